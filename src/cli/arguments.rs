@@ -1,0 +1,119 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::experiment::FileKind;
+use crate::workflow::Topic;
+
+/// A game-balance lab: simulate and solve a game from TOML manifests, and write the reports.
+#[derive(Parser)]
+#[command(
+    name = "ashlab",
+    version,
+    after_help = "Exit status: 0 done; 1 a hard finding, a failed test or stale output; 2 bad input; 3 the run failed."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a small commented project that runs as it is
+    New {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+        /// Write the card-pricing report for this spec instead
+        #[arg(long, value_name = "SPEC")]
+        pricing: Option<PathBuf>,
+    },
+    /// Run manifests, and write their results, figures and reports
+    Run(Run),
+    /// Check files against their schemas and for meaning, without running them
+    Validate {
+        /// Files of any kind, or folders
+        #[arg(default_value = ".", value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Run a designer's rule tests
+    Test {
+        /// `*.test.toml` files, or folders
+        #[arg(default_value = ".", value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Print one fight, play by play
+    Replay(Replay),
+    /// Fill the marked regions of Markdown files with current tables, figures and numbers
+    Sync {
+        #[arg(required = true, value_name = "DOC.md")]
+        documents: Vec<PathBuf>,
+        /// Write nothing, and exit with 1 if anything is stale
+        #[arg(long)]
+        check: bool,
+        /// The folder for pictures, from each document's own
+        #[arg(long, default_value = "ashlab-figures", value_name = "DIR")]
+        figures: String,
+    },
+    /// List the kinds of metric, renderer and policy with their parameters, or the keys of a file
+    List {
+        topic: Option<Topic>,
+        /// As a page of the manual
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Print a JSON Schema, or write them all to a folder
+    Schema {
+        /// [default: manifest, or all with --out]
+        kind: Option<FileKind>,
+        /// Write `KIND.schema.json` files here
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Manifests, or folders of them
+    #[arg(default_value = ".", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Each manifest's output goes to DIR/<its stem>/
+    #[arg(long, default_value = "out", value_name = "DIR")]
+    pub out: PathBuf,
+    /// Change a value of the spec or the manifest, before encounters and knobs
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+    /// Keep only these labels of a dimension
+    #[arg(long, value_name = "DIM=LABEL,...")]
+    pub only: Vec<String>,
+    /// Print each results.json, one a line
+    #[arg(long)]
+    pub json: bool,
+    /// Count the cells and fights, and run nothing
+    #[arg(long, conflicts_with = "check")]
+    pub dry_run: bool,
+    /// Write nothing, and exit with 1 if the output on disk is stale
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    pub manifest: PathBuf,
+    /// [default: the manifest's first]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// The cell's label on a dimension [default: its first]
+    #[arg(long, value_name = "DIM=LABEL")]
+    pub at: Vec<String>,
+    /// Change a value of the spec or the manifest, before encounters and knobs
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+    /// Print the fight as JSON
+    #[arg(long)]
+    pub json: bool,
+}

@@ -1,0 +1,73 @@
+//! `ashlab validate`, `ashlab test` and `ashlab sync`.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::{Passed, print, remark};
+use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover, write_atomically};
+use crate::game::battle::{Battle, Cast};
+use crate::policy::PolicySet;
+use crate::source::{Errors, Result};
+use crate::workflow::run_rule_tests;
+
+fn validate_one(lab: &Lab, path: &Path) -> Result<()> {
+    match FileKind::of(path) {
+        FileKind::Manifest => Experiment::load(lab, path, &Overrides::default())?.rehearse(),
+        FileKind::Spec => Battle::compile_whole(&lab.read_spec(path, None)?, Cast::Nobody).map(drop),
+        FileKind::Test => run_rule_tests(lab, path).map(drop),
+        FileKind::Policies => {
+            lab.read(FileKind::Policies, path, None)?.get("policies").map(PolicySet::read).transpose().map(drop)
+        }
+        FileKind::Encounters => lab.read(FileKind::Encounters, path, None).map(drop),
+    }
+}
+
+pub fn validate(lab: &Lab, paths: &[PathBuf]) -> Result<()> {
+    let files = discover(paths, &FileKind::ALL)?;
+    Errors::all(files.iter().map(|path| validate_one(lab, path).inspect(|()| print(format!("ok {}", path.display())))))
+        .map(drop)
+}
+
+pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
+    let files = discover(paths, &[FileKind::Test])?;
+    let runs = Errors::all(files.iter().map(|path| run_rule_tests(lab, path)))?;
+    let (mut passed, mut all, mut untested) = (0, 0, IndexMap::new());
+    for (path, run) in files.iter().zip(runs) {
+        let (_, subjects) =
+            untested.entry(run.spec.canonicalize().unwrap_or_default()).or_insert((run.spec, run.subjects));
+        for (id, verdict) in run.verdicts {
+            subjects.retain(|subject| !verdict.covered.contains(subject));
+            match verdict.failure {
+                Some(failure) => print(format!(
+                    "FAILED {id} in {}{}\n\n{failure}\n",
+                    path.display(),
+                    super::replay::tell(&verdict.log.0)
+                )),
+                None => passed += 1,
+            }
+            all += 1;
+        }
+    }
+    for (spec, subjects) in untested.values().filter(|(_, subjects)| !subjects.is_empty()) {
+        let ids: Vec<String> = subjects.iter().map(|(section, id)| format!("{}.{id}", section.key())).collect();
+        print(format!("note: no test of {} covers {}", spec.display(), ids.join(", ")));
+    }
+    print(format!("{passed} passed, {} failed", all - passed));
+    Ok(all == passed)
+}
+
+pub fn sync(lab: &Lab, documents: &[PathBuf], figures: &str, check: bool) -> Result<Passed> {
+    let synced = crate::workflow::sync(lab, documents, figures)?;
+    let stale: Vec<_> =
+        synced.files.iter().filter(|(path, bytes)| std::fs::read(path).ok().as_ref() != Some(bytes)).collect();
+    for (path, bytes) in &stale {
+        if !check {
+            write_atomically(path, bytes)?;
+        }
+        remark(format!("{} {}", if check { "stale:" } else { "wrote" }, path.display()));
+    }
+    let failed: Vec<_> = synced.results.values().filter(|results| results.has_hard_finding()).collect();
+    failed.iter().flat_map(|results| super::run::findings(results)).for_each(print);
+    Ok(failed.is_empty() && (stale.is_empty() || !check))
+}

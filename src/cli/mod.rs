@@ -1,0 +1,92 @@
+//! Commands, progress and exit statuses.
+
+mod arguments;
+mod checks;
+mod replay;
+mod run;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::experiment::{FileKind, Lab, write_atomically};
+use crate::source::Result;
+use crate::workflow::{Starter, Topic, reference, scaffold};
+use arguments::{Arguments, Command};
+
+/// Whether a command that did its work found all well.
+type Passed = bool;
+
+/// Writes to standard output. A reader that has gone away, as `head` does, is no error.
+fn print(text: impl std::fmt::Display) {
+    _ = writeln!(std::io::stdout(), "{text}");
+}
+
+fn remark(text: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{text}");
+}
+
+impl Lab {
+    /// The whole command line, with this lab's metrics and renderers. The first argument is the program's name.
+    pub fn main(&self, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+        let arguments = match Arguments::try_parse_from(arguments) {
+            Ok(arguments) => arguments,
+            Err(usage) => {
+                _ = usage.print();
+                return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+            }
+        };
+        match Lab::on_threads(arguments.jobs.map_or(0, usize::from), || self.dispatch(arguments.command)) {
+            Ok(passed) => ExitCode::from(u8::from(!passed)),
+            Err(error) => {
+                remark(&error);
+                ExitCode::from(if error.is_bad_input() { 2 } else { 3 })
+            }
+        }
+    }
+
+    fn dispatch(&self, command: Command) -> Result<Passed> {
+        match command {
+            Command::Run(arguments) => return run::run(self, &arguments),
+            Command::Test { paths } => return checks::test(self, &paths),
+            Command::Sync { documents, check, figures } => return checks::sync(self, &documents, &figures, check),
+            Command::Validate { paths } => checks::validate(self, &paths)?,
+            Command::Replay(arguments) => replay::replay(self, &arguments)?,
+            Command::New { folder, pricing } => {
+                let starter = pricing.as_deref().map_or(Starter::Game, Starter::Pricing);
+                scaffold(self, &folder, starter)?.iter().for_each(|file| print(format!("wrote {}", file.display())));
+                print(format!("next: ashlab run {}", crate::render::for_shell(&folder.to_string_lossy())));
+            }
+            Command::Schema { kind, out: None } => {
+                print(format!("{:#}", self.schema(kind.unwrap_or(FileKind::Manifest))))
+            }
+            Command::Schema { kind, out: Some(folder) } => {
+                for kind in FileKind::ALL.into_iter().filter(|each| kind.is_none_or(|kind| kind == *each)) {
+                    write_atomically(
+                        &folder.join(format!("{}.schema.json", kind.name())),
+                        format!("{:#}\n", self.schema(kind)).as_bytes(),
+                    )?;
+                }
+            }
+            Command::List { topic, markdown } => {
+                let topics = topic.map_or(vec![Topic::Metrics, Topic::Renderers, Topic::Policies], |topic| vec![topic]);
+                print(
+                    topics
+                        .into_iter()
+                        .map(|topic| reference(self, topic, markdown))
+                        .collect::<Vec<_>>()
+                        .join("\n")
+                        .trim_end(),
+                );
+            }
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "ashlab", &mut script);
+                print(String::from_utf8_lossy(&script));
+            }
+        }
+        Ok(true)
+    }
+}

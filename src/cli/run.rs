@@ -1,0 +1,108 @@
+//! `ashlab run`. Every manifest is checked, run and rendered before any file is written.
+
+use std::collections::HashMap;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+
+use super::arguments::Run;
+use super::{Passed, print, remark};
+use crate::experiment::{Experiment, FileKind, Lab, Output, Overrides, discover};
+use crate::render::{Format, Results, Severity, escape};
+use crate::source::{Error, Errors, Result};
+
+const MAX_PRINTED_FINDINGS: usize = 30;
+
+pub fn run(lab: &Lab, arguments: &Run) -> Result<Passed> {
+    let overrides = Overrides::parse(&arguments.set, &arguments.only)?;
+    let paths = discover(&arguments.paths, &[FileKind::Manifest])?;
+    let mut experiments = Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides)))?;
+    overrides.check_used(&experiments)?;
+    if arguments.dry_run {
+        for experiment in &experiments {
+            let ((cells, fights), path) = (experiment.size(), experiment.path.to_string_lossy());
+            print(if arguments.json {
+                json!({ "manifest": path, "cells": cells, "fights": fights }).to_string()
+            } else {
+                format!("{path}: {cells} cells, {fights} fights")
+            });
+        }
+        return Ok(true);
+    }
+    let mut stems = HashMap::new();
+    for path in &paths {
+        if let Some(other) = stems.insert(path.file_stem().unwrap_or_default().to_ascii_lowercase(), path) {
+            let cause = format!(
+                "`{}` and `{}` have the same stem, so they would share an output folder",
+                other.display(),
+                path.display()
+            );
+            return Err(Error::new(cause, "rename one, or run them with different `--out`"));
+        }
+    }
+    let mut outputs = Errors::all(experiments.iter_mut().map(|experiment| Output::claim(&arguments.out, experiment)))?;
+
+    // It draws only on a terminal.
+    let bar = ProgressBar::new(experiments.iter().map(|experiment| experiment.size().1).sum());
+    bar.set_style(
+        ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")
+            .unwrap_or_else(|_| ProgressStyle::default_bar()),
+    );
+    let finished = experiments.iter().zip(&mut outputs).map(|(experiment, output)| {
+        bar.set_message(escape(&experiment.path.file_stem().unwrap_or_default().to_string_lossy(), Format::Text));
+        output.start_clock();
+        let results = experiment.run(&|fights| {
+            if !bar.is_hidden() {
+                bar.inc(fights)
+            }
+        })?;
+        output.render(experiment, &results).map(|()| results)
+    });
+    let finished = finished.collect::<Result<Vec<_>>>();
+    bar.finish_and_clear();
+
+    let mut passed = true;
+    for (results, output) in finished?.iter().zip(&outputs) {
+        let stale = if arguments.check { output.stale() } else { output.write().map(|()| Vec::new())? };
+        if arguments.json {
+            print(output.json(results));
+        } else if !arguments.check || results.has_hard_finding() {
+            print(summary(results));
+        }
+        stale.iter().for_each(|file| remark(format!("stale: {}", file.display())));
+        match (arguments.check, stale.is_empty()) {
+            (false, _) => remark(format!("wrote {}", output.folder.join("report.html").display())),
+            (true, true) => remark(format!("up to date: {}", output.folder.display())),
+            (true, false) => remark("hint: run the same command without `--check`"),
+        }
+        passed &= stale.is_empty() && !results.has_hard_finding();
+    }
+    Ok(passed)
+}
+
+pub fn findings(results: &Results) -> Vec<String> {
+    let mut shown: Vec<_> = results.findings.iter().collect();
+    shown.sort_by_key(|finding| finding.severity != Severity::Hard);
+    shown.truncate(MAX_PRINTED_FINDINGS);
+    let all: usize = results.findings.iter().map(|finding| 1 + finding.more.unwrap_or(0)).sum();
+    let more = (all > shown.len()).then(|| format!("and {} more findings", all - shown.len()));
+    let lines = shown.into_iter().map(|finding| {
+        let cell = if finding.at.is_empty() { String::new() } else { format!(" ({})", finding.cell()) };
+        format!(
+            "{} {}: {}{cell}",
+            if finding.severity == Severity::Hard { "FAIL" } else { "warn" },
+            finding.id,
+            finding.message
+        )
+    });
+    lines.chain(more).map(|line| escape(&line, Format::Text)).collect()
+}
+
+/// The title, the main table, the findings and the notes.
+fn summary(results: &Results) -> String {
+    let table = results.figures.iter().find_map(|figure| figure.text(Format::Text));
+    let notes = results.notes.iter().map(|note| format!("note: {}", escape(note, Format::Text)));
+    let remarks = findings(results).into_iter().chain(notes).collect::<Vec<_>>().join("\n");
+    let parts = [format!("== {}", escape(&results.title, Format::Text)), table.unwrap_or_default(), remarks];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+}

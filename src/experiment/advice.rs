@@ -1,0 +1,97 @@
+//! The product's own notes: what an experiment sweeps or defines, and never uses.
+
+use std::collections::BTreeSet;
+
+use super::Experiment;
+use crate::array::ORIGIN;
+use crate::expr::{Dims, Formula};
+use crate::simulate::{Battles, Edit, Lineup, Outcomes, Survey};
+use crate::source::{Data, Node};
+
+const MAX_LISTED: usize = 12;
+
+fn listed(items: impl IntoIterator<Item = String>) -> Option<String> {
+    let items: Vec<String> = items.into_iter().collect();
+    let more = if items.len() > MAX_LISTED { format!(" … (+{})", items.len() - MAX_LISTED) } else { String::new() };
+    (!items.is_empty()).then(|| items[..items.len().min(MAX_LISTED)].join(", ") + &more)
+}
+
+fn parameters_read(node: &Node, read: &mut BTreeSet<String>) {
+    match &node.data {
+        Data::Text(text) if text.contains("params") => read.extend(Formula(node.clone()).names()),
+        Data::List(items) => items.iter().for_each(|item| parameters_read(item, read)),
+        _ => node.entries().for_each(|(_, item)| parameters_read(item, read)),
+    }
+}
+
+impl Experiment {
+    pub(super) fn advice(&self, survey: &Survey, battles: &Battles, outcomes: &Outcomes) -> Vec<String> {
+        let was_never = |thing: usize| outcomes.counts.get(thing).is_none_or(|count| *count == 0);
+        let cards = self.grid.spec.iter().flat_map(|spec| spec.get("cards")).flat_map(Node::entries);
+        let playable =
+            cards.filter(|(_, card)| card.get("unplayable").is_none_or(|flag| flag.data != Data::Bool(true)));
+        let unplayed =
+            playable.filter(|(id, _)| !was_never(battles.card_count(id)) && was_never(battles.card_count(id) + 1));
+        let undrawn = survey.in_decks.iter().filter(|id| was_never(battles.card_count(id)));
+        let playing: BTreeSet<usize> = match &self.lineup {
+            Some(Lineup::Encounters { members, .. }) => members.iter().map(|member| member.entry).collect(),
+            _ => battles
+                .shape
+                .positions(&ORIGIN)
+                .flat_map(|position| battles.members(&position))
+                .flatten()
+                .map(|member| member.entry)
+                .collect(),
+        };
+        let policies = self
+            .grid
+            .manifest
+            .get("policies")
+            .into_iter()
+            .flat_map(Node::keys)
+            .enumerate()
+            .filter(|(entry, _)| playing.contains(entry));
+        let unfired = policies.flat_map(|(entry, id)| {
+            battles
+                .rule_counts(entry)
+                .enumerate()
+                .filter(|(_, thing)| was_never(*thing))
+                .map(move |(rule, _)| format!("policies.{id}.rules.{rule}"))
+        });
+        let lists = [
+            ("unread", listed(self.unread_paths(survey))),
+            ("unfired", listed(unfired)),
+            ("undrawn", listed(undrawn.map(|id| id.to_string()))),
+            ("unplayed", listed(unplayed.map(|(id, _)| id.into()))),
+        ];
+        let correlated = survey.uses_minstd && !self.names.estimates.is_empty();
+        let notes = lists.into_iter().filter_map(|(key, list)| Some(self.lang.phrase(key, &[&list?])));
+        notes.chain(correlated.then(|| self.lang.word("minstd").into())).collect()
+    }
+
+    /// The paths that a knob changes and that no fight reads, each with its knob.
+    fn unread_paths(&self, survey: &Survey) -> BTreeSet<String> {
+        let mut read = BTreeSet::new();
+        let sections = ["policies", "encounters"].into_iter().flat_map(|section| self.grid.manifest.get(section));
+        self.grid.spec.iter().chain(sections).for_each(|node| parameters_read(node, &mut read));
+        let is_read = |edit: &Edit| match (edit.entry(), &edit.path[..]) {
+            (Some((section, id)), _) => survey.reached.contains(&(section.key(), id.to_owned())),
+            (_, [.., params, name]) if params == "params" => read.contains(&format!("params.{name}")),
+            _ => true,
+        };
+        let mut unread = BTreeSet::new();
+        for (dim, knob) in self.grid.knobs.iter().enumerate() {
+            let fillers = self.grid.knobs.iter().enumerate().filter(|(_, other)| {
+                other.is_each && knob.paths().iter().any(|edit| edit.path.concat().contains(&other.placeholder()))
+            });
+            let shape =
+                self.names.store.space.only(fillers.map(|(filler, _)| filler).collect::<Dims>() | Dims::one(dim));
+            for position in shape.positions(&ORIGIN) {
+                let edits =
+                    self.grid.edits(shape.dims(), &position).filter(|(own, edit)| *own == dim && !is_read(edit));
+                unread.extend(edits.map(|(_, edit)| format!("{} ({})", edit.path.join("."), knob.dimension.name)));
+            }
+        }
+        unread
+    }
+}

@@ -1,0 +1,89 @@
+//! Reading a manifest and the files that it names, each checked against its schema.
+
+use std::path::{Path, PathBuf};
+
+use super::{FileKind, Lab};
+use crate::source::{Error, Errors, Node, Place, Result, read_document};
+
+const MAX_EXTENDS: usize = 32;
+const ONLY_IF_INHERITED: [&str; 3] = ["thresholds", "figures", "reports"];
+const MERGED_BY_ENTRY: [&str; 8] =
+    ["policies", "encounters", "knobs", "data", "metrics", "thresholds", "figures", "reports"];
+
+/// A manifest with its parents merged and its policies and encounters written in, and its spec.
+pub struct Loaded {
+    pub manifest: Node,
+    pub spec: Option<Node>,
+}
+
+impl Lab {
+    pub(crate) fn read(&self, kind: FileKind, path: &Path, named_at: Option<&Place>) -> Result<Node> {
+        let root = read_document(path, named_at)?;
+        self.check_schema(kind, &root).map(|()| root)
+    }
+
+    pub(crate) fn read_spec(&self, path: &Path, named_at: Option<&Place>) -> Result<Node> {
+        self.read(FileKind::Spec, path, named_at)
+    }
+
+    /// The file whose path is a node's text, if that node is there and is text.
+    pub(crate) fn read_named(&self, kind: FileKind, name: Option<&Node>) -> Result<Option<Node>> {
+        let named = name.and_then(|name| Some((name.text()?, &name.place)));
+        named.map(|(path, place)| self.read(kind, &place.resolve(path), Some(place))).transpose()
+    }
+
+    pub(super) fn load(&self, path: &Path) -> Result<Loaded> {
+        let mut errors = Errors::default();
+        let manifest = self.read_manifest(path, None, &mut Vec::new(), &mut errors)?;
+        let spec = errors.keep(self.read_named(FileKind::Spec, manifest.get("spec"))).flatten();
+        errors.check().map(|()| Loaded { manifest, spec })
+    }
+
+    /// It goes on after a schema error, so that those of the other files are reported with it.
+    fn read_manifest(
+        &self,
+        path: &Path,
+        named_at: Option<&Place>,
+        heirs: &mut Vec<PathBuf>,
+        errors: &mut Errors,
+    ) -> Result<Node> {
+        let mut child = read_document(path, named_at)?;
+        errors.keep(self.check_schema(FileKind::Manifest, &child));
+        let mut whole_sets = Vec::new();
+        for kind in [FileKind::Policies, FileKind::Encounters] {
+            if let Some(set) = errors
+                .keep(self.read_named(kind, child.get(kind.name())))
+                .flatten()
+                .and_then(|mut file| file.remove(kind.name()))
+            {
+                child.insert(kind.name(), set);
+                whole_sets.push(kind.name());
+            }
+        }
+        let Some((parent, place)) =
+            child.get("extends").and_then(|name| Some((name.place.resolve(name.text()?), &name.place)))
+        else {
+            return Ok(child);
+        };
+        heirs.push(path.into());
+        let same = |a: &Path, b: &Path| a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
+        if heirs.iter().any(|heir| same(heir, &parent)) || heirs.len() > MAX_EXTENDS {
+            let chain: Vec<_> = heirs.iter().chain([&parent]).map(|path| path.display().to_string()).collect();
+            let cause =
+                format!("`extends` goes round in a cycle, or past the limit of {MAX_EXTENDS}: {}", chain.join(" -> "));
+            return Err(Error::at(place, cause, "one of them has to stand alone"));
+        }
+        let mut merged = self.read_manifest(&parent, Some(place), heirs, errors)?;
+        let inherits = |section: &str| {
+            child
+                .get("inherit")
+                .and_then(Node::list)
+                .is_some_and(|list| list.iter().any(|item| item.text() == Some(section)))
+        };
+        for section in ONLY_IF_INHERITED.into_iter().filter(|section| !inherits(section)).chain(whole_sets) {
+            merged.remove(section);
+        }
+        merged.overlay(&child, &MERGED_BY_ENTRY);
+        Ok(merged)
+    }
+}

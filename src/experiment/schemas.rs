@@ -1,0 +1,78 @@
+//! The kinds of file, and the JSON Schema of each.
+
+use std::path::Path;
+
+use schemars::{JsonSchema, json_schema};
+use serde_json::{Value as Json, json};
+
+use super::Lab;
+use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, MetricCommon, MetricEntry, PolicyFile};
+use crate::expr::Formula;
+use crate::game::battle::TestFile;
+use crate::game::battle::spec::{BattleSpec, CardSpec};
+use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum FileKind {
+    Manifest,
+    Spec,
+    Policies,
+    Encounters,
+    Test,
+}
+
+impl FileKind {
+    pub const ALL: [FileKind; 5] =
+        [FileKind::Manifest, FileKind::Spec, FileKind::Policies, FileKind::Encounters, FileKind::Test];
+
+    pub fn name(self) -> &'static str {
+        ["manifest", "spec", "policies", "encounters", "test"][self as usize]
+    }
+
+    pub fn of(path: &Path) -> FileKind {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        FileKind::ALL
+            .into_iter()
+            .find(|kind| name.ends_with(&format!(".{}.toml", kind.name())))
+            .unwrap_or(FileKind::Manifest)
+    }
+}
+
+impl Lab {
+    pub(crate) fn schema(&self, kind: FileKind) -> Json {
+        match kind {
+            FileKind::Manifest => schema_of::<Manifest>(|generator| {
+                let table = tagged_schema::<MetricCommon>(
+                    generator,
+                    &self.metrics.kinds(),
+                    Some(Kind::of::<FormulaMetric>("formula")),
+                );
+                let metric = json_schema!({ "anyOf": [generator.subschema_for::<Formula>(), table] });
+                let figure = self.renderers.schema(generator);
+                generator.definitions_mut().insert(MetricEntry::schema_name().into(), metric.into());
+                generator.definitions_mut().insert(FigureEntry::schema_name().into(), figure.into());
+            }),
+            FileKind::Spec => {
+                // A card may have keys of its own only in a spec that declares some.
+                let mut schema = schema_of::<BattleSpec>(|_| {});
+                let card = schema["definitions"][&*CardSpec::schema_name()]["properties"].as_object();
+                let keys: Json = card.into_iter().flatten().map(|(key, _)| (key, true)).collect();
+                schema["if"] = json!({ "required": ["card_fields"] });
+                schema["else"]["properties"]["cards"]["additionalProperties"] =
+                    json!({ "properties": keys, "additionalProperties": false });
+                schema
+            }
+            FileKind::Policies => schema_of::<PolicyFile>(|_| {}),
+            FileKind::Encounters => schema_of::<EncounterFile>(|_| {}),
+            FileKind::Test => schema_of::<TestFile>(|_| {}),
+        }
+    }
+
+    pub(super) fn check_schema(&self, kind: FileKind, root: &Node) -> Result<()> {
+        self.schemas[kind as usize]
+            .get_or_init(|| Schema::new(self.schema(kind)))
+            .as_ref()
+            .map_err(Clone::clone)?
+            .check(root)
+    }
+}

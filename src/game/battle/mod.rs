@@ -1,0 +1,90 @@
+//! The card battle: `spec` is compiled into the `Battle` of `rules`, which `play` applies to a `State`.
+
+mod code;
+mod compile;
+mod log;
+mod names;
+mod play;
+mod printed;
+mod rule_test;
+mod rules;
+mod shuffle;
+pub mod spec;
+mod state;
+mod view;
+
+pub use code::Code;
+pub use compile::{Cast, Section};
+pub use log::{Entry, Log, Sight, Watcher};
+pub use names::{Context, Gauge, Var};
+pub use play::Play;
+pub use printed::Printed;
+pub use rule_test::{RuleTest, TestFile, Verdict};
+pub use rules::{Battle, Cost};
+pub use state::{Card, Choice, Frame, Outcome, State};
+pub use view::View;
+
+use super::{Action, Chance, Game, Stream};
+use crate::source::Result;
+
+impl Game for Battle {
+    type State = State;
+
+    fn start(&self, chance: &mut impl Chance) -> Result<State> {
+        let (mut state, mut opening) = (State::default(), Default::default());
+        self.deal(chance.seed(), 0, &mut opening);
+        Play::new(self, &mut state, chance, &mut ()).start(&opening)?;
+        Ok(state)
+    }
+
+    #[inline]
+    fn to_act(&self, state: &State) -> Option<usize> {
+        state.outcome.is_none().then_some(state.active)
+    }
+
+    fn actions(&self, state: &State, actions: &mut Vec<Action>) -> Result<()> {
+        actions.clear();
+        View { battle: self, state }.choices(|choice| actions.push(choice.into()))
+    }
+
+    fn drop_twins(&self, state: &State, actions: &mut Vec<Action>) {
+        let (pile, mut seen) = (View { battle: self, state }.asked_pile(), Vec::new());
+        actions.retain(|&action| {
+            let Choice::Card { slot, target } = action.into() else { return true };
+            let counted = state.side.counters.iter().any(|(card, ..)| *card == pile[slot]);
+            let likeness = (pile[slot].kind, counted.then_some(slot), target);
+            !seen.contains(&likeness) && {
+                seen.push(likeness);
+                true
+            }
+        });
+    }
+
+    #[inline]
+    fn apply(&self, state: &mut State, action: Action, chance: &mut impl Chance) -> Result<()> {
+        Play::new(self, state, chance, &mut ()).apply(action.into())
+    }
+
+    /// A win is worth 1 and the share of HP kept. Anything else is worth up to half for the harm done.
+    fn payoff(&self, state: &State, player: usize) -> f64 {
+        let share = |units: std::ops::Range<usize>| {
+            let (hp, max) = state.units[units].iter().fold((0, 0), |(hp, max), unit| (hp + unit.hp, max + unit.max_hp));
+            hp as f64 / max.max(1) as f64
+        };
+        if state.outcome.map(|outcome| outcome.seen_by(player)) == Some(Outcome::Won) {
+            return 1.0 + share(player..player + 1);
+        }
+        (state.fight as f64 + 1.0 - share(state.foes(player))) / (2 * self.fights.len()) as f64
+    }
+
+    fn resample(&self, state: &mut State, player: usize, random: &mut Stream) {
+        for seat in 0..self.heroes.len() {
+            let side = if seat == state.active { &mut state.side } else { &mut state.waiting };
+            let hidden = if seat == player { 0 } else { side.hand.len() };
+            side.draw.extend(side.hand.drain(..hidden));
+            side.draw.sort_unstable();
+            random.shuffle(&mut side.draw);
+            side.hand.extend(side.draw.drain(..hidden));
+        }
+    }
+}

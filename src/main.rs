@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ashlab::Lab::new().main(std::env::args_os())
+}

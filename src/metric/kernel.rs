@@ -1,0 +1,169 @@
+//! A planned metric, and running it over every slice of its inputs.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::{DimensionName, Metric, MetricPlan, Namespace, Output};
+use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Shape, Store};
+use crate::expr::{Checked, Dims, Value};
+use crate::simulate::{Outcomes, Summary};
+use crate::source::{Error, Node, Place, Problem, Result};
+
+type Compute = Box<dyn Fn(&Slice) -> Result<Vec<Vec<Value>>, Problem> + Send + Sync>;
+
+pub struct Kernel {
+    compute: Compute,
+    inputs: Vec<(Checked, Shape)>,
+    /// Their shapes are those of one slice.
+    pub outputs: Vec<Output>,
+    /// The dimensions that it is repeated over.
+    pub outer: Shape,
+    axes: Vec<Arc<Dimension>>,
+    probe: Option<usize>,
+    comparisons: usize,
+    place: Place,
+}
+
+/// One slice of a metric's inputs.
+pub struct Slice<'a> {
+    kernel: &'a Kernel,
+    inputs: Vec<Vec<Value>>,
+    summary: Option<&'a Summary>,
+    notes: Mutex<Vec<String>>,
+}
+
+impl Slice<'_> {
+    /// The cells of an input, by the order in which the inputs were declared.
+    pub fn input(&self, index: usize) -> &[Value] {
+        self.inputs.get(index).map_or(&[], Vec::as_slice)
+    }
+
+    /// The labels of a dimension that an input or an output was declared along.
+    pub fn labels(&self, dimension: &DimensionName) -> &[Value] {
+        self.kernel.axes.iter().find(|axis| axis.name == dimension.as_str()).map_or(&[], |axis| axis.labels())
+    }
+
+    /// Adds advice to the results' `notes`.
+    pub fn note(&self, text: impl Into<String>) {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(text.into());
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        self.summary.cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn comparisons(&self) -> usize {
+        self.kernel.comparisons
+    }
+}
+
+impl Kernel {
+    pub fn plan<M: Metric>(parameters: &Node, namespace: &mut dyn Namespace) -> Result<Kernel> {
+        let (metric, place, comparisons): (M, _, _) = (parameters.read()?, parameters.key_place(), namespace.looks());
+        let mut plan = MetricPlan {
+            namespace,
+            place,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            named: Vec::new(),
+            probe: None,
+            comparisons,
+        };
+        metric.plan(&mut plan)?;
+        let MetricPlan { namespace, inputs, outputs, named, probe, comparisons, .. } = plan;
+        let all: Dims = inputs.iter().map(|(input, _)| input.root.dims).collect();
+        for (name, axis, _) in &named {
+            if !named.iter().any(|(_, other, present)| other.id == axis.id && *present) {
+                namespace.axis_of(name, all - Dims::one(axis.id))?;
+            }
+        }
+        let repeated: Dims = inputs
+            .iter()
+            .map(|(input, along)| input.root.dims - along.dims())
+            .chain(probe.map(|(_, dims)| dims))
+            .collect();
+        let outer = namespace.shape(repeated);
+        for along in inputs.iter().map(|(_, along)| along).chain(outputs.iter().map(|output| &output.shape)) {
+            if let Some(axis) = along.only(repeated).axes.first() {
+                let cause = format!("one input is read along `{}`, which another may not have", axis.name);
+                return Err(Error::at(
+                    place,
+                    cause,
+                    format!("pick a label with `[{} = ...]`, or reduce over it", axis.name),
+                ));
+            }
+            Shape::union([&outer, along]).within(MAX_CELLS).map_err(|problem| problem.at(place))?;
+        }
+        Ok(Kernel {
+            compute: Box::new(move |slice| metric.compute(slice)),
+            axes: Shape::union(inputs.iter().map(|(_, along)| along).chain(outputs.iter().map(|output| &output.shape)))
+                .axes,
+            probe: probe.map(|(index, _)| index),
+            place: place.clone(),
+            inputs,
+            outputs,
+            outer,
+            comparisons,
+        })
+    }
+
+    /// Gives the outputs, and adds to `notes`. The dimensions in `fixed` stay where `start` has them.
+    pub fn run(
+        &self,
+        store: &Store,
+        outcomes: Option<&Outcomes>,
+        fixed: Dims,
+        start: &Position,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Array>> {
+        let arrays = self.inputs.iter().map(|(input, _)| store.compute(input)).collect::<Result<Vec<_>>>()?;
+        let outer = self.outer.without(fixed);
+        let run_slice = |index: usize| {
+            let position = outer.position(index, start);
+            let cut = |(array, (_, along)): (&Array, &(Checked, Shape))| {
+                along.positions(&position).map(|cell| array.at(&cell).clone()).collect()
+            };
+            let summary = self.probe.zip(outcomes).map(|(probe, outcomes)| outcomes.summary(probe, &position));
+            let slice = Slice {
+                kernel: self,
+                inputs: arrays.iter().zip(&self.inputs).map(cut).collect(),
+                summary,
+                notes: Mutex::default(),
+            };
+            let values = (self.compute)(&slice).and_then(|values| self.as_declared(values));
+            let values = values.map_err(|problem| problem.at(&self.place).context(self.outer.in_cell(&position)))?;
+            let place = if self.outer.axes.is_empty() {
+                String::new()
+            } else {
+                format!(" (at {})", self.outer.describe(&position))
+            };
+            let notes = slice.notes.into_inner().unwrap_or_else(PoisonError::into_inner);
+            Ok((values, notes.into_iter().map(|note| note + &place).collect::<Vec<_>>()))
+        };
+        let slices: Vec<Result<_>> = (0..outer.cells()).into_par_iter().map(run_slice).collect();
+        let (slices, all_notes): (Vec<_>, Vec<_>) = slices.into_iter().collect::<Result<_>>()?;
+        notes.extend(all_notes.into_iter().flatten());
+        let gather = |(index, output): (usize, &Output)| {
+            let cell = |position: &Position| slices[outer.index(position)][index][output.shape.index(position)].clone();
+            let shape = Shape::union([&outer, &output.shape]);
+            let values = shape.positions(&ORIGIN).map(|position| cell(&position)).collect();
+            Array::new(shape, output.ty, values)
+        };
+        Ok(self.outputs.iter().enumerate().map(gather).collect())
+    }
+
+    fn as_declared(&self, values: Vec<Vec<Value>>) -> Result<Vec<Vec<Value>>, Problem> {
+        let fits = |(output, values): (&Output, &Vec<Value>)| {
+            values.len() == output.shape.cells()
+                && values.iter().filter_map(Value::ty).all(|ty| ty.join(output.ty) == Some(output.ty))
+        };
+        if values.len() == self.outputs.len() && self.outputs.iter().zip(&values).all(fits) {
+            return Ok(values);
+        }
+        Err(Problem::new(
+            "the metric's results overflow, or are not of the size and type that it declared",
+            "check the size of its inputs",
+        ))
+    }
+}

@@ -1,0 +1,200 @@
+//! What a metric declares before anything runs.
+
+use std::sync::Arc;
+
+use schemars::json_schema;
+
+use crate::array::{Dimension, Shape};
+use crate::expr::{Checked, Dims, Formula, Type, Value};
+use crate::simulate::Probe;
+use crate::source::{Error, Place, Placed, Result, from_node};
+
+/// A parameter that names a dimension.
+#[derive(Clone, Debug)]
+pub struct DimensionName(pub(crate) Placed<String>);
+
+from_node!(DimensionName, |_| json_schema!({ "description": "The name of a dimension.", "type": "string" }), |node| {
+    node.read().map(DimensionName)
+});
+
+impl DimensionName {
+    pub(crate) fn new(name: &str, place: &Place) -> DimensionName {
+        DimensionName(Placed::at(name.into(), place))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// How an array is shown.
+#[derive(Clone, Debug, Default)]
+pub struct Style {
+    pub title: String,
+    pub unit: String,
+    pub digits: Option<usize>,
+}
+
+/// The names of a manifest, as metrics and figures use them.
+pub trait Namespace {
+    fn check(&mut self, formula: &Formula) -> Result<Checked>;
+
+    /// A built-in array, even if the user has hidden its name.
+    fn built_in(&mut self, name: &str, place: &Place) -> Result<Checked>;
+
+    fn axis(&mut self, name: &DimensionName) -> Result<Arc<Dimension>>;
+
+    fn add_axis(&mut self, dimension: Dimension, place: &Place) -> Result<Arc<Dimension>>;
+
+    fn shape(&self, dims: Dims) -> Shape;
+
+    fn style(&self, symbol: usize) -> Style;
+
+    /// Asks the simulation for a probe, and gives its index.
+    fn probe(&mut self, probe: Probe) -> usize;
+
+    /// How many times a stopping rule may look at the results.
+    fn looks(&self) -> usize;
+
+    /// A dimension that an array has to have.
+    fn axis_of(&mut self, name: &DimensionName, dims: Dims) -> Result<Arc<Dimension>> {
+        let axis = self.axis(name)?;
+        if dims.has(axis.id) {
+            return Ok(axis);
+        }
+        let hint = if dims.is_empty() {
+            "it is a single value".into()
+        } else {
+            format!("it has {}", self.shape(dims).names().join(", "))
+        };
+        Err(Error::at(&name.0.place, format!("the array has no dimension `{}`", axis.name), hint))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Empty for a metric's only output, which goes by the metric's own id.
+    pub name: String,
+    pub ty: Type,
+    pub shape: Shape,
+    /// Whether the next two outputs are the ends of its interval.
+    pub is_estimate: bool,
+}
+
+/// Collects a metric's inputs and outputs.
+pub struct MetricPlan<'a> {
+    pub(super) namespace: &'a mut dyn Namespace,
+    pub(super) place: &'a Place,
+    pub(super) inputs: Vec<(Checked, Shape)>,
+    pub(super) outputs: Vec<Output>,
+    /// Each dimension that an input is read along, and whether any input has it.
+    pub(super) named: Vec<(DimensionName, Arc<Dimension>, bool)>,
+    pub(super) probe: Option<(usize, Dims)>,
+    /// How many intervals have to hold at once.
+    pub(super) comparisons: usize,
+}
+
+impl MetricPlan<'_> {
+    /// Declares the next input. Each slice holds its cells along these dimensions, the last changing fastest.
+    pub fn input(&mut self, formula: &Formula, along: &[&DimensionName]) -> Result<Type> {
+        let checked = self.namespace.check(formula)?;
+        self.add_input(checked, along)
+    }
+
+    /// Like `input`, and refuses anything but numbers.
+    pub fn numbers(&mut self, formula: &Formula, along: &[&DimensionName]) -> Result<Type> {
+        let checked = self.namespace.check(formula)?.number()?;
+        self.add_input(checked, along)
+    }
+
+    pub(crate) fn built_in(&mut self, name: &str, along: &[&DimensionName]) -> Result<Type> {
+        let checked = self.namespace.built_in(name, self.place)?;
+        self.add_input(checked, along)
+    }
+
+    fn add_input(&mut self, checked: Checked, along: &[&DimensionName]) -> Result<Type> {
+        let (shape, ty) = (self.shape(along)?, checked.root.ty);
+        for (name, axis) in along.iter().zip(&shape.axes) {
+            self.named.push(((*name).clone(), axis.clone(), checked.root.dims.has(axis.id)));
+        }
+        self.inputs.push((checked, shape));
+        Ok(ty)
+    }
+
+    fn shape(&mut self, along: &[&DimensionName]) -> Result<Shape> {
+        let mut shape = Shape::default();
+        for name in along {
+            let axis = self.namespace.axis(name)?;
+            if shape.dims().has(axis.id) {
+                return Err(Error::at(
+                    &name.0.place,
+                    format!("`{}` is named twice", axis.name),
+                    "name two different dimensions",
+                ));
+            }
+            shape.axes.push(axis);
+        }
+        Ok(shape)
+    }
+
+    /// Declares the next output, which a manifest reads as `id.name`. An only output may have the name `""`.
+    pub fn output(&mut self, name: &str, ty: Type, along: &[&DimensionName]) -> Result<()> {
+        let shape = self.shape(along)?;
+        self.outputs.push(Output { name: name.into(), ty, shape, is_estimate: false });
+        Ok(())
+    }
+
+    /// Declares three outputs: an estimate and the ends of its interval.
+    pub(crate) fn estimate(&mut self, name: &str, along: &[&DimensionName]) -> Result<()> {
+        let shape = self.shape(along)?;
+        self.outputs.push(Output { name: name.into(), ty: Type::Fraction, shape, is_estimate: true });
+        let prefix = if name == "value" { String::new() } else { format!("{name}_") };
+        ["low", "high"].iter().try_for_each(|end| self.output(&format!("{prefix}{end}"), Type::Real, along))
+    }
+
+    /// Makes a dimension for an output, called `default` unless the user names it.
+    pub(crate) fn new_dimension(
+        &mut self,
+        name: &Option<DimensionName>,
+        default: &str,
+        labels: impl Iterator<Item = Value>,
+    ) -> Result<DimensionName> {
+        let name = name.clone().unwrap_or_else(|| DimensionName::new(default, self.place));
+        let dimension = Dimension::new(name.as_str(), labels.map(|label| (label, None)))
+            .map_err(|problem| problem.at(self.place))?;
+        self.namespace.add_axis(dimension, &name.0.place).map(|_| name)
+    }
+
+    /// Refuses a dimension too long for a metric whose work grows steeply with it.
+    pub(crate) fn at_most(&mut self, name: &DimensionName, limit: usize) -> Result<()> {
+        self.shape(&[name])?.within(limit).map_err(|problem| problem.at(&name.0.place))
+    }
+
+    pub(crate) fn place(&self) -> &Place {
+        self.place
+    }
+
+    pub(crate) fn namespace(&mut self) -> &mut dyn Namespace {
+        self.namespace
+    }
+
+    /// Asks for a summary of a per-fight formula. `baseline` makes it a difference from that cell.
+    pub(crate) fn per_fight(
+        &mut self,
+        formula: &Formula,
+        over: &[DimensionName],
+        baseline: Vec<(usize, usize)>,
+        counts_values: bool,
+    ) -> Result<()> {
+        let cells = self.simulated()?;
+        let over = over.iter().map(|name| Ok(self.namespace.axis_of(name, cells)?.id)).collect::<Result<Dims>>()?;
+        let index = self.namespace.probe(Probe { formula: formula.clone(), over, baseline, counts_values });
+        self.probe = Some((index, cells - over));
+        Ok(())
+    }
+
+    /// The dimensions of the simulation.
+    pub(crate) fn simulated(&mut self) -> Result<Dims> {
+        Ok(self.namespace.built_in("games", self.place)?.root.dims)
+    }
+}

@@ -1,0 +1,67 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::intervals::{Level, normal_quantile, tail, tidy};
+use super::{DimensionName, Metric, MetricPlan, Slice};
+use crate::expr::{Formula, Value};
+use crate::source::{Error, Fraction, Many, Problem, Result};
+
+/// A rate from 0 to 1 with its Wilson interval: by default, the win rate. Outputs: `value`, `low` and `high`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Wilson {
+    /// The successes: `wins` by default.
+    of: Option<Formula>,
+    /// The trials: `games` by default.
+    out_of: Option<Formula>,
+    /// How often the interval holds the truth: 0.95 by default.
+    level: Level,
+    /// Dimensions for all of whose labels the intervals hold at once.
+    #[serde(default)]
+    simultaneous: Many<DimensionName>,
+}
+
+/// The 95% interval, widened to hold for that many comparisons at once.
+pub fn wilson_interval(successes: f64, trials: f64, comparisons: usize) -> [f64; 2] {
+    interval(successes, trials, tail(&None, comparisons))
+}
+
+pub fn interval(successes: f64, trials: f64, tail: f64) -> [f64; 2] {
+    let z = normal_quantile(tail);
+    let margin = z * (successes * (trials - successes) / trials + z * z / 4.0).sqrt();
+    let end = |side: f64| tidy((successes + z * z / 2.0 + side * margin) / (trials + z * z));
+    [if successes == 0.0 { 0.0 } else { end(-1.0) }, if successes == trials { 1.0 } else { end(1.0) }]
+}
+
+impl Metric for Wilson {
+    const KIND: &'static str = "wilson";
+
+    fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
+        if let (None, Some(out_of)) = (&self.of, &self.out_of) {
+            return Err(Error::at(out_of.place(), "`out_of` needs `of` beside it", "say what is counted"));
+        }
+        for (formula, default) in [(&self.of, "wins"), (&self.out_of, "games")] {
+            match formula {
+                Some(formula) => plan.numbers(formula, &[])?,
+                None => plan.built_in(default, &[])?,
+            };
+        }
+        plan.confidence(&self.level, &self.simultaneous)?;
+        plan.estimate("value", &[])
+    }
+
+    fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
+        let counts = slice.input(0)[0].to_fraction().zip(slice.input(1)[0].to_fraction());
+        let Some((successes, trials)) = counts.filter(|(_, trials)| !trials.is_zero()) else {
+            return Ok(vec![vec![Value::Missing]; 3]);
+        };
+        if successes < Fraction::ZERO || successes > trials {
+            return Err(Problem::new(
+                format!("{successes} out of {trials} is not a rate"),
+                "`of` must be from 0 to `out_of`",
+            ));
+        }
+        let [low, high] = interval(successes.to_f64(), trials.to_f64(), tail(&self.level, slice.comparisons()));
+        Ok(vec![vec![successes.checked_div(&trials).into()], vec![low.into()], vec![high.into()]])
+    }
+}

@@ -1,0 +1,175 @@
+//! The kinds of policy, as agents that play a battle.
+
+mod patterns;
+mod rollout;
+mod rules;
+
+use indexmap::IndexMap;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::Deserialize;
+
+use crate::expr::Value;
+use crate::game::battle::{Battle, State, View};
+use crate::game::{Action, Agent, Stream};
+use crate::source::{Errors, Kind, Node, Problem, Result, read_kind, tagged_schema};
+use patterns::{Pattern, PatternsSpec};
+use rollout::{Rollout, RolloutSpec};
+use rules::{Rules, RulesSpec};
+
+pub const KINDS: [Kind; 4] = [
+    Kind::of::<RulesSpec>("rules"),
+    Kind::of::<PatternsSpec>("patterns"),
+    Kind::of::<RandomSpec>("random"),
+    Kind::of::<RolloutSpec>("rollout"),
+];
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Common {
+    /// The label shown to people.
+    name: Option<String>,
+}
+
+pub fn schema(generator: &mut SchemaGenerator) -> schemars::Schema {
+    tagged_schema::<Common>(generator, &KINDS, Some(KINDS[0]))
+}
+
+/// Plays a random playable card at a random target, until none is playable.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RandomSpec {
+    /// Whether ending the turn is one more choice, as likely as each play: false by default.
+    #[serde(default)]
+    may_end_turn: bool,
+}
+
+enum Spec {
+    Rules(RulesSpec),
+    Patterns(PatternsSpec),
+    Random(RandomSpec),
+    Rollout(RolloutSpec),
+}
+
+/// One label of the `policy` dimension. Most entries of a set have one; a pattern entry has many.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Member {
+    pub entry: usize,
+    variant: usize,
+}
+
+/// The policies of an experiment, as written.
+pub struct PolicySet(IndexMap<String, (Option<String>, Spec)>);
+
+impl PolicySet {
+    pub fn read(table: &Node) -> Result<PolicySet> {
+        let entries = Errors::all(table.entries().map(|(id, node)| {
+            let (Common { name }, rest) = read_kind(node)?;
+            let spec = match node.get("kind").and_then(Node::text).unwrap_or("rules") {
+                "rules" => Spec::Rules(rest.read()?),
+                "patterns" => Spec::Patterns(rest.read::<PatternsSpec>()?.checked(node.key_place())?),
+                "random" => Spec::Random(rest.read()?),
+                "rollout" => Spec::Rollout(rest.read()?),
+                other => return Err(Problem::unknown("kind", other, KINDS.map(|kind| kind.name)).at(&node.place)),
+            };
+            Ok((id.to_owned(), (name, spec)))
+        }))?;
+        Ok(PolicySet(entries.into_iter().collect()))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn variants(&self, entry: usize) -> usize {
+        if let Spec::Patterns(patterns) = &self.0[entry].1 { patterns.count() } else { 1 }
+    }
+
+    /// Each member, with its label and the name that is shown for it.
+    pub fn members(&self) -> impl Iterator<Item = (Member, (Value, Option<String>))> {
+        self.0.iter().enumerate().flat_map(move |(entry, (id, (name, spec)))| {
+            (0..self.variants(entry)).map(move |variant| {
+                let suffix = if let Spec::Patterns(patterns) = spec {
+                    format!(".{}", patterns.spell(variant))
+                } else {
+                    String::new()
+                };
+                let label = Value::from(format!("{id}{suffix}").as_str());
+                (Member { entry, variant }, (label, name.as_ref().map(|name| format!("{name}{suffix}"))))
+            })
+        })
+    }
+
+    /// The first member of an entry, which has all the formulas that the others have.
+    pub fn first_member(entry: usize) -> Member {
+        Member { entry, variant: 0 }
+    }
+
+    pub fn rule_count(&self, entry: usize) -> usize {
+        if let Spec::Rules(rules) = &self.0[entry].1 { rules.len() } else { 0 }
+    }
+
+    /// Compiles every formula of every policy.
+    pub fn check(&self, battle: &Battle) -> Result<()> {
+        Errors::all((0..self.0.len()).map(|entry| self.compile(PolicySet::first_member(entry), battle))).map(drop)
+    }
+
+    pub fn compile(&self, member: Member, battle: &Battle) -> Result<Policy> {
+        Ok(match &self.0[member.entry].1 {
+            Spec::Rules(rules) => Policy::Rules(rules.compile(battle)?),
+            Spec::Patterns(patterns) => Policy::Pattern(patterns.compile(member.variant)),
+            Spec::Random(random) => Policy::Random { may_end_turn: random.may_end_turn },
+            Spec::Rollout(rollout) => {
+                let with_rules = self.0.iter().filter_map(|(id, (_, spec))| {
+                    if let Spec::Rules(rules) = spec { Some((id.as_str(), rules)) } else { None }
+                });
+                Policy::Rollout(rollout.compile(battle, &with_rules.collect())?)
+            }
+        })
+    }
+}
+
+pub enum Policy {
+    Rules(Rules),
+    Pattern(Pattern),
+    Random { may_end_turn: bool },
+    Rollout(Rollout<Rules>),
+}
+
+/// What a policy keeps between decisions. It is reused from fight to fight.
+#[derive(Default)]
+pub struct Mind {
+    random: Stream,
+    /// The turn that a pattern is in, and how much of it has been tried.
+    cursor: (i64, usize),
+    /// The rule behind the latest decision.
+    pub rule: Option<usize>,
+    best: Vec<Value>,
+    candidate: Vec<Value>,
+    actions: Vec<Action>,
+}
+
+impl Mind {
+    #[inline]
+    pub fn begin(&mut self, random: Stream) {
+        (self.random, self.cursor, self.rule) = (random, (0, 0), None);
+    }
+}
+
+impl Agent<Battle> for Policy {
+    type Mind = Mind;
+
+    #[inline(always)]
+    fn act(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Action> {
+        match self {
+            Policy::Rules(rules) => rules.act(battle, state, mind),
+            Policy::Pattern(pattern) => pattern.choose(View { battle, state }, mind).map(Action::from),
+            Policy::Random { may_end_turn } => at_random(battle, state, *may_end_turn, mind),
+            Policy::Rollout(rollout) => rollout.choose(battle, state, mind),
+        }
+    }
+}
+
+fn at_random(battle: &Battle, state: &State, may_end_turn: bool, mind: &mut Mind) -> Result<Action> {
+    crate::game::Game::actions(battle, state, &mut mind.actions)?;
+    let skips_last = !may_end_turn && mind.actions.len() > 1 && state.side.asks.is_empty();
+    Ok(mind.actions[mind.random.below((mind.actions.len() - usize::from(skips_last)) as u64) as usize])
+}

@@ -1,0 +1,101 @@
+use super::{Anchor, Canvas, FAINT, INK, clip, text_width};
+
+/// Numbers onto pixels, with round ticks.
+pub struct Scale {
+    low: f64,
+    high: f64,
+    length: f64,
+    ticks: Vec<(f64, String)>,
+}
+
+impl Scale {
+    pub fn covering(numbers: impl IntoIterator<Item = f64>, length: f64) -> Scale {
+        let (low, high) =
+            numbers.into_iter().fold((f64::MAX, f64::MIN), |(low, high), number| (low.min(number), high.max(number)));
+        let (low, high) = if low > high { (0.0, 1.0) } else { (low.max(-1e300), high.min(1e300)) };
+        let pad = if high - low > 1e-9 * high.abs().max(1e-200) { 0.0 } else { (0.1 * high.abs()).max(0.5) };
+        let (low, high) = (low - pad, high + pad);
+        let rough = (high - low) / 6.0;
+        let power = 10_f64.powi(rough.log10().floor() as i32);
+        let step = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough).unwrap_or(10.0) * power;
+        let (first, last) = ((low / step + 1e-9).floor(), (high / step - 1e-9).ceil());
+        let digits = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
+        let label = |at: f64| if step >= 1e9 || digits > 9 { format!("{at:.2e}") } else { format!("{at:.digits$}") };
+        let ticks = (0..=(last - first) as i64)
+            .map(|index| (first + index as f64) * step + 0.0)
+            .map(|at| (at, label(at)))
+            .collect();
+        Scale { low: first * step, high: last * step, length, ticks }
+    }
+
+    /// Evenly spaced labels, at 0, 1, 2 and so on.
+    pub fn of_labels(labels: Vec<String>, length: f64) -> Scale {
+        let ticks: Vec<_> = labels.iter().enumerate().map(|(index, label)| (index as f64, clip(label))).collect();
+        Scale { low: -0.5, high: ticks.len() as f64 - 0.5, length, ticks }
+    }
+
+    /// Puts the ticks at these numbers instead, if they have room.
+    pub fn tick_at(&mut self, mut ticks: Vec<(f64, String)>) {
+        ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let has_room = |pair: &[(f64, String)]| {
+            self.at(pair[1].0) - self.at(pair[0].0) > text_width(&pair[0].1).max(text_width(&pair[1].1)) + 6.0
+        };
+        if ticks.windows(2).all(has_room) {
+            self.ticks = ticks;
+        }
+    }
+
+    pub fn at(&self, number: f64) -> f64 {
+        (number.clamp(self.low, self.high) - self.low) / (self.high - self.low) * self.length
+    }
+
+    /// Draws it along the bottom of an area of some height.
+    pub fn draw_across(&self, canvas: &mut Canvas, height: f64, title: &str) {
+        let spacing =
+            self.ticks.windows(2).map(|pair| self.at(pair[1].0) - self.at(pair[0].0)).fold(self.length, f64::min);
+        let slant = self.ticks.iter().any(|(_, label)| text_width(label) + 6.0 > spacing);
+        for (at, label) in self.ticks.iter().step_by(if slant { (20.0 / spacing).ceil().max(1.0) as usize } else { 1 })
+        {
+            let x = self.at(*at);
+            canvas.line(&[[x, 0.0], [x, height]], FAINT, 1.0);
+            if slant {
+                canvas.slanted(x, height + 12.0, label, Anchor::End);
+            } else {
+                canvas.text(x, height + 16.0, label, Anchor::Middle, INK);
+            }
+        }
+        canvas.text(self.length / 2.0, canvas.bounds().bottom + 14.0, title, Anchor::Middle, INK);
+    }
+}
+
+/// An area with two scales. Its top left corner is the canvas's origin.
+pub struct Plot {
+    pub x: Scale,
+    pub y: Scale,
+}
+
+impl Plot {
+    pub const WIDTH: f64 = 540.0;
+    pub const HEIGHT: f64 = 320.0;
+
+    pub fn point(&self, x: f64, y: f64) -> [f64; 2] {
+        [self.x.at(x), Plot::HEIGHT - self.y.at(y)]
+    }
+
+    pub fn canvas(&self, x_title: &str, y_title: &str) -> Canvas {
+        let mut canvas = Canvas::default();
+        for (at, label) in &self.y.ticks {
+            let y = Plot::HEIGHT - self.y.at(*at);
+            canvas.line(&[[0.0, y], [Plot::WIDTH, y]], FAINT, 1.0);
+            canvas.text(-10.0, y, label, Anchor::End, INK);
+        }
+        canvas.text(canvas.bounds().left, -30.0, y_title, Anchor::Start, INK);
+        self.x.draw_across(&mut canvas, Plot::HEIGHT, x_title);
+        canvas
+    }
+
+    pub fn reference_lines(&self, canvas: &mut Canvas, x: Option<f64>, y: Option<f64>) {
+        x.iter().for_each(|&x| canvas.dashed(&[self.point(x, self.y.low), self.point(x, self.y.high)]));
+        y.iter().for_each(|&y| canvas.dashed(&[self.point(self.x.low, y), self.point(self.x.high, y)]));
+    }
+}

@@ -1,0 +1,44 @@
+//! Keeping a user's text as text, in each format.
+
+use super::Format;
+
+pub fn escape(text: &str, format: Format) -> String {
+    // Control characters are not allowed in XML, and would drive a terminal.
+    let plain = |mark: char| if mark.is_control() || matches!(mark, '\u{fffe}' | '\u{ffff}') { ' ' } else { mark };
+    let marks: Vec<char> = text.chars().map(plain).collect();
+    let mut out = String::with_capacity(text.len());
+    for (index, &mark) in marks.iter().enumerate() {
+        let inside_word = || {
+            index > 0
+                && marks[index - 1].is_alphanumeric()
+                && marks.get(index + 1).is_some_and(|next| next.is_alphanumeric())
+        };
+        match (format, mark) {
+            (Format::Text | Format::Csv | Format::Xlsx, _) => out.push(mark),
+            (_, '&') => out.push_str("&amp;"),
+            (_, '<') => out.push_str("&lt;"),
+            (_, '>') => out.push_str("&gt;"),
+            (Format::Html | Format::Svg, '"') => out.push_str("&quot;"),
+            (Format::Html | Format::Svg, '\'') => out.push_str("&#39;"),
+            (Format::Markdown, '_') if inside_word() => out.push(mark),
+            (Format::Markdown, '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$') => out.extend(['\\', mark]),
+            _ => out.push(mark),
+        }
+    }
+    out
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+pub fn for_spreadsheet(text: &str) -> String {
+    let runs = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err()
+        || text.starts_with(['\t', '\r']);
+    if runs { format!("'{text}") } else { text.into() }
+}
+
+/// One word of a POSIX shell command.
+pub fn for_shell(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|mark| mark.is_alphanumeric() || "_-+=./,:".contains(mark)) {
+        return word.into();
+    }
+    format!("'{}'", escape(word, Format::Text).replace('\'', r"'\''"))
+}

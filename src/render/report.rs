@@ -1,0 +1,203 @@
+//! A report: a Tera template, and what it sees of the results.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use tera::{Context, Kwargs, State, Tera, TeraResult, Value as Shown};
+
+use super::escape::{escape, for_spreadsheet};
+use super::filters::{by_name, engine, shown, template_error};
+use super::{Drawn, Format, Results};
+use crate::array::{Array, MAX_CELLS, ORIGIN, Shape};
+use crate::expr::{Type, Value};
+use crate::source::{Error, File, Place, Placed, Result, suggest};
+
+const BUILT_IN: [(&str, &str); 4] = [
+    ("report.md.tera", include_str!("../../templates/report.md.tera")),
+    ("report.html.tera", include_str!("../../templates/report.html.tera")),
+    ("page.html.tera", include_str!("../../templates/page.html.tera")),
+    ("figure.html.tera", include_str!("../../templates/figure.html.tera")),
+];
+/// What a built-in template is called in `extends` and `include`, and in `reports`.
+const BUILT_IN_PREFIX: &str = "ashlab/";
+const MAX_TEMPLATES: usize = 200;
+
+pub struct Report {
+    /// Its path inside the output folder.
+    pub file: String,
+    /// Its own template first, then those that it extends or includes.
+    templates: IndexMap<String, Arc<File>>,
+    pub place: Place,
+}
+
+/// The templates that a template names in `extends` and `include`, and where.
+fn references(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    text.match_indices("{%").filter_map(|(at, _)| {
+        let tag = text[at + 2..].trim_start_matches(['-', ' ', '\n', '\t']);
+        let quoted = tag.strip_prefix("extends").or(tag.strip_prefix("include"))?.trim_start();
+        let quote = quoted.chars().next().filter(|quote| "\"'`".contains(*quote))?;
+        Some((quoted[1..].split_once(quote)?.0, at))
+    })
+}
+
+impl Report {
+    pub fn built_in(file: &str, place: &Place) -> Result<Report> {
+        Report::load(file, &Placed::at(format!("{BUILT_IN_PREFIX}{file}.tera"), place))
+    }
+
+    /// Reads a template, and checks its syntax.
+    pub fn load(file: &str, template: &Placed<String>) -> Result<Report> {
+        let mut report = Report { file: file.into(), templates: IndexMap::new(), place: template.key.clone() };
+        let mut wanted = vec![template.clone()];
+        while let Some(name) = wanted.pop() {
+            if report.templates.contains_key(name.as_str()) {
+                continue;
+            }
+            if report.templates.len() == MAX_TEMPLATES {
+                return Err(Error::at(
+                    &name.place,
+                    format!("this report is past the limit of {MAX_TEMPLATES} templates"),
+                    "use fewer",
+                ));
+            }
+            let source = match BUILT_IN.iter().find(|(own, _)| name.strip_prefix(BUILT_IN_PREFIX) == Some(own)) {
+                Some((_, text)) => File::new(name.as_str(), *text),
+                None => File::read(&name.place.resolve(&name), Some(&name.place))?,
+            };
+            wanted.extend(
+                references(&source.text).map(|(other, at)| Placed::at(other.into(), &Place::new(&source, at..at + 2))),
+            );
+            report.templates.insert(name.value, source);
+        }
+        report.engine(None).map(|_| report)
+    }
+
+    fn error(&self, error: &tera::Error) -> Error {
+        template_error(error, &Place::new(&self.templates[0], 0..0), |name, span| {
+            Some(Place::new(self.templates.get(name)?, span))
+        })
+    }
+
+    fn engine(&self, results: Option<&Arc<Results>>) -> Result<Tera> {
+        let mut tera = engine(results.map(|results| results.dimensions.clone()).unwrap_or_default());
+        let format = Format::of_file(&self.file);
+        tera.autoescape_on([""]);
+        tera.set_escape_fn(match format {
+            Format::Markdown => |text, out: &mut dyn Write| out.write_all(escape(text, Format::Markdown).as_bytes()),
+            Format::Html | Format::Svg => {
+                |text, out: &mut dyn Write| out.write_all(escape(text, Format::Html).as_bytes())
+            }
+            Format::Csv => |text, out: &mut dyn Write| match for_spreadsheet(text) {
+                cell if cell.contains([',', '"', '\n', '\r']) => write!(out, "\"{}\"", cell.replace('"', "\"\"")),
+                cell => out.write_all(cell.as_bytes()),
+            },
+            _ => |text, out: &mut dyn Write| out.write_all(text.as_bytes()),
+        });
+        let (for_rows, for_figures, up) =
+            (results.cloned(), results.cloned(), "../".repeat(self.file.matches('/').count()));
+        tera.register_function("rows", move |arguments: Kwargs, _: &State| {
+            for_rows.as_ref().map_or(Ok(Shown::none()), |results| rows(results, &arguments))
+        });
+        tera.register_function("figure", move |arguments: Kwargs, _: &State| -> TeraResult<Shown> {
+            let (id, figures) =
+                (arguments.must_get::<&str>("id")?, for_figures.as_ref().map_or(&[][..], |results| &results.figures));
+            let figure = figures
+                .iter()
+                .find(|figure| figure.id == id)
+                .ok_or_else(|| unknown("figure", id, figures.iter().map(|figure| &figure.id)))?;
+            let text = figure
+                .embedded(format, &up)
+                .ok_or_else(|| tera::Error::message(format!("the figure `{id}` cannot be put in this kind of file")))?;
+            Ok(Shown::safe_string(&text))
+        });
+        tera.add_raw_templates(self.templates.iter().map(|(name, file)| (name, &file.text)))
+            .map_err(|error| self.error(&error))?;
+        Ok(tera)
+    }
+
+    /// `only` makes it the page of one figure.
+    pub fn render(&self, results: &Arc<Results>, only: Option<&Drawn>) -> Result<Vec<u8>> {
+        let format = Format::of_file(&self.file);
+        let figures = only
+            .map_or(&results.figures[..], std::slice::from_ref)
+            .iter()
+            .filter(|figure| figure.embedded(format, "").is_some());
+        let figures: Vec<_> =
+            figures.map(|figure| serde_json::json!({ "id": figure.id, "title": figure.title })).collect();
+        let mut context = Context::new();
+        context.insert("title", &results.title);
+        context.insert("figures", &figures);
+        context.insert("words", &results.lang.all().collect::<IndexMap<_, _>>());
+        let findings = results.findings.iter().map(|finding| {
+            let mut record = serde_json::json!(finding);
+            (record["cell"], record["inconclusive"], record["more"]) =
+                (finding.cell().into(), finding.inconclusive.into(), finding.more.unwrap_or(0).into());
+            record
+        });
+        context.insert("findings", &findings.collect::<Vec<_>>());
+        context.insert("notes", &results.notes);
+        context.insert("replays", &results.replays);
+        context.insert("seeds", &results.seeds);
+        context.insert("fights", &results.fights);
+        // These can be large, and most templates never read them.
+        let reads = |name: &str| self.templates.values().any(|file| file.text.contains(name));
+        let all = |wanted: fn(&Array) -> bool, cell: fn(&Value) -> Shown| {
+            let arrays = results.metrics.iter().filter(|(_, (array, _))| wanted(array));
+            Shown::from(by_name(
+                arrays.map(|(id, (array, _))| (id.as_str(), array.nested(&array.shape, &ORIGIN, cell))),
+            ))
+        };
+        if reads("metrics") {
+            context.insert_value("metrics", all(|_| true, shown));
+        }
+        if reads("exact") {
+            context.insert_value(
+                "exact",
+                all(
+                    |array| array.ty <= Type::Fraction,
+                    |value| value.to_fraction().map(|exact| exact.to_string()).into(),
+                ),
+            );
+        }
+        if reads("dimensions") {
+            let labels = results
+                .dimensions
+                .axes
+                .iter()
+                .map(|axis| (axis.name.clone(), axis.labels().iter().map(shown).collect::<Vec<_>>()));
+            context.insert_value("dimensions", labels.collect::<IndexMap<_, _>>().into());
+        }
+        let name = self.templates.keys().next().map_or("", String::as_str);
+        let text = self.engine(Some(results))?.render(name, &context).map_err(|error| self.error(&error))?;
+        Ok(if format == Format::Csv { format!("\u{feff}{text}") } else { text }.into_bytes())
+    }
+}
+
+fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> tera::Error {
+    tera::Error::message(format!("unknown {what} `{name}`; {}", suggest(name, known)))
+}
+
+/// A record for each cell, with each dimension's label and each metric.
+fn rows(results: &Results, arguments: &Kwargs) -> TeraResult<Shown> {
+    let of = arguments.must_get::<&Shown>("of")?;
+    let mut arrays = Vec::new();
+    for id in of.as_array().unwrap_or(std::slice::from_ref(of)).iter().map(Shown::to_string) {
+        let named = results
+            .metrics
+            .iter()
+            .filter(|(name, _)| name.strip_prefix(&id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')));
+        let before = arrays.len();
+        arrays.extend(named.map(|(name, (array, _))| (name.as_str(), array)));
+        if arrays.len() == before {
+            return Err(unknown("metric", &id, results.metrics.keys()));
+        }
+    }
+    let shape = Shape::union(arrays.iter().map(|(_, array)| &array.shape));
+    shape.within(MAX_CELLS / 10).map_err(|problem| tera::Error::message(problem.cause))?;
+    let records = shape.positions(&ORIGIN).map(|position| {
+        let labels = shape.axes.iter().map(|axis| (axis.name(), shown(&axis.labels()[position[axis.id]])));
+        by_name(labels.chain(arrays.iter().map(|(name, array)| (*name, shown(array.at(&position))))))
+    });
+    Ok(records.collect::<Vec<_>>().into())
+}

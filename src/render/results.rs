@@ -1,0 +1,141 @@
+//! What an experiment came to, and its form as `results.json`.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use super::figure::Notation;
+use super::{Drawn, Lang, Series};
+use crate::array::{Array, ORIGIN, Shape};
+use crate::expr::{Type, Value};
+use crate::metric::Style;
+use crate::source::FORMAT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Hard,
+    Soft,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub id: String,
+    pub severity: Severity,
+    pub at: IndexMap<String, Json>,
+    pub message: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inconclusive: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seeds_needed: Option<u64>,
+    /// On a threshold's last finding, how many more were past the cap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more: Option<usize>,
+}
+
+impl Finding {
+    pub fn new(id: &str, severity: Severity, at: IndexMap<String, Json>, message: String) -> Finding {
+        Finding { id: id.into(), severity, at, message, inconclusive: false, seeds_needed: None, more: None }
+    }
+
+    /// Its cell, like `policy = tank, shift = 0`.
+    pub fn cell(&self) -> String {
+        let shown = |label: &Json| label.as_str().map_or_else(|| label.to_string(), String::from);
+        self.at
+            .iter()
+            .map(|(dimension, label)| format!("{dimension} = {}", shown(label)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+/// A fight worth replaying.
+#[derive(Clone, Debug, Serialize)]
+pub struct Suggestion {
+    pub why: String,
+    pub at: IndexMap<String, Json>,
+    pub seed: u64,
+    pub command: String,
+}
+
+#[derive(Default)]
+pub struct Results {
+    pub title: String,
+    pub lang: Lang,
+    pub manifest: String,
+    /// The `--set` and `--only` flags that it was run with.
+    pub flags: Vec<String>,
+    pub dimensions: Shape,
+    /// The hidden ones too, which templates may read.
+    pub metrics: IndexMap<String, (Array, Style)>,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
+    pub replays: Vec<Suggestion>,
+    /// The most seeds that any cell played.
+    pub seeds: u64,
+    pub fights: u64,
+    pub figures: Vec<Drawn>,
+}
+
+impl Results {
+    pub fn has_hard_finding(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Hard)
+    }
+
+    pub fn public_metrics(&self) -> impl Iterator<Item = (&str, &Array)> {
+        self.metrics.iter().filter(|(id, _)| !id.starts_with('_')).map(|(id, (array, _))| (id.as_str(), array))
+    }
+
+    /// A single value as people are shown it.
+    pub fn scalar(&self, id: &str) -> Option<String> {
+        let (array, style) = self.metrics.get(id).filter(|(array, _)| array.shape.axes.is_empty())?;
+        let digits = Series::new(array.clone(), style.clone()).digits();
+        Some(Notation { digits, signed: false, lang: self.lang }.show(array.at(&ORIGIN)))
+    }
+
+    pub fn to_json(&self) -> Json {
+        let dimensions = self
+            .dimensions
+            .axes
+            .iter()
+            .map(|axis| (axis.name(), axis.labels().iter().map(Value::to_json).collect::<Json>()));
+        let metrics = self.public_metrics().map(|(id, array)| {
+            let mut entry = json!({ "dims": array.shape.names() });
+            entry["values"] = array.nested(&array.shape, &ORIGIN, Value::to_json);
+            if array.ty == Type::Fraction {
+                entry["exact"] = array.nested(&array.shape, &ORIGIN, |value| {
+                    Json::from(value.to_fraction().map(|exact| exact.to_string()))
+                });
+            }
+            (id, entry)
+        });
+        let mut json = json!({ "format": FORMAT, "title": self.title, "manifest": self.manifest, "flags": self.flags });
+        (json["seeds"], json["fights"]) = (self.seeds.into(), self.fights.into());
+        (json["dimensions"], json["metrics"]) = (dimensions.collect(), metrics.collect());
+        (json["findings"], json["notes"], json["replays"]) =
+            (json!(self.findings), json!(self.notes), json!(self.replays));
+        json
+    }
+}
+
+/// JSON with a line for each dimension, metric and finding, which keeps diffs small.
+pub fn lay_out(json: &Json) -> String {
+    fn at_depth(json: &Json, depth: usize) -> String {
+        let (lines, [open, close]): (Vec<String>, _) = match json {
+            Json::Object(entries) if depth < 2 && !entries.is_empty() => (
+                entries
+                    .iter()
+                    .map(|(key, value)| format!("{}: {}", Json::from(key.as_str()), at_depth(value, depth + 1)))
+                    .collect(),
+                ['{', '}'],
+            ),
+            Json::Array(items) if depth < 2 && !items.is_empty() => {
+                (items.iter().map(Json::to_string).collect(), ['[', ']'])
+            }
+            _ => return json.to_string(),
+        };
+        let indent = "  ".repeat(depth);
+        format!("{open}\n{indent}  {}\n{indent}{close}", lines.join(&format!(",\n{indent}  ")))
+    }
+    at_depth(json, 0) + "\n"
+}

@@ -1,0 +1,108 @@
+//! Rows and columns, written in each format.
+
+use comfy_table::{CellAlignment, presets};
+
+use super::escape::{escape, for_spreadsheet};
+use super::{Format, Lang};
+use crate::expr::Value;
+use crate::source::Problem;
+
+pub struct Tabular {
+    pub heads: Vec<String>,
+    /// Whether each column holds numbers.
+    pub numeric: Vec<bool>,
+    /// How many columns at the left are labels.
+    pub labels: usize,
+    pub rows: Vec<Vec<Value>>,
+    /// Rows and columns that did not fit.
+    pub left_out: [usize; 2],
+}
+
+impl Tabular {
+    pub fn write(&self, format: Format, lang: Lang) -> Result<Vec<u8>, Problem> {
+        let failed = |error: &dyn std::fmt::Display| {
+            Problem::new(format!("this table cannot be written: {error}"), "make it smaller")
+        };
+        let left_out = ["rows_left", "columns_left"].into_iter().zip(self.left_out).filter(|(_, count)| *count > 0);
+        let remarks = left_out.map(|(key, count)| lang.phrase(key, &[&count]));
+        let text = match format {
+            Format::Csv => return self.csv().map_err(|error| failed(&error)),
+            Format::Xlsx => return self.xlsx().map_err(|error| failed(&error)),
+            Format::Html => self.html() + &remarks.map(|remark| format!("<p>{remark}</p>\n")).collect::<String>(),
+            Format::Markdown => self.markdown() + &remarks.map(|remark| format!("\n{remark}\n")).collect::<String>(),
+            _ => self.terminal() + &remarks.map(|remark| remark + "\n").collect::<String>(),
+        };
+        Ok(text.into_bytes())
+    }
+
+    fn escaped(&self, format: Format) -> (Vec<String>, impl Iterator<Item = Vec<String>>) {
+        let rows = self.rows.iter().map(move |row| row.iter().map(|cell| escape(&cell.to_string(), format)).collect());
+        (self.heads.iter().map(|head| escape(head, format)).collect(), rows)
+    }
+
+    fn terminal(&self) -> String {
+        let (heads, rows) = self.escaped(Format::Text);
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::ASCII_MARKDOWN).set_header(heads).add_rows(rows);
+        for (column, _) in table.column_iter_mut().zip(&self.numeric).filter(|(_, numeric)| **numeric) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        table.trim_fmt() + "\n"
+    }
+
+    fn markdown(&self) -> String {
+        let (heads, rows) = self.escaped(Format::Markdown);
+        let rule = self.numeric.iter().map(|&numeric| if numeric { "---:" } else { "---" }.to_owned()).collect();
+        [heads, rule].into_iter().chain(rows).map(|row: Vec<String>| format!("| {} |\n", row.join(" | "))).collect()
+    }
+
+    fn html(&self) -> String {
+        let (heads, rows) = self.escaped(Format::Html);
+        let line = |row: Vec<String>, heads: usize| {
+            let cells = row.iter().zip(&self.numeric).enumerate().map(|(column, (cell, &numeric))| {
+                let (tag, class) =
+                    (if column < heads { "th" } else { "td" }, if numeric { " class=\"number\"" } else { "" });
+                format!("<{tag}{class}>{cell}</{tag}>")
+            });
+            format!("<tr>{}</tr>\n", cells.collect::<String>())
+        };
+        let body: String = rows.map(|row| line(row, self.labels)).collect();
+        format!("<table>\n<thead>\n{}</thead>\n<tbody>\n{body}</tbody>\n</table>\n", line(heads, usize::MAX))
+    }
+
+    /// Excel reads UTF-8 only after a byte order mark.
+    fn csv(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        let mut writer =
+            csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer("\u{feff}".as_bytes().to_vec());
+        writer.write_record(self.heads.iter().map(|head| for_spreadsheet(head)))?;
+        for row in &self.rows {
+            writer.write_record(row.iter().map(|cell| match cell {
+                Value::Missing => String::new(),
+                Value::Text(text) => for_spreadsheet(text),
+                _ => cell.to_json().to_string(),
+            }))?;
+        }
+        Ok(writer.into_inner()?)
+    }
+
+    fn xlsx(&self) -> Result<Vec<u8>, rust_xlsxwriter::XlsxError> {
+        use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook};
+        let mut workbook = Workbook::new();
+        // The time of writing would make the bytes differ from run to run.
+        workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_ymd(2000, 1, 1)?));
+        let sheet = workbook.add_worksheet();
+        sheet.write_row_with_format(0, 0, &self.heads, &rust_xlsxwriter::Format::new().set_bold())?;
+        for (row, cells) in (1..).zip(&self.rows) {
+            for (column, cell) in (0..=u16::MAX).zip(cells) {
+                match (cell, cell.to_f64()) {
+                    (_, Some(number)) => sheet.write_number(row, column, number)?,
+                    (Value::Boolean(flag), _) => sheet.write_boolean(row, column, *flag)?,
+                    (Value::Text(text), _) => sheet.write_string(row, column, &**text)?,
+                    _ => sheet,
+                };
+            }
+        }
+        sheet.set_freeze_panes(1, self.labels as u16)?.autofit();
+        workbook.save_to_buffer()
+    }
+}

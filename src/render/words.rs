@@ -1,0 +1,98 @@
+//! The fixed words of a report, in each language.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Lang {
+    #[default]
+    En,
+    Zh,
+}
+
+const WORDS: &[(&str, &str, &str)] = &[
+    ("code", "en", "zh"),
+    ("findings", "Findings", "发现"),
+    ("no_findings", "No threshold fired.", "没有触发任何阈值。"),
+    ("notes", "Notes", "提示"),
+    ("replays", "Fights worth replaying", "值得回放的对局"),
+    ("hard", "hard", "S 级"),
+    ("soft", "soft", "B 级"),
+    ("inconclusive", "inconclusive", "未定"),
+    ("more", "more like it", "条同类发现未列出"),
+    (
+        "caution",
+        "Simulated win rates, and the figures made from them, are a proxy. They are fit for relative comparison only.",
+        "仿真胜率及由此得出的数字都是代理指标，只适合相对比较。",
+    ),
+    ("yes", "yes", "是"),
+    ("no", "no", "否"),
+    ("metric", "metric", "指标"),
+    ("value", "value", "值"),
+    ("summary", "Summary", "摘要"),
+    ("by", "By {}", "按{}"),
+    ("rows_left", "{} more rows are in the CSV file.", "其余 {} 行见 CSV 文件。"),
+    ("columns_left", "{} more columns are in the CSV file.", "其余 {} 列见 CSV 文件。"),
+    ("policy", "policy", "打法"),
+    ("encounter", "encounter", "遭遇"),
+    ("card", "card", "卡牌"),
+    ("rule", "rule", "规则"),
+    ("deck", "deck", "卡组"),
+    ("opponent", "opponent", "对手"),
+    ("seat", "seat", "先后手"),
+    ("won", "The narrowest win", "最险的胜局"),
+    ("lost", "The heaviest loss", "最惨的败局"),
+    ("timeout", "The slowest timeout", "进展最慢的超时"),
+    ("endless", "An endless fight", "无限循环的对局"),
+    (
+        "all_missing",
+        "The formula is missing in every cell, so it checked nothing.",
+        "公式在所有单元格中都缺失，没有检查到任何内容。",
+    ),
+    ("settle_seeds", "Inconclusive: about {} seeds would settle it.", "未定：约需 {} 个种子才能判定。"),
+    ("settle_sample", "Inconclusive: about {} times the sample would settle it.", "未定：约需 {} 倍样本才能判定。"),
+    (
+        "settle_never",
+        "Inconclusive: the estimate is too near the line for more seeds to settle it.",
+        "未定：估计值紧贴阈值，增加种子也难以判定。",
+    ),
+    (
+        "endless_fights",
+        "{} fights never ended, and were stopped. The loop goes through: {}. Seed: {}.",
+        "{} 场对局无法结束，已被中止。循环涉及：{}。种子：{}。",
+    ),
+    ("unread", "No fight reads what these knobs change: {}.", "没有任何规则读取这些旋钮改动的值：{}。"),
+    ("unfired", "These policy rules never fired: {}.", "这些打法规则从未触发：{}。"),
+    ("undrawn", "These cards were in a deck and never drawn: {}.", "这些卡在卡组里，但从未被抽到：{}。"),
+    ("unplayed", "These cards were drawn and never played: {}.", "这些卡被抽到过，但从未被打出：{}。"),
+    (
+        "minstd",
+        "Consecutive seeds are correlated under the minstd shuffle, so the intervals may be off.",
+        "minstd 洗牌的相邻种子彼此相关，区间可能不准。",
+    ),
+    (
+        "rounded",
+        "A knob multiplied a whole number, and the product was rounded down.",
+        "旋钮对整数做了乘法，结果已向下取整。",
+    ),
+    ("precise", "The precision was reached after {} seeds.", "{} 个种子后达到了所需精度。"),
+    ("imprecise", "The precision was not reached within the cap of {} seeds.", "在 {} 个种子的上限内未达到所需精度。"),
+    ("nothing", "There is nothing to draw.", "没有可绘制的数据。"),
+];
+
+impl Lang {
+    pub fn all(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        WORDS.iter().map(move |(key, en, zh)| (*key, if self == Lang::En { *en } else { *zh }))
+    }
+
+    pub fn word(self, key: &str) -> &str {
+        self.all().find(|(known, _)| *known == key).map_or(key, |(_, word)| word)
+    }
+
+    /// A phrase with each `{}` filled in turn.
+    pub fn phrase(self, key: &str, fills: &[&dyn std::fmt::Display]) -> String {
+        let fills = fills.iter().map(ToString::to_string).chain(std::iter::repeat(String::new()));
+        self.word(key).split("{}").zip(fills).flat_map(|(part, fill)| [part.to_owned(), fill]).collect()
+    }
+}

@@ -1,0 +1,162 @@
+//! The simulator for battles: which battle, policies and seeds each cell has.
+
+mod block;
+mod survey;
+
+use std::sync::Arc;
+
+pub use survey::Survey;
+
+use super::{Block, Grid, Probe, Simulator};
+use crate::array::{Dimension, Position, Shape};
+use crate::expr::Dims;
+use crate::game::battle::{Battle, Cast, Section};
+use crate::policy::{Member, PolicySet};
+use crate::source::{Error, Node, Placed, Problem, Result};
+
+/// The dimensions that a simulation has besides the knobs.
+#[derive(Clone)]
+pub enum Lineup {
+    Encounters {
+        policy: Arc<Dimension>,
+        members: Vec<Member>,
+        encounter: Option<Arc<Dimension>>,
+    },
+    /// `seat` says whether `deck` goes first or second.
+    Duels {
+        deck: Arc<Dimension>,
+        opponent: Arc<Dimension>,
+        seat: Arc<Dimension>,
+    },
+}
+
+impl Lineup {
+    pub fn axes(&self) -> Shape {
+        match self {
+            Lineup::Encounters { policy, encounter, .. } => std::iter::once(policy).chain(encounter).collect(),
+            Lineup::Duels { deck, opponent, seat } => [deck, opponent, seat].into_iter().collect(),
+        }
+    }
+}
+
+pub struct Battles<'a> {
+    grid: &'a Grid,
+    lineup: &'a Lineup,
+    /// The knobs that matter to it, and the lineup.
+    pub shape: Shape,
+    /// The dimensions along which the compiled battle differs.
+    battle_shape: Shape,
+    /// Where the counts of each policy's rules start, after two for each card of the spec.
+    rule_starts: Vec<usize>,
+}
+
+fn label(axis: &Dimension, position: &Position) -> String {
+    axis.labels()[position[axis.id]].to_string()
+}
+
+impl<'a> Battles<'a> {
+    pub fn new(grid: &'a Grid, lineup: &'a Lineup, space: &Shape, probes: &[Probe]) -> Result<Battles<'a>> {
+        let axes = lineup.axes().dims();
+        let shape = space.only(grid.dims_outside(&["metrics"]) | axes | probes.iter().map(Probe::links).collect());
+        let casting = if let Lineup::Encounters { policy, .. } = lineup { axes - Dims::one(policy.id) } else { axes };
+        let battle_shape = space.only(grid.dims_outside(&["metrics", "seeds", "policies", "duel"]) | casting);
+        let mut battles = Battles { grid, lineup, shape, battle_shape, rule_starts: Vec::new() };
+        let policies = battles.base_policies()?;
+        battles.rule_starts.push(2 * battles.spec_cards().map_or(0, |cards| cards.len()));
+        for entry in 0..policies.ids().count() {
+            battles.rule_starts.push(battles.rule_starts[entry] + policies.rule_count(entry));
+        }
+        Ok(battles)
+    }
+
+    fn spec_cards(&self) -> Option<&crate::source::Table> {
+        self.grid.spec.as_ref()?.get("cards")?.table()
+    }
+
+    /// The index of the count of a card's draws. That of its plays is the next.
+    pub fn card_count(&self, id: &str) -> usize {
+        2 * self.spec_cards().and_then(|cards| cards.get_index_of(id)).unwrap_or(0)
+    }
+
+    /// The indices of the counts of a policy's rules.
+    pub fn rule_counts(&self, entry: usize) -> std::ops::Range<usize> {
+        self.rule_starts[entry]..self.rule_starts[entry + 1]
+    }
+
+    /// Those of the policy whose results a cell holds.
+    pub fn own_rules(&self, position: &Position) -> Result<std::ops::Range<usize>> {
+        Ok(self.rule_counts(self.members(position)?[self.seat(position)].entry))
+    }
+
+    fn base_policies(&self) -> Result<PolicySet> {
+        self.policies(Dims::NONE, &crate::array::ORIGIN)
+    }
+
+    fn policies(&self, dims: Dims, position: &Position) -> Result<PolicySet> {
+        let hint = "add a `[policies.ID]` table, or name a `*.policies.toml` file";
+        let table = self.grid.section("policies", dims, position)?;
+        PolicySet::read(
+            &table.ok_or_else(|| Error::at(&self.grid.manifest.place, "a simulation needs `policies`", hint))?,
+        )
+    }
+
+    /// The seat whose results a cell holds.
+    fn seat(&self, position: &Position) -> usize {
+        usize::from(matches!(self.lineup, Lineup::Duels { seat, .. } if label(seat, position) == "second"))
+    }
+
+    /// A duel's decks, by seat.
+    fn decks(&self, position: &Position) -> Option<[String; 2]> {
+        let Lineup::Duels { deck, opponent, .. } = self.lineup else { return None };
+        let mut decks = [label(deck, position), label(opponent, position)];
+        decks.rotate_left(self.seat(position));
+        Some(decks)
+    }
+
+    fn battle(&self, position: &Position, also: &[(Section, Placed<String>)]) -> Result<Battle> {
+        let id = if let Lineup::Encounters { encounter: Some(axis), .. } = self.lineup {
+            Some(label(axis, position))
+        } else {
+            None
+        };
+        let (spec, encounter) = self.grid.spec(self.battle_shape.dims(), position, id.as_deref())?;
+        match self.decks(position) {
+            Some([first, second]) => Battle::compile(&spec, Cast::Duel([&first, &second]), also),
+            None => Battle::compile(&spec, Cast::Encounter(&encounter), also),
+        }
+    }
+
+    /// The policy in each seat.
+    pub fn members(&self, position: &Position) -> Result<Vec<Member>> {
+        if let Lineup::Encounters { policy, members, .. } = self.lineup {
+            return Ok(vec![members[position[policy.id]]]);
+        }
+        let duel =
+            self.grid.section("duel", self.shape.dims(), position)?.unwrap_or_else(|| self.grid.manifest.clone());
+        let ids = || self.grid.manifest.get("policies").into_iter().flat_map(Node::keys);
+        let member = |deck: &String| {
+            let named = duel.at(["policies", deck]).or(duel.get("policy"));
+            let hint = format!("add `policies.{deck} = \"ID\"`, or `policy = \"ID\"` for all decks");
+            let named =
+                named.ok_or_else(|| Error::at(duel.key_place(), format!("the deck `{deck}` has no policy"), hint))?;
+            let id = named.text().unwrap_or_default();
+            let entry = ids()
+                .position(|known| known == id)
+                .ok_or_else(|| Problem::unknown("policy", id, ids()).at(&named.place))?;
+            Ok(PolicySet::first_member(entry))
+        };
+        self.decks(position).iter().flatten().map(member).collect()
+    }
+}
+
+impl Simulator for Battles<'_> {
+    fn order(&self) -> Shape {
+        let mut order = self.shape.clone();
+        order.axes.sort_by_key(|axis| !self.battle_shape.dims().has(axis.id));
+        order
+    }
+
+    fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>> {
+        Ok(Box::new(self.block(cells, probes)?))
+    }
+}

@@ -1,0 +1,138 @@
+//! The spec and the manifest as they stand at each point of the knobs.
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::edit::{Edit, Operation};
+use super::{Knob, Seeds};
+use crate::array::Position;
+use crate::expr::Dims;
+use crate::game::battle::spec::EncounterSpec;
+use crate::source::{Error, Errors, Node, Problem, Result};
+
+/// The knobs are the first dimensions of an experiment, so a knob's index is its dimension's.
+pub struct Grid {
+    pub spec: Option<Node>,
+    /// With its policies and encounters written in.
+    pub manifest: Node,
+    pub knobs: Vec<Knob>,
+    /// Each path that a knob has, with the dimensions that decide what happens to it.
+    paths: Vec<(Vec<String>, Dims)>,
+    /// The `each` knobs, by what stands for them in a path.
+    placeholders: Vec<(String, usize)>,
+    rounded: AtomicBool,
+}
+
+impl Grid {
+    pub fn new(spec: Option<Node>, manifest: Node, knobs: Vec<Knob>) -> Result<Grid> {
+        let each = knobs.iter().enumerate().filter(|(_, knob)| knob.is_each);
+        let placeholders: Vec<_> = each.map(|(dim, knob)| (knob.placeholder(), dim)).collect();
+        let paths =
+            knobs.iter().enumerate().flat_map(|(dim, knob)| knob.paths().into_iter().map(move |edit| (dim, edit)));
+        let paths = Errors::all(paths.map(|(dim, edit)| {
+            let (mut dims, mut rest) = (Dims::one(dim), edit.path.join("."));
+            for (placeholder, filler) in &placeholders {
+                if rest.contains(placeholder) {
+                    (dims, rest) = (dims | Dims::one(*filler), rest.replace(placeholder, ""));
+                }
+            }
+            if let Some((name, _)) = rest.split_once('{').and_then(|(_, after)| after.split_once('}')) {
+                let known = placeholders.iter().map(|(_, dim)| &knobs[*dim].dimension.name);
+                return Err(Problem::unknown("`each` knob", name, known).at(&edit.place));
+            }
+            if edit.is_in_spec() && spec.is_none() {
+                return Err(Error::at(
+                    &edit.place,
+                    "this path is in the spec, and the manifest names none",
+                    "add `spec = \"game.spec.toml\"`",
+                ));
+            }
+            Ok((edit.path.clone(), dims))
+        }))?;
+        Ok(Grid { spec, manifest, knobs, paths, placeholders, rounded: AtomicBool::new(false) })
+    }
+
+    /// The knobs that can change something on a path, where `*` stands for any key.
+    pub fn dims_touching(&self, pattern: &[&str]) -> Dims {
+        let fits = |(key, wanted): (&String, &&str)| *wanted == "*" || key == wanted || key.contains('{');
+        self.paths.iter().filter(|(path, _)| path.iter().zip(pattern).all(fits)).map(|(_, dims)| *dims).collect()
+    }
+
+    /// The knobs that can change anything outside the listed sections.
+    pub fn dims_outside(&self, sections: &[&str]) -> Dims {
+        self.paths.iter().filter(|(path, _)| !sections.contains(&path[0].as_str())).map(|(_, dims)| *dims).collect()
+    }
+
+    /// The edits of the knobs among `dims`, in the order written. One that a baseline cannot fill is left out.
+    pub fn edits<'a>(&'a self, dims: Dims, position: &'a Position) -> impl Iterator<Item = (usize, Cow<'a, Edit>)> {
+        let knobs = self.knobs.iter().enumerate().filter(move |(dim, _)| dims.has(*dim));
+        knobs.flat_map(|(dim, knob)| knob.cases[position[dim]].edits.iter().map(move |edit| (dim, edit))).filter_map(
+            move |(dim, edit)| {
+                let mut edit = Cow::Borrowed(edit);
+                for (placeholder, filler) in &self.placeholders {
+                    if edit.path.iter().any(|key| key.contains(placeholder)) {
+                        let fill =
+                            self.knobs[*filler].cases[position[*filler]].fill.as_ref().filter(|_| dims.has(*filler))?;
+                        edit.to_mut().path.iter_mut().for_each(|key| *key = key.replace(placeholder, fill));
+                    }
+                }
+                Some((dim, edit))
+            },
+        )
+    }
+
+    fn apply(&self, edit: &Edit, root: &mut Node) -> Result<()> {
+        if edit.apply(root)? {
+            self.rounded.store(true, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Whether any `times` has had to round down so far.
+    pub fn has_rounded(&self) -> bool {
+        self.rounded.load(Ordering::Relaxed)
+    }
+
+    /// A section of the manifest, such as `policies`, after the knobs among `dims`.
+    pub fn section(&self, name: &str, dims: Dims, position: &Position) -> Result<Option<Node>> {
+        let mut manifest = Cow::Borrowed(&self.manifest);
+        for (_, edit) in self.edits(dims, position).filter(|(_, edit)| edit.path[0] == name) {
+            self.apply(&edit, manifest.to_mut())?;
+        }
+        Ok(manifest.get(name).cloned())
+    }
+
+    pub fn seeds(&self, position: &Position) -> Result<Seeds> {
+        let hint = "add `seeds = { from = 1, count = 1000 }`";
+        let seeds = self.section("seeds", self.dims_touching(&["seeds"]), position)?;
+        seeds.ok_or_else(|| Error::at(&self.manifest.place, "a simulation needs `seeds`", hint))?.read()
+    }
+
+    /// The spec after an encounter's `params` and then the knobs among `dims`, and that encounter.
+    pub fn spec(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<(Node, EncounterSpec)> {
+        let hint = "add `spec = \"game.spec.toml\"`";
+        let mut spec = self.spec.clone().ok_or_else(|| Error::at(&self.manifest.place, "this needs a `spec`", hint))?;
+        let mut manifest = Cow::Borrowed(&self.manifest);
+        let of = |manifest: &Node| encounter.and_then(|id| manifest.at(["encounters", id])).cloned();
+        for (name, value) in of(&manifest).iter().flat_map(|encounter| encounter.get("params")).flat_map(Node::entries)
+        {
+            let path = vec!["params".into(), name.into()];
+            Edit { path, operation: Operation::Set, value: value.clone(), place: value.key_place().clone() }
+                .apply(&mut spec)?;
+        }
+        for (_, edit) in self.edits(dims, position) {
+            match &edit.path[..] {
+                _ if edit.is_in_spec() => self.apply(&edit, &mut spec)?,
+                // An encounter's parameter starts from the spec's value, and takes its turn among the knobs.
+                [section, id, params, _]
+                    if section == "encounters" && params == "params" && Some(id.as_str()) == encounter =>
+                {
+                    self.apply(&Edit { path: edit.path[2..].to_vec(), ..edit.into_owned() }, &mut spec)?;
+                }
+                [section, ..] if section == "encounters" => self.apply(&edit, manifest.to_mut())?,
+                _ => {}
+            }
+        }
+        Ok((spec, of(&manifest).map_or(Ok(EncounterSpec::default()), |encounter| encounter.read())?))
+    }
+}

@@ -1,0 +1,126 @@
+//! Summaries of a per-fight number. They are exact, so shards merge to the same result in any order.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use crate::array::{Position, Shape};
+use crate::expr::{Dims, Formula};
+use crate::source::{Error, Fraction, Result};
+
+const MAX_DISTINCT_VALUES: usize = 100_000;
+
+/// A number to take from the final state of every fight.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probe {
+    pub formula: Formula,
+    /// Dimensions averaged within each seed, which keeps the seeds independent of each other.
+    pub over: Dims,
+    /// Dimensions and a position on each. If there are any, that cell's number on the same seed is subtracted.
+    pub baseline: Vec<(usize, usize)>,
+    pub counts_values: bool,
+}
+
+impl Probe {
+    /// The dimensions whose cells have to be played together.
+    pub fn links(&self) -> Dims {
+        self.over | self.baseline.iter().map(|(dim, _)| *dim).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub count: u64,
+    pub sum: Fraction,
+    pub sum_of_squares: Fraction,
+    /// How often each value came up, if the probe asks.
+    pub values: BTreeMap<Fraction, u64>,
+}
+
+impl Summary {
+    pub fn merge(&mut self, other: Summary) {
+        self.count += other.count;
+        self.sum = &self.sum + &other.sum;
+        self.sum_of_squares = &self.sum_of_squares + &other.sum_of_squares;
+        other.values.into_iter().for_each(|(value, count)| *self.values.entry(value).or_default() += count);
+    }
+
+    pub fn mean(&self) -> Option<Fraction> {
+        self.sum.checked_div(&(self.count as i64).into())
+    }
+
+    /// The sample variance.
+    pub fn variance(&self) -> Option<Fraction> {
+        (&self.sum_of_squares - &(&self.sum * &self.mean()?)).checked_div(&(self.count as i64 - 1).into())
+    }
+}
+
+/// Which cells of a block feed each of a probe's summaries.
+pub struct Groups {
+    /// By the summary's index in the probe's result.
+    pub cells: IndexMap<usize, Vec<usize>>,
+    /// For each group, the group that is its baseline.
+    baselines: Option<Vec<usize>>,
+}
+
+impl Groups {
+    pub fn new(probe: &Probe, shape: &Shape, cells: &[Position]) -> Groups {
+        let shape = shape.without(probe.over);
+        let mut groups: IndexMap<usize, Vec<usize>> = IndexMap::new();
+        cells
+            .iter()
+            .enumerate()
+            .for_each(|(cell, position)| groups.entry(shape.index(position)).or_default().push(cell));
+        let baselines = (!probe.baseline.is_empty()).then(|| {
+            let of = |members: &Vec<usize>| {
+                let mut position = cells[members[0]];
+                probe.baseline.iter().for_each(|&(dim, index)| position[dim] = index);
+                groups.get_index_of(&shape.index(&position)).unwrap_or(0)
+            };
+            groups.values().map(of).collect()
+        });
+        Groups { cells: groups, baselines }
+    }
+
+    /// Adds one seed, given each cell's number on it. `means` is scratch space.
+    pub fn add(
+        &self,
+        probe: &Probe,
+        samples: &[Option<Fraction>],
+        means: &mut Vec<Option<Fraction>>,
+        summaries: &mut [Summary],
+    ) -> Result<()> {
+        means.clear();
+        means.extend(self.cells.values().map(|members| match members[..] {
+            [only] => samples[only].clone(),
+            _ => {
+                let present = || members.iter().filter_map(|&cell| samples[cell].clone());
+                present().sum::<Fraction>().checked_div(&(present().count() as i64).into())
+            }
+        }));
+        for (group, summary) in summaries.iter_mut().enumerate() {
+            let base =
+                self.baselines.as_ref().map_or(Some(&Fraction::ZERO), |baselines| means[baselines[group]].as_ref());
+            let (Some(mean), Some(base)) = (&means[group], base) else { continue };
+            let value = mean - base;
+            summary.count += 1;
+            summary.sum = &summary.sum + &value;
+            summary.sum_of_squares = &summary.sum_of_squares + &(&value * &value);
+            if probe.counts_values {
+                *summary.values.entry(value).or_default() += 1;
+                probe.check(summary)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Probe {
+    pub fn check(&self, summary: &Summary) -> Result<()> {
+        if summary.values.len() <= MAX_DISTINCT_VALUES {
+            return Ok(());
+        }
+        let cause = format!("this takes more different values than the limit of {MAX_DISTINCT_VALUES}");
+        Err(Error::at(self.formula.place(), cause, "coarsen it, as in `x // 10`"))
+    }
+}

@@ -1,0 +1,102 @@
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Error, Problem, Result};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// A text that errors can point into.
+#[derive(Debug)]
+pub struct File {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl File {
+    pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<File> {
+        Arc::new(File { path: path.into(), text: text.into() })
+    }
+
+    /// Reads a text file. `named_at` is the place that asked for it.
+    pub fn read(path: &Path, named_at: Option<&Place>) -> Result<Arc<File>> {
+        let bytes = read_bytes(path).map_err(|problem| problem.maybe_at(named_at))?;
+        File::decode(path, &bytes, encoding_rs::UTF_8, "save the file as UTF-8")
+    }
+
+    pub fn decode(
+        path: &Path,
+        bytes: &[u8],
+        encoding: &'static encoding_rs::Encoding,
+        hint: &str,
+    ) -> Result<Arc<File>> {
+        let (text, used, malformed) = encoding.decode(bytes);
+        let file = File::new(path, text.replace("\r\n", "\n"));
+        match file.text.find('\u{fffd}') {
+            Some(at) if malformed => {
+                Err(Error::at(&Place::new(&file, at..at + 3), format!("these bytes are not {}", used.name()), hint))
+            }
+            _ => Ok(file),
+        }
+    }
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(
+        |error| {
+            let cause = format!("cannot read `{}`: {error}", path.display());
+            Problem::new(cause, "check the path; one in a file is relative to that file")
+        },
+    )?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        let cause = format!("`{}` is larger than the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20);
+        return Err(Problem::new(cause, "split the file"));
+    }
+    Ok(bytes)
+}
+
+/// A stretch of a file.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub file: Arc<File>,
+    pub span: Range<usize>,
+}
+
+impl Place {
+    pub fn new(file: &Arc<File>, span: Range<usize>) -> Place {
+        let inside = |at: usize| file.text.floor_char_boundary(at);
+        Place { file: file.clone(), span: inside(span.start)..inside(span.end.max(span.start)) }
+    }
+
+    /// The whole of a text that came from no file, such as a flag's value.
+    pub fn of_text(origin: &str, text: &str) -> Place {
+        Place::new(&File::new(origin, text), 0..text.len())
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text[self.span.clone()]
+    }
+
+    /// Narrows the place of a TOML string to a part of its content, unless escapes have moved that part.
+    pub fn within(&self, content: &str, part: Range<usize>) -> Place {
+        let quotes = self.text().starts_with(['"', '\'']) && self.text().len() > content.len();
+        let start = self.span.start + usize::from(quotes);
+        match self.file.text[start..self.span.end].find(content) {
+            Some(at) => Place::new(&self.file, start + at + part.start..start + at + part.end),
+            None => self.clone(),
+        }
+    }
+
+    /// A path written at this place is relative to its file.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        self.file.path.parent().unwrap_or(Path::new("")).join(path.replace('\\', "/"))
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Place) -> bool {
+        self.span == other.span && self.file.path == other.file.path
+    }
+}

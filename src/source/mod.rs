@@ -1,0 +1,45 @@
+//! Reading files with their spans, and errors as data: place, cause, hint.
+
+mod de;
+mod error;
+mod file;
+mod fraction;
+mod kinds;
+mod node;
+mod parse;
+mod schema;
+mod shapes;
+
+pub use de::{Placed, deserialize_node};
+pub use error::{Error, Errors, Problem, Result, suggest};
+pub use file::{File, Place, read_bytes};
+pub use fraction::Fraction;
+pub use kinds::{Kind, read_kind, tagged_schema};
+pub use node::{Data, Node, Table};
+pub(crate) use parse::ascii_twin;
+pub use parse::{FORMAT, Format, parse_key_path, parse_toml, parse_value, read_document};
+pub use schema::{Schema, either, schema_of};
+pub use shapes::{MAX_LABELS, Many, Scalar, Values};
+
+/// Implements `Deserialize` and `JsonSchema` for a type that is written in more than one shape.
+macro_rules! from_node {
+    ($type:ident, $schema:expr, $build:expr) => {
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+                $crate::source::deserialize_node(from, $build)
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let schema: fn(&mut schemars::SchemaGenerator) -> schemars::Schema = $schema;
+                schema(generator)
+            }
+        }
+    };
+}
+pub(crate) use from_node;

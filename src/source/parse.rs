@@ -1,0 +1,178 @@
+//! TOML text into nodes.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::{Data, Error, Errors, File, Fraction, Node, Place, Result, Table};
+
+/// The newest file format that this version reads, and the one that it writes.
+pub const FORMAT: i64 = 1;
+const MAX_NESTING: usize = 64;
+
+/// The `format` key of a file, which `read_document` has checked.
+pub struct Format;
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Format, D::Error> {
+        i64::deserialize(deserializer).map(|_| Format)
+    }
+}
+
+impl JsonSchema for Format {
+    fn schema_name() -> Cow<'static, str> {
+        "Format".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "description": "The version of the file format.", "const": FORMAT })
+    }
+}
+
+/// Reads one of our files, and refuses a format that this version does not know.
+pub fn read_document(path: &Path, named_at: Option<&Place>) -> Result<Node> {
+    let root = parse_toml(&File::read(path, named_at)?)?;
+    let start = format!("start the file with `format = {FORMAT}`");
+    match root.get("format") {
+        None => Err(Error::at(&root.place, "the `format` key is missing", start)),
+        Some(format) => match format.data {
+            Data::Int(FORMAT) => Ok(root),
+            Data::Int(newer) if newer > FORMAT => {
+                let cause =
+                    format!("this file has format {newer}, newer than the format {FORMAT} that this ashlab reads");
+                Err(Error::at(&format.place, cause, "upgrade ashlab"))
+            }
+            _ => Err(Error::at(&format.place, "there is no such format", start)),
+        },
+    }
+}
+
+pub fn parse_toml(file: &Arc<File>) -> Result<Node> {
+    let (table, syntax_errors) = DeTable::parse_recoverable(&file.text);
+    let mut errors = Errors::default();
+    let mut reported_until = 0;
+    let mut located: Vec<_> =
+        syntax_errors.iter().map(|error| (error.span().unwrap_or(0..0), error.message())).collect();
+    located.sort_by_key(|(span, _)| span.start);
+    for (span, message) in located.into_iter().take(1000) {
+        let place = Place::new(file, span);
+        // Further errors on a line mostly follow from its first.
+        if place.span.start >= reported_until {
+            let line_start = file.text[..place.span.start].rfind('\n').map_or(0, |at| at + 1);
+            let line = file.text[line_start..].lines().next().unwrap_or_default();
+            reported_until = line_start + line.len() + 1;
+            errors.add(Error::at(&place, message, syntax_hint(message, &place, line)));
+        }
+    }
+    errors.check()?;
+    convert(file, &Spanned::new(0..0, DeValue::Table(table.into_inner())), 0)
+}
+
+/// The ASCII mark that a full-width or typographic one stands for.
+pub(crate) fn ascii_twin(mark: char) -> Option<char> {
+    match mark {
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(mark as u32 - 0xfee0),
+        '“' | '”' => Some('"'),
+        '‘' | '’' => Some('\''),
+        '【' => Some('['),
+        '】' => Some(']'),
+        '。' => Some('.'),
+        '、' => Some(','),
+        '−' | '–' | '—' => Some('-'),
+        '×' => Some('*'),
+        '÷' => Some('/'),
+        '\u{3000}' | '\u{a0}' => Some(' '),
+        _ => None,
+    }
+}
+
+fn syntax_hint(message: &str, place: &Place, line: &str) -> String {
+    let mut outside_strings = line.split('"').step_by(2).flat_map(str::chars).take_while(|&mark| mark != '#');
+    if let Some((mark, twin)) = outside_strings.find_map(|mark| Some((mark, ascii_twin(mark)?))) {
+        return format!("`{mark}` is full-width or typographic punctuation; type `{twin}` instead");
+    }
+    if message.contains("key") && (message.contains("unquoted") || !place.text().is_ascii()) {
+        let is_word = |mark: char| !" \t=.[]{},".contains(mark);
+        let word = line.split(|mark| !is_word(mark)).find(|word| word.contains(place.text())).unwrap_or("key");
+        return format!("a key that is not ASCII letters, digits, `_` and `-` needs quotes: \"{word}\"");
+    }
+    let hint = if message.contains("duplicate") {
+        "each key may be written once; rename or remove one"
+    } else if message.contains("escape") {
+        "write `/` in paths, or put the text in single quotes"
+    } else if message.contains("recurs") {
+        "nesting has a limit of 64 levels"
+    } else {
+        "this is TOML: `key = value`, with text and formulas in quotes"
+    };
+    hint.into()
+}
+
+fn convert(file: &Arc<File>, value: &Spanned<DeValue>, depth: usize) -> Result<Node> {
+    let place = Place::new(file, value.span());
+    let refuse = |cause: &str, hint: &str| Error::at(&place, cause, hint);
+    if depth > MAX_NESTING {
+        return Err(refuse(&format!("this is nested past the limit of {MAX_NESTING} levels"), "flatten it"));
+    }
+    let data = match value.get_ref() {
+        DeValue::Boolean(flag) => Data::Bool(*flag),
+        DeValue::String(text) => Data::Text(text.as_ref().into()),
+        DeValue::Integer(whole) => Data::Int(
+            i64::from_str_radix(whole.as_str(), whole.radix())
+                .map_err(|_| refuse("this number does not fit 64 bits", "use a smaller one"))?,
+        ),
+        DeValue::Float(decimal) => Data::Decimal(
+            Fraction::from_decimal(decimal.as_str())
+                .ok_or_else(|| refuse("this is not a finite number", "write a decimal of at most 1,000 digits"))?,
+        ),
+        DeValue::Datetime(_) => {
+            return Err(refuse("no key takes a date or a time", "put it in quotes to make it text"));
+        }
+        DeValue::Array(items) => {
+            Data::List(Errors::all(items.iter().map(|item| convert(file, item, depth + 1)))?.into())
+        }
+        DeValue::Table(table) => {
+            let entries = Errors::all(table.iter().map(|(key, item)| {
+                let node = Node { key: Some(Place::new(file, key.span())), ..convert(file, item, depth + 1)? };
+                Ok((key.get_ref().as_ref().into(), node))
+            }))?;
+            Data::Table(Table::from_iter(entries).into())
+        }
+    };
+    Ok(Node { data, place, key: None })
+}
+
+/// A value typed on the command line: TOML where it reads as that, and otherwise text.
+pub fn parse_value(place: &Place) -> Node {
+    let file = File::new(&place.file.path, place.text());
+    let parsed = DeValue::parse(&file.text).ok().and_then(|value| convert(&file, &value, 0).ok());
+    parsed.unwrap_or_else(|| Node::new_text(place.text(), place))
+}
+
+/// Splits a dotted key. A part may be quoted, and needs to be only if it holds a dot.
+pub fn parse_key_path(path: &str, place: &Place) -> Result<Vec<String>> {
+    let malformed =
+        || Error::at(place, format!("`{path}` is not a dotted path"), "write it like `cards.strike.damage`");
+    let mut keys = Vec::new();
+    let mut rest = path;
+    loop {
+        rest = rest.trim_start();
+        let (key, after) = match rest.chars().next() {
+            Some(quote @ ('"' | '\'' | '`')) => rest[1..].split_once(quote).ok_or_else(malformed)?,
+            _ => rest.split_at(rest.find('.').unwrap_or(rest.len())),
+        };
+        if key.trim().is_empty() || keys.len() == MAX_NESTING {
+            return Err(malformed());
+        }
+        keys.push(key.trim().to_owned());
+        if after.trim().is_empty() {
+            return Ok(keys);
+        }
+        rest = after.trim_start().strip_prefix('.').ok_or_else(malformed)?;
+    }
+}

@@ -1,0 +1,11 @@
+//! What is built from whole experiments and specs.
+
+mod reference;
+mod rule_tests;
+mod scaffold;
+mod sync;
+
+pub use reference::{Topic, reference};
+pub use rule_tests::run_rule_tests;
+pub use scaffold::{Starter, scaffold};
+pub use sync::sync;

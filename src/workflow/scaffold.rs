@@ -1,0 +1,75 @@
+//! `ashlab new`: the files of a project that runs as it is.
+
+use std::path::{Path, PathBuf};
+
+use crate::experiment::{FileKind, Lab, write_atomically};
+use crate::source::{Error, Node, Result};
+
+const GAME: [(&str, &str); 3] = [
+    ("game.spec.toml", include_str!("../../templates/new/game.spec.toml")),
+    ("game.test.toml", include_str!("../../templates/new/game.test.toml")),
+    ("balance.toml", include_str!("../../templates/new/balance.toml")),
+];
+const PRICING: &str = include_str!("../../templates/new/pricing.toml.in");
+
+pub enum Starter<'a> {
+    /// A small game, with an experiment on it.
+    Game,
+    /// The card-pricing report for a spec.
+    Pricing(&'a Path),
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+/// How a manifest in `folder` names a file.
+fn path_from(folder: &Path, file: &Path) -> String {
+    let whole =
+        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
+    let relative = pathdiff::diff_paths(whole(file), whole(folder)).unwrap_or_else(|| whole(file));
+    quoted(&relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+/// Writes the files, none of which may exist, and gives their paths.
+pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBuf>> {
+    let files: Vec<(String, String)> = match starter {
+        Starter::Game => GAME.map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into(),
+        Starter::Pricing(spec) => vec![("pricing.toml".into(), pricing(lab, folder, spec)?)],
+    };
+    if let Some((name, _)) = files.iter().find(|(name, _)| folder.join(name).symlink_metadata().is_ok()) {
+        return Err(Error::new(
+            format!("`{}` exists already", folder.join(name).display()),
+            "move it away, or give another folder",
+        ));
+    }
+    let schemas =
+        FileKind::ALL.map(|kind| (format!("schemas/{}.schema.json", kind.name()), format!("{:#}\n", lab.schema(kind))));
+    for (name, text) in files.iter().chain(schemas.iter().filter(|(name, _)| !folder.join(name).exists())) {
+        write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    Ok(files.into_iter().map(|(name, _)| folder.join(name)).collect())
+}
+
+fn pricing(lab: &Lab, folder: &Path, path: &Path) -> Result<String> {
+    let spec = lab.read(FileKind::Spec, path, None)?;
+    let deck = spec.at(["player", "deck"]).into_iter().flat_map(Node::entries);
+    // The card to swap out is the one with most copies, and the first of those.
+    let basic = deck
+        .filter_map(|(id, count)| Some((id, count.number()?)))
+        .reduce(|most, next| if next.1 > most.1 { next } else { most });
+    let (basic, _) = basic.ok_or_else(|| {
+        Error::at(&spec.place, "pricing needs a starting deck", "give `player.deck` a card with a plain count")
+    })?;
+    let beside = PathBuf::from(path.to_string_lossy().replace(".spec.toml", ".encounters.toml"));
+    let encounters = if beside != path && beside.is_file() {
+        format!("encounters = {}", path_from(folder, &beside))
+    } else {
+        let ids = spec.get("enemies").into_iter().flat_map(Node::keys).map(quoted);
+        ids.map(|id| format!("encounters.{id}.enemies = [{id}]")).collect::<Vec<_>>().join("\n")
+    };
+    let basic =
+        quoted(&if basic.contains('.') { format!("player.deck.'{basic}'") } else { format!("player.deck.{basic}") });
+    let fills = [("@SPEC@", path_from(folder, path)), ("@ENCOUNTERS@", encounters), ("@BASIC@", basic)];
+    Ok(fills.iter().fold(PRICING.to_owned(), |text, (mark, fill)| text.replacen(mark, fill, 1)))
+}
