@@ -63,6 +63,11 @@ impl Dimension {
         self.shown[index].clone().unwrap_or_else(|| self.labels[index].to_string())
     }
 
+    /// For a legend or a column's head, where a bare number would not say what it is.
+    pub(crate) fn captioned(&self, index: usize) -> String {
+        if self.ty.is_number() { format!("{} = {}", self.title, self.shown(index)) } else { self.shown(index) }
+    }
+
     /// `None` is a label that exists but is not part of this run.
     pub(crate) fn find(&self, label: &Value) -> Result<Option<usize>, Problem> {
         self.positions.get(label).copied().ok_or_else(|| self.unknown(&label.to_string()))

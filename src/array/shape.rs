@@ -93,6 +93,10 @@ impl Shape {
         if self.axes.is_empty() { String::new() } else { format!("in the cell {}", self.describe(position)) }
     }
 
+    pub fn captioned(&self, position: &Position) -> Vec<String> {
+        self.axes.iter().map(|axis| axis.captioned(position[axis.id])).collect()
+    }
+
     /// The names that people are shown for a cell's labels.
     pub fn shown(&self, position: &Position) -> Vec<String> {
         self.axes.iter().map(|axis| axis.shown(position[axis.id])).collect()

@@ -16,17 +16,9 @@ fn listed(items: impl IntoIterator<Item = String>) -> Option<String> {
     (!items.is_empty()).then(|| items[..items.len().min(MAX_LISTED)].join(", ") + &more)
 }
 
-fn parameters_read(node: &Node, read: &mut BTreeSet<String>) {
-    match &node.data {
-        Data::Text(text) if text.contains("params") => read.extend(Formula(node.clone()).names()),
-        Data::List(items) => items.iter().for_each(|item| parameters_read(item, read)),
-        _ => node.entries().for_each(|(_, item)| parameters_read(item, read)),
-    }
-}
-
 impl Experiment {
     pub(super) fn advice(&self, survey: &Survey, battles: &Battles, outcomes: &Outcomes) -> Vec<String> {
-        let was_never = |thing: usize| outcomes.counts.get(thing).is_none_or(|count| *count == 0);
+        let was_never = |thing: usize| outcomes.happened.get(thing) != Some(&true);
         let cards = self.grid.spec.iter().flat_map(|spec| spec.get("cards")).flat_map(Node::entries);
         let playable =
             cards.filter(|(_, card)| card.get("unplayable").is_none_or(|flag| flag.data != Data::Bool(true)));
@@ -71,9 +63,9 @@ impl Experiment {
 
     /// The paths that a knob changes and that no fight reads, each with its knob.
     fn unread_paths(&self, survey: &Survey) -> BTreeSet<String> {
-        let mut read = BTreeSet::new();
         let sections = ["policies", "encounters"].into_iter().flat_map(|section| self.grid.manifest.get(section));
-        self.grid.spec.iter().chain(sections).for_each(|node| parameters_read(node, &mut read));
+        let read: BTreeSet<String> =
+            self.grid.spec.iter().chain(sections).flat_map(|node| Formula::names_under(node, "params")).collect();
         let is_read = |edit: &Edit| match (edit.entry(), &edit.path[..]) {
             (Some((section, id)), _) => survey.reached.contains(&(section.key(), id.to_owned())),
             (_, [.., params, name]) if params == "params" => read.contains(&format!("params.{name}")),

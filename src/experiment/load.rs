@@ -29,7 +29,11 @@ impl Lab {
     /// The file whose path is a node's text, if that node is there and is text.
     pub(crate) fn read_named(&self, kind: FileKind, name: Option<&Node>) -> Result<Option<Node>> {
         let named = name.and_then(|name| Some((name.text()?, &name.place)));
-        named.map(|(path, place)| self.read(kind, &place.resolve(path), Some(place))).transpose()
+        let read = |(path, place): (&str, &Place)| match kind {
+            FileKind::Spec => self.read_spec(&place.resolve(path), Some(place)),
+            _ => self.read(kind, &place.resolve(path), Some(place)),
+        };
+        named.map(read).transpose()
     }
 
     pub(super) fn load(&self, path: &Path) -> Result<Loaded> {

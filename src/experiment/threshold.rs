@@ -8,7 +8,7 @@ use super::plan::{Names, Planner};
 use crate::array::{Bounds, ORIGIN, Position, Range, Shape, Store};
 use crate::expr::{Checked, Formula, Value};
 use crate::metric::Namespace;
-use crate::render::{Finding, Lang, Message, Severity};
+use crate::render::{Finding, Lang, Message, Severity, undotted};
 use crate::source::{Error, Errors, Place, Placed, Result};
 
 const MAX_FINDINGS: usize = 100;
@@ -50,8 +50,11 @@ impl ThresholdSpec {
             }
         };
         let condition = planner.check(formula).and_then(Checked::condition);
-        let message =
-            self.message.as_ref().map(|text| Message::new(text, planner.names.store.space.clone())).transpose();
+        let own = planner.names.own.clone();
+        let is_column = |name: &&str| name.split_once('.').is_some_and(|(head, _)| own.contains_key(head));
+        let columns: Vec<&str> = own.keys().map(String::as_str).filter(is_column).collect();
+        let space = &planner.names.store.space;
+        let message = self.message.as_ref().map(|text| Message::new(text, space.clone(), &columns)).transpose();
         let (condition, message) = Errors::both(condition, message)?;
         let mut visible: IndexMap<String, usize> = IndexMap::new();
         if let Some(message) = message.as_ref().filter(|message| !planner.is_blocked_by_any(&message.variables)) {
@@ -65,7 +68,8 @@ impl ThresholdSpec {
                 .map(|axis| (axis.name.clone(), names.labels[axis.id]));
             let mut built_ins: Vec<_> = names.built_ins.clone().into_iter().collect();
             built_ins.sort();
-            visible.extend(built_ins.into_iter().chain(labels).chain(names.own.clone()));
+            let renamed = columns.iter().map(|column| (undotted(column), own[*column]));
+            visible.extend(built_ins.into_iter().chain(renamed).chain(labels).chain(own.clone()));
             message.check_names(&visible.keys().map(String::as_str).collect::<Vec<_>>())?;
         }
         Ok(Threshold { id: id.into(), severity, condition, message, visible: visible.into_iter().collect() })

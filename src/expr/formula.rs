@@ -6,7 +6,7 @@ use schemars::json_schema;
 use super::check::Checker;
 use super::parse::{Expr, Form, parse};
 use super::{Scope, Type, Typed, Value};
-use crate::source::{Error, Node, Place, Problem, Result, Scalar, from_node};
+use crate::source::{Data, Error, Node, Place, Problem, Result, Scalar, from_node};
 
 /// A problem in a part of a formula's text.
 #[derive(Clone, Debug)]
@@ -63,6 +63,17 @@ impl Formula {
             expr.names(&mut names);
         }
         names
+    }
+
+    /// The names with `word` in them that any formula under a node reads.
+    pub(crate) fn names_under(node: &Node, word: &str) -> Vec<String> {
+        match &node.data {
+            Data::Text(text) if text.contains(word) => {
+                Formula(node.clone()).names().into_iter().filter(|name| name.contains(word)).collect()
+            }
+            Data::List(items) => items.iter().flat_map(|item| Formula::names_under(item, word)).collect(),
+            _ => node.entries().flat_map(|(_, item)| Formula::names_under(item, word)).collect(),
+        }
     }
 
     pub(crate) fn check(&self, scope: &mut dyn Scope) -> Result<Checked> {

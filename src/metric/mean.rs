@@ -1,12 +1,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::intervals::{Level, student_outputs};
+use super::intervals::{Level, student_outputs, tail};
+use super::wilson::interval;
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Value};
 use crate::source::{Many, Problem, Result};
 
-/// The mean of a per-fight number, with Student's interval. Outputs: `value`, `low`, `high`, `sd`, and `n`, the seeds counted.
+/// The mean of a per-fight number, with Student's interval, or Wilson's where every value is 0 or 1.
+/// Outputs: `value`, `low`, `high`, `sd`, and `n`, the seeds counted.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mean {
@@ -32,6 +34,12 @@ impl Metric for Mean {
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        Ok(student_outputs(slice, &self.level))
+        let (mut outputs, summary) = (student_outputs(slice, &self.level), slice.summary());
+        // Student's interval has no width when every fight is won.
+        if summary.count > 0 && summary.beyond_binary == 0 {
+            let ends = interval(summary.sum.to_f64(), summary.count as f64, tail(&self.level, slice.comparisons()));
+            [outputs[1], outputs[2]] = ends.map(|end| vec![end.into()]);
+        }
+        Ok(outputs)
     }
 }

@@ -1,3 +1,5 @@
+use std::hint::select_unpredictable;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -75,9 +77,21 @@ impl RuleSpec {
                 None => filters.push(part),
             }
         }
+        let turns_where = |holds: bool| -> u64 {
+            let verdict =
+                |turn| gates.iter().map(|gate| gate.holds_on_turn(turn)).find(|verdict| *verdict != Some(true));
+            (0..64).map(|turn| u64::from(verdict(turn).unwrap_or(Some(true)) == Some(holds)) << turn).sum()
+        };
         Ok(Rule {
+            closed_turns: turns_where(false),
+            open_turns: turns_where(true),
             ranking: filters.is_empty().then(|| Ranking::of(battle, &eligible, &prefer)).flatten(),
             aims: filters.iter().chain(&prefer).any(Code::reads_target),
+            tells_copies_apart: filters
+                .iter()
+                .chain(&prefer)
+                .any(|code| code.reads(|var| matches!(var, Var::Gauge(Gauge::Slot | Gauge::Counter(_)))))
+                || battle.copies_differ,
             end_turn: self.end_turn,
             eligible,
             gates,
@@ -100,19 +114,25 @@ struct Rule {
     filters: Vec<Code>,
     prefer: Vec<Code>,
     aims: bool,
+    /// Unless it does, only the leftmost copy of a card can win.
+    tells_copies_apart: bool,
     end_turn: bool,
     ranking: Option<Ranking>,
+    /// Of the first 64 turns, those on which the gates are known to fail, and those on which they are known to hold.
+    closed_turns: u64,
+    open_turns: u64,
 }
 
 /// A rule's preference worked out ahead, where it depends only on the kind of card and its slot.
 struct Ranking {
     /// The energy that each kind needs, and its rank above the bits of a slot.
-    kinds: Vec<(i64, u64)>,
-    /// Flips the bits of a slot, when lower slots are better.
-    flip: u64,
+    kinds: Vec<(i64, i64)>,
+    /// What slot 0 adds to a rank, and how that changes with each slot.
+    first_place: i64,
+    step: i64,
 }
 
-const SLOT_BITS: u64 = 0xffff_ffff;
+const SLOT_BITS: i64 = 0xffff_ffff;
 
 impl Ranking {
     fn of(battle: &Battle, eligible: &[bool], prefer: &[Code]) -> Option<Ranking> {
@@ -125,7 +145,7 @@ impl Ranking {
         let mut sorted: Vec<_> = tuples.iter().collect();
         sorted.sort();
         let kinds = battle.cards.iter().zip(eligible).zip(&tuples).map(|((card, &eligible), tuple)| {
-            let rank = (sorted.partition_point(|other| *other < tuple) as u64 + 1) << 32;
+            let rank = (sorted.partition_point(|other| *other < tuple) as i64 + 1) << 32;
             match card.cost {
                 Cost::Fixed(cost) if eligible => Some((cost, rank)),
                 Cost::Varying(_) if eligible => None,
@@ -133,18 +153,21 @@ impl Ranking {
             }
         });
         let rightmost = by_slot.is_some_and(|key| prefer[key].slot_direction() == Some(1));
-        Some(Ranking { kinds: kinds.collect::<Option<_>>()?, flip: if rightmost { 0 } else { SLOT_BITS } })
+        let (first_place, step) = if rightmost { (0, 1) } else { (SLOT_BITS, -1) };
+        Some(Ranking { kinds: kinds.collect::<Option<_>>()?, first_place, step })
     }
 
     #[inline(always)]
     fn best(&self, state: &State) -> Option<usize> {
-        let mut best = 0;
-        for (slot, card) in state.side.hand.iter().enumerate() {
-            let (cost, rank) = self.kinds[usize::from(card.kind)];
-            let affordable = u64::from(cost <= state.side.energy).wrapping_neg();
-            best = best.max((rank | slot as u64 ^ self.flip) & affordable);
+        let (mut best, energy, kinds) = (0, state.side.energy, &self.kinds[..]);
+        let mut place = self.first_place;
+        for card in &state.side.hand {
+            let (cost, rank) = kinds[usize::from(card.kind)];
+            let score = select_unpredictable(cost <= energy, rank + place, 0);
+            best = select_unpredictable(score > best, score, best);
+            place += self.step;
         }
-        (best != 0).then_some(((best ^ self.flip) & SLOT_BITS) as usize)
+        (best != 0).then_some((((best & SLOT_BITS) - self.first_place) * self.step) as usize)
     }
 }
 
@@ -185,7 +208,11 @@ impl Rule {
 
     #[inline(never)]
     fn best_play(&self, view: View, mind: &mut Mind) -> Result<Option<Choice>> {
-        let hand = view.state.side.hand.iter().enumerate().filter(|(_, card)| self.eligible[usize::from(card.kind)]);
+        let hand = &view.state.side.hand;
+        let is_first_copy = |slot: usize| !hand[..slot].iter().any(|other| other.kind == hand[slot].kind);
+        let hand = hand.iter().enumerate().filter(|&(slot, card)| {
+            self.eligible[usize::from(card.kind)] && (self.tells_copies_apart || is_first_copy(slot))
+        });
         let frames = hand.flat_map(|(slot, &card)| {
             let targets = view.targets(card).take(if self.aims { usize::MAX } else { 1 });
             targets.map(move |target| Frame::of(view.state.active, target).with_card(card, slot))
@@ -226,21 +253,18 @@ impl Rules {
             _ => first_asked(view),
         }
     }
-}
-
-impl Agent<Battle> for Rules {
-    type Mind = Mind;
 
     #[inline(always)]
-    fn act(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Action> {
-        let view = View { battle, state };
+    pub fn choose(&self, view: View, mind: &mut Mind) -> Result<Choice> {
+        let state = view.state;
         if !state.side.asks.is_empty() {
-            return self.answer(view, mind).map(Action::from);
+            return self.answer(view, mind);
         }
-        for (index, rule) in self.rules.iter().enumerate() {
+        let turn = 1_u64.unbounded_shl(state.turn as u32);
+        for (index, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.closed_turns & turn == 0) {
             let choice = match &rule.ranking {
                 Some(ranking) => match ranking.best(state) {
-                    Some(slot) if rule.gates.is_empty() || all_hold(&rule.gates, view, &view.frame())? => {
+                    Some(slot) if rule.open_turns & turn != 0 || all_hold(&rule.gates, view, &view.frame())? => {
                         Some(Choice::Card { slot, target: state.first_foe(state.active) })
                     }
                     _ => None,
@@ -249,10 +273,19 @@ impl Agent<Battle> for Rules {
             };
             if let Some(choice) = choice {
                 mind.rule = Some(index);
-                return Ok(if rule.end_turn { Choice::EndTurn } else { choice }.into());
+                return Ok(if rule.end_turn { Choice::EndTurn } else { choice });
             }
         }
         mind.rule = None;
-        Ok(Choice::EndTurn.into())
+        Ok(Choice::EndTurn)
+    }
+}
+
+impl Agent<Battle> for Rules {
+    type Mind = Mind;
+
+    #[inline(always)]
+    fn act(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Action> {
+        self.choose(View { battle, state }, mind).map(Action::from)
     }
 }

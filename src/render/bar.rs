@@ -104,7 +104,7 @@ impl Renderer for Bar {
             canvas.text(-10.0, -10.0, &down.axes[0].title, Anchor::End, "#666666");
             if !split.axes.is_empty() {
                 let (names, left): (Vec<_>, _) =
-                    (split.positions(panel).map(|bar| split.shown(&bar).concat()).collect(), canvas.bounds().right);
+                    (split.positions(panel).map(|bar| split.captioned(&bar).concat()).collect(), canvas.bounds().right);
                 legend(&mut canvas, left + 20.0, 0.0, &names);
             }
             canvas

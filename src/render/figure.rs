@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{Format, Lang, Renderer};
 use crate::array::{Array, Bounds, Dimension, ORIGIN, Position, Range, Shape, Store};
-use crate::expr::{Checked, Dims, Formula, Op, Typed, Value};
+use crate::expr::{Checked, Dims, Formula, Op, Type, Typed, Value};
 use crate::metric::{DimensionName, Namespace, Style};
 use crate::source::{Error, Node, Place, Problem, Result, read_kind};
 
@@ -149,12 +149,13 @@ impl Series {
             } else {
                 0.0
             };
+            let may_be_exact = !self.is_estimate() || self.array.ty == Type::Integer;
             let exact_in = |digits: &usize| {
                 numbers()
                     .map(|number| number * 10_f64.powi(*digits as i32))
                     .all(|scaled| (scaled - scaled.round()).abs() < 1e-9)
             };
-            (0..most as usize).find(|digits| !self.is_estimate() && exact_in(digits)).unwrap_or(most as usize)
+            (0..most as usize).find(|digits| may_be_exact && exact_in(digits)).unwrap_or(most as usize)
         })
     }
 }

@@ -87,8 +87,26 @@ pub struct Message {
 
 const MESSAGE: &str = "message";
 
+fn is_in_tag(text: &str, at: usize) -> bool {
+    text[..at].rfind("{{").max(text[..at].rfind("{%")) > text[..at].rfind('}')
+}
+
+pub fn undotted(name: &str) -> String {
+    name.replace('.', "_")
+}
+
 impl Message {
-    pub fn new(text: &Placed<String>, dimensions: Shape) -> Result<Message> {
+    /// `columns` are the dotted names whose first part is a value too, as `stance.attack` is.
+    pub fn new(text: &Placed<String>, dimensions: Shape, columns: &[&str]) -> Result<Message> {
+        // To Tera a name is a value or a table, never both, so these go by another name of the same length.
+        let mut text = text.clone();
+        for column in columns {
+            let starts: Vec<usize> = text.match_indices(column).map(|(at, _)| at).collect();
+            for at in starts.into_iter().filter(|at| is_in_tag(&text, *at)).collect::<Vec<_>>() {
+                text.value.replace_range(at..at + column.len(), &undotted(column));
+            }
+        }
+        let text = &text;
         let mut message = Message { tera: engine(dimensions), text: text.clone(), variables: Vec::new() };
         let added = message.tera.add_raw_template(MESSAGE, text);
         let variables =
@@ -111,9 +129,7 @@ impl Message {
                     .iter()
                     .any(|known| known.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
             };
-            let inside_tags = |at: &usize| {
-                self.text[..*at].rfind("{{").max(self.text[..*at].rfind("{%")) > self.text[..*at].rfind('}')
-            };
+            let inside_tags = |at: &usize| is_in_tag(&self.text, *at);
             let starts_word =
                 |at: &usize| !self.text[..*at].ends_with(|mark: char| mark.is_alphanumeric() || "_.\"'".contains(mark));
             for at in

@@ -81,7 +81,7 @@ impl Renderer for Line {
                     let name = (all.len() > 1)
                         .then(|| series.heading())
                         .into_iter()
-                        .chain(own.shown(&start))
+                        .chain(own.captioned(&start))
                         .collect::<Vec<_>>()
                         .join(", ");
                     let cells: Vec<_> = stops

@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 
 pub use escape::{escape, for_shell};
 pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
-pub use filters::Message;
+pub use filters::{Message, undotted};
 pub use report::Report;
 pub use results::{Finding, Results, Severity, Suggestion, lay_out};
 pub use words::Lang;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use super::figure::{Notation, take_named};
 use super::tabular::Tabular;
 use super::{FigureData, FigurePlan, Format, Renderer, Series};
-use crate::array::{MAX_CELLS, ORIGIN, Position, Shape};
+use crate::array::{Dimension, MAX_CELLS, ORIGIN, Position, Shape};
 use crate::expr::{Dims, Formula, Value};
 use crate::metric::DimensionName;
 use crate::source::{Errors, Many, Problem, Result, either, from_node};
@@ -144,7 +144,7 @@ impl Renderer for Table {
         };
         let several = sources.iter().filter(|source| spreads(source).is_some()).count() > 1;
         for Slot { source, label } in slots {
-            let head = match across.as_ref().zip(*label).map(|(axis, label)| axis.shown(label)) {
+            let head = match across.as_ref().zip(*label).map(|(axis, label)| axis.captioned(label)) {
                 Some(label) if several => format!("{}: {label}", source.heading),
                 label => label.unwrap_or_else(|| source.heading.clone()),
             };
@@ -153,7 +153,7 @@ impl Renderer for Table {
             table.numeric.resize(table.heads.len(), source.series.array.ty.is_number());
         }
         for position in rows.iter().take(most_rows).map(|&row| down.position(row, &ORIGIN)) {
-            let label = |axis: &std::sync::Arc<crate::array::Dimension>| match &axis.labels()[position[axis.id]] {
+            let label = |axis: &std::sync::Arc<Dimension>| match &axis.labels()[position[axis.id]] {
                 number @ Value::Exact(_) if raw => number.clone(),
                 _ => axis.shown(position[axis.id]).as_str().into(),
             };

@@ -5,6 +5,8 @@ mod edit;
 mod grid;
 mod knob;
 mod probe;
+#[cfg(test)]
+mod properties;
 mod runner;
 mod seeds;
 

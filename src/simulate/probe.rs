@@ -33,6 +33,8 @@ pub struct Summary {
     pub count: u64,
     pub sum: Fraction,
     pub sum_of_squares: Fraction,
+    /// How many values were neither 0 nor 1.
+    pub beyond_binary: u64,
     /// How often each value came up, if the probe asks.
     pub values: BTreeMap<Fraction, u64>,
 }
@@ -40,6 +42,7 @@ pub struct Summary {
 impl Summary {
     pub fn merge(&mut self, other: Summary) {
         self.count += other.count;
+        self.beyond_binary += other.beyond_binary;
         self.sum = &self.sum + &other.sum;
         self.sum_of_squares = &self.sum_of_squares + &other.sum_of_squares;
         other.values.into_iter().for_each(|(value, count)| *self.values.entry(value).or_default() += count);
@@ -104,6 +107,7 @@ impl Groups {
             let (Some(mean), Some(base)) = (&means[group], base) else { continue };
             let value = mean - base;
             summary.count += 1;
+            summary.beyond_binary += u64::from(!matches!(value.to_i64(), Some(0 | 1)));
             summary.sum = &summary.sum + &value;
             summary.sum_of_squares = &summary.sum_of_squares + &(&value * &value);
             if probe.counts_values {

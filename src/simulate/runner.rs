@@ -70,7 +70,9 @@ pub struct Shard<'a> {
     groups: &'a [Groups],
     totals: Vec<Totals>,
     telling: [Telling; 4],
-    pub counts: Vec<Vec<u64>>,
+    counts: Vec<Vec<u64>>,
+    /// Otherwise it matters only whether each count is 0.
+    counts_in_full: bool,
     /// By probe and cell, the number from the current seed.
     pub samples: Vec<Vec<Option<Fraction>>>,
     summaries: Vec<Vec<Summary>>,
@@ -78,6 +80,12 @@ pub struct Shard<'a> {
 }
 
 impl Shard<'_> {
+    /// A cell's counts, unless there is nothing more to learn from them.
+    #[inline]
+    pub fn counts(&mut self, cell: usize) -> Option<&mut [u64]> {
+        Some(&mut self.counts[cell][..]).filter(|counts| self.counts_in_full || counts.contains(&0))
+    }
+
     #[inline]
     pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: [i64; 4]) {
         let totals = &mut self.totals[cell];
@@ -123,9 +131,9 @@ pub struct Outcomes {
     /// By probe, over the shape without the probe's `over`.
     pub summaries: Vec<Vec<Summary>>,
     telling: [Telling; 4],
-    /// Each thing counted, over all cells.
-    pub counts: Vec<u64>,
-    /// The same by cell and thing, if a metric asks.
+    /// Whether each thing counted has happened in any cell.
+    pub happened: Vec<bool>,
+    /// The counts by cell and thing, if a metric asks.
     pub cell_counts: Option<BTreeMap<(usize, usize), u64>>,
 }
 
@@ -136,7 +144,7 @@ impl Outcomes {
             summaries: probes.iter().map(|probe| vec![Summary::default(); shape.without(probe.over).cells()]).collect(),
             probes: probes.to_vec(),
             telling: [UNTOLD; 4],
-            counts: Vec::new(),
+            happened: Vec::new(),
             cell_counts: counts_by_cell.then(BTreeMap::new),
             shape,
         }
@@ -157,6 +165,7 @@ impl Outcomes {
         let mut order = simulator.order();
         order.axes.sort_by_key(|axis| linked.has(axis.id));
         let block_size = BLOCK_CELLS.next_multiple_of(order.only(linked).cells());
+        let counts_in_full = self.cell_counts.is_some();
         let merged = Mutex::new(self);
         (0..order.cells().div_ceil(block_size)).into_par_iter().try_for_each(|number| {
             let indices = number * block_size..order.cells().min((number + 1) * block_size);
@@ -170,6 +179,7 @@ impl Outcomes {
                 totals: vec![Totals::default(); cells.len()],
                 telling: [UNTOLD; 4],
                 counts: counted.iter().map(|things| vec![0; things.len()]).collect(),
+                counts_in_full,
                 samples: vec![vec![None; cells.len()]; probes.len()],
                 summaries: groups.iter().map(|groups| vec![Summary::default(); groups.cells.len()]).collect(),
                 scratch: Vec::new(),
@@ -196,8 +206,8 @@ impl Outcomes {
             let cell = self.shape.index(position);
             self.totals[cell].merge(&shard.totals[local]);
             for (&thing, &count) in counted[local].iter().zip(&shard.counts[local]) {
-                self.counts.resize(self.counts.len().max(thing + 1), 0);
-                self.counts[thing] += count;
+                self.happened.resize(self.happened.len().max(thing + 1), false);
+                self.happened[thing] |= count > 0;
                 if let Some(cell_counts) = &mut self.cell_counts {
                     *cell_counts.entry((cell, thing)).or_default() += count;
                 }

@@ -48,11 +48,11 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
     for (name, text) in files.iter().chain(schemas.iter().filter(|(name, _)| !folder.join(name).exists())) {
         write_atomically(&folder.join(name), text.as_bytes())?;
     }
-    Ok(files.into_iter().map(|(name, _)| folder.join(name)).collect())
+    Ok(files.into_iter().map(|(name, _)| folder.strip_prefix(".").unwrap_or(folder).join(name)).collect())
 }
 
 fn pricing(lab: &Lab, folder: &Path, path: &Path) -> Result<String> {
-    let spec = lab.read(FileKind::Spec, path, None)?;
+    let spec = lab.read_spec(path, None)?;
     let deck = spec.at(["player", "deck"]).into_iter().flat_map(Node::entries);
     // The card to swap out is the one with most copies, and the first of those.
     let basic = deck

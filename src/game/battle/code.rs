@@ -37,6 +37,17 @@ impl Fast {
         }
     }
 
+    /// Its value on a turn, if that is all that it depends on.
+    fn on_turn(&self, turn: i64) -> Option<i64> {
+        match self {
+            Fast::Constant(value) => Some(*value),
+            Fast::Gauge(Gauge::Turn) => Some(turn),
+            Fast::Binary(operator, args) => operator.apply_whole(args.0.on_turn(turn)?, args.1.on_turn(turn)?),
+            Fast::If(args) => if args.0.on_turn(turn)? != 0 { &args.1 } else { &args.2 }.on_turn(turn),
+            _ => None,
+        }
+    }
+
     fn run_branch(&self, view: View, frame: &Frame) -> Option<i64> {
         match self {
             Fast::Binary(operator, args) => operator.apply_whole(args.0.run(view, frame)?, args.1.run(view, frame)?),
@@ -135,6 +146,11 @@ impl Code {
         }
         let frame = |kind: usize| Frame::default().with_card(Card { kind: kind as u16, copy: 0 }, 0);
         (0..self.kinds).map(|kind| self.evaluate(part, None, &frame(kind)).ok()).collect()
+    }
+
+    /// Whether a condition holds on a turn, if nothing else matters to it.
+    pub fn holds_on_turn(&self, turn: i64) -> Option<bool> {
+        self.fast.on_turn(turn).map(|value| value != 0)
     }
 
     /// 1 for `card.slot`, and -1 for its negation.

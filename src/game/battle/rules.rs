@@ -41,6 +41,10 @@ pub struct Battle {
     pub(super) block_gained: Vec<Modifier>,
     pub(super) block_keepers: Vec<usize>,
     pub(super) transfers: Vec<Transfer>,
+    /// Whether a card's cost or effect can depend on its counters or its slot.
+    pub copies_differ: bool,
+    /// Whether it is one player against one enemy, with no statuses, and only fixed costs, attacks and block.
+    pub is_bare: bool,
     pub(super) has_innate: bool,
     /// Whether any card is ethereal or retained.
     pub(super) sorts_hand: bool,
@@ -219,10 +223,5 @@ impl Battle {
     pub fn cards_in_decks(&self) -> impl Iterator<Item = Arc<str>> {
         let first_copies = self.heroes.iter().flat_map(|hero| &hero.deck).filter(|card| card.copy == 0);
         first_copies.map(|card| self.cards[usize::from(card.kind)].id.clone())
-    }
-
-    #[inline(always)]
-    pub(super) fn is_hooked(&self, event: Event) -> bool {
-        self.hooked >> event as u32 & 1 == 1
     }
 }

@@ -65,6 +65,7 @@ impl<'a> View<'a> {
             Gauge::Strength => frame.strength,
             Gauge::Size(0) => self.side(self.seat(frame)).hand.len() as i64,
             Gauge::Unit(Who::Player, Stat::Block) => self.state.units[self.seat(frame)].block,
+            Gauge::Incoming if self.state.living == 0b11 => self.shown_damage(1 - self.seat(frame))?,
             _ => return self.rarer_gauge(gauge, frame),
         })
     }
@@ -256,6 +257,12 @@ impl<'a> View<'a> {
 
     /// The damage to foes and the block for oneself that a program shows, as things stand now.
     fn preview(self, program: &Program, frame: &Frame) -> Result<(i64, i64)> {
+        if let Some(plain) = program.plain {
+            let reaches = self.state.living_foes(frame.me) >> frame.target & 1 == 1;
+            let damage = plain.damage.filter(|_| reaches).map(|base| self.attack_damage(base, frame.me, frame.target));
+            let block = plain.block.map(|base| self.block_gain(base, frame.me));
+            return Ok((damage.unwrap_or(Ok(0))?, block.unwrap_or(Ok(0))?));
+        }
         let (mut damage, mut block, mut next) = (0_i64, 0_i64, 0);
         while let Some(step) = program.steps.get(next) {
             if step.chance.is_some() || !allows(&step.condition, self, frame)? {

@@ -8,7 +8,9 @@ use indexmap::IndexMap;
 
 use super::Battles;
 use crate::array::{Position, Shape};
-use crate::game::battle::{Battle, Card, Code, Context, Entry, Frame, Log, Outcome, Play, Sight, State, View, Watcher};
+use crate::game::battle::{
+    Battle, Card, Choice, Code, Context, Entry, Frame, Log, Outcome, Play, Sight, State, View, Watcher,
+};
 use crate::game::{Agent, Seeded, Source, Stream, hash};
 use crate::policy::{Mind, Policy};
 use crate::simulate::{Block, Probe, Seeds, Shard};
@@ -32,6 +34,13 @@ struct Cell {
     seeds: usize,
     rule_counts: Range<usize>,
     index: usize,
+}
+
+impl Cell {
+    #[inline(always)]
+    fn choose(&self, View { battle, state }: View, mind: &mut Mind) -> Result<Choice> {
+        self.policies[state.active].act(battle, state, mind).map(Choice::from)
+    }
 }
 
 pub struct BattleBlock<'a> {
@@ -103,7 +112,7 @@ impl Battles<'_> {
         super::survey::check_seed(battle, seed).map_err(|problem| problem.maybe_at(None))?;
         let (mut table, mut log) = (Table::default(), Log::default());
         table.deal(battle, seed, 0);
-        let outcome = table.fight(battle, cell, &mut log, |_, _| {})?;
+        let outcome = table.fight::<false, _>(battle, cell.seat, &mut log, |_, view, mind| cell.choose(view, mind))?;
         Ok(Replay { outcome, finals: table.finals(battle, cell.seat), entries: log.0 })
     }
 }
@@ -136,15 +145,24 @@ struct Counter<'a> {
     seat: usize,
 }
 
+impl Counter<'_> {
+    /// A knob may have given the policy more rules than there are counts.
+    #[inline(always)]
+    fn add(&mut self, view: View, index: usize) {
+        if let Some(count) = self.counts.get_mut(index) {
+            *count += u64::from(view.state.active == self.seat);
+        }
+    }
+}
+
 impl Watcher for Counter<'_> {
     #[inline(always)]
     fn see(&mut self, view: View, sight: Sight) {
-        let index = match sight {
-            Sight::Drew(card) => 2 * usize::from(card.kind),
-            Sight::Played { card, .. } => 2 * usize::from(card.kind) + 1,
-            _ => return,
-        };
-        self.counts[index] += u64::from(view.state.active == self.seat);
+        match sight {
+            Sight::Drew(card) => self.add(view, 2 * usize::from(card.kind)),
+            Sight::Played { card, .. } => self.add(view, 2 * usize::from(card.kind) + 1),
+            _ => {}
+        }
     }
 }
 
@@ -171,31 +189,69 @@ impl Table {
         }
     }
 
-    /// `fired` is told each rule that the cell's own policy uses.
-    #[inline]
-    fn fight<W: Watcher>(
+    /// Gives the outcome for a seat.
+    #[inline(never)]
+    fn fight<const BARE: bool, W: Watcher>(
         &mut self,
         battle: &Battle,
-        cell: &Cell,
+        seat: usize,
         watcher: &mut W,
-        fired: impl Fn(&mut W, usize),
+        choose: impl Fn(&mut W, View, &mut Mind) -> Result<Choice>,
     ) -> Result<Outcome> {
         let mut chance = self.luck;
         self.minds.iter_mut().zip(self.policy_streams).for_each(|(mind, stream)| mind.begin(stream));
-        let mut play = Play::new(battle, &mut self.state, &mut chance, watcher);
+        let mut play = Play::<_, _, BARE>::on(battle, &mut self.state, &mut chance, watcher);
         play.start(&self.piles)?;
         loop {
-            let state = play.view().state;
-            if let Some(outcome) = state.outcome {
-                return Ok(outcome.seen_by(cell.seat));
+            let (view, watcher) = play.watched();
+            if let Some(outcome) = view.state.outcome {
+                return Ok(outcome.seen_by(seat));
             }
-            let (seat, mind) = (state.active, &mut self.minds[state.active]);
-            let action = cell.policies[seat].act(battle, state, mind)?;
-            if let (Some(rule), true) = (mind.rule, seat == cell.seat) {
-                fired(play.watcher(), rule);
-            }
-            play.apply(action.into())?;
+            let choice = choose(watcher, view, &mut self.minds[view.state.active & 1])?;
+            play.apply(choice)?;
         }
+    }
+
+    /// Plays a cell's fight, and adds to its counts if it is given any. Those of its rules start at `first_rule`.
+    #[inline]
+    fn counted_fight(
+        &mut self,
+        battle: &Battle,
+        cell: &Cell,
+        counts: Option<&mut [u64]>,
+        first_rule: usize,
+    ) -> Result<Outcome> {
+        if let (None, [Policy::Rules(rules)]) = (&counts, &cell.policies[..]) {
+            return if battle.is_bare {
+                self.fight::<true, _>(
+                    battle,
+                    0,
+                    &mut (),
+                    #[inline(always)]
+                    |_, view, mind| rules.choose(view, mind),
+                )
+            } else {
+                self.fight::<false, _>(
+                    battle,
+                    0,
+                    &mut (),
+                    #[inline(always)]
+                    |_, view, mind| rules.choose(view, mind),
+                )
+            };
+        }
+        let mut counter = Counter { counts: counts.unwrap_or_default(), seat: cell.seat };
+        self.fight::<false, _>(
+            battle,
+            cell.seat,
+            &mut counter,
+            #[inline(always)]
+            |counter, view, mind| {
+                let choice = cell.choose(view, mind)?;
+                mind.rule.inspect(|rule| counter.add(view, first_rule + rule));
+                Ok(choice)
+            },
+        )
     }
 
     #[inline]
@@ -222,12 +278,8 @@ impl Block for BattleBlock<'_> {
                     error.context(format!("{}, on seed {seed}", self.shape.in_cell(&position)))
                 };
                 table.deal(battle, seed, *dealer);
-                let mut counter = Counter { counts: &mut shard.counts[index], seat: cell.seat };
-                // A knob may have given the policy more rules than there are counts.
-                let fired = |counter: &mut Counter, rule: usize| {
-                    _ = counter.counts.get_mut(card_counts.len() + rule).map(|count| *count += 1)
-                };
-                let outcome = table.fight(battle, cell, &mut counter, fired).map_err(in_context)?;
+                let outcome =
+                    table.counted_fight(battle, cell, shard.counts(index), card_counts.len()).map_err(in_context)?;
                 shard.record(index, offset, outcome, table.finals(battle, cell.seat));
                 for (probe, samples) in probes.iter().zip(&mut shard.samples) {
                     let (state, frame) = (&table.state, Frame::of(cell.seat, table.state.first_foe(cell.seat)));

@@ -94,11 +94,19 @@ impl Battle {
         let damage_dealt = compiler.modifiers(|status| &status.damage_dealt);
         let damage_taken = compiler.modifiers(|status| &status.damage_taken);
         let block_gained = compiler.modifiers(|status| &status.block_gained);
-        let fights =
+        let fights: Vec<Vec<usize>> =
             fights.iter().map(|fight| fight.iter().map(|id| compiler.index(Section::Enemies, id)).collect()).collect();
         let Compiler { mut errors, transfers, stride, .. } = compiler;
         errors.check()?;
         units::refuse_one_of_cycles(&kinds)?;
+        let mut programs = cards
+            .iter()
+            .map(|card| &card.program)
+            .chain(kinds.iter().flat_map(|kind| &kind.moves).map(|known| &known.program));
+        let is_bare = statuses.is_empty()
+            && matches!(&fights[..], [enemies] if enemies.len() == 1)
+            && programs.all(|program| program.plain.is_some())
+            && cards.iter().all(|card| !matches!(card.cost, Cost::Varying(_)));
         let waited_for = |hooks: &Hooks| !hooks.triggers.is_empty() || !hooks.decays.is_empty();
         Ok(Battle {
             energy,
@@ -108,6 +116,9 @@ impl Battle {
             keep_hand: rules.unplayed == Unplayed::Keep,
             reshuffle: rules.reshuffle.unwrap_or(true),
             shuffle: rules.shuffle,
+            copies_differ: !names.counters.is_empty()
+                || names.cards.values().any(|card| !Formula::names_under(card, "slot").is_empty()),
+            is_bare,
             has_innate: cards.iter().any(|card| card.innate),
             sorts_hand: cards.iter().any(|card| card.ethereal || card.retain),
             hooked: hooks.iter().enumerate().map(|(event, hooks)| u32::from(waited_for(hooks)) << event).sum(),

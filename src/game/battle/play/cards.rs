@@ -11,18 +11,34 @@ use crate::game::{Chance, Source};
 #[inline(always)]
 fn take(pile: &mut Vec<Card>, slot: usize) -> Card {
     let card = pile[slot];
-    for index in 0..pile.len() - 1 {
-        pile[index] = pile[index + usize::from(index >= slot)];
+    let mut carried = pile.pop().unwrap_or(card);
+    for (index, held) in pile.iter_mut().enumerate().rev() {
+        let before = *held;
+        *held = std::hint::select_unpredictable(index >= slot, carried, before);
+        carried = before;
     }
-    pile.pop();
     card
 }
 
-impl<C: Chance, W: Watcher> Play<'_, C, W> {
-    #[inline]
+impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
+    #[inline(always)]
     pub(super) fn draw(&mut self, count: i64) {
-        let room = self.battle.hand_limit.saturating_sub(self.state.side.hand.len());
-        for _ in 0..count.min(room as i64) {
+        let side = &mut self.state.side;
+        let count = (count.max(0) as usize).min(self.battle.hand_limit.saturating_sub(side.hand.len()));
+        let shuffled = if self.chance.seed().is_some() { count.min(side.draw.len()) } else { 0 };
+        let (held, left) = (side.hand.len(), side.draw.len() - shuffled);
+        side.hand.extend(side.draw[left..].iter().rev());
+        side.draw.truncate(left);
+        for slot in held..held + shuffled {
+            self.see(Sight::Drew(self.state.side.hand[slot]));
+        }
+        if shuffled < count && (self.battle.reshuffle || left > 0) {
+            self.draw_one_by_one(count - shuffled);
+        }
+    }
+
+    fn draw_one_by_one(&mut self, count: usize) {
+        for _ in 0..count {
             if self.state.side.draw.is_empty() && !self.reshuffle() {
                 return;
             }
@@ -69,11 +85,12 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
     #[inline(always)]
     pub(super) fn play_card(&mut self, slot: usize, target: usize) -> Flow {
         self.spend_step()?;
-        let (me, card) = (self.state.active, self.state.side.hand[slot]);
-        let kind = &self.battle.cards[usize::from(card.kind)];
+        let (me, card) = (self.active(), self.state.side.hand[slot]);
+        let (kind, target) = (&self.battle.cards[usize::from(card.kind)], if BARE { 1 } else { target });
         let frame = || Frame::of(me, target).with_card(card, slot);
         let cost = match kind.cost {
             Cost::Fixed(cost) => cost,
+            _ if BARE => 0,
             _ => self.view().cost(&frame())?.unwrap_or(0),
         };
         let side = &mut self.state.side;
@@ -81,7 +98,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
         side.energy -= cost;
         side.played += 1;
         self.see(Sight::Played { card, target });
-        if let (Some(plain), false) = (kind.program.plain, self.battle.is_hooked(Event::CardPlayed)) {
+        if let (Some(plain), false) = (kind.program.plain, self.is_hooked(Event::CardPlayed)) {
             let flow = self.run_plain(plain, me, target);
             self.state.side.pile_mut(kind.after_play).push(card);
             return flow;

@@ -9,14 +9,14 @@ use super::super::{Frame, Sight, Watcher};
 use super::{Flow, Play};
 use crate::game::Chance;
 
-impl<C: Chance, W: Watcher> Play<'_, C, W> {
+impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     #[inline(always)]
     pub(super) fn run_plain(&mut self, plain: Plain, me: usize, target: usize) -> Flow {
-        if let (Some(damage), true) = (plain.damage, self.state.is_alive(target)) {
+        if let (Some(damage), true) = (plain.damage, BARE || self.state.is_alive(target)) {
             self.attack(damage, me, target)?;
         }
-        if let (Some(block), true) = (plain.block, self.state.is_alive(me)) {
-            self.add_block(me, self.view().block_gain(block, me)?)?;
+        if let (Some(block), true) = (plain.block, BARE || self.state.is_alive(me)) {
+            self.add_block(me, if BARE { block.max(0) } else { self.view().block_gain(block, me)? })?;
         }
         Ok(())
     }

@@ -22,7 +22,8 @@ impl From<Error> for Stop {
 
 type Flow<T = ()> = Result<T, Stop>;
 
-pub struct Play<'a, C, W> {
+/// `BARE` promises `Battle::is_bare`, so that the checks for all that it lacks are compiled away.
+pub struct Play<'a, C, W, const BARE: bool = false> {
     battle: &'a Battle,
     state: &'a mut State,
     chance: &'a mut C,
@@ -33,7 +34,30 @@ pub struct Play<'a, C, W> {
 impl<'a, C: Chance, W: Watcher> Play<'a, C, W> {
     #[inline]
     pub fn new(battle: &'a Battle, state: &'a mut State, chance: &'a mut C, watcher: &'a mut W) -> Self {
+        Play::on(battle, state, chance, watcher)
+    }
+}
+
+impl<'a, C: Chance, W: Watcher, const BARE: bool> Play<'a, C, W, BARE> {
+    #[inline]
+    pub fn on(battle: &'a Battle, state: &'a mut State, chance: &'a mut C, watcher: &'a mut W) -> Self {
+        debug_assert!(battle.is_bare || !BARE);
         Play { battle, state, chance, watcher, trigger_depth: 0 }
+    }
+
+    #[inline(always)]
+    fn is_hooked(&self, event: Event) -> bool {
+        !BARE && self.battle.hooked >> event as u32 & 1 == 1
+    }
+
+    #[inline(always)]
+    fn is_duel(&self) -> bool {
+        !BARE && self.battle.is_duel()
+    }
+
+    #[inline(always)]
+    fn active(&self) -> usize {
+        if BARE { 0 } else { self.state.active }
     }
 
     #[inline(always)]
@@ -42,8 +66,8 @@ impl<'a, C: Chance, W: Watcher> Play<'a, C, W> {
     }
 
     #[inline(always)]
-    pub fn watcher(&mut self) -> &mut W {
-        self.watcher
+    pub fn watched(&mut self) -> (View<'_>, &mut W) {
+        (View { battle: self.battle, state: self.state }, self.watcher)
     }
 
     /// Begins an encounter from the piles of `Battle::deal`, and goes on to the first decision.
@@ -68,15 +92,15 @@ impl<'a, C: Chance, W: Watcher> Play<'a, C, W> {
     }
 
     /// Plays a legal choice, and goes on to the next decision.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, choice: Choice) -> Result<()> {
         let flow = match choice {
             Choice::EndTurn => self.end_turn(),
-            Choice::Card { slot, target } if self.state.side.asks.is_empty() => self.play_card(slot, target),
+            Choice::Card { slot, target } if BARE || self.state.side.asks.is_empty() => self.play_card(slot, target),
             Choice::Card { slot, .. } => self.answer(slot),
         };
         match flow {
-            Ok(()) if self.state.side.asks.is_empty() && self.state.paused.is_none() => Ok(()),
+            Ok(()) if BARE || self.state.side.asks.is_empty() && self.state.paused.is_none() => Ok(()),
             flow => self.conclude(flow),
         }
     }
@@ -89,7 +113,7 @@ impl<'a, C: Chance, W: Watcher> Play<'a, C, W> {
                 Err(Stop(Some(error))) => return Err(error),
                 Err(Stop(None)) => self.drop_paused_card(),
             }
-            if self.state.outcome != Some(Outcome::Won) || self.battle.is_duel() {
+            if self.state.outcome != Some(Outcome::Won) || self.is_duel() {
                 return Ok(());
             }
             if let Err(Stop(Some(error))) = self.fire(Event::FightEnd, 1, || Frame::of(0, 0)) {

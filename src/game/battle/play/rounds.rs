@@ -11,7 +11,7 @@ use super::{Flow, Play};
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
-impl<C: Chance, W: Watcher> Play<'_, C, W> {
+impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     #[inline]
     pub(super) fn set_up(&mut self, piles: &[Vec<Card>; 2]) -> Flow {
         let (battle, state) = (self.battle, &mut *self.state);
@@ -44,6 +44,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
         let mut piles = [std::mem::take(&mut self.state.waiting.draw), Vec::new()];
         self.battle.deal(self.chance.seed(), self.state.fight, &mut piles);
         let flow = self.set_up(&piles);
+        piles[0].clear();
         self.state.waiting.draw = std::mem::take(&mut piles[0]);
         flow.and_then(|()| self.open_fight())
     }
@@ -59,7 +60,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
         self.fire(event, self.state.living, Frame::default)
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_round(&mut self) -> Flow {
         self.state.turn += 1;
         self.state.turns += 1;
@@ -72,8 +73,8 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
     }
 
     #[inline(always)]
-    fn enemies(&self) -> impl Iterator<Item = usize> + use<C, W> {
-        each_unit(self.state.living & !0 << self.battle.heroes.len())
+    fn enemies(&self) -> impl Iterator<Item = usize> + use<C, W, BARE> {
+        each_unit(if BARE { 0b10 } else { self.state.living & !0 << self.battle.heroes.len() })
     }
 
     pub(super) fn show_intents(&mut self) -> Flow {
@@ -87,14 +88,14 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
 
     #[inline(always)]
     fn reset_block(&mut self, unit: usize) {
-        if !self.battle.block_keepers.iter().any(|&status| self.view().number(unit, status) != 0) {
+        if BARE || !self.battle.block_keepers.iter().any(|&status| self.view().number(unit, status) != 0) {
             self.state.units[unit].block = 0;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_turn(&mut self) -> Flow {
-        let (battle, frame) = (self.battle, self.view().frame());
+        let (battle, frame) = (self.battle, if BARE { Frame::of(0, 1) } else { self.view().frame() });
         let first = self.state.turn == 1;
         if !first {
             self.reset_block(frame.me);
@@ -113,10 +114,10 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
     }
 
     pub(super) fn end_turn(&mut self) -> Flow {
-        let me = self.state.active;
+        let me = self.active();
         self.fire(Event::TurnEnd, 1 << me, || Frame::of(me, me))?;
         self.clear_hand()?;
-        if self.battle.is_duel() {
+        if self.is_duel() {
             self.swap_seats();
             if me == 0 {
                 return self.start_turn();

@@ -8,7 +8,7 @@ use super::super::{Frame, Outcome, Sight, Watcher};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
 
-impl<C: Chance, W: Watcher> Play<'_, C, W> {
+impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     /// `carried` is the same unit at the end of the last fight.
     #[inline]
     pub(super) fn spawn(&mut self, mut kind: usize, carried: Option<Unit>) -> Flow {
@@ -48,7 +48,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
 
     #[inline(always)]
     pub(super) fn attack(&mut self, base: i64, attacker: usize, target: usize) -> Flow {
-        let damage = self.view().attack_damage(base, attacker, target)?;
+        let damage = if BARE { base.max(0) } else { self.view().attack_damage(base, attacker, target)? };
         let hp_lost = self.hurt(target, damage, true, attacker)?;
         self.fire(Event::Attacked, self.state.living & 1 << target, || Frame {
             amount: damage,
@@ -72,7 +72,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
         let frame = || Frame { amount: damage, hp_lost: lost, ..Frame::of(by, by) };
         if dying {
             self.die(unit, &frame())?;
-        } else if (self.battle.is_hooked(Event::HpLost) || self.battle.is_hooked(Event::HpThreshold)) && lost > 0 {
+        } else if (self.is_hooked(Event::HpLost) || self.is_hooked(Event::HpThreshold)) && lost > 0 {
             let hp = self.state.units[unit].hp;
             self.fire(Event::HpLost, 1 << unit, frame)?;
             self.cross_thresholds(unit, hp, &frame())?;
@@ -132,7 +132,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
 
     pub(super) fn add_stacks(&mut self, unit: usize, status: usize, change: i64, giver: usize) -> Flow {
         let kind = &self.battle.statuses[status];
-        if kind.debuff && change > 0 && self.battle.is_hooked(Event::DebuffIncoming) {
+        if kind.debuff && change > 0 && self.is_hooked(Event::DebuffIncoming) {
             let frame = Frame { amount: change, status: status as u16, ..Frame::of(giver, giver) };
             if self.run_hooks(Event::DebuffIncoming, 1 << unit, &frame)? {
                 return Ok(());
@@ -170,7 +170,7 @@ impl<C: Chance, W: Watcher> Play<'_, C, W> {
     /// Fires an event for some units. The frame's `me` is whoever caused it.
     #[inline(always)]
     pub(super) fn fire(&mut self, event: Event, holders: u32, cause: impl FnOnce() -> Frame) -> Flow {
-        if self.battle.is_hooked(event) {
+        if self.is_hooked(event) {
             self.run_hooks(event, holders, &cause())?;
         }
         Ok(())

@@ -1,0 +1,29 @@
+//! What is generated and committed is current.
+
+use crate::project::{ashlab, repository};
+
+#[test]
+fn the_schemas_and_reference_pages_are_current() {
+    let schemas = ["manifest", "spec", "policies", "encounters", "test"]
+        .map(|kind| (format!("schema {kind}"), format!("schemas/{kind}.schema.json")));
+    let pages = ["metrics", "renderers", "policies", "manifest", "spec", "tests"];
+    let pages = pages.map(|topic| (format!("list {topic} --markdown"), format!("docs/reference/{topic}.md")));
+    for (command, file) in schemas.into_iter().chain(pages) {
+        let current = ashlab(&repository(""), &command.split(' ').collect::<Vec<_>>()).exits(0).out;
+        assert!(
+            std::fs::read_to_string(repository(&file)).is_ok_and(|text| text == current),
+            "stale; run: cargo run -- {command} > {file}"
+        );
+    }
+}
+
+#[test]
+fn every_shipped_file_is_valid_and_names_its_schema() {
+    let checked = ashlab(&repository(""), &["validate", "experiments", "templates"]).exits(0).out;
+    assert!(checked.lines().count() > 20);
+    for file in checked.lines().map(|line| repository(line.strip_prefix("ok ").unwrap())) {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let schema = text.lines().next().unwrap().strip_prefix("#:schema ").unwrap();
+        assert!(file.with_file_name(schema).is_file(), "{file:?}");
+    }
+}

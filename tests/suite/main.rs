@@ -1,0 +1,17 @@
+//! The product as a user meets it. One binary keeps the build short.
+//! Tests marked `#[ignore]` need `../shared`, and CI runs them too.
+
+mod authoring;
+mod bad_input;
+mod book;
+mod engine;
+mod extending;
+mod formulas;
+mod fresh;
+mod knobs;
+mod output;
+mod project;
+mod reference_battle;
+mod spire;
+mod statistics;
+mod sync;

@@ -1,0 +1,118 @@
+use crate::project::{ASH, Project};
+
+#[test]
+fn the_bytes_are_the_same_for_any_jobs() {
+    let project = Project::from("book");
+    let stats = "metrics = { hp = { kind = 'paired', of = 'player.hp / turns', along = 'k', over = 'encounter' }, q = { kind = 'quantiles', of = 'dealt' } }";
+    let knob = "knobs.k = { path = 'cards.heavy.damage', set = { from = 8, to = 20 } }";
+    project.write("m.toml", format!("format = 1\n{ASH}seeds = {{ from = 1, count = 300 }}\n{knob}\n{stats}"));
+    for jobs in ["1", "2", "7"] {
+        project.ashlab(&["run", "m.toml", "5.3-diversity.toml", "--jobs", jobs, "--out", jobs]).exits(0);
+    }
+    assert!(
+        project.files("1").len() > 15
+            && project.files("1") == project.files("2")
+            && project.files("1") == project.files("7")
+    );
+}
+
+#[test]
+fn check_writes_nothing_and_finds_what_is_stale() {
+    let project = Project::from("book");
+    let check = || project.ashlab(&["run", "3.1-minimax.toml", "--check"]);
+    check().exits(1);
+    assert!(!project.path("out").exists());
+    project.ashlab(&["run", "3.1-minimax.toml"]).exits(0);
+    project.write("out/3.1-minimax/run.json", "{}");
+    check().exits(0);
+    let before = project.files("out");
+    project.edit("ash.spec.toml", "damage = 14", "damage = 15");
+    assert!(check().exits(1).err.contains("matrix.csv") && project.files("out") == before);
+}
+
+#[test]
+fn a_failed_run_leaves_the_last_output_whole() {
+    let project = Project::empty();
+    project.write("good.tera", "ok").results("metrics.x = 1\nreports.'old.txt' = 'good.tera'");
+    project.write("out/m/notes/mine.txt", "my own");
+    let before = project.files("out");
+    project.write("late.tera", "{{ nope }}").attempt("metrics.x = 2\nreports.'z.md' = 'late.tera'").exits(2);
+    project.write("a.toml", "format = 1\nmetrics.x = 1").ashlab(&["run", "."]).exits(2);
+    assert!(project.files("out") == before);
+
+    project.results("metrics.x = 3");
+    assert!(!project.path("out/m/old.txt").exists() && project.read("out/m/notes/mine.txt") == "my own");
+    assert_eq!(project.path("out").read_dir().unwrap().count(), 1);
+    assert!(project.ashlab(&["run", "m.toml", "--out", "good.tera"]).exits(3).err.contains("cannot write"));
+}
+
+#[test]
+fn another_manifest_of_the_same_stem_is_refused() {
+    let project = Project::empty();
+    project.write("a/x.toml", "format = 1\nmetrics.x = 1").write("b/x.toml", "format = 1\nmetrics.x = 2");
+    project.ashlab(&["run", "."]).refuses(&["same stem"]);
+    project.ashlab(&["run", "a"]).exits(0);
+    crate::project::ashlab(&project.path("a"), &["run", "x.toml", "--out", "../out", "--check"]).exits(0);
+    project.ashlab(&["run", "b"]).refuses(&["a/x.toml"]);
+    std::fs::remove_file(project.path("out/x/run.json")).unwrap();
+    project.ashlab(&["run", "b"]).refuses(&["a/x.toml"]);
+    project.ashlab(&["run", "a"]).exits(0);
+}
+
+#[test]
+fn nothing_is_written_outside_the_output_folder() {
+    let project = Project::empty();
+    for file in [
+        "../up.md",
+        "/tmp/abs.md",
+        "a/../../up.md",
+        "..\\up.md",
+        "C:up.md",
+        "",
+        "results.json",
+        "REPORT.md",
+        "report.md/x",
+    ] {
+        project.write("t.tera", "x").attempt(&format!("reports.'{file}' = 't.tera'")).refuses(&["m.toml:2:9"]);
+    }
+    project.attempt("figures.'../f' = { kind = 'table', of = '1' }").refuses(&["output folder"]);
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let project = Project::empty();
+    project.write("t.tera", "{{ title }},{{ metrics.n }}\n").results(
+        "title = '<script>alert(1)</script>'
+        data.d.rows = { '<script>' = { v = 1 }, 'a|b' = { v = -2 }, '=1+1' = { v = 3 }, x = { v = 4, name = '打击 & \"$x$\" *b*' } }
+        data.e.values = ['@cmd', '</svg>']
+        metrics = { n = -1, v = { formula = 'd.v * if(e == \"@cmd\", 1, 2)', name = '<b>v</b>' } }
+        thresholds.'<i>' = { warn_if = 'd.v == 1', message = '{{ d }}' }
+        reports = { 'own.html' = 't.tera', 'own.md' = 't.tera', 'own.csv' = 't.tera' }
+        [figures]
+        table = { kind = 'table', of = 'v', columns = 'e' }
+        heatmap = { kind = 'heatmap', of = 'v', title = '<script>' }
+        bar = { kind = 'bar', of = 'v', rows = 'd', series = 'e' }
+        line = { kind = 'line', of = 'v' }
+        scatter = { kind = 'scatter', x = 'v', y = 'd.v' }
+        verdicts = { kind = 'verdicts', rows = [{ name = '<script>', pass_if = 'd.v > 0', show = 'd' }] }",
+    );
+    for (file, bytes) in project.files("out/m") {
+        let text = String::from_utf8(bytes).unwrap();
+        match file.extension().unwrap().to_str().unwrap() {
+            "json" | "csv" => {}
+            "svg" => assert!(
+                roxmltree::Document::parse(&text)
+                    .unwrap()
+                    .descendants()
+                    .any(|node| node.text().is_some_and(|text| text.contains("<script>")))
+            ),
+            _ => assert!(!["<script>", "<i>", "<b>v"].iter().any(|tag| text.contains(tag)), "{file:?}"),
+        }
+    }
+    assert!(project.read("out/m/table.md").contains("| a\\|b | -2 | -4 |\n"));
+    assert_eq!(
+        project.read("out/m/table.csv"),
+        "\u{feff}d,'@cmd,</svg>\r\n<script>,1,2\r\na|b,-2,-4\r\n'=1+1,3,6\r\n\"打击 & \"\"$x$\"\" *b*\",4,8\r\n"
+    );
+    assert_eq!(project.read("out/m/own.csv"), "\u{feff}<script>alert(1)</script>,-1\n");
+}

@@ -1,0 +1,46 @@
+use crate::project::Project;
+
+#[test]
+fn sync_fills_its_regions_and_leaves_every_other_byte() {
+    let project = Project::from("book");
+    let document = |band: &str, table: &str, picture: &str| {
+        format!(
+            "\u{feff}# 书  \r\nThe band is <!-- ashlab: ../5.1-layers.toml band -->{band}<!-- /ashlab -->‰.\t\r\n\
+             `<!-- ashlab: no such -->`\r\n```\r\n<!-- ashlab: no such -->\r\n```\r\n\
+             <!-- ashlab: ../8.2-mapping.toml tally -->{table}<!-- /ashlab -->\r\n<!--ashlab: ../3.1-minimax.toml heatmap-->{picture}<!--/ashlab-->"
+        )
+    };
+    project.write("my doc/a.md", document("0", "\r\nold\r\n", ""));
+    project.ashlab(&["sync", "my doc/a.md", "--check"]).exits(1);
+    assert_eq!(project.files("my doc").len(), 1);
+    project.ashlab(&["sync", "my doc/a.md"]).exits(0);
+    let table = "\r\n\r\n| 指标 | 值 |\r\n| --- | ---: |\r\n| 无响应 | 2 |\r\n| 普适 | 8 |\r\n| 偏向 | 2 |\r\n\r\n";
+    assert_eq!(
+        project.read("my doc/a.md"),
+        document("703", table, "\r\n\r\n![收益热力图](ashlab-figures/3.1-minimax/heatmap.svg)\r\n\r\n")
+    );
+    project.ashlab(&["sync", "my doc/a.md", "--check"]).exits(0);
+    project
+        .write("my doc/ashlab-figures/3.1-minimax/heatmap.svg", "old")
+        .ashlab(&["sync", "my doc/a.md", "--check"])
+        .exits(1);
+}
+
+#[test]
+fn a_bad_marker_changes_no_document() {
+    let project = Project::from("book");
+    let good = "<!-- ashlab: 5.1-layers.toml band --><!-- /ashlab -->";
+    for (bad, part) in [
+        ("<!-- ashlab: 5.1-layers.toml bnad --><!-- /ashlab -->", "did you mean `band`?"),
+        ("<!-- ashlab: 5.1-layers.toml band -->", "never closed"),
+        ("<!-- ashlab: gone.toml band --><!-- /ashlab -->", "cannot read"),
+        ("<!-- /ashlab -->", "no region is open"),
+    ] {
+        project
+            .write("a.md", good)
+            .write("b.md", format!("text\n{bad}"))
+            .ashlab(&["sync", "a.md", "b.md"])
+            .refuses(&["b.md:2:1", part]);
+        assert_eq!(project.read("a.md"), good);
+    }
+}
