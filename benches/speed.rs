@@ -138,7 +138,12 @@ impl Bench {
         );
         let input = self.scratch.path().join("m200.ine");
         std::fs::write(&input, program).unwrap();
-        let ([ours], [lrs]) = (race(ROUNDS, [self.ashlab(&manifest, 1)]), race(1, [words(&[&"lrs", &input])]));
+        let ([ours], start) = (race(ROUNDS, [self.ashlab(&manifest, 1)]), Instant::now());
+        let (printed, lrs) = (output(&mut words(&[&"lrs", &input])), start.elapsed().as_secs_f64());
+        let results = std::fs::read_to_string(self.scratch.path().join("out/m200/results.json")).unwrap();
+        let results: serde_json::Value = serde_json::from_str(&results).unwrap();
+        let (top, bottom) = results["metrics"]["game.value"]["exact"].as_str().unwrap().split_once('/').unwrap();
+        assert!(printed.contains(&format!("{bottom}/{top}")), "the program's optimum is 1 over the game's value");
         let peak = peak_megabytes(self.ashlab(&manifest, 1));
         println!(
             "200 x 200 game, one core: {ours:.2} s, lrs {lrs:.1} s: {:.0}x faster (at least 30), {peak:.0} MB (under 200)",

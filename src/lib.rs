@@ -17,7 +17,9 @@ mod game;
 mod metric;
 mod policy;
 mod render;
+mod sheet;
 mod simulate;
+mod solve;
 mod source;
 mod workflow;
 

@@ -73,6 +73,12 @@ impl Dimension {
         self.positions.get(label).copied().ok_or_else(|| self.unknown(&label.to_string()))
     }
 
+    /// Each label and each name that is shown for one, with its position unless `--only` left it out.
+    pub(crate) fn every_name(&self) -> impl Iterator<Item = (String, Option<usize>)> {
+        let shown = self.shown.iter().enumerate().filter_map(|(index, shown)| Some((shown.clone()?, Some(index))));
+        shown.chain(self.positions.iter().map(|(label, position)| (label.to_string(), *position)))
+    }
+
     /// The position of the label that was written first, unless `--only` left it out.
     pub(crate) fn first_written(&self) -> Option<usize> {
         self.keeps_first.then_some(0)

@@ -29,6 +29,12 @@ pub enum Command {
         /// Write the card-pricing report for this spec instead
         #[arg(long, value_name = "SPEC")]
         pricing: Option<PathBuf>,
+        /// Write the experiment that suits this CSV, TSV or xlsx file instead
+        #[arg(long, value_name = "SHEET", conflicts_with = "pricing")]
+        from: Option<PathBuf>,
+        /// The sheet's encoding, such as gbk
+        #[arg(long, value_name = "NAME", requires = "from")]
+        encoding: Option<String>,
     },
     /// Run manifests, and write their results, figures and reports
     Run(Run),

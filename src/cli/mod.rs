@@ -54,8 +54,9 @@ impl Lab {
             Command::Sync { documents, check, figures } => return checks::sync(self, &documents, &figures, check),
             Command::Validate { paths } => checks::validate(self, &paths)?,
             Command::Replay(arguments) => replay::replay(self, &arguments)?,
-            Command::New { folder, pricing } => {
-                let starter = pricing.as_deref().map_or(Starter::Game, Starter::Pricing);
+            Command::New { folder, pricing, from, encoding } => {
+                let sheet = from.as_deref().map(|sheet| Starter::Sheet(sheet, encoding.as_deref()));
+                let starter = sheet.or(pricing.as_deref().map(Starter::Pricing)).unwrap_or(Starter::Game);
                 scaffold(self, &folder, starter)?.iter().for_each(|file| print(format!("wrote {}", file.display())));
                 print(format!("next: ashlab run {}", crate::render::for_shell(&folder.to_string_lossy())));
             }

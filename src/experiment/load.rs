@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{FileKind, Lab};
+use crate::game::battle::spec::with_sheets;
 use crate::source::{Error, Errors, Node, Place, Result, read_document};
 
 const MAX_EXTENDS: usize = 32;
@@ -23,7 +24,12 @@ impl Lab {
     }
 
     pub(crate) fn read_spec(&self, path: &Path, named_at: Option<&Place>) -> Result<Node> {
-        self.read(FileKind::Spec, path, named_at)
+        let written = self.read(FileKind::Spec, path, named_at)?;
+        if written.get("sheets").is_none() {
+            return Ok(written);
+        }
+        let whole = with_sheets(written)?;
+        self.check_schema(FileKind::Spec, &whole).map(|()| whole)
     }
 
     /// The file whose path is a node's text, if that node is there and is text.

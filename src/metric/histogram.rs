@@ -40,7 +40,7 @@ impl Metric for Histogram {
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         let starts = &self.bins.0;
         let mut counts = vec![0; starts.len() + 1];
-        for (value, count) in slice.summary().values {
+        for (value, count) in slice.summary(0).values {
             counts[starts.partition_point(|start| start.number().as_ref() <= Some(&value))] += count as i64;
         }
         if counts[0] > 0 {

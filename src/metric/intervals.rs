@@ -34,8 +34,8 @@ pub fn normal_quantile(tail: f64) -> f64 {
 }
 
 /// The outputs `value`, `low`, `high`, `sd` and `n` of a slice's probe.
-pub fn student_outputs(slice: &Slice, level: &Level) -> Vec<Vec<Value>> {
-    let summary = slice.summary();
+pub fn mean_outputs(slice: &Slice, probe: usize, level: &Level) -> Vec<Vec<Value>> {
+    let summary = slice.summary(probe);
     let (mean, sd, count) =
         (summary.mean(), summary.variance().map(|variance| variance.to_f64().sqrt()), summary.count as f64);
     let student = StudentsT::new(0.0, 1.0, (count - 1.0).min(MAX_DEGREES_OF_FREEDOM)).ok();

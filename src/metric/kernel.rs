@@ -20,7 +20,7 @@ pub struct Kernel {
     /// The dimensions that it is repeated over.
     pub outer: Shape,
     axes: Vec<Arc<Dimension>>,
-    probe: Option<usize>,
+    probes: Vec<usize>,
     comparisons: usize,
     place: Place,
 }
@@ -29,7 +29,7 @@ pub struct Kernel {
 pub struct Slice<'a> {
     kernel: &'a Kernel,
     inputs: Vec<Vec<Value>>,
-    summary: Option<&'a Summary>,
+    summaries: Vec<&'a Summary>,
     notes: Mutex<Vec<String>>,
 }
 
@@ -41,7 +41,7 @@ impl Slice<'_> {
 
     /// The labels of a dimension that an input or an output was declared along.
     pub fn labels(&self, dimension: &DimensionName) -> &[Value] {
-        self.kernel.axes.iter().find(|axis| axis.name == dimension.as_str()).map_or(&[], |axis| axis.labels())
+        self.axis(dimension).map_or(&[], Dimension::labels)
     }
 
     /// Adds advice to the results' `notes`.
@@ -49,8 +49,22 @@ impl Slice<'_> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(text.into());
     }
 
-    pub(crate) fn summary(&self) -> Summary {
-        self.summary.cloned().unwrap_or_default()
+    /// By the order in which the per-fight numbers were asked for.
+    pub(crate) fn summary(&self, index: usize) -> Summary {
+        self.summaries.get(index).copied().cloned().unwrap_or_default()
+    }
+
+    /// What people are shown for a position on a dimension.
+    pub(crate) fn shown(&self, dimension: &DimensionName, index: usize) -> String {
+        self.axis(dimension).map(|axis| axis.shown(index)).unwrap_or_default()
+    }
+
+    fn axis(&self, dimension: &DimensionName) -> Option<&Dimension> {
+        self.kernel.axes.iter().find(|axis| axis.name == dimension.as_str()).map(|axis| &**axis)
+    }
+
+    pub(crate) fn missing_outputs(&self) -> Vec<Vec<Value>> {
+        self.kernel.outputs.iter().map(|output| vec![Value::Missing; output.shape.cells()]).collect()
     }
 
     pub(crate) fn comparisons(&self) -> usize {
@@ -67,11 +81,11 @@ impl Kernel {
             inputs: Vec::new(),
             outputs: Vec::new(),
             named: Vec::new(),
-            probe: None,
+            probes: Vec::new(),
             comparisons,
         };
         metric.plan(&mut plan)?;
-        let MetricPlan { namespace, inputs, outputs, named, probe, comparisons, .. } = plan;
+        let MetricPlan { namespace, inputs, outputs, named, probes, comparisons, .. } = plan;
         let all: Dims = inputs.iter().map(|(input, _)| input.root.dims).collect();
         for (name, axis, _) in &named {
             if !named.iter().any(|(_, other, present)| other.id == axis.id && *present) {
@@ -81,7 +95,7 @@ impl Kernel {
         let repeated: Dims = inputs
             .iter()
             .map(|(input, along)| input.root.dims - along.dims())
-            .chain(probe.map(|(_, dims)| dims))
+            .chain(probes.iter().map(|(_, dims)| *dims))
             .collect();
         let outer = namespace.shape(repeated);
         for along in inputs.iter().map(|(_, along)| along).chain(outputs.iter().map(|output| &output.shape)) {
@@ -99,7 +113,7 @@ impl Kernel {
             compute: Box::new(move |slice| metric.compute(slice)),
             axes: Shape::union(inputs.iter().map(|(_, along)| along).chain(outputs.iter().map(|output| &output.shape)))
                 .axes,
-            probe: probe.map(|(index, _)| index),
+            probes: probes.iter().map(|(index, _)| *index).collect(),
             place: place.clone(),
             inputs,
             outputs,
@@ -124,11 +138,11 @@ impl Kernel {
             let cut = |(array, (_, along)): (&Array, &(Checked, Shape))| {
                 along.positions(&position).map(|cell| array.at(&cell).clone()).collect()
             };
-            let summary = self.probe.zip(outcomes).map(|(probe, outcomes)| outcomes.summary(probe, &position));
+            let summaries = self.probes.iter().filter_map(|probe| Some(outcomes?.summary(*probe, &position))).collect();
             let slice = Slice {
                 kernel: self,
                 inputs: arrays.iter().zip(&self.inputs).map(cut).collect(),
-                summary,
+                summaries,
                 notes: Mutex::default(),
             };
             let values = (self.compute)(&slice).and_then(|values| self.as_declared(values));

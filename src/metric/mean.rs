@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::intervals::{Level, student_outputs, tail};
+use super::intervals::{Level, mean_outputs, tail};
 use super::wilson::interval;
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Value};
@@ -34,7 +34,7 @@ impl Metric for Mean {
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        let (mut outputs, summary) = (student_outputs(slice, &self.level), slice.summary());
+        let (mut outputs, summary) = (mean_outputs(slice, 0, &self.level), slice.summary(0));
         // Student's interval has no width when every fight is won.
         if summary.count > 0 && summary.beyond_binary == 0 {
             let ends = interval(summary.sum.to_f64(), summary.count as f64, tail(&self.level, slice.comparisons()));

@@ -3,12 +3,15 @@
 mod counterplay;
 mod distinct;
 mod dominance;
+mod duel;
 mod entropy;
 mod histogram;
 mod intervals;
 mod kernel;
 mod mean;
+mod metagame;
 mod minimax;
+mod nash;
 mod paired;
 mod plan;
 mod quantiles;
@@ -58,6 +61,9 @@ impl Metrics {
         metrics.add::<dominance::Dominance>();
         metrics.add::<distinct::Distinct>();
         metrics.add::<minimax::Minimax>();
+        metrics.add::<nash::Nash>();
+        metrics.add::<metagame::Metagame>();
+        metrics.add::<duel::Duel>();
         metrics
     }
 

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::intervals::{Level, student_outputs};
+use super::intervals::{Level, mean_outputs};
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Value};
 use crate::source::{Error, Many, Problem, Result, Scalar};
@@ -64,6 +64,6 @@ impl Metric for Paired {
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        Ok(student_outputs(slice, &self.level))
+        Ok(mean_outputs(slice, 0, &self.level))
     }
 }

@@ -89,7 +89,7 @@ pub struct MetricPlan<'a> {
     pub(super) outputs: Vec<Output>,
     /// Each dimension that an input is read along, and whether any input has it.
     pub(super) named: Vec<(DimensionName, Arc<Dimension>, bool)>,
-    pub(super) probe: Option<(usize, Dims)>,
+    pub(super) probes: Vec<(usize, Dims)>,
     /// How many intervals have to hold at once.
     pub(super) comparisons: usize,
 }
@@ -189,7 +189,7 @@ impl MetricPlan<'_> {
         let cells = self.simulated()?;
         let over = over.iter().map(|name| Ok(self.namespace.axis_of(name, cells)?.id)).collect::<Result<Dims>>()?;
         let index = self.namespace.probe(Probe { formula: formula.clone(), over, baseline, counts_values });
-        self.probe = Some((index, cells - over));
+        self.probes.push((index, cells - over));
         Ok(())
     }
 

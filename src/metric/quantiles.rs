@@ -43,7 +43,7 @@ impl Metric for Quantiles {
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        let summary = slice.summary();
+        let summary = slice.summary(0);
         let quantile = |share: Option<Fraction>| {
             let (needed, mut seen) = (&share? * &(summary.count as i64).into(), 0);
             summary.values.iter().find_map(|(value, count)| {

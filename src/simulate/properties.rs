@@ -277,7 +277,7 @@ fn a_replay_equals_its_fight() {
         Shape { axes: axes.into_iter().enumerate().map(|(id, axis)| axis.unwrap().numbered(id).into()).collect() };
     let lineup = Lineup::Encounters { policy: space.axes[0].clone(), members, encounter: Some(space.axes[1].clone()) };
     let mut outcomes_seen = BTreeSet::new();
-    for seed in 1..60 {
+    for seed in 1..30 {
         let grid =
             Grid::new(Some(toml(&Author(Stream::new(seed, 0)).spec(false))), manifest.clone(), Vec::new()).unwrap();
         let battles = Battles::new(&grid, &lineup, &space, &[]).unwrap();

@@ -1,5 +1,6 @@
 //! What is built from whole experiments and specs.
 
+mod from_sheet;
 mod reference;
 mod rule_tests;
 mod scaffold;

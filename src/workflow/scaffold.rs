@@ -17,14 +17,22 @@ pub enum Starter<'a> {
     Game,
     /// The card-pricing report for a spec.
     Pricing(&'a Path),
+    /// Whatever suits a sheet, which may be in a named encoding.
+    Sheet(&'a Path, Option<&'a str>),
 }
 
-fn quoted(text: &str) -> String {
+/// A template with each `@MARK@` filled in. What is filled in is never searched for marks.
+pub fn fill(template: &str, fills: &[(&str, &str)]) -> String {
+    let filled = |part| fills.iter().find(|(mark, _)| *mark == part).map_or(part, |(_, text)| *text);
+    template.split('@').map(filled).collect()
+}
+
+pub fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
 }
 
 /// How a manifest in `folder` names a file.
-fn path_from(folder: &Path, file: &Path) -> String {
+pub fn path_from(folder: &Path, file: &Path) -> String {
     let whole =
         |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
     let relative = pathdiff::diff_paths(whole(file), whole(folder)).unwrap_or_else(|| whole(file));
@@ -35,7 +43,12 @@ fn path_from(folder: &Path, file: &Path) -> String {
 pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBuf>> {
     let files: Vec<(String, String)> = match starter {
         Starter::Game => GAME.map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into(),
-        Starter::Pricing(spec) => vec![("pricing.toml".into(), pricing(lab, folder, spec)?)],
+        Starter::Pricing(spec) => {
+            let beside = PathBuf::from(spec.to_string_lossy().replace(".spec.toml", ".encounters.toml"));
+            let encounters = (beside != spec && beside.is_file()).then(|| path_from(folder, &beside));
+            vec![("pricing.toml".into(), pricing(&lab.read_spec(spec, None)?, &path_from(folder, spec), encounters)?)]
+        }
+        Starter::Sheet(sheet, encoding) => super::from_sheet::files(folder, sheet, encoding)?,
     };
     if let Some((name, _)) = files.iter().find(|(name, _)| folder.join(name).symlink_metadata().is_ok()) {
         return Err(Error::new(
@@ -51,8 +64,8 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
     Ok(files.into_iter().map(|(name, _)| folder.strip_prefix(".").unwrap_or(folder).join(name)).collect())
 }
 
-fn pricing(lab: &Lab, folder: &Path, path: &Path) -> Result<String> {
-    let spec = lab.read_spec(path, None)?;
+/// The paths are quoted, and lead from the manifest.
+pub fn pricing(spec: &Node, spec_path: &str, encounters_path: Option<String>) -> Result<String> {
     let deck = spec.at(["player", "deck"]).into_iter().flat_map(Node::entries);
     // The card to swap out is the one with most copies, and the first of those.
     let basic = deck
@@ -61,15 +74,13 @@ fn pricing(lab: &Lab, folder: &Path, path: &Path) -> Result<String> {
     let (basic, _) = basic.ok_or_else(|| {
         Error::at(&spec.place, "pricing needs a starting deck", "give `player.deck` a card with a plain count")
     })?;
-    let beside = PathBuf::from(path.to_string_lossy().replace(".spec.toml", ".encounters.toml"));
-    let encounters = if beside != path && beside.is_file() {
-        format!("encounters = {}", path_from(folder, &beside))
+    let encounters = if let Some(path) = encounters_path {
+        format!("encounters = {path}")
     } else {
         let ids = spec.get("enemies").into_iter().flat_map(Node::keys).map(quoted);
         ids.map(|id| format!("encounters.{id}.enemies = [{id}]")).collect::<Vec<_>>().join("\n")
     };
     let basic =
         quoted(&if basic.contains('.') { format!("player.deck.'{basic}'") } else { format!("player.deck.{basic}") });
-    let fills = [("@SPEC@", path_from(folder, path)), ("@ENCOUNTERS@", encounters), ("@BASIC@", basic)];
-    Ok(fills.iter().fold(PRICING.to_owned(), |text, (mark, fill)| text.replacen(mark, fill, 1)))
+    Ok(fill(PRICING, &[("SPEC", spec_path), ("ENCOUNTERS", &encounters), ("BASIC", &basic)]))
 }

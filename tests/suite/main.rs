@@ -4,7 +4,9 @@
 mod authoring;
 mod bad_input;
 mod book;
+mod duels;
 mod engine;
+mod equilibria;
 mod extending;
 mod formulas;
 mod fresh;
@@ -12,6 +14,7 @@ mod knobs;
 mod output;
 mod project;
 mod reference_battle;
+mod sheets;
 mod spire;
 mod statistics;
 mod sync;

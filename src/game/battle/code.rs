@@ -279,7 +279,7 @@ impl FightEnv<'_> {
             Var::Gauge(Gauge::Unit(who, stat)) => {
                 aim(who).map(|who| view.gauge(Gauge::Unit(who, stat), &frame)).transpose()?.into()
             }
-            Var::Gauge(gauge @ (Gauge::Ended(_) | Gauge::EventOwn)) => (view.gauge(gauge, &frame)? != 0).into(),
+            Var::Gauge(gauge) if gauge.is_boolean() => (view.gauge(gauge, &frame)? != 0).into(),
             Var::Gauge(gauge) => view.gauge(gauge, &frame)?.into(),
             Var::UnitId(who) | Var::UnitMove(who) => {
                 let Some(unit) = aim(who).and_then(|who| state.units.get(view.unit(who, &frame))) else {

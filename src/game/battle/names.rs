@@ -73,6 +73,7 @@ pub enum Gauge {
     Turn,
     Turns,
     Fight,
+    GoesFirst,
     Energy,
     Incoming,
     Played,
@@ -93,6 +94,12 @@ pub enum Gauge {
     Unit(Who, Stat),
 }
 
+impl Gauge {
+    pub fn is_boolean(self) -> bool {
+        matches!(self, Gauge::Ended(_) | Gauge::EventOwn | Gauge::GoesFirst)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Var {
     Constant(Value),
@@ -111,10 +118,11 @@ pub enum Var {
 
 use super::Outcome::{Lost, Timeout, Won};
 
-const GAUGES: [(&str, Gauge, Context); 21] = [
+const GAUGES: [(&str, Gauge, Context); 22] = [
     ("turn", Gauge::Turn, Context::FIGHT),
     ("turns", Gauge::Turns, Context::FIGHT),
     ("fight", Gauge::Fight, Context::FIGHT),
+    ("goes_first", Gauge::GoesFirst, Context::FIGHT),
     ("energy", Gauge::Energy, Context::FIGHT),
     ("incoming", Gauge::Incoming, Context::INCOMING),
     ("played", Gauge::Played, Context::FIGHT),
@@ -193,7 +201,7 @@ impl FightScope<'_> {
         let (spec, (head, rest)) = (&self.names.spec, name.split_once('.').unwrap_or((name, "")));
         let single = |needed, var, ty| self.require(needed, name).map(|()| (var, ty, Dims::NONE));
         if let Some(&(_, gauge, needed)) = GAUGES.iter().find(|entry| entry.0 == name) {
-            let ty = if matches!(gauge, Gauge::Ended(_) | Gauge::EventOwn) { Type::Boolean } else { Type::Integer };
+            let ty = if gauge.is_boolean() { Type::Boolean } else { Type::Integer };
             return single(needed, Var::Gauge(gauge), ty);
         }
         let pile = DIMENSIONS[..ENEMIES].iter().position(|pile| *pile == head);

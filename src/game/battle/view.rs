@@ -77,6 +77,7 @@ impl<'a> View<'a> {
             Gauge::Turn => state.turn,
             Gauge::Turns => state.turns,
             Gauge::Fight => state.fight as i64 + 1,
+            Gauge::GoesFirst => (seat == 0).into(),
             Gauge::Energy => side.energy,
             Gauge::Incoming => {
                 let mut total: i64 = 0;

@@ -4,6 +4,7 @@ mod action;
 mod card;
 mod enemy;
 mod entries;
+mod sheets;
 mod status;
 
 use indexmap::IndexMap;
@@ -14,6 +15,7 @@ pub use action::{ActionSpec, AmountSpec, Exhaust, Pick, PileName, Recipient, Tar
 pub use card::CardSpec;
 pub use enemy::{EnemySpec, NextSpec};
 pub use entries::{Entries, resolve_like};
+pub use sheets::{unknown_card_columns, with_sheets};
 pub use status::{Event, ModifierSpec, StatusSpec};
 
 use crate::expr::Formula;
@@ -54,6 +56,10 @@ pub struct BattleSpec {
     /// The enemies, by id.
     #[serde(default)]
     pub enemies: Entries<EnemySpec>,
+    /// Spreadsheets of further cards and enemies.
+    #[serde(rename = "sheets")]
+    #[schemars(with = "Option<sheets::SheetsSpec>")]
+    _sheets: Option<serde::de::IgnoredAny>,
     /// Decks that duel each other, by id.
     #[serde(default)]
     pub decks: Entries<DeckSpec>,

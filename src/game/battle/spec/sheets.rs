@@ -1,0 +1,153 @@
+//! Cards and enemies from a spreadsheet. Each row becomes the entry that could have been written in the spec.
+
+use schemars::JsonSchema;
+
+use super::entries::COLLECTIONS;
+use super::{ActionSpec, EnemySpec, card::CardFace};
+use crate::sheet::{Cell, Column, Sheet, SheetSource, fold};
+use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
+
+/// Sheets to take entries from. An entry of the same id in the spec adds to its row, or overrides it.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct SheetsSpec {
+    /// A row for each card.
+    #[schemars(rename = "cards")]
+    _cards: Option<EntrySheet>,
+    /// A row for each enemy.
+    #[schemars(rename = "enemies")]
+    _enemies: Option<EntrySheet>,
+}
+
+/// A table with an `id` column. Each other column is a key, such as `cost`, `apply.poison` or `moves.bite.damage`.
+/// A blank cell leaves the key out, and `40-44` is a roll. A column of plain text that is no key is skipped.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct EntrySheet {
+    #[schemars(flatten)]
+    _source: SheetSource,
+}
+
+const TEXTS: [&str; 4] = ["name", "type", "like", "target"];
+const LISTS: [&str; 2] = ["tags", "one_of"];
+const FLAGS: [&str; 5] = ["ethereal", "retain", "innate", "unplayable", "vanish"];
+
+/// The spec with its `sheets` written in.
+pub fn with_sheets(mut spec: Node) -> Result<Node> {
+    let Some(sheets) = spec.remove("sheets") else { return Ok(spec) };
+    let read = sheets.entries().map(|(section, keys)| Ok((section, entries(&spec, section, keys)?)));
+    for (section, mut entries) in Errors::all(read)? {
+        for (id, written) in spec.get(section).into_iter().flat_map(Node::entries) {
+            match entries.get_mut(id) {
+                Some(row) => row.overlay(written, &COLLECTIONS),
+                None => entries.insert(id, written.clone()),
+            }
+        }
+        spec.insert(section, entries);
+    }
+    Ok(spec)
+}
+
+fn keys_of(section: &str, place: &Place) -> Result<Vec<&'static str>> {
+    let blank = Node::new_table(Table::new(), place);
+    Ok(match section {
+        "cards" => [blank.read_part::<CardFace>()?.1, blank.read_part::<ActionSpec>()?.1].concat(),
+        _ => blank.read_part::<EnemySpec>()?.1.into(),
+    })
+}
+
+/// The heads that a sheet of cards would be refused for.
+pub fn unknown_card_columns<'a>(sheet: &Sheet, table: &'a crate::sheet::Table) -> Result<Vec<&'a str>> {
+    let (known, ids) = (keys_of("cards", &sheet.place(&table.columns[0].head))?, table.position("id").unwrap_or(0));
+    let others = table.columns.iter().enumerate().filter(|(index, _)| *index != ids).map(|(_, column)| column);
+    Ok(others.filter(|column| path_of(sheet, column, &known).is_err()).map(|column| column.name.as_str()).collect())
+}
+
+fn entries(spec: &Node, section: &str, keys: &Node) -> Result<Node> {
+    let source: SheetSource = keys.read()?;
+    let sheet = Sheet::read(&source, keys.key_place())?;
+    let mut table = sheet.table(&source.columns)?;
+    let own_fields = spec.get("card_fields").filter(|_| section == "cards");
+    let mut known: Vec<&str> = keys_of(section, &keys.place)?;
+    known.extend(own_fields.into_iter().flat_map(Node::keys));
+
+    let ids = table.take_ids();
+    sheet.distinct_labels(ids.cells.iter(), "rename one")?;
+    let paths = Errors::all(table.columns.iter().map(|column| path_of(&sheet, column, &known)))?;
+    let row = |(row, id): (usize, &Cell)| {
+        let mut entry = Node { key: Some(sheet.place(id)), ..Node::new_table(Table::new(), &sheet.place(id)) };
+        for (column, path) in table.columns.iter().zip(&paths).filter(|(column, _)| !column.cells[row].is_void()) {
+            let Some((last, above)) = path.split_last() else { continue };
+            let default = own_fields.and_then(|fields| fields.get(last)).map(|field| &field.data);
+            let value = value_of(&sheet, &column.cells[row], last, default)?;
+            let mut table = &mut entry;
+            for key in above {
+                if table.get(key).is_none() {
+                    table.insert(key, Node::new_table(Table::new(), &value.place));
+                }
+                table = table.get_mut(key).filter(|inner| inner.table().is_some()).ok_or_else(|| {
+                    sheet.error(&column.head, format!("another column gives `{key}` whole"), "keep one of the two")
+                })?;
+            }
+            table.insert(last, Node { key: Some(sheet.place(&column.head)), ..value });
+        }
+        Ok((id.text.as_str().into(), entry))
+    };
+    let entries = Errors::all(ids.cells.iter().enumerate().map(row))?;
+    Ok(Node { key: keys.key.clone(), ..Node::new_table(entries.into_iter().collect(), &keys.place) })
+}
+
+/// The keys that a column fills, or none if it only holds remarks.
+fn path_of(sheet: &Sheet, column: &Column, known: &[&str]) -> Result<Vec<String>> {
+    let mut path =
+        parse_key_path(&column.name, &sheet.place(&column.head)).unwrap_or_else(|_| vec![column.name.clone()]);
+    if let Some(key) = known.iter().find(|key| fold(key) == fold(&path[0]).replace(' ', "_")) {
+        path[0] = (*key).into();
+        return Ok(path);
+    }
+    let nearest = suggest(&path[0], known);
+    let holds_values = column
+        .cells
+        .iter()
+        .any(|cell| cell.flag().is_some() || sheet.number(cell).is_ok_and(|number| number.is_some()));
+    let is_slip = nearest.starts_with("did you mean") && !["note", "notes", "text"].contains(&fold(&path[0]).as_str());
+    if !holds_values && !column.is_renamed && !is_slip {
+        return Ok(Vec::new());
+    }
+    let head = &column.head.text;
+    let hint = format!("{nearest} Map the column with `columns.KEY = {head:?}`, or skip it with `ignore = [{head:?}]`");
+    Err(Problem::new(format!("cell {}: the column `{}` is no key", column.head.address(), column.name), hint)
+        .at(&sheet.place(&column.head)))
+}
+
+/// `default` is that of the card field, if it is one of the spec's own.
+fn value_of(sheet: &Sheet, cell: &Cell, key: &str, default: Option<&Data>) -> Result<Node, Error> {
+    let place = sheet.place(cell);
+    if TEXTS.contains(&key) || matches!(default, Some(Data::Text(_))) {
+        return Ok(Node::new_text(&cell.text, &place));
+    }
+    if LISTS.contains(&key) {
+        let words = cell.text.split([',', ';', '|', '，', '、']).map(str::trim).filter(|word| !word.is_empty());
+        return Ok(Node::new(
+            Data::List(words.map(|word| Node::new_text(word, &place)).collect::<Vec<_>>().into()),
+            &place,
+        ));
+    }
+    let is_flag = FLAGS.contains(&key) || matches!(default, Some(Data::Bool(_)));
+    let ticked = match fold(&cell.text).as_str() {
+        "1" if key == "exhaust" => {
+            let hint = "write `yes` for the card itself; exhausting another is written in the spec";
+            return Err(sheet.error(cell, "`1` could mean this card, or one card from the hand", hint));
+        }
+        mark @ ("1" | "0" | "x" | "y" | "✓") if is_flag || key == "exhaust" => Some(mark != "0"),
+        _ => cell.flag(),
+    };
+    let ends = cell.text.split_once(['-', '–', '~', '～']).map(<[&str; 2]>::from);
+    let roll = ends.and_then(|ends| Some([ends[0].trim().parse::<u32>().ok()?, ends[1].trim().parse().ok()?]));
+    Ok(match (ticked, sheet.number(cell)?, roll) {
+        (Some(flag), ..) => Node::new(Data::Bool(flag), &place),
+        (_, Some(number), _) => Node::new_number(number, &place),
+        (.., Some([from, to])) => Node::from_json(&serde_json::json!({ "from": from, "to": to }), &place),
+        _ => Node::new_text(&cell.text, &place),
+    })
+}

@@ -1,0 +1,72 @@
+//! Finding the table in a sheet: what stands round it is dropped.
+
+use super::Cell;
+use super::number::looks_numeric;
+
+fn filled(row: &[Cell]) -> impl Iterator<Item = &Cell> {
+    row.iter().filter(|cell| !cell.is_blank())
+}
+
+/// Drops the rows that start with `##`, as game studios' sheets have, but for the one that holds the heads.
+fn drop_comments(rows: &mut Vec<Vec<Cell>>) {
+    let is_comment = |row: &[Cell]| row[0].text.starts_with("##");
+    let marks_only = rows.iter().all(|row| is_comment(row) || row[0].is_blank());
+    let named = rows.iter().position(|row| row[0].text.eq_ignore_ascii_case("##var"));
+    if let Some(heads) = named.or((marks_only && is_comment(&rows[0]) && filled(&rows[0]).count() > 2).then_some(0)) {
+        rows[heads][0].text.clear();
+    }
+    rows.retain(|row| !is_comment(row));
+}
+
+/// How many rows at the top are titles. They start with text, and are much shorter than the table or set apart from it.
+fn titles(rows: &[Vec<Cell>]) -> usize {
+    let width = rows.iter().map(|row| filled(row).count()).max().unwrap_or(0);
+    let starts_with_text = |row: &[Cell]| filled(row).next().is_some_and(|cell| !looks_numeric(cell));
+    let is_short = |row: &&Vec<Cell>| starts_with_text(row) && filled(row).count() < width && filled(row).count() <= 3;
+    let short = rows.iter().take_while(is_short).count();
+    let is_set_apart = |count: &usize| {
+        let (last, next) = (&rows[count - 1], &rows[*count]);
+        let could_be_heads = filled(last).count() + 1 == width && width > 2 && filled(next).any(looks_numeric);
+        next[0].row > last[0].row + 1 && !could_be_heads
+    };
+    let apart = (1..=short).rev().find(is_set_apart).unwrap_or(0);
+    let is_title = |row: &&Vec<Cell>| match filled(row).count() {
+        1 => width > 2 || !row[0].is_blank(),
+        count => 2 * count <= width && !filled(row).any(looks_numeric),
+    };
+    apart + rows[apart..short].iter().take_while(is_title).count()
+}
+
+/// A line of text under the table, set apart from it or marked as a remark.
+fn ends_in_footnote(rows: &[Vec<Cell>]) -> Option<usize> {
+    let is_lone_text = |row: &&Vec<Cell>| filled(row).count() == 1 && !filled(row).any(looks_numeric);
+    let first_lone = rows.len() - rows.iter().rev().take_while(is_lone_text).count();
+    let is_remark = |cell: &Cell| cell.text.starts_with(['#', '*', '(']) || cell.text.contains([':', '：']);
+    (first_lone..rows.len())
+        .filter(|_| first_lone > 0)
+        .find(|&row| rows[row][0].row > rows[row - 1][0].row + 1 || filled(&rows[row]).any(is_remark))
+}
+
+pub fn trim(mut rows: Vec<Vec<Cell>>, first_row: Option<usize>) -> Vec<Vec<Cell>> {
+    rows.retain(|row| filled(row).next().is_some() && row[0].row + 1 >= first_row.unwrap_or(0));
+    if rows.is_empty() {
+        return rows;
+    }
+    drop_comments(&mut rows);
+    if first_row.is_none() {
+        rows.drain(..titles(&rows));
+    }
+    rows.truncate(ends_in_footnote(&rows).unwrap_or(rows.len()));
+    let mut is_used = vec![false; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    rows.iter().flat_map(|row| row.iter().enumerate()).for_each(|(column, cell)| is_used[column] |= !cell.is_blank());
+    keep_columns(&mut rows, |column| is_used[column]);
+    rows
+}
+
+pub fn keep_columns(rows: &mut Vec<Vec<Cell>>, is_kept: impl Fn(usize) -> bool) {
+    for row in rows.iter_mut() {
+        let mut columns = 0..;
+        row.retain(|_| columns.next().is_some_and(&is_kept));
+    }
+    rows.retain(|row| filled(row).next().is_some());
+}

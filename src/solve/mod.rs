@@ -1,0 +1,3 @@
+//! Solvers. They know nothing of manifests or files.
+
+pub mod matrix;
