@@ -29,6 +29,13 @@ pub(super) struct Cell<'a> {
     pub position: Position,
 }
 
+impl Cell<'_> {
+    /// The same cell, for another formula.
+    pub fn without_memos(&self) -> Self {
+        Cell { memos: &[], ..*self }
+    }
+}
+
 impl Env for Cell<'_> {
     #[inline]
     fn get(&mut self, symbol: usize) -> Result<Value, Problem> {

@@ -3,6 +3,7 @@
 mod bounds;
 mod compute;
 mod dimension;
+mod margin;
 mod shape;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 pub use bounds::{Bounds, Range};
 pub use compute::Store;
 pub use dimension::Dimension;
+pub use margin::Margin;
 pub use shape::{MAX_CELLS, ORIGIN, Position, Shape};
 
 use crate::expr::{Type, Value};

@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::experiment::FileKind;
+use crate::experiment::{FileKind, Overrides};
+use crate::source::Result;
 use crate::workflow::Topic;
 
 /// A game-balance lab: simulate and solve a game from TOML manifests, and write the reports.
@@ -18,6 +19,9 @@ pub struct Arguments {
     /// Threads to use [default: one for each core]
     #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
+    /// Let a spec of the kind `external` run its program
+    #[arg(long, global = true)]
+    pub allow_exec: bool,
 }
 
 #[derive(Subcommand)]
@@ -38,6 +42,42 @@ pub enum Command {
     },
     /// Run manifests, and write their results, figures and reports
     Run(Run),
+    /// Find the smallest change to the spec that meets a manifest's goals
+    Tune {
+        manifest: PathBuf,
+        /// Write the change, if it meets the goals
+        #[arg(long)]
+        apply: bool,
+        #[command(flatten)]
+        changes: Changes,
+        /// Print the result as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Compare two specs, or the working copy and a git revision, as Markdown
+    Diff {
+        /// The manifests to judge by [default: those here], and the old spec and the new
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// The old version [default: HEAD, unless an old spec is given]
+        #[arg(long, value_name = "REVISION")]
+        rev: Option<String>,
+        #[command(flatten)]
+        changes: Changes,
+        /// Print all of it as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Serve a manifest's report on loopback, and run it again on every save
+    Watch {
+        #[arg(default_value = ".")]
+        manifest: PathBuf,
+        /// [default: any free one]
+        #[arg(long)]
+        port: Option<u16>,
+        #[command(flatten)]
+        changes: Changes,
+    },
     /// Check files against their schemas and for meaning, without running them
     Validate {
         /// Files of any kind, or folders
@@ -90,12 +130,8 @@ pub struct Run {
     /// Each manifest's output goes to DIR/<its stem>/
     #[arg(long, default_value = "out", value_name = "DIR")]
     pub out: PathBuf,
-    /// Change a value of the spec or the manifest, before encounters and knobs
-    #[arg(long, value_name = "PATH=VALUE")]
-    pub set: Vec<String>,
-    /// Keep only these labels of a dimension
-    #[arg(long, value_name = "DIM=LABEL,...")]
-    pub only: Vec<String>,
+    #[command(flatten)]
+    pub changes: Changes,
     /// Print each results.json, one a line
     #[arg(long)]
     pub json: bool,
@@ -122,4 +158,20 @@ pub struct Replay {
     /// Print the fight as JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Changes {
+    /// Change a value of the spec or the manifest, before encounters and knobs
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+    /// Keep only these labels of a dimension
+    #[arg(long, value_name = "DIM=LABEL,...")]
+    pub only: Vec<String>,
+}
+
+impl Changes {
+    pub fn on(&self, base: &Overrides) -> Result<Overrides> {
+        base.with_flags(&self.set, &self.only)
+    }
 }

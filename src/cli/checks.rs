@@ -6,20 +6,20 @@ use indexmap::IndexMap;
 
 use super::{Passed, print, remark};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover, write_atomically};
-use crate::game::battle::{Battle, Cast};
 use crate::policy::PolicySet;
+use crate::simulate::Family;
 use crate::source::{Errors, Result};
 use crate::workflow::run_rule_tests;
 
 fn validate_one(lab: &Lab, path: &Path) -> Result<()> {
     match FileKind::of(path) {
         FileKind::Manifest => Experiment::load(lab, path, &Overrides::default())?.rehearse(),
-        FileKind::Spec => Battle::compile_whole(&lab.read_spec(path, None)?, Cast::Nobody).map(drop),
+        FileKind::Spec => Family::check(&lab.read_spec(path, None)?, None),
         FileKind::Test => run_rule_tests(lab, path).map(drop),
         FileKind::Policies => {
             lab.read(FileKind::Policies, path, None)?.get("policies").map(PolicySet::read).transpose().map(drop)
         }
-        FileKind::Encounters => lab.read(FileKind::Encounters, path, None).map(drop),
+        FileKind::Encounters | FileKind::Protocol => lab.read(FileKind::Encounters, path, None).map(drop),
     }
 }
 
@@ -42,7 +42,7 @@ pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
                 Some(failure) => print(format!(
                     "FAILED {id} in {}{}\n\n{failure}\n",
                     path.display(),
-                    super::replay::tell(&verdict.log.0)
+                    crate::render::tell(&verdict.log.0)
                 )),
                 None => passed += 1,
             }
@@ -57,8 +57,8 @@ pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
     Ok(all == passed)
 }
 
-pub fn sync(lab: &Lab, documents: &[PathBuf], figures: &str, check: bool) -> Result<Passed> {
-    let synced = crate::workflow::sync(lab, documents, figures)?;
+pub fn sync(lab: &Lab, base: &Overrides, documents: &[PathBuf], figures: &str, check: bool) -> Result<Passed> {
+    let synced = crate::workflow::sync(lab, base, documents, figures)?;
     let stale: Vec<_> =
         synced.files.iter().filter(|(path, bytes)| std::fs::read(path).ok().as_ref() != Some(bytes)).collect();
     for (path, bytes) in &stale {

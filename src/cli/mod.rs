@@ -2,6 +2,8 @@
 
 mod arguments;
 mod checks;
+mod iterate;
+mod progress;
 mod replay;
 mod run;
 
@@ -11,10 +13,13 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::experiment::{FileKind, Lab, write_atomically};
+use crate::experiment::{FileKind, Lab, Overrides, write_atomically};
+use crate::simulate::end_all_programs;
 use crate::source::Result;
-use crate::workflow::{Starter, Topic, reference, scaffold};
+use crate::workflow::{Sides, Starter, Topic, reference, scaffold};
 use arguments::{Arguments, Command};
+
+const INTERRUPTED: i32 = 130;
 
 /// Whether a command that did its work found all well.
 type Passed = bool;
@@ -38,7 +43,10 @@ impl Lab {
                 return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
             }
         };
-        match Lab::on_threads(arguments.jobs.map_or(0, usize::from), || self.dispatch(arguments.command)) {
+        // Whatever is on disk is whole at every moment, so only the children need seeing to.
+        _ = ctrlc::set_handler(|| end_all_programs(|| std::process::exit(INTERRUPTED)));
+        let base = Overrides::new(arguments.allow_exec);
+        match Lab::on_threads(arguments.jobs.map_or(0, usize::from), || self.dispatch(arguments.command, &base)) {
             Ok(passed) => ExitCode::from(u8::from(!passed)),
             Err(error) => {
                 remark(&error);
@@ -47,13 +55,24 @@ impl Lab {
         }
     }
 
-    fn dispatch(&self, command: Command) -> Result<Passed> {
+    fn dispatch(&self, command: Command, base: &Overrides) -> Result<Passed> {
         match command {
-            Command::Run(arguments) => return run::run(self, &arguments),
+            Command::Run(arguments) => return run::run(self, &arguments, base),
+            Command::Tune { manifest, apply, changes, json } => {
+                return iterate::tune(self, &manifest, &changes.on(base)?, apply, json);
+            }
+            Command::Diff { paths, rev, changes, json } => {
+                return iterate::diff(self, Sides { paths: &paths, revision: rev.as_deref() }, &changes.on(base)?, json);
+            }
+            Command::Watch { manifest, port, changes } => {
+                return iterate::watch(self, &manifest, &changes.on(base)?, port.unwrap_or(0));
+            }
             Command::Test { paths } => return checks::test(self, &paths),
-            Command::Sync { documents, check, figures } => return checks::sync(self, &documents, &figures, check),
+            Command::Sync { documents, check, figures } => {
+                return checks::sync(self, base, &documents, &figures, check);
+            }
             Command::Validate { paths } => checks::validate(self, &paths)?,
-            Command::Replay(arguments) => replay::replay(self, &arguments)?,
+            Command::Replay(arguments) => replay::replay(self, &arguments, base)?,
             Command::New { folder, pricing, from, encoding } => {
                 let sheet = from.as_deref().map(|sheet| Starter::Sheet(sheet, encoding.as_deref()));
                 let starter = sheet.or(pricing.as_deref().map(Starter::Pricing)).unwrap_or(Starter::Game);
@@ -64,7 +83,11 @@ impl Lab {
                 print(format!("{:#}", self.schema(kind.unwrap_or(FileKind::Manifest))))
             }
             Command::Schema { kind, out: Some(folder) } => {
-                for kind in FileKind::ALL.into_iter().filter(|each| kind.is_none_or(|kind| kind == *each)) {
+                for kind in FileKind::ALL
+                    .into_iter()
+                    .chain([FileKind::Protocol])
+                    .filter(|each| kind.is_none_or(|kind| kind == *each))
+                {
                     write_atomically(
                         &folder.join(format!("{}.schema.json", kind.name())),
                         format!("{:#}\n", self.schema(kind)).as_bytes(),

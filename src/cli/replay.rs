@@ -6,14 +6,13 @@ use super::arguments::Replay;
 use super::print;
 use crate::array::ORIGIN;
 use crate::experiment::{Experiment, Lab, Overrides};
-use crate::game::battle::Entry;
-use crate::render::{Format, escape};
+use crate::render::{Format, escape, tell};
 use crate::source::{Error, FORMAT, Place, Problem, Result};
 
-pub fn replay(lab: &Lab, arguments: &Replay) -> Result<()> {
-    let experiment = Experiment::load(lab, &arguments.manifest, &Overrides::parse(&arguments.set, &[])?)?;
-    let battles = experiment.battles()?;
-    let (shape, mut position) = (&battles.shape, ORIGIN);
+pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
+    let experiment = Experiment::load(lab, &arguments.manifest, &base.with_flags(&arguments.set, &[])?)?;
+    let simulator = experiment.simulator()?;
+    let (shape, mut position) = (simulator.shape(), ORIGIN);
     for flag in &arguments.at {
         let place = Place::of_text("--at", flag);
         let (name, label) = flag
@@ -27,7 +26,7 @@ pub fn replay(lab: &Lab, arguments: &Replay) -> Result<()> {
         position[axis.id] = axis.find_written(label).map_err(|problem| problem.at(&place))?;
     }
     let seed = arguments.seed.map_or_else(|| experiment.first_seed(&position), Ok)?;
-    let replay = battles.replay(&position, seed)?;
+    let replay = simulator.replay(&position, seed)?;
     let (outcome, [turns, played, dealt, hp]) = (replay.outcome.name(), replay.finals);
     if arguments.json {
         let at: serde_json::Value =
@@ -39,32 +38,7 @@ pub fn replay(lab: &Lab, arguments: &Replay) -> Result<()> {
     } else {
         print(escape(&format!("{}, seed {seed}", shape.describe(&position)), Format::Text));
         print(tell(&replay.entries));
-        print(format!("\n{outcome} after {turns} turns: {played} cards played, {dealt} damage dealt, {hp} HP left"));
+        print(format!("\n{}", escape(&replay.ending, Format::Text)));
     }
     Ok(())
-}
-
-/// A line for each entry, under a heading for each turn. Cards drawn together share a line.
-pub fn tell(entries: &[Entry]) -> String {
-    let (mut text, several) = (String::new(), entries.last().is_some_and(|last| last.fight > 1));
-    for (index, entry) in entries.iter().enumerate() {
-        let before = index.checked_sub(1).map(|before| &entries[before]);
-        if entry.turn > 0 && before.is_none_or(|before| before.turn != entry.turn) {
-            text += &if several {
-                format!("\n\nFight {}, turn {}", entry.fight, entry.turn)
-            } else {
-                format!("\n\nTurn {}", entry.turn)
-            };
-        }
-        let line = escape(&entry.text, Format::Text);
-        let is_act = matches!(entry.event, "appear" | "show" | "turn" | "play" | "move");
-        text += &match line
-            .split_once(" draws ")
-            .filter(|_| entry.event == "draw" && before.is_some_and(|before| before.event == "draw"))
-        {
-            Some((_, card)) => format!(", {card}"),
-            None => format!("\n{}{line}", if is_act { "  " } else { "    " }),
-        };
-    }
-    text
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::arguments::Run;
+use super::progress::Bar;
 use super::{Passed, print, remark};
 use crate::experiment::{Experiment, FileKind, Lab, Output, Overrides, discover};
 use crate::render::{Format, Results, Severity, escape};
@@ -13,8 +13,8 @@ use crate::source::{Error, Errors, Result};
 
 const MAX_PRINTED_FINDINGS: usize = 30;
 
-pub fn run(lab: &Lab, arguments: &Run) -> Result<Passed> {
-    let overrides = Overrides::parse(&arguments.set, &arguments.only)?;
+pub fn run(lab: &Lab, arguments: &Run, base: &Overrides) -> Result<Passed> {
+    let overrides = arguments.changes.on(base)?;
     let paths = discover(&arguments.paths, &[FileKind::Manifest])?;
     let mut experiments = Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides)))?;
     overrides.check_used(&experiments)?;
@@ -42,24 +42,15 @@ pub fn run(lab: &Lab, arguments: &Run) -> Result<Passed> {
     }
     let mut outputs = Errors::all(experiments.iter_mut().map(|experiment| Output::claim(&arguments.out, experiment)))?;
 
-    // It draws only on a terminal.
-    let bar = ProgressBar::new(experiments.iter().map(|experiment| experiment.size().1).sum());
-    bar.set_style(
-        ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left")
-            .unwrap_or_else(|_| ProgressStyle::default_bar()),
-    );
+    let bar = Bar::new(experiments.iter().map(Experiment::planned_fights).sum());
     let finished = experiments.iter().zip(&mut outputs).map(|(experiment, output)| {
-        bar.set_message(escape(&experiment.path.file_stem().unwrap_or_default().to_string_lossy(), Format::Text));
+        bar.name(&experiment.path);
         output.start_clock();
-        let results = experiment.run(&|fights| {
-            if !bar.is_hidden() {
-                bar.inc(fights)
-            }
-        })?;
+        let results = experiment.run(&|fights| bar.advance(fights))?;
         output.render(experiment, &results).map(|()| results)
     });
     let finished = finished.collect::<Result<Vec<_>>>();
-    bar.finish_and_clear();
+    drop(bar);
 
     let mut passed = true;
     for (results, output) in finished?.iter().zip(&outputs) {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Experiment;
 use crate::array::ORIGIN;
 use crate::expr::{Dims, Formula};
-use crate::simulate::{Battles, Edit, Lineup, Outcomes, Survey};
+use crate::simulate::{Battles, Edit, Lineup, Outcomes, Reached};
 use crate::source::{Data, Node};
 
 const MAX_LISTED: usize = 12;
@@ -17,14 +17,14 @@ fn listed(items: impl IntoIterator<Item = String>) -> Option<String> {
 }
 
 impl Experiment {
-    pub(super) fn advice(&self, survey: &Survey, battles: &Battles, outcomes: &Outcomes) -> Vec<String> {
+    pub(super) fn advice(&self, reached: &Reached, battles: &Battles, outcomes: &Outcomes) -> Vec<String> {
         let was_never = |thing: usize| outcomes.happened.get(thing) != Some(&true);
         let cards = self.grid.spec.iter().flat_map(|spec| spec.get("cards")).flat_map(Node::entries);
         let playable =
             cards.filter(|(_, card)| card.get("unplayable").is_none_or(|flag| flag.data != Data::Bool(true)));
         let unplayed =
             playable.filter(|(id, _)| !was_never(battles.card_count(id)) && was_never(battles.card_count(id) + 1));
-        let undrawn = survey.in_decks.iter().filter(|id| was_never(battles.card_count(id)));
+        let undrawn = reached.in_decks.iter().filter(|id| was_never(battles.card_count(id)));
         let playing: BTreeSet<usize> = match &self.lineup {
             Some(Lineup::Encounters { members, .. }) => members.iter().map(|member| member.entry).collect(),
             _ => battles
@@ -51,23 +51,23 @@ impl Experiment {
                 .map(move |(rule, _)| format!("policies.{id}.rules.{rule}"))
         });
         let lists = [
-            ("unread", listed(self.unread_paths(survey))),
+            ("unread", listed(self.unread_paths(reached))),
             ("unfired", listed(unfired)),
             ("undrawn", listed(undrawn.map(|id| id.to_string()))),
             ("unplayed", listed(unplayed.map(|(id, _)| id.into()))),
         ];
-        let correlated = survey.uses_minstd && !self.names.estimates.is_empty();
+        let correlated = reached.uses_minstd && !self.names.estimates.is_empty();
         let notes = lists.into_iter().filter_map(|(key, list)| Some(self.lang.phrase(key, &[&list?])));
         notes.chain(correlated.then(|| self.lang.word("minstd").into())).collect()
     }
 
     /// The paths that a knob changes and that no fight reads, each with its knob.
-    fn unread_paths(&self, survey: &Survey) -> BTreeSet<String> {
+    fn unread_paths(&self, reached: &Reached) -> BTreeSet<String> {
         let sections = ["policies", "encounters"].into_iter().flat_map(|section| self.grid.manifest.get(section));
         let read: BTreeSet<String> =
             self.grid.spec.iter().chain(sections).flat_map(|node| Formula::names_under(node, "params")).collect();
         let is_read = |edit: &Edit| match (edit.entry(), &edit.path[..]) {
-            (Some((section, id)), _) => survey.reached.contains(&(section.key(), id.to_owned())),
+            (Some((section, id)), _) => reached.entries.contains(&(section.key(), id.to_owned())),
             (_, [.., params, name]) if params == "params" => read.contains(&format!("params.{name}")),
             _ => true,
         };

@@ -11,6 +11,7 @@ use crate::source::{Node, Place};
 
 const MAX_CHARTS: usize = 6;
 const MAX_SPREAD: usize = 16;
+const MAX_PANELS: usize = 8;
 const MAX_LINES: usize = 7;
 const MAX_BARS: usize = 60;
 const MAX_POINTS: usize = 2000;
@@ -19,21 +20,23 @@ fn chart(shape: &Shape) -> Option<&'static str> {
     let is_sweep =
         shape.axes.first().is_some_and(|axis| axis.ty.is_number() && axis.len() > 2) && shape.cells() <= MAX_POINTS;
     match &shape.axes[..] {
+        [_, _, series] if is_sweep && series.len() <= MAX_LINES && shape.axes[1].len() <= MAX_PANELS => Some("line"),
         [_] if is_sweep => Some("line"),
         [_, series] if is_sweep && series.len() <= MAX_LINES => Some("line"),
         [rows] if (2..=MAX_BARS).contains(&rows.len()) => Some("bar"),
         [rows, columns] if rows.len() <= MAX_BARS && columns.len() <= 2 * MAX_SPREAD => Some("heatmap"),
+        // The first dimension makes panels, which the report's picker chooses among.
+        [panels, rows, columns]
+            if panels.len() <= MAX_PANELS && rows.len() <= MAX_SPREAD && columns.len() <= MAX_SPREAD =>
+        {
+            Some("heatmap")
+        }
         _ => None,
     }
 }
 
 pub fn default_figures(names: &Names, lang: Lang, place: &Place) -> Vec<(String, Node)> {
-    let is_interval_end =
-        |symbol: &usize| names.estimates.iter().any(|estimate| (estimate + 1..=estimate + 2).contains(symbol));
-    let shown = names
-        .metrics
-        .iter()
-        .filter(|(name, symbol)| !name.starts_with('_') && !name.contains('`') && !is_interval_end(symbol));
+    let shown = names.shown_metrics().filter(|(name, _)| !name.contains('`'));
     let mut groups: IndexMap<Dims, Vec<(&str, usize)>> = IndexMap::new();
     shown.for_each(|(name, symbol)| groups.entry(names.about[*symbol].symbol.dims).or_default().push((name, *symbol)));
     // The table with most in it, that still fits a screen, is the one that `run` prints.

@@ -12,7 +12,9 @@ fn has_format(path: &Path) -> bool {
         |text: &str| text.lines().any(|line| line.trim_start_matches(['\u{feff}', ' ', '"']).starts_with("format"));
     match File::read(path, None).and_then(|file| parse_toml(&file)) {
         Ok(root) => root.get("format").is_some(),
-        Err(_) => crate::source::read_bytes(path).map_or(true, |bytes| looks_so(&String::from_utf8_lossy(&bytes))),
+        Err(_) => {
+            crate::source::read_bytes(path, None).map_or(true, |bytes| looks_so(&String::from_utf8_lossy(&bytes)))
+        }
     }
 }
 

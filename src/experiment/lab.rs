@@ -46,7 +46,7 @@ impl Lab {
         Lab::on_threads(0, || {
             let mut experiment = Experiment::load(self, manifest, &Overrides::default())?;
             let mut output = Output::claim(out, &mut experiment)?;
-            let results = experiment.run(&|_| {})?;
+            let results = experiment.run(crate::simulate::SILENT)?;
             output.render(&experiment, &results)?;
             output.write().map(|()| output.json(&results))
         })

@@ -1,10 +1,12 @@
 //! Reading a manifest and the files that it names, each checked against its schema.
 
+use crate::simulate::Edit;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{FileKind, Lab};
 use crate::game::battle::spec::with_sheets;
-use crate::source::{Error, Errors, Node, Place, Result, read_document};
+use crate::source::{Error, Errors, Node, Origin, Place, Result, read_document};
 
 const MAX_EXTENDS: usize = 32;
 const ONLY_IF_INHERITED: [&str; 3] = ["thresholds", "figures", "reports"];
@@ -12,9 +14,29 @@ const MERGED_BY_ENTRY: [&str; 8] =
     ["policies", "encounters", "knobs", "data", "metrics", "thresholds", "figures", "reports"];
 
 /// A manifest with its parents merged and its policies and encounters written in, and its spec.
+#[derive(Clone)]
 pub struct Loaded {
     pub manifest: Node,
     pub spec: Option<Node>,
+}
+
+impl Loaded {
+    pub fn apply(&mut self, edit: &Edit) -> Result<()> {
+        let no_spec = || {
+            Error::at(
+                &edit.place,
+                format!("`{}` names no spec", self.manifest.place.file.path.display()),
+                "add `spec = ...`",
+            )
+        };
+        let root = if edit.is_in_spec() { self.spec.as_mut().ok_or_else(no_spec)? } else { &mut self.manifest };
+        edit.apply(root).map(drop)
+    }
+
+    /// What a knob's path leads to.
+    pub fn at(&self, edit: &Edit) -> Option<&Node> {
+        if edit.is_in_spec() { self.spec.as_ref()? } else { &self.manifest }.at(&edit.path)
+    }
 }
 
 impl Lab {
@@ -42,9 +64,9 @@ impl Lab {
         named.map(read).transpose()
     }
 
-    pub(super) fn load(&self, path: &Path) -> Result<Loaded> {
+    pub(crate) fn load(&self, path: &Path, origin: &Arc<Origin>) -> Result<Loaded> {
         let mut errors = Errors::default();
-        let manifest = self.read_manifest(path, None, &mut Vec::new(), &mut errors)?;
+        let manifest = self.read_manifest(path, Some(&Place::outside(origin)), &mut Vec::new(), &mut errors)?;
         let spec = errors.keep(self.read_named(FileKind::Spec, manifest.get("spec"))).flatten();
         errors.check().map(|()| Loaded { manifest, spec })
     }

@@ -5,6 +5,8 @@ use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 
 use super::data::DataSpec;
+use super::goal::TuneSpec;
+use super::robustness::Robustness;
 use super::threshold::ThresholdSpec;
 use crate::expr::Formula;
 use crate::game::battle::spec::EncounterSpec;
@@ -56,6 +58,10 @@ pub struct Manifest {
     /// Checks on the results, by id.
     #[serde(default)]
     pub thresholds: Map<ThresholdSpec>,
+    /// `true`, or a table: repeats the run on other seeds, fewer seeds and a finer grid, to see which findings survive.
+    pub robustness: Option<Robustness>,
+    /// What `ashlab tune` may change, and what it aims for.
+    pub tune: Option<TuneSpec>,
     /// Tables and charts, by id, which is also the stem of their files. With none, the metrics get plain ones.
     #[serde(default)]
     pub figures: IndexMap<String, FigureEntry>,

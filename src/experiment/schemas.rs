@@ -9,7 +9,8 @@ use super::Lab;
 use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, MetricCommon, MetricEntry, PolicyFile};
 use crate::expr::Formula;
 use crate::game::battle::TestFile;
-use crate::game::battle::spec::{BattleSpec, CardSpec};
+use crate::game::battle::spec::CardSpec;
+use crate::simulate::{Exchange, Family};
 use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -19,14 +20,26 @@ pub enum FileKind {
     Policies,
     Encounters,
     Test,
+    /// The lines exchanged with an external game
+    Protocol,
 }
 
+struct AnySpec;
+
+#[derive(JsonSchema)]
+struct NoCommonKeys {}
+
+crate::source::from_node!(AnySpec, |generator| tagged_schema::<NoCommonKeys>(generator, &Family::KINDS, None), |_| Ok(
+    AnySpec
+));
+
 impl FileKind {
+    /// The kinds of TOML file.
     pub const ALL: [FileKind; 5] =
         [FileKind::Manifest, FileKind::Spec, FileKind::Policies, FileKind::Encounters, FileKind::Test];
 
     pub fn name(self) -> &'static str {
-        ["manifest", "spec", "policies", "encounters", "test"][self as usize]
+        ["manifest", "spec", "policies", "encounters", "test", "protocol"][self as usize]
     }
 
     pub fn of(path: &Path) -> FileKind {
@@ -54,7 +67,7 @@ impl Lab {
             }),
             FileKind::Spec => {
                 // A card may have keys of its own only in a spec that declares some.
-                let mut schema = schema_of::<BattleSpec>(|_| {});
+                let mut schema = schema_of::<AnySpec>(|_| {});
                 let card = schema["definitions"][&*CardSpec::schema_name()]["properties"].as_object();
                 let keys: Json = card.into_iter().flatten().map(|(key, _)| (key, true)).collect();
                 schema["if"] = json!({ "required": ["card_fields"] });
@@ -64,6 +77,7 @@ impl Lab {
             }
             FileKind::Policies => schema_of::<PolicyFile>(|_| {}),
             FileKind::Encounters => schema_of::<EncounterFile>(|_| {}),
+            FileKind::Protocol => schema_of::<Exchange>(|_| {}),
             FileKind::Test => schema_of::<TestFile>(|_| {}),
         }
     }

@@ -11,7 +11,6 @@ use crate::metric::Namespace;
 use crate::render::{Finding, Lang, Message, Severity, undotted};
 use crate::source::{Error, Errors, Place, Placed, Result};
 
-const MAX_FINDINGS: usize = 100;
 /// The multiples of the sample that are tried, to see which would settle an inconclusive cell.
 const GROWTH: [f64; 14] = [1.5, 2.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0, 50.0, 100.0, 300.0, 1000.0, 10_000.0];
 
@@ -28,9 +27,9 @@ pub struct ThresholdSpec {
 }
 
 pub struct Threshold {
-    id: String,
+    pub id: String,
     severity: Severity,
-    condition: Checked,
+    pub condition: Checked,
     message: Option<Message>,
     /// The names that the message may read, and their symbols.
     visible: Vec<(String, usize)>,
@@ -91,7 +90,7 @@ pub struct Evidence<'a> {
 }
 
 impl Threshold {
-    pub fn judge(&self, evidence: &Evidence) -> Result<Vec<Finding>> {
+    pub fn judge(&self, evidence: &Evidence, cap: usize) -> Result<Vec<Finding>> {
         let Evidence { names, store, bounds, lang, .. } = *evidence;
         let verdicts = store.compute(&self.condition)?;
         let root = &self.condition.root;
@@ -104,8 +103,8 @@ impl Threshold {
         }
         // What is sure comes first, so that the cap never hides it behind what is not.
         cells.sort_by_key(|&cell| is_open(cell));
-        let more = cells.len().checked_sub(MAX_FINDINGS).filter(|more| *more > 0);
-        cells.truncate(MAX_FINDINGS);
+        let more = cells.len().checked_sub(cap).filter(|more| *more > 0);
+        cells.truncate(cap);
         let mut findings = Errors::all(cells.iter().map(|&cell| {
             let position = verdicts.shape.position(cell, &ORIGIN);
             let arrays = self

@@ -122,6 +122,14 @@ impl Kernel {
         })
     }
 
+    pub fn inputs(&self) -> impl Iterator<Item = &Checked> {
+        self.inputs.iter().map(|(input, _)| input)
+    }
+
+    pub fn has_probes(&self) -> bool {
+        !self.probes.is_empty()
+    }
+
     /// Gives the outputs, and adds to `notes`. The dimensions in `fixed` stay where `start` has them.
     pub fn run(
         &self,

@@ -45,6 +45,7 @@ pub trait Metric: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
 type Planner = fn(&Node, &mut dyn Namespace) -> Result<Kernel>;
 
+#[derive(Clone)]
 pub struct Metrics(Vec<(Kind, Planner)>);
 
 impl Metrics {

@@ -11,16 +11,17 @@ use serde::Deserialize;
 use crate::expr::Value;
 use crate::game::battle::{Battle, State, View};
 use crate::game::{Action, Agent, Stream};
-use crate::source::{Errors, Kind, Node, Problem, Result, read_kind, tagged_schema};
+use crate::source::{Error, Errors, Kind, Node, Placed, Problem, Result, read_kind, tagged_schema};
 use patterns::{Pattern, PatternsSpec};
 use rollout::{Rollout, RolloutSpec};
 use rules::{Rules, RulesSpec};
 
-pub const KINDS: [Kind; 4] = [
+pub const KINDS: [Kind; 5] = [
     Kind::of::<RulesSpec>("rules"),
     Kind::of::<PatternsSpec>("patterns"),
     Kind::of::<RandomSpec>("random"),
     Kind::of::<RolloutSpec>("rollout"),
+    Kind::of::<ExternalSpec>("external"),
 ];
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,7 +43,19 @@ struct RandomSpec {
     may_end_turn: bool,
 }
 
+/// A way to play that an external game's program knows by this policy's id.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ExternalSpec {
+    /// Any values and tables, which the program is sent.
+    #[serde(default)]
+    params: Params,
+}
+
+type Params = serde_json::Map<String, serde_json::Value>;
+
 enum Spec {
+    External(ExternalSpec),
     Rules(RulesSpec),
     Patterns(PatternsSpec),
     Random(RandomSpec),
@@ -57,7 +70,7 @@ pub struct Member {
 }
 
 /// The policies of an experiment, as written.
-pub struct PolicySet(IndexMap<String, (Option<String>, Spec)>);
+pub struct PolicySet(IndexMap<String, (Option<String>, Placed<Spec>)>);
 
 impl PolicySet {
     pub fn read(table: &Node) -> Result<PolicySet> {
@@ -68,9 +81,10 @@ impl PolicySet {
                 "patterns" => Spec::Patterns(rest.read::<PatternsSpec>()?.checked(node.key_place())?),
                 "random" => Spec::Random(rest.read()?),
                 "rollout" => Spec::Rollout(rest.read()?),
+                "external" => Spec::External(rest.read()?),
                 other => return Err(Problem::unknown("kind", other, KINDS.map(|kind| kind.name)).at(&node.place)),
             };
-            Ok((id.to_owned(), (name, spec)))
+            Ok((id.to_owned(), (name, Placed::at(spec, node.key_place()))))
         }))?;
         Ok(PolicySet(entries.into_iter().collect()))
     }
@@ -80,14 +94,14 @@ impl PolicySet {
     }
 
     pub fn variants(&self, entry: usize) -> usize {
-        if let Spec::Patterns(patterns) = &self.0[entry].1 { patterns.count() } else { 1 }
+        if let Spec::Patterns(patterns) = &self.0[entry].1.value { patterns.count() } else { 1 }
     }
 
     /// Each member, with its label and the name that is shown for it.
     pub fn members(&self) -> impl Iterator<Item = (Member, (Value, Option<String>))> {
         self.0.iter().enumerate().flat_map(move |(entry, (id, (name, spec)))| {
             (0..self.variants(entry)).map(move |variant| {
-                let suffix = if let Spec::Patterns(patterns) = spec {
+                let suffix = if let Spec::Patterns(patterns) = &spec.value {
                     format!(".{}", patterns.spell(variant))
                 } else {
                     String::new()
@@ -104,7 +118,7 @@ impl PolicySet {
     }
 
     pub fn rule_count(&self, entry: usize) -> usize {
-        if let Spec::Rules(rules) = &self.0[entry].1 { rules.len() } else { 0 }
+        if let Spec::Rules(rules) = &self.0[entry].1.value { rules.len() } else { 0 }
     }
 
     /// Compiles every formula of every policy.
@@ -112,14 +126,31 @@ impl PolicySet {
         Errors::all((0..self.0.len()).map(|entry| self.compile(PolicySet::first_member(entry), battle))).map(drop)
     }
 
+    fn cannot_play(&self, member: Member, game: &str, kinds: &str) -> Error {
+        Error::at(
+            &self.0[member.entry].1.place,
+            format!("this kind of policy cannot play {game}"),
+            format!("use the kind {kinds}"),
+        )
+    }
+
+    /// The id and the parameters that an external game is sent.
+    pub fn for_program(&self, member: Member) -> Result<(String, Params)> {
+        match self.0.get_index(member.entry).map(|(id, (_, spec))| (id, &spec.value)) {
+            Some((id, Spec::External(external))) => Ok((id.clone(), external.params.clone())),
+            _ => Err(self.cannot_play(member, "an external game", "`external`")),
+        }
+    }
+
     pub fn compile(&self, member: Member, battle: &Battle) -> Result<Policy> {
-        Ok(match &self.0[member.entry].1 {
+        Ok(match &self.0[member.entry].1.value {
+            Spec::External(_) => return Err(self.cannot_play(member, "a battle", "`rules`, `random` or `rollout`")),
             Spec::Rules(rules) => Policy::Rules(rules.compile(battle)?),
             Spec::Patterns(patterns) => Policy::Pattern(patterns.compile(member.variant)),
             Spec::Random(random) => Policy::Random { may_end_turn: random.may_end_turn },
             Spec::Rollout(rollout) => {
                 let with_rules = self.0.iter().filter_map(|(id, (_, spec))| {
-                    if let Spec::Rules(rules) = spec { Some((id.as_str(), rules)) } else { None }
+                    if let Spec::Rules(rules) = &spec.value { Some((id.as_str(), rules)) } else { None }
                 });
                 Policy::Rollout(rollout.compile(battle, &with_rules.collect())?)
             }

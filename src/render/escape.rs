@@ -42,3 +42,13 @@ pub fn for_shell(word: &str) -> String {
     }
     format!("'{}'", escape(word, Format::Text).replace('\'', r"'\''"))
 }
+
+/// The attribute by which a page's picker finds what belongs to some dimensions and labels.
+pub fn picked_by(labels: impl IntoIterator<Item = [String; 2]>) -> String {
+    let labels: Vec<_> = labels.into_iter().collect();
+    if labels.is_empty() {
+        String::new()
+    } else {
+        format!(" data-at=\"{}\"", escape(&serde_json::json!(labels).to_string(), Format::Html))
+    }
+}

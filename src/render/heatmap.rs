@@ -29,7 +29,7 @@ const GREY: [f64; 3] = [232.0, 232.0, 232.0];
 /// The colour at a depth from 0 to 1 between two, and an ink that reads on it.
 fn shade(from: [f64; 3], to: [f64; 3], depth: f64) -> (String, &'static str) {
     let [red, green, blue] = std::array::from_fn(|part| (from[part] + (to[part] - from[part]) * depth).round() as u8);
-    (format!("#{red:02x}{green:02x}{blue:02x}"), if depth > 0.7 { "#ffffff" } else { INK })
+    (format!("#{red:02x}{green:02x}{blue:02x}"), if depth > 0.7 { "#ffffff" } else { "#111111" })
 }
 
 impl Renderer for Heatmap {
@@ -93,7 +93,7 @@ impl Renderer for Heatmap {
                 }
                 for (y, &row) in rows.iter().enumerate().map(|(index, row)| (index as f64 * ROW_HEIGHT, row)) {
                     let position = at(row, column);
-                    let (fill, ink) = series.number(&position).map_or(("#ffffff".into(), INK), colours);
+                    let (fill, ink) = series.number(&position).map_or(("none".into(), INK), colours);
                     let hover = format!(
                         "{}, {}: {}",
                         down.shown(row),

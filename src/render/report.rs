@@ -8,12 +8,15 @@ use tera::{Context, Kwargs, State, Tera, TeraResult, Value as Shown};
 
 use super::escape::{escape, for_spreadsheet};
 use super::filters::{by_name, engine, shown, template_error};
+use super::results::describe_cell;
 use super::{Drawn, Format, Results};
 use crate::array::{Array, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Type, Value};
 use crate::source::{Error, File, Place, Placed, Result, suggest};
 
-const BUILT_IN: [(&str, &str); 4] = [
+const BUILT_IN: [(&str, &str); 6] = [
+    ("page.css", include_str!("../../templates/page.css")),
+    ("page.js", include_str!("../../templates/page.js")),
     ("report.md.tera", include_str!("../../templates/report.md.tera")),
     ("report.html.tera", include_str!("../../templates/report.html.tera")),
     ("page.html.tera", include_str!("../../templates/page.html.tera")),
@@ -21,6 +24,8 @@ const BUILT_IN: [(&str, &str); 4] = [
 ];
 /// What a built-in template is called in `extends` and `include`, and in `reports`.
 const BUILT_IN_PREFIX: &str = "ashlab/";
+/// A dimension with more labels gets no picker.
+const MAX_PICKED: usize = 1000;
 const MAX_TEMPLATES: usize = 200;
 
 pub struct Report {
@@ -137,7 +142,20 @@ impl Report {
         });
         context.insert("findings", &findings.collect::<Vec<_>>());
         context.insert("notes", &results.notes);
-        context.insert("replays", &results.replays);
+        let replays = results.replays.iter().map(|replay| {
+            let mut record = serde_json::json!(replay);
+            (record["cell"], record["log"]) = (describe_cell(&replay.at).into(), replay.log.lines().collect());
+            record
+        });
+        context.insert("replays", &replays.collect::<Vec<_>>());
+        let tables = results.stability.iter().flat_map(|stability| stability.tables(format, results.lang));
+        let tables = tables.map(|(title, table)| serde_json::json!({ "title": title, "table": table.trim_end() }));
+        context.insert("robustness", &tables.collect::<Vec<_>>());
+        let pickable = results.dimensions.axes.iter().filter(|axis| (2..=MAX_PICKED).contains(&axis.len()));
+        let pickers = pickable.map(|axis| {
+            serde_json::json!({ "title": axis.title, "labels": (0..axis.len()).map(|index| axis.shown(index)).collect::<Vec<_>>() })
+        });
+        context.insert("pickers", &pickers.collect::<Vec<_>>());
         context.insert("seeds", &results.seeds);
         context.insert("fights", &results.fights);
         // These can be large, and most templates never read them.

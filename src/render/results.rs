@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::figure::Notation;
-use super::{Drawn, Lang, Series};
+use super::{Drawn, Lang, Series, Stability};
 use crate::array::{Array, ORIGIN, Shape};
 use crate::expr::{Type, Value};
 use crate::metric::Style;
@@ -40,13 +40,13 @@ impl Finding {
 
     /// Its cell, like `policy = tank, shift = 0`.
     pub fn cell(&self) -> String {
-        let shown = |label: &Json| label.as_str().map_or_else(|| label.to_string(), String::from);
-        self.at
-            .iter()
-            .map(|(dimension, label)| format!("{dimension} = {}", shown(label)))
-            .collect::<Vec<_>>()
-            .join(", ")
+        describe_cell(&self.at)
     }
+}
+
+pub fn describe_cell(at: &IndexMap<String, Json>) -> String {
+    let shown = |label: &Json| label.as_str().map_or_else(|| label.to_string(), String::from);
+    at.iter().map(|(dimension, label)| format!("{dimension} = {}", shown(label))).collect::<Vec<_>>().join(", ")
 }
 
 /// A fight worth replaying.
@@ -56,6 +56,9 @@ pub struct Suggestion {
     pub at: IndexMap<String, Json>,
     pub seed: u64,
     pub command: String,
+    /// Play by play, for reports.
+    #[serde(skip)]
+    pub log: String,
 }
 
 #[derive(Default)]
@@ -75,6 +78,7 @@ pub struct Results {
     pub seeds: u64,
     pub fights: u64,
     pub figures: Vec<Drawn>,
+    pub stability: Option<Stability>,
 }
 
 impl Results {
@@ -114,6 +118,7 @@ impl Results {
         (json["dimensions"], json["metrics"]) = (dimensions.collect(), metrics.collect());
         (json["findings"], json["notes"], json["replays"]) =
             (json!(self.findings), json!(self.notes), json!(self.replays));
+        self.stability.iter().for_each(|stability| json["robustness"] = json!(stability));
         json
     }
 }

@@ -141,6 +141,8 @@ impl Renderer for Table {
             labels,
             rows: Vec::new(),
             left_out,
+            footer: footer.len(),
+            spread: vec![None; labels],
         };
         let several = sources.iter().filter(|source| spreads(source).is_some()).count() > 1;
         for Slot { source, label } in slots {
@@ -150,6 +152,10 @@ impl Renderer for Table {
             };
             let ends: &[&str] = if raw && source.series.is_estimate() { &["", " low", " high"] } else { &[""] };
             table.heads.extend(ends.iter().map(|end| format!("{head}{end}")));
+            table.spread.resize(
+                table.heads.len(),
+                across.as_ref().zip(*label).map(|(axis, label)| [axis.title.clone(), axis.shown(label)]),
+            );
             table.numeric.resize(table.heads.len(), source.series.array.ty.is_number());
         }
         for position in rows.iter().take(most_rows).map(|&row| down.position(row, &ORIGIN)) {
@@ -208,7 +214,13 @@ fn scalars(sources: &[Source], data: &FigureData, raw: bool) -> Tabular {
     let rows: Vec<Vec<Value>> = sources.iter().map(row).collect();
     let heads =
         ["metric", "value", "low", "high"][..rows[0].len()].iter().map(|head| data.lang.word(head).into()).collect();
-    Tabular { heads, numeric: (0..rows[0].len()).map(|column| column > 0).collect(), labels: 1, rows, left_out: [0; 2] }
+    Tabular {
+        heads,
+        numeric: (0..rows[0].len()).map(|column| column > 0).collect(),
+        labels: 1,
+        rows,
+        ..Tabular::default()
+    }
 }
 
 /// Sorts indices into a shape. Missing keys go last, and ties keep their order.

@@ -2,11 +2,12 @@
 
 use comfy_table::{CellAlignment, presets};
 
-use super::escape::{escape, for_spreadsheet};
+use super::escape::{escape, for_spreadsheet, picked_by};
 use super::{Format, Lang};
 use crate::expr::Value;
 use crate::source::Problem;
 
+#[derive(Default)]
 pub struct Tabular {
     pub heads: Vec<String>,
     /// Whether each column holds numbers.
@@ -16,23 +17,43 @@ pub struct Tabular {
     pub rows: Vec<Vec<Value>>,
     /// Rows and columns that did not fit.
     pub left_out: [usize; 2],
+    /// How many rows at the bottom stay there when a page sorts it.
+    pub footer: usize,
+    /// By column, the dimension and the label that it is spread over, for a page's picker.
+    pub spread: Vec<Option<[String; 2]>>,
 }
 
 impl Tabular {
+    /// The columns after the first `labels` are set to the right.
+    pub fn of_text(heads: &[&str], labels: usize, rows: Vec<Vec<String>>) -> Tabular {
+        Tabular {
+            heads: heads.iter().map(|head| (*head).into()).collect(),
+            numeric: (0..heads.len()).map(|column| column >= labels).collect(),
+            rows: rows.iter().map(|row| row.iter().map(|cell| cell.as_str().into()).collect()).collect(),
+            labels,
+            ..Tabular::default()
+        }
+    }
+
     pub fn write(&self, format: Format, lang: Lang) -> Result<Vec<u8>, Problem> {
         let failed = |error: &dyn std::fmt::Display| {
             Problem::new(format!("this table cannot be written: {error}"), "make it smaller")
         };
+        match format {
+            Format::Csv => self.csv().map_err(|error| failed(&error)),
+            Format::Xlsx => self.xlsx().map_err(|error| failed(&error)),
+            _ => Ok(self.text(format, lang).into_bytes()),
+        }
+    }
+
+    pub fn text(&self, format: Format, lang: Lang) -> String {
         let left_out = ["rows_left", "columns_left"].into_iter().zip(self.left_out).filter(|(_, count)| *count > 0);
         let remarks = left_out.map(|(key, count)| lang.phrase(key, &[&count]));
-        let text = match format {
-            Format::Csv => return self.csv().map_err(|error| failed(&error)),
-            Format::Xlsx => return self.xlsx().map_err(|error| failed(&error)),
+        match format {
             Format::Html => self.html() + &remarks.map(|remark| format!("<p>{remark}</p>\n")).collect::<String>(),
             Format::Markdown => self.markdown() + &remarks.map(|remark| format!("\n{remark}\n")).collect::<String>(),
             _ => self.terminal() + &remarks.map(|remark| remark + "\n").collect::<String>(),
-        };
-        Ok(text.into_bytes())
+        }
     }
 
     fn escaped(&self, format: Format) -> (Vec<String>, impl Iterator<Item = Vec<String>>) {
@@ -62,12 +83,18 @@ impl Tabular {
             let cells = row.iter().zip(&self.numeric).enumerate().map(|(column, (cell, &numeric))| {
                 let (tag, class) =
                     (if column < heads { "th" } else { "td" }, if numeric { " class=\"number\"" } else { "" });
-                format!("<{tag}{class}>{cell}</{tag}>")
+                let spread = self.spread.get(column).and_then(Option::as_ref).filter(|_| heads > self.labels);
+                format!("<{tag}{class}{}>{cell}</{tag}>", picked_by(spread.cloned()))
             });
             format!("<tr>{}</tr>\n", cells.collect::<String>())
         };
-        let body: String = rows.map(|row| line(row, self.labels)).collect();
-        format!("<table>\n<thead>\n{}</thead>\n<tbody>\n{body}</tbody>\n</table>\n", line(heads, usize::MAX))
+        let rows: Vec<String> = rows.map(|row| line(row, self.labels)).collect();
+        let (body, footer) = rows.split_at(rows.len() - self.footer);
+        let (body, footer) = (
+            body.concat(),
+            if footer.is_empty() { String::new() } else { format!("<tfoot>\n{}</tfoot>\n", footer.concat()) },
+        );
+        format!("<table>\n<thead>\n{}</thead>\n<tbody>\n{body}</tbody>\n{footer}</table>\n", line(heads, usize::MAX))
     }
 
     /// Excel reads UTF-8 only after a byte order mark.

@@ -92,7 +92,7 @@ impl Sheet {
         let name = source.file.as_ref();
         let name = name.ok_or_else(|| Error::at(place, "the key `file` is missing", "add `file = \"sheet.csv\"`"))?;
         let path = name.place.resolve(name);
-        let bytes = read_bytes(&path).map_err(|problem| problem.at(&name.place))?;
+        let bytes = read_bytes(&path, Some(&name.place))?;
         let (mut notes, mut separator) = (Vec::new(), None);
         let (file, rows) = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "xlsx" | "xlsm" => workbook::read(&path, bytes, source, &name.place, &mut notes)?,

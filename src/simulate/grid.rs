@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::edit::{Edit, Operation};
-use super::{Knob, Seeds};
+use super::{Family, Knob, Reseeding, Seeds};
 use crate::array::Position;
 use crate::expr::Dims;
 use crate::game::battle::spec::EncounterSpec;
+use crate::policy::PolicySet;
 use crate::source::{Error, Errors, Node, Problem, Result};
 
 /// The knobs are the first dimensions of an experiment, so a knob's index is its dimension's.
@@ -16,6 +17,7 @@ pub struct Grid {
     /// With its policies and encounters written in.
     pub manifest: Node,
     pub knobs: Vec<Knob>,
+    pub reseeding: Reseeding,
     /// Each path that a knob has, with the dimensions that decide what happens to it.
     paths: Vec<(Vec<String>, Dims)>,
     /// The `each` knobs, by what stands for them in a path.
@@ -49,7 +51,15 @@ impl Grid {
             }
             Ok((edit.path.clone(), dims))
         }))?;
-        Ok(Grid { spec, manifest, knobs, paths, placeholders, rounded: AtomicBool::new(false) })
+        Ok(Grid {
+            spec,
+            manifest,
+            knobs,
+            reseeding: Reseeding::default(),
+            paths,
+            placeholders,
+            rounded: AtomicBool::new(false),
+        })
     }
 
     /// The knobs that can change something on a path, where `*` stands for any key.
@@ -102,10 +112,22 @@ impl Grid {
         Ok(manifest.get(name).cloned())
     }
 
+    pub fn policies(&self, dims: Dims, position: &Position) -> Result<PolicySet> {
+        let hint = "add a `[policies.ID]` table, or name a `*.policies.toml` file";
+        let table = self.section("policies", dims, position)?;
+        PolicySet::read(&table.ok_or_else(|| Error::at(&self.manifest.place, "a simulation needs `policies`", hint))?)
+    }
+
+    pub fn family(&self) -> Option<Family> {
+        self.spec.as_ref().map(Family::of)
+    }
+
     pub fn seeds(&self, position: &Position) -> Result<Seeds> {
         let hint = "add `seeds = { from = 1, count = 1000 }`";
         let seeds = self.section("seeds", self.dims_touching(&["seeds"]), position)?;
-        seeds.ok_or_else(|| Error::at(&self.manifest.place, "a simulation needs `seeds`", hint))?.read()
+        let seeds: Seeds =
+            seeds.ok_or_else(|| Error::at(&self.manifest.place, "a simulation needs `seeds`", hint))?.read()?;
+        Ok(seeds.reseeded(self.reseeding))
     }
 
     /// The spec after an encounter's `params` and then the knobs among `dims`, and that encounter.

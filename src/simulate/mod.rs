@@ -2,18 +2,25 @@
 
 mod battles;
 mod edit;
+mod external;
+mod family;
 mod grid;
 mod knob;
 mod probe;
 #[cfg(test)]
 mod properties;
+mod record;
 mod runner;
 mod seeds;
+mod simulator;
 
-pub use battles::{Battles, Lineup, Survey};
-pub use edit::Edit;
+pub use battles::{Battles, Reached};
+pub use edit::{Edit, Operation};
+pub use external::{Exchange, External, Programs, end_all_programs};
+pub use family::Family;
 pub use grid::Grid;
 pub use knob::{Knob, KnobSpec};
 pub use probe::{Probe, Summary};
-pub use runner::{Block, Outcomes, Progress, Shard, Simulator};
-pub use seeds::{Precision, Seeds};
+pub use runner::{Outcomes, Progress, SILENT, Shard};
+pub use seeds::{Precision, Reseeding, Seeds};
+pub use simulator::{Block, Lineup, Replay, Simulator, Survey};

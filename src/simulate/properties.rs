@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Battles, Grid, Lineup, Outcomes};
+use super::{Battles, Grid, Lineup, Outcomes, Simulator};
 use crate::array::{Dimension, ORIGIN, Shape};
 use crate::game::battle::spec::EncounterSpec;
 use crate::game::battle::{Battle, Card, Cast, State};
@@ -282,7 +282,7 @@ fn a_replay_equals_its_fight() {
             Grid::new(Some(toml(&Author(Stream::new(seed, 0)).spec(false))), manifest.clone(), Vec::new()).unwrap();
         let battles = Battles::new(&grid, &lineup, &space, &[]).unwrap();
         let mut outcomes = Outcomes::new(space.clone(), &[], false);
-        outcomes.play(&battles, 0..6, &|_| {}).unwrap();
+        outcomes.play(&battles, 0..6, super::SILENT).unwrap();
         for (totals, position) in outcomes.totals.iter().zip(space.positions(&ORIGIN)) {
             let (mut counts, mut sums) = ([0; 4], [0; 4]);
             for replay in (1..=6).map(|seed| battles.replay(&position, seed).unwrap()) {

@@ -6,35 +6,19 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::Simulator;
 use super::probe::{Groups, Probe, Summary};
 use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::Dims;
 use crate::game::battle::Outcome;
 use crate::source::{Fraction, Result};
 
-/// Cells in a block, unless probes link more. They share each seed's shuffle.
-const BLOCK_CELLS: usize = 256;
 const SHARD_SEEDS: u64 = 64;
 
-/// Told how many more fights are done.
-pub type Progress<'a> = &'a (dyn Fn(u64) + Sync);
+/// Told how many more fights are done. An error from it stops the run.
+pub type Progress<'a> = &'a (dyn Fn(u64) -> Result<()> + Sync);
 
-/// Something that plays a game in every cell of a grid.
-pub trait Simulator: Sync {
-    /// Its dimensions, ordered so that neighbouring cells have most in common.
-    fn order(&self) -> Shape;
-
-    fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>>;
-}
-
-/// Cells that are ready to play.
-pub trait Block: Sync {
-    /// What each of a cell's counts is about, as an index that means the same in every cell.
-    fn counted(&self, cell: usize) -> Vec<usize>;
-
-    /// Plays every cell on each seed in turn, and calls `Shard::close_seed` after each.
-    fn play(&self, offsets: Range<u64>, shard: &mut Shard) -> Result<()>;
-}
+pub const SILENT: Progress = &|_| Ok(());
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
@@ -124,6 +108,7 @@ impl Shard<'_> {
 }
 
 /// All that is kept of the fights so far.
+#[derive(Clone)]
 pub struct Outcomes {
     pub shape: Shape,
     pub totals: Vec<Totals>,
@@ -158,13 +143,30 @@ impl Outcomes {
         Some(self.telling[outcome as usize]).filter(|telling| *telling != UNTOLD)
     }
 
+    /// Adds the outcomes of other seeds of the same cells.
+    pub fn merge(&mut self, other: &Outcomes) {
+        self.totals.iter_mut().zip(&other.totals).for_each(|(mine, theirs)| mine.merge(theirs));
+        self.telling.iter_mut().zip(other.telling).for_each(|(mine, theirs)| *mine = theirs.min(*mine));
+        let summaries = self.summaries.iter_mut().flatten().zip(other.summaries.iter().flatten());
+        summaries.for_each(|(mine, theirs)| mine.merge(theirs.clone()));
+        self.happened.resize(self.happened.len().max(other.happened.len()), false);
+        self.happened.iter_mut().zip(&other.happened).for_each(|(mine, theirs)| *mine |= theirs);
+        if let Some((mine, theirs)) = self.cell_counts.as_mut().zip(other.cell_counts.as_ref()) {
+            theirs.iter().for_each(|(key, count)| *mine.entry(*key).or_default() += count);
+        }
+    }
+
+    pub fn games(&self) -> u64 {
+        self.totals.iter().map(Totals::games).sum()
+    }
+
     /// Plays a range of each cell's seeds, and adds the results to those so far.
     pub fn play(&mut self, simulator: &dyn Simulator, offsets: Range<u64>, progress: Progress) -> Result<()> {
         let (probes, shape) = (self.probes.clone(), self.shape.clone());
         let linked: Dims = probes.iter().map(Probe::links).collect();
         let mut order = simulator.order();
         order.axes.sort_by_key(|axis| linked.has(axis.id));
-        let block_size = BLOCK_CELLS.next_multiple_of(order.only(linked).cells());
+        let block_size = simulator.block_cells().next_multiple_of(order.only(linked).cells());
         let counts_in_full = self.cell_counts.is_some();
         let merged = Mutex::new(self);
         (0..order.cells().div_ceil(block_size)).into_par_iter().try_for_each(|number| {
@@ -192,8 +194,7 @@ impl Outcomes {
                         offsets.start.max(number * SHARD_SEEDS)..offsets.end.min((number + 1) * SHARD_SEEDS),
                         &mut shard,
                     )?;
-                    progress(shard.games() - before);
-                    Ok(shard)
+                    progress(shard.games() - before).map(|()| shard)
                 },
             );
             let Some(shard) = shards.try_reduce_with(|a, b| Ok(a.merge(b))) else { return Ok(()) };

@@ -82,7 +82,28 @@ from_node!(Seeds, either::<SeedRange, Vec<u64>>, |node| {
     }
 });
 
+/// Other seeds than those written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reseeding {
+    /// Each shift moves them past all of the last lot.
+    pub shifts: u64,
+    /// A fixed count, if that is fewer.
+    pub at_most: Option<u64>,
+}
+
 impl Seeds {
+    pub fn reseeded(mut self, Reseeding { shifts, at_most }: Reseeding) -> Seeds {
+        if shifts > 0 {
+            let [least, greatest] = self.extremes();
+            let shift = |seed: &u64| seed.wrapping_add((greatest - least + 1).wrapping_mul(shifts)) & u64::MAX >> 1;
+            (self.from, self.list) = (shift(&self.from), self.list.map(|list| list.iter().map(shift).collect()));
+        }
+        match at_most {
+            Some(most) => Seeds { count: self.count.min(most.max(1)), precision: None, ..self },
+            None => self,
+        }
+    }
+
     #[inline]
     pub fn get(&self, offset: u64) -> Option<u64> {
         (offset < self.count).then(|| self.list.as_ref().map_or(self.from + offset, |list| list[offset as usize]))

@@ -1,3 +1,4 @@
 //! Solvers. They know nothing of manifests or files.
 
+pub mod cmaes;
 pub mod matrix;

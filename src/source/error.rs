@@ -29,7 +29,12 @@ impl Problem {
     }
 
     pub(crate) fn maybe_at(self, place: Option<&Place>) -> Error {
-        let diagnostic = Diagnostic { problem: self, place: place.cloned(), also: None, context: Vec::new() };
+        let diagnostic = Diagnostic {
+            problem: self,
+            place: place.filter(|place| !place.is_outside()).cloned(),
+            also: None,
+            context: Vec::new(),
+        };
         Error(Box::new(Inner { diagnostics: vec![diagnostic], bad_input: true }))
     }
 }

@@ -1,9 +1,8 @@
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Error, Problem, Result};
+use super::{Error, Origin, Problem, Result};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -12,17 +11,22 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct File {
     pub path: PathBuf,
     pub text: String,
+    origin: Option<Arc<Origin>>,
 }
 
 impl File {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<File> {
-        Arc::new(File { path: path.into(), text: text.into() })
+        Arc::new(File { path: path.into(), text: text.into(), origin: None })
     }
 
     /// Reads a text file. `named_at` is the place that asked for it.
     pub fn read(path: &Path, named_at: Option<&Place>) -> Result<Arc<File>> {
-        let bytes = read_bytes(path).map_err(|problem| problem.maybe_at(named_at))?;
-        File::decode(path, &bytes, encoding_rs::UTF_8, "save the file as UTF-8")
+        let bytes = read_bytes(path, named_at)?;
+        let mut file = File::decode(path, &bytes, encoding_rs::UTF_8, "save the file as UTF-8")?;
+        if let Some(file) = Arc::get_mut(&mut file) {
+            file.origin = named_at.and_then(|place| place.file.origin.clone());
+        }
+        Ok(file)
     }
 
     pub fn decode(
@@ -42,17 +46,20 @@ impl File {
     }
 }
 
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)).map_err(
-        |error| {
-            let cause = format!("cannot read `{}`: {error}", path.display());
-            Problem::new(cause, "check the path; one in a file is relative to that file")
-        },
-    )?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        let cause = format!("`{}` is larger than the limit of {} MiB", path.display(), MAX_FILE_BYTES >> 20);
-        return Err(Problem::new(cause, "split the file"));
+pub fn read_bytes(path: &Path, named_at: Option<&Place>) -> Result<Vec<u8>> {
+    read_up_to(path, named_at, MAX_FILE_BYTES)
+}
+
+/// For the files that ashlab writes itself, which may be larger than a person's.
+pub fn read_up_to(path: &Path, named_at: Option<&Place>, limit: u64) -> Result<Vec<u8>> {
+    let origin = named_at.and_then(|place| place.file.origin.clone()).unwrap_or_default();
+    let bytes = origin.read(path, limit + 1).map_err(|error| {
+        let cause = format!("cannot read `{}`: {error}", path.display());
+        Problem::new(cause, "check the path; one in a file is relative to that file").maybe_at(named_at)
+    })?;
+    if bytes.len() as u64 > limit {
+        let cause = format!("`{}` is larger than the limit of {} MiB", path.display(), limit >> 20);
+        return Err(Problem::new(cause, "split the file").maybe_at(named_at));
     }
     Ok(bytes)
 }
@@ -73,6 +80,15 @@ impl Place {
     /// The whole of a text that came from no file, such as a flag's value.
     pub fn of_text(origin: &str, text: &str) -> Place {
         Place::new(&File::new(origin, text), 0..text.len())
+    }
+
+    /// Asks for a file on behalf of the command line. No error points at it.
+    pub fn outside(origin: &Arc<Origin>) -> Place {
+        Place::new(&Arc::new(File { path: PathBuf::new(), text: String::new(), origin: Some(origin.clone()) }), 0..0)
+    }
+
+    pub(super) fn is_outside(&self) -> bool {
+        self.file.path.as_os_str().is_empty()
     }
 
     pub fn text(&self) -> &str {

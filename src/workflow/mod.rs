@@ -1,12 +1,18 @@
 //! What is built from whole experiments and specs.
 
+mod diff;
 mod from_sheet;
 mod reference;
 mod rule_tests;
 mod scaffold;
 mod sync;
+mod tune;
+mod watch;
 
+pub use diff::{Comparison, Sides};
 pub use reference::{Topic, reference};
 pub use rule_tests::run_rule_tests;
 pub use scaffold::{Starter, scaffold};
 pub use sync::sync;
+pub use tune::Tuning;
+pub use watch::Watch;

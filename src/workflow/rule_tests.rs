@@ -16,6 +16,7 @@ pub struct TestRun {
 pub fn run_rule_tests(lab: &Lab, path: &Path) -> Result<TestRun> {
     let file = lab.read(FileKind::Test, path, None)?;
     let spec = lab.read_named(FileKind::Spec, file.get("spec"))?.unwrap_or_else(|| file.clone());
+    crate::simulate::Family::Battle.require(&spec, "rule tests")?;
     Battle::compile_whole(&spec, Cast::Nobody)?;
     let verdicts = Errors::all(file.get("tests").into_iter().flat_map(Node::entries).map(|(id, own)| {
         let mut test = file.get("defaults").cloned().unwrap_or_else(|| Node::new_table(Table::new(), &own.place));

@@ -19,20 +19,21 @@ struct Region {
 /// What the documents and their pictures should hold.
 #[derive(Default)]
 pub struct Synced {
+    overrides: Overrides,
     pub files: BTreeMap<PathBuf, Vec<u8>>,
     pub results: HashMap<PathBuf, Arc<Results>>,
 }
 
 /// `figures` is the folder for pictures, from each document's own.
-pub fn sync(lab: &Lab, documents: &[PathBuf], figures: &str) -> Result<Synced> {
-    let mut synced = Synced::default();
+pub fn sync(lab: &Lab, overrides: &Overrides, documents: &[PathBuf], figures: &str) -> Result<Synced> {
+    let mut synced = Synced { overrides: overrides.clone(), ..Synced::default() };
     Errors::all(documents.iter().map(|document| synced.fill(lab, document, figures)))?;
     Ok(synced)
 }
 
 impl Synced {
     fn fill(&mut self, lab: &Lab, document: &Path, figures: &str) -> Result<()> {
-        let text = String::from_utf8(read_bytes(document).map_err(|problem| problem.maybe_at(None))?);
+        let text = String::from_utf8(read_bytes(document, None)?);
         let file = File::new(
             document,
             text.map_err(|_| Error::new(format!("`{}` is not UTF-8", document.display()), "save it as UTF-8"))?,
@@ -62,9 +63,8 @@ impl Synced {
         let path = marker.resolve(manifest);
         let key = path.canonicalize().unwrap_or_else(|_| path.clone());
         if !self.results.contains_key(&key) {
-            let experiment =
-                Experiment::load(lab, &path, &Overrides::default()).map_err(|error| error.or_at(marker))?;
-            self.results.insert(key.clone(), experiment.run(&|_| {})?);
+            let experiment = Experiment::load(lab, &path, &self.overrides).map_err(|error| error.or_at(marker))?;
+            self.results.insert(key.clone(), experiment.run(crate::simulate::SILENT)?);
         }
         let results = &self.results[&key];
         let Some(figure) = results.figures.iter().find(|figure| figure.id == *name) else {

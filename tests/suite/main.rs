@@ -1,13 +1,15 @@
 //! The product as a user meets it. One binary keeps the build short.
-//! Tests marked `#[ignore]` need `../shared`, and CI runs them too.
+//! Tests marked `#[ignore]` need `../shared` or git, and CI runs them too.
 
 mod authoring;
 mod bad_input;
 mod book;
+mod comparing;
 mod duels;
 mod engine;
 mod equilibria;
 mod extending;
+mod external;
 mod formulas;
 mod fresh;
 mod knobs;
@@ -18,3 +20,4 @@ mod sheets;
 mod spire;
 mod statistics;
 mod sync;
+mod tuning;

@@ -5,6 +5,7 @@ use crate::array::{Array, MAX_CELLS, ORIGIN, Position, Shape};
 use crate::expr::{Dims, Formula, Scope, Type, Value};
 use crate::game::battle::{Outcome, Printed};
 use crate::metric::{Namespace, Style};
+use crate::simulate::Family;
 use crate::source::{Node, Problem, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,7 +115,7 @@ impl Planner<'_> {
     fn simulated(&mut self, name: &str, what: Simulated) -> Result<usize, Problem> {
         let lineup = self.lineup.as_ref().ok_or_else(no_lineup)?.axes().dims();
         let counted = what.counted_by().map_or(Dims::NONE, |dimension| self.built_in_dim(dimension));
-        if what.counted_by().is_some() && counted.is_empty() {
+        if what.counted_by().is_some() && (counted.is_empty() || self.grid.family() != Some(Family::Battle)) {
             return Err(Problem::new(
                 format!("there is nothing for `{name}` to count"),
                 "it needs a spec with cards, and policies",
@@ -123,6 +124,7 @@ impl Planner<'_> {
         let dims = self.built_in_shape((0..self.grid.knobs.len()).collect::<Dims>() | lineup | counted)?.dims();
         let symbol = self.names.declare(Type::Integer, dims, Style { title: name.into(), ..Style::default() });
         self.names.simulated.push((symbol, what));
+        self.names.about[symbol].is_sampled = true;
         Ok(symbol)
     }
 

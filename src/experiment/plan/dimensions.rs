@@ -8,7 +8,7 @@ use crate::array::{Dimension, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Dims, Formula, Value};
 use crate::metric::Namespace;
 use crate::policy::PolicySet;
-use crate::simulate::{Grid, Lineup};
+use crate::simulate::{Family, Grid, Lineup};
 use crate::source::{Error, Errors, Node, Place, Problem, Result};
 
 type Label = (Value, Option<String>);
@@ -98,18 +98,9 @@ pub fn try_knobs(grid: &Grid) -> Result<()> {
                 .map(drop);
             };
             edit.apply(&mut spec)?;
-            let entry: Vec<_> = edit
-                .entry()
-                .map(|(section, id)| (section, crate::source::Placed::at(id.into(), &edit.place)))
-                .into_iter()
-                .collect();
             // Other knobs may be what makes a value right, so only a key that is new here is checked further.
-            let is_new = grid.spec.as_ref().and_then(|spec| spec.at(&edit.path)).is_none();
-            if is_new {
-                crate::game::battle::Battle::compile(&spec, crate::game::battle::Cast::Nobody, &entry).map(drop)
-            } else {
-                Ok(())
-            }
+            let before = grid.spec.as_ref().filter(|before| before.at(&edit.path).is_none());
+            before.map_or(Ok(()), |before| Family::check_new_key(before, &spec, &edit))
         }))
     }));
     tried.map(drop)

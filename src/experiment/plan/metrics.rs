@@ -1,11 +1,10 @@
 //! Puts the metrics in an order in which each follows what it reads.
 
-use super::super::Lab;
 use super::super::manifest::{FormulaMetric, Manifest, MetricCommon};
 use super::Planner;
 use crate::array::{MAX_CELLS, ORIGIN, Shape};
 use crate::expr::Checked;
-use crate::metric::{Kernel, Namespace, Output, Style};
+use crate::metric::{Kernel, Metrics, Namespace, Output, Style};
 use crate::source::{Error, Errors, Node, Result, read_kind};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +26,14 @@ pub struct Step {
     pub over: Shape,
     pub jobs: Vec<Job>,
     pub outputs: Vec<usize>,
+    /// Whether it rests on the simulation. Any other step is done once, however many seeds are played.
+    pub is_sampled: bool,
+}
+
+impl Step {
+    pub fn is_costly(&self) -> bool {
+        false
+    }
 }
 
 impl Job {
@@ -52,7 +59,7 @@ impl Job {
 
 impl Planner<'_> {
     /// A metric that names one not yet planned is set aside, and tried again after that one.
-    pub(super) fn plan_metrics(&mut self, lab: &Lab, manifest: &Manifest, errors: &mut Errors) {
+    pub(super) fn plan_metrics(&mut self, kinds: &Metrics, manifest: &Manifest, errors: &mut Errors) {
         self.statuses = manifest.metrics.keys().map(|id| (id.clone(), Status::Waiting)).collect();
         let ids: Vec<&String> = manifest.metrics.keys().collect();
         let (mut outputs, mut waiting) = (vec![Vec::new(); ids.len()], vec![false; ids.len()]);
@@ -65,7 +72,7 @@ impl Planner<'_> {
                 }
                 waiting[index] = true;
                 let node = &manifest.metrics[index].0;
-                let planned = self.attempt(errors, |planner| planner.plan_metric(lab, ids[index], node));
+                let planned = self.attempt(errors, |planner| planner.plan_metric(kinds, ids[index], node));
                 match (planned, self.blocked_by.filter(|needed| self.statuses[*needed] == Status::Waiting)) {
                     (Some(named), _) => (outputs[index], self.statuses[index]) = (named, Status::Planned),
                     (None, Some(needed)) if !waiting[needed] => stack.push(needed),
@@ -87,27 +94,27 @@ impl Planner<'_> {
         self.names.metrics = outputs.concat();
     }
 
-    fn plan_job(&mut self, lab: &Lab, node: &Node) -> Result<(Job, MetricCommon)> {
+    fn plan_job(&mut self, kinds: &Metrics, node: &Node) -> Result<(Job, MetricCommon)> {
         if node.table().is_none() {
             return Ok((Job::Formula(self.check(&node.read()?)?), MetricCommon::default()));
         }
         let (common, rest) = read_kind(node)?;
         let job = match node.get("kind") {
-            Some(kind) => Job::Kernel(lab.metrics.plan(kind, &rest, self)?.into()),
+            Some(kind) => Job::Kernel(kinds.plan(kind, &rest, self)?.into()),
             None => Job::Formula(self.check(&rest.read::<FormulaMetric>()?.formula)?),
         };
         Ok((job, common))
     }
 
     /// Gives the names and symbols of its outputs.
-    fn plan_metric(&mut self, lab: &Lab, id: &str, written: &Node) -> Result<Vec<(String, usize)>> {
+    fn plan_metric(&mut self, kinds: &Metrics, id: &str, written: &Node) -> Result<Vec<(String, usize)>> {
         let (over, place) = (self.shape(self.grid.dims_touching(&["metrics", id])), written.key_place());
         let (mut jobs, mut common) = (Vec::new(), MetricCommon::default());
         for position in over.positions(&ORIGIN) {
             let metrics = self.grid.section("metrics", over.dims(), &position)?;
             let job;
             (job, common) =
-                self.plan_job(lab, metrics.as_ref().and_then(|metrics| metrics.get(id)).unwrap_or(written))?;
+                self.plan_job(kinds, metrics.as_ref().and_then(|metrics| metrics.get(id)).unwrap_or(written))?;
             jobs.push(job);
         }
         let mut outputs = jobs[0].outputs(self);
@@ -145,7 +152,15 @@ impl Planner<'_> {
             self.name_array(&name, symbol, place)?;
             named.push((name, symbol));
         }
+        let is_sampled = jobs.iter().any(|job| match job {
+            Job::Formula(formula) => self.names.is_sampled(&formula.root),
+            Job::Kernel(kernel) => {
+                kernel.has_probes() || kernel.inputs().any(|input| self.names.is_sampled(&input.root))
+            }
+        });
+        named.iter().for_each(|(_, symbol)| self.names.about[*symbol].is_sampled = is_sampled);
         self.names.steps.push(Step {
+            is_sampled,
             id: id.into(),
             over,
             jobs,

@@ -24,6 +24,8 @@ pub struct About {
     pub style: Style,
     /// The dimension whose labels are its values.
     pub labels_of: Option<usize>,
+    /// Whether it rests on the simulation.
+    pub is_sampled: bool,
 }
 
 /// Every array of an experiment by its symbol, and the work that fills those not yet known.
@@ -52,10 +54,21 @@ impl Names {
         !self.simulated.is_empty()
     }
 
+    pub fn is_sampled(&self, formula: &Typed) -> bool {
+        formula.any(&|part| matches!(part.op, Op::Name(symbol) if self.about[symbol].is_sampled))
+    }
+
+    /// The metrics that people are shown: not the hidden ones, nor the ends of intervals.
+    pub fn shown_metrics(&self) -> impl Iterator<Item = &(String, usize)> {
+        let is_interval_end =
+            |symbol: &usize| self.estimates.iter().any(|estimate| (estimate + 1..=estimate + 2).contains(symbol));
+        self.metrics.iter().filter(move |(name, symbol)| !name.starts_with('_') && !is_interval_end(symbol))
+    }
+
     /// An array that is computed later.
     pub fn declare(&mut self, ty: Type, dims: Dims, style: Style) -> usize {
         let id = self.about.len();
-        self.about.push(About { symbol: Symbol { id, ty, dims }, style, labels_of: None });
+        self.about.push(About { symbol: Symbol { id, ty, dims }, style, labels_of: None, is_sampled: false });
         self.store.arrays.push(Array::new(Shape::default(), ty, vec![Value::Missing]));
         id
     }

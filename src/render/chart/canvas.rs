@@ -177,10 +177,10 @@ impl Canvas {
     }
 
     /// Puts another canvas on this one with its top at `top`, and gives its bottom.
-    pub fn place(&mut self, panel: Canvas, top: f64) -> f64 {
+    pub fn place(&mut self, panel: Canvas, top: f64, attributes: &str) -> f64 {
         let area = panel.bounds();
         let shift = top - area.top;
-        let group = format!("<g transform=\"translate(0 {shift:.1})\">\n{}</g>", panel.body);
+        let group = format!("<g transform=\"translate(0 {shift:.1})\"{attributes}>\n{}</g>", panel.body);
         self.add(Rect { top, bottom: area.bottom + shift, ..area }, group);
         area.bottom + shift
     }

@@ -58,7 +58,8 @@ pub fn panels(data: &FigureData, rest: &Shape, draw: impl Fn(&Position) -> Canva
             let bounds = panel.bounds();
             panel.bold(bounds.left, bounds.top - 14.0, &labels.collect::<Vec<_>>().join(", "), Anchor::Start, INK);
         }
-        top = page.place(panel, top) + 24.0;
+        let labels = rest.axes.iter().zip(rest.shown(&position)).map(|(axis, label)| [axis.title.clone(), label]);
+        top = page.place(panel, top, &super::escape::picked_by(labels)) + 24.0;
     }
     if page.is_empty() {
         page.text(0.0, 0.0, data.lang.word("nothing"), Anchor::Start, INK);

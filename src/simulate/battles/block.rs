@@ -9,11 +9,11 @@ use indexmap::IndexMap;
 use super::Battles;
 use crate::array::{Position, Shape};
 use crate::game::battle::{
-    Battle, Card, Choice, Code, Context, Entry, Frame, Log, Outcome, Play, Sight, State, View, Watcher,
+    Battle, Card, Choice, Code, Context, Frame, Log, Outcome, Play, Sight, State, View, Watcher,
 };
 use crate::game::{Agent, Seeded, Source, Stream, hash};
 use crate::policy::{Mind, Policy};
-use crate::simulate::{Block, Probe, Seeds, Shard};
+use crate::simulate::{Block, Probe, Replay, Seeds, Shard};
 use crate::source::{Error, Errors, Result};
 
 /// A battle, and the probes' formulas compiled for it.
@@ -83,7 +83,8 @@ impl Battles<'_> {
                     .collect();
                 Ok(Arena { probes: compile_probes(&battle, probes)?, battle, dealer: 0, card_counts })
             })?;
-            let set = cached(&mut sets, policy_shape.index(position), || self.policies(policy_shape.dims(), position))?;
+            let set =
+                cached(&mut sets, policy_shape.index(position), || self.grid.policies(policy_shape.dims(), position))?;
             let (members, seat) = (self.members(position)?, self.seat(position));
             cells.push(Cell {
                 policies: members
@@ -105,23 +106,20 @@ impl Battles<'_> {
         Ok(BattleBlock { shape: &self.shape, arenas, seeds: seeds.into_values().collect(), cells })
     }
 
-    /// Plays one fight again, and tells it.
-    pub fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {
+    pub(super) fn retell(&self, position: &Position, seed: u64) -> Result<Replay> {
         let block = self.block(&[*position], &[])?;
         let (battle, cell) = (&block.arenas[0].battle, &block.cells[0]);
         super::survey::check_seed(battle, seed).map_err(|problem| problem.maybe_at(None))?;
         let (mut table, mut log) = (Table::default(), Log::default());
         table.deal(battle, seed, 0);
         let outcome = table.fight::<false, _>(battle, cell.seat, &mut log, |_, view, mind| cell.choose(view, mind))?;
-        Ok(Replay { outcome, finals: table.finals(battle, cell.seat), entries: log.0 })
+        let finals @ [turns, played, dealt, hp] = table.finals(battle, cell.seat);
+        let ending = format!(
+            "{} after {turns} turns: {played} cards played, {dealt} damage dealt, {hp} HP left",
+            outcome.name()
+        );
+        Ok(Replay { outcome, finals, entries: log.0, ending })
     }
-}
-
-pub struct Replay {
-    pub outcome: Outcome,
-    /// Turns, cards played, damage dealt and final HP.
-    pub finals: [i64; 4],
-    pub entries: Vec<Entry>,
 }
 
 impl Replay {

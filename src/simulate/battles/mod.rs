@@ -3,41 +3,18 @@
 mod block;
 mod survey;
 
-use std::sync::Arc;
+pub use survey::Reached;
 
-pub use survey::Survey;
-
-use super::{Block, Grid, Probe, Simulator};
-use crate::array::{Dimension, Position, Shape};
+use super::simulator::label;
+use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Simulator};
+use crate::array::{Position, Shape};
 use crate::expr::Dims;
 use crate::game::battle::{Battle, Cast, Section};
 use crate::policy::{Member, PolicySet};
 use crate::source::{Error, Node, Placed, Problem, Result};
 
-/// The dimensions that a simulation has besides the knobs.
-#[derive(Clone)]
-pub enum Lineup {
-    Encounters {
-        policy: Arc<Dimension>,
-        members: Vec<Member>,
-        encounter: Option<Arc<Dimension>>,
-    },
-    /// `seat` says whether `deck` goes first or second.
-    Duels {
-        deck: Arc<Dimension>,
-        opponent: Arc<Dimension>,
-        seat: Arc<Dimension>,
-    },
-}
-
-impl Lineup {
-    pub fn axes(&self) -> Shape {
-        match self {
-            Lineup::Encounters { policy, encounter, .. } => std::iter::once(policy).chain(encounter).collect(),
-            Lineup::Duels { deck, opponent, seat } => [deck, opponent, seat].into_iter().collect(),
-        }
-    }
-}
+/// Cells in a block, unless probes link more. They share each seed's shuffle.
+const BLOCK_CELLS: usize = 256;
 
 pub struct Battles<'a> {
     grid: &'a Grid,
@@ -50,14 +27,10 @@ pub struct Battles<'a> {
     rule_starts: Vec<usize>,
 }
 
-fn label(axis: &Dimension, position: &Position) -> String {
-    axis.labels()[position[axis.id]].to_string()
-}
-
 impl<'a> Battles<'a> {
     pub fn new(grid: &'a Grid, lineup: &'a Lineup, space: &Shape, probes: &[Probe]) -> Result<Battles<'a>> {
         let axes = lineup.axes().dims();
-        let shape = space.only(grid.dims_outside(&["metrics"]) | axes | probes.iter().map(Probe::links).collect());
+        let shape = lineup.cells(grid, space, probes);
         let casting = if let Lineup::Encounters { policy, .. } = lineup { axes - Dims::one(policy.id) } else { axes };
         let battle_shape = space.only(grid.dims_outside(&["metrics", "seeds", "policies", "duel"]) | casting);
         let mut battles = Battles { grid, lineup, shape, battle_shape, rule_starts: Vec::new() };
@@ -89,15 +62,7 @@ impl<'a> Battles<'a> {
     }
 
     fn base_policies(&self) -> Result<PolicySet> {
-        self.policies(Dims::NONE, &crate::array::ORIGIN)
-    }
-
-    fn policies(&self, dims: Dims, position: &Position) -> Result<PolicySet> {
-        let hint = "add a `[policies.ID]` table, or name a `*.policies.toml` file";
-        let table = self.grid.section("policies", dims, position)?;
-        PolicySet::read(
-            &table.ok_or_else(|| Error::at(&self.grid.manifest.place, "a simulation needs `policies`", hint))?,
-        )
+        self.grid.policies(Dims::NONE, &crate::array::ORIGIN)
     }
 
     /// The seat whose results a cell holds.
@@ -114,11 +79,7 @@ impl<'a> Battles<'a> {
     }
 
     fn battle(&self, position: &Position, also: &[(Section, Placed<String>)]) -> Result<Battle> {
-        let id = if let Lineup::Encounters { encounter: Some(axis), .. } = self.lineup {
-            Some(label(axis, position))
-        } else {
-            None
-        };
+        let id = self.lineup.encounter(position);
         let (spec, encounter) = self.grid.spec(self.battle_shape.dims(), position, id.as_deref())?;
         match self.decks(position) {
             Some([first, second]) => Battle::compile(&spec, Cast::Duel([&first, &second]), also),
@@ -150,6 +111,26 @@ impl<'a> Battles<'a> {
 }
 
 impl Simulator for Battles<'_> {
+    fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    fn block_cells(&self) -> usize {
+        BLOCK_CELLS
+    }
+
+    fn check(&self, probes: &[Probe], seeds: &[Seeds]) -> Result<Reached> {
+        self.compile_every_cell(probes, seeds)
+    }
+
+    fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {
+        self.retell(position, seed)
+    }
+
+    fn as_battles(&self) -> Option<&Battles<'_>> {
+        Some(self)
+    }
+
     fn order(&self) -> Shape {
         let mut order = self.shape.clone();
         order.axes.sort_by_key(|axis| !self.battle_shape.dims().has(axis.id));

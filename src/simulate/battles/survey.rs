@@ -14,25 +14,14 @@ use crate::policy::PolicySet;
 use crate::simulate::{Probe, Seeds};
 use crate::source::{Error, Errors, Placed, Problem, Result};
 
-const MAX_FIGHTS: u128 = 1_000_000_000_000;
-
-/// What is known about a simulation before it runs.
-pub struct Survey {
-    /// Those of the cell that has most.
-    pub seeds: Seeds,
-    pub fights: u64,
+/// What the battles of a grid can reach.
+#[derive(Default)]
+pub struct Reached {
     pub uses_minstd: bool,
     /// The cards, statuses and enemies that knobs change and some fight can reach.
-    pub reached: BTreeSet<(&'static str, String)>,
+    pub entries: BTreeSet<(&'static str, String)>,
     /// The cards that are in any starting deck.
     pub in_decks: BTreeSet<Arc<str>>,
-}
-
-#[derive(Default)]
-struct Found {
-    uses_minstd: bool,
-    reached: BTreeSet<(&'static str, String)>,
-    in_decks: BTreeSet<Arc<str>>,
 }
 
 pub fn check_seed(battle: &Battle, seed: u64) -> Result<(), Problem> {
@@ -47,39 +36,26 @@ pub fn check_seed(battle: &Battle, seed: u64) -> Result<(), Problem> {
 }
 
 impl Battles<'_> {
-    pub fn survey(&self, probes: &[Probe]) -> Result<Survey> {
-        let seed_shape = self.shape.only(self.grid.dims_touching(&["seeds"]));
-        let seed_sets = Errors::all(seed_shape.positions(&ORIGIN).map(|position| self.grid.seeds(&position)))?;
-        let seeds = seed_sets.iter().max_by_key(|seeds| seeds.count).unwrap_or(&seed_sets[0]).clone();
-        let fights = seed_sets.iter().map(|seeds| u128::from(seeds.count)).sum::<u128>()
-            * (self.shape.cells() / seed_shape.cells()) as u128;
-        if fights > MAX_FIGHTS {
-            return Err(Error::at(
-                &seeds.place,
-                format!("{fights} fights are past the limit of {MAX_FIGHTS}"),
-                "use fewer seeds or cells",
-            ));
-        }
+    pub(super) fn compile_every_cell(&self, probes: &[Probe], seed_sets: &[Seeds]) -> Result<Reached> {
         let base = self.base_policies()?;
         let points = self.shape.only(self.battle_shape.dims() | self.grid.dims_outside(&["metrics", "seeds"]));
         let visit = |index: usize| {
             let position = points.position(index, &ORIGIN);
-            self.visit(&position, &base, &seed_sets, probes).map_err(|error| error.context(points.in_cell(&position)))
+            self.visit(&position, &base, seed_sets, probes).map_err(|error| error.context(points.in_cell(&position)))
         };
-        let all = (0..points.cells()).into_par_iter().map(visit).try_reduce(Found::default, |mut all, more| {
-            all.reached.extend(more.reached);
+        let all = (0..points.cells()).into_par_iter().map(visit).try_reduce(Reached::default, |mut all, more| {
+            all.entries.extend(more.entries);
             all.in_decks.extend(more.in_decks);
-            Ok(Found { uses_minstd: all.uses_minstd || more.uses_minstd, ..all })
+            Ok(Reached { uses_minstd: all.uses_minstd || more.uses_minstd, ..all })
         });
-        let Found { uses_minstd, reached, in_decks } = all.map_err(|error| {
+        all.map_err(|error| {
             // Going through again in order makes the report the same on every run.
             let failures = (0..points.cells()).map(visit).filter(Result::is_err).take(8);
             Errors::all(failures).err().unwrap_or(error)
-        })?;
-        Ok(Survey { seeds, fights: fights as u64, uses_minstd, reached, in_decks })
+        })
     }
 
-    fn visit(&self, position: &Position, base: &PolicySet, seed_sets: &[Seeds], probes: &[Probe]) -> Result<Found> {
+    fn visit(&self, position: &Position, base: &PolicySet, seed_sets: &[Seeds], probes: &[Probe]) -> Result<Reached> {
         let battle = self.battle(position, &[])?;
         let mut reached = BTreeSet::new();
         let mut unreached: Vec<(Section, Placed<String>)> = Vec::new();
@@ -105,7 +81,7 @@ impl Battles<'_> {
         }
         errors.keep(compile_probes(&battle, probes));
         errors.keep(self.members(position));
-        let policies = self.policies(self.shape.dims(), position)?;
+        let policies = self.grid.policies(self.shape.dims(), position)?;
         if !policies.ids().eq(base.ids())
             || (0..base.ids().count()).any(|entry| policies.variants(entry) != base.variants(entry))
         {
@@ -117,9 +93,9 @@ impl Battles<'_> {
             ));
         }
         errors.keep(policies.check(&battle));
-        errors.check().map(|()| Found {
+        errors.check().map(|()| Reached {
             uses_minstd: battle.shuffle == Shuffle::Minstd,
-            reached,
+            entries: reached,
             in_decks: battle.cards_in_decks().collect(),
         })
     }

@@ -156,3 +156,14 @@ pub struct EncounterSpec {
     #[schemars(length(min = 1, max = 1000))]
     pub fights: Option<Placed<Vec<Lineup>>>,
 }
+
+impl EncounterSpec {
+    /// For the families of game that have none.
+    pub fn refuse_enemies(&self) -> crate::source::Result<()> {
+        let place =
+            self.enemies.as_ref().map(|enemies| &enemies.key).or(self.fights.as_ref().map(|fights| &fights.key));
+        place.map_or(Ok(()), |place| {
+            Err(crate::source::Error::at(place, "only a battle has enemies", "use `params` instead"))
+        })
+    }
+}

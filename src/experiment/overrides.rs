@@ -1,0 +1,46 @@
+use std::sync::Arc;
+
+use super::Experiment;
+use crate::simulate::{Edit, Programs};
+use crate::source::{Error, Errors, Origin, Place, Problem, Result};
+
+/// What the command line changes in a manifest, and in how it is run.
+#[derive(Clone, Default)]
+pub struct Overrides {
+    pub(super) edits: Vec<Edit>,
+    pub(super) only: Vec<(String, Vec<String>, Place)>,
+    /// As they were typed, for results and replay commands.
+    pub(super) sets: Vec<String>,
+    pub origin: Arc<Origin>,
+    /// There are none without `--allow-exec`.
+    pub programs: Option<Arc<Programs>>,
+}
+
+impl Overrides {
+    pub fn new(allow_exec: bool) -> Overrides {
+        Overrides { programs: allow_exec.then(Arc::default), ..Overrides::default() }
+    }
+
+    pub fn reading_from(&self, origin: Origin) -> Overrides {
+        Overrides { origin: Arc::new(origin), ..self.clone() }
+    }
+
+    pub fn with_flags(&self, sets: &[String], only: &[String]) -> Result<Overrides> {
+        let only = Errors::all(only.iter().map(|flag| {
+            let place = Place::of_text("--only", flag);
+            let (dimension, labels) = flag
+                .split_once('=')
+                .ok_or_else(|| Error::at(&place, "there is no `=` here", "write `DIMENSION=LABEL,...`"))?;
+            Ok((dimension.trim().into(), labels.split(',').map(|label| label.trim().into()).collect(), place))
+        }));
+        let (edits, only) = Errors::both(Errors::all(sets.iter().map(|flag| Edit::from_flag(flag))), only)?;
+        Ok(Overrides { edits, only, sets: sets.to_vec(), ..self.clone() })
+    }
+
+    /// Refuses an `--only` that none of the experiments has a dimension for.
+    pub fn check_used(&self, experiments: &[Experiment]) -> Result<()> {
+        let known = || experiments.iter().flat_map(|experiment| experiment.names.store.space.names());
+        let unused = self.only.iter().find(|(name, ..)| !known().any(|known| known == name));
+        unused.map_or(Ok(()), |(name, _, place)| Err(Problem::unknown("dimension", name, known()).at(place)))
+    }
+}

@@ -1,0 +1,200 @@
+//! An experiment under way: any range of its seeds can be played, and its metrics computed from any outcomes.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::Experiment;
+use super::plan::Step;
+use super::threshold::Evidence;
+use crate::array::{Array, ORIGIN, Shape, Store};
+use crate::expr::Value;
+use crate::game::battle::Outcome;
+use crate::metric::wilson_interval;
+use crate::render::Finding;
+use crate::simulate::{Outcomes, Precision, Progress, Simulator};
+use crate::source::{Errors, Result};
+
+pub struct Trial<'a> {
+    pub experiment: &'a Experiment,
+    simulator: Option<Box<dyn Simulator + 'a>>,
+    /// With the metrics that need no fight.
+    fixed: Store,
+    /// By step.
+    fixed_notes: Vec<Vec<String>>,
+}
+
+/// The metrics after some seeds.
+pub struct Sample {
+    pub outcomes: Outcomes,
+    pub store: Store,
+    pub notes: Vec<String>,
+    /// It is 0 where nothing is simulated.
+    pub seeds: u64,
+}
+
+impl Experiment {
+    pub fn trial(&self) -> Result<Trial<'_>> {
+        let (mut fixed, mut errors) = (self.names.store.clone(), Errors::default());
+        let notes =
+            |step: &Step| if step.is_sampled { Vec::new() } else { self.step(step, &mut fixed, None, &mut errors) };
+        let fixed_notes = self.names.steps.iter().map(notes).collect();
+        errors.check()?;
+        let simulator = self.survey.as_ref().map(|_| self.simulator()).transpose()?;
+        Ok(Trial { experiment: self, simulator, fixed, fixed_notes })
+    }
+
+    /// What reads a failed metric sees missing cells, so the errors after it are errors of their own.
+    fn step(&self, step: &Step, store: &mut Store, outcomes: Option<&Outcomes>, errors: &mut Errors) -> Vec<String> {
+        errors.keep(self.names.compute(step, store, outcomes)).unwrap_or_else(|| {
+            for symbol in step.outputs.iter().map(|output| self.names.about[*output].symbol) {
+                store.arrays[symbol.id] = Array::from_fn(store.space.only(symbol.dims), symbol.ty, |_| Value::Missing);
+            }
+            Vec::new()
+        })
+    }
+
+    /// Whether every cell has the precision that its seeds ask for.
+    fn is_precise(&self, store: &Store, outcomes: &Outcomes, looks: usize) -> Result<bool> {
+        let seed_shape = store.space.only(self.grid.dims_touching(&["seeds"]));
+        let mut is_precise = true;
+        for point in seed_shape.positions(&ORIGIN) {
+            match self.grid.seeds(&point)?.precision {
+                None => is_precise = false,
+                Some(Precision::WinRate(width)) => {
+                    is_precise &= outcomes.shape.without(seed_shape.dims()).positions(&point).all(|cell| {
+                        let totals = &outcomes.totals[outcomes.shape.index(&cell)];
+                        let [low, high] = wilson_interval(
+                            totals.outcomes[Outcome::Won as usize] as f64,
+                            totals.games() as f64,
+                            looks,
+                        );
+                        high - low <= 2.0 * width.to_f64()
+                    });
+                }
+                Some(Precision::Named(widths)) => {
+                    for (id, width) in &widths {
+                        let symbol = self.names.estimate_named(id, &width.key)?;
+                        let [value, low, high] = [0, 1, 2].map(|end| &store.arrays[symbol + end]);
+                        is_precise &= value.shape.without(seed_shape.dims()).positions(&point).all(|cell| {
+                            let ends = low.at(&cell).to_f64().zip(high.at(&cell).to_f64());
+                            ends.map_or(value.at(&cell).is_missing(), |(low, high)| high - low <= 2.0 * width.to_f64())
+                        });
+                    }
+                }
+            }
+        }
+        Ok(is_precise)
+    }
+}
+
+impl Trial<'_> {
+    pub fn simulator(&self) -> Option<&dyn Simulator> {
+        self.simulator.as_deref()
+    }
+
+    /// The outcomes of no seeds.
+    pub fn blank(&self) -> Outcomes {
+        let names = &self.experiment.names;
+        let counts_by_cell = names.simulated.iter().any(|(_, what)| what.counted_by().is_some());
+        let shape = self.simulator().map_or_else(Shape::default, |simulator| simulator.shape().clone());
+        Outcomes::new(shape, &names.probes, counts_by_cell)
+    }
+
+    pub fn play(&self, outcomes: &mut Outcomes, offsets: Range<u64>, progress: Progress) -> Result<()> {
+        self.simulator().map_or(Ok(()), |simulator| outcomes.play(simulator, offsets, progress))
+    }
+
+    /// Plays a range of seeds in as many even parts as there are `groups`, and adds one to each.
+    pub fn play_apart(&self, groups: &mut [Outcomes], offsets: Range<u64>, progress: Progress) -> Result<()> {
+        let parts = groups.len() as u64;
+        let edge = |part: u64| offsets.start + (offsets.end - offsets.start) * part / parts;
+        groups
+            .par_iter_mut()
+            .enumerate()
+            .try_for_each(|(part, group)| self.play(group, edge(part as u64)..edge(part as u64 + 1), progress))
+    }
+
+    pub fn pooled<'a>(&self, groups: impl IntoIterator<Item = &'a Outcomes>) -> Outcomes {
+        let mut all = self.blank();
+        groups.into_iter().for_each(|group| all.merge(group));
+        all
+    }
+
+    fn compute(&self, outcomes: &Outcomes, errors: &mut Errors) -> (Store, Vec<String>) {
+        let (experiment, mut store, mut notes) = (self.experiment, self.fixed.clone(), Vec::new());
+        for &(symbol, what) in &experiment.names.simulated {
+            let shape = store.space.only(experiment.names.about[symbol].symbol.dims);
+            let array = experiment.simulated_array(
+                what,
+                shape.clone(),
+                self.simulator().and_then(Simulator::as_battles),
+                outcomes,
+            );
+            store.arrays[symbol] = errors
+                .keep(array)
+                .unwrap_or_else(|| Array::from_fn(shape, store.arrays[symbol].ty, |_| Value::Missing));
+        }
+        for (step, fixed_notes) in experiment.names.steps.iter().zip(&self.fixed_notes) {
+            notes.extend(if step.is_sampled {
+                experiment.step(step, &mut store, Some(outcomes), errors)
+            } else {
+                fixed_notes.clone()
+            });
+        }
+        (store, notes)
+    }
+
+    /// For a part of the seeds, on which a metric may well divide by zero. It is then missing.
+    pub fn rough(&self, outcomes: &Outcomes) -> Store {
+        self.compute(outcomes, &mut Errors::default()).0
+    }
+
+    pub fn sample(&self, outcomes: Outcomes, seeds: u64) -> Result<Sample> {
+        let mut errors = Errors::default();
+        let (store, notes) = self.compute(&outcomes, &mut errors);
+        errors.check().map(|()| Sample { outcomes, store, notes, seeds })
+    }
+
+    /// Plays all the seeds, or as many as the precision needs.
+    pub fn settle(&self, progress: Progress) -> Result<Sample> {
+        let (experiment, mut outcomes) = (self.experiment, self.blank());
+        let Some(seeds) = experiment.survey.as_ref().map(|survey| &survey.seeds) else {
+            return self.sample(outcomes, 0);
+        };
+        let rounds = seeds.rounds(seeds.count);
+        let mut ahead = rounds.iter();
+        loop {
+            let round = ahead.next().cloned().unwrap_or_default();
+            self.play(&mut outcomes, round.clone(), progress)?;
+            let mut sample = self.sample(outcomes, round.end)?;
+            let is_precise = experiment.is_precise(&sample.store, &sample.outcomes, rounds.len())?;
+            if is_precise || ahead.len() == 0 {
+                let phrase = if is_precise { "precise" } else { "imprecise" };
+                sample.notes.extend(seeds.precision.as_ref().map(|_| experiment.lang.phrase(phrase, &[&round.end])));
+                return Ok(sample);
+            }
+            outcomes = sample.outcomes;
+        }
+    }
+
+    /// How many seeds a run plays. With a precision, finding that out takes a run.
+    pub fn seed_count(&self, progress: Progress) -> Result<u64> {
+        match &self.experiment.survey {
+            Some(survey) if survey.seeds.precision.is_some() => Ok(self.settle(progress)?.seeds),
+            survey => Ok(survey.as_ref().map_or(0, |survey| survey.seeds.count)),
+        }
+    }
+
+    /// At most `cap` for each threshold.
+    pub fn findings(&self, sample: &Sample, cap: usize) -> Result<Vec<Finding>> {
+        let Experiment { names, thresholds, lang, .. } = self.experiment;
+        let bounds = names.bounds(&sample.store, 1.0);
+        let evidence = Evidence { names, store: &sample.store, bounds: &bounds, seeds: sample.seeds, lang: *lang };
+        let mut findings = Errors::all(thresholds.iter().map(|threshold| threshold.judge(&evidence, cap)))?.concat();
+        if let Some(simulator) = self.simulator() {
+            findings.extend(self.experiment.endless_fights(simulator, &sample.outcomes)?);
+        }
+        Ok(findings)
+    }
+}

@@ -1,0 +1,162 @@
+//! The simulator for games that a user's own program plays.
+
+mod process;
+mod protocol;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+pub use process::{Process, end_all_programs};
+pub use protocol::{Exchange, ExternalSpec, read_response};
+
+use super::battles::Reached;
+use super::record::{Record, Recorder};
+use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Shard, Simulator};
+use crate::array::{ORIGIN, Position, Shape};
+use crate::expr::Type;
+use crate::source::{Error, FORMAT, Result};
+use protocol::{NamedPolicy, Request};
+
+/// The user's leave to run programs, and those that wait for their next batch. They end when it is dropped.
+#[derive(Default)]
+pub struct Programs {
+    idle: Mutex<HashMap<CommandLine, Vec<Process>>>,
+}
+
+type CommandLine = (PathBuf, Vec<String>);
+
+pub struct External<'a> {
+    pub grid: &'a Grid,
+    pub lineup: &'a Lineup,
+    pub shape: Shape,
+    pub programs: Option<&'a Arc<Programs>>,
+}
+
+struct Cell {
+    spec: ExternalSpec,
+    position: Position,
+    policy: (String, serde_json::Map<String, serde_json::Value>),
+    seeds: Seeds,
+    recorder: Recorder,
+}
+
+struct ExternalBlock<'a> {
+    external: &'a External<'a>,
+    cells: Vec<Cell>,
+}
+
+impl External<'_> {
+    fn cell(&self, position: &Position, probes: &[Probe]) -> Result<Cell> {
+        let (spec, encounter) =
+            self.grid.spec(self.shape.dims(), position, self.lineup.encounter(position).as_deref())?;
+        let Lineup::Encounters { policy, members, .. } = self.lineup else {
+            return Err(Error::at(&spec.place, "an external game has no duels", "make the opponent a parameter"));
+        };
+        encounter.refuse_enemies()?;
+        let spec = spec.read::<ExternalSpec>()?.checked()?;
+        Ok(Cell {
+            policy: self.grid.policies(self.shape.dims(), position)?.for_program(members[position[policy.id]])?,
+            seeds: self.grid.seeds(position)?,
+            recorder: Recorder::new(
+                spec.numbers.iter().map(|name| (name.value.clone(), Type::Fraction)).collect(),
+                probes,
+            )?,
+            position: *position,
+            spec,
+        })
+    }
+
+    fn ask(&self, cell: &Cell, seeds: Vec<u64>, log: bool) -> Result<Vec<(Record, Vec<String>)>> {
+        let command = &cell.spec.command;
+        let programs = self.programs.ok_or_else(|| {
+            Error::at(&command.place, "this spec runs a program", "if you trust it, add `--allow-exec`")
+        })?;
+        let idle = || programs.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = (command.place.resolve(""), command.value.clone());
+        let waiting = idle().get_mut(&key).and_then(Vec::pop);
+        let mut process = waiting.map_or_else(|| Process::start(&key.1, &key.0), Ok).map_err(|error| {
+            let hint = "give the program and each argument as a word of its own; there is no shell";
+            Error::failure(format!("cannot start `{}`: {error}", command[0]), hint).or_at(&command.place)
+        })?;
+        let request = Request {
+            format: FORMAT,
+            params: cell.spec.params.clone(),
+            policy: NamedPolicy { id: cell.policy.0.clone(), params: cell.policy.1.clone() },
+            encounter: self.lineup.encounter(&cell.position),
+            seeds,
+            log,
+        };
+        process.send(serde_json::to_vec(&request).unwrap_or_default());
+        let timeout = Duration::from_secs_f64(cell.spec.timeout.as_ref().map_or(60.0, |timeout| timeout.value));
+        let mut games = Vec::new();
+        for &seed in &request.seeds {
+            let game = process.receive(timeout).and_then(|line| read_response(&line, seed, &cell.spec.numbers));
+            let is_last = games.len() + 1 == request.seeds.len();
+            let fault = match game {
+                Ok(_) if is_last && process.has_more_to_say() => "printed more lines than it was asked for".into(),
+                Ok(game) => {
+                    games.push(game);
+                    continue;
+                }
+                Err(fault) => fault,
+            };
+            let said = process.last_words();
+            let said = if said.is_empty() {
+                "its standard error is empty".into()
+            } else {
+                format!("its standard error ends:\n{said}")
+            };
+            let hint =
+                "it has to print and flush one JSON line for each seed, and write anything else to standard error";
+            let error = Error::failure(format!("on seed {seed}, the program {fault}"), hint).or_at(&command.place);
+            return Err(error.context(self.shape.in_cell(&cell.position)).context(said));
+        }
+        idle().entry(key).or_default().push(process);
+        Ok(games)
+    }
+}
+
+impl Simulator for External<'_> {
+    fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    fn check(&self, probes: &[Probe], _: &[Seeds]) -> Result<Reached> {
+        let visit = |position| {
+            self.cell(&position, probes).map(drop).map_err(|error| error.context(self.shape.in_cell(&position)))
+        };
+        self.shape.positions(&ORIGIN).try_for_each(visit).map(|()| Reached::default())
+    }
+
+    fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>> {
+        let cells = cells.iter().map(|position| self.cell(position, probes)).collect::<Result<_>>()?;
+        Ok(Box::new(ExternalBlock { external: self, cells }))
+    }
+
+    fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {
+        let cell = self.cell(position, &[])?;
+        let (record, log) = self.ask(&cell, vec![seed], true)?.remove(0);
+        Ok(cell.recorder.replay(&record, log.into_iter().map(|line| (0, line))))
+    }
+}
+
+impl Block for ExternalBlock<'_> {
+    fn play(&self, offsets: Range<u64>, shard: &mut Shard) -> Result<()> {
+        let batch = |cell: &Cell| match offsets.clone().filter_map(|offset| cell.seeds.get(offset)).collect::<Vec<_>>()
+        {
+            seeds if seeds.is_empty() => Ok(Vec::new()),
+            seeds => self.external.ask(cell, seeds, false),
+        };
+        let batches = self.cells.iter().map(batch).collect::<Result<Vec<_>>>()?;
+        for (nth, offset) in offsets.clone().enumerate() {
+            for (index, (cell, batch)) in self.cells.iter().zip(&batches).enumerate() {
+                batch.get(nth).map_or(Ok(()), |(record, _)| cell.recorder.add(record, index, offset, shard))?;
+            }
+            shard.close_seed()?;
+        }
+        Ok(())
+    }
+}

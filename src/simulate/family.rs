@@ -1,0 +1,63 @@
+//! The families of game, by the `kind` of their spec.
+
+use super::external::ExternalSpec;
+use crate::game::battle::spec::BattleSpec;
+use crate::game::battle::{Battle, Cast};
+use crate::policy::PolicySet;
+use crate::source::{Error, Kind, Node, Placed, Problem, Result};
+
+use super::Edit;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Family {
+    Battle,
+    External,
+}
+
+impl Family {
+    pub const KINDS: [Kind; 2] = [Kind::of::<BattleSpec>("battle"), Kind::of::<ExternalSpec>("external")];
+
+    pub fn of(spec: &Node) -> Family {
+        match spec.get("kind").and_then(Node::text) {
+            Some("external") => Family::External,
+            _ => Family::Battle,
+        }
+    }
+
+    /// Checks all of a spec for meaning, and any policies with it.
+    pub fn check(spec: &Node, policies: Option<&Node>) -> Result<()> {
+        match Family::of(spec) {
+            Family::Battle => {
+                let battle = Battle::compile_whole(spec, Cast::Nobody)?;
+                policies.map_or(Ok(()), |policies| PolicySet::read(policies)?.check(&battle))
+            }
+            Family::External => spec.read::<ExternalSpec>()?.checked()?.read_files().map(drop),
+        }
+    }
+
+    /// Checks a spec in which an edit has made a key that `before` lacks.
+    pub fn check_new_key(before: &Node, spec: &Node, edit: &Edit) -> Result<()> {
+        match (Family::of(spec), edit.path.split_last()) {
+            (Family::Battle, _) => {
+                let entry = edit.entry().map(|(section, id)| (section, Placed::at(id.into(), &edit.place)));
+                Battle::compile(spec, Cast::Nobody, entry.as_slice()).map(drop)
+            }
+            // The program would pass over a misspelt parameter in silence.
+            (Family::External, Some((key, above))) => {
+                Err(Problem::unknown("key", key, before.at(above).into_iter().flat_map(Node::keys)).at(&edit.place))
+            }
+            _ => Family::check(spec, None),
+        }
+    }
+
+    /// Refuses a spec of any other family. `what` is the thing that needs this one.
+    pub fn require(self, spec: &Node, what: &str) -> Result<()> {
+        let place = &spec.get("kind").unwrap_or(spec).place;
+        let hint = || format!("it needs a spec of the kind `{}`", Family::KINDS[self as usize].name);
+        if Family::of(spec) == self {
+            Ok(())
+        } else {
+            Err(Error::at(place, format!("{what} cannot work on this game"), hint()))
+        }
+    }
+}

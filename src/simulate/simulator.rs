@@ -1,0 +1,124 @@
+//! What plays the games of a grid, whatever their family.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::battles::Reached;
+use super::{Battles, Grid, Probe, Seeds, Shard};
+use crate::array::{Dimension, ORIGIN, Position, Shape};
+use crate::game::battle::{Entry, Outcome};
+use crate::policy::Member;
+use crate::source::{Error, Errors, Result};
+
+const MAX_FIGHTS: u128 = 1_000_000_000_000;
+
+/// Something that plays a game in every cell of a grid.
+pub trait Simulator: Sync {
+    /// The knobs that matter to it, and the lineup.
+    fn shape(&self) -> &Shape;
+
+    /// Its dimensions, ordered so that neighbouring cells have most in common.
+    fn order(&self) -> Shape {
+        self.shape().clone()
+    }
+
+    /// How many cells gain from being played together.
+    fn block_cells(&self) -> usize {
+        1
+    }
+
+    /// Checks every cell before any is played, so that bad input is found at once.
+    fn check(&self, probes: &[Probe], seeds: &[Seeds]) -> Result<Reached>;
+
+    fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>>;
+
+    /// Plays one game again, and tells it.
+    fn replay(&self, position: &Position, seed: u64) -> Result<Replay>;
+
+    /// Only battles count their cards and rules.
+    fn as_battles(&self) -> Option<&Battles<'_>> {
+        None
+    }
+}
+
+/// Cells that are ready to play.
+pub trait Block: Sync {
+    /// What each of a cell's counts is about, as an index that means the same in every cell.
+    fn counted(&self, _cell: usize) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Plays every cell on each seed in turn, and calls `Shard::close_seed` after each.
+    fn play(&self, offsets: Range<u64>, shard: &mut Shard) -> Result<()>;
+}
+
+pub struct Replay {
+    pub outcome: Outcome,
+    /// Turns, cards played, damage dealt and final HP.
+    pub finals: [i64; 4],
+    pub entries: Vec<Entry>,
+    /// How it ended, in words.
+    pub ending: String,
+}
+
+/// What is known about a simulation before it runs.
+pub struct Survey {
+    /// Those of the cell that has most.
+    pub seeds: Seeds,
+    pub fights: u64,
+    pub reached: Reached,
+}
+
+impl Survey {
+    pub fn of(simulator: &dyn Simulator, grid: &Grid, probes: &[Probe]) -> Result<Survey> {
+        let seed_shape = simulator.shape().only(grid.dims_touching(&["seeds"]));
+        let sets = Errors::all(seed_shape.positions(&ORIGIN).map(|position| grid.seeds(&position)))?;
+        let seeds = sets.iter().max_by_key(|seeds| seeds.count).unwrap_or(&sets[0]).clone();
+        let cells = (simulator.shape().cells() / seed_shape.cells()) as u128;
+        let fights = sets.iter().map(|seeds| u128::from(seeds.count)).sum::<u128>() * cells;
+        if fights > MAX_FIGHTS {
+            let cause = format!("{fights} fights are past the limit of {MAX_FIGHTS}");
+            return Err(Error::at(&seeds.place, cause, "use fewer seeds or cells"));
+        }
+        Ok(Survey { reached: simulator.check(probes, &sets)?, seeds, fights: fights as u64 })
+    }
+}
+
+/// The dimensions that a simulation has besides the knobs.
+#[derive(Clone)]
+pub enum Lineup {
+    Encounters {
+        policy: Arc<Dimension>,
+        members: Vec<Member>,
+        encounter: Option<Arc<Dimension>>,
+    },
+    /// `seat` says whether `deck` goes first or second.
+    Duels {
+        deck: Arc<Dimension>,
+        opponent: Arc<Dimension>,
+        seat: Arc<Dimension>,
+    },
+}
+
+pub fn label(axis: &Dimension, position: &Position) -> String {
+    axis.labels()[position[axis.id]].to_string()
+}
+
+impl Lineup {
+    pub fn axes(&self) -> Shape {
+        match self {
+            Lineup::Encounters { policy, encounter, .. } => std::iter::once(policy).chain(encounter).collect(),
+            Lineup::Duels { deck, opponent, seat } => [deck, opponent, seat].into_iter().collect(),
+        }
+    }
+
+    /// The dimensions of its simulation.
+    pub fn cells(&self, grid: &Grid, space: &Shape, probes: &[Probe]) -> Shape {
+        space.only(grid.dims_outside(&["metrics"]) | self.axes().dims() | probes.iter().map(Probe::links).collect())
+    }
+
+    /// The id of a cell's encounter.
+    pub fn encounter(&self, position: &Position) -> Option<String> {
+        if let Lineup::Encounters { encounter: Some(axis), .. } = self { Some(label(axis, position)) } else { None }
+    }
+}
