@@ -78,6 +78,19 @@ pub enum Command {
         #[command(flatten)]
         changes: Changes,
     },
+    /// Learn a manifest's game by self-play, or go on from its checkpoint
+    #[cfg(feature = "network")]
+    Train {
+        manifest: PathBuf,
+        /// The plots go to DIR/<its stem>-training/
+        #[arg(long, default_value = "out", value_name = "DIR")]
+        out: PathBuf,
+        /// Start from random weights, and replace the checkpoint
+        #[arg(long)]
+        restart: bool,
+        #[command(flatten)]
+        changes: Changes,
+    },
     /// Check files against their schemas and for meaning, without running them
     Validate {
         /// Files of any kind, or folders

@@ -6,6 +6,8 @@ mod iterate;
 mod progress;
 mod replay;
 mod run;
+#[cfg(feature = "network")]
+mod train;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -62,7 +64,12 @@ impl Lab {
                 return iterate::tune(self, &manifest, &changes.on(base)?, apply, json);
             }
             Command::Diff { paths, rev, changes, json } => {
-                return iterate::diff(self, Sides { paths: &paths, revision: rev.as_deref() }, &changes.on(base)?, json);
+                return iterate::diff(
+                    self,
+                    Sides { paths: &paths, revision: rev.as_deref() },
+                    &changes.on(base)?,
+                    json,
+                );
             }
             Command::Watch { manifest, port, changes } => {
                 return iterate::watch(self, &manifest, &changes.on(base)?, port.unwrap_or(0));
@@ -70,6 +77,10 @@ impl Lab {
             Command::Test { paths } => return checks::test(self, &paths),
             Command::Sync { documents, check, figures } => {
                 return checks::sync(self, base, &documents, &figures, check);
+            }
+            #[cfg(feature = "network")]
+            Command::Train { manifest, out, restart, changes } => {
+                train::train(self, &manifest, &changes.on(base)?, &out, restart)?
             }
             Command::Validate { paths } => checks::validate(self, &paths)?,
             Command::Replay(arguments) => replay::replay(self, &arguments, base)?,

@@ -44,6 +44,12 @@ pub struct Manifest {
     pub encounters: Option<Node>,
     /// In place of encounters: the spec's decks play each other.
     pub duel: Option<Placed<DuelSpec>>,
+    /// On a board, in poker or in a tree, policies play each other from every seat. This picks which.
+    #[serde(rename = "match")]
+    pub pairing: Option<Placed<MatchSpec>>,
+    /// How `ashlab train` learns this manifest's game.
+    #[serde(rename = "train")]
+    _train: Option<super::training::TrainSpec>,
     /// `{ from, count }`, `{ from, precision, max }`, or a list.
     pub seeds: Option<Seeds>,
     /// Each knob is one dimension, and the grid is their product.
@@ -91,6 +97,18 @@ pub struct DuelSpec {
     /// The id of each deck's policy.
     #[serde(default)]
     pub policies: Map<String>,
+}
+
+/// The dimensions are `policy`, `opponent` and `seat`. The policy has that seat, and the opponent all the others.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MatchSpec {
+    /// The ids of the policies that are measured: all by default.
+    #[schemars(length(min = 1))]
+    pub policies: Option<Vec<Placed<String>>>,
+    /// The ids of those that they play against: all by default.
+    #[schemars(length(min = 1))]
+    pub opponents: Option<Vec<Placed<String>>>,
 }
 
 /// How a metric is shown.

@@ -16,6 +16,7 @@ mod run;
 mod schemas;
 mod simulated;
 mod threshold;
+pub mod training;
 mod trial;
 
 pub use discover::discover;

@@ -6,6 +6,7 @@ use super::Experiment;
 use super::plan::{Job, Names, Step};
 use crate::array::{Array, Bounds, ORIGIN, Store};
 use crate::expr::Op;
+use crate::metric::World;
 use crate::render::Results;
 use crate::simulate::{Outcomes, Progress, SILENT};
 use crate::source::{Errors, Result};
@@ -32,12 +33,12 @@ impl Names {
     }
 
     /// Fills in a metric's outputs, and gives its notes.
-    pub(super) fn compute(&self, step: &Step, store: &mut Store, outcomes: Option<&Outcomes>) -> Result<Vec<String>> {
+    pub(super) fn compute(&self, step: &Step, store: &mut Store, world: World) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         let jobs = step.jobs.iter().zip(step.over.positions(&ORIGIN)).map(|(job, position)| {
             let arrays = match job {
                 Job::Formula(formula) => store.compute(formula).map(|array| vec![array]),
-                Job::Kernel(kernel) => kernel.run(store, outcomes, step.over.dims(), &position, &mut notes),
+                Job::Kernel(kernel) => kernel.run(store, world, step.over.dims(), &position, &mut notes),
             };
             arrays.map_err(|error| {
                 error.context(step.over.in_cell(&position)).context(format!("in the metric `{}`", step.id))
@@ -98,6 +99,10 @@ impl Experiment {
         Ok(Arc::new(results))
     }
 
+    pub(super) fn world<'a>(&'a self, outcomes: Option<&'a Outcomes>) -> World<'a> {
+        World { grid: &self.grid, lineup: self.lineup.as_ref(), outcomes }
+    }
+
     /// Finds the errors that show only in computing, as far as that takes no fight.
     pub fn rehearse(&self) -> Result<()> {
         if self.survey.is_none() && !self.names.steps.iter().any(Step::is_costly) {
@@ -109,7 +114,9 @@ impl Experiment {
             (Errors::default(), self.names.simulated.iter().map(|(symbol, _)| *symbol).collect());
         for step in &self.names.steps {
             let is_known = |job: &Job| matches!(job, Job::Formula(formula) if !formula.root.any(&|part| matches!(part.op, Op::Name(symbol) if unknown.contains(&symbol))));
-            if !step.jobs.iter().all(is_known) || errors.keep(self.names.compute(step, &mut store, None)).is_none() {
+            if !step.jobs.iter().all(is_known)
+                || errors.keep(self.names.compute(step, &mut store, self.world(None))).is_none()
+            {
                 unknown.extend(&step.outputs);
             }
         }

@@ -46,7 +46,7 @@ impl Experiment {
 
     /// What reads a failed metric sees missing cells, so the errors after it are errors of their own.
     fn step(&self, step: &Step, store: &mut Store, outcomes: Option<&Outcomes>, errors: &mut Errors) -> Vec<String> {
-        errors.keep(self.names.compute(step, store, outcomes)).unwrap_or_else(|| {
+        errors.keep(self.names.compute(step, store, self.world(outcomes))).unwrap_or_else(|| {
             for symbol in step.outputs.iter().map(|output| self.names.about[*output].symbol) {
                 store.arrays[symbol.id] = Array::from_fn(store.space.only(symbol.dims), symbol.ty, |_| Value::Missing);
             }

@@ -77,6 +77,11 @@ pub trait Chance {
         totals.iter().filter(|&&total| total <= roll).count()
     }
 
+    /// Without a seed: whether it matters in which order several cards come.
+    fn cares_for_order(&self) -> bool {
+        true
+    }
+
     /// With a seed, piles are shuffled ahead and drawn from the top. Without, each draw is a pick.
     fn seed(&self) -> Option<u64>;
 }

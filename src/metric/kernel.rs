@@ -1,5 +1,6 @@
 //! A planned metric, and running it over every slice of its inputs.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 use super::{DimensionName, Metric, MetricPlan, Namespace, Output};
 use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Shape, Store};
 use crate::expr::{Checked, Dims, Value};
-use crate::simulate::{Outcomes, Summary};
+use crate::simulate::{AnyGame, Grid, Lineup, Outcomes, Summary};
 use crate::source::{Error, Node, Place, Problem, Result};
 
 type Compute = Box<dyn Fn(&Slice) -> Result<Vec<Vec<Value>>, Problem> + Send + Sync>;
@@ -22,7 +23,16 @@ pub struct Kernel {
     axes: Vec<Arc<Dimension>>,
     probes: Vec<usize>,
     comparisons: usize,
+    games: Option<(Dims, Option<Arc<Dimension>>)>,
     place: Place,
+}
+
+/// What a metric may read besides its arrays.
+#[derive(Clone, Copy)]
+pub struct World<'a> {
+    pub grid: &'a Grid,
+    pub lineup: Option<&'a Lineup>,
+    pub outcomes: Option<&'a Outcomes>,
 }
 
 /// One slice of a metric's inputs.
@@ -31,6 +41,10 @@ pub struct Slice<'a> {
     inputs: Vec<Vec<Value>>,
     summaries: Vec<&'a Summary>,
     notes: Mutex<Vec<String>>,
+    pub(crate) world: World<'a>,
+    pub(crate) position: Position,
+    /// An error with a place of its own, behind the problem that the metric gives.
+    inner_error: Mutex<Option<Error>>,
 }
 
 impl Slice<'_> {
@@ -63,6 +77,16 @@ impl Slice<'_> {
         self.kernel.axes.iter().find(|axis| axis.name == dimension.as_str()).map(|axis| &**axis)
     }
 
+    /// Runs a solver on this slice's game.
+    pub(crate) fn solve<T>(&self, solver: impl FnOnce(AnyGame) -> Result<T>) -> Result<T, Problem> {
+        let axis = self.kernel.games.as_ref().and_then(|(_, axis)| axis.as_ref());
+        let encounter = axis.map(|axis| axis.labels()[self.position[axis.id]].to_string());
+        self.world.grid.game(&self.position, encounter.as_deref()).and_then(solver).map_err(|error| {
+            *self.inner_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+            Problem::new("", "")
+        })
+    }
+
     pub(crate) fn missing_outputs(&self) -> Vec<Vec<Value>> {
         self.kernel.outputs.iter().map(|output| vec![Value::Missing; output.shape.cells()]).collect()
     }
@@ -82,10 +106,11 @@ impl Kernel {
             outputs: Vec::new(),
             named: Vec::new(),
             probes: Vec::new(),
+            games: None,
             comparisons,
         };
         metric.plan(&mut plan)?;
-        let MetricPlan { namespace, inputs, outputs, named, probes, comparisons, .. } = plan;
+        let MetricPlan { namespace, inputs, outputs, named, probes, comparisons, games, .. } = plan;
         let all: Dims = inputs.iter().map(|(input, _)| input.root.dims).collect();
         for (name, axis, _) in &named {
             if !named.iter().any(|(_, other, present)| other.id == axis.id && *present) {
@@ -96,6 +121,7 @@ impl Kernel {
             .iter()
             .map(|(input, along)| input.root.dims - along.dims())
             .chain(probes.iter().map(|(_, dims)| *dims))
+            .chain(games.iter().map(|(dims, _)| *dims))
             .collect();
         let outer = namespace.shape(repeated);
         for along in inputs.iter().map(|(_, along)| along).chain(outputs.iter().map(|output| &output.shape)) {
@@ -119,11 +145,16 @@ impl Kernel {
             outputs,
             outer,
             comparisons,
+            games,
         })
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Checked> {
         self.inputs.iter().map(|(input, _)| input)
+    }
+
+    pub fn solves_games(&self) -> bool {
+        self.games.is_some()
     }
 
     pub fn has_probes(&self) -> bool {
@@ -134,7 +165,7 @@ impl Kernel {
     pub fn run(
         &self,
         store: &Store,
-        outcomes: Option<&Outcomes>,
+        world: World,
         fixed: Dims,
         start: &Position,
         notes: &mut Vec<String>,
@@ -146,15 +177,21 @@ impl Kernel {
             let cut = |(array, (_, along)): (&Array, &(Checked, Shape))| {
                 along.positions(&position).map(|cell| array.at(&cell).clone()).collect()
             };
-            let summaries = self.probes.iter().filter_map(|probe| Some(outcomes?.summary(*probe, &position))).collect();
+            let summaries =
+                self.probes.iter().filter_map(|probe| Some(world.outcomes?.summary(*probe, &position))).collect();
             let slice = Slice {
                 kernel: self,
                 inputs: arrays.iter().zip(&self.inputs).map(cut).collect(),
                 summaries,
                 notes: Mutex::default(),
+                inner_error: Mutex::default(),
+                world,
+                position,
             };
             let values = (self.compute)(&slice).and_then(|values| self.as_declared(values));
-            let values = values.map_err(|problem| problem.at(&self.place).context(self.outer.in_cell(&position)))?;
+            let inner_error = slice.inner_error.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let placed = |problem: Problem| inner_error.unwrap_or_else(|| problem.maybe_at(None)).or_at(&self.place);
+            let values = values.map_err(|problem| placed(problem).context(self.outer.in_cell(&position)))?;
             let place = if self.outer.axes.is_empty() {
                 String::new()
             } else {
@@ -163,7 +200,13 @@ impl Kernel {
             let notes = slice.notes.into_inner().unwrap_or_else(PoisonError::into_inner);
             Ok((values, notes.into_iter().map(|note| note + &place).collect::<Vec<_>>()))
         };
-        let slices: Vec<Result<_>> = (0..outer.cells()).into_par_iter().map(run_slice).collect();
+        // Once a slice has failed, those after it are skipped: a solver may take long over each.
+        let first_failure = AtomicUsize::new(usize::MAX);
+        let unless_failed = |index: usize| {
+            (index < first_failure.load(Ordering::Relaxed))
+                .then(|| run_slice(index).inspect_err(|_| _ = first_failure.fetch_min(index, Ordering::Relaxed)))
+        };
+        let slices: Vec<Result<_>> = (0..outer.cells()).into_par_iter().filter_map(unless_failed).collect();
         let (slices, all_notes): (Vec<_>, Vec<_>) = slices.into_iter().collect::<Result<_>>()?;
         notes.extend(all_notes.into_iter().flatten());
         let gather = |(index, output): (usize, &Output)| {

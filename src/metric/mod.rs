@@ -1,5 +1,6 @@
 //! The metric registry. A metric is a file here, and a line in `Metrics::built_in`.
 
+mod best_play;
 mod counterplay;
 mod distinct;
 mod dominance;
@@ -21,7 +22,7 @@ mod win_rate;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-pub use kernel::{Kernel, Slice};
+pub use kernel::{Kernel, Slice, World};
 pub use plan::{DimensionName, MetricPlan, Namespace, Output, Style};
 pub use wilson::wilson_interval;
 
@@ -65,6 +66,7 @@ impl Metrics {
         metrics.add::<nash::Nash>();
         metrics.add::<metagame::Metagame>();
         metrics.add::<duel::Duel>();
+        metrics.add::<best_play::BestPlay>();
         metrics
     }
 

@@ -6,7 +6,7 @@ use schemars::json_schema;
 
 use crate::array::{Dimension, Shape};
 use crate::expr::{Checked, Dims, Formula, Type, Value};
-use crate::simulate::Probe;
+use crate::simulate::{AnyGame, Grid, Probe};
 use crate::source::{Error, Place, Placed, Result, from_node};
 
 /// A parameter that names a dimension.
@@ -53,6 +53,10 @@ pub trait Namespace {
     /// Asks the simulation for a probe, and gives its index.
     fn probe(&mut self, probe: Probe) -> usize;
 
+    fn grid(&self) -> &Grid;
+
+    fn encounter(&mut self) -> Result<Option<Arc<Dimension>>>;
+
     /// How many times a stopping rule may look at the results.
     fn looks(&self) -> usize;
 
@@ -92,6 +96,8 @@ pub struct MetricPlan<'a> {
     pub(super) probes: Vec<(usize, Dims)>,
     /// How many intervals have to hold at once.
     pub(super) comparisons: usize,
+    /// If it solves the game: the dimensions along which that differs, and the encounters among them.
+    pub(super) games: Option<(Dims, Option<Arc<Dimension>>)>,
 }
 
 impl MetricPlan<'_> {
@@ -191,6 +197,17 @@ impl MetricPlan<'_> {
         let index = self.namespace.probe(Probe { formula: formula.clone(), over, baseline, counts_values });
         self.probes.push((index, cells - over));
         Ok(())
+    }
+
+    /// Has it run for each game, and for each form of the policies if it uses those. Gives the first game.
+    pub(crate) fn per_game(&mut self, uses_policies: bool) -> Result<AnyGame> {
+        let encounter = self.namespace.encounter()?;
+        let grid = self.namespace.grid();
+        let policies = if uses_policies { grid.dims_touching(&["policies"]) } else { Dims::NONE };
+        let first =
+            grid.game(&crate::array::ORIGIN, encounter.as_ref().map(|axis| axis.labels()[0].to_string()).as_deref());
+        self.games = Some((grid.game_dims() | policies | encounter.iter().map(|axis| axis.id).collect(), encounter));
+        first
     }
 
     /// The dimensions of the simulation.

@@ -1,6 +1,10 @@
-//! The kinds of policy, as agents that play a battle.
+//! The kinds of policy, as agents that play a game.
 
+mod mcts;
+mod network;
+mod optimal;
 mod patterns;
+mod playable;
 mod rollout;
 mod rules;
 
@@ -10,17 +14,31 @@ use serde::Deserialize;
 
 use crate::expr::Value;
 use crate::game::battle::{Battle, State, View};
-use crate::game::{Action, Agent, Stream};
+use crate::game::{Action, Agent, Game, Stream};
 use crate::source::{Error, Errors, Kind, Node, Placed, Problem, Result, read_kind, tagged_schema};
+use mcts::MctsSpec;
+use network::NetworkSpec;
+#[cfg(feature = "network")]
+pub use network::read_checkpoint;
+use optimal::OptimalSpec;
 use patterns::{Pattern, PatternsSpec};
+pub use playable::{Maximise, Playable};
 use rollout::{Rollout, RolloutSpec};
 use rules::{Rules, RulesSpec};
 
-pub const KINDS: [Kind; 5] = [
+/// For checkpoints and strategies.
+const MAX_TRAINED_BYTES: u64 = 512 << 20;
+
+pub type Player<G> = Box<dyn Agent<G, Mind = Mind> + Send>;
+
+pub const KINDS: [Kind; 8] = [
     Kind::of::<RulesSpec>("rules"),
     Kind::of::<PatternsSpec>("patterns"),
     Kind::of::<RandomSpec>("random"),
     Kind::of::<RolloutSpec>("rollout"),
+    Kind::of::<OptimalSpec>("optimal"),
+    Kind::of::<MctsSpec>("mcts"),
+    Kind::of::<NetworkSpec>("network"),
     Kind::of::<ExternalSpec>("external"),
 ];
 
@@ -34,7 +52,7 @@ pub fn schema(generator: &mut SchemaGenerator) -> schemars::Schema {
     tagged_schema::<Common>(generator, &KINDS, Some(KINDS[0]))
 }
 
-/// Plays a random playable card at a random target, until none is playable.
+/// Plays a random legal action. In a battle that is a playable card at a random target, until none is playable.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct RandomSpec {
@@ -56,6 +74,9 @@ type Params = serde_json::Map<String, serde_json::Value>;
 
 enum Spec {
     External(ExternalSpec),
+    Optimal(OptimalSpec),
+    Mcts(MctsSpec),
+    Network(NetworkSpec),
     Rules(RulesSpec),
     Patterns(PatternsSpec),
     Random(RandomSpec),
@@ -81,6 +102,9 @@ impl PolicySet {
                 "patterns" => Spec::Patterns(rest.read::<PatternsSpec>()?.checked(node.key_place())?),
                 "random" => Spec::Random(rest.read()?),
                 "rollout" => Spec::Rollout(rest.read()?),
+                "optimal" => Spec::Optimal(rest.read()?),
+                "mcts" => Spec::Mcts(rest.read()?),
+                "network" => Spec::Network(rest.read()?),
                 "external" => Spec::External(rest.read()?),
                 other => return Err(Problem::unknown("kind", other, KINDS.map(|kind| kind.name)).at(&node.place)),
             };
@@ -142,9 +166,25 @@ impl PolicySet {
         }
     }
 
-    pub fn compile(&self, member: Member, battle: &Battle) -> Result<Policy> {
-        Ok(match &self.0[member.entry].1.value {
-            Spec::External(_) => return Err(self.cannot_play(member, "a battle", "`rules`, `random` or `rollout`")),
+    fn rule_policy(&self, id: &Placed<String>) -> Result<Member> {
+        let known = || {
+            self.0
+                .iter()
+                .enumerate()
+                .filter(|(_, (_, (_, spec)))| matches!(spec.value, Spec::Rules(_) | Spec::Random(_)))
+        };
+        let found =
+            known().find(|(_, (known, _))| **known == id.value).map(|(entry, _)| PolicySet::first_member(entry));
+        found.ok_or_else(|| Problem::unknown("rule policy", id, known().map(|(_, (id, _))| id)).at(&id.place))
+    }
+
+    /// Whether any policy takes far longer over a decision than the rules do.
+    pub fn searches(&self) -> bool {
+        self.0.values().any(|(_, spec)| matches!(spec.value, Spec::Optimal(_) | Spec::Mcts(_) | Spec::Network(_)))
+    }
+
+    fn battle_policy(&self, member: Member, battle: &Battle) -> Result<Option<Policy>> {
+        Ok(Some(match &self.0[member.entry].1.value {
             Spec::Rules(rules) => Policy::Rules(rules.compile(battle)?),
             Spec::Patterns(patterns) => Policy::Pattern(patterns.compile(member.variant)),
             Spec::Random(random) => Policy::Random { may_end_turn: random.may_end_turn },
@@ -154,7 +194,41 @@ impl PolicySet {
                 });
                 Policy::Rollout(rollout.compile(battle, &with_rules.collect())?)
             }
-        })
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A battle's own kinds are not boxed, so that a fight can inline them.
+    pub fn compile(&self, member: Member, battle: &Battle) -> Result<Policy> {
+        self.battle_policy(member, battle)?.map_or_else(|| self.player(member, battle).map(Policy::General), Ok)
+    }
+
+    pub fn player<G: Playable>(&self, member: Member, game: &G) -> Result<Player<G>> {
+        if let Some(own) = game.own_policy(self, member)? {
+            return Ok(own);
+        }
+        let spec = &self.0[member.entry].1;
+        match &spec.value {
+            Spec::Random(_) => Ok(Box::new(AtRandom)),
+            Spec::Optimal(optimal) => optimal.compile(game, &spec.place),
+            Spec::Mcts(mcts) => mcts.compile(self, game),
+            Spec::Network(network) => network.compile(game),
+            _ => Err(self.cannot_play(member, G::NOUN, "`random` or `mcts`, or see `ashlab list policies`")),
+        }
+    }
+}
+
+struct AtRandom;
+
+impl<G: Game> Agent<G> for AtRandom {
+    type Mind = Mind;
+
+    fn act(&self, game: &G, state: &G::State, mind: &mut Mind) -> Result<Action> {
+        game.random_action(state, &mut mind.random, &mut mind.actions)
+    }
+
+    fn habits(&self, game: &G, state: &G::State, mind: &mut Mind) -> Result<Option<Vec<Action>>> {
+        game.actions(state, &mut mind.actions).map(|()| Some(mind.actions.clone()))
     }
 }
 
@@ -163,6 +237,7 @@ pub enum Policy {
     Pattern(Pattern),
     Random { may_end_turn: bool },
     Rollout(Rollout<Rules>),
+    General(Player<Battle>),
 }
 
 /// What a policy keeps between decisions. It is reused from fight to fight.
@@ -176,6 +251,7 @@ pub struct Mind {
     best: Vec<Value>,
     candidate: Vec<Value>,
     actions: Vec<Action>,
+    tree: Option<Box<crate::solve::mcts::Tree>>,
 }
 
 impl Mind {
@@ -193,14 +269,29 @@ impl Agent<Battle> for Policy {
         match self {
             Policy::Rules(rules) => rules.act(battle, state, mind),
             Policy::Pattern(pattern) => pattern.choose(View { battle, state }, mind).map(Action::from),
-            Policy::Random { may_end_turn } => at_random(battle, state, *may_end_turn, mind),
+            Policy::Random { may_end_turn } => {
+                random_plays(battle, state, *may_end_turn, &mut mind.actions)?;
+                Ok(mind.actions[mind.random.below(mind.actions.len() as u64) as usize])
+            }
             Policy::Rollout(rollout) => rollout.choose(battle, state, mind),
+            Policy::General(player) => player.act(battle, state, mind),
+        }
+    }
+
+    fn habits(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Option<Vec<Action>>> {
+        match self {
+            Policy::Rules(rules) => rules.act(battle, state, mind).map(|action| Some(vec![action])),
+            Policy::Random { may_end_turn } => {
+                random_plays(battle, state, *may_end_turn, &mut mind.actions).map(|()| Some(mind.actions.clone()))
+            }
+            Policy::Pattern(_) | Policy::Rollout(_) => Ok(None),
+            Policy::General(player) => player.habits(battle, state, mind),
         }
     }
 }
 
-fn at_random(battle: &Battle, state: &State, may_end_turn: bool, mind: &mut Mind) -> Result<Action> {
-    crate::game::Game::actions(battle, state, &mut mind.actions)?;
-    let skips_last = !may_end_turn && mind.actions.len() > 1 && state.side.asks.is_empty();
-    Ok(mind.actions[mind.random.below((mind.actions.len() - usize::from(skips_last)) as u64) as usize])
+fn random_plays(battle: &Battle, state: &State, may_end_turn: bool, plays: &mut Vec<Action>) -> Result<()> {
+    battle.actions(state, plays)?;
+    plays.truncate(plays.len() - usize::from(!may_end_turn && plays.len() > 1 && state.side.asks.is_empty()));
+    Ok(())
 }

@@ -54,10 +54,11 @@ impl<A> Rollout<A> {
         A: Agent<G, Mind = Mind>,
     {
         let (mut actions, player) = (Vec::new(), game.to_act(state).unwrap_or(0));
-        game.actions(state, &mut actions)?;
+        game.options(state, &mut actions)?;
         let usual = self.finisher.act(game, state, mind)?;
-        actions.sort_by_key(|action| *action != usual);
-        game.drop_twins(state, &mut actions);
+        let name = game.action_name(state, usual);
+        actions.retain(|action| game.action_name(state, *action) != name);
+        actions.insert(0, usual);
         let mut totals = vec![0.0; actions.len()];
         for _ in 0..if actions.len() > 1 { self.samples } else { 0 } {
             let (mut world, luck) = (state.clone(), Seeded::new(mind.random.next()));

@@ -3,6 +3,7 @@
 use super::external::ExternalSpec;
 use crate::game::battle::spec::BattleSpec;
 use crate::game::battle::{Battle, Cast};
+use crate::game::board::BoardSpec;
 use crate::policy::PolicySet;
 use crate::source::{Error, Kind, Node, Placed, Problem, Result};
 
@@ -12,14 +13,17 @@ use super::Edit;
 pub enum Family {
     Battle,
     External,
+    Board,
 }
 
 impl Family {
-    pub const KINDS: [Kind; 2] = [Kind::of::<BattleSpec>("battle"), Kind::of::<ExternalSpec>("external")];
+    pub const KINDS: [Kind; 3] =
+        [Kind::of::<BattleSpec>("battle"), Kind::of::<ExternalSpec>("external"), Kind::of::<BoardSpec>("board")];
 
     pub fn of(spec: &Node) -> Family {
         match spec.get("kind").and_then(Node::text) {
             Some("external") => Family::External,
+            Some("board") => Family::Board,
             _ => Family::Battle,
         }
     }
@@ -32,6 +36,17 @@ impl Family {
                 policies.map_or(Ok(()), |policies| PolicySet::read(policies)?.check(&battle))
             }
             Family::External => spec.read::<ExternalSpec>()?.checked()?.read_files().map(drop),
+            _ => super::AnyGame::compile(spec, &Default::default()).map(drop),
+        }
+    }
+
+    /// How many seats a game has, where policies play each other.
+    pub fn seats(spec: &Node) -> Result<Option<usize>> {
+        match Family::of(spec) {
+            Family::Battle | Family::External => Ok(None),
+            _ => Ok(Some(
+                super::with_game!(super::AnyGame::compile(spec, &Default::default())?, game => crate::game::Game::players(&*game)),
+            )),
         }
     }
 

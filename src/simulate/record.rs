@@ -48,16 +48,14 @@ impl Recorder {
         Ok(())
     }
 
-    /// Each line of `log` comes with the player that it is about.
-    pub fn replay(&self, record: &Record, log: impl IntoIterator<Item = (usize, String)>) -> Replay {
-        let entry = |(unit, text)| Entry { fight: 1, turn: 0, event: "play", unit, id: None, amount: None, text };
+    pub fn replay(&self, record: &Record, entries: Vec<Entry>) -> Replay {
         let numbers =
             self.names.iter().zip(&record.numbers).filter(|((_, ty), value)| ty.is_number() && !value.is_missing());
         let numbers = numbers.map(|((name, _), value)| format!(", {name} {value}"));
         Replay {
             outcome: record.outcome,
             finals: self.finals(record),
-            entries: log.into_iter().map(entry).collect(),
+            entries,
             ending: record.outcome.name().to_owned() + &numbers.collect::<String>(),
         }
     }

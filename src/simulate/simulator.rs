@@ -98,6 +98,12 @@ pub enum Lineup {
         opponent: Arc<Dimension>,
         seat: Arc<Dimension>,
     },
+    /// The sides are `policy`, which has the seat, and `opponent`, which has all the others.
+    Matches {
+        sides: [(Arc<Dimension>, Vec<Member>); 2],
+        encounter: Option<Arc<Dimension>>,
+        seat: Arc<Dimension>,
+    },
 }
 
 pub fn label(axis: &Dimension, position: &Position) -> String {
@@ -109,6 +115,9 @@ impl Lineup {
         match self {
             Lineup::Encounters { policy, encounter, .. } => std::iter::once(policy).chain(encounter).collect(),
             Lineup::Duels { deck, opponent, seat } => [deck, opponent, seat].into_iter().collect(),
+            Lineup::Matches { sides, encounter, seat } => {
+                sides.iter().map(|(axis, _)| axis).chain(encounter).chain([seat]).collect()
+            }
         }
     }
 
@@ -119,6 +128,19 @@ impl Lineup {
 
     /// The id of a cell's encounter.
     pub fn encounter(&self, position: &Position) -> Option<String> {
-        if let Lineup::Encounters { encounter: Some(axis), .. } = self { Some(label(axis, position)) } else { None }
+        match self {
+            Lineup::Encounters { encounter, .. } | Lineup::Matches { encounter, .. } => {
+                encounter.as_ref().map(|axis| label(axis, position))
+            }
+            Lineup::Duels { .. } => None,
+        }
+    }
+
+    /// By the positions of the dimension `policy`.
+    pub fn policies(&self) -> &[Member] {
+        match self {
+            Lineup::Encounters { members, .. } | Lineup::Matches { sides: [(_, members), _], .. } => members,
+            Lineup::Duels { .. } => &[],
+        }
     }
 }

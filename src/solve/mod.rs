@@ -1,4 +1,12 @@
-//! Solvers. They know nothing of manifests or files.
+//! Solvers. They know a game only through `Game`, and nothing of manifests or files.
 
+mod branches;
 pub mod cmaes;
+pub mod exact;
 pub mod matrix;
+pub mod mcts;
+#[cfg(feature = "network")]
+pub mod network;
+pub mod review;
+#[cfg(feature = "network")]
+pub mod selfplay;

@@ -6,6 +6,8 @@ mod reference;
 mod rule_tests;
 mod scaffold;
 mod sync;
+#[cfg(feature = "network")]
+mod train;
 mod tune;
 mod watch;
 
@@ -14,5 +16,7 @@ pub use reference::{Topic, reference};
 pub use rule_tests::run_rule_tests;
 pub use scaffold::{Starter, scaffold};
 pub use sync::sync;
+#[cfg(feature = "network")]
+pub use train::Training;
 pub use tune::Tuning;
 pub use watch::Watch;

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::super::manifest::Manifest;
+use super::super::manifest::{Manifest, MatchSpec};
 use super::{Overrides, Planner};
 use crate::array::{Dimension, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Dims, Formula, Value};
 use crate::metric::Namespace;
-use crate::policy::PolicySet;
-use crate::simulate::{Family, Grid, Lineup};
-use crate::source::{Error, Errors, Node, Place, Problem, Result};
+use crate::policy::{Member, PolicySet};
+use crate::simulate::{Family, Grid, Lineup, SEATS};
+use crate::source::{Error, Errors, Node, Place, Placed, Problem, Result};
 
 type Label = (Value, Option<String>);
 
@@ -131,26 +131,66 @@ impl Planner<'_> {
         for knob in &self.grid.knobs {
             self.push_own_axis(knob.dimension.clone(), &knob.place)?;
         }
-        let policies =
-            manifest.policies.as_ref().map(|table| Ok((PolicySet::read(table)?, table.key_place()))).transpose()?;
+        let policies = manifest
+            .policies
+            .as_ref()
+            .map(|table| Result::<_>::Ok((PolicySet::read(table)?, table.key_place())))
+            .transpose()?;
         self.lineup = match (&manifest.duel, &policies) {
             (Some(_), _) => self.add_duels(manifest)?,
-            (None, Some((set, place))) => {
-                let total = (0..set.ids().count()).map(|entry| set.variants(entry)).sum::<usize>();
-                let (members, labels): (Vec<_>, Vec<_>) =
-                    set.members().take(total.min(crate::source::MAX_LABELS + 1)).unzip();
-                let (policy, kept) = self.add_built_in("policy", labels, place)?;
-                let members = kept.into_iter().map(|index| members[index]).collect();
-                Some(Lineup::Encounters { policy, members, encounter: self.add_encounters(manifest)? })
-            }
+            (None, Some((set, place))) => Some(self.add_policies(manifest, set, place)?),
             (None, None) => self.add_encounters(manifest).map(|_| None)?,
         };
+        self.names.encounter = self.built_in_axes.get("encounter").map(|(dim, _)| *dim);
         self.add_cards()?;
         if let Some((set, place)) = &policies {
             let most = (0..set.ids().count()).map(|entry| set.rule_count(entry)).max().unwrap_or(0);
             self.add_built_in("rule", (0..most.max(1)).map(|rule| (rule.into(), None)).collect(), place)?;
         }
         Errors::all(manifest.data.iter().map(|(name, data)| data.add_to(self, name, &data.key))).map(drop)
+    }
+
+    /// A dimension of all the policies, or of those with these ids.
+    fn add_members(
+        &mut self,
+        name: &str,
+        set: &PolicySet,
+        ids: &Option<Vec<Placed<String>>>,
+        place: &Place,
+    ) -> Result<(Arc<Dimension>, Vec<Member>)> {
+        let entry = |id: &Placed<String>| {
+            set.ids()
+                .position(|known| known == id.value)
+                .ok_or_else(|| Problem::unknown("policy", id, set.ids()).at(&id.place))
+        };
+        let wanted = ids.as_ref().map(|ids| Errors::all(ids.iter().map(entry))).transpose()?;
+        let members =
+            set.members().filter(|(member, _)| wanted.as_ref().is_none_or(|wanted| wanted.contains(&member.entry)));
+        let (members, labels): (Vec<_>, Vec<_>) = members.take(crate::source::MAX_LABELS + 1).unzip();
+        let (axis, kept) = self.add_built_in(name, labels, place)?;
+        Ok((axis, kept.into_iter().map(|index| members[index]).collect()))
+    }
+
+    fn add_policies(&mut self, manifest: &Manifest, set: &PolicySet, place: &Place) -> Result<Lineup> {
+        let all = MatchSpec::default();
+        let pairing = manifest.pairing.as_ref().map_or(&all, |pairing| &pairing.value);
+        let (policy, members) = self.add_members("policy", set, &pairing.policies, place)?;
+        let seats = self.grid.spec.as_ref().map(Family::seats).transpose()?.flatten();
+        match (seats, &manifest.pairing) {
+            (None, None) => Ok(Lineup::Encounters { policy, members, encounter: self.add_encounters(manifest)? }),
+            (None, Some(pairing)) => Err(Error::at(
+                &pairing.key,
+                "this game has no second player",
+                "remove `[match]`; decks meet in a `[duel]`",
+            )),
+            (Some(seats), _) => Ok(Lineup::Matches {
+                sides: [(policy, members), self.add_members("opponent", set, &pairing.opponents, place)?],
+                encounter: self.add_encounters(manifest)?,
+                seat: self
+                    .add_built_in("seat", SEATS[..seats].iter().map(|&seat| (seat.into(), None)).collect(), place)?
+                    .0,
+            }),
+        }
     }
 
     fn add_encounters(&mut self, manifest: &Manifest) -> Result<Option<Arc<Dimension>>> {

@@ -32,7 +32,7 @@ pub struct Step {
 
 impl Step {
     pub fn is_costly(&self) -> bool {
-        false
+        self.jobs.iter().any(|job| matches!(job, Job::Kernel(kernel) if kernel.solves_games()))
     }
 }
 

@@ -19,9 +19,10 @@ use super::output::check_file_names;
 use super::robustness::RobustnessSpec;
 use super::threshold::Threshold;
 use super::{Lab, Overrides};
+use crate::array::Position;
 use crate::metric::Metrics;
 use crate::render::{Figure, Lang, Renderers, Report};
-use crate::simulate::{Battles, External, Family, Grid, Lineup, Precision, Reseeding, Simulator, Survey};
+use crate::simulate::{Battles, External, Family, Grid, Lineup, Matches, Precision, Reseeding, Simulator, Survey};
 use crate::source::{Errors, Node, Result};
 
 /// A manifest that is known to make sense, and is ready to run.
@@ -161,9 +162,24 @@ impl Experiment {
         let lineup = self.lineup.as_ref().ok_or_else(|| built_in::no_lineup().at(&grid.manifest.place))?;
         let shape = lineup.cells(grid, space, probes);
         Ok(match grid.family().unwrap_or(Family::Battle) {
-            Family::Battle => Box::new(Battles::new(grid, lineup, space, probes)?),
+            Family::Battle if !matches!(lineup, Lineup::Matches { .. }) => {
+                Box::new(Battles::new(grid, lineup, space, probes)?)
+            }
             Family::External => Box::new(External { grid, lineup, shape, programs: self.overrides.programs.as_ref() }),
+            _ => Box::new(Matches { grid, lineup, shape }),
         })
+    }
+
+    /// One for each encounter, at each point of the knobs that change the game.
+    #[cfg(feature = "network")]
+    pub fn games(&self) -> Result<Vec<crate::simulate::AnyGame>> {
+        let (space, encounter) = (&self.names.store.space, self.names.encounter);
+        let shape = space.only(self.grid.game_dims() | encounter.into_iter().collect());
+        let game = |position: Position| {
+            self.grid
+                .game(&position, encounter.map(|dim| space.axes[dim].labels()[position[dim]].to_string()).as_deref())
+        };
+        shape.positions(&crate::array::ORIGIN).map(game).collect()
     }
 
     /// The cells and the fights that a run has. With a precision, it may need fewer fights.
@@ -177,7 +193,7 @@ impl Experiment {
         (self.size().1 as f64 * self.robustness.as_ref().map_or(1.0, RobustnessSpec::cost)) as u64
     }
 
-    pub fn first_seed(&self, position: &crate::array::Position) -> Result<u64> {
+    pub fn first_seed(&self, position: &Position) -> Result<u64> {
         Ok(self.grid.seeds(position)?.get(0).unwrap_or(1))
     }
 }

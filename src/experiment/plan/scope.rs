@@ -47,6 +47,8 @@ pub struct Names {
     /// The symbol for each dimension's labels.
     pub labels: Vec<usize>,
     pub built_ins: HashMap<String, usize>,
+    /// The dimension of the encounters.
+    pub encounter: Option<usize>,
 }
 
 impl Names {
@@ -337,6 +339,15 @@ impl Namespace for Planner<'_> {
             probes.push(probe);
             probes.len() - 1
         })
+    }
+
+    fn grid(&self) -> &Grid {
+        self.grid
+    }
+
+    fn encounter(&mut self) -> Result<Option<Arc<Dimension>>> {
+        self.use_built_in(self.names.encounter.into_iter().collect())?;
+        Ok(self.names.encounter.map(|dim| self.names.store.space.axes[dim].clone()))
     }
 
     fn looks(&self) -> usize {

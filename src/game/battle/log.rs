@@ -37,7 +37,7 @@ impl Watcher for () {
 }
 
 /// One line of a replay.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Entry {
     pub fight: usize,
     pub turn: i64,
@@ -50,6 +50,9 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub amount: Option<i64>,
     pub text: String,
+    /// In a match, every action that was legal.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub legal: Vec<String>,
 }
 
 #[derive(Default)]
@@ -146,6 +149,15 @@ impl Watcher for Log {
             Sight::Died(unit) => ("death", unit, None, None, "dies".into()),
         };
         let (id, text) = (id.map(|id| id.to_string()), format!("{} {text}", who(unit)));
-        self.0.push(Entry { fight: state.fight + 1, turn: state.turn, event, unit, id, amount, text });
+        self.0.push(Entry {
+            fight: state.fight + 1,
+            turn: state.turn,
+            event,
+            unit,
+            id,
+            amount,
+            text,
+            legal: Vec::new(),
+        });
     }
 }

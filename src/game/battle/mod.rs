@@ -2,8 +2,10 @@
 
 mod code;
 mod compile;
+mod encode;
 mod log;
 mod names;
+mod observe;
 mod play;
 mod printed;
 mod rule_test;
@@ -24,7 +26,7 @@ pub use rules::{Battle, Cost};
 pub use state::{Card, Choice, Frame, Outcome, State};
 pub use view::View;
 
-use super::{Action, Chance, Game, Stream};
+use super::{Action, Chance, Encoder, Game, Key, Stream};
 use crate::source::Result;
 
 impl Game for Battle {
@@ -47,17 +49,33 @@ impl Game for Battle {
         View { battle: self, state }.choices(|choice| actions.push(choice.into()))
     }
 
-    fn drop_twins(&self, state: &State, actions: &mut Vec<Action>) {
-        let (pile, mut seen) = (View { battle: self, state }.asked_pile(), Vec::new());
-        actions.retain(|&action| {
-            let Choice::Card { slot, target } = action.into() else { return true };
-            let counted = state.side.counters.iter().any(|(card, ..)| *card == pile[slot]);
-            let likeness = (pile[slot].kind, counted.then_some(slot), target);
-            !seen.contains(&likeness) && {
-                seen.push(likeness);
-                true
-            }
-        });
+    fn options(&self, state: &State, options: &mut Vec<Action>) -> Result<()> {
+        self.actions(state, options)?;
+        if !self.matters.order {
+            options.sort_unstable_by_key(|action| self.likeness(state, *action));
+            options.dedup_by_key(|action| self.likeness(state, *action));
+        }
+        Ok(())
+    }
+
+    fn players(&self) -> usize {
+        self.heroes.len()
+    }
+
+    fn observe(&self, state: &State, player: usize, key: &mut Key) {
+        View { battle: self, state }.observe(player, key)
+    }
+
+    fn describe(&self, state: &State, player: usize) -> String {
+        View { battle: self, state }.describe(player)
+    }
+
+    fn action_name(&self, state: &State, action: Action) -> String {
+        View { battle: self, state }.choice_name(action.into())
+    }
+
+    fn encoder(&self) -> Option<&dyn Encoder<State>> {
+        (!self.is_duel()).then_some(self)
     }
 
     #[inline]
@@ -65,16 +83,16 @@ impl Game for Battle {
         Play::new(self, state, chance, &mut ()).apply(action.into())
     }
 
-    /// A win is worth 1 and the share of HP kept. Anything else is worth up to half for the harm done.
+    /// A win is worth 1, and up to a tenth more for the HP kept. Anything else is worth up to a tenth for the harm done.
     fn payoff(&self, state: &State, player: usize) -> f64 {
         let share = |units: std::ops::Range<usize>| {
             let (hp, max) = state.units[units].iter().fold((0, 0), |(hp, max), unit| (hp + unit.hp, max + unit.max_hp));
             hp as f64 / max.max(1) as f64
         };
         if state.outcome.map(|outcome| outcome.seen_by(player)) == Some(Outcome::Won) {
-            return 1.0 + share(player..player + 1);
+            return 1.0 + share(player..player + 1) / 10.0;
         }
-        (state.fight as f64 + 1.0 - share(state.foes(player))) / (2 * self.fights.len()) as f64
+        (state.fight as f64 + 1.0 - share(state.foes(player))) / (10 * self.fights.len()) as f64
     }
 
     fn resample(&self, state: &mut State, player: usize, random: &mut Stream) {

@@ -45,6 +45,7 @@ pub struct Battle {
     pub copies_differ: bool,
     /// Whether it is one player against one enemy, with no statuses, and only fixed costs, attacks and block.
     pub is_bare: bool,
+    pub(super) matters: super::observe::Matters,
     pub(super) has_innate: bool,
     /// Whether any card is ethereal or retained.
     pub(super) sorts_hand: bool,

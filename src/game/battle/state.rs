@@ -88,7 +88,7 @@ pub struct Ask {
 }
 
 /// The cards of one player. The top of the draw pile is its end.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Side {
     pub hand: Vec<Card>,
     pub draw: Vec<Card>,
@@ -179,7 +179,7 @@ impl Progress {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct State {
     pub outcome: Option<Outcome>,
     /// The seat whose turn it is. It is always 0 outside a duel.
@@ -204,6 +204,24 @@ pub struct State {
     pub hp_lost: [i64; 2],
     pub steps_left: i32,
 }
+
+/// A derived `clone_from` would not reuse the lists' memory, and solvers copy a state for every step.
+macro_rules! clone_by_field {
+    ($type:ident: $($field:ident)*) => {
+        impl Clone for $type {
+            fn clone(&self) -> Self {
+                $type { $($field: self.$field.clone()),* }
+            }
+
+            fn clone_from(&mut self, other: &Self) {
+                $(self.$field.clone_from(&other.$field);)*
+            }
+        }
+    };
+}
+
+clone_by_field!(Side: hand draw discard exhaust gone created counters asks energy shuffles played played_before_turn);
+clone_by_field!(State: outcome active side waiting units living numbers paused fight turn turns hp_lost steps_left);
 
 impl State {
     #[inline]

@@ -32,7 +32,7 @@ impl<'a> Battles<'a> {
         let axes = lineup.axes().dims();
         let shape = lineup.cells(grid, space, probes);
         let casting = if let Lineup::Encounters { policy, .. } = lineup { axes - Dims::one(policy.id) } else { axes };
-        let battle_shape = space.only(grid.dims_outside(&["metrics", "seeds", "policies", "duel"]) | casting);
+        let battle_shape = space.only(grid.game_dims() | casting);
         let mut battles = Battles { grid, lineup, shape, battle_shape, rule_starts: Vec::new() };
         let policies = battles.base_policies()?;
         battles.rule_starts.push(2 * battles.spec_cards().map_or(0, |cards| cards.len()));
@@ -116,7 +116,7 @@ impl Simulator for Battles<'_> {
     }
 
     fn block_cells(&self) -> usize {
-        BLOCK_CELLS
+        if self.base_policies().is_ok_and(|set| set.searches()) { 1 } else { BLOCK_CELLS }
     }
 
     fn check(&self, probes: &[Probe], seeds: &[Seeds]) -> Result<Reached> {

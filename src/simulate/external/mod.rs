@@ -17,6 +17,7 @@ use super::record::{Record, Recorder};
 use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Shard, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::Type;
+use crate::game::battle::Entry;
 use crate::source::{Error, FORMAT, Result};
 use protocol::{NamedPolicy, Request};
 
@@ -139,7 +140,9 @@ impl Simulator for External<'_> {
     fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {
         let cell = self.cell(position, &[])?;
         let (record, log) = self.ask(&cell, vec![seed], true)?.remove(0);
-        Ok(cell.recorder.replay(&record, log.into_iter().map(|line| (0, line))))
+        Ok(cell
+            .recorder
+            .replay(&record, log.into_iter().map(|text| Entry { event: "play", text, ..Entry::default() }).collect()))
     }
 }
 

@@ -11,11 +11,13 @@ pub use numbers::running_totals;
 pub use reach::Section;
 
 use super::names::{Context, Names};
+use super::observe::Matters;
 use super::rules::{
     Amount, CardKind, Cost, Hero, Hooks, MAX_CARDS, MAX_UNITS, Modifier, StatusKind, Transfer, VaryingCost,
 };
 use super::spec::{
-    BattleSpec, CardSpec, DeckSpec, EncounterSpec, Event, Map, ModifierSpec, PileName, PlayerSpec, StatusSpec, Unplayed,
+    BattleSpec, CardSpec, DeckSpec, EncounterSpec, Event, Map, ModifierSpec, Pick, PileName, PlayerSpec, StatusSpec,
+    Unplayed,
 };
 use super::{Battle, Card};
 use crate::expr::Formula;
@@ -108,7 +110,22 @@ impl Battle {
             && programs.all(|program| program.plain.is_some())
             && cards.iter().all(|card| !matches!(card.cost, Cost::Varying(_)));
         let waited_for = |hooks: &Hooks| !hooks.triggers.is_empty() || !hooks.decays.is_empty();
+        let reached = [
+            (Section::Statuses, names.statuses.iter().collect::<Vec<_>>()),
+            (Section::Enemies, reach.enemies.keys().collect()),
+        ];
+        let reached =
+            reached.iter().flat_map(|(section, ids)| ids.iter().filter_map(|id| root.at([section.key(), id])));
+        // An entry that is `like` another may get its formulas from any.
+        let parts = reached.flat_map(|entry| if entry.get("like").is_some() { [entry, root] } else { [entry; 2] });
+        let parts =
+            parts.chain(names.cards.values()).chain(["rules", "player"].into_iter().filter_map(|key| root.get(key)));
+        let in_turn =
+            cards.iter().any(|card| card.ethereal) || transfers.iter().any(|transfer| transfer.pick == Pick::All);
+        let watched = waited_for(&hooks[Event::CardExhausted as usize])
+            || transfers.iter().any(|transfer| transfer.to == PileName::Hand);
         Ok(Battle {
+            matters: Matters::of(parts, in_turn && watched),
             energy,
             draw,
             hand_limit,

@@ -37,19 +37,51 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
         }
     }
 
-    fn draw_one_by_one(&mut self, count: usize) {
-        for _ in 0..count {
-            if self.state.side.draw.is_empty() && !self.reshuffle() {
-                return;
+    fn draw_one_by_one(&mut self, mut count: usize) {
+        while count > 0 && (!self.state.side.draw.is_empty() || self.reshuffle()) {
+            let size = self.state.side.draw.len();
+            let is_unordered =
+                self.chance.seed().is_none() && !self.chance.cares_for_order() && !self.battle.matters.order;
+            // These limits keep the count of the ways to pick within 64 bits.
+            let at_once = if is_unordered && size <= 1000 { count.min(size).min(5) } else { 1 };
+            if self.chance.seed().is_none() {
+                self.pick_for_the_top(at_once);
             }
-            let side = &mut self.state.side;
-            if let (None, size @ 2..) = (self.chance.seed(), side.draw.len()) {
-                side.draw.swap(self.chance.below(Source::Shuffles, size as u64) as usize, size - 1);
+            for _ in 0..at_once {
+                let Some(card) = self.state.side.draw.pop() else { return };
+                self.state.side.hand.push(card);
+                self.see(Sight::Drew(card));
             }
-            let Some(card) = side.draw.pop() else { return };
-            side.hand.push(card);
-            self.see(Sight::Drew(card));
+            count -= at_once;
         }
+    }
+
+    /// Picks cards from the draw pile as from a bag. Chance decides only how many of each likeness, so a solver has few cases.
+    fn pick_for_the_top(&mut self, mut due: usize) {
+        let mut pile = std::mem::take(&mut self.state.side.draw);
+        let likeness = |card: &Card| self.battle.card_likeness(&self.state.side, *card);
+        pile.sort_unstable_by_key(likeness);
+        let ways = |among: usize, count: usize| {
+            (0..count).fold(1, |ways, taken| ways * among.saturating_sub(taken) as u64 / (taken as u64 + 1))
+        };
+        let (mut unseen, mut top) = (pile.len(), pile.len());
+        while due > 0 {
+            let alike =
+                pile[..unseen].iter().rev().take_while(|card| likeness(card) == likeness(&pile[unseen - 1])).count();
+            unseen -= alike;
+            let (mut totals, mut total) = ([0; 6], 0);
+            for (taken, running) in totals.iter_mut().enumerate().take(due.min(alike) + 1) {
+                total += ways(alike, taken) * ways(unseen, due - taken);
+                *running = total;
+            }
+            let taken = self.chance.weighted(Source::Shuffles, &totals[..=due.min(alike)]);
+            for index in (unseen..unseen + taken).rev() {
+                top -= 1;
+                pile.swap(index, top);
+            }
+            due -= taken;
+        }
+        self.state.side.draw = pile;
     }
 
     /// Says whether there is now a card to draw.
@@ -70,6 +102,16 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     /// Gives how many it drew.
     pub(super) fn draw_innate(&mut self) -> i64 {
         let mut drawn = 0;
+        if self.chance.seed().is_none() {
+            let pile = &mut self.state.side.draw;
+            pile.sort_by_key(|card| !self.battle.cards[usize::from(card.kind)].innate);
+            let innate = pile.iter().filter(|card| self.battle.cards[usize::from(card.kind)].innate).count();
+            let order_counts =
+                self.chance.cares_for_order() || self.battle.matters.order || innate > self.battle.hand_limit;
+            for last in (1..innate).rev().filter(|_| order_counts) {
+                pile.swap(last, self.chance.below(Source::Shuffles, last as u64 + 1) as usize);
+            }
+        }
         for slot in (0..self.state.side.draw.len()).rev() {
             let side = &mut self.state.side;
             if self.battle.cards[usize::from(side.draw[slot].kind)].innate && side.hand.len() < self.battle.hand_limit {

@@ -1,0 +1,104 @@
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::intervals::tidy;
+use super::{DimensionName, Metric, MetricPlan, Slice};
+use crate::expr::{Type, Value};
+use crate::policy::{Maximise, Playable};
+use crate::simulate::{AnyGame, SEATS, with_game};
+use crate::solve::exact::{DEFAULT_BUDGET, Solver};
+use crate::solve::review::review;
+use crate::source::{Fraction, Problem, Result};
+
+const MAX_MISTAKES: usize = 1000;
+
+/// Exact best play in a battle or on a board, for each encounter and knob value. Shuffles count as uniform.
+/// Outputs: `win`, the chance of a win, or `hp`; on a board also `value`, which is 1, 0 or -1 for the first player; and `states`.
+/// With `policies`, each policy's exact `achieved` and its `gap`, and its costliest `mistakes` with their `mistake_cost` over the new dimension `rank`.
+/// On a board those are for each `seat`, against the opponent that exploits it most.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BestPlay {
+    /// The chance of a win, by default; or the expected HP left, where anything but a win counts as 0.
+    #[serde(default)]
+    maximise: Maximise,
+    /// Also evaluates the manifest's policies exactly. One that searches by chance, or follows a pattern, is missing.
+    #[serde(default)]
+    policies: bool,
+    /// How many mistakes to list for each policy: 3 by default.
+    #[schemars(range(min = 1, max = MAX_MISTAKES))]
+    mistakes: Option<usize>,
+    /// The most states to solve: 10,000,000 by default. Past it, the run stops and says so.
+    node_budget: Option<usize>,
+}
+
+impl BestPlay {
+    fn listed(&self) -> usize {
+        self.mistakes.unwrap_or(3).clamp(1, MAX_MISTAKES)
+    }
+
+    fn solve<G: Playable>(&self, game: &G, slice: &Slice) -> Result<Vec<Vec<Value>>> {
+        let aim = game.aim(self.maximise).map_err(|problem| problem.maybe_at(None))?;
+        let mut solver = Solver::new(game, aim, self.node_budget.unwrap_or(DEFAULT_BUDGET));
+        let best = solver.solve()?;
+        let mut outputs = vec![vec![best.clone().max(Fraction::ZERO).into()]];
+        outputs.extend(G::IS_OPEN.then(|| vec![best.clone().into()]));
+        outputs.push(vec![solver.table.len().into()]);
+        let Some(lineup) = slice.world.lineup.filter(|_| self.policies) else { return Ok(outputs) };
+
+        let set = slice.world.grid.policies(slice.world.grid.dims_touching(&["policies"]), &slice.position)?;
+        let seats = slice.labels(&DimensionName::new("seat", &slice.world.grid.manifest.place));
+        let seats: Vec<usize> = if G::IS_OPEN {
+            seats.iter().filter_map(|seat| SEATS.iter().position(|name| seat.text() == Some(name))).collect()
+        } else {
+            vec![0]
+        };
+        let [mut achieved, mut gaps, mut texts, mut costs]: [Vec<Value>; 4] = Default::default();
+        for member in lineup.policies() {
+            let player = set.player(*member, game)?;
+            for &seat in &seats {
+                let (value, mistakes) = review(&mut solver, &*player, seat)?.unzip();
+                achieved.push(value.as_ref().map(|value| if seat == 0 { value.clone() } else { -value }).into());
+                gaps.push(value.map(|value| (&best - &value).abs()).into());
+                for mistake in (0..self.listed()).map(|rank| mistakes.as_ref()?.get(rank)) {
+                    texts.push(mistake.map(|mistake| mistake.text.as_str()).into());
+                    costs.push(mistake.map(|mistake| tidy(mistake.cost)).into());
+                }
+            }
+        }
+        Ok([outputs, vec![achieved, gaps, texts, costs]].concat())
+    }
+}
+
+impl Metric for BestPlay {
+    const KIND: &'static str = "best_play";
+
+    fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
+        let (game, place) = (plan.per_game(self.policies)?, plan.place().clone());
+        with_game!(&game, game => game.aim(self.maximise).map(drop)).map_err(|problem| problem.at(&place))?;
+        let is_board = !matches!(game, AnyGame::Battle(_));
+        plan.output(if self.maximise == Maximise::Hp { "hp" } else { "win" }, Type::Fraction, &[])?;
+        if is_board {
+            plan.output("value", Type::Fraction, &[])?;
+        }
+        plan.output("states", Type::Integer, &[])?;
+        if !self.policies {
+            return Ok(());
+        }
+        let mut along: Vec<_> = ["policy", "seat"][..1 + usize::from(is_board)]
+            .iter()
+            .map(|name| DimensionName::new(name, &place))
+            .collect();
+        ["achieved", "gap"]
+            .iter()
+            .try_for_each(|name| plan.output(name, Type::Fraction, &along.iter().collect::<Vec<_>>()))?;
+        along.push(plan.new_dimension(&None, "rank", (1..=self.listed()).map(Value::from))?);
+        [("mistakes", Type::Text), ("mistake_cost", Type::Real)]
+            .iter()
+            .try_for_each(|(name, ty)| plan.output(name, *ty, &along.iter().collect::<Vec<_>>()))
+    }
+
+    fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
+        slice.solve(|game| with_game!(game, game => self.solve(&*game, slice)))
+    }
+}

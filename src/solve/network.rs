@@ -1,0 +1,238 @@
+//! One network with a policy head and a value head. Its residual blocks are 3×3 convolutions on a board, and plain layers elsewhere.
+
+use std::collections::HashMap;
+
+use candle_core::{Device, Tensor};
+use serde::{Deserialize, Serialize};
+
+use super::mcts::{Evaluator, Values};
+use crate::game::{Action, Encoder, Game, Layout, Seeded, Stream};
+use crate::source::{Error, FORMAT, Problem, Result};
+
+pub const PUCT_EXPLORATION: f32 = 1.5;
+const VALUE_WIDTH: usize = 64;
+const METADATA_KEY: &str = "ashlab";
+
+/// What a checkpoint holds besides the weights.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct About {
+    pub format: i64,
+    pub layout: Layout,
+    pub channels: usize,
+    pub blocks: usize,
+    pub history: Vec<Milestone>,
+}
+
+/// The end of one iteration of training.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Milestone {
+    pub games: u64,
+    pub strength: f64,
+    pub policy_loss: f64,
+    pub value_loss: f64,
+}
+
+#[derive(Clone)]
+pub struct Network {
+    pub about: About,
+    /// Each layer's weights and then its biases.
+    pub weights: Vec<Tensor>,
+    /// On a board, the nine cells round each cell. One past the last stands for all that are off the edge.
+    neighbours: Option<Tensor>,
+}
+
+impl From<candle_core::Error> for Error {
+    fn from(error: candle_core::Error) -> Error {
+        Error::failure(format!("the network failed: {error}"), "try fewer `channels` or `blocks`")
+    }
+}
+
+impl About {
+    /// Each layer's name, inputs and outputs.
+    fn layers(&self) -> Vec<(String, usize, usize)> {
+        let (cells, channels) = (self.layout.width * self.layout.height, self.channels);
+        let reach = if cells > 1 { 9 } else { 1 };
+        let trunk =
+            (0..2 * self.blocks).map(|index| (format!("block{}.{}", index / 2, index % 2), reach * channels, channels));
+        let heads = [
+            ("policy", cells * channels, self.layout.actions),
+            ("value.0", cells * channels, VALUE_WIDTH),
+            ("value.1", VALUE_WIDTH, 1),
+        ];
+        let heads = heads.map(|(name, inputs, outputs)| (name.into(), inputs, outputs));
+        [("input".into(), reach * self.layout.planes, channels)].into_iter().chain(trunk).chain(heads).collect()
+    }
+
+    fn tensors(&self) -> Vec<(String, [usize; 2])> {
+        let of = |(name, inputs, outputs)| {
+            [(format!("{name}.weight"), [inputs, outputs]), (format!("{name}.bias"), [1, outputs])]
+        };
+        self.layers().into_iter().flat_map(of).collect()
+    }
+}
+
+impl Network {
+    fn with(about: About, weights: Vec<Tensor>) -> Result<Network> {
+        let (width, height) = (about.layout.width as i64, about.layout.height as i64);
+        let around = |cell: i64| {
+            (0..9).map(move |way| (cell / height + way / 3 - 1, cell % height + way % 3 - 1)).map(
+                move |(column, row)| {
+                    (if (0..width).contains(&column) && (0..height).contains(&row) {
+                        column * height + row
+                    } else {
+                        width * height
+                    }) as u32
+                },
+            )
+        };
+        let neighbours = (width * height > 1)
+            .then(|| Tensor::from_iter((0..width * height).flat_map(around), &Device::Cpu))
+            .transpose()?;
+        Ok(Network { about, weights, neighbours })
+    }
+
+    /// The weights come from our own generator, since candle's cannot be seeded on a CPU.
+    pub fn random(layout: Layout, channels: usize, blocks: usize, random: &mut Stream) -> Result<Network> {
+        let about = About { format: FORMAT, layout, channels, blocks, history: Vec::new() };
+        let tensor = |(name, [inputs, outputs]): (String, [usize; 2])| {
+            // A block starts near to doing nothing, and a head near to knowing nothing.
+            let gain = if name.ends_with("bias") {
+                0.0
+            } else if name.contains(".1.") || name.starts_with("policy") {
+                0.1
+            } else {
+                1.0
+            };
+            let values = (0..inputs * outputs).map(|_| (gain * random.normal() * (2.0 / inputs as f64).sqrt()) as f32);
+            Tensor::from_vec(values.collect(), (inputs, outputs), &Device::Cpu)
+        };
+        let weights = about.tensors().into_iter().map(tensor).collect::<Result<_, _>>()?;
+        Network::with(about, weights)
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::json!(self.about).to_string())]);
+        let tensors = self.about.tensors().into_iter().map(|(name, _)| name).zip(&self.weights);
+        Ok(safetensors::serialize(tensors, Some(metadata)).map_err(candle_core::Error::from)?)
+    }
+
+    /// Refuses the checkpoint of a game of another shape.
+    pub fn from_bytes(bytes: &[u8], layout: &Layout) -> Result<Network, Problem> {
+        let broken = |cause: &dyn std::fmt::Display| {
+            Problem::new(format!("this is not a whole checkpoint: {cause}"), "make one with `ashlab train`")
+        };
+        let (_, header) = safetensors::SafeTensors::read_metadata(bytes).map_err(|error| broken(&error))?;
+        let about = header
+            .metadata()
+            .as_ref()
+            .and_then(|metadata| metadata.get(METADATA_KEY))
+            .ok_or_else(|| broken(&"ashlab did not write it"))?;
+        let about: serde_json::Value = serde_json::from_str(about).map_err(|error| broken(&error))?;
+        if about["format"].as_i64() > Some(FORMAT) {
+            return Err(Problem::new(
+                format!("this checkpoint has the newer format {}", about["format"]),
+                "upgrade ashlab",
+            ));
+        }
+        let about: About = serde_json::from_value(about).map_err(|error| broken(&error))?;
+        if about.layout != *layout {
+            let cause = format!(
+                "this checkpoint is for {}, and the game has another shape: {}",
+                about.layout.meaning, layout.meaning
+            );
+            return Err(Problem::new(cause, "train one on this game"));
+        }
+        if about.blocks.max(about.channels) > bytes.len() {
+            return Err(broken(&"it is too small for its layers"));
+        }
+        let mut stored = candle_core::safetensors::load_buffer(bytes, &Device::Cpu).map_err(|error| broken(&error))?;
+        let take = |(name, shape): (String, [usize; 2])| {
+            stored
+                .remove(&name)
+                .filter(|tensor| tensor.dims() == shape && tensor.dtype() == candle_core::DType::F32)
+                .ok_or_else(|| broken(&format!("`{name}` does not fit")))
+        };
+        let weights = about.tensors().into_iter().map(take).collect::<Result<_, _>>()?;
+        Network::with(about, weights).map_err(|error| broken(&error))
+    }
+
+    /// The logits of every slot, and the value for the player to act, for each position of a batch.
+    pub fn forward(&self, features: Vec<f32>) -> candle_core::Result<(Tensor, Tensor)> {
+        let (layout, cells) = (&self.about.layout, self.about.layout.width * self.about.layout.height);
+        let batch = features.len() / (cells * layout.planes);
+        let dense = |input: &Tensor, layer: usize| {
+            input.matmul(&self.weights[2 * layer])?.broadcast_add(&self.weights[2 * layer + 1])
+        };
+        // Gathering each cell's neighbours makes a convolution one product of matrices, forwards and backwards.
+        let convolve = |input: &Tensor, layer: usize| match &self.neighbours {
+            Some(around) => dense(
+                &input
+                    .reshape((batch, cells, ()))?
+                    .pad_with_zeros(1, 0, 1)?
+                    .index_select(around, 1)?
+                    .reshape((batch * cells, ()))?,
+                layer,
+            ),
+            None => dense(input, layer),
+        };
+        let mut trunk =
+            convolve(&Tensor::from_vec(features, (batch * cells, layout.planes), &Device::Cpu)?, 0)?.relu()?;
+        for block in 0..self.about.blocks {
+            trunk = (convolve(&convolve(&trunk, 1 + 2 * block)?.relu()?, 2 + 2 * block)? + trunk)?.relu()?;
+        }
+        let (trunk, heads) = (trunk.reshape((batch, ()))?, 1 + 2 * self.about.blocks);
+        Ok((dense(&trunk, heads)?, dense(&dense(&trunk, heads + 1)?.relu()?, heads + 2)?.flatten_all()?))
+    }
+
+    pub fn judge(&self, features: Vec<f32>) -> Result<Vec<(Vec<f32>, f32)>> {
+        let (logits, values) = self.forward(features)?;
+        Ok(logits.to_vec2()?.into_iter().zip(values.to_vec1()?).collect())
+    }
+}
+
+pub fn encoder<G: Game>(game: &G) -> Result<&dyn Encoder<G::State>, Problem> {
+    game.encoder().ok_or_else(|| {
+        Problem::new(
+            "a network cannot play this game",
+            "it plays boards, and battles against enemies; `mcts` plays any",
+        )
+    })
+}
+
+/// Turns the network's answer for a position into its options' priors, and gives each player's value.
+pub fn interpret<G: Game>(
+    game: &G,
+    state: &G::State,
+    options: &[Action],
+    (logits, value): &(Vec<f32>, f32),
+    priors: &mut Vec<f32>,
+) -> Values {
+    priors.clear();
+    priors.extend(
+        game.encoder()
+            .into_iter()
+            .flat_map(|encoder| options.iter().map(move |action| logits[encoder.slot(state, *action)])),
+    );
+    let highest = priors.iter().copied().fold(f32::MIN, f32::max);
+    priors.iter_mut().for_each(|prior| *prior = (*prior - highest).exp());
+    let total: f32 = priors.iter().sum();
+    priors.iter_mut().for_each(|prior| *prior /= total);
+    std::array::from_fn(|player| if game.to_act(state) == Some(player) { *value } else { -value })
+}
+
+impl<G: Game> Evaluator<G> for &Network {
+    const IS_GUIDE: bool = true;
+
+    fn evaluate(
+        &mut self,
+        game: &G,
+        world: &mut G::State,
+        _: &mut Seeded,
+        options: &[Action],
+        priors: &mut Vec<f32>,
+    ) -> Result<Values> {
+        let mut features = Vec::new();
+        game.encoder().iter().for_each(|encoder| encoder.encode(world, &mut features));
+        Ok(interpret(game, world, options, &self.judge(features)?[0], priors))
+    }
+}
