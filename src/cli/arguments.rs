@@ -91,6 +91,13 @@ pub enum Command {
         #[command(flatten)]
         changes: Changes,
     },
+    /// Print a small game in Gambit's .efg format
+    Export {
+        /// A spec, or a manifest whose knobs and encounters `--only` narrows to one game
+        path: PathBuf,
+        #[command(flatten)]
+        changes: Changes,
+    },
     /// Check files against their schemas and for meaning, without running them
     Validate {
         /// Files of any kind, or folders

@@ -18,7 +18,7 @@ use clap::{CommandFactory, Parser};
 use crate::experiment::{FileKind, Lab, Overrides, write_atomically};
 use crate::simulate::end_all_programs;
 use crate::source::Result;
-use crate::workflow::{Sides, Starter, Topic, reference, scaffold};
+use crate::workflow::{Sides, Starter, Topic, export, reference, scaffold};
 use arguments::{Arguments, Command};
 
 const INTERRUPTED: i32 = 130;
@@ -82,6 +82,7 @@ impl Lab {
             Command::Train { manifest, out, restart, changes } => {
                 train::train(self, &manifest, &changes.on(base)?, &out, restart)?
             }
+            Command::Export { path, changes } => print(export(self, &path, &changes.on(base)?)?.trim_end()),
             Command::Validate { paths } => checks::validate(self, &paths)?,
             Command::Replay(arguments) => replay::replay(self, &arguments, base)?,
             Command::New { folder, pricing, from, encoding } => {

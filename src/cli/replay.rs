@@ -11,6 +11,10 @@ use crate::source::{Error, FORMAT, Place, Problem, Result};
 
 pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
     let experiment = Experiment::load(lab, &arguments.manifest, &base.with_flags(&arguments.set, &[])?)?;
+    // A policy may play what a metric has solved.
+    if experiment.grid.policies(crate::expr::Dims::NONE, &ORIGIN).is_ok_and(|set| set.metrics().next().is_some()) {
+        experiment.trial()?;
+    }
     let simulator = experiment.simulator()?;
     let (shape, mut position) = (simulator.shape(), ORIGIN);
     for flag in &arguments.at {

@@ -12,6 +12,8 @@ use crate::source::{Node, Place};
 const MAX_CHARTS: usize = 6;
 const MAX_SPREAD: usize = 16;
 const MAX_PANELS: usize = 8;
+/// Seven solvers' milestones.
+const MAX_CONVERGENCE: usize = 200;
 const MAX_LINES: usize = 7;
 const MAX_BARS: usize = 60;
 const MAX_POINTS: usize = 2000;
@@ -73,7 +75,15 @@ pub fn default_figures(names: &Names, lang: Lang, place: &Place) -> Vec<(String,
         add(&if dims.is_empty() { "summary".into() } else { format!("by-{}", shape.names().join("-")) }, table);
         let first_number =
             members.iter().zip(&formulas).find(|((_, symbol), _)| names.about[*symbol].symbol.ty.is_number());
-        if let (Some(((name, symbol), formula)), Some(kind), true) = (first_number, chart(&shape), charts < MAX_CHARTS)
+        if let (Some(((name, _), formula)), Some("iteration"), true) =
+            (first_number, shape.names().last().copied(), shape.cells() <= MAX_CONVERGENCE)
+        {
+            add(
+                &format!("chart-{name}"),
+                json!({ "kind": "line", "of": formula, "title": name, "x": "iteration", "x_log": true, "y_log": true }),
+            );
+        } else if let (Some(((name, symbol), formula)), Some(kind), true) =
+            (first_number, chart(&shape), charts < MAX_CHARTS)
         {
             add(
                 &format!("chart-{name}"),

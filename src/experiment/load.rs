@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{FileKind, Lab};
 use crate::game::battle::spec::with_sheets;
-use crate::source::{Error, Errors, Node, Origin, Place, Result, read_document};
+use crate::source::{Error, Errors, File, Node, Origin, Place, Result, read_document};
 
 const MAX_EXTENDS: usize = 32;
 const ONLY_IF_INHERITED: [&str; 3] = ["thresholds", "figures", "reports"];
@@ -46,6 +46,10 @@ impl Lab {
     }
 
     pub(crate) fn read_spec(&self, path: &Path, named_at: Option<&Place>) -> Result<Node> {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("efg")) {
+            let place = Place::new(&File::read(path, named_at)?, 0..0);
+            return Ok(Node::from_json(&serde_json::json!({ "kind": "tree" }), &place));
+        }
         let written = self.read(FileKind::Spec, path, named_at)?;
         if written.get("sheets").is_none() {
             return Ok(written);

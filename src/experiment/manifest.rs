@@ -33,7 +33,7 @@ pub struct Manifest {
     /// What else comes along from the parent.
     #[serde(rename = "inherit", default)]
     _inherit: Vec<Inherited>,
-    /// The game: a `*.spec.toml` file.
+    /// The game: a `*.spec.toml` file, or a Gambit `.efg` file.
     #[serde(rename = "spec")]
     _spec: Option<String>,
     /// A `*.policies.toml` file, or the policies by id.

@@ -15,6 +15,7 @@ mod robustness;
 mod run;
 mod schemas;
 mod simulated;
+mod strategies;
 mod threshold;
 pub mod training;
 mod trial;

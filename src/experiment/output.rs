@@ -164,6 +164,7 @@ impl Output {
         self.files.extend(Errors::all(
             experiment.reports.iter().map(|report| Ok((report.file.clone(), report.render(results, None)?))),
         )?);
+        self.files.extend(results.strategies.iter().map(|(file, _, strategy)| (file.clone(), strategy.to_bytes())));
         self.files.insert(RESULTS.into(), crate::render::lay_out(&self.json(results)).into());
         Ok(())
     }

@@ -38,7 +38,9 @@ impl Names {
         let jobs = step.jobs.iter().zip(step.over.positions(&ORIGIN)).map(|(job, position)| {
             let arrays = match job {
                 Job::Formula(formula) => store.compute(formula).map(|array| vec![array]),
-                Job::Kernel(kernel) => kernel.run(store, world, step.over.dims(), &position, &mut notes),
+                Job::Kernel(kernel) => {
+                    kernel.run(store, World { id: &step.id, ..world }, step.over.dims(), &position, &mut notes)
+                }
             };
             arrays.map_err(|error| {
                 error.context(step.over.in_cell(&position)).context(format!("in the metric `{}`", step.id))
@@ -95,12 +97,13 @@ impl Experiment {
         let bounds = self.names.bounds(&sample.store, 1.0);
         let figures = Errors::all(self.figures.iter().map(|figure| figure.draw(&sample.store, &bounds, self.lang)));
         (results.findings, results.figures) = Errors::both(trial.findings(&sample, MAX_FINDINGS), figures)?;
+        self.add_strategies(&mut results)?;
         self.robustness.iter().try_for_each(|wanted| wanted.check(&trial, &sample, &mut results, progress))?;
         Ok(Arc::new(results))
     }
 
     pub(super) fn world<'a>(&'a self, outcomes: Option<&'a Outcomes>) -> World<'a> {
-        World { grid: &self.grid, lineup: self.lineup.as_ref(), outcomes }
+        World { id: "", grid: &self.grid, lineup: self.lineup.as_ref(), outcomes }
     }
 
     /// Finds the errors that show only in computing, as far as that takes no fight.

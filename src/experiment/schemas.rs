@@ -46,7 +46,9 @@ impl FileKind {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         FileKind::ALL
             .into_iter()
-            .find(|kind| name.ends_with(&format!(".{}.toml", kind.name())))
+            .find(|kind| {
+                name.ends_with(&format!(".{}.toml", kind.name())) || *kind == FileKind::Spec && name.ends_with(".efg")
+            })
             .unwrap_or(FileKind::Manifest)
     }
 }

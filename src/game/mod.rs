@@ -3,7 +3,9 @@
 pub mod battle;
 pub mod board;
 mod key;
+pub mod poker;
 mod random;
+pub mod tree;
 
 pub use key::{Key, KeyMap};
 pub use random::{Chance, Seeded, Source, Stream, hash, hash_text};
@@ -22,6 +24,9 @@ pub trait Game: Sync {
     /// Whether it has no chance and hides nothing.
     const IS_OPEN: bool = false;
 
+    /// Whether what a player sees includes all that they have seen and done before.
+    const RECALLS: bool = false;
+
     fn players(&self) -> usize;
 
     fn start(&self, chance: &mut impl Chance) -> Result<Self::State>;
@@ -35,6 +40,11 @@ pub trait Game: Sync {
     /// Like `actions`, with one of any that do the same. States that look alike to the player give theirs in the same order.
     fn options(&self, state: &Self::State, options: &mut Vec<Action>) -> Result<()> {
         self.actions(state, options)
+    }
+
+    /// Which of a state's options a legal action comes to.
+    fn option_of(&self, _state: &Self::State, options: &[Action], action: Action) -> Option<usize> {
+        options.iter().position(|option| *option == action)
     }
 
     /// What a player with no skill does. `scratch` is lent for its memory.

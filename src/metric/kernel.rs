@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::{DimensionName, Metric, MetricPlan, Namespace, Output};
 use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Shape, Store};
 use crate::expr::{Checked, Dims, Value};
-use crate::simulate::{AnyGame, Grid, Lineup, Outcomes, Summary};
+use crate::simulate::{AnyGame, Grid, Lineup, Outcomes, Solution, Summary};
+use crate::solve::cfr::Strategy;
 use crate::source::{Error, Node, Place, Problem, Result};
 
 type Compute = Box<dyn Fn(&Slice) -> Result<Vec<Vec<Value>>, Problem> + Send + Sync>;
@@ -30,6 +31,8 @@ pub struct Kernel {
 /// What a metric may read besides its arrays.
 #[derive(Clone, Copy)]
 pub struct World<'a> {
+    /// The metric's own.
+    pub id: &'a str,
     pub grid: &'a Grid,
     pub lineup: Option<&'a Lineup>,
     pub outcomes: Option<&'a Outcomes>,
@@ -85,6 +88,12 @@ impl Slice<'_> {
             *self.inner_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
             Problem::new("", "")
         })
+    }
+
+    pub(crate) fn keep(&self, strategy: Arc<Strategy>) {
+        let World { id, grid, .. } = self.world;
+        let dims = self.kernel.outer.dims() | grid.dims_touching(&["metrics", id]);
+        grid.keep(Solution { metric: id.into(), dims, position: self.position, strategy });
     }
 
     pub(crate) fn missing_outputs(&self) -> Vec<Vec<Value>> {

@@ -1,6 +1,7 @@
 //! The metric registry. A metric is a file here, and a line in `Metrics::built_in`.
 
 mod best_play;
+mod cfr;
 mod counterplay;
 mod distinct;
 mod dominance;
@@ -67,6 +68,7 @@ impl Metrics {
         metrics.add::<metagame::Metagame>();
         metrics.add::<duel::Duel>();
         metrics.add::<best_play::BestPlay>();
+        metrics.add::<cfr::Cfr>();
         metrics
     }
 

@@ -57,9 +57,13 @@ impl<G: Game> Evaluator<G> for Playout<'_, G> {
         game: &G,
         world: &mut G::State,
         luck: &mut Seeded,
-        _: &[Action],
-        _: &mut Vec<f32>,
+        options: &[Action],
+        priors: &mut Vec<f32>,
     ) -> Result<Values> {
+        let first = self.0.act(game, world, self.1)?;
+        let taken = game.option_of(world, options, first);
+        priors.extend((0..options.len()).map(|option| f32::from(Some(option) == taken)));
+        game.apply(world, first, luck)?;
         while game.to_act(world).is_some() {
             game.apply(world, self.0.act(game, world, self.1)?, luck)?;
         }

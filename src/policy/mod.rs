@@ -1,5 +1,6 @@
 //! The kinds of policy, as agents that play a game.
 
+mod equity;
 mod mcts;
 mod network;
 mod optimal;
@@ -7,6 +8,7 @@ mod patterns;
 mod playable;
 mod rollout;
 mod rules;
+mod strategy;
 
 use indexmap::IndexMap;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -16,6 +18,7 @@ use crate::expr::Value;
 use crate::game::battle::{Battle, State, View};
 use crate::game::{Action, Agent, Game, Stream};
 use crate::source::{Error, Errors, Kind, Node, Placed, Problem, Result, read_kind, tagged_schema};
+use equity::EquitySpec;
 use mcts::MctsSpec;
 use network::NetworkSpec;
 #[cfg(feature = "network")]
@@ -25,13 +28,14 @@ use patterns::{Pattern, PatternsSpec};
 pub use playable::{Maximise, Playable};
 use rollout::{Rollout, RolloutSpec};
 use rules::{Rules, RulesSpec};
+use strategy::StrategySpec;
 
 /// For checkpoints and strategies.
 const MAX_TRAINED_BYTES: u64 = 512 << 20;
 
 pub type Player<G> = Box<dyn Agent<G, Mind = Mind> + Send>;
 
-pub const KINDS: [Kind; 8] = [
+pub const KINDS: [Kind; 10] = [
     Kind::of::<RulesSpec>("rules"),
     Kind::of::<PatternsSpec>("patterns"),
     Kind::of::<RandomSpec>("random"),
@@ -39,6 +43,8 @@ pub const KINDS: [Kind; 8] = [
     Kind::of::<OptimalSpec>("optimal"),
     Kind::of::<MctsSpec>("mcts"),
     Kind::of::<NetworkSpec>("network"),
+    Kind::of::<StrategySpec>("strategy"),
+    Kind::of::<EquitySpec>("equity"),
     Kind::of::<ExternalSpec>("external"),
 ];
 
@@ -77,6 +83,8 @@ enum Spec {
     Optimal(OptimalSpec),
     Mcts(MctsSpec),
     Network(NetworkSpec),
+    Strategy(StrategySpec),
+    Equity(EquitySpec),
     Rules(RulesSpec),
     Patterns(PatternsSpec),
     Random(RandomSpec),
@@ -91,7 +99,11 @@ pub struct Member {
 }
 
 /// The policies of an experiment, as written.
-pub struct PolicySet(IndexMap<String, (Option<String>, Placed<Spec>)>);
+pub struct PolicySet {
+    entries: IndexMap<String, (Option<String>, Placed<Spec>)>,
+    /// By the id of the metric that found it.
+    pub solved: IndexMap<String, std::sync::Arc<crate::solve::cfr::Strategy>>,
+}
 
 impl PolicySet {
     pub fn read(table: &Node) -> Result<PolicySet> {
@@ -105,25 +117,27 @@ impl PolicySet {
                 "optimal" => Spec::Optimal(rest.read()?),
                 "mcts" => Spec::Mcts(rest.read()?),
                 "network" => Spec::Network(rest.read()?),
+                "strategy" => Spec::Strategy(rest.read()?),
+                "equity" => Spec::Equity(rest.read()?),
                 "external" => Spec::External(rest.read()?),
                 other => return Err(Problem::unknown("kind", other, KINDS.map(|kind| kind.name)).at(&node.place)),
             };
             Ok((id.to_owned(), (name, Placed::at(spec, node.key_place()))))
         }))?;
-        Ok(PolicySet(entries.into_iter().collect()))
+        Ok(PolicySet { entries: entries.into_iter().collect(), solved: IndexMap::new() })
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.entries.keys().map(String::as_str)
     }
 
     pub fn variants(&self, entry: usize) -> usize {
-        if let Spec::Patterns(patterns) = &self.0[entry].1.value { patterns.count() } else { 1 }
+        if let Spec::Patterns(patterns) = &self.entries[entry].1.value { patterns.count() } else { 1 }
     }
 
     /// Each member, with its label and the name that is shown for it.
     pub fn members(&self) -> impl Iterator<Item = (Member, (Value, Option<String>))> {
-        self.0.iter().enumerate().flat_map(move |(entry, (id, (name, spec)))| {
+        self.entries.iter().enumerate().flat_map(move |(entry, (id, (name, spec)))| {
             (0..self.variants(entry)).map(move |variant| {
                 let suffix = if let Spec::Patterns(patterns) = &spec.value {
                     format!(".{}", patterns.spell(variant))
@@ -142,17 +156,17 @@ impl PolicySet {
     }
 
     pub fn rule_count(&self, entry: usize) -> usize {
-        if let Spec::Rules(rules) = &self.0[entry].1.value { rules.len() } else { 0 }
+        if let Spec::Rules(rules) = &self.entries[entry].1.value { rules.len() } else { 0 }
     }
 
     /// Compiles every formula of every policy.
     pub fn check(&self, battle: &Battle) -> Result<()> {
-        Errors::all((0..self.0.len()).map(|entry| self.compile(PolicySet::first_member(entry), battle))).map(drop)
+        Errors::all((0..self.entries.len()).map(|entry| self.compile(PolicySet::first_member(entry), battle))).map(drop)
     }
 
     fn cannot_play(&self, member: Member, game: &str, kinds: &str) -> Error {
         Error::at(
-            &self.0[member.entry].1.place,
+            &self.entries[member.entry].1.place,
             format!("this kind of policy cannot play {game}"),
             format!("use the kind {kinds}"),
         )
@@ -160,7 +174,7 @@ impl PolicySet {
 
     /// The id and the parameters that an external game is sent.
     pub fn for_program(&self, member: Member) -> Result<(String, Params)> {
-        match self.0.get_index(member.entry).map(|(id, (_, spec))| (id, &spec.value)) {
+        match self.entries.get_index(member.entry).map(|(id, (_, spec))| (id, &spec.value)) {
             Some((id, Spec::External(external))) => Ok((id.clone(), external.params.clone())),
             _ => Err(self.cannot_play(member, "an external game", "`external`")),
         }
@@ -168,7 +182,7 @@ impl PolicySet {
 
     fn rule_policy(&self, id: &Placed<String>) -> Result<Member> {
         let known = || {
-            self.0
+            self.entries
                 .iter()
                 .enumerate()
                 .filter(|(_, (_, (_, spec)))| matches!(spec.value, Spec::Rules(_) | Spec::Random(_)))
@@ -178,18 +192,27 @@ impl PolicySet {
         found.ok_or_else(|| Problem::unknown("rule policy", id, known().map(|(_, (id, _))| id)).at(&id.place))
     }
 
+    /// The metrics whose strategies it plays.
+    pub fn metrics(&self) -> impl Iterator<Item = &Placed<String>> {
+        self.entries.values().filter_map(|(_, spec)| {
+            if let Spec::Strategy(strategy) = &spec.value { strategy.metric.as_ref() } else { None }
+        })
+    }
+
     /// Whether any policy takes far longer over a decision than the rules do.
     pub fn searches(&self) -> bool {
-        self.0.values().any(|(_, spec)| matches!(spec.value, Spec::Optimal(_) | Spec::Mcts(_) | Spec::Network(_)))
+        self.entries.values().any(|(_, spec)| {
+            matches!(spec.value, Spec::Optimal(_) | Spec::Mcts(_) | Spec::Network(_) | Spec::Strategy(_))
+        })
     }
 
     fn battle_policy(&self, member: Member, battle: &Battle) -> Result<Option<Policy>> {
-        Ok(Some(match &self.0[member.entry].1.value {
+        Ok(Some(match &self.entries[member.entry].1.value {
             Spec::Rules(rules) => Policy::Rules(rules.compile(battle)?),
             Spec::Patterns(patterns) => Policy::Pattern(patterns.compile(member.variant)),
             Spec::Random(random) => Policy::Random { may_end_turn: random.may_end_turn },
             Spec::Rollout(rollout) => {
-                let with_rules = self.0.iter().filter_map(|(id, (_, spec))| {
+                let with_rules = self.entries.iter().filter_map(|(id, (_, spec))| {
                     if let Spec::Rules(rules) = &spec.value { Some((id.as_str(), rules)) } else { None }
                 });
                 Policy::Rollout(rollout.compile(battle, &with_rules.collect())?)
@@ -207,12 +230,13 @@ impl PolicySet {
         if let Some(own) = game.own_policy(self, member)? {
             return Ok(own);
         }
-        let spec = &self.0[member.entry].1;
+        let spec = &self.entries[member.entry].1;
         match &spec.value {
             Spec::Random(_) => Ok(Box::new(AtRandom)),
             Spec::Optimal(optimal) => optimal.compile(game, &spec.place),
             Spec::Mcts(mcts) => mcts.compile(self, game),
             Spec::Network(network) => network.compile(game),
+            Spec::Strategy(strategy) => strategy.compile(self, game, &spec.place),
             _ => Err(self.cannot_play(member, G::NOUN, "`random` or `mcts`, or see `ashlab list policies`")),
         }
     }
@@ -251,6 +275,8 @@ pub struct Mind {
     best: Vec<Value>,
     candidate: Vec<Value>,
     actions: Vec<Action>,
+    /// The name of a strategy's last information set, and of what it did there.
+    past: Option<(String, String)>,
     tree: Option<Box<crate::solve::mcts::Tree>>,
 }
 
@@ -258,6 +284,7 @@ impl Mind {
     #[inline]
     pub fn begin(&mut self, random: Stream) {
         (self.random, self.cursor, self.rule) = (random, (0, 0), None);
+        self.past = None;
     }
 }
 

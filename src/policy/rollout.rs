@@ -56,8 +56,7 @@ impl<A> Rollout<A> {
         let (mut actions, player) = (Vec::new(), game.to_act(state).unwrap_or(0));
         game.options(state, &mut actions)?;
         let usual = self.finisher.act(game, state, mind)?;
-        let name = game.action_name(state, usual);
-        actions.retain(|action| game.action_name(state, *action) != name);
+        game.option_of(state, &actions, usual).into_iter().for_each(|twin| _ = actions.remove(twin));
         actions.insert(0, usual);
         let mut totals = vec![0.0; actions.len()];
         for _ in 0..if actions.len() > 1 { self.samples } else { 0 } {

@@ -21,6 +21,12 @@ pub struct Line {
     series: Option<DimensionName>,
     /// Where to draw a dashed horizontal line.
     y_line: Option<Formula>,
+    /// Makes the scale along the bottom logarithmic.
+    #[serde(default)]
+    x_log: bool,
+    /// Makes the scale up the side logarithmic.
+    #[serde(default)]
+    y_log: bool,
 }
 
 /// Seven colours and five markers make this many different looks.
@@ -62,14 +68,31 @@ impl Renderer for Line {
             .map(|(index, label)| (index, label.to_f64().unwrap_or(index as f64)))
             .collect();
         stops.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let scale = |is_logarithmic: bool, numbers: Vec<f64>, length| {
+            if is_logarithmic { Scale::logarithmic(numbers, length) } else { Scale::covering(numbers, length) }
+        };
+        let has_any = |stop: &(usize, f64)| {
+            all.iter().any(|series| {
+                series
+                    .array
+                    .shape
+                    .positions(&crate::array::ORIGIN)
+                    .any(|cell| cell[along.id] == stop.0 && series.number(&cell).is_some())
+            })
+        };
+        if self.x_log && numeric {
+            stops.truncate(stops.iter().rposition(has_any).unwrap_or(0) + 1);
+        }
         let mut x = match numeric {
-            true => Scale::covering(stops.iter().map(|stop| stop.1), Plot::WIDTH),
+            true => scale(self.x_log, stops.iter().map(|stop| stop.1).collect(), Plot::WIDTH),
             false => Scale::of_labels((0..along.len()).map(|index| along.shown(index)).collect(), Plot::WIDTH),
         };
         x.tick_at(stops.iter().map(|&(index, at)| (at, along.shown(index))).collect());
         let y_line = data.constant(&self.y_line)?;
-        let plot =
-            Plot { x, y: Scale::covering(all.iter().flat_map(|series| series.extent()).chain(y_line), Plot::HEIGHT) };
+        let plot = Plot {
+            x,
+            y: scale(self.y_log, all.iter().flat_map(|series| series.extent()).chain(y_line).collect(), Plot::HEIGHT),
+        };
         panels(data, &rest, |panel| {
             let mut canvas =
                 plot.canvas(&along.title, &if let [only] = all[..] { only.heading() } else { String::new() });

@@ -79,6 +79,8 @@ pub struct Results {
     pub fights: u64,
     pub figures: Vec<Drawn>,
     pub stability: Option<Stability>,
+    /// Each with its file and its cell.
+    pub strategies: Vec<(String, IndexMap<String, Json>, std::sync::Arc<crate::solve::cfr::Strategy>)>,
 }
 
 impl Results {
@@ -118,6 +120,10 @@ impl Results {
         (json["dimensions"], json["metrics"]) = (dimensions.collect(), metrics.collect());
         (json["findings"], json["notes"], json["replays"]) =
             (json!(self.findings), json!(self.notes), json!(self.replays));
+        if !self.strategies.is_empty() {
+            json["strategies"] =
+                self.strategies.iter().map(|(file, at, _)| json!({ "file": file, "at": at })).collect();
+        }
         self.stability.iter().for_each(|stability| json["robustness"] = json!(stability));
         json
     }

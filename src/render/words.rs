@@ -101,6 +101,9 @@ const WORDS: &[(&str, &str, &str)] = &[
     ("highest", "highest repeat", "重复中最高"),
     ("quiet_at", "quiet at", "不触发于"),
     ("fires_at", "fires at", "触发于"),
+    ("situation", "situation", "局面"),
+    ("play", "play", "打法"),
+    ("strategy", "The strategy in {}: {} of its {} situations", "{} 中的策略：{} 个局面（共 {} 个）"),
     ("nothing", "There is nothing to draw.", "没有可绘制的数据。"),
 ];
 

@@ -4,8 +4,9 @@ use super::external::ExternalSpec;
 use crate::game::battle::spec::BattleSpec;
 use crate::game::battle::{Battle, Cast};
 use crate::game::board::BoardSpec;
+use crate::game::poker::PokerSpec;
 use crate::policy::PolicySet;
-use crate::source::{Error, Kind, Node, Placed, Problem, Result};
+use crate::source::{Data, Error, Kind, Node, Placed, Problem, Result};
 
 use super::Edit;
 
@@ -14,16 +15,32 @@ pub enum Family {
     Battle,
     External,
     Board,
+    Poker,
+    /// Its spec is an `.efg` file, and not TOML.
+    Tree,
+}
+
+pub fn has_thinker(spec: &Node) -> bool {
+    spec.get("enemies")
+        .into_iter()
+        .flat_map(Node::entries)
+        .any(|(_, enemy)| enemy.get("thinks").is_some_and(|thinks| thinks.data == Data::Bool(true)))
 }
 
 impl Family {
-    pub const KINDS: [Kind; 3] =
-        [Kind::of::<BattleSpec>("battle"), Kind::of::<ExternalSpec>("external"), Kind::of::<BoardSpec>("board")];
+    pub const KINDS: [Kind; 4] = [
+        Kind::of::<BattleSpec>("battle"),
+        Kind::of::<ExternalSpec>("external"),
+        Kind::of::<BoardSpec>("board"),
+        Kind::of::<PokerSpec>("poker"),
+    ];
 
     pub fn of(spec: &Node) -> Family {
         match spec.get("kind").and_then(Node::text) {
             Some("external") => Family::External,
             Some("board") => Family::Board,
+            Some("poker") => Family::Poker,
+            Some("tree") => Family::Tree,
             _ => Family::Battle,
         }
     }
@@ -33,7 +50,9 @@ impl Family {
         match Family::of(spec) {
             Family::Battle => {
                 let battle = Battle::compile_whole(spec, Cast::Nobody)?;
-                policies.map_or(Ok(()), |policies| PolicySet::read(policies)?.check(&battle))
+                policies
+                    .filter(|_| !has_thinker(spec))
+                    .map_or(Ok(()), |policies| PolicySet::read(policies)?.check(&battle))
             }
             Family::External => spec.read::<ExternalSpec>()?.checked()?.read_files().map(drop),
             _ => super::AnyGame::compile(spec, &Default::default()).map(drop),
@@ -43,7 +62,7 @@ impl Family {
     /// How many seats a game has, where policies play each other.
     pub fn seats(spec: &Node) -> Result<Option<usize>> {
         match Family::of(spec) {
-            Family::Battle | Family::External => Ok(None),
+            Family::Battle | Family::External => Ok(has_thinker(spec).then_some(2)),
             _ => Ok(Some(
                 super::with_game!(super::AnyGame::compile(spec, &Default::default())?, game => crate::game::Game::players(&*game)),
             )),

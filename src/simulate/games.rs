@@ -4,14 +4,19 @@ use super::{Family, Grid};
 use crate::array::Position;
 use crate::expr::Dims;
 use crate::game::battle::spec::EncounterSpec;
-use crate::game::battle::{Battle, Cast};
+use crate::game::battle::{Battle, Cast, Exchange};
 use crate::game::board::{BoardSpec, Go, InARow};
+use crate::game::poker::Poker;
+use crate::game::tree::Tree;
 use crate::source::{Error, Node, Result};
 
 pub enum AnyGame {
     Battle(Box<Battle>),
     InARow(Box<InARow>),
     Go(Box<Go>),
+    Exchange(Box<Exchange>),
+    Poker(Box<Poker>),
+    Tree(Box<Tree>),
 }
 
 /// Evaluates `$body` with `$game` bound to the game itself.
@@ -21,6 +26,9 @@ macro_rules! with_game {
             $crate::simulate::AnyGame::Battle($game) => $body,
             $crate::simulate::AnyGame::InARow($game) => $body,
             $crate::simulate::AnyGame::Go($game) => $body,
+            $crate::simulate::AnyGame::Exchange($game) => $body,
+            $crate::simulate::AnyGame::Poker($game) => $body,
+            $crate::simulate::AnyGame::Tree($game) => $body,
         }
     };
 }
@@ -33,7 +41,16 @@ impl AnyGame {
             encounter.refuse_enemies()?;
         }
         match family {
-            Family::Battle => Ok(AnyGame::Battle(Battle::compile(spec, Cast::Encounter(encounter), &[])?.into())),
+            Family::Battle => {
+                let battle = Battle::compile(spec, Cast::Encounter(encounter), &[])?;
+                Ok(if super::family::has_thinker(spec) {
+                    AnyGame::Exchange(Exchange::new(battle)?.into())
+                } else {
+                    AnyGame::Battle(battle.into())
+                })
+            }
+            Family::Poker => Ok(AnyGame::Poker(Poker::compile(spec)?.into())),
+            Family::Tree => Ok(AnyGame::Tree(Tree::of(&spec.place.file)?.into())),
             Family::Board => match spec.read()? {
                 BoardSpec { row: Some(row), go: None, .. } => Ok(AnyGame::InARow(InARow::new(&row)?.into())),
                 BoardSpec { row: None, go: Some(go), .. } => Ok(AnyGame::Go(Go::new(&go)?.into())),

@@ -1,7 +1,10 @@
 //! The spec and the manifest as they stand at each point of the knobs.
 
+use crate::solve::cfr::Strategy;
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::edit::{Edit, Operation};
 use super::{Family, Knob, Reseeding, Seeds};
@@ -10,6 +13,16 @@ use crate::expr::Dims;
 use crate::game::battle::spec::EncounterSpec;
 use crate::policy::PolicySet;
 use crate::source::{Error, Errors, Node, Problem, Result};
+
+/// A strategy that a metric has found, for policies to play and for the output.
+#[derive(Clone)]
+pub struct Solution {
+    pub metric: String,
+    /// It holds at this position on these dimensions.
+    pub dims: Dims,
+    pub position: Position,
+    pub strategy: Arc<Strategy>,
+}
 
 /// The knobs are the first dimensions of an experiment, so a knob's index is its dimension's.
 pub struct Grid {
@@ -23,6 +36,8 @@ pub struct Grid {
     /// The `each` knobs, by what stands for them in a path.
     placeholders: Vec<(String, usize)>,
     rounded: AtomicBool,
+    /// By metric and cell.
+    solutions: Mutex<BTreeMap<(String, Vec<usize>), Solution>>,
 }
 
 impl Grid {
@@ -59,6 +74,7 @@ impl Grid {
             paths,
             placeholders,
             rounded: AtomicBool::new(false),
+            solutions: Mutex::default(),
         })
     }
 
@@ -115,7 +131,41 @@ impl Grid {
     pub fn policies(&self, dims: Dims, position: &Position) -> Result<PolicySet> {
         let hint = "add a `[policies.ID]` table, or name a `*.policies.toml` file";
         let table = self.section("policies", dims, position)?;
-        PolicySet::read(&table.ok_or_else(|| Error::at(&self.manifest.place, "a simulation needs `policies`", hint))?)
+        let mut set = PolicySet::read(
+            &table.ok_or_else(|| Error::at(&self.manifest.place, "a simulation needs `policies`", hint))?,
+        )?;
+        let metrics = self.manifest.get("metrics").into_iter().flat_map(Node::entries);
+        let solvers =
+            metrics.filter(|(_, metric)| metric.get("kind").and_then(Node::text) == Some("cfr")).map(|(id, _)| id);
+        if set.metrics().next().is_some() {
+            let solvers: Vec<&str> = solvers.collect();
+            let unknown = set.metrics().find(|id| !solvers.contains(&id.as_str()));
+            unknown.map_or(Ok(()), |id| Err(Problem::unknown("`cfr` metric", id, &solvers).at(&id.place)))?;
+            let here = self
+                .solutions()
+                .into_iter()
+                .filter(|solution| solution.dims.iter().all(|dim| solution.position[dim] == position[dim]));
+            set.solved = here.map(|solution| (solution.metric, solution.strategy)).collect();
+        }
+        Ok(set)
+    }
+
+    /// The knobs that change a metric whose strategy a policy plays.
+    pub fn dims_of_played_metrics(&self) -> Dims {
+        let policies = self.manifest.get("policies").into_iter().flat_map(Node::entries);
+        policies
+            .filter_map(|(_, policy)| policy.get("metric")?.text())
+            .map(|id| self.dims_touching(&["metrics", id]))
+            .collect()
+    }
+
+    pub fn keep(&self, solution: Solution) {
+        let cell = solution.dims.iter().map(|dim| solution.position[dim]).collect();
+        self.solutions.lock().unwrap_or_else(PoisonError::into_inner).insert((solution.metric.clone(), cell), solution);
+    }
+
+    pub fn solutions(&self) -> Vec<Solution> {
+        self.solutions.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }
 
     pub fn family(&self) -> Option<Family> {

@@ -22,7 +22,7 @@ pub use external::{Exchange, External, Programs, end_all_programs};
 pub use family::Family;
 pub use games::AnyGame;
 pub(crate) use games::with_game;
-pub use grid::Grid;
+pub use grid::{Grid, Solution};
 pub use knob::{Knob, KnobSpec};
 pub use matches::{Matches, SEATS};
 pub use probe::{Probe, Summary};

@@ -123,7 +123,12 @@ impl Lineup {
 
     /// The dimensions of its simulation.
     pub fn cells(&self, grid: &Grid, space: &Shape, probes: &[Probe]) -> Shape {
-        space.only(grid.dims_outside(&["metrics"]) | self.axes().dims() | probes.iter().map(Probe::links).collect())
+        space.only(
+            grid.dims_outside(&["metrics"])
+                | grid.dims_of_played_metrics()
+                | self.axes().dims()
+                | probes.iter().map(Probe::links).collect(),
+        )
     }
 
     /// The id of a cell's encounter.

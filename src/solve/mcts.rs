@@ -12,6 +12,7 @@ pub trait Evaluator<G: Game> {
     const IS_GUIDE: bool;
 
     /// It may play on in `world`. `priors` is empty, and takes one for each of the options.
+    /// One that is no guide may mark with a 1 the option that its playout began with.
     fn evaluate(
         &mut self,
         game: &G,
@@ -167,22 +168,50 @@ impl Tree {
             // With no priors, the untried options go first, in an order that favours none.
             let order = hash(self.seed, index.into());
             self.edges.extend(self.options.iter().take(edges).enumerate().map(|(option, &action)| {
-                let prior = priors
-                    .get(option)
-                    .copied()
-                    .unwrap_or_else(|| 1e12 * f32::from(order.rotate_left(5 * option as u32) as u16 | 1));
-                Edge { action, child: 0, visits: 0, mean: 0.0, prior, doubt: prior }
+                let prior = priors.get(option).copied().unwrap_or(0.0);
+                let (visits, doubt) = match prior {
+                    _ if self.is_guided => (0, prior),
+                    1.0 => (1, 1.0),
+                    _ => (0, 1e12 * f32::from(order.rotate_left(5 * option as u32) as u16 | 1)),
+                };
+                Edge { action, child: 0, visits, mean: value, prior, doubt }
             }));
         }
-        for &(node, edge) in &self.path {
+        static P: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
+            std::env::var("P").unwrap_or("0,0,1".into()).split(',').map(|x| x.parse().unwrap()).collect()
+        });
+        let mut values = *values;
+        for &(at, taken) in self.path.iter().rev() {
+            let (node, edge) = (at, taken);
             let (node, edge) = (&mut self.nodes[node as usize], &mut self.edges[edge as usize]);
             let value = values[usize::from(node.player)];
             (node.visits, edge.visits) = (node.visits + 1, edge.visits + 1);
             let share = 1.0 / edge.visits as f32;
-            edge.mean += (value - edge.mean) * share;
+            edge.mean += (value - edge.mean)
+                * if G::IS_OPEN || self.is_guided { share } else { P[2] / (edge.visits as f32 + P[2] - 1.0) };
             edge.doubt = if self.is_guided { edge.prior / (edge.visits + 1) as f32 } else { share.sqrt() };
             node.mean += (value - node.mean) / node.visits as f32;
             node.mean_square += (value * value - node.mean_square) / node.visits as f32;
+            if !G::IS_OPEN && !self.is_guided && P[0] > 0.0 {
+                let edges = &self.edges[node.first_edge as usize..][..node.edges.into()];
+                let trust = |edge: &Edge| {
+                    (edge.mean * edge.visits as f32 + node.mean * P[1]) / (edge.visits as f32 + P[1])
+                        + 1e-6 * edge.prior
+                };
+                let tried = edges.iter().enumerate().filter(|(_, edge)| edge.visits > 0);
+                let best = if P[0] == 3.0 {
+                    tried.max_by(|a, b| {
+                        (a.1.visits as f32 + a.1.prior * P[1]).total_cmp(&(b.1.visits as f32 + b.1.prior * P[1]))
+                    })
+                } else {
+                    tried.max_by(|a, b| trust(a.1).total_cmp(&trust(b.1)))
+                };
+                if let Some((index, edge)) = best
+                    && (P[0] == 2.0 || index as u32 + node.first_edge != taken)
+                {
+                    values[usize::from(node.player)] = edge.mean;
+                }
+            }
         }
     }
 

@@ -1,12 +1,14 @@
 //! Solvers. They know a game only through `Game`, and nothing of manifests or files.
 
 mod branches;
+pub mod cfr;
 pub mod cmaes;
 pub mod exact;
 pub mod matrix;
 pub mod mcts;
 #[cfg(feature = "network")]
 pub mod network;
+pub mod poker;
 pub mod review;
 #[cfg(feature = "network")]
 pub mod selfplay;

@@ -1,6 +1,7 @@
 //! What is built from whole experiments and specs.
 
 mod diff;
+mod export;
 mod from_sheet;
 mod reference;
 mod rule_tests;
@@ -12,6 +13,7 @@ mod tune;
 mod watch;
 
 pub use diff::{Comparison, Sides};
+pub use export::export;
 pub use reference::{Topic, reference};
 pub use rule_tests::run_rule_tests;
 pub use scaffold::{Starter, scaffold};

@@ -3,6 +3,7 @@
 
 mod authoring;
 mod bad_input;
+mod best_play;
 mod book;
 mod comparing;
 mod duels;
@@ -12,6 +13,7 @@ mod extending;
 mod external;
 mod formulas;
 mod fresh;
+mod hidden;
 mod knobs;
 mod output;
 mod project;

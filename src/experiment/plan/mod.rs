@@ -171,7 +171,6 @@ impl Experiment {
     }
 
     /// One for each encounter, at each point of the knobs that change the game.
-    #[cfg(feature = "network")]
     pub fn games(&self) -> Result<Vec<crate::simulate::AnyGame>> {
         let (space, encounter) = (&self.names.store.space, self.names.encounter);
         let shape = space.only(self.grid.game_dims() | encounter.into_iter().collect());

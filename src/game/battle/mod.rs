@@ -3,6 +3,7 @@
 mod code;
 mod compile;
 mod encode;
+mod exchange;
 mod log;
 mod names;
 mod observe;
@@ -17,6 +18,7 @@ mod view;
 
 pub use code::Code;
 pub use compile::{Cast, Section};
+pub use exchange::Exchange;
 pub use log::{Entry, Log, Sight, Watcher};
 pub use names::{Context, Gauge, Var};
 pub use play::Play;
@@ -56,6 +58,12 @@ impl Game for Battle {
             options.dedup_by_key(|action| self.likeness(state, *action));
         }
         Ok(())
+    }
+
+    fn option_of(&self, state: &State, options: &[Action], action: Action) -> Option<usize> {
+        let is_twin =
+            |option: &Action| !self.matters.order && self.likeness(state, *option) == self.likeness(state, action);
+        options.iter().position(|option| *option == action || is_twin(option))
     }
 
     fn players(&self) -> usize {

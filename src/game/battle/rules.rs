@@ -123,6 +123,7 @@ pub struct UnitKind {
     pub numbers: Vec<(usize, Amount)>,
     pub moves: Vec<Move>,
     pub next: Vec<Next>,
+    pub thinks: bool,
     pub place: Place,
 }
 

@@ -6,6 +6,8 @@ pub struct Scale {
     high: f64,
     length: f64,
     ticks: Vec<(f64, String)>,
+    /// `low` and `high` are then powers of ten.
+    is_logarithmic: bool,
 }
 
 impl Scale {
@@ -25,13 +27,31 @@ impl Scale {
             .map(|index| (first + index as f64) * step + 0.0)
             .map(|at| (at, label(at)))
             .collect();
-        Scale { low: first * step, high: last * step, length, ticks }
+        Scale { low: first * step, high: last * step, length, ticks, is_logarithmic: false }
+    }
+
+    /// It leaves out any number that is not above 0.
+    pub fn logarithmic(numbers: impl IntoIterator<Item = f64>, length: f64) -> Scale {
+        let powers: Vec<f64> = numbers.into_iter().filter(|number| *number > 0.0).map(f64::log10).collect();
+        let low = (powers.iter().copied().reduce(f64::min).unwrap_or(0.0) + 1e-9).floor();
+        let high = (powers.iter().copied().fold(low + 1.0, f64::max) - 1e-9).ceil();
+        let label = |power: i32| {
+            if power.abs() > 5 {
+                format!("1e{power}")
+            } else {
+                format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power))
+            }
+        };
+        let ticks = (low as i32..=high as i32)
+            .step_by(((high - low) / 10.0).ceil() as usize)
+            .map(|power| (10_f64.powi(power), label(power)));
+        Scale { low, high, length, ticks: ticks.collect(), is_logarithmic: true }
     }
 
     /// Evenly spaced labels, at 0, 1, 2 and so on.
     pub fn of_labels(labels: Vec<String>, length: f64) -> Scale {
         let ticks: Vec<_> = labels.iter().enumerate().map(|(index, label)| (index as f64, clip(label))).collect();
-        Scale { low: -0.5, high: ticks.len() as f64 - 0.5, length, ticks }
+        Scale { low: -0.5, high: ticks.len() as f64 - 0.5, length, ticks, is_logarithmic: false }
     }
 
     /// Puts the ticks at these numbers instead, if they have room.
@@ -46,6 +66,7 @@ impl Scale {
     }
 
     pub fn at(&self, number: f64) -> f64 {
+        let number = if self.is_logarithmic { number.max(f64::MIN_POSITIVE).log10() } else { number };
         (number.clamp(self.low, self.high) - self.low) / (self.high - self.low) * self.length
     }
 
@@ -95,7 +116,7 @@ impl Plot {
     }
 
     pub fn reference_lines(&self, canvas: &mut Canvas, x: Option<f64>, y: Option<f64>) {
-        x.iter().for_each(|&x| canvas.dashed(&[self.point(x, self.y.low), self.point(x, self.y.high)]));
-        y.iter().for_each(|&y| canvas.dashed(&[self.point(self.x.low, y), self.point(self.x.high, y)]));
+        x.iter().for_each(|&x| canvas.dashed(&[self.point(x, f64::MIN), self.point(x, f64::MAX)]));
+        y.iter().for_each(|&y| canvas.dashed(&[self.point(f64::MIN, y), self.point(f64::MAX, y)]));
     }
 }

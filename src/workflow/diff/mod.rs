@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::experiment::{Experiment, FileKind, Lab, Loaded, Overrides, discover};
 use crate::render::{Finding, Severity};
-use crate::simulate::Progress;
+use crate::simulate::{Family, Progress};
 use crate::source::{Error, Node, Origin, Place, Result};
 use metrics::{Movements, Played};
 use rules::Change;
@@ -99,6 +99,15 @@ impl Comparison {
 
     fn add_rules(&mut self, path: &str, old: Option<&Node>, new: Option<&Node>) {
         rules::compare(path, old, new, &mut self.rules);
+        let tree = |spec: Option<&Node>| {
+            spec.filter(|spec| Family::of(spec) == Family::Tree)
+                .map(|spec| format!("text {:.8}", blake3::hash(spec.place.file.text.as_bytes()).to_hex()))
+        };
+        self.rules.extend((tree(old) != tree(new)).then(|| Change {
+            path: "the tree".into(),
+            old: tree(old),
+            new: tree(new),
+        }));
         let mut seen = HashSet::new();
         self.rules.retain(|change| seen.insert((change.path.clone(), change.old.clone(), change.new.clone())));
     }

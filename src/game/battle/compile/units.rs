@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::super::names::{Context, UNIT_FIELDS};
-use super::super::rules::{Amount, Move, Next, Order, Ratio, UnitKind, Weights};
+use super::super::rules::{Amount, Effect, Move, Next, Order, Ratio, Step, UnitKind, Weights};
 use super::super::spec::{AmountSpec, EnemySpec, Map, NextSpec, PlayerSpec};
 use super::super::state::NO_MOVE;
 use super::{Compiler, Section, running_totals};
@@ -32,6 +32,7 @@ impl Compiler<'_> {
                 .collect(),
             moves: Vec::new(),
             next: Vec::new(),
+            thinks: false,
             place: place.clone(),
         }
     }
@@ -53,7 +54,10 @@ impl Compiler<'_> {
                 Some(("has no `hp`", "add `hp = 40`, or a roll like `hp = { from = 40, to = 44 }`"))
             }
             _ if enemy.moves.len() >= usize::from(NO_MOVE) => Some(("is past the limit of 254 moves", "use fewer")),
-            _ if enemy.moves.len() > 1 && enemy.next.is_empty() => {
+            _ if enemy.thinks && (enemy.moves.is_empty() || !enemy.next.is_empty()) => {
+                Some(("thinks, so it needs `moves` and no `next`", "remove `thinks` or `next`"))
+            }
+            _ if enemy.moves.len() > 1 && enemy.next.is_empty() && !enemy.thinks => {
                 Some(("has several moves, and no rule to pick one", "add a rule like `next.usual = { cycle = [...] }`"))
             }
             _ => None,
@@ -79,6 +83,14 @@ impl Compiler<'_> {
         for (id, action) in &enemy.moves {
             kind.moves.push(Move { id: id.as_str().into(), program: self.program(action, Context::FIGHT, None) });
         }
+        let blocks = |step: &Step| step.effects.iter().any(|(effect, _)| matches!(effect, Effect::Block(_)));
+        let late =
+            kind.moves.iter().position(|known| known.program.plain.is_none() && known.program.steps.iter().any(blocks));
+        if let Some(index) = late.filter(|_| enemy.thinks) {
+            let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
+            self.errors.add(Error::at(&enemy.moves[index].key, cause, "move its other effects to another move"));
+        }
+        kind.thinks = enemy.thinks;
         kind.next = enemy.next.values().map(|rule| self.next(rule, enemy)).collect();
         kind
     }

@@ -30,6 +30,9 @@ pub struct EnemySpec {
     /// What it can do, by id.
     #[serde(default)]
     pub moves: Map<ActionSpec>,
+    /// In place of `next`: it is a second player, who picks each move unseen.
+    #[serde(default)]
+    pub thinks: bool,
     /// As each round starts, the first of these rules that holds picks the move that it shows. One move needs no rule.
     #[serde(default)]
     pub next: Map<NextSpec>,

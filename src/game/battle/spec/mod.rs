@@ -82,6 +82,8 @@ pub struct RulesSpec {
     pub hand_limit: Option<Formula>,
     /// Surviving this many turns of a fight without a win is a timeout: 100 by default.
     pub turn_limit: Option<Formula>,
+    /// Against an enemy that thinks: what the player gains and the enemy loses, as a formula on the final state. By default a win is 1, and all else -1.
+    pub payoff: Option<Formula>,
     /// What becomes of the hand at the end of a turn: `discard` by default.
     #[serde(default)]
     pub unplayed: Unplayed,
