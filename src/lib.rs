@@ -13,6 +13,9 @@ mod array;
 mod cli;
 mod experiment;
 mod expr;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzz;
 mod game;
 mod metric;
 mod policy;

@@ -10,7 +10,7 @@ use crate::workflow::Topic;
 #[derive(Parser)]
 #[command(
     name = "ashlab",
-    version,
+    version = crate::simulate::ENGINE,
     after_help = "Exit status: 0 done; 1 a hard finding, a failed test or stale output; 2 bad input; 3 the run failed."
 )]
 pub struct Arguments {
@@ -138,6 +138,18 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
+    /// Show the size of the cache, or prune it
+    Cache {
+        /// The output folder that holds it
+        #[arg(long, default_value = "out", value_name = "DIR")]
+        out: PathBuf,
+        /// Remove what other versions left, and the oldest shards past this size; 0 empties it [default: 256]
+        #[arg(long, value_name = "MIB", num_args = 0..=1)]
+        prune: Option<Option<u64>>,
+    },
+    /// Play one shard for a cluster, from standard input
+    #[command(hide = true)]
+    Work,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -161,6 +173,11 @@ pub struct Run {
     /// Write nothing, and exit with 1 if the output on disk is stale
     #[arg(long)]
     pub check: bool,
+    /// Play every fight afresh, and keep none
+    #[arg(long)]
+    pub no_cache: bool,
+    #[command(flatten)]
+    pub cluster: crate::simulate::cluster::ClusterFlags,
 }
 
 #[derive(Args)]

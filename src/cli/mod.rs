@@ -1,6 +1,7 @@
 //! Commands, progress and exit statuses.
 
 mod arguments;
+mod cache;
 mod checks;
 mod iterate;
 mod progress;
@@ -83,6 +84,8 @@ impl Lab {
                 train::train(self, &manifest, &changes.on(base)?, &out, restart)?
             }
             Command::Export { path, changes } => print(export(self, &path, &changes.on(base)?)?.trim_end()),
+            Command::Cache { out, prune } => cache::cache(&out, prune)?,
+            Command::Work => print(self.work(&std::io::read_to_string(std::io::stdin()).unwrap_or_default())),
             Command::Validate { paths } => checks::validate(self, &paths)?,
             Command::Replay(arguments) => replay::replay(self, &arguments, base)?,
             Command::New { folder, pricing, from, encoding } => {

@@ -9,12 +9,15 @@ use super::progress::Bar;
 use super::{Passed, print, remark};
 use crate::experiment::{Experiment, FileKind, Lab, Output, Overrides, discover};
 use crate::render::{Format, Results, Severity, escape};
+use crate::simulate::cache::Cache;
 use crate::source::{Error, Errors, Result};
 
 const MAX_PRINTED_FINDINGS: usize = 30;
 
 pub fn run(lab: &Lab, arguments: &Run, base: &Overrides) -> Result<Passed> {
-    let overrides = arguments.changes.on(base)?;
+    let mut overrides = arguments.changes.on(base)?;
+    overrides.cache = (!arguments.no_cache).then(|| Cache::new(&arguments.out, !arguments.check).into());
+    overrides.cluster = arguments.cluster.cluster().map(Into::into);
     let paths = discover(&arguments.paths, &[FileKind::Manifest])?;
     let mut experiments = Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides)))?;
     overrides.check_used(&experiments)?;
@@ -47,10 +50,16 @@ pub fn run(lab: &Lab, arguments: &Run, base: &Overrides) -> Result<Passed> {
         bar.name(&experiment.path);
         output.start_clock();
         let results = experiment.run(&|fights| bar.advance(fights))?;
+        output.played = overrides.cache.as_ref().map_or(results.fights, |cache| cache.take_played());
         output.render(experiment, &results).map(|()| results)
     });
     let finished = finished.collect::<Result<Vec<_>>>();
     drop(bar);
+    overrides
+        .cache
+        .iter()
+        .flat_map(|cache| cache.failure())
+        .for_each(|cause| remark(format!("warning: {cause}; the run went on without its cache")));
 
     let mut passed = true;
     for (results, output) in finished?.iter().zip(&outputs) {

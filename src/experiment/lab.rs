@@ -47,6 +47,7 @@ impl Lab {
             let mut experiment = Experiment::load(self, manifest, &Overrides::default())?;
             let mut output = Output::claim(out, &mut experiment)?;
             let results = experiment.run(crate::simulate::SILENT)?;
+            output.played = results.fights;
             output.render(&experiment, &results)?;
             output.write().map(|()| output.json(&results))
         })

@@ -19,6 +19,7 @@ mod strategies;
 mod threshold;
 pub mod training;
 mod trial;
+mod worker;
 
 pub use discover::discover;
 pub use goal::{Standing, TuneSpec};

@@ -98,6 +98,8 @@ pub struct Output {
     earlier: Vec<String>,
     files: BTreeMap<String, Vec<u8>>,
     started: Instant,
+    /// The fights that were not in the cache.
+    pub played: u64,
 }
 
 impl Output {
@@ -146,6 +148,7 @@ impl Output {
             manifest,
             files: BTreeMap::new(),
             started: Instant::now(),
+            played: 0,
         })
     }
 
@@ -205,7 +208,8 @@ impl Output {
         let staging = tempfile::Builder::new().prefix(".ashlab-").tempdir_in(target.parent().unwrap_or(out))?;
         let new = staging.path().join("new");
         let run = json!({
-            "ashlab": env!("CARGO_PKG_VERSION"),
+            "ashlab": crate::simulate::ENGINE,
+            "played": self.played,
             "manifest": pathdiff::diff_paths(&self.manifest, &target).unwrap_or_else(|| self.manifest.clone()).to_string_lossy(),
             "seconds": self.started.elapsed().as_secs_f64(),
             "threads": rayon::current_num_threads(),

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
 use super::Experiment;
+use crate::simulate::cache::Cache;
+use crate::simulate::cluster::Cluster;
 use crate::simulate::{Edit, Programs};
 use crate::source::{Error, Errors, Origin, Place, Problem, Result};
 
@@ -14,6 +16,8 @@ pub struct Overrides {
     pub origin: Arc<Origin>,
     /// There are none without `--allow-exec`.
     pub programs: Option<Arc<Programs>>,
+    pub cache: Option<Arc<Cache>>,
+    pub cluster: Option<Arc<Cluster>>,
 }
 
 impl Overrides {

@@ -106,9 +106,13 @@ impl Experiment {
         World { id: "", grid: &self.grid, lineup: self.lineup.as_ref(), outcomes }
     }
 
+    pub fn solves_games(&self) -> bool {
+        self.names.steps.iter().any(Step::is_costly)
+    }
+
     /// Finds the errors that show only in computing, as far as that takes no fight.
     pub fn rehearse(&self) -> Result<()> {
-        if self.survey.is_none() && !self.names.steps.iter().any(Step::is_costly) {
+        if self.survey.is_none() && !self.solves_games() {
             let results = self.run(SILENT)?;
             return Errors::all(self.reports.iter().map(|report| report.render(&results, None))).map(drop);
         }

@@ -12,12 +12,13 @@ use crate::expr::Value;
 use crate::game::battle::Outcome;
 use crate::metric::wilson_interval;
 use crate::render::Finding;
-use crate::simulate::{Outcomes, Precision, Progress, Simulator};
+use crate::simulate::{Fingerprints, Help, Outcomes, Precision, Progress, Simulator};
 use crate::source::{Errors, Result};
 
 pub struct Trial<'a> {
     pub experiment: &'a Experiment,
     simulator: Option<Box<dyn Simulator + 'a>>,
+    recipe: Option<Vec<u8>>,
     /// With the metrics that need no fight.
     fixed: Store,
     /// By step.
@@ -35,13 +36,14 @@ pub struct Sample {
 
 impl Experiment {
     pub fn trial(&self) -> Result<Trial<'_>> {
+        let recipe = self.recipe()?;
         let (mut fixed, mut errors) = (self.names.store.clone(), Errors::default());
         let notes =
             |step: &Step| if step.is_sampled { Vec::new() } else { self.step(step, &mut fixed, None, &mut errors) };
         let fixed_notes = self.names.steps.iter().map(notes).collect();
         errors.check()?;
         let simulator = self.survey.as_ref().map(|_| self.simulator()).transpose()?;
-        Ok(Trial { experiment: self, simulator, fixed, fixed_notes })
+        Ok(Trial { experiment: self, simulator, recipe, fixed, fixed_notes })
     }
 
     /// What reads a failed metric sees missing cells, so the errors after it are errors of their own.
@@ -95,14 +97,18 @@ impl Trial<'_> {
 
     /// The outcomes of no seeds.
     pub fn blank(&self) -> Outcomes {
-        let names = &self.experiment.names;
-        let counts_by_cell = names.simulated.iter().any(|(_, what)| what.counted_by().is_some());
-        let shape = self.simulator().map_or_else(Shape::default, |simulator| simulator.shape().clone());
-        Outcomes::new(shape, &names.probes, counts_by_cell)
+        self.experiment.blank(self.simulator().map_or_else(Shape::default, |simulator| simulator.shape().clone()))
     }
 
     pub fn play(&self, outcomes: &mut Outcomes, offsets: Range<u64>, progress: Progress) -> Result<()> {
-        self.simulator().map_or(Ok(()), |simulator| outcomes.play(simulator, offsets, progress))
+        let Experiment { grid, lineup, overrides, .. } = self.experiment;
+        let Some((simulator, lineup)) = self.simulator().zip(lineup.as_ref()) else { return Ok(()) };
+        let fingerprints = Fingerprints { grid, lineup, shape: simulator.shape() };
+        let help = Help {
+            cache: overrides.cache.as_deref().zip(Some(&fingerprints)),
+            cluster: overrides.cluster.as_deref().zip(self.recipe.as_deref()),
+        };
+        outcomes.play(simulator, offsets, help, progress)
     }
 
     /// Plays a range of seeds in as many even parts as there are `groups`, and adds one to each.

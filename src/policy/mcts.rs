@@ -52,18 +52,18 @@ struct Playout<'a, G>(&'a Player<G>, &'a mut Mind);
 impl<G: Game> Evaluator<G> for Playout<'_, G> {
     const IS_GUIDE: bool = false;
 
+    fn habit(&mut self, game: &G, state: &G::State, options: &[Action]) -> Result<Option<usize>> {
+        Ok(game.option_of(state, options, self.0.act(game, state, self.1)?))
+    }
+
     fn evaluate(
         &mut self,
         game: &G,
         world: &mut G::State,
         luck: &mut Seeded,
-        options: &[Action],
-        priors: &mut Vec<f32>,
+        _: &[Action],
+        _: &mut Vec<f32>,
     ) -> Result<Values> {
-        let first = self.0.act(game, world, self.1)?;
-        let taken = game.option_of(world, options, first);
-        priors.extend((0..options.len()).map(|option| f32::from(Some(option) == taken)));
-        game.apply(world, first, luck)?;
         while game.to_act(world).is_some() {
             game.apply(world, self.0.act(game, world, self.1)?, luck)?;
         }

@@ -31,7 +31,7 @@ use rules::{Rules, RulesSpec};
 use strategy::StrategySpec;
 
 /// For checkpoints and strategies.
-const MAX_TRAINED_BYTES: u64 = 512 << 20;
+pub const MAX_TRAINED_BYTES: u64 = 512 << 20;
 
 pub type Player<G> = Box<dyn Agent<G, Mind = Mind> + Send>;
 

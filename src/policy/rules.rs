@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::Mind;
 use crate::expr::{Formula, Value};
+use crate::game::battle::lanes::LaneRule;
 use crate::game::battle::{Battle, Choice, Code, Context, Cost, Frame, Gauge, State, Var, View};
 use crate::game::{Action, Agent};
 use crate::source::{Errors, Many, Result};
@@ -232,6 +233,21 @@ pub fn first_asked(view: View) -> Result<Choice> {
 }
 
 impl Rules {
+    /// There are none unless every rule is ranked ahead.
+    pub fn for_lanes(&self) -> Option<Vec<LaneRule>> {
+        let of = |rule: &Rule| {
+            let ranking = rule.ranking.as_ref()?;
+            let ranks = ranking.kinds.iter().map(|(_, rank)| rank >> 32).collect();
+            Some(LaneRule {
+                ranks,
+                prefers_right: ranking.step > 0,
+                gates: rule.gates.clone(),
+                ends_turn: rule.end_turn,
+            })
+        };
+        self.rules.iter().map(of).collect()
+    }
+
     #[inline(never)]
     fn answer(&self, view: View, mind: &mut Mind) -> Result<Choice> {
         mind.rule = None;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use crate::array::{Position, Shape};
 use crate::expr::{Dims, Formula};
@@ -28,7 +29,42 @@ impl Probe {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+/// A summary as it goes to disk and to other machines.
+#[derive(Deserialize, Serialize)]
+struct Packed([u64; 2], [String; 2], Vec<(String, u64)>);
+
+impl From<Summary> for Packed {
+    fn from(summary: Summary) -> Packed {
+        let values = summary.values.iter().map(|(value, count)| (value.to_string(), *count)).collect();
+        Packed(
+            [summary.count, summary.beyond_binary],
+            [summary.sum, summary.sum_of_squares].map(|sum| sum.to_string()),
+            values,
+        )
+    }
+}
+
+impl From<Packed> for Summary {
+    fn from(Packed([count, beyond_binary], sums, values): Packed) -> Summary {
+        let read = |text: String| {
+            text.parse::<i64>()
+                .map(Fraction::from)
+                .or_else(|_| text.parse().map(Fraction::from_big))
+                .unwrap_or_default()
+        };
+        let [sum, sum_of_squares] = sums.map(read);
+        Summary {
+            count,
+            sum,
+            sum_of_squares,
+            beyond_binary,
+            values: values.into_iter().map(|(value, count)| (read(value), count)).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(from = "Packed", into = "Packed")]
 pub struct Summary {
     pub count: u64,
     pub sum: Fraction,
@@ -83,6 +119,12 @@ impl Groups {
             groups.values().map(of).collect()
         });
         Groups { cells: groups, baselines }
+    }
+
+    /// The cells that a group's summary is made from: its own, and then its baseline's.
+    pub fn sources(&self, group: usize) -> impl Iterator<Item = usize> {
+        let baseline = self.baselines.iter().flat_map(move |baselines| &self.cells[baselines[group]]);
+        self.cells[group].iter().chain(baseline).copied()
     }
 
     /// Adds one seed, given each cell's number on it. `means` is scratch space.

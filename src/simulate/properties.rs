@@ -282,7 +282,7 @@ fn a_replay_equals_its_fight() {
             Grid::new(Some(toml(&Author(Stream::new(seed, 0)).spec(false))), manifest.clone(), Vec::new()).unwrap();
         let battles = Battles::new(&grid, &lineup, &space, &[]).unwrap();
         let mut outcomes = Outcomes::new(space.clone(), &[], false);
-        outcomes.play(&battles, 0..6, super::SILENT).unwrap();
+        outcomes.play(&battles, 0..6, Default::default(), super::SILENT).unwrap();
         for (totals, position) in outcomes.totals.iter().zip(space.positions(&ORIGIN)) {
             let (mut counts, mut sums) = ([0; 4], [0; 4]);
             for replay in (1..=6).map(|seed| battles.replay(&position, seed).unwrap()) {
@@ -298,4 +298,77 @@ fn a_replay_equals_its_fight() {
         }
     }
     assert_eq!(outcomes_seen.len(), 4);
+}
+
+/// What solvers take for granted of every family.
+fn conforms<G: Game>(game: &G) {
+    for seed in 1..40 {
+        let mut scrambler = Stream::new(seed, 2);
+        let mut check = |state: &G::State| {
+            let Some(player) = game.to_act(state) else { return };
+            let [mut legal, mut options, mut again] = [const { Vec::new() }; 3];
+            game.actions(state, &mut legal).unwrap();
+            game.options(state, &mut options).unwrap();
+            assert!(
+                player < game.players()
+                    && legal.contains(&game.random_action(state, &mut scrambler, &mut again).unwrap())
+            );
+            assert!(
+                legal.iter().all(|action| game.option_of(state, &options, *action).is_some())
+                    && options.iter().all(|option| legal.contains(option))
+            );
+            let mut other = state.clone();
+            game.resample(&mut other, player, &mut scrambler);
+            game.options(&other, &mut again).unwrap();
+            assert_eq!(
+                (game.key(&other, player), game.describe(&other, player), again),
+                (game.key(state, player), game.describe(state, player), options)
+            );
+            if let Some(encoder) = game.encoder() {
+                let (layout, mut features) = (encoder.layout(), Vec::new());
+                encoder.encode(state, &mut features);
+                assert!(
+                    features.len() == layout.width * layout.height * layout.planes
+                        && legal.iter().all(|action| encoder.slot(state, *action) < layout.actions)
+                );
+            }
+        };
+        play_at_random(game, &mut Seeded::new(seed), &mut Stream::new(seed, 1), &mut check);
+        play_at_random(game, &mut Picks(Stream::new(seed, 3)), &mut Stream::new(seed, 1), &mut check);
+    }
+}
+
+#[test]
+fn every_family_conforms() {
+    let specs = [
+        include_str!("../../templates/new/game.spec.toml"),
+        include_str!("../../experiments/boards/connect-four.spec.toml"),
+        include_str!("../../experiments/boards/go.spec.toml"),
+        include_str!("../../experiments/poker/holdem.spec.toml"),
+        include_str!("../../experiments/thinking/fight.spec.toml"),
+    ];
+    let game = |spec: &str| super::AnyGame::compile(&toml(spec), &EncounterSpec::default()).unwrap();
+    specs.into_iter().for_each(|spec| super::with_game!(game(spec), game => conforms(&*game)));
+    let leduc = game(include_str!("../../experiments/poker/leduc.spec.toml"));
+    let tree = super::with_game!(leduc, game => crate::solve::cfr::export(&*game, "")).unwrap();
+    conforms(&crate::game::tree::Tree::of(&File::new("leduc.efg", tree)).unwrap());
+}
+
+#[test]
+fn a_simple_battle_takes_the_lanes_and_one_with_a_status_does_not() {
+    let policies = toml(include_str!("../../experiments/book/ash.policies.toml"));
+    let set = PolicySet::read(policies.get("policies").unwrap()).unwrap();
+    for (spec, fits) in [
+        (include_str!("../../experiments/book/ash.spec.toml"), true),
+        (include_str!("../../templates/new/game.spec.toml"), false),
+    ] {
+        let battle = Battle::compile(&toml(spec), Cast::Encounter(&EncounterSpec::default()), &[]).unwrap();
+        for (member, _) in set.members() {
+            let crate::policy::Policy::Rules(rules) = set.compile(member, &battle).unwrap() else { panic!() };
+            assert_eq!(
+                rules.for_lanes().and_then(|rules| crate::game::battle::lanes::Convoy::new(&battle, rules)).is_some(),
+                fits
+            );
+        }
+    }
 }

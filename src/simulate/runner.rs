@@ -1,228 +1,225 @@
-//! Cuts the cells and seeds into shards, plays them on all threads, and merges what they return.
+//! Cuts the cells into blocks, takes from the cache what it has of each, and has the rest played here or on a cluster.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
-use super::Simulator;
-use super::probe::{Groups, Probe, Summary};
+use super::cache::{Batch, Cache};
+use super::cluster::Cluster;
+use super::fingerprint::Fingerprints;
+use super::probe::{Groups, Probe};
+use super::shard::{Played, SHARD_SEEDS, Stage, Tally};
+use super::{Outcomes, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::Dims;
-use crate::game::battle::Outcome;
-use crate::source::{Fraction, Result};
+use crate::game::Key;
+use crate::source::Result;
 
-const SHARD_SEEDS: u64 = 64;
+/// Seeds are played in spans that grow until one takes this long, and each is cached as it ends.
+const SPAN: Duration = Duration::from_millis(400);
 
 /// Told how many more fights are done. An error from it stops the run.
 pub type Progress<'a> = &'a (dyn Fn(u64) -> Result<()> + Sync);
 
 pub const SILENT: Progress = &|_| Ok(());
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Totals {
-    /// By `Outcome`.
-    pub outcomes: [u64; 4],
-    /// Turns, cards played, damage dealt and final HP.
-    pub sums: [i128; 4],
+/// What a run has besides this machine's threads.
+#[derive(Clone, Copy, Default)]
+pub struct Help<'a> {
+    pub cache: Option<(&'a Cache, &'a Fingerprints<'a>)>,
+    /// With all that a worker needs to plan the experiment.
+    pub cluster: Option<(&'a Cluster, &'a [u8])>,
 }
 
-impl Totals {
-    pub fn games(&self) -> u64 {
-        self.outcomes.iter().sum()
-    }
-
-    fn merge(&mut self, other: &Totals) {
-        (0..4).for_each(|index| self.outcomes[index] += other.outcomes[index]);
-        (0..4).for_each(|index| self.sums[index] += other.sums[index]);
-    }
+/// What is cached by itself: a cell's tally, or a probe's summary, each by its index in the outcomes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Part {
+    Tally(usize),
+    Summary(usize, usize),
 }
 
-/// The fight with the lowest score among those of one outcome: HP left for a win, and otherwise damage dealt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Telling {
-    pub score: i64,
-    pub offset: u64,
-    pub cell: usize,
+/// Cells to play over some seeds, and the parts that are wanted of them, each with its key in the cache.
+pub struct Job {
+    pub cells: Vec<Position>,
+    pub offsets: Range<u64>,
+    wanted: Vec<(Part, Option<u128>)>,
 }
 
-const UNTOLD: Telling = Telling { score: i64::MAX, offset: u64::MAX, cell: usize::MAX };
-
-pub struct Shard<'a> {
-    probes: &'a [Probe],
-    groups: &'a [Groups],
-    totals: Vec<Totals>,
-    telling: [Telling; 4],
-    counts: Vec<Vec<u64>>,
-    /// Otherwise it matters only whether each count is 0.
+pub struct Run<'a> {
+    simulator: &'a dyn Simulator,
+    pub shape: Shape,
+    probes: Vec<Probe>,
     counts_in_full: bool,
-    /// By probe and cell, the number from the current seed.
-    pub samples: Vec<Vec<Option<Fraction>>>,
-    summaries: Vec<Vec<Summary>>,
-    scratch: Vec<Option<Fraction>>,
+    cache: Option<(&'a Cache, &'a Fingerprints<'a>)>,
+    outcomes: Mutex<&'a mut Outcomes>,
+    pub progress: Progress<'a>,
 }
 
-impl Shard<'_> {
-    /// A cell's counts, unless there is nothing more to learn from them.
-    #[inline]
-    pub fn counts(&mut self, cell: usize) -> Option<&mut [u64]> {
-        Some(&mut self.counts[cell][..]).filter(|counts| self.counts_in_full || counts.contains(&0))
-    }
-
-    #[inline]
-    pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: [i64; 4]) {
-        let totals = &mut self.totals[cell];
-        totals.outcomes[outcome as usize] += 1;
-        totals.sums.iter_mut().zip(finals).for_each(|(sum, last)| *sum += i128::from(last));
-        let (score, telling) = (finals[2 + usize::from(outcome == Outcome::Won)], &mut self.telling[outcome as usize]);
-        if score < telling.score {
-            *telling = Telling { score, offset, cell };
+impl Outcomes {
+    /// Plays a range of each cell's seeds, and adds the results to those so far.
+    pub fn play(
+        &mut self,
+        simulator: &dyn Simulator,
+        offsets: Range<u64>,
+        help: Help,
+        progress: Progress,
+    ) -> Result<()> {
+        let linked: Dims = self.probes.iter().map(Probe::links).collect();
+        let mut order = simulator.order();
+        order.axes.sort_by_key(|axis| linked.has(axis.id));
+        let size = simulator.block_cells().next_multiple_of(order.only(linked).cells());
+        let block = |number: usize| {
+            (number * size..order.cells().min((number + 1) * size))
+                .map(|index| order.position(index, &ORIGIN))
+                .collect()
+        };
+        let (run, blocks) = (Run::new(self, simulator, help.cache, progress), 0..order.cells().div_ceil(size));
+        match help.cluster {
+            Some((cluster, recipe)) => {
+                cluster.play(&run, recipe, blocks.len(), &mut blocks.map(|number| run.jobs(block(number), &offsets)))
+            }
+            None => blocks.into_par_iter().try_for_each(|number| {
+                run.jobs(block(number), &offsets)?.iter().try_for_each(|job| run.play_here(job))
+            }),
         }
     }
 
-    #[inline]
-    pub fn close_seed(&mut self) -> Result<()> {
-        for (index, probe) in self.probes.iter().enumerate() {
-            self.groups[index].add(probe, &self.samples[index], &mut self.scratch, &mut self.summaries[index])?;
-            self.samples[index].fill(None);
+    /// Plays some cells, by their indices, for another machine.
+    pub fn play_for_another(
+        &mut self,
+        simulator: &dyn Simulator,
+        cells: &[usize],
+        offsets: Range<u64>,
+    ) -> Result<Played> {
+        let cells: Vec<Position> = cells.iter().map(|cell| self.shape.position(*cell, &ORIGIN)).collect();
+        Run::new(self, simulator, None, SILENT).stage(&cells)?.play(offsets, SILENT)
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        outcomes: &'a mut Outcomes,
+        simulator: &'a dyn Simulator,
+        cache: Option<(&'a Cache, &'a Fingerprints)>,
+        progress: Progress<'a>,
+    ) -> Self {
+        let (shape, probes, counts_in_full) =
+            (outcomes.shape.clone(), outcomes.probes.clone(), outcomes.cell_counts.is_some());
+        Run { simulator, shape, probes, counts_in_full, cache, outcomes: Mutex::new(outcomes), progress }
+    }
+
+    fn outcomes(&self) -> MutexGuard<'_, &'a mut Outcomes> {
+        self.outcomes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn groups(&self, cells: &[Position]) -> Vec<Groups> {
+        self.probes.iter().map(|probe| Groups::new(probe, &self.shape, cells)).collect()
+    }
+
+    fn stage(&self, cells: &[Position]) -> Result<Stage<'_>> {
+        let block = self.simulator.prepare(cells, &self.probes)?;
+        Ok(Stage {
+            block,
+            cells: cells.len(),
+            probes: &self.probes,
+            groups: self.groups(cells),
+            counts_in_full: self.counts_in_full,
+        })
+    }
+
+    /// Adds what the cache has of a block, and gives the rest.
+    fn jobs(&self, cells: Vec<Position>, offsets: &Range<u64>) -> Result<Vec<Job>> {
+        let prints = self.cache.map(|(_, fingerprints)| fingerprints.of(&cells)).transpose()?;
+        let key = |sources: &[usize], about: &[u64]| {
+            let mut key = Key::default();
+            about.iter().for_each(|word| key.add(*word));
+            sources
+                .iter()
+                .try_for_each(|cell| prints.as_ref()?[*cell].map(|print| key.add_wide(print)))
+                .map(|()| key.finish())
+        };
+        let mut gaps: BTreeMap<(u64, u64), (BTreeSet<usize>, Vec<_>)> = BTreeMap::new();
+        let mut found = 0;
+        let mut look_up = |part: Part, sources: &[usize], about: &[u64]| {
+            let key = key(sources, about);
+            let mut missing = |range: Range<u64>| {
+                let (cells, wanted) = gaps.entry((range.start, range.end)).or_default();
+                cells.extend(sources);
+                wanted.push((part, key));
+            };
+            let Some(((cache, _), key)) = self.cache.zip(key) else {
+                missing(offsets.clone());
+                return Ok(());
+            };
+            match part {
+                Part::Tally(cell) => cache.cover(key, offsets, missing, |tally: Tally| {
+                    found += tally.totals.games();
+                    self.outcomes().add_tally(cell, &tally);
+                    Ok(())
+                }),
+                Part::Summary(probe, index) => {
+                    cache.cover(key, offsets, missing, |summary| self.outcomes().add_summary(probe, index, summary))
+                }
+            }
+        };
+        for (local, position) in cells.iter().enumerate() {
+            look_up(Part::Tally(self.shape.index(position)), &[local], &[self.counts_in_full.into()])?;
+        }
+        for (index, (probe, groups)) in self.probes.iter().zip(self.groups(&cells)).enumerate() {
+            let mut about = super::fingerprint::words(&probe.formula.text()).to_vec();
+            about.extend([probe.counts_values.into(), probe.baseline.len() as u64]);
+            for (group, &summary) in groups.cells.keys().enumerate() {
+                look_up(Part::Summary(index, summary), &groups.sources(group).collect::<Vec<_>>(), &about)?;
+            }
+        }
+        (self.progress)(found)?;
+        let job = |((start, end), (needed, wanted)): (_, (BTreeSet<usize>, _))| Job {
+            cells: needed.into_iter().map(|cell| cells[cell]).collect(),
+            offsets: start..end,
+            wanted,
+        };
+        Ok(gaps.into_iter().map(job).collect())
+    }
+
+    fn play_here(&self, job: &Job) -> Result<()> {
+        let (stage, mut from) = (self.stage(&job.cells)?, job.offsets.start);
+        let mut span = if self.cache.is_some() { SHARD_SEEDS * rayon::current_num_threads() as u64 } else { u64::MAX };
+        while from < job.offsets.end {
+            let (start, offsets) = (Instant::now(), from..job.offsets.end.min(from.saturating_add(span)));
+            self.deliver(job, &offsets, stage.play(offsets.clone(), self.progress)?)?;
+            let growth = (SPAN.as_secs_f64() / start.elapsed().as_secs_f64()).clamp(1.0, 64.0);
+            (from, span) = (offsets.end, span.saturating_mul(growth as u64));
         }
         Ok(())
     }
 
-    fn games(&self) -> u64 {
-        self.totals.iter().map(Totals::games).sum()
-    }
-
-    fn merge(mut self, other: Self) -> Self {
-        self.totals.iter_mut().zip(&other.totals).for_each(|(mine, theirs)| mine.merge(theirs));
-        self.telling.iter_mut().zip(other.telling).for_each(|(mine, theirs)| *mine = theirs.min(*mine));
-        self.counts.iter_mut().flatten().zip(other.counts.iter().flatten()).for_each(|(mine, theirs)| *mine += theirs);
-        self.summaries
-            .iter_mut()
-            .flatten()
-            .zip(other.summaries.into_iter().flatten())
-            .for_each(|(mine, theirs)| mine.merge(theirs));
-        self
-    }
-}
-
-/// All that is kept of the fights so far.
-#[derive(Clone)]
-pub struct Outcomes {
-    pub shape: Shape,
-    pub totals: Vec<Totals>,
-    probes: Vec<Probe>,
-    /// By probe, over the shape without the probe's `over`.
-    pub summaries: Vec<Vec<Summary>>,
-    telling: [Telling; 4],
-    /// Whether each thing counted has happened in any cell.
-    pub happened: Vec<bool>,
-    /// The counts by cell and thing, if a metric asks.
-    pub cell_counts: Option<BTreeMap<(usize, usize), u64>>,
-}
-
-impl Outcomes {
-    pub fn new(shape: Shape, probes: &[Probe], counts_by_cell: bool) -> Outcomes {
-        Outcomes {
-            totals: vec![Totals::default(); shape.cells()],
-            summaries: probes.iter().map(|probe| vec![Summary::default(); shape.without(probe.over).cells()]).collect(),
-            probes: probes.to_vec(),
-            telling: [UNTOLD; 4],
-            happened: Vec::new(),
-            cell_counts: counts_by_cell.then(BTreeMap::new),
-            shape,
-        }
-    }
-
-    pub fn summary(&self, probe: usize, position: &Position) -> &Summary {
-        &self.summaries[probe][self.shape.without(self.probes[probe].over).index(position)]
-    }
-
-    pub fn telling(&self, outcome: Outcome) -> Option<Telling> {
-        Some(self.telling[outcome as usize]).filter(|telling| *telling != UNTOLD)
-    }
-
-    /// Adds the outcomes of other seeds of the same cells.
-    pub fn merge(&mut self, other: &Outcomes) {
-        self.totals.iter_mut().zip(&other.totals).for_each(|(mine, theirs)| mine.merge(theirs));
-        self.telling.iter_mut().zip(other.telling).for_each(|(mine, theirs)| *mine = theirs.min(*mine));
-        let summaries = self.summaries.iter_mut().flatten().zip(other.summaries.iter().flatten());
-        summaries.for_each(|(mine, theirs)| mine.merge(theirs.clone()));
-        self.happened.resize(self.happened.len().max(other.happened.len()), false);
-        self.happened.iter_mut().zip(&other.happened).for_each(|(mine, theirs)| *mine |= theirs);
-        if let Some((mine, theirs)) = self.cell_counts.as_mut().zip(other.cell_counts.as_ref()) {
-            theirs.iter().for_each(|(key, count)| *mine.entry(*key).or_default() += count);
-        }
-    }
-
-    pub fn games(&self) -> u64 {
-        self.totals.iter().map(Totals::games).sum()
-    }
-
-    /// Plays a range of each cell's seeds, and adds the results to those so far.
-    pub fn play(&mut self, simulator: &dyn Simulator, offsets: Range<u64>, progress: Progress) -> Result<()> {
-        let (probes, shape) = (self.probes.clone(), self.shape.clone());
-        let linked: Dims = probes.iter().map(Probe::links).collect();
-        let mut order = simulator.order();
-        order.axes.sort_by_key(|axis| linked.has(axis.id));
-        let block_size = simulator.block_cells().next_multiple_of(order.only(linked).cells());
-        let counts_in_full = self.cell_counts.is_some();
-        let merged = Mutex::new(self);
-        (0..order.cells().div_ceil(block_size)).into_par_iter().try_for_each(|number| {
-            let indices = number * block_size..order.cells().min((number + 1) * block_size);
-            let cells: Vec<Position> = indices.map(|index| order.position(index, &ORIGIN)).collect();
-            let block = simulator.prepare(&cells, &probes)?;
-            let groups: Vec<Groups> = probes.iter().map(|probe| Groups::new(probe, &shape, &cells)).collect();
-            let counted: Vec<Vec<usize>> = (0..cells.len()).map(|cell| block.counted(cell)).collect();
-            let blank = || Shard {
-                probes: &probes,
-                groups: &groups,
-                totals: vec![Totals::default(); cells.len()],
-                telling: [UNTOLD; 4],
-                counts: counted.iter().map(|things| vec![0; things.len()]).collect(),
-                counts_in_full,
-                samples: vec![vec![None; cells.len()]; probes.len()],
-                summaries: groups.iter().map(|groups| vec![Summary::default(); groups.cells.len()]).collect(),
-                scratch: Vec::new(),
-            };
-            let shards = (offsets.start / SHARD_SEEDS..offsets.end.div_ceil(SHARD_SEEDS)).into_par_iter().try_fold(
-                blank,
-                |mut shard, number| {
-                    let before = shard.games();
-                    block.play(
-                        offsets.start.max(number * SHARD_SEEDS)..offsets.end.min((number + 1) * SHARD_SEEDS),
-                        &mut shard,
-                    )?;
-                    progress(shard.games() - before).map(|()| shard)
-                },
-            );
-            let Some(shard) = shards.try_reduce_with(|a, b| Ok(a.merge(b))) else { return Ok(()) };
-            merged.lock().unwrap_or_else(PoisonError::into_inner).absorb(shard?, &cells, &counted)
-        })
-    }
-
-    fn absorb(&mut self, shard: Shard, cells: &[Position], counted: &[Vec<usize>]) -> Result<()> {
-        for (local, position) in cells.iter().enumerate() {
-            let cell = self.shape.index(position);
-            self.totals[cell].merge(&shard.totals[local]);
-            for (&thing, &count) in counted[local].iter().zip(&shard.counts[local]) {
-                self.happened.resize(self.happened.len().max(thing + 1), false);
-                self.happened[thing] |= count > 0;
-                if let Some(cell_counts) = &mut self.cell_counts {
-                    *cell_counts.entry((cell, thing)).or_default() += count;
+    /// Caches and adds what was wanted of a job's cells, over some of its seeds.
+    pub fn deliver(&self, job: &Job, offsets: &Range<u64>, mut played: Played) -> Result<()> {
+        let (groups, mut batch) = (self.groups(&job.cells), Batch::default());
+        // Cells and tallies are in the same order, but a cell may be played only for a summary's sake.
+        let mut tallies = job.cells.iter().map(|position| self.shape.index(position)).zip(&played.tallies);
+        let mut outcomes = self.outcomes();
+        for &(part, key) in &job.wanted {
+            match part {
+                Part::Tally(cell) => tallies.find(|(other, _)| *other == cell).into_iter().for_each(|(_, tally)| {
+                    batch.add(key, offsets, tally);
+                    outcomes.add_tally(cell, tally);
+                }),
+                Part::Summary(probe, index) => {
+                    let summary = groups[probe]
+                        .cells
+                        .get_index_of(&index)
+                        .map(|group| std::mem::take(&mut played.summaries[probe][group]));
+                    batch.add(key, offsets, summary.as_ref().unwrap_or(&Default::default()));
+                    outcomes.add_summary(probe, index, summary.unwrap_or_default())?;
                 }
             }
         }
-        for (mine, theirs) in self.telling.iter_mut().zip(shard.telling).filter(|(_, theirs)| *theirs != UNTOLD) {
-            *mine = Telling { cell: self.shape.index(&cells[theirs.cell]), ..theirs }.min(*mine);
-        }
-        for (probe, summaries) in shard.summaries.into_iter().enumerate() {
-            for (&index, summary) in shard.groups[probe].cells.keys().zip(summaries) {
-                self.summaries[probe][index].merge(summary);
-                self.probes[probe].check(&self.summaries[probe][index])?;
-            }
-        }
+        drop(outcomes);
+        self.cache.iter().for_each(|(cache, _)| cache.store(&batch, played.games()));
         Ok(())
     }
 }

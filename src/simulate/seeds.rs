@@ -83,7 +83,7 @@ from_node!(Seeds, either::<SeedRange, Vec<u64>>, |node| {
 });
 
 /// Other seeds than those written.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, serde::Serialize)]
 pub struct Reseeding {
     /// Each shift moves them past all of the last lot.
     pub shifts: u64,
@@ -107,6 +107,10 @@ impl Seeds {
     #[inline]
     pub fn get(&self, offset: u64) -> Option<u64> {
         (offset < self.count).then(|| self.list.as_ref().map_or(self.from + offset, |list| list[offset as usize]))
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.list.is_some()
     }
 
     /// The least and the greatest.

@@ -11,8 +11,12 @@ pub trait Evaluator<G: Game> {
     /// Whether it gives priors. The search then selects by PUCT, and otherwise by UCT.
     const IS_GUIDE: bool;
 
+    /// The option that its playout would begin with, if it has a habit.
+    fn habit(&mut self, _game: &G, _state: &G::State, _options: &[Action]) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
     /// It may play on in `world`. `priors` is empty, and takes one for each of the options.
-    /// One that is no guide may mark with a 1 the option that its playout began with.
     fn evaluate(
         &mut self,
         game: &G,
@@ -41,6 +45,13 @@ pub struct Budget {
 }
 
 pub const UCT_EXPLORATION: f32 = 1.4;
+
+/// The rest apply where there is chance. Few simulations then meet again, so the tree needs to grow faster and to explore more.
+const HABITUAL_NODES: usize = 24;
+const CHANCY_EXPLORATION: f32 = 3.5;
+const FORGIVENESS: f32 = 0.4;
+/// Past this, a simulation adds only one node.
+const MAX_HABITUAL_TREE: usize = 2_000_000;
 
 struct Node {
     first_edge: u32,
@@ -94,10 +105,11 @@ impl Tree {
         let spread = if G::IS_OPEN {
             1.0
         } else {
-            (node.mean_square - node.mean * node.mean).max(0.0).sqrt() + 0.002 + 0.5 / node.visits as f32
+            (node.mean_square - node.mean * node.mean).max(0.0).sqrt() + 0.002 + 0.5 / node.visits.max(1) as f32
         };
-        let visits = node.visits as f32;
-        let bonus = self.exploration * spread * if self.is_guided { visits } else { visits.ln() + 1e-3 }.sqrt();
+        let visits = node.visits.max(1) as f32;
+        let boost = if G::IS_OPEN || self.is_guided { 1.0 } else { CHANCY_EXPLORATION };
+        let bonus = boost * self.exploration * spread * if self.is_guided { visits } else { visits.ln() + 1e-3 }.sqrt();
         let mut best = (f32::MIN, 0);
         for (index, edge) in (0..).zip(&self.edges[node.first_edge as usize..][..node.edges.into()]) {
             let score = std::hint::select_unpredictable(edge.visits == 0, node.mean, edge.mean) + bonus * edge.doubt;
@@ -107,111 +119,124 @@ impl Tree {
     }
 
     /// Selection: leaves `world` at a new leaf or at the end of the game, and gives who is to act there.
+    /// Where `habit` names an option at a new position, that is expanded at once and the simulation goes on.
     #[inline]
-    pub fn descend<G: Game>(&mut self, game: &G, root: &G::State, world: &mut G::State) -> Result<Option<usize>> {
+    pub fn descend<G: Game>(
+        &mut self,
+        game: &G,
+        root: &G::State,
+        world: &mut G::State,
+        mut habit: impl FnMut(&G::State, &[Action]) -> Result<Option<usize>>,
+    ) -> Result<Option<usize>> {
         world.clone_from(root);
         self.path.clear();
-        let (mut next, mut player) = ((!self.nodes.is_empty()).then_some(0), game.to_act(root));
-        while let Some(at) = next {
-            let (node, index) = (&self.nodes[at as usize], self.select::<G>(&self.nodes[at as usize]));
-            let edge = &self.edges[(node.first_edge + index) as usize];
-            if !G::IS_OPEN {
-                if self.path.is_empty() {
-                    // The nth try of every option meets the same luck, so that their differences are not the luck's.
-                    let seed = hash(self.seed, edge.visits.into());
-                    game.resample(world, node.player.into(), &mut Stream::new(seed, 0));
-                    self.luck = Seeded::new(hash(seed, 1));
-                }
+        let (mut known, most_nodes) =
+            ((!self.nodes.is_empty()).then_some(0), MAX_HABITUAL_TREE.min(self.nodes.len() + HABITUAL_NODES));
+        while let Some(player) = game.to_act(world) {
+            if known.is_none() || !G::IS_OPEN {
                 game.options(world, &mut self.options)?;
             }
-            self.path.push((at, node.first_edge + index));
+            let (at, index) = match known {
+                Some(at) => (at, self.select::<G>(&self.nodes[at as usize])),
+                None if let Some(option) =
+                    habit(world, &self.options)?.filter(|_| self.nodes.len() < most_nodes || self.nodes.is_empty()) =>
+                {
+                    let at = self.expand::<G>(player, None, &[]);
+                    self.edges[self.nodes[at as usize].first_edge as usize + option].prior = 1.0;
+                    (at, option as u32)
+                }
+                None if self.path.is_empty() => break,
+                None => return Ok(Some(player)),
+            };
+            let taken = self.nodes[at as usize].first_edge + index;
+            let Edge { action, child, visits, .. } = self.edges[taken as usize];
+            if !G::IS_OPEN && self.path.is_empty() {
+                self.deal(game, world, player, visits);
+            }
+            self.path.push((at, taken));
             game.apply(
                 world,
-                if G::IS_OPEN { edge.action } else { self.options[index as usize % self.options.len()] },
+                if G::IS_OPEN { action } else { self.options[index as usize % self.options.len()] },
                 &mut self.luck,
             )?;
-            player = game.to_act(world);
-            let Some(player) = player else { return Ok(None) };
-            next = if G::IS_OPEN {
-                Some(edge.child).filter(|child| *child > 0)
-            } else {
-                self.key = game.key(world, player);
-                self.by_key.get(&self.key).copied()
+            known = match game.to_act(world) {
+                Some(player) if !G::IS_OPEN => {
+                    self.key = game.key(world, player);
+                    self.by_key.get(&self.key).copied()
+                }
+                _ => Some(child).filter(|child| *child > 0),
             };
         }
-        if self.path.is_empty() && !G::IS_OPEN {
-            game.resample(world, player.unwrap_or(0), &mut Stream::new(self.seed, 0));
-            self.luck = Seeded::new(self.seed);
+        game.to_act(world).into_iter().for_each(|player| self.deal(game, world, player, u32::MAX));
+        Ok(game.to_act(world))
+    }
+
+    /// The nth try of every option at the root meets the same luck, so that their differences are not the luck's.
+    fn deal<G: Game>(&mut self, game: &G, world: &mut G::State, player: usize, nth: u32) {
+        let seed = hash(self.seed, nth.into());
+        game.resample(world, player, &mut Stream::new(seed, 0));
+        self.luck = Seeded::new(hash(seed, 1));
+    }
+
+    /// Expansion of the latest leaf.
+    #[inline]
+    fn expand<G: Game>(&mut self, player: usize, value: Option<f32>, priors: &[f32]) -> u32 {
+        let (index, mean, edges) =
+            (self.nodes.len() as u32, value.unwrap_or(0.0), self.options.len().min(u16::MAX.into()));
+        match self.path.last() {
+            Some(&(_, edge)) if G::IS_OPEN => self.edges[edge as usize].child = index,
+            Some(_) => _ = self.by_key.insert(self.key, index),
+            None => {}
         }
-        game.options(world, &mut self.options).map(|()| player)
+        let (first_edge, visits) = (self.edges.len() as u32, value.is_some().into());
+        self.nodes.push(Node {
+            first_edge,
+            edges: edges as u16,
+            player: player as u8,
+            visits,
+            mean,
+            mean_square: mean * mean,
+        });
+        // With no priors, the untried options go first, in an order that favours none.
+        let order = hash(self.seed, index.into());
+        self.edges.extend(self.options.iter().take(edges).enumerate().map(|(option, &action)| {
+            let prior = priors.get(option).copied();
+            let doubt = prior.unwrap_or_else(|| 1e12 * f32::from(order.rotate_left(5 * option as u32) as u16 | 1));
+            Edge { action, child: 0, visits: 0, mean, prior: prior.unwrap_or(0.0), doubt }
+        }));
+        index
     }
 
     /// Expansion of the leaf, unless the game is over there, and backup.
     #[inline]
     pub fn back_up<G: Game>(&mut self, player: Option<usize>, values: &Values, priors: &[f32]) {
         if let Some(player) = player {
-            let (index, value, edges) =
-                (self.nodes.len() as u32, values[player], self.options.len().min(u16::MAX.into()));
-            match self.path.last() {
-                Some(&(_, edge)) if G::IS_OPEN => self.edges[edge as usize].child = index,
-                Some(_) => _ = self.by_key.insert(self.key, index),
-                None => {}
-            }
-            self.nodes.push(Node {
-                first_edge: self.edges.len() as u32,
-                edges: edges as u16,
-                player: player as u8,
-                visits: 1,
-                mean: value,
-                mean_square: value * value,
-            });
-            // With no priors, the untried options go first, in an order that favours none.
-            let order = hash(self.seed, index.into());
-            self.edges.extend(self.options.iter().take(edges).enumerate().map(|(option, &action)| {
-                let prior = priors.get(option).copied().unwrap_or(0.0);
-                let (visits, doubt) = match prior {
-                    _ if self.is_guided => (0, prior),
-                    1.0 => (1, 1.0),
-                    _ => (0, 1e12 * f32::from(order.rotate_left(5 * option as u32) as u16 | 1)),
-                };
-                Edge { action, child: 0, visits, mean: value, prior, doubt }
-            }));
+            self.expand::<G>(player, Some(values[player]), priors);
         }
-        static P: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-            std::env::var("P").unwrap_or("0,0,1".into()).split(',').map(|x| x.parse().unwrap()).collect()
-        });
         let mut values = *values;
         for &(at, taken) in self.path.iter().rev() {
-            let (node, edge) = (at, taken);
-            let (node, edge) = (&mut self.nodes[node as usize], &mut self.edges[edge as usize]);
-            let value = values[usize::from(node.player)];
+            let (node, edge) = (&mut self.nodes[at as usize], &mut self.edges[taken as usize]);
+            let value = &mut values[usize::from(node.player)];
             (node.visits, edge.visits) = (node.visits + 1, edge.visits + 1);
             let share = 1.0 / edge.visits as f32;
-            edge.mean += (value - edge.mean)
-                * if G::IS_OPEN || self.is_guided { share } else { P[2] / (edge.visits as f32 + P[2] - 1.0) };
+            edge.mean += (*value - edge.mean) * share;
             edge.doubt = if self.is_guided { edge.prior / (edge.visits + 1) as f32 } else { share.sqrt() };
-            node.mean += (value - node.mean) / node.visits as f32;
-            node.mean_square += (value * value - node.mean_square) / node.visits as f32;
-            if !G::IS_OPEN && !self.is_guided && P[0] > 0.0 {
-                let edges = &self.edges[node.first_edge as usize..][..node.edges.into()];
-                let trust = |edge: &Edge| {
-                    (edge.mean * edge.visits as f32 + node.mean * P[1]) / (edge.visits as f32 + P[1])
-                        + 1e-6 * edge.prior
-                };
-                let tried = edges.iter().enumerate().filter(|(_, edge)| edge.visits > 0);
-                let best = if P[0] == 3.0 {
-                    tried.max_by(|a, b| {
-                        (a.1.visits as f32 + a.1.prior * P[1]).total_cmp(&(b.1.visits as f32 + b.1.prior * P[1]))
-                    })
-                } else {
-                    tried.max_by(|a, b| trust(a.1).total_cmp(&trust(b.1)))
-                };
-                if let Some((index, edge)) = best
-                    && (P[0] == 2.0 || index as u32 + node.first_edge != taken)
-                {
-                    values[usize::from(node.player)] = edge.mean;
-                }
+            node.mean += (*value - node.mean) / node.visits as f32;
+            if G::IS_OPEN {
+                continue;
             }
+            node.mean_square += (*value * *value - node.mean_square) / node.visits as f32;
+            // An experiment is partly forgiven, so that it does not count in full against the plays that led to it.
+            let trusted = |edge: &Edge| {
+                (edge.mean * edge.visits as f32 + 3.0 * node.mean) / (edge.visits + 3) as f32 + 1e-6 * edge.prior
+            };
+            let tried = (node.first_edge..)
+                .zip(&self.edges[node.first_edge as usize..][..node.edges.into()])
+                .filter(|(_, edge)| edge.visits > 0);
+            let best = tried
+                .max_by(|a, b| trusted(a.1).total_cmp(&trusted(b.1)))
+                .filter(|(best, _)| *best != taken && !self.is_guided);
+            best.into_iter().for_each(|(_, best)| *value += FORGIVENESS * (best.mean - *value));
         }
     }
 
@@ -248,7 +273,8 @@ impl Tree {
         game.options(root, &mut options)?;
         for _ in (0..=simulations).take_while(|_| options.len() > 1) {
             priors.clear();
-            let player = self.descend(game, root, &mut world)?;
+            let player =
+                self.descend(game, root, &mut world, |state, options| evaluator.habit(game, state, options))?;
             let values = match player {
                 Some(_) => evaluator.evaluate(game, &mut world, &mut self.luck, &self.options, &mut priors)?,
                 None => payoffs(game, &world),

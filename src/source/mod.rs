@@ -17,7 +17,7 @@ pub use file::{File, Place, read_bytes, read_up_to};
 pub use fraction::Fraction;
 pub use kinds::{Kind, read_kind, tagged_schema};
 pub use node::{Data, Node, Table};
-pub use origin::Origin;
+pub use origin::{Files, Origin};
 pub(crate) use parse::ascii_twin;
 pub use parse::{FORMAT, Format, parse_key_path, parse_toml, parse_value, read_document};
 pub use schema::{Schema, either, schema_of};

@@ -70,7 +70,7 @@ fn a_manifest_on_its_own() {
     for (body, parts) in cases {
         project.attempt(body).refuses(parts);
         project.ashlab(&["validate", "m.toml"]).refuses(parts);
-        assert!(!project.path("out").exists());
+        assert!(project.files("out").is_empty());
     }
 }
 

@@ -5,14 +5,17 @@ use serde_json::json;
 use crate::project::{ASH, Dice, Project, numbers, values};
 
 const BOARD: &str = "format = 1\nkind = 'board'\n";
-const TANK: &str = "policies.tank.rules = [{ if = 'card.block > 0 and player.block < incoming' }, { prefer = ['card.damage'] }]\n";
+const TANK: &str =
+    "policies.tank.rules = [{ if = 'card.block > 0 and player.block < incoming' }, { prefer = ['card.damage'] }]\n";
 const FIGHTS: &str = "spec = 'ash.spec.toml'\nencounters = 'ash.encounters.toml'\n";
 
 #[test]
 fn the_ash_decks_exact_chances_and_no_policy_above_them() {
-    let results = Project::from("book").results(&format!("{ASH}metrics.best = {{ kind = 'best_play', policies = true, mistakes = 1000 }}
+    let results = Project::from("book").results(&format!(
+        "{ASH}metrics.best = {{ kind = 'best_play', policies = true, mistakes = 1000 }}
         metrics.lowest = 'min(best.win - best.achieved over policy, encounter)'
-        metrics.unexplained = \"(best.gap - sum(best.mistake_cost over rank))[policy = 'greedy'][encounter = 'e2']\""));
+        metrics.unexplained = \"(best.gap - sum(best.mistake_cost over rank))[policy = 'greedy'][encounter = 'e2']\""
+    ));
     let exact = ["1", "42121/55440", "1967/1980", "1", "41273/41580", "41273/41580", "8285/8316", "35803/41580"];
     assert_eq!(results["metrics"]["best.win"]["exact"], json!(exact));
     assert_eq!(values(&results, "lowest"), &json!(0));
@@ -24,10 +27,16 @@ fn the_ash_decks_exact_chances_and_no_policy_above_them() {
 /// Each simulated mean is within four and a half standard errors of its exact value.
 #[track_caller]
 fn assert_agree(results: &serde_json::Value, context: &str) {
-    let [mean, sd, n, exact] = ["played.value", "played.sd", "played.n", "best.achieved"].map(|metric| numbers(results, metric));
+    let [mean, sd, n, exact] =
+        ["played.value", "played.sd", "played.n", "best.achieved"].map(|metric| numbers(results, metric));
     for cell in 0..exact.len() {
         let error = (sd[cell] + 0.05 * exact[cell].max(1.0)) / n[cell].sqrt();
-        assert!((mean[cell] - exact[cell]).abs() < 4.5 * error, "{} is not {} in cell {cell} of {context}", mean[cell], exact[cell]);
+        assert!(
+            (mean[cell] - exact[cell]).abs() < 4.5 * error,
+            "{} is not {} in cell {cell} of {context}",
+            mean[cell],
+            exact[cell]
+        );
     }
 }
 
@@ -73,11 +82,15 @@ fn merged_states_lose_nothing_in_random_fights() {
 
 #[test]
 fn what_cannot_be_solved_exactly_says_what_can_solve_it() {
-    Project::from("book").attempt(&format!("{FIGHTS}metrics.b = {{ kind = 'best_play', node_budget = 50 }}")).refuses(&["m.toml:4", "node_budget", "mcts"]);
+    Project::from("book")
+        .attempt(&format!("{FIGHTS}metrics.b = {{ kind = 'best_play', node_budget = 50 }}"))
+        .refuses(&["m.toml:4", "node_budget", "mcts"]);
     Project::from("poker").attempt("spec = 'kuhn.spec.toml'\nmetrics.b.kind = 'best_play'").refuses(&["`cfr`"]);
     let project = Project::from("book");
     project.edit("ash.spec.toml", "cost = 0, damage = 3", "cost = 0, retrieve = 1");
-    project.attempt(&format!("{FIGHTS}metrics.b = {{ kind = 'best_play', maximise = 'hp' }}")).refuses(&["in a circle", "mcts"]);
+    project
+        .attempt(&format!("{FIGHTS}metrics.b = {{ kind = 'best_play', maximise = 'hp' }}"))
+        .refuses(&["in a circle", "mcts"]);
 }
 
 #[test]
@@ -88,12 +101,19 @@ fn small_boards_have_their_known_values() {
         ("width = 4, height = 3, length = 3", 1, None),
         ("width = 4, height = 4, length = 4, gravity = true", 0, Some(161_029)),
     ] {
-        let results = project.write("b.spec.toml", format!("{BOARD}row = {{ {row} }}")).results("spec = 'b.spec.toml'\nmetrics.best.kind = 'best_play'");
+        let results = project
+            .write("b.spec.toml", format!("{BOARD}row = {{ {row} }}"))
+            .results("spec = 'b.spec.toml'\nmetrics.best.kind = 'best_play'");
         assert_eq!(values(&results, "best.value"), &json!(value));
         assert!(states.is_none_or(|states| values(&results, "best.states") == &json!(states)), "{row}");
     }
-    for (body, cause) in [("row = { width = 12, height = 12, length = 5 }", "limit"), ("go.size = 10", "2 to 9"), ("", "exactly one")] {
-        project.write("b.spec.toml", format!("{BOARD}{body}")).ashlab(&["validate", "b.spec.toml"]).refuses(&["b.spec.toml:", cause]);
+    for (body, cause) in
+        [("row = { width = 12, height = 12, length = 5 }", "limit"), ("go.size = 10", "2 to 9"), ("", "exactly one")]
+    {
+        project
+            .write("b.spec.toml", format!("{BOARD}{body}"))
+            .ashlab(&["validate", "b.spec.toml"])
+            .refuses(&["b.spec.toml:", cause]);
     }
 }
 
@@ -104,14 +124,26 @@ fn a_random_game_ends_at_its_first_line_on_any_board() {
     for seed in 1..=40 {
         let (width, height, gravity) = (dice.roll(1, 11), dice.roll(2, 10), dice.roll(0, 1) == 1);
         let length = dice.roll(2, width.max(height).min(6));
-        project.write("b.spec.toml", format!("{BOARD}row = {{ width = {width}, height = {height}, length = {length}, gravity = {gravity} }}"));
+        project.write(
+            "b.spec.toml",
+            format!("{BOARD}row = {{ width = {width}, height = {height}, length = {length}, gravity = {gravity} }}"),
+        );
         let replay = project.ashlab(&["replay", "m.toml", "--json", "--seed", &seed.to_string()]).exits(0).json();
         let (mut stones, mut has_line) = (std::collections::HashMap::new(), false);
-        for (turn, name) in replay["events"].as_array().unwrap().iter().filter_map(|event| event["id"].as_str()).enumerate() {
+        for (turn, name) in
+            replay["events"].as_array().unwrap().iter().filter_map(|event| event["id"].as_str()).enumerate()
+        {
             let (x, y) = (i64::from(name.as_bytes()[0] - b'a'), name[1..].parse::<i64>().unwrap() - 1);
-            assert!(!has_line && stones.insert((x, y), turn % 2).is_none() && (!gravity || y == 0 || stones.contains_key(&(x, y - 1))));
-            let run = |dx: i64, dy: i64| (1..).take_while(|step| stones.get(&(x + step * dx, y + step * dy)) == Some(&(turn % 2))).count() as i64;
-            has_line = [(1, 0), (0, 1), (1, 1), (1, -1)].iter().any(|&(dx, dy)| 1 + run(dx, dy) + run(-dx, -dy) >= length);
+            assert!(
+                !has_line
+                    && stones.insert((x, y), turn % 2).is_none()
+                    && (!gravity || y == 0 || stones.contains_key(&(x, y - 1)))
+            );
+            let run = |dx: i64, dy: i64| {
+                (1..).take_while(|step| stones.get(&(x + step * dx, y + step * dy)) == Some(&(turn % 2))).count() as i64
+            };
+            has_line =
+                [(1, 0), (0, 1), (1, 1), (1, -1)].iter().any(|&(dx, dy)| 1 + run(dx, dy) + run(-dx, -dy) >= length);
         }
         assert_eq!(has_line, replay["outcome"] != "timeout");
         assert!(has_line || stones.len() as i64 == width * height);
@@ -134,7 +166,19 @@ fn search_plays_battles_duels_and_boards_well_and_repeats_exactly() {
 
     let project = Project::from("duel");
     let deck = project.read("hearth.spec.toml").split("[decks.").nth(1).unwrap().split(']').next().unwrap().to_owned();
-    project.write("hearth.spec.toml", project.read("hearth.spec.toml") + "[decks.twin]" + project.read("hearth.spec.toml").split(&format!("[decks.{deck}]")).nth(1).unwrap().split("\n[").next().unwrap());
+    project.write(
+        "hearth.spec.toml",
+        project.read("hearth.spec.toml")
+            + "[decks.twin]"
+            + project
+                .read("hearth.spec.toml")
+                .split(&format!("[decks.{deck}]"))
+                .nth(1)
+                .unwrap()
+                .split("\n[")
+                .next()
+                .unwrap(),
+    );
     let duels = project.results(&format!("spec = 'hearth.spec.toml'\nseeds.count = 20\nduel = {{ decks = ['{deck}', 'twin'], policy = 'random', policies.twin = 'search' }}
         policies = {{ random.kind = 'random', search = {{ kind = 'mcts', simulations = 60, rollouts = 'random' }} }}\nmetrics.duel.kind = 'duel'"));
     assert!(numbers(&duels, "duel.score")[2] > 0.6, "{duels}");
@@ -149,7 +193,12 @@ fn a_short_training_learns_resumes_and_repeats() {
             train = {{ checkpoint = 'n.safetensors', iterations = {iterations}, games = 64, simulations = 16, channels = 12, blocks = 1, learning_rate = 0.005 }}
             policies = {{ network = {{ kind = 'network', checkpoint = 'n.safetensors' }}, random.kind = 'random' }}\nmetrics.duel.kind = 'duel'")
     };
-    let train = |iterations, flags: &[&str]| project.write("m.toml", manifest(iterations)).ashlab(&[&["train", "m.toml", "--jobs", "1"], flags].concat()).exits(0);
+    let train = |iterations, flags: &[&str]| {
+        project
+            .write("m.toml", manifest(iterations))
+            .ashlab(&[&["train", "m.toml", "--jobs", "1"], flags].concat())
+            .exits(0)
+    };
     let score = || numbers(&project.ashlab(&["run", "m.toml", "--json"]).exits(0).json(), "duel.score")[0];
     train(1, &[]);
     let (first, early) = (std::fs::read(project.path("n.safetensors")).unwrap(), score());
@@ -159,8 +208,15 @@ fn a_short_training_learns_resumes_and_repeats() {
     assert!(score() > 0.87 && score() > early + 0.05, "from {early} to {}", score());
     assert!(project.read("out/m-training/strength.svg").contains("<polyline"));
 
-    project.edit("m.toml", "tic-tac-toe", "connect-four").ashlab(&["run", "m.toml"]).refuses(&["another shape", "3 by 3", "7 by 6"]);
-    project.write("n.safetensors", &first[..first.len() / 2]).ashlab(&["run", "m.toml"]).refuses(&["not a whole checkpoint"]);
+    project.edit("m.toml", "tic-tac-toe", "connect-four").ashlab(&["run", "m.toml"]).refuses(&[
+        "another shape",
+        "3 by 3",
+        "7 by 6",
+    ]);
+    project
+        .write("n.safetensors", &first[..first.len() / 2])
+        .ashlab(&["run", "m.toml"])
+        .refuses(&["not a whole checkpoint"]);
 }
 
 #[cfg(feature = "network")]
@@ -168,6 +224,10 @@ fn a_short_training_learns_resumes_and_repeats() {
 fn the_shipped_networks_pass_their_thresholds() {
     let out = Project::empty();
     for manifest in ["tic-tac-toe", "ash-deck"] {
-        crate::project::ashlab(&crate::project::repository("experiments/self-play"), &["run", &format!("{manifest}.toml"), "--out", out.path("").to_str().unwrap()]).exits(0);
+        crate::project::ashlab(
+            &crate::project::repository("experiments/self-play"),
+            &["run", &format!("{manifest}.toml"), "--out", out.path("").to_str().unwrap()],
+        )
+        .exits(0);
     }
 }

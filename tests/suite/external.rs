@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::project::{Project, Ran, values};
 
 /// It wins where the seed's last digit is below `power`, and runs `fault` before each game.
-fn project(fault: &str) -> Project {
+pub fn project(fault: &str) -> Project {
     let project = Project::empty();
     let script = format!(
         r#"echo $$ >> pids

@@ -14,8 +14,14 @@ const LEDUC: Known = (936, 5520, Some(-0.085_606_424_1), 4.747_222_2, Some([0.61
 #[track_caller]
 fn assert_known(project: &Project, spec: &str, (sets, terminals, value, uniform, curve): Known) {
     let iterations = if curve.is_some() { 1000 } else { 1 };
-    let results = project.results(&format!("spec = '{spec}'\nmetrics.plus = {{ kind = 'cfr', algorithm = 'cfr+', iterations = {iterations} }}"));
-    assert_eq!([values(&results, "plus.information_sets"), values(&results, "plus.terminals")], [&json!(sets), &json!(terminals)], "{spec}");
+    let results = project.results(&format!(
+        "spec = '{spec}'\nmetrics.plus = {{ kind = 'cfr', algorithm = 'cfr+', iterations = {iterations} }}"
+    ));
+    assert_eq!(
+        [values(&results, "plus.information_sets"), values(&results, "plus.terminals")],
+        [&json!(sets), &json!(terminals)],
+        "{spec}"
+    );
     assert!((numbers(&results, "plus.uniform_nash_conv")[0] - uniform).abs() < 1e-7, "{spec}");
     // Rounding grows from iteration to iteration, so the late figures agree less closely.
     for ((known, index), tolerance) in curve.into_iter().flatten().zip([3, 6, 9]).zip([0.001, 0.001, 0.15]) {
@@ -24,7 +30,11 @@ fn assert_known(project: &Project, spec: &str, (sets, terminals, value, uniform,
     }
     if let Some(value) = value {
         let results = project.results(&format!("spec = '{spec}'\nmetrics.s = {{ kind = 'cfr', target = 0.00002 }}"));
-        assert!((numbers(&results, "s.value")[0] - value).abs() < 1e-5 && numbers(&results, "s.exploitability")[0] <= 0.00002, "{spec}");
+        assert!(
+            (numbers(&results, "s.value")[0] - value).abs() < 1e-5
+                && numbers(&results, "s.exploitability")[0] <= 0.00002,
+            "{spec}"
+        );
     }
 }
 
@@ -45,7 +55,9 @@ fn our_poker_games_are_the_known_ones() {
 #[ignore = "needs ../shared"]
 fn the_shared_trees_are_the_known_ones() {
     let dice = (1024, 4080, Some(0.0625), 1.310_119, Some([0.1066, 0.002_295, 0.000_045_33]));
-    for (file, known) in [("kuhn", KUHN), ("kuhn-decimal", KUHN), ("kuhn3", KUHN3), ("leduc", LEDUC), ("liars-dice4", dice)] {
+    for (file, known) in
+        [("kuhn", KUHN), ("kuhn-decimal", KUHN), ("kuhn3", KUHN3), ("leduc", LEDUC), ("liars-dice4", dice)]
+    {
         assert_known(&Project::empty(), repository(&format!("../shared/solvers/{file}.efg")).to_str().unwrap(), known);
     }
 }
@@ -61,8 +73,12 @@ fn an_export_is_the_same_game() {
 #[test]
 fn sampling_converges_and_repeats_on_one_thread() {
     let project = Project::from("poker");
-    project.write("m.toml", "format = 1\nspec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', target = 0.003 }");
-    let [one, again, two] = ["1", "1", "2"].map(|jobs| project.ashlab(&["run", "m.toml", "--json", "--jobs", jobs]).exits(0).json());
+    project.write(
+        "m.toml",
+        "format = 1\nspec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', target = 0.003 }",
+    );
+    let [one, again, two] =
+        ["1", "1", "2"].map(|jobs| project.ashlab(&["run", "m.toml", "--json", "--jobs", jobs]).exits(0).json());
     assert_eq!(one, again);
     assert!([one, two].iter().all(|results| (numbers(results, "s.value")[0] + 1.0 / 18.0).abs() < 0.006));
 }
@@ -70,15 +86,24 @@ fn sampling_converges_and_repeats_on_one_thread() {
 #[test]
 fn a_saved_strategy_is_played_and_is_refused_for_another_game() {
     let project = Project::from("poker");
-    project.write("s.toml", "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s.kind = 'cfr'").ashlab(&["run", "s.toml"]).exits(0);
+    project
+        .write("s.toml", "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s.kind = 'cfr'")
+        .ashlab(&["run", "s.toml"])
+        .exits(0);
     assert!(project.read("out/s/s-strategy.md").contains("| Qs: raise to 3 | fold "));
-    let body = "spec = 'leduc.spec.toml'\nseeds.count = 20_000\nmetrics.won = { kind = 'mean', of = 'payoff', level = 0.999 }
+    let body =
+        "spec = 'leduc.spec.toml'\nseeds.count = 20_000\nmetrics.won = { kind = 'mean', of = 'payoff', level = 0.999 }
         policies.saved = { kind = 'strategy', file = 'out/s/s.strategy.json' }";
     let results = project.results(body);
     assert!((numbers(&results, "won.low")[0]..numbers(&results, "won.high")[0]).contains(&-0.0856));
     project.attempt(&body.replace("leduc", "kuhn")).refuses(&["m.toml:5", "is for poker with 6 cards"]);
-    project.attempt(&body.replace("file = 'out/s/s.strategy.json'", "metric = 'won'")).refuses(&["unknown `cfr` metric"]);
-    project.write("out/s/s.strategy.json", &project.read("out/s/s.strategy.json")[..999]).attempt(body).refuses(&["not a whole strategy"]);
+    project
+        .attempt(&body.replace("file = 'out/s/s.strategy.json'", "metric = 'won'"))
+        .refuses(&["unknown `cfr` metric"]);
+    project
+        .write("out/s/s.strategy.json", &project.read("out/s/s.strategy.json")[..999])
+        .attempt(body)
+        .refuses(&["not a whole strategy"]);
 }
 
 #[test]
@@ -103,7 +128,11 @@ fn neither_side_of_a_fight_sees_what_the_other_hides() {
 }
 
 fn exploitability(project: &Project, keys: &str) -> f64 {
-    numbers(&project.results(&format!("spec = 'any-size.spec.toml'\nmetrics.s = {{ kind = 'cfr', iterations = 200, {keys} }}")), "s.exploitability")[0]
+    numbers(
+        &project
+            .results(&format!("spec = 'any-size.spec.toml'\nmetrics.s = {{ kind = 'cfr', iterations = 200, {keys} }}")),
+        "s.exploitability",
+    )[0]
 }
 
 #[test]
@@ -111,9 +140,20 @@ fn finer_abstraction_and_re_solving_lower_exploitability() {
     let project = Project::from("poker");
     project.edit("any-size.spec.toml", "ranks = 6", "ranks = 4").edit("any-size.spec.toml", "stack = 7", "stack = 6");
     let coarse = "abstraction = { buckets = 2, bets = [1] }";
-    let ladder = ["abstraction = { buckets = 1, bets = [1] }", coarse, "abstraction = { buckets = 8, bets = [1] }", "abstraction.buckets = 8"].map(|keys| exploitability(&project, keys));
+    let ladder = [
+        "abstraction = { buckets = 1, bets = [1] }",
+        coarse,
+        "abstraction = { buckets = 8, bets = [1] }",
+        "abstraction.buckets = 8",
+    ]
+    .map(|keys| exploitability(&project, keys));
     assert!(ladder.is_sorted_by(|a, b| a > b) && ladder[3] < 0.02, "{ladder:?}");
-    for (resolve, share) in [("{}", 0.5), ("{ bets = [0.5], from_round = 2 }", 1.0), ("{ iterations = 2 }", 1.005), ("{ depth = 1, iterations = 3000 }", 1.0)] {
+    for (resolve, share) in [
+        ("{}", 0.5),
+        ("{ bets = [0.5], from_round = 2 }", 1.0),
+        ("{ iterations = 2 }", 1.005),
+        ("{ depth = 1, iterations = 3000 }", 1.0),
+    ] {
         let resolved = exploitability(&project, &format!("{coarse}, resolve = {resolve}"));
         assert!(resolved < share * ladder[1], "{resolve}: {resolved} against {}", ladder[1]);
     }
@@ -128,10 +168,21 @@ fn a_short_six_player_blueprint_beats_a_caller() {
 #[test]
 fn a_game_that_cannot_be_solved_is_refused_with_the_cause() {
     let project = Project::from("poker");
-    project.attempt("spec = 'holdem.spec.toml'\nmetrics.s.kind = 'cfr'").refuses(&["m.toml:3", "past the `memory`", "mccfr"]);
-    project.attempt("spec = 'holdem.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', memory = 1 }").refuses(&["fill the `memory`"]);
-    project.attempt("spec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', abstraction = { buckets = 2, forget = true } }").refuses(&["imperfect recall"]);
-    project.edit("kuhn.spec.toml", "players = 2", "players = 4").attempt("spec = 'kuhn.spec.toml'").refuses(&["kuhn.spec.toml:6", "4 cards"]);
+    project.attempt("spec = 'holdem.spec.toml'\nmetrics.s.kind = 'cfr'").refuses(&[
+        "m.toml:3",
+        "past the `memory`",
+        "mccfr",
+    ]);
+    project
+        .attempt("spec = 'holdem.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', memory = 1 }")
+        .refuses(&["fill the `memory`"]);
+    project
+        .attempt("spec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', abstraction = { buckets = 2, forget = true } }")
+        .refuses(&["imperfect recall"]);
+    project
+        .edit("kuhn.spec.toml", "players = 2", "players = 4")
+        .attempt("spec = 'kuhn.spec.toml'")
+        .refuses(&["kuhn.spec.toml:6", "4 cards"]);
 
     let (head, end) = ("EFG 2 R \"\" { \"a\" \"b\" }\n", "t \"\" 1 \"\" { 1 -1 }\n");
     let choice = |set: u8| format!("p \"\" 1 {set} \"\" {{ \"l\" \"r\" }} 0\n");
@@ -143,6 +194,9 @@ fn a_game_that_cannot_be_solved_is_refused_with_the_cause() {
         ("t \"\" 1 \"\" { 1 }".into(), ["g.efg:1", "contradicts"]),
         (format!("{}{end}", "c \"\" 1 \"\" { \"a\" 1 } 0\n".repeat(100_000)), ["g.efg:", "limit"]),
     ] {
-        project.write("g.efg", format!("{head}{tree}")).attempt("spec = 'g.efg'\nmetrics.s.kind = 'cfr'").refuses(&parts);
+        project
+            .write("g.efg", format!("{head}{tree}"))
+            .attempt("spec = 'g.efg'\nmetrics.s.kind = 'cfr'")
+            .refuses(&parts);
     }
 }

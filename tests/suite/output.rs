@@ -42,7 +42,10 @@ fn a_failed_run_leaves_the_last_output_whole() {
 
     project.results("metrics.x = 3");
     assert!(!project.path("out/m/old.txt").exists() && project.read("out/m/notes/mine.txt") == "my own");
-    assert_eq!(project.path("out").read_dir().unwrap().count(), 1);
+    assert_eq!(
+        project.path("out").read_dir().unwrap().flatten().filter(|entry| entry.file_name() != ".cache").count(),
+        1
+    );
     assert!(project.ashlab(&["run", "m.toml", "--out", "good.tera"]).exits(3).err.contains("cannot write"));
 }
 

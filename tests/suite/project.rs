@@ -98,9 +98,13 @@ impl Project {
         self.attempt(body).exits(0).json()
     }
 
-    /// Every file under a folder but `run.json`, with its bytes.
+    /// Every file under a folder but `run.json` and the cache, with its bytes.
     pub fn files(&self, folder: &str) -> Vec<(PathBuf, Vec<u8>)> {
-        let entries = walkdir::WalkDir::new(self.path(folder)).sort_by_file_name().into_iter().flatten();
+        let entries = walkdir::WalkDir::new(self.path(folder))
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != ".cache")
+            .flatten();
         let files = entries.filter(|entry| entry.file_type().is_file() && entry.file_name() != "run.json");
         files
             .map(|entry| {

@@ -36,6 +36,8 @@ pub struct Experiment {
     pub loaded: Loaded,
     pub(super) overrides: Overrides,
     kinds: Metrics,
+    /// Whether its files and flags are all that it takes to plan it again.
+    pub(super) is_as_written: bool,
     pub grid: Grid,
     pub(super) lineup: Option<Lineup>,
     pub names: Names,
@@ -47,6 +49,15 @@ pub struct Experiment {
     pub(super) figures: Vec<Figure>,
     pub(super) reports: Vec<Report>,
     pub(super) notes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Depth<'a> {
+    Whole(&'a Renderers),
+    /// With no figures or reports.
+    Numbers,
+    /// And with no look at its cells.
+    Unchecked,
 }
 
 fn plan_output(
@@ -81,22 +92,35 @@ impl Experiment {
 
     pub fn of(lab: &Lab, path: &Path, mut loaded: Loaded, overrides: &Overrides) -> Result<Experiment> {
         Errors::all(overrides.edits.iter().map(|edit| loaded.apply(edit)))?;
-        Experiment::plan(&lab.metrics, Some(&lab.renderers), path, loaded, overrides, Reseeding::default())
+        Experiment::plan(&lab.metrics, Depth::Whole(&lab.renderers), path, loaded, overrides, Reseeding::default())
     }
 
     /// The same experiment on other files or seeds, with no figures or reports.
     pub fn variant(&self, loaded: Loaded, reseeding: Reseeding) -> Result<Experiment> {
-        Experiment::plan(&self.kinds, None, &self.path, loaded, &self.overrides, reseeding)
+        let is_as_written =
+            self.is_as_written && (&loaded.manifest, &loaded.spec) == (&self.loaded.manifest, &self.loaded.spec);
+        Ok(Experiment {
+            is_as_written,
+            ..Experiment::plan(&self.kinds, Depth::Numbers, &self.path, loaded, &self.overrides, reseeding)?
+        })
+    }
+
+    /// For a worker, which plays a few cells of what another machine has checked.
+    pub(super) fn unchecked(lab: &Lab, path: &Path, overrides: &Overrides, reseeding: Reseeding) -> Result<Experiment> {
+        let mut loaded = lab.load(path, &overrides.origin)?;
+        overrides.edits.iter().try_for_each(|edit| loaded.apply(edit))?;
+        Experiment::plan(&lab.metrics, Depth::Unchecked, path, loaded, overrides, reseeding)
     }
 
     fn plan(
         kinds: &Metrics,
-        renderers: Option<&Renderers>,
+        depth: Depth,
         path: &Path,
         loaded: Loaded,
         overrides: &Overrides,
         reseeding: Reseeding,
     ) -> Result<Experiment> {
+        let renderers = if let Depth::Whole(renderers) = depth { Some(renderers) } else { None };
         let Loaded { manifest: root, spec } = loaded.clone();
         let (manifest, _): (Manifest, _) =
             Errors::both(root.read(), spec.as_ref().map(|spec| Family::check(spec, None)).transpose())?;
@@ -133,6 +157,7 @@ impl Experiment {
             lang: manifest.lang,
             overrides: overrides.clone(),
             kinds: kinds.clone(),
+            is_as_written: true,
             robustness: manifest.robustness.and_then(|wanted| wanted.0),
             survey: None,
             loaded,
@@ -146,9 +171,8 @@ impl Experiment {
             notes,
         };
         // Encounters and duels are checked even where no metric plays them yet.
-        if experiment.names.needs_fights()
-            || experiment.lineup.is_some() && manifest.seeds.is_some() && experiment.grid.spec.is_some()
-        {
+        let could_fight = experiment.lineup.is_some() && manifest.seeds.is_some() && experiment.grid.spec.is_some();
+        if (experiment.names.needs_fights() || could_fight) && !matches!(depth, Depth::Unchecked) {
             let survey = experiment
                 .simulator()
                 .and_then(|simulator| Survey::of(&*simulator, &experiment.grid, &experiment.names.probes));

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use wide::i16x16 as Lanes;
+
+use super::lanes::{Gauges, MAX_GAUGE};
 use super::names::{Context, ENEMIES, FightScope, Gauge, Names, PILES, Var, Who};
 use super::state::NO_MOVE;
 use super::{Battle, Card, Frame, View};
@@ -46,6 +49,41 @@ impl Fast {
             Fast::If(args) => if args.0.on_turn(turn)? != 0 { &args.1 } else { &args.2 }.on_turn(turn),
             _ => None,
         }
+    }
+
+    /// Its value in every lane, and a bound on that value's size. There is none if it needs more than lanes have, or more than 16 bits.
+    fn in_lanes(&self, gauges: &Gauges) -> Option<(Lanes, i64)> {
+        if let Some(value) = self.on_turn(gauges.turn) {
+            return Some((Lanes::splat(value.try_into().ok()?), value.abs()));
+        }
+        let (value, bound) = match self {
+            Fast::Gauge(gauge) => (gauges.read(*gauge)?, MAX_GAUGE),
+            Fast::If(args) => {
+                let [(holds, _), (then, then_bound), (otherwise, bound)] =
+                    [args.0.in_lanes(gauges)?, args.1.in_lanes(gauges)?, args.2.in_lanes(gauges)?];
+                (then ^ (then ^ otherwise) & holds.simd_eq(Lanes::ZERO), bound.max(then_bound))
+            }
+            Fast::Binary(operator, args) => {
+                let [(a, a_bound), (b, b_bound)] = [args.0.in_lanes(gauges)?, args.1.in_lanes(gauges)?];
+                let truth = |mask: Lanes| (mask & Lanes::ONE, 1);
+                match operator {
+                    Binary::Add => (a + b, a_bound + b_bound),
+                    Binary::Subtract => (a - b, a_bound + b_bound),
+                    Binary::Multiply => (a * b, a_bound * b_bound),
+                    Binary::Min => (a.min(b), a_bound.max(b_bound)),
+                    Binary::Max => (a.max(b), a_bound.max(b_bound)),
+                    Binary::Equal => truth(a.simd_eq(b)),
+                    Binary::NotEqual => truth(!a.simd_eq(b)),
+                    Binary::Less => truth(b.simd_gt(a)),
+                    Binary::AtMost => truth(!a.simd_gt(b)),
+                    Binary::Greater => truth(a.simd_gt(b)),
+                    Binary::AtLeast => truth(!b.simd_gt(a)),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        (bound <= i16::MAX.into()).then_some((value, bound))
     }
 
     fn run_branch(&self, view: View, frame: &Frame) -> Option<i64> {
@@ -153,6 +191,27 @@ impl Code {
         self.fast.on_turn(turn).map(|value| value != 0)
     }
 
+    pub(super) fn in_lanes(&self, gauges: &Gauges) -> Option<Lanes> {
+        self.fast.in_lanes(gauges).map(|(value, _)| value)
+    }
+
+    /// If it is a status's `stacks` times a number, that number.
+    pub(super) fn per_stack(&self) -> Option<i64> {
+        match &self.fast {
+            Fast::Gauge(Gauge::Strength) => Some(1),
+            Fast::Binary(operator, args) => match (operator, &**args) {
+                (
+                    Binary::Multiply,
+                    (Fast::Constant(factor), Fast::Gauge(Gauge::Strength))
+                    | (Fast::Gauge(Gauge::Strength), Fast::Constant(factor)),
+                ) => Some(*factor),
+                (Binary::Subtract, (Fast::Constant(0), Fast::Gauge(Gauge::Strength))) => Some(-1),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// 1 for `card.slot`, and -1 for its negation.
     pub fn slot_direction(&self) -> Option<i64> {
         let is_slot =
@@ -241,7 +300,10 @@ impl Code {
 /// Whether an optional condition lets something happen.
 #[inline(always)]
 pub fn allows(condition: &Option<Code>, view: View, frame: &Frame) -> Result<bool> {
-    condition.as_ref().map_or(Ok(true), |condition| condition.holds(view, frame))
+    match condition {
+        None => Ok(true),
+        Some(condition) => condition.holds(view, frame),
+    }
 }
 
 struct FightEnv<'a> {

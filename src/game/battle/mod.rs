@@ -4,6 +4,7 @@ mod code;
 mod compile;
 mod encode;
 mod exchange;
+pub mod lanes;
 mod log;
 mod names;
 mod observe;

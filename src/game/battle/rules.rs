@@ -104,6 +104,8 @@ pub struct Modifier {
     pub condition: Option<Code>,
     pub add: Option<Amount>,
     pub times: Option<Ratio>,
+    /// Set when it only adds so much for each stack and multiplies by a small fraction, as most do.
+    pub plain: Option<[i64; 3]>,
 }
 
 pub struct Hero {
@@ -134,6 +136,8 @@ pub struct Move {
 
 pub struct Next {
     pub condition: Option<Code>,
+    /// Of the first 64 turns, those on which the condition is known to fail.
+    pub closed_turns: u64,
     /// The rule holds if the unit's history, masked, equals `after`.
     pub mask: u64,
     pub after: u64,

@@ -199,7 +199,34 @@ impl<'a> View<'a> {
     }
 
     /// Every `add`, then every `times`, one floor, and at least 0.
+    #[inline(always)]
     fn modified<const N: usize>(self, base: i64, sets: [(&[Modifier], usize, usize); N]) -> Result<i64> {
+        // Plain modifiers on small numbers need no formula, no wide arithmetic and no check.
+        let (mut sum, mut top, mut bottom, mut largest) = (base, 1_i64, 1_i64, base.unsigned_abs());
+        for (modifiers, holder, _) in sets {
+            for modifier in modifiers {
+                let stacks = self.number(holder, modifier.status);
+                match modifier.plain {
+                    Some([per_stack, by_top, by_bottom]) => {
+                        let scaled = |number: i64, by: i64| {
+                            number.wrapping_mul(std::hint::select_unpredictable(stacks == 0, 1, by))
+                        };
+                        (sum, top, bottom) =
+                            (sum.wrapping_add(per_stack * stacks), scaled(top, by_top), scaled(bottom, by_bottom));
+                        largest |= sum.unsigned_abs() | stacks.unsigned_abs() | (top | bottom) as u64;
+                    }
+                    None => largest |= u64::from(stacks != 0) << 16,
+                }
+            }
+        }
+        match (sum.max(0) as u32).wrapping_mul(top as u32).checked_div(bottom as u32) {
+            Some(modified) if largest < 1 << 16 => Ok(modified.into()),
+            _ => self.modified_in_full(base, sets),
+        }
+    }
+
+    #[inline(never)]
+    fn modified_in_full<const N: usize>(self, base: i64, sets: [(&[Modifier], usize, usize); N]) -> Result<i64> {
         let (mut sum, mut top, mut bottom) = (base, 1_i128, 1_i128);
         for (modifiers, holder, other) in sets {
             for modifier in modifiers {

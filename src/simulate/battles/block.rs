@@ -1,4 +1,4 @@
-//! Compiled cells, and the loop that plays their fights.
+//! Compiled cells, and the loops over their seeds.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -7,12 +7,11 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::Battles;
+use super::table::{Table, choose};
 use crate::array::{Position, Shape};
-use crate::game::battle::{
-    Battle, Card, Choice, Code, Context, Frame, Log, Outcome, Play, Sight, State, View, Watcher,
-};
-use crate::game::{Agent, Seeded, Source, Stream, hash};
-use crate::policy::{Mind, Policy};
+use crate::game::battle::lanes::{Convoy, Deal, LANES, Scratch};
+use crate::game::battle::{Battle, Code, Context, Frame, Log, View};
+use crate::policy::Policy;
 use crate::simulate::{Block, Probe, Replay, Seeds, Shard};
 use crate::source::{Error, Errors, Result};
 
@@ -34,13 +33,8 @@ struct Cell {
     seeds: usize,
     rule_counts: Range<usize>,
     index: usize,
-}
-
-impl Cell {
-    #[inline(always)]
-    fn choose(&self, View { battle, state }: View, mind: &mut Mind) -> Result<Choice> {
-        self.policies[state.active].act(battle, state, mind).map(Choice::from)
-    }
+    /// Set if its fights can go through the lanes.
+    convoy: Option<Convoy>,
 }
 
 pub struct BattleBlock<'a> {
@@ -86,11 +80,16 @@ impl Battles<'_> {
             let set =
                 cached(&mut sets, policy_shape.index(position), || self.grid.policies(policy_shape.dims(), position))?;
             let (members, seat) = (self.members(position)?, self.seat(position));
+            let policies: Vec<_> = members
+                .iter()
+                .map(|member| sets[set].compile(*member, &arenas[arena].battle))
+                .collect::<Result<_>>()?;
+            // The lanes leave no final state for a probe to read.
+            let rules =
+                if let ([Policy::Rules(rules)], []) = (&policies[..], probes) { rules.for_lanes() } else { None };
             cells.push(Cell {
-                policies: members
-                    .iter()
-                    .map(|member| sets[set].compile(*member, &arenas[arena].battle))
-                    .collect::<Result<_>>()?,
+                convoy: rules.and_then(|rules| Convoy::new(&arenas[arena].battle, rules)),
+                policies,
                 seeds: cached(&mut seeds, seed_shape.index(position), || self.grid.seeds(position))?,
                 rule_counts: self.rule_counts(members[seat].entry),
                 index: self.shape.index(position),
@@ -112,7 +111,8 @@ impl Battles<'_> {
         super::survey::check_seed(battle, seed).map_err(|problem| problem.maybe_at(None))?;
         let (mut table, mut log) = (Table::default(), Log::default());
         table.deal(battle, seed, 0);
-        let outcome = table.fight::<false, _>(battle, cell.seat, &mut log, |_, view, mind| cell.choose(view, mind))?;
+        let outcome =
+            table.fight::<false, _>(battle, cell.seat, &mut log, |_, view, mind| choose(&cell.policies, view, mind))?;
         let finals @ [turns, played, dealt, hp] = table.finals(battle, cell.seat);
         let ending = format!(
             "{} after {turns} turns: {played} cards played, {dealt} damage dealt, {hp} HP left",
@@ -137,125 +137,31 @@ impl Replay {
     }
 }
 
-/// Counts the draws and plays of each kind of card, and after those the uses of each rule.
-struct Counter<'a> {
-    counts: &'a mut [u64],
-    seat: usize,
-}
-
-impl Counter<'_> {
-    /// A knob may have given the policy more rules than there are counts.
-    #[inline(always)]
-    fn add(&mut self, view: View, index: usize) {
-        if let Some(count) = self.counts.get_mut(index) {
-            *count += u64::from(view.state.active == self.seat);
-        }
-    }
-}
-
-impl Watcher for Counter<'_> {
-    #[inline(always)]
-    fn see(&mut self, view: View, sight: Sight) {
-        match sight {
-            Sight::Drew(card) => self.add(view, 2 * usize::from(card.kind)),
-            Sight::Played { card, .. } => self.add(view, 2 * usize::from(card.kind) + 1),
-            _ => {}
-        }
-    }
-}
-
-/// What one thread needs to play fights. It is reused, so a fight allocates nothing.
-#[derive(Default)]
-struct Table {
-    state: State,
-    minds: [Mind; 2],
-    /// The seed and the dealer that the rest was made for.
-    dealt: Option<(u64, usize)>,
-    piles: [Vec<Card>; 2],
-    luck: Seeded,
-    policy_streams: [Stream; 2],
-}
-
-impl Table {
-    #[inline]
-    fn deal(&mut self, battle: &Battle, seed: u64, dealer: usize) {
-        if self.dealt != Some((seed, dealer)) {
-            battle.deal(Some(seed), 0, &mut self.piles);
-            self.luck = Seeded::new(seed);
-            self.policy_streams = [seed, hash(seed, 1)].map(|seed| Stream::new(seed, Source::Policy as u64));
-            self.dealt = Some((seed, dealer));
-        }
-    }
-
-    /// Gives the outcome for a seat.
-    #[inline(never)]
-    fn fight<const BARE: bool, W: Watcher>(
-        &mut self,
-        battle: &Battle,
-        seat: usize,
-        watcher: &mut W,
-        choose: impl Fn(&mut W, View, &mut Mind) -> Result<Choice>,
-    ) -> Result<Outcome> {
-        let mut chance = self.luck;
-        self.minds.iter_mut().zip(self.policy_streams).for_each(|(mind, stream)| mind.begin(stream));
-        let mut play = Play::<_, _, BARE>::on(battle, &mut self.state, &mut chance, watcher);
-        play.start(&self.piles)?;
-        loop {
-            let (view, watcher) = play.watched();
-            if let Some(outcome) = view.state.outcome {
-                return Ok(outcome.seen_by(seat));
+impl BattleBlock<'_> {
+    fn play_in_lanes(&self, offsets: Range<u64>, shard: &mut Shard) {
+        let (mut deal, mut scratch, mut piles) = (Deal(Vec::new()), Scratch::default(), Default::default());
+        for first in offsets.clone().step_by(LANES) {
+            let (mut dealt, mut count) = (None, 0);
+            for (index, cell) in self.cells.iter().enumerate() {
+                let (Some(convoy), Arena { battle, dealer, .. }) = (&cell.convoy, &self.arenas[cell.arena]) else {
+                    continue;
+                };
+                if dealt.replace((*dealer, cell.seeds)) != dealt {
+                    count = 0;
+                    deal.0.clear();
+                    for seed in (first..offsets.end).take(LANES).filter_map(|offset| self.seeds[cell.seeds].get(offset))
+                    {
+                        battle.deal(Some(seed), 0, &mut piles);
+                        deal.set(count, &piles[0]);
+                        count += 1;
+                    }
+                }
+                let fights = convoy.play(battle, &deal, count, &mut scratch, shard.counts(index));
+                (first..)
+                    .zip(&fights[..count])
+                    .for_each(|(offset, &(outcome, finals))| shard.record(index, offset, outcome, finals));
             }
-            let choice = choose(watcher, view, &mut self.minds[view.state.active & 1])?;
-            play.apply(choice)?;
         }
-    }
-
-    /// Plays a cell's fight, and adds to its counts if it is given any. Those of its rules start at `first_rule`.
-    #[inline]
-    fn counted_fight(
-        &mut self,
-        battle: &Battle,
-        cell: &Cell,
-        counts: Option<&mut [u64]>,
-        first_rule: usize,
-    ) -> Result<Outcome> {
-        if let (None, [Policy::Rules(rules)]) = (&counts, &cell.policies[..]) {
-            return if battle.is_bare {
-                self.fight::<true, _>(
-                    battle,
-                    0,
-                    &mut (),
-                    #[inline(always)]
-                    |_, view, mind| rules.choose(view, mind),
-                )
-            } else {
-                self.fight::<false, _>(
-                    battle,
-                    0,
-                    &mut (),
-                    #[inline(always)]
-                    |_, view, mind| rules.choose(view, mind),
-                )
-            };
-        }
-        let mut counter = Counter { counts: counts.unwrap_or_default(), seat: cell.seat };
-        self.fight::<false, _>(
-            battle,
-            cell.seat,
-            &mut counter,
-            #[inline(always)]
-            |counter, view, mind| {
-                let choice = cell.choose(view, mind)?;
-                mind.rule.inspect(|rule| counter.add(view, first_rule + rule));
-                Ok(choice)
-            },
-        )
-    }
-
-    #[inline]
-    fn finals(&self, battle: &Battle, seat: usize) -> [i64; 4] {
-        let state = &self.state;
-        [state.turns, View { battle, state }.side(seat).played, state.hp_lost[1 - seat], state.units[seat].hp]
     }
 }
 
@@ -266,9 +172,13 @@ impl Block for BattleBlock<'_> {
     }
 
     fn play(&self, offsets: Range<u64>, shard: &mut Shard) -> Result<()> {
-        let mut table = Table::default();
+        self.play_in_lanes(offsets.clone(), shard);
+        let (mut table, others) = (
+            Table::default(),
+            self.cells.iter().enumerate().filter(|(_, cell)| cell.convoy.is_none()).collect::<Vec<_>>(),
+        );
         for offset in offsets {
-            for (index, cell) in self.cells.iter().enumerate() {
+            for &(index, cell) in &others {
                 let Some(seed) = self.seeds[cell.seeds].get(offset) else { continue };
                 let Arena { battle, probes, dealer, card_counts } = &self.arenas[cell.arena];
                 let in_context = |error: Error| {
@@ -276,8 +186,9 @@ impl Block for BattleBlock<'_> {
                     error.context(format!("{}, on seed {seed}", self.shape.in_cell(&position)))
                 };
                 table.deal(battle, seed, *dealer);
-                let outcome =
-                    table.counted_fight(battle, cell, shard.counts(index), card_counts.len()).map_err(in_context)?;
+                let outcome = table
+                    .counted_fight(battle, (&cell.policies, cell.seat), shard.counts(index), card_counts.len())
+                    .map_err(in_context)?;
                 shard.record(index, offset, outcome, table.finals(battle, cell.seat));
                 for (probe, samples) in probes.iter().zip(&mut shard.samples) {
                     let (state, frame) = (&table.state, Frame::of(cell.seat, table.state.first_foe(cell.seat)));

@@ -2,6 +2,7 @@
 
 mod block;
 mod survey;
+mod table;
 
 pub use survey::Reached;
 

@@ -21,6 +21,8 @@ use crate::game::battle::Entry;
 use crate::source::{Error, FORMAT, Result};
 use protocol::{NamedPolicy, Request};
 
+const MAX_LINE_BYTES: usize = 1 << 20;
+
 /// The user's leave to run programs, and those that wait for their next batch. They end when it is dropped.
 #[derive(Default)]
 pub struct Programs {
@@ -78,10 +80,11 @@ impl External<'_> {
         let idle = || programs.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (command.place.resolve(""), command.value.clone());
         let waiting = idle().get_mut(&key).and_then(Vec::pop);
-        let mut process = waiting.map_or_else(|| Process::start(&key.1, &key.0), Ok).map_err(|error| {
-            let hint = "give the program and each argument as a word of its own; there is no shell";
-            Error::failure(format!("cannot start `{}`: {error}", command[0]), hint).or_at(&command.place)
-        })?;
+        let mut process =
+            waiting.map_or_else(|| Process::start(&key.1, &key.0, MAX_LINE_BYTES), Ok).map_err(|error| {
+                let hint = "give the program and each argument as a word of its own; there is no shell";
+                Error::failure(format!("cannot start `{}`: {error}", command[0]), hint).or_at(&command.place)
+            })?;
         let request = Request {
             format: FORMAT,
             params: cell.spec.params.clone(),

@@ -9,7 +9,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-const MAX_LINE_BYTES: usize = 1 << 20;
 const KEPT_ERROR_BYTES: usize = 2000;
 /// How long a child gets to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -37,6 +36,7 @@ pub fn end_all_programs(then: fn() -> !) -> ! {
 
 pub struct Process {
     child: Child,
+    max_line: usize,
     requests: Option<Sender<Vec<u8>>>,
     lines: Receiver<Vec<u8>>,
     errors: Arc<Mutex<VecDeque<u8>>>,
@@ -51,7 +51,7 @@ fn wait_briefly(mut is_done: impl FnMut() -> bool) {
 }
 
 impl Process {
-    pub fn start(command: &[String], folder: &Path) -> io::Result<Process> {
+    pub fn start(command: &[String], folder: &Path, max_line: usize) -> io::Result<Process> {
         let folder = std::path::absolute(folder.join("."))?;
         let program = if command[0].contains(['/', '\\']) { folder.join(&command[0]) } else { (&command[0]).into() };
         let mut builder = Command::new(program);
@@ -76,7 +76,7 @@ impl Process {
             let mut output = BufReader::new(output);
             loop {
                 let mut line = Vec::new();
-                let size = output.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line).unwrap_or(0);
+                let size = output.by_ref().take(max_line as u64 + 1).read_until(b'\n', &mut line).unwrap_or(0);
                 if size == 0 || read.send(line).is_err() {
                     return;
                 }
@@ -93,7 +93,7 @@ impl Process {
                 kept.drain(..extra);
             }
         });
-        Ok(Process { child, requests: Some(requests), lines, errors, error_reader })
+        Ok(Process { child, max_line, requests: Some(requests), lines, errors, error_reader })
     }
 
     /// It never blocks. A child that does not read is found out by its silence.
@@ -105,8 +105,8 @@ impl Process {
     /// The next line, or what the child did instead.
     pub fn receive(&mut self, timeout: Duration) -> Result<Vec<u8>, String> {
         match self.lines.recv_timeout(timeout) {
-            Ok(line) if line.len() > MAX_LINE_BYTES => {
-                Err(format!("printed a line past the limit of {} MiB", MAX_LINE_BYTES >> 20))
+            Ok(line) if line.len() > self.max_line => {
+                Err(format!("printed a line past the limit of {} MiB", self.max_line >> 20))
             }
             Ok(line) => Ok(line),
             Err(RecvTimeoutError::Timeout) => Err(match self.child.try_wait() {

@@ -87,7 +87,7 @@ pub fn play<G: Game>(
         for simulation in 0..=simulations {
             let (mut features, mut waiting) = (Vec::new(), Vec::new());
             for one in &mut running {
-                match one.tree.descend(one.game, &one.state, &mut one.world)? {
+                match one.tree.descend(one.game, &one.state, &mut one.world, |_, _| Ok(None))? {
                     None => one.tree.back_up::<G>(None, &payoffs(one.game, &one.world), &[]),
                     player => {
                         encoder(one.game)?.encode(&one.world, &mut features);

@@ -13,7 +13,7 @@ pub use reach::Section;
 use super::names::{Context, Names};
 use super::observe::Matters;
 use super::rules::{
-    Amount, CardKind, Cost, Hero, Hooks, MAX_CARDS, MAX_UNITS, Modifier, StatusKind, Transfer, VaryingCost,
+    Amount, CardKind, Cost, Hero, Hooks, MAX_CARDS, MAX_UNITS, Modifier, Ratio, StatusKind, Transfer, VaryingCost,
 };
 use super::spec::{
     BattleSpec, CardSpec, DeckSpec, EncounterSpec, Event, Map, ModifierSpec, Pick, PileName, PlayerSpec, StatusSpec,
@@ -331,11 +331,29 @@ impl Compiler<'_> {
             .filter_map(|(index, status)| Some((index, pick(status).as_ref()?)));
         written
             .map(|(status, modifier)| Modifier {
+                plain: None,
                 status,
                 condition: self.condition(&modifier.condition, context),
                 add: modifier.add.as_ref().map(|add| self.whole(add, context)),
                 times: modifier.times.as_ref().map(|times| self.ratio(times, context, None)),
             })
+            .map(|modifier| Modifier { plain: plain_modifier(&modifier), ..modifier })
             .collect()
     }
+}
+
+fn plain_modifier(modifier: &Modifier) -> Option<[i64; 3]> {
+    let per_stack = match &modifier.add {
+        None => 0,
+        Some(Amount::Computed(code)) => code.per_stack()?,
+        Some(_) => return None,
+    };
+    let (top, bottom) = match modifier.times {
+        None => (1, 1),
+        Some(Ratio::Fixed(top, bottom)) => (top, bottom),
+        Some(_) => return None,
+    };
+    Some([per_stack, top, bottom]).filter(|parts| {
+        modifier.condition.is_none() && top >= 0 && parts.iter().all(|part| part.unsigned_abs() <= 1000)
+    })
 }

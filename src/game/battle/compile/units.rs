@@ -133,7 +133,17 @@ impl Compiler<'_> {
                 (Vec::new(), Order::Single)
             }
         };
-        Next { condition: self.condition(&rule.condition, Context::FIGHT), mask, after, moves, order }
+        let condition = self.condition(&rule.condition, Context::FIGHT);
+        let is_closed =
+            |turn: i64| condition.as_ref().is_some_and(|condition| condition.holds_on_turn(turn) == Some(false));
+        Next {
+            closed_turns: (0..64).map(|turn| u64::from(is_closed(turn)) << turn).sum(),
+            condition,
+            mask,
+            after,
+            moves,
+            order,
+        }
     }
 }
 

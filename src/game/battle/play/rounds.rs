@@ -171,8 +171,10 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     fn follow_rules(&mut self, enemy: usize) -> Result<u8> {
         let (unit, frame) = (self.state.units[enemy], Frame::of(enemy, 0));
         let kind = &self.battle.kinds[usize::from(unit.kind)];
-        for Next { condition, mask, after, moves, order } in &kind.next {
-            if unit.history & mask != *after || !allows(condition, self.view(), &frame)? {
+        let turn = 1_u64.unbounded_shl(self.state.turn as u32);
+        for Next { condition, closed_turns, mask, after, moves, order } in &kind.next {
+            if (unit.history & mask != *after) | (closed_turns & turn != 0) || !allows(condition, self.view(), &frame)?
+            {
                 continue;
             }
             return Ok(moves[match order {

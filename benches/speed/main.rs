@@ -1,0 +1,127 @@
+//! Speed and memory, each against a baseline timed in the same run. `cargo bench -- WORD` runs those whose name has the word.
+//!
+//! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG` and Dask.
+
+mod fights;
+mod scale;
+mod solvers;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+const ROUNDS: usize = 5;
+
+struct Bench {
+    root: PathBuf,
+    shared: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+fn words(command: &[&dyn AsRef<std::ffi::OsStr>]) -> Command {
+    let mut built = Command::new(command[0]);
+    built.args(&command[1..]);
+    built
+}
+
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+}
+
+/// The least wall time of each command. They take turns, so that a slow spell hits all alike.
+fn race<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
+    let mut best = [f64::MAX; N];
+    for _ in 0..rounds {
+        for (command, best) in commands.iter_mut().zip(&mut best) {
+            let start = Instant::now();
+            output(command);
+            *best = best.min(start.elapsed().as_secs_f64());
+        }
+    }
+    best
+}
+
+fn peak_megabytes(command: Command) -> f64 {
+    let printed =
+        output(Command::new("/usr/bin/time").args(["-f", "%M"]).arg(command.get_program()).args(command.get_args()));
+    printed.lines().last().and_then(|kilobytes| kilobytes.parse::<f64>().ok()).expect("GNU time prints the peak")
+        / 1024.0
+}
+
+impl Bench {
+    fn baseline(&self, name: &str, size: u64) -> Command {
+        let program = self.scratch.path().join(name);
+        output(&mut words(&[&"g++", &"-O3", &self.shared.join(format!("baselines/{name}.cpp")), &"-o", &program]));
+        words(&[&program, &size.to_string()])
+    }
+
+    fn experiment(&self, name: &str) -> PathBuf {
+        self.root.join("experiments").join(name)
+    }
+
+    fn ashlab(&self, manifest: &Path, jobs: usize) -> Command {
+        let mut command = self.cached(manifest, jobs);
+        command.arg("--no-cache");
+        command
+    }
+
+    fn cached(&self, manifest: &Path, jobs: usize) -> Command {
+        words(&[
+            &env!("CARGO_BIN_EXE_ashlab"),
+            &"run",
+            &manifest,
+            &"--jobs",
+            &jobs.to_string(),
+            &"--out",
+            &self.scratch.path().join("out"),
+        ])
+    }
+
+    fn manifest(&self, name: &str, body: &str) -> PathBuf {
+        let path = self.scratch.path().join(format!("{name}.toml"));
+        std::fs::write(
+            &path,
+            format!("format = 1\n{}", body.replace('@', &self.root.join("experiments").to_string_lossy())),
+        )
+        .unwrap();
+        path
+    }
+
+    /// The book's 6 policies and 8 encounters.
+    fn grid(&self, seeds: u64, more: &str) -> PathBuf {
+        let files = "spec = '@/book/ash.spec.toml'\npolicies = '@/book/ash.policies.toml'\nencounters = '@/book/ash.encounters.toml'";
+        self.manifest(
+            &format!("grid-{seeds}-{}", more.len()),
+            &format!("{files}\nseeds = {{ from = 401, count = {seeds} }}\nmetrics.won = 'wins'\n{more}"),
+        )
+    }
+}
+
+fn main() {
+    let root = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+    let bench = Bench { shared: root.join("../shared"), root, scratch: tempfile::tempdir().unwrap() };
+    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let all = [
+        ("book", Bench::book as fn(&Bench)),
+        ("mapping", Bench::mapping),
+        ("jaw_worm", Bench::jaw_worm),
+        ("nash", Bench::nash),
+        ("exact", Bench::exact),
+        ("search", Bench::search),
+        ("leduc", Bench::leduc),
+        ("watch", Bench::watch),
+        ("cache", Bench::cache),
+        ("growth", Bench::growth),
+        ("limits", Bench::limits),
+        ("large", Bench::large),
+        ("cluster", Bench::cluster),
+        ("training", Bench::training),
+    ];
+    for (_, run) in
+        all.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| name.contains(word.as_str())))
+    {
+        run(&bench);
+    }
+}

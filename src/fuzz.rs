@@ -1,0 +1,76 @@
+//! What `fuzz/` feeds with arbitrary bytes. None of it may panic, whatever the error.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use crate::experiment::{Experiment, Lab, Overrides};
+use crate::simulate::{SILENT, read_response};
+use crate::source::{Origin, Place, Placed};
+
+const SPEC: &str = include_str!("../templates/new/game.spec.toml");
+const MAX_CELLS: usize = 300;
+
+/// Loads `m.toml` from among these files alone, and runs it if it is small.
+fn run(files: &[(&str, &[u8])]) {
+    static LAB: LazyLock<Lab> = LazyLock::new(Lab::new);
+    let files = [("game.spec.toml", SPEC.as_bytes())]
+        .iter()
+        .chain(files)
+        .map(|(name, bytes)| (name.into(), bytes.to_vec()))
+        .collect();
+    let overrides = Overrides::default().reading_from(Origin::sealed(files));
+    let outcome = Experiment::load(&LAB, Path::new("m.toml"), &overrides).and_then(|experiment| {
+        let is_small =
+            experiment.size().1 <= MAX_CELLS as u64 && experiment.names.store.space.cells() <= 100 * MAX_CELLS;
+        if is_small && !experiment.solves_games() { experiment.page(&experiment.run(SILENT)?) } else { Ok(Vec::new()) }
+    });
+    // Laying out an error's place is part of what is tried.
+    _ = outcome.map_err(|error| error.to_string());
+}
+
+pub fn manifest(bytes: &[u8]) {
+    run(&[("m.toml", bytes)]);
+}
+
+/// As a metric, and as a rule in a fight.
+pub fn formula(bytes: &[u8]) {
+    let formula = toml::Value::from(String::from_utf8_lossy(bytes).as_ref());
+    let head = "format = 1\nspec = 'game.spec.toml'\nseeds = [1]\ndata.d.values = [0, 1, 2]";
+    manifest(format!("{head}\nmetrics.x = {formula}").as_bytes());
+    manifest(format!("{head}\nmetrics.x = 'wins'\npolicies.p.rules = [{{ prefer = {formula} }}]").as_bytes());
+}
+
+/// As a grid and as a table.
+pub fn sheet(bytes: &[u8]) {
+    let file = if bytes.starts_with(b"PK") { "s.xlsx" } else { "s.csv" };
+    for shape in ["grid = ['a', 'b']", "dimension = 'a'"] {
+        run(&[(file, bytes), ("m.toml", format!("format = 1\ndata.s = {{ file = '{file}', {shape} }}").as_bytes())]);
+    }
+}
+
+pub fn protocol(bytes: &[u8]) {
+    _ = read_response(bytes, 1, &[Placed::at("gold".into(), &Place::of_text("numbers", ""))]);
+}
+
+#[cfg(test)]
+#[test]
+fn every_kept_case_passes() {
+    let targets = [("manifest", manifest as fn(&[u8])), ("formula", formula), ("sheet", sheet), ("protocol", protocol)];
+    for (name, target) in targets {
+        let cases: Vec<_> = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fuzz-cases")
+            .join(name)
+            .read_dir()
+            .unwrap()
+            .flatten()
+            .collect();
+        assert!(!cases.is_empty());
+        for case in cases {
+            println!("{}", case.path().display());
+            Lab::on_threads(1, || {
+                std::fs::read(case.path()).map(|bytes| target(&bytes)).map_err(|error| panic!("{error}"))
+            })
+            .unwrap();
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! Sixteen seeds of a simple battle at once, in vector registers and with no branch on any one fight.
+//!
+//! Where cards never return to the draw pile, a card's place in the shuffled deck fixes its place in the hand.
+//! A hand is then a mask over the deck, and a play is a maximum over it.
+
+use wide::i16x16 as Lanes;
+
+use super::names::{Gauge, Stat, Who};
+use super::rules::{Amount, Cost, Order, Plain};
+use super::{Battle, Card, Code, Outcome};
+
+pub const LANES: usize = 16;
+/// A score holds a rank above a place in the deck.
+const PLACES: usize = 64;
+/// No number of a fight grows past this, which leaves formulas room to add a few in 16 bits.
+pub(super) const MAX_GAUGE: i64 = 4000;
+const MAX_RULES: usize = 16;
+
+/// A rule whose preference depends only on the kind of card and on its slot.
+pub struct LaneRule {
+    /// By kind, from 1, where 0 is a card that it never takes.
+    pub ranks: Vec<i64>,
+    pub prefers_right: bool,
+    pub gates: Vec<Code>,
+    pub ends_turn: bool,
+}
+
+/// A battle and a policy that fit the lanes.
+pub struct Convoy {
+    rules: Vec<LaneRule>,
+    /// By kind: cost, damage and block.
+    cards: Vec<[i16; 3]>,
+    /// The enemy's damage and block, turn by turn and round again.
+    moves: Vec<[i16; 2]>,
+    /// The player's HP and block, and the enemy's.
+    start: [i16; 4],
+}
+
+/// What formulas read.
+#[derive(Clone, Copy, Default)]
+pub struct Gauges {
+    pub(super) turn: i64,
+    hp: Lanes,
+    block: Lanes,
+    enemy_hp: Lanes,
+    enemy_block: Lanes,
+    energy: Lanes,
+    in_hand: Lanes,
+    incoming: Lanes,
+}
+
+impl Gauges {
+    pub(super) fn read(&self, gauge: Gauge) -> Option<Lanes> {
+        Some(match gauge {
+            Gauge::Unit(Who::Player | Who::Me, Stat::Hp) => self.hp,
+            Gauge::Unit(Who::Player | Who::Me, Stat::Block) => self.block,
+            Gauge::Unit(Who::FirstEnemy, Stat::Hp) => self.enemy_hp,
+            Gauge::Unit(Who::FirstEnemy, Stat::Block) => self.enemy_block,
+            Gauge::Energy => self.energy,
+            Gauge::Size(0) => self.in_hand,
+            Gauge::Incoming => self.incoming,
+            _ => return None,
+        })
+    }
+}
+
+/// By place from the top of the deck, each lane's kind of card.
+pub struct Deal(pub Vec<[i16; LANES]>);
+
+impl Deal {
+    pub fn set(&mut self, lane: usize, pile: &[Card]) {
+        self.0.resize(pile.len(), [0; LANES]);
+        self.0.iter_mut().zip(pile.iter().rev()).for_each(|(kinds, card)| kinds[lane] = card.kind as i16);
+    }
+}
+
+/// One place in the deck.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    is_held: Lanes,
+    was_played: Lanes,
+    cost: Lanes,
+    damage: Lanes,
+    block: Lanes,
+}
+
+/// It is reused from batch to batch.
+#[derive(Default)]
+pub struct Scratch {
+    places: Vec<Place>,
+    /// By rule and place.
+    scores: Vec<Lanes>,
+}
+
+fn small(number: i64) -> Option<i16> {
+    (number <= MAX_GAUGE).then_some(number.max(0) as i16)
+}
+
+fn fixed(amount: &Amount) -> Option<i16> {
+    if let Amount::Fixed(number) = amount { small(*number) } else { None }
+}
+
+fn per_turn(amount: &Amount, gauges: &Gauges) -> Option<Lanes> {
+    let lanes = if let Amount::Computed(code) = amount { code.in_lanes(gauges)? } else { Lanes::splat(fixed(amount)?) };
+    Some(lanes.max(Lanes::ZERO))
+}
+
+impl Convoy {
+    pub fn new(battle: &Battle, rules: Vec<LaneRule>) -> Option<Convoy> {
+        let is_simple = battle.is_bare
+            && !battle.reshuffle
+            && !battle.has_innate
+            && !battle.sorts_hand
+            && battle.turn_limit <= PLACES as i64;
+        let (hero, enemy) =
+            is_simple.then(|| (&battle.kinds[battle.heroes[0].kind], &battle.kinds[battle.fights[0][0]]))?;
+        let effects = |plain: Plain| Some([small(plain.damage.unwrap_or(0))?, small(plain.block.unwrap_or(0))?]);
+        let order = match &enemy.next[..] {
+            [] => &[0][..],
+            [rule] if rule.condition.is_none() && rule.mask == 0 && !matches!(rule.order, Order::Weighted(_)) => {
+                &rule.moves
+            }
+            _ => return None,
+        };
+        let card = |kind: &super::rules::CardKind| {
+            let ([damage, block], cost) = (
+                effects(kind.program.plain?)?,
+                if let Cost::Fixed(cost) = kind.cost { small(cost)? } else { i16::MAX },
+            );
+            Some([cost, damage, block])
+        };
+        let convoy = Convoy {
+            cards: battle.cards.iter().map(card).collect::<Option<_>>()?,
+            moves: order
+                .iter()
+                .map(|index| effects(enemy.moves.get(usize::from(*index))?.program.plain?))
+                .collect::<Option<_>>()?,
+            start: [fixed(&hero.hp)?.max(1), fixed(&hero.block)?, fixed(&enemy.hp)?.max(1), fixed(&enemy.block)?],
+            rules,
+        };
+        let deck = &battle.heroes[0].deck;
+        let most_block = deck.iter().map(|card| i64::from(convoy.cards[usize::from(card.kind)][2])).sum::<i64>()
+            + i64::from(convoy.start[1]);
+        let runs_on = |turn: i64| {
+            let gauges = Gauges { turn, ..Gauges::default() };
+            per_turn(&battle.draw, &gauges).is_some()
+                && convoy.rules.iter().flat_map(|rule| &rule.gates).all(|gate| gate.in_lanes(&gauges).is_some())
+        };
+        let fits = deck.len() < PLACES
+            && convoy.cards.len() < PLACES
+            && convoy.rules.len() <= MAX_RULES
+            && most_block <= MAX_GAUGE;
+        let is_fixed = enemy.one_of.is_empty()
+            && enemy.numbers.is_empty()
+            && hero.max_hp.iter().chain([&battle.energy]).all(|amount| fixed(amount).is_some());
+        (fits && is_fixed && (1..=battle.turn_limit).all(runs_on)).then_some(convoy)
+    }
+
+    fn lay_out(&self, deal: &Deal, scratch: &mut Scratch) {
+        scratch.places.clear();
+        scratch.scores.clear();
+        let by_kind = |kinds: Lanes, of: &dyn Fn(usize) -> i16| {
+            (0..self.cards.len())
+                .fold(Lanes::ZERO, |all, kind| all | kinds.simd_eq(Lanes::splat(kind as i16)) & Lanes::splat(of(kind)))
+        };
+        scratch.places.extend(deal.0.iter().map(|kinds| {
+            let [cost, damage, block] =
+                [0, 1, 2].map(|part| by_kind(Lanes::from_array(*kinds), &|kind| self.cards[kind][part]));
+            Place { cost, damage, block, ..Place::default() }
+        }));
+        for rule in &self.rules {
+            scratch.scores.extend(deal.0.iter().enumerate().map(|(place, kinds)| {
+                let order = if rule.prefers_right { place } else { PLACES - 1 - place } as i16;
+                by_kind(Lanes::from_array(*kinds), &|kind| {
+                    (rule.ranks[kind] as i16 * PLACES as i16 + order) * i16::from(rule.ranks[kind] > 0)
+                })
+            }));
+        }
+    }
+
+    /// Plays the lanes below `count`, and gives each one's outcome and final figures.
+    /// `counts` takes the draws and plays of each kind of card, and then the uses of each rule.
+    pub fn play(
+        &self,
+        battle: &Battle,
+        deal: &Deal,
+        count: usize,
+        scratch: &mut Scratch,
+        mut counts: Option<&mut [u64]>,
+    ) -> [(Outcome, [i64; 4]); LANES] {
+        self.lay_out(deal, scratch);
+        let (Scratch { places, scores }, zero, size) = (scratch, Lanes::ZERO, deal.0.len());
+        let [hp, block, enemy_hp, enemy_block] = self.start.map(Lanes::splat);
+        let mut now = Gauges { hp, block, enemy_hp, enemy_block, ..Gauges::default() };
+        // A mask is -1 where it holds, so subtracting one counts.
+        let mut fighting = Lanes::from_array(std::array::from_fn(|lane| -i16::from(lane < count)));
+        let (mut drawn, mut turns, mut played) = (zero, zero, zero);
+        for (turn, &[attack, guard]) in (1..=battle.turn_limit).zip(self.moves.iter().cycle()) {
+            (now.turn, now.incoming, now.energy) =
+                (turn, Lanes::splat(attack), per_turn(&battle.energy, &now).unwrap_or(zero));
+            turns -= fighting;
+            let room = Lanes::splat(battle.hand_limit.min(PLACES) as i16) - now.in_hand;
+            let due = per_turn(&battle.draw, &now).unwrap_or(zero).min(room).min(Lanes::splat(size as i16) - drawn)
+                & fighting;
+            let reach = (drawn + due).to_array().into_iter().max().unwrap_or(0) as usize;
+            for (index, place) in (0..).zip(&mut places[..reach]) {
+                place.is_held |= (drawn + due).simd_gt(Lanes::splat(index)) & !drawn.simd_gt(Lanes::splat(index));
+            }
+            (drawn, now.in_hand) = (drawn + due, now.in_hand + due);
+
+            let mut deciding = fighting;
+            while deciding.any() {
+                let (mut undecided, mut chosen) = (deciding, Lanes::splat(-1));
+                for (index, rule) in self.rules.iter().enumerate() {
+                    let open = rule
+                        .gates
+                        .iter()
+                        .fold(undecided, |open, gate| open & !gate.in_lanes(&now).unwrap_or(zero).simd_eq(zero));
+                    if !open.any() {
+                        continue;
+                    }
+                    let offers = places[..reach].iter().zip(&scores[index * size..]);
+                    let best = offers.fold(zero, |best, (place, score)| {
+                        best.max(*score & place.is_held & !place.cost.simd_gt(now.energy))
+                    });
+                    let fires = open & best.simd_gt(zero);
+                    undecided &= !fires;
+                    if !rule.ends_turn {
+                        let place = (if rule.prefers_right { best } else { !best }) & Lanes::splat(PLACES as i16 - 1);
+                        chosen &= place | !fires;
+                    }
+                    if let Some(uses) = counts.as_mut().and_then(|counts| counts.get_mut(2 * self.cards.len() + index))
+                    {
+                        *uses += u64::from(fires.reduce_add().unsigned_abs());
+                    }
+                }
+                deciding = chosen.simd_gt(Lanes::splat(-1));
+                if !deciding.any() {
+                    break;
+                }
+                let mut damage = zero;
+                for (index, place) in (0..).zip(&mut places[..reach]) {
+                    let is_chosen = chosen.simd_eq(Lanes::splat(index));
+                    (place.is_held, place.was_played) = (place.is_held ^ is_chosen, place.was_played | is_chosen);
+                    (now.energy, now.block, damage) = (
+                        now.energy - (place.cost & is_chosen),
+                        now.block + (place.block & is_chosen),
+                        damage | place.damage & is_chosen,
+                    );
+                }
+                (played, now.in_hand) = (played - deciding, now.in_hand + deciding);
+                (now.enemy_hp, now.enemy_block) = (
+                    (now.enemy_hp - (damage - now.enemy_block).max(zero)).max(zero),
+                    (now.enemy_block - damage).max(zero),
+                );
+                fighting &= now.enemy_hp.simd_gt(zero);
+                deciding &= fighting;
+            }
+            if !battle.keep_hand {
+                places.iter_mut().for_each(|place| place.is_held = zero);
+                now.in_hand = zero;
+            }
+            now.hp = (now.hp - ((now.incoming - now.block).max(zero) & fighting)).max(zero);
+            (now.block, now.enemy_block) = (zero, Lanes::splat(guard));
+            fighting &= now.hp.simd_gt(zero);
+            if !fighting.any() {
+                break;
+            }
+        }
+
+        let [drawn, turns, played, hp, left] = [drawn, turns, played, now.hp, now.enemy_hp].map(Lanes::to_array);
+        if let Some(counts) = counts {
+            for (index, (place, kinds)) in (0..).zip(places.iter().zip(&deal.0)) {
+                for ((&kind, drawn), was_played) in kinds.iter().zip(drawn).zip(place.was_played.to_array()).take(count)
+                {
+                    counts[2 * kind as usize] += u64::from(index < drawn);
+                    counts[2 * kind as usize + 1] += u64::from(was_played != 0);
+                }
+            }
+        }
+        std::array::from_fn(|lane| {
+            let outcome = [Outcome::Timeout, Outcome::Lost, Outcome::Won]
+                [usize::from(hp[lane] == 0) + 2 * usize::from(left[lane] == 0)];
+            (outcome, [turns[lane], played[lane], self.start[2] - left[lane], hp[lane]].map(i64::from))
+        })
+    }
+}

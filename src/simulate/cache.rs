@@ -1,0 +1,212 @@
+//! Finished shards on disk. Each run appends checksummed records to a file of its own, so runs can share a folder
+//! without locks, and a record that is cut short or damaged is only played again.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::ENGINE;
+use crate::source::Result;
+
+/// Past this, a run removes the oldest files first.
+pub const MAX_CACHE_BYTES: u64 = 256 << 20;
+const FILE_BYTES: u64 = 16 << 20;
+const EXTENSION: &str = "shards";
+const CHECKSUM: usize = 16;
+
+/// Results to be written as one record.
+#[derive(Default)]
+pub struct Batch(Vec<u8>);
+
+/// A key, a range of seeds, and a result.
+type Entry<'a> = ([u8; 16], u64, u64, &'a [u8]);
+
+impl Batch {
+    pub fn add(&mut self, key: Option<u128>, offsets: &Range<u64>, result: &impl Serialize) {
+        let Some((key, result)) = key.and_then(|key| Some((key, postcard::to_stdvec(result).ok()?))) else { return };
+        let entry: Entry = (key.to_le_bytes(), offsets.start, offsets.end, &result);
+        _ = postcard::to_io(&entry, &mut self.0);
+    }
+}
+
+/// What earlier runs left.
+#[derive(Default)]
+struct Contents {
+    results: Vec<u8>,
+    /// Sorted by key, and then by the range of seeds.
+    index: Vec<([u64; 2], u64, u64, Range<u32>)>,
+}
+
+pub struct Cache {
+    folder: PathBuf,
+    may_write: bool,
+    contents: OnceLock<Contents>,
+    /// With the bytes in it so far. An error ends all writing.
+    file: Mutex<io::Result<Option<(File, u64)>>>,
+    played: AtomicU64,
+}
+
+/// A file of the cache.
+pub struct Segment {
+    pub path: PathBuf,
+    pub bytes: u64,
+    pub written: SystemTime,
+    /// Whether this engine wrote it. No other's is read.
+    pub is_current: bool,
+}
+
+pub fn folder_in(out: &Path) -> PathBuf {
+    out.join(".cache")
+}
+
+/// The newest first.
+pub fn segments(folder: &Path) -> Vec<Segment> {
+    let segment = |entry: fs::DirEntry| {
+        let (about, path) = (entry.metadata().ok()?, entry.path());
+        let is_current = entry.file_name().to_string_lossy().starts_with(ENGINE);
+        (path.extension()? == EXTENSION).then_some(Segment {
+            bytes: about.len(),
+            written: about.modified().ok()?,
+            is_current,
+            path,
+        })
+    };
+    let mut segments: Vec<Segment> = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(segment).collect();
+    segments.sort_by_key(|segment| std::cmp::Reverse(segment.written));
+    segments
+}
+
+/// The files to keep, which are this engine's newest, and the rest.
+pub fn sort_out(folder: &Path, max_bytes: u64) -> (Vec<Segment>, Vec<Segment>) {
+    let mut total = 0;
+    segments(folder).into_iter().partition(|segment| {
+        total += if segment.is_current { segment.bytes } else { 0 };
+        segment.is_current && total <= max_bytes
+    })
+}
+
+fn halves(key: u128) -> [u64; 2] {
+    [key as u64, (key >> 64) as u64]
+}
+
+impl Contents {
+    /// It stops at the first record that is not whole.
+    fn add(&mut self, mut file: &[u8]) {
+        while let Ok(((checksum, mut record), rest)) = postcard::take_from_bytes::<([u8; CHECKSUM], &[u8])>(file) {
+            if blake3::hash(record).as_bytes()[..CHECKSUM] != checksum {
+                return;
+            }
+            while let Ok(((key, start, end, result), rest)) = postcard::take_from_bytes::<Entry>(record) {
+                let at = self.results.len() as u32;
+                self.results.extend_from_slice(result);
+                self.index.push((halves(u128::from_le_bytes(key)), start, end, at..self.results.len() as u32));
+                record = rest;
+            }
+            file = rest;
+        }
+    }
+}
+
+impl Cache {
+    pub fn new(out: &Path, may_write: bool) -> Cache {
+        Cache {
+            folder: folder_in(out),
+            may_write,
+            contents: OnceLock::new(),
+            file: Mutex::new(Ok(None)),
+            played: 0.into(),
+        }
+    }
+
+    fn contents(&self) -> &Contents {
+        self.contents.get_or_init(|| {
+            let (mut contents, (kept, rest)) = (Contents::default(), sort_out(&self.folder, MAX_CACHE_BYTES));
+            if self.may_write && kept.iter().chain(&rest).map(|segment| segment.bytes).sum::<u64>() > MAX_CACHE_BYTES {
+                rest.iter().for_each(|segment| _ = fs::remove_file(&segment.path));
+            }
+            kept.iter().for_each(|segment| contents.add(&fs::read(&segment.path).unwrap_or_default()));
+            contents.index.sort_unstable_by_key(|(key, start, end, _)| (*key, *start, std::cmp::Reverse(*end)));
+            contents
+        })
+    }
+
+    /// Goes through a range of seeds, with `found` for each stretch that is cached and `missing` for each that is not.
+    pub fn cover<T: DeserializeOwned>(
+        &self,
+        key: u128,
+        offsets: &Range<u64>,
+        mut missing: impl FnMut(Range<u64>),
+        mut found: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let (Contents { results, index }, key, mut done) = (self.contents(), halves(key), offsets.start);
+        for (_, start, end, at) in
+            index[index.partition_point(|entry| entry.0 < key)..].iter().take_while(|entry| entry.0 == key)
+        {
+            let fits = *start >= done && *end <= offsets.end;
+            let Some(result) =
+                fits.then(|| postcard::from_bytes(&results[at.start as usize..at.end as usize]).ok()).flatten()
+            else {
+                continue;
+            };
+            if *start > done {
+                missing(done..*start);
+            }
+            found(result)?;
+            done = *end;
+        }
+        if done < offsets.end {
+            missing(done..offsets.end);
+        }
+        Ok(())
+    }
+
+    fn append(&self, open: Option<(File, u64)>, record: &[u8]) -> io::Result<Option<(File, u64)>> {
+        let (mut file, written) = match open.filter(|(_, written)| *written < FILE_BYTES) {
+            Some(open) => open,
+            None => {
+                fs::create_dir_all(&self.folder)?;
+                fs::write(self.folder.join(".gitignore"), "*\n")?;
+                let named = tempfile::Builder::new()
+                    .prefix(&format!("{ENGINE}-"))
+                    .suffix(&format!(".{EXTENSION}"))
+                    .make_in(&self.folder, |path| File::create_new(path))?;
+                (named.keep()?.0, 0)
+            }
+        };
+        file.write_all(record).map(|()| Some((file, written + record.len() as u64)))
+    }
+
+    /// `fights` were played to make the batch.
+    pub fn store(&self, Batch(entries): &Batch, fights: u64) {
+        self.played.fetch_add(fights, Ordering::Relaxed);
+        if !self.may_write || entries.is_empty() {
+            return;
+        }
+        let checksum: [u8; CHECKSUM] = blake3::hash(entries).as_bytes().first_chunk().copied().unwrap_or_default();
+        let record = postcard::to_stdvec(&(checksum, entries)).unwrap_or_default();
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        *file = std::mem::replace(&mut *file, Ok(None)).and_then(|open| self.append(open, &record));
+    }
+
+    /// The fights that were not in the cache, since this was last asked.
+    pub fn take_played(&self) -> u64 {
+        self.played.swap(0, Ordering::Relaxed)
+    }
+
+    /// Why the cache could not be written. The run goes on without it.
+    pub fn failure(&self) -> Option<String> {
+        self.file
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .as_ref()
+            .err()
+            .map(|error| format!("cannot write `{}`: {error}", self.folder.display()))
+    }
+}

@@ -1,0 +1,92 @@
+//! All that is kept of the fights so far. It is exact, so parts add up to the same in any order.
+
+use std::collections::BTreeMap;
+
+use super::shard::{Tally, Totals};
+use super::{Probe, Summary};
+use crate::array::{Position, Shape};
+use crate::game::battle::Outcome;
+use crate::source::Result;
+
+/// The fight with the lowest score among those of one outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Telling {
+    pub score: i64,
+    pub offset: u64,
+    pub cell: usize,
+}
+
+#[derive(Clone)]
+pub struct Outcomes {
+    pub shape: Shape,
+    pub totals: Vec<Totals>,
+    pub(super) probes: Vec<Probe>,
+    /// By probe, over the shape without the probe's `over`.
+    pub summaries: Vec<Vec<Summary>>,
+    telling: [Option<Telling>; 4],
+    /// Whether each thing counted has happened in any cell.
+    pub happened: Vec<bool>,
+    /// The counts by cell and thing, if a metric asks.
+    pub cell_counts: Option<BTreeMap<(usize, usize), u64>>,
+}
+
+impl Outcomes {
+    pub fn new(shape: Shape, probes: &[Probe], counts_by_cell: bool) -> Outcomes {
+        Outcomes {
+            totals: vec![Totals::default(); shape.cells()],
+            summaries: probes.iter().map(|probe| vec![Summary::default(); shape.without(probe.over).cells()]).collect(),
+            probes: probes.to_vec(),
+            telling: [None; 4],
+            happened: Vec::new(),
+            cell_counts: counts_by_cell.then(BTreeMap::new),
+            shape,
+        }
+    }
+
+    pub fn summary(&self, probe: usize, position: &Position) -> &Summary {
+        &self.summaries[probe][self.shape.without(self.probes[probe].over).index(position)]
+    }
+
+    pub fn telling(&self, outcome: Outcome) -> Option<Telling> {
+        self.telling[outcome as usize]
+    }
+
+    pub fn games(&self) -> u64 {
+        self.totals.iter().map(Totals::games).sum()
+    }
+
+    fn add_telling(&mut self, others: [Option<Telling>; 4]) {
+        self.telling.iter_mut().zip(others).for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
+    }
+
+    fn add_happened(&mut self, thing: usize, has_happened: bool) {
+        self.happened.resize(self.happened.len().max(thing + 1), false);
+        self.happened[thing] |= has_happened;
+    }
+
+    /// Adds the outcomes of other seeds of the same cells.
+    pub fn merge(&mut self, other: &Outcomes) {
+        self.totals.iter_mut().zip(&other.totals).for_each(|(mine, theirs)| mine.merge(theirs));
+        self.add_telling(other.telling);
+        let summaries = self.summaries.iter_mut().flatten().zip(other.summaries.iter().flatten());
+        summaries.for_each(|(mine, theirs)| mine.merge(theirs.clone()));
+        other.happened.iter().enumerate().for_each(|(thing, has_happened)| self.add_happened(thing, *has_happened));
+        if let Some((mine, theirs)) = self.cell_counts.as_mut().zip(other.cell_counts.as_ref()) {
+            theirs.iter().for_each(|(key, count)| *mine.entry(*key).or_default() += count);
+        }
+    }
+
+    pub(super) fn add_tally(&mut self, cell: usize, tally: &Tally) {
+        self.totals[cell].merge(&tally.totals);
+        self.add_telling(tally.telling.map(|telling| telling.map(|(score, offset)| Telling { score, offset, cell })));
+        for (&thing, &count) in tally.things.iter().zip(&tally.counts) {
+            self.add_happened(thing, count > 0);
+            self.cell_counts.iter_mut().for_each(|cell_counts| *cell_counts.entry((cell, thing)).or_default() += count);
+        }
+    }
+
+    pub(super) fn add_summary(&mut self, probe: usize, index: usize, summary: Summary) -> Result<()> {
+        self.summaries[probe][index].merge(summary);
+        self.probes[probe].check(&self.summaries[probe][index])
+    }
+}

@@ -1,0 +1,162 @@
+//! Some cells over a range of seeds, and the exact sums that playing them leaves.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::probe::{Groups, Probe, Summary};
+use super::{Block, Progress};
+use crate::game::battle::Outcome;
+use crate::source::{Fraction, Result};
+
+/// The seeds that one thread takes at a time.
+pub const SHARD_SEEDS: u64 = 64;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Totals {
+    /// By `Outcome`.
+    pub outcomes: [u64; 4],
+    /// Turns, cards played, damage dealt and final HP.
+    pub sums: [i128; 4],
+}
+
+impl Totals {
+    pub fn games(&self) -> u64 {
+        self.outcomes.iter().sum()
+    }
+
+    pub fn merge(&mut self, other: &Totals) {
+        (0..4).for_each(|index| self.outcomes[index] += other.outcomes[index]);
+        (0..4).for_each(|index| self.sums[index] += other.sums[index]);
+    }
+}
+
+/// What is kept of one cell.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Tally {
+    pub totals: Totals,
+    /// By outcome, the lowest score and its seed's offset. The score is the HP left for a win, and otherwise the damage dealt.
+    pub telling: [Option<(i64, u64)>; 4],
+    /// What each count is about, and the counts.
+    pub things: Vec<usize>,
+    pub counts: Vec<u64>,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Played {
+    pub tallies: Vec<Tally>,
+    /// By probe and group.
+    pub summaries: Vec<Vec<Summary>>,
+}
+
+pub struct Shard<'a> {
+    probes: &'a [Probe],
+    groups: &'a [Groups],
+    played: Played,
+    /// Otherwise it matters only whether each count is 0.
+    counts_in_full: bool,
+    /// By probe and cell, the number from the current seed.
+    pub samples: Vec<Vec<Option<Fraction>>>,
+    scratch: Vec<Option<Fraction>>,
+}
+
+impl Shard<'_> {
+    /// A cell's counts, unless there is nothing more to learn from them.
+    #[inline]
+    pub fn counts(&mut self, cell: usize) -> Option<&mut [u64]> {
+        Some(&mut self.played.tallies[cell].counts[..]).filter(|counts| self.counts_in_full || counts.contains(&0))
+    }
+
+    #[inline]
+    pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: [i64; 4]) {
+        let Tally { totals, telling, .. } = &mut self.played.tallies[cell];
+        totals.outcomes[outcome as usize] += 1;
+        totals.sums.iter_mut().zip(finals).for_each(|(sum, last)| *sum += i128::from(last));
+        let (score, telling) = (finals[2 + usize::from(outcome == Outcome::Won)], &mut telling[outcome as usize]);
+        if telling.is_none_or(|(lowest, _)| score < lowest) {
+            *telling = Some((score, offset));
+        }
+    }
+
+    #[inline]
+    pub fn close_seed(&mut self) -> Result<()> {
+        for (index, probe) in self.probes.iter().enumerate() {
+            self.groups[index].add(
+                probe,
+                &self.samples[index],
+                &mut self.scratch,
+                &mut self.played.summaries[index],
+            )?;
+            self.samples[index].fill(None);
+        }
+        Ok(())
+    }
+}
+
+impl Played {
+    pub fn games(&self) -> u64 {
+        self.tallies.iter().map(|tally| tally.totals.games()).sum()
+    }
+
+    fn merge(mut self, other: Played) -> Played {
+        for (mine, theirs) in self.tallies.iter_mut().zip(other.tallies) {
+            mine.totals.merge(&theirs.totals);
+            mine.telling
+                .iter_mut()
+                .zip(theirs.telling)
+                .for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
+            mine.counts.iter_mut().zip(theirs.counts).for_each(|(mine, theirs)| *mine += theirs);
+        }
+        self.summaries
+            .iter_mut()
+            .flatten()
+            .zip(other.summaries.into_iter().flatten())
+            .for_each(|(mine, theirs)| mine.merge(theirs));
+        self
+    }
+}
+
+/// Cells that are ready to play, and what is to be taken from them.
+pub struct Stage<'a> {
+    pub block: Box<dyn Block + 'a>,
+    pub cells: usize,
+    pub probes: &'a [Probe],
+    pub groups: Vec<Groups>,
+    pub counts_in_full: bool,
+}
+
+impl Stage<'_> {
+    /// Plays on all threads.
+    pub fn play(&self, offsets: Range<u64>, progress: Progress) -> Result<Played> {
+        let tally = |cell: usize| {
+            let things = self.block.counted(cell);
+            Tally { counts: vec![0; things.len()], things, ..Tally::default() }
+        };
+        let nothing = || Played {
+            tallies: (0..self.cells).map(tally).collect(),
+            summaries: self.groups.iter().map(|groups| vec![Summary::default(); groups.cells.len()]).collect(),
+        };
+        let blank = || Shard {
+            probes: self.probes,
+            groups: &self.groups,
+            played: nothing(),
+            counts_in_full: self.counts_in_full,
+            samples: vec![vec![None; self.cells]; self.probes.len()],
+            scratch: Vec::new(),
+        };
+        let numbers = (offsets.start / SHARD_SEEDS..offsets.end.div_ceil(SHARD_SEEDS)).into_par_iter();
+        let shards = numbers.try_fold(blank, |mut shard, number| {
+            let before = shard.played.games();
+            self.block.play(
+                offsets.start.max(number * SHARD_SEEDS)..offsets.end.min((number + 1) * SHARD_SEEDS),
+                &mut shard,
+            )?;
+            progress(shard.played.games() - before).map(|()| shard)
+        });
+        shards
+            .map(|shard| shard.map(|shard| shard.played))
+            .try_reduce_with(|a, b| Ok(a.merge(b)))
+            .unwrap_or_else(|| Ok(nothing()))
+    }
+}
