@@ -42,7 +42,10 @@ impl Experiment {
                 if alike.len() > MAX_TABLES {
                     continue;
                 }
-                let rows = strategy.sets.0.iter().take(MAX_ROWS).map(|(name, odds)| {
+                // The shortest names are the earliest decisions.
+                let mut sets: Vec<_> = strategy.sets.0.iter().collect();
+                sets.sort_by_key(|(name, _)| name.len());
+                let rows = sets.into_iter().take(MAX_ROWS).map(|(name, odds)| {
                     let played = odds
                         .iter()
                         .filter(|(_, odds)| *odds >= 0.0005)

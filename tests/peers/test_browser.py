@@ -66,10 +66,10 @@ def test_a_report_sorts_picks_and_replays_offline(project, page):
 def test_watch_reloads_after_an_edit_and_recovers_from_a_broken_one(project, watched, page):
     page.goto(watched)
     expect(page.locator("tbody")).to_contain_text("14703297")
-    project.edit("ash.spec.toml", "damage = 6", "damage = 7")
+    project.edit("ash.spec.toml", "damage = 6", "damage = 8")
     expect(page.locator("tbody")).not_to_contain_text("14703297")
 
-    project.edit("ash.spec.toml", "damage = 7", "damage = '<b>'")
+    project.edit("ash.spec.toml", "damage = 8", "damage = '<b>'")
     expect(page.get_by_role("alert")).to_contain_text("damage = '<b>'")
     expect(page.locator("table")).to_be_attached()
 

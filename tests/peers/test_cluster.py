@@ -42,7 +42,9 @@ def cluster(folder, tls=()):
 
     processes = [start("scheduler", "--port", "0", "--scheduler-file", "s.json")]
     try:
-        address = json.loads(wait_for(lambda: (folder / "s.json").exists() and (folder / "s.json").read_text()))["address"]
+        address = json.loads(wait_for(lambda: (folder / "s.json").exists() and (folder / "s.json").read_text()))[
+            "address"
+        ]
         processes += [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
         if not tls:
             with Client(address) as client:

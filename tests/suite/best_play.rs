@@ -165,22 +165,9 @@ fn search_plays_battles_duels_and_boards_well_and_repeats_exactly() {
     assert!(scores[..2] == [0.5, 0.5] && scores[2] > 0.9, "{scores:?}");
 
     let project = Project::from("duel");
-    let deck = project.read("hearth.spec.toml").split("[decks.").nth(1).unwrap().split(']').next().unwrap().to_owned();
-    project.write(
-        "hearth.spec.toml",
-        project.read("hearth.spec.toml")
-            + "[decks.twin]"
-            + project
-                .read("hearth.spec.toml")
-                .split(&format!("[decks.{deck}]"))
-                .nth(1)
-                .unwrap()
-                .split("\n[")
-                .next()
-                .unwrap(),
-    );
-    let duels = project.results(&format!("spec = 'hearth.spec.toml'\nseeds.count = 20\nduel = {{ decks = ['{deck}', 'twin'], policy = 'random', policies.twin = 'search' }}
-        policies = {{ random.kind = 'random', search = {{ kind = 'mcts', simulations = 60, rollouts = 'random' }} }}\nmetrics.duel.kind = 'duel'"));
+    project.edit("hearth.spec.toml", "[decks]\n", "[decks]\na.cards = { mend = 3, cleave = 4, bash = 4, jab = 4 }\nb.cards = { mend = 3, cleave = 4, bash = 4, jab = 4 }\n");
+    let duels = project.results("spec = 'hearth.spec.toml'\nseeds.count = 20\nduel = { decks = ['a', 'b'], policy = 'random', policies.b = 'search' }
+        policies = { random.kind = 'random', search = { kind = 'mcts', simulations = 100, rollouts = 'random' } }\nmetrics.duel.kind = 'duel'");
     assert!(numbers(&duels, "duel.score")[2] > 0.6, "{duels}");
 }
 
@@ -204,7 +191,7 @@ fn a_short_training_learns_resumes_and_repeats() {
     let (first, early) = (std::fs::read(project.path("n.safetensors")).unwrap(), score());
     train(1, &["--restart"]);
     assert_eq!(std::fs::read(project.path("n.safetensors")).unwrap(), first);
-    assert!(train(12, &[]).err.starts_with("2/12"));
+    assert!(train(30, &[]).err.starts_with("2/30"));
     assert!(score() > 0.87 && score() > early + 0.05, "from {early} to {}", score());
     assert!(project.read("out/m-training/strength.svg").contains("<polyline"));
 

@@ -54,7 +54,7 @@ fn only_what_is_new_is_played() {
     ] {
         assert_eq!(played(project.edit(file, old, new)), fights, "after `{new}`");
     }
-    assert!(project.ashlab(&["cache"]).exits(0).out.contains("in 8 files from this version"));
+    assert!(project.ashlab(&["cache"]).exits(0).out.contains("in 9 files from this version"));
     project.write("out/.cache/0.0.1-old.shards", "old").write("out/.cache/notes.txt", "mine");
     assert!(project.ashlab(&["cache", "--prune"]).exits(0).out.starts_with("removed 3 B in 1 files"));
     project.ashlab(&["cache", "--prune", "0"]).exits(0);

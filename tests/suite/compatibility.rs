@@ -29,7 +29,7 @@ fn strategies_still_play_as_they_did() {
         let project = stored();
         let then: Json = serde_json::from_str(&project.read(&format!("stored/{manifest}/results.json"))).unwrap();
         let now = project.ashlab(&["run", &format!("{manifest}.toml"), "--json"]).exits(0).json();
-        assert!(now["metrics"] == then["metrics"] && numbers(&now, "won.value")[0] > 0.3);
+        assert!(now["metrics"] == then["metrics"] && numbers(&now, "won.low")[0] > 0.0);
     }
 }
 

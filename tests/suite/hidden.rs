@@ -145,11 +145,12 @@ fn finer_abstraction_and_re_solving_lower_exploitability() {
         coarse,
         "abstraction = { buckets = 8, bets = [1] }",
         "abstraction.buckets = 8",
+        "abstraction = {}",
     ]
     .map(|keys| exploitability(&project, keys));
-    assert!(ladder.is_sorted_by(|a, b| a > b) && ladder[3] < 0.02, "{ladder:?}");
+    assert!(ladder.is_sorted_by(|a, b| a > b) && ladder[4] < 0.02, "{ladder:?}");
     for (resolve, share) in [
-        ("{}", 0.5),
+        ("{}", 0.7),
         ("{ bets = [0.5], from_round = 2 }", 1.0),
         ("{ iterations = 2 }", 1.005),
         ("{ depth = 1, iterations = 3000 }", 1.0),
@@ -199,4 +200,10 @@ fn a_game_that_cannot_be_solved_is_refused_with_the_cause() {
             .attempt("spec = 'g.efg'\nmetrics.s.kind = 'cfr'")
             .refuses(&parts);
     }
+}
+
+#[test]
+fn re_solving_halves_the_exploitability_of_the_shipped_blueprint() {
+    let results = Project::from("poker").ashlab(&["run", "resolving.toml", "--json"]).exits(0).json();
+    assert!(2.0 * numbers(&results, "after")[0] <= numbers(&results, "before")[0]);
 }

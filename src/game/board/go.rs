@@ -63,9 +63,10 @@ impl Go {
         (cells << 1 | cells >> 1 | cells << self.grid.stride() | cells >> self.grid.stride()) & self.grid.cells
     }
 
-    /// The cells of `within` that are joined to any of `from`.
+    /// The cells of `within` that are among `from`, or are joined to those.
     #[inline]
     fn flood(&self, mut from: u128, within: u128) -> u128 {
+        from &= within;
         loop {
             let grown = (from | self.beside(from)) & within;
             if grown == from {
@@ -192,5 +193,21 @@ impl Encoder<Position> for Go {
 
     fn symmetries(&self) -> Vec<[Vec<usize>; 2]> {
         self.grid.turnings().into_iter().map(|cells| [cells.clone(), [&cells[..], &[cells.len()]].concat()]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stone_with_no_liberty_is_taken_and_cannot_be_put_back() {
+        let go = Go { grid: Grid::new(3, 3, &crate::source::Place::of_text("", "")).unwrap(), komi: 0.0 };
+        let (mut state, mut legal) = (Position::default(), Vec::new());
+        for cell in [1, 0, 4] {
+            go.apply(&mut state, cell, &mut crate::game::Seeded::new(1)).unwrap();
+        }
+        go.actions(&state, &mut legal).unwrap();
+        assert_eq!((go.describe(&state, 1).as_str(), legal.contains(&0)), (".../X../.X., X leads by 9", false));
     }
 }
