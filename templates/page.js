@@ -50,7 +50,8 @@ function pick() {
 
 const inUse = new Set([...all("[data-at]").flatMap(labelsOf), ...all("tbody tr:first-child").flatMap(rowLabels)].map(([dimension]) => dimension));
 for (const picker of pickers) {
-  picker.parentNode.hidden = picker.disabled = !inUse.has(picker.name);
+  picker.parentNode.hidden = picker.disabled = !inUse.delete(picker.name);
+  if (picker.disabled) continue;
   picker.value = chosen.get(picker.name) ?? "";
   if (picker.selectedIndex < 0) chosen.delete(picker.name), (picker.value = "");
   picker.onchange = () => {
