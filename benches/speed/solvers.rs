@@ -125,7 +125,7 @@ impl Bench {
             );
             println!("{name}, trained on two cores in {seconds:.0} s:\n{}", output(&mut self.ashlab(&manifest, 2)));
         }
-        for name in ["best-play/search", "poker/holdem"] {
+        for name in ["best-play/search", "best-play/ladder", "poker/holdem"] {
             let start = Instant::now();
             let table = output(&mut self.ashlab(&self.experiment(&format!("{name}.toml")), 2));
             println!("{name}, on two cores in {:.0} s:\n{table}", start.elapsed().as_secs_f64());

@@ -84,18 +84,30 @@ pub trait Chance {
 
     /// With a seed, piles are shuffled ahead and drawn from the top. Without, each draw is a pick.
     fn seed(&self) -> Option<u64>;
+
+    fn shuffle_key(&self) -> Option<u64> {
+        self.seed().map(shuffle_key)
+    }
+}
+
+/// What all of a seed's shuffles are hashed from.
+#[inline]
+pub fn shuffle_key(seed: u64) -> u64 {
+    Stream::new(seed, Source::Shuffles as u64).next()
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seeded {
     seed: u64,
+    shuffle_key: u64,
     /// By `Source`. A policy keeps its own.
     streams: [Stream; 3],
 }
 
 impl Seeded {
     pub fn new(seed: u64) -> Seeded {
-        Seeded { seed, streams: std::array::from_fn(|source| Stream::new(seed, source as u64)) }
+        let streams = std::array::from_fn(|source| Stream::new(seed, source as u64));
+        Seeded { seed, shuffle_key: shuffle_key(seed), streams }
     }
 }
 
@@ -108,6 +120,11 @@ impl Chance for Seeded {
     #[inline]
     fn seed(&self) -> Option<u64> {
         Some(self.seed)
+    }
+
+    #[inline]
+    fn shuffle_key(&self) -> Option<u64> {
+        Some(self.shuffle_key)
     }
 }
 

@@ -119,3 +119,36 @@ fn plain_modifiers_come_to_what_their_formulas_do() {
         assert_eq!(fast, plain, "{spec}");
     }
 }
+
+#[test]
+fn plain_cards_and_moves_do_what_their_full_programs_do() {
+    let (project, mut dice) = (Project::empty(), Dice(10));
+    for _ in 0..60 {
+        let dice = &mut dice;
+        let action = |dice: &mut Dice| {
+            let damage = pick(dice, &["", "damage = 4,", "damage = 11,"]);
+            let block = pick(dice, &["", "block = 5,"]);
+            let stacks = ["", "apply.frail = 2,", "gain.might = 2,", "gain.spikes = 3,", "apply.might = -1,"];
+            format!("{damage} {block} {} GUARD", pick(dice, &stacks))
+        };
+        let answer = ["plain_damage = 'stacks'", "retrieve = 1", "draw = 1"];
+        let mut spec = format!(
+            "format = 1\nkind = 'battle'\nrules.turn_limit = 8\nplayer.hp = {}\nplayer.statuses = {{ ward = 1, grit = 2 }}
+            statuses.frail = {{ debuff = true, decay = 'round_end', damage_taken.times = 1.5 }}
+            statuses.might.damage_dealt.add = 'stacks'\nstatuses.spikes.on.attacked.plain_damage = 'stacks'
+            statuses.ward = {{ decay = 'turn_end', on.debuff_incoming.cancel = true }}
+            statuses.grit.on.hp_lost = {{ {} }}
+            enemies.foe = {{ hp = {}, statuses.spikes = {}, moves = {{ a = {{ {} }}, b = {{ {} }} }}, next.n.odds = {{ a = 1, b = 2 }} }}\n",
+            dice.roll(10, 60), pick(dice, &answer), dice.roll(5, 40), dice.roll(0, 2), action(dice), action(dice),
+        );
+        for id in 0..4 {
+            spec += &format!("cards.c{id} = {{ cost = 1, {} }}\nplayer.deck.c{id} = 2\n", action(dice));
+        }
+        let [fast, plain] = ["", "if = 'turn > 0'"].map(|guard| {
+            project.write("g.spec.toml", spec.replace("GUARD", guard)).results(&format!(
+                "spec = 'g.spec.toml'\nseeds.count = 30\npolicies.p.kind = 'random'\nencounters.two.enemies = ['foe', 'foe']\n{ARRAYS}"
+            ))
+        });
+        assert_eq!(fast, plain, "{spec}");
+    }
+}

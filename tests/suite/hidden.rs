@@ -162,8 +162,9 @@ fn finer_abstraction_and_re_solving_lower_exploitability() {
 
 #[test]
 fn a_short_six_player_blueprint_beats_a_caller() {
-    let flags = ["--set", "metrics.solved.iterations=20000", "--set", "seeds.count=1500", "--only", "opponent=caller"];
-    Project::from("poker").ashlab(&[&["run", "holdem.toml"], &flags[..]].concat()).exits(0);
+    let flags = ["--set", "metrics.solved.iterations=30000", "--set", "seeds.count=4000", "--only", "opponent=caller"];
+    // Sampled training repeats only on one thread.
+    Project::from("poker").ashlab(&[&["run", "holdem.toml", "--jobs", "1"], &flags[..]].concat()).exits(0);
 }
 
 #[test]

@@ -99,6 +99,13 @@ impl Game for Exchange {
         if state.undecided == 0 { self.battle.options(&state.fight, options) } else { self.actions(state, options) }
     }
 
+    fn option_of(&self, state: &Standoff, options: &[Action], action: Action) -> Option<usize> {
+        match state.undecided {
+            0 => self.battle.option_of(&state.fight, options, action),
+            _ => options.iter().position(|option| *option == action),
+        }
+    }
+
     fn apply(&self, state: &mut Standoff, action: Action, chance: &mut impl Chance) -> Result<()> {
         let turns = state.fight.turns;
         match each_unit(state.undecided).next() {

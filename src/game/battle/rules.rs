@@ -173,14 +173,16 @@ pub enum Ratio {
 #[derive(Default)]
 pub struct Program {
     pub steps: Vec<Step>,
-    /// Set when the whole program is a fixed attack and fixed block, as most are.
+    /// Set when the whole program is a fixed attack, fixed block and fixed stacks of one status, as most are.
     pub plain: Option<Plain>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Plain {
     pub damage: Option<i64>,
     pub block: Option<i64>,
+    /// The status, the change, and whether it goes to the target and not to oneself.
+    pub stacks: Option<(usize, i64, bool)>,
 }
 
 pub struct Step {

@@ -1,8 +1,11 @@
 //! The order of a shuffled pile, which depends only on the seed, the shuffle's number and the cards.
 
+use wide::i32x4;
+
 use super::spec::Shuffle;
 use super::{Battle, Card};
-use crate::game::{Source, Stream, hash};
+use crate::game::hash;
+use crate::game::random::shuffle_key;
 
 const MINSTD_MODULUS: u64 = 2_147_483_647;
 const MINSTD_MULTIPLIER: u64 = 48_271;
@@ -28,8 +31,10 @@ impl Battle {
     pub fn deal(&self, seed: Option<u64>, fight: usize, piles: &mut [Vec<Card>; 2]) {
         for (seat, (hero, pile)) in self.heroes.iter().zip(piles).enumerate() {
             pile.clone_from(&hero.deck);
-            if let Some(seed) = seed {
-                self.shuffle_pile(seed, first_shuffle(fight, seat), pile);
+            match (seed, first_shuffle(fight, seat)) {
+                (Some(seed), 0) if self.shuffle == Shuffle::Minstd => minstd(seed % MINSTD_MODULUS, pile),
+                (Some(seed), number) => self.shuffle_pile(shuffle_key(seed), number, pile),
+                (None, _) => {}
             }
         }
     }
@@ -43,10 +48,10 @@ impl Battle {
         self.shuffle == other.shuffle && cards(self) == cards(other)
     }
 
-    pub(super) fn shuffle_pile(&self, seed: u64, number: u64, pile: &mut [Card]) {
-        let key = hash(Stream::new(seed, Source::Shuffles as u64).next(), number);
+    pub(super) fn shuffle_pile(&self, key: u64, number: u64, pile: &mut [Card]) {
+        let key = hash(key, number);
         if self.shuffle == Shuffle::Minstd {
-            return minstd(if number == 0 { seed % MINSTD_MODULUS } else { 1 + key % (MINSTD_MODULUS - 1) }, pile);
+            return minstd(1 + key % (MINSTD_MODULUS - 1), pile);
         }
         // Each copy has its own rank, so adding a card leaves the order of the others alone.
         let rank =
@@ -59,12 +64,15 @@ impl Battle {
         for (index, card) in pile.iter().enumerate() {
             (ranks[index], cards[index]) = (rank(card) << 4 | index as i32, *card);
         }
-        let mut places = [0_i32; SMALL_PILE];
-        for other in &ranks[..pile.len()] {
-            places.iter_mut().zip(&ranks).for_each(|(place, rank)| *place += i32::from(other < rank));
+        let (ranks, mut places) = (&ranks, [i32x4::ZERO; SMALL_PILE / 4]);
+        for &other in &ranks[..pile.len()] {
+            for (places, ranks) in places.iter_mut().zip(ranks.as_chunks::<4>().0) {
+                *places -= i32x4::from_array(*ranks).simd_gt(i32x4::splat(other));
+            }
         }
-        for index in 0..pile.len() {
-            pile[places[index] as usize] = cards[index];
+        let places = places.map(i32x4::to_array);
+        for (&place, card) in places.as_flattened()[..pile.len()].iter().zip(cards) {
+            pile[place as usize] = card;
         }
     }
 }

@@ -126,11 +126,14 @@ fn plain(steps: &[Step]) -> Option<Plain> {
     let [Step { condition: None, chance: None, repeat: None, target: Target::Chosen, effects, .. }] = steps else {
         return None;
     };
-    effects.iter().try_fold(Plain { damage: None, block: None }, |plain, effect| match *effect {
+    effects.iter().try_fold(Plain::default(), |plain, effect| match *effect {
         (Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) }, _) => {
             Some(Plain { damage: Some(damage), ..plain })
         }
         (Effect::Block(Amount::Fixed(block)), false) => Some(Plain { block: Some(block), ..plain }),
+        (Effect::Status(status, Amount::Fixed(change)), aimed) if plain.stacks.is_none() => {
+            Some(Plain { stacks: Some((status, change, aimed)), ..plain })
+        }
         _ => None,
     })
 }

@@ -84,8 +84,8 @@ impl Compiler<'_> {
             kind.moves.push(Move { id: id.as_str().into(), program: self.program(action, Context::FIGHT, None) });
         }
         let blocks = |step: &Step| step.effects.iter().any(|(effect, _)| matches!(effect, Effect::Block(_)));
-        let late =
-            kind.moves.iter().position(|known| known.program.plain.is_none() && known.program.steps.iter().any(blocks));
+        let does_more = |known: &Move| known.program.plain.is_none_or(|plain| plain.stacks.is_some());
+        let late = kind.moves.iter().position(|known| does_more(known) && known.program.steps.iter().any(blocks));
         if let Some(index) = late.filter(|_| enemy.thinks) {
             let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
             self.errors.add(Error::at(&enemy.moves[index].key, cause, "move its other effects to another move"));

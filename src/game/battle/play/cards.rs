@@ -23,37 +23,29 @@ fn take(pile: &mut Vec<Card>, slot: usize) -> Card {
 impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     #[inline(always)]
     pub(super) fn draw(&mut self, count: i64) {
-        let side = &mut self.state.side;
-        let count = (count.max(0) as usize).min(self.battle.hand_limit.saturating_sub(side.hand.len()));
-        let shuffled = if self.chance.seed().is_some() { count.min(side.draw.len()) } else { 0 };
-        let (held, left) = (side.hand.len(), side.draw.len() - shuffled);
-        side.hand.extend(side.draw[left..].iter().rev());
-        side.draw.truncate(left);
-        for slot in held..held + shuffled {
-            self.see(Sight::Drew(self.state.side.hand[slot]));
-        }
-        if shuffled < count && (self.battle.reshuffle || left > 0) {
-            self.draw_one_by_one(count - shuffled);
-        }
-    }
-
-    fn draw_one_by_one(&mut self, mut count: usize) {
-        while count > 0 && (!self.state.side.draw.is_empty() || self.reshuffle()) {
+        let mut count = (count.max(0) as usize).min(self.battle.hand_limit.saturating_sub(self.state.side.hand.len()));
+        while count > 0 && (!self.state.side.draw.is_empty() || self.battle.reshuffle && self.reshuffle()) {
             let size = self.state.side.draw.len();
-            let is_unordered =
-                self.chance.seed().is_none() && !self.chance.cares_for_order() && !self.battle.matters.order;
-            // These limits keep the count of the ways to pick within 64 bits.
-            let at_once = if is_unordered && size <= 1000 { count.min(size).min(5) } else { 1 };
-            if self.chance.seed().is_none() {
-                self.pick_for_the_top(at_once);
-            }
-            for _ in 0..at_once {
-                let Some(card) = self.state.side.draw.pop() else { return };
-                self.state.side.hand.push(card);
-                self.see(Sight::Drew(card));
+            let at_once = if self.chance.seed().is_some() { count.min(size) } else { self.stack_the_top(count) };
+            let side = &mut self.state.side;
+            let held = side.hand.len();
+            side.hand.extend(side.draw[size - at_once..].iter().rev());
+            side.draw.truncate(size - at_once);
+            for slot in held..held + at_once {
+                self.see(Sight::Drew(self.state.side.hand[slot]));
             }
             count -= at_once;
         }
+    }
+
+    /// With no seed the pile has no order, so chance puts cards on top. Gives how many, up to `count`.
+    fn stack_the_top(&mut self, count: usize) -> usize {
+        let size = self.state.side.draw.len();
+        let is_unordered = !self.chance.cares_for_order() && !self.battle.matters.order;
+        // These limits keep the count of the ways to pick within 64 bits.
+        let at_once = if is_unordered && size <= 1000 { count.min(size).min(5) } else { 1 };
+        self.pick_for_the_top(at_once);
+        at_once
     }
 
     /// Picks cards from the draw pile as from a bag. Chance decides only how many of each likeness, so a solver has few cases.
@@ -87,13 +79,13 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     /// Says whether there is now a card to draw.
     fn reshuffle(&mut self) -> bool {
         let side = &mut self.state.side;
-        if !self.battle.reshuffle || side.discard.is_empty() {
+        if side.discard.is_empty() {
             return false;
         }
         std::mem::swap(&mut side.draw, &mut side.discard);
         side.shuffles += 1;
-        if let Some(seed) = self.chance.seed() {
-            self.battle.shuffle_pile(seed, side.shuffles, &mut side.draw);
+        if let Some(key) = self.chance.shuffle_key() {
+            self.battle.shuffle_pile(key, side.shuffles, &mut side.draw);
         }
         self.see(Sight::Reshuffled);
         true
@@ -140,9 +132,14 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
         side.energy -= cost;
         side.played += 1;
         self.see(Sight::Played { card, target });
-        if let (Some(plain), false) = (kind.program.plain, self.is_hooked(Event::CardPlayed)) {
+        if let (Some(plain), false) = (&kind.program.plain, self.is_hooked(Event::CardPlayed)) {
             let flow = self.run_plain(plain, me, target);
-            self.state.side.pile_mut(kind.after_play).push(card);
+            if BARE || self.state.side.asks.is_empty() {
+                self.state.side.pile_mut(kind.after_play).push(card);
+            } else {
+                // A trigger asks for cards, and this one is in no pile until they are picked.
+                self.state.paused = Some(Progress { step: 1, ..Progress::new(frame()) });
+            }
             return flow;
         }
         self.play_in_full(Frame { strength: cost, amount: cost, ..frame() })
@@ -174,7 +171,8 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
 
     pub(super) fn drop_paused_card(&mut self) {
         if let Some(progress) = self.state.paused.take() {
-            self.state.side.discard.push(progress.frame.card);
+            let card = progress.frame.card;
+            self.state.side.pile_mut(self.battle.cards[usize::from(card.kind)].after_play).push(card);
         }
     }
 

@@ -11,12 +11,18 @@ use crate::game::Chance;
 
 impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     #[inline(always)]
-    pub(super) fn run_plain(&mut self, plain: Plain, me: usize, target: usize) -> Flow {
+    pub(super) fn run_plain(&mut self, plain: &Plain, me: usize, target: usize) -> Flow {
         if let (Some(damage), true) = (plain.damage, BARE || self.state.is_alive(target)) {
             self.attack(damage, me, target)?;
         }
         if let (Some(block), true) = (plain.block, BARE || self.state.is_alive(me)) {
             self.add_block(me, if BARE { block.max(0) } else { self.view().block_gain(block, me)? })?;
+        }
+        if let (Some((status, change, aimed)), false) = (plain.stacks, BARE) {
+            let unit = if aimed { target } else { me };
+            if self.state.is_alive(me) && self.state.is_alive(unit) {
+                self.add_stacks(unit, status, change, me)?;
+            }
         }
         Ok(())
     }

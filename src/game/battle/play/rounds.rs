@@ -148,7 +148,7 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
             self.state.units[enemy].history = unit.history << 8 | u64::from(unit.intent + 1);
             self.see(Sight::Acts(enemy));
             let program = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].program;
-            match program.plain {
+            match &program.plain {
                 Some(plain) => self.run_plain(plain, enemy, 0)?,
                 None => _ = self.run(program, &mut Progress::new(frame()), false)?,
             }

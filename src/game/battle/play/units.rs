@@ -170,7 +170,12 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
     /// Fires an event for some units. The frame's `me` is whoever caused it.
     #[inline(always)]
     pub(super) fn fire(&mut self, event: Event, holders: u32, cause: impl FnOnce() -> Frame) -> Flow {
-        if self.is_hooked(event) {
+        if !self.is_hooked(event) {
+            return Ok(());
+        }
+        if self.battle.hooks[event as usize].triggers.is_empty() {
+            self.run_decays(event, holders);
+        } else {
             self.run_hooks(event, holders, &cause())?;
         }
         Ok(())
@@ -188,10 +193,15 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
                 }
             }
         }
-        for unit in each_unit(holders) {
-            hooks.decays.iter().for_each(|&status| self.decay(unit, status));
-        }
+        self.run_decays(event, holders);
         Ok(cancelled)
+    }
+
+    #[inline]
+    fn run_decays(&mut self, event: Event, holders: u32) {
+        for unit in each_unit(holders) {
+            self.battle.hooks[event as usize].decays.iter().for_each(|&status| self.decay(unit, status));
+        }
     }
 
     fn trigger(&mut self, event: Event, index: usize, holder: usize, cause: &Frame) -> Flow<bool> {
