@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::experiment::{Experiment, Lab, Overrides};
+use crate::expr::Formula;
 use crate::simulate::{SILENT, read_response};
 use crate::source::{Origin, Place, Placed};
 
@@ -34,7 +35,13 @@ pub fn manifest(bytes: &[u8]) {
 
 /// As a metric, and as a rule in a fight.
 pub fn formula(bytes: &[u8]) {
-    let formula = toml::Value::from(String::from_utf8_lossy(bytes).as_ref());
+    let text = String::from_utf8_lossy(bytes);
+    let alone = Formula::new(&text, &Place::of_text("formula", &text));
+    // Most input stops here, which is far quicker than a whole manifest.
+    if let Err(fault) = alone.parse() {
+        return drop(alone.error(fault).to_string());
+    }
+    let formula = toml::Value::from(text.as_ref());
     let head = "format = 1\nspec = 'game.spec.toml'\nseeds = [1]\ndata.d.values = [0, 1, 2]";
     manifest(format!("{head}\nmetrics.x = {formula}").as_bytes());
     manifest(format!("{head}\nmetrics.x = 'wins'\npolicies.p.rules = [{{ prefer = {formula} }}]").as_bytes());

@@ -9,6 +9,8 @@
 //! # Ok::<(), ashlab::Error>(())
 //! ```
 
+#![cfg_attr(not(feature = "network"), allow(dead_code, reason = "games still say how a network would see them"))]
+
 mod array;
 mod cli;
 mod experiment;

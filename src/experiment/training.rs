@@ -8,7 +8,6 @@ use crate::source::Placed;
 /// Self-play on every encounter, at every point of the knobs.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[cfg_attr(not(feature = "network"), expect(dead_code, reason = "manifests are still checked"))]
 pub struct TrainSpec {
     /// The `.safetensors` file to write after each iteration. If it exists, training goes on from it.
     pub checkpoint: Placed<String>,

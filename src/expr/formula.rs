@@ -49,7 +49,7 @@ impl Formula {
         Value::of_node(&self.0).to_string()
     }
 
-    fn parse(&self) -> Result<Expr, Fault> {
+    pub(crate) fn parse(&self) -> Result<Expr, Fault> {
         match self.0.text() {
             Some(text) => parse(text),
             None => Ok(Expr::leaf(Form::Literal(Value::of_node(&self.0), Value::type_of_node(&self.0)), 0..0)),

@@ -23,6 +23,8 @@ pub struct Coarse {
     pub poker: Poker,
     pub buckets: Option<Arc<Buckets>>,
     pub forgets: bool,
+    /// The first round whose bucket a player recalls.
+    pub recalls_from: usize,
 }
 
 const SITUATION: [&str; 7] = ["round", "players", "to act", "seats before", "raises", "price", "depth"];
@@ -30,7 +32,8 @@ const SITUATION: [&str; 7] = ["round", "players", "to act", "seats before", "rai
 impl Coarse {
     pub fn new(poker: &Poker, abstraction: &Abstraction) -> Coarse {
         let buckets = abstraction.centres.clone().map(|centres| Arc::new(Buckets::new(centres)));
-        Coarse { poker: poker.with_bets(&abstraction.bets), forgets: abstraction.forgets && buckets.is_some(), buckets }
+        let forgets = abstraction.forgets && buckets.is_some();
+        Coarse { poker: poker.with_bets(&abstraction.bets), forgets, buckets, recalls_from: 0 }
     }
 
     /// By `SITUATION`. The price is of calling, in tenths of the pot after it; the depth is how often the pot could still double.
@@ -97,7 +100,7 @@ impl Game for Coarse {
             let situation = self.situation(hand, player).iter().fold(0, |packed, part| packed << 8 | u64::from(*part));
             [situation, bucket(now), self.count_options(hand) as u64].into_iter().for_each(|word| key.add(word));
         } else {
-            (0..=now).map(bucket).chain([hand.trail]).for_each(|word| key.add(word));
+            (self.recalls_from..=now).map(bucket).chain([hand.trail]).for_each(|word| key.add(word));
         }
     }
 
@@ -107,7 +110,9 @@ impl Game for Coarse {
             format!("bucket {}", 1 + buckets.of(&self.poker, round, hand.holes[player], hand.boards[round]))
         };
         if !self.forgets {
-            return self.poker.tell(hand, bucket);
+            return self
+                .poker
+                .tell(hand, |round| if round < self.recalls_from { String::new() } else { bucket(round) });
         }
         let parts: String = SITUATION
             .iter()

@@ -77,7 +77,7 @@ impl Resolver {
         }
         let is_exact = real.players() == 2 && spec.depth.is_none() && size::terminals(real)? <= MAX_WALKED;
         let buckets = blueprint.coarse.buckets.clone().filter(|_| !is_exact && hands > MAX_SEPARATE_HANDS as f64);
-        let rules = Coarse { poker: real.with_bets(&spec.bets), buckets, forgets: false };
+        let rules = Coarse { poker: real.with_bets(&spec.bets), buckets, forgets: false, recalls_from: 0 };
         Ok(Resolver { blueprint, spec: spec.clone(), rules, is_exact, solved: Mutex::default() })
     }
 
@@ -129,7 +129,7 @@ impl Resolver {
         weights
     }
 
-    fn solve(&self, root: &Hand, hero: usize) -> Result<Sets> {
+    fn solve(&self, root: &Hand, rules: &Coarse, hero: usize) -> Result<Sets> {
         let real = &self.blueprint.real;
         let hands = combinations(real.deck & !root.board(), real.hole_cards);
         let range = |player: usize| match root.betting.in_hand >> player & 1 {
@@ -150,7 +150,7 @@ impl Resolver {
             root,
             hands: &hands,
             ranges: &ranges,
-            rules: &self.rules,
+            rules,
             opponents_bets: if self.is_exact { real } else { &self.rules.poker },
             gate: (real.players() == 2).then(|| Gate { opponent: 1 - hero, forced: 0.5, worth: None }),
             horizon: root.betting.round.saturating_add(self.spec.depth.unwrap_or(usize::MAX)),
@@ -215,6 +215,8 @@ impl Resolver {
     pub fn odds(&self, hand: &Hand) -> Result<Vec<f64>> {
         let hero = hand.betting.to_act.unwrap_or(0);
         let Some(root) = self.root(hand, hero) else { return Ok(self.blueprint.odds(hand)) };
+        // The ranges hold all that earlier buckets say. Telling those apart would spread the samples too thin.
+        let rules = Coarse { recalls_from: root.betting.round, ..self.rules.clone() };
         let mut key = Key::default();
         root.boards.iter().chain(&[root.trail, hero as u64]).for_each(|word| key.add(*word));
         let solved = || self.solved.lock().unwrap_or_else(PoisonError::into_inner);
@@ -222,7 +224,7 @@ impl Resolver {
         let sets = match known {
             Some(sets) => sets,
             None => {
-                let (sets, mut solved) = (Arc::new(self.solve(&root, hero)?), solved());
+                let (sets, mut solved) = (Arc::new(self.solve(&root, &rules, hero)?), solved());
                 if solved.1 > MAX_KEPT {
                     *solved = Default::default();
                 }
@@ -231,7 +233,7 @@ impl Resolver {
             }
         };
         let (own, all) = (legal(&self.rules.poker, &hand.betting), legal(&self.blueprint.real, &hand.betting));
-        let Some(shares) = sets.get(&self.rules.describe(hand, hero), own.len()) else {
+        let Some(shares) = sets.get(&rules.describe(hand, hero), own.len()) else {
             return Ok(self.blueprint.odds(hand));
         };
         let mut odds = vec![0.0; all.len()];
