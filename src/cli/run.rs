@@ -98,11 +98,21 @@ pub fn findings(results: &Results) -> Vec<String> {
     lines.chain(more).map(|line| escape(&line, Format::Text)).collect()
 }
 
-/// The title, the main table, the findings and the notes.
+/// The first table. Where the manifest chose none, a few short ones follow it.
+fn main_tables(results: &Results) -> String {
+    const MAX_MORE: usize = 3;
+    const MAX_LINES: usize = 16;
+    let mut tables = results.figures.iter().filter_map(|figure| Some((&figure.title, figure.text(Format::Text)?)));
+    let first = tables.next().map(|(_, table)| table);
+    let short = tables.filter(|(_, table)| results.has_default_figures && table.lines().count() <= MAX_LINES);
+    let more = short.take(MAX_MORE).map(|(title, table)| format!("{}\n{table}", escape(title, Format::Text)));
+    first.into_iter().chain(more).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The title, the main tables, the findings and the notes.
 fn summary(results: &Results) -> String {
-    let table = results.figures.iter().find_map(|figure| figure.text(Format::Text));
     let notes = results.notes.iter().map(|note| format!("note: {}", escape(note, Format::Text)));
     let remarks = findings(results).into_iter().chain(notes).collect::<Vec<_>>().join("\n");
-    let parts = [format!("== {}", escape(&results.title, Format::Text)), table.unwrap_or_default(), remarks];
+    let parts = [format!("== {}", escape(&results.title, Format::Text)), main_tables(results), remarks];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }

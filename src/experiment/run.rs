@@ -86,6 +86,7 @@ impl Experiment {
             metrics: named.collect(),
             seeds: sample.seeds,
             fights: sample.outcomes.games(),
+            has_default_figures: self.grid.manifest.get("figures").is_none(),
             ..Results::default()
         };
         if let Some((survey, simulator)) = self.survey.as_ref().zip(trial.simulator()) {

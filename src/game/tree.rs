@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gambit_parser::{EscapedStr, ExtensiveFormGame, Node as Written};
+use gambit_parser::Error::Validation;
+use gambit_parser::{EscapedStr, ExtensiveFormGame, Node as Written, ValidationError as Invalid};
 use num_integer::Integer;
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive};
@@ -64,6 +65,30 @@ fn running_totals(probabilities: &[&BigRational]) -> Vec<u64> {
             Some(*total)
         })
         .collect()
+}
+
+/// The parser gives no place, but checks each node as it reads it. So the place ends the shortest start of the file that fails alike.
+fn contradiction(file: &Arc<File>, error: &gambit_parser::Error) -> Error {
+    let text = &file.text;
+    let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).chain([text.len()]).collect();
+    let is_sound = |end: &usize| !matches!(ExtensiveFormGame::try_from_str(&text[..*end]), Err(Validation(_)));
+    let end = ends.get(ends.partition_point(is_sound)).copied().unwrap_or(text.len());
+    let cause = match error {
+        Validation(Invalid::InvalidPlayerNum) => "no player has this node's number",
+        Validation(Invalid::NonMatchingInfosetNames) => "this information set had another name before",
+        Validation(Invalid::NonMatchingInfosetActions) => {
+            "this information set had other actions before, or another order"
+        }
+        Validation(Invalid::UndeclaredInfoset) => "this information set is new, and lists no actions",
+        Validation(Invalid::NullOutcomePayoffs) => "outcome 0 stands for none, and cannot have payoffs",
+        Validation(Invalid::InvalidNumberOfPayoffs) => "this outcome does not have one payoff for each player",
+        Validation(Invalid::NonMatchingOutcomeNames) => "this outcome's number had another name before",
+        Validation(Invalid::NonMatchingOutcomePayoffs) => "this outcome's number had other payoffs before",
+        Validation(Invalid::UndefinedOutcome) => "this outcome is new, and has no payoffs",
+        _ => "this node contradicts an earlier one",
+    };
+    let hint = "players count from 1, and nodes with the same number of an information set or an outcome share it";
+    Error::at(&Place::new(file, text[..end].rfind('\n').map_or(0, |at| at + 1)..end), cause, hint)
 }
 
 impl Builder<'_> {
@@ -174,11 +199,7 @@ impl Tree {
                     hint,
                 )
             }
-            other => Error::at(
-                &Place::new(file, 0..3),
-                format!("this game contradicts itself: {other}"),
-                "check its numbers of players, information sets and outcomes",
-            ),
+            other => contradiction(file, &other),
         })?;
         let players = game.player_names().len();
         if !(1..=MAX_PLAYERS).contains(&players) {

@@ -8,7 +8,7 @@ use crate::policy::{Maximise, Playable};
 use crate::simulate::{AnyGame, SEATS, with_game};
 use crate::solve::exact::{DEFAULT_BUDGET, Solver};
 use crate::solve::review::review;
-use crate::source::{Fraction, Problem, Result};
+use crate::source::{Error, Fraction, Problem, Result};
 
 const MAX_MISTAKES: usize = 1000;
 
@@ -76,6 +76,10 @@ impl Metric for BestPlay {
     fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
         let (game, place) = (plan.per_game(self.policies)?, plan.place().clone());
         with_game!(&game, game => game.aim(self.maximise).map(drop)).map_err(|problem| problem.at(&place))?;
+        if self.policies && !plan.has_policies() {
+            let cause = "`policies = true` evaluates the manifest's policies, and it has none";
+            return Err(Error::at(&place, cause, "add `[policies.ID]`, or remove that key"));
+        }
         let is_board = !matches!(game, AnyGame::Battle(_));
         plan.output(if self.maximise == Maximise::Hp { "hp" } else { "win" }, Type::Fraction, &[])?;
         if is_board {

@@ -210,6 +210,10 @@ impl MetricPlan<'_> {
         first
     }
 
+    pub(crate) fn has_policies(&self) -> bool {
+        self.namespace.grid().manifest.get("policies").is_some()
+    }
+
     /// The dimensions of the simulation.
     pub(crate) fn simulated(&mut self) -> Result<Dims> {
         Ok(self.namespace.built_in("games", self.place)?.root.dims)

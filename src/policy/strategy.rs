@@ -6,9 +6,9 @@ use serde::Deserialize;
 use super::{MAX_TRAINED_BYTES, Mind, Playable, Player, PolicySet};
 use crate::game::poker::{Hand, Poker};
 use crate::game::{Action, Agent, Game};
-use crate::solve::cfr::{Sets, Strategy, draw, name};
+use crate::solve::cfr::{Strategy, draw, name};
 use crate::solve::poker::{Pilot, ResolveSpec};
-use crate::source::{Error, FORMAT, Place, Placed, Result, read_up_to};
+use crate::source::{Error, Place, Placed, Result, read_up_to};
 
 /// Plays a strategy that the metric `cfr` found. It has one of `file` and `metric`.
 #[derive(Deserialize, JsonSchema)]
@@ -35,9 +35,7 @@ impl StrategySpec {
                 Arc::new(strategy)
             }
             // While a manifest is only being checked, nothing has been solved.
-            (None, Some(id)) => set.solved.get(id.as_str()).cloned().unwrap_or_else(|| {
-                Arc::new(Strategy { format: FORMAT, game: String::new(), abstraction: None, sets: Sets::default() })
-            }),
+            (None, Some(id)) => set.solved.get(id.as_str()).cloned().unwrap_or_default(),
             _ => {
                 return Err(Error::at(
                     place,
@@ -57,7 +55,13 @@ impl<G: Game> Agent<G> for Arc<Strategy> {
         game.options(state, &mut mind.actions)?;
         let past = mind.past.as_ref().map(|(name, action)| (name.as_str(), action.as_str()));
         let name = name(game, state, game.to_act(state).unwrap_or(0), past);
-        let action = mind.actions[draw(&self.sets.odds(&name, mind.actions.len()), mind.random.unit())];
+        let options = mind.actions.len();
+        let odds = self.sets.get(&name, options).or_else(|| self.sampled.then(|| vec![1.0 / options as f64; options]));
+        let odds = odds.ok_or_else(|| {
+            let cause = format!("the strategy was solved for another game, which lacks this decision: {name}");
+            Error::new(cause, "solve this game with the metric `cfr`, and name that as the policy's `metric`")
+        })?;
+        let action = mind.actions[draw(&odds, mind.random.unit())];
         mind.past = Some((name, game.action_name(state, action)));
         Ok(action)
     }

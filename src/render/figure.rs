@@ -144,6 +144,8 @@ impl Series {
         self.style.digits.unwrap_or_else(|| {
             let numbers = || self.array.values().iter().filter_map(Value::to_f64).map(f64::abs);
             let largest = numbers().fold(0.0, f64::max);
+            // Estimates that are all 0 still have intervals to show.
+            let largest = if largest > 0.0 { largest } else { self.extent().map(f64::abs).fold(0.0, f64::max) };
             let most = if largest > 0.0 {
                 (2.0 - largest.log10().floor()).clamp(1.0, 12.0).max(if largest < 10.0 { 3.0 } else { 1.0 })
             } else {

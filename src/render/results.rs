@@ -78,6 +78,8 @@ pub struct Results {
     pub seeds: u64,
     pub fights: u64,
     pub figures: Vec<Drawn>,
+    /// Whether the manifest names none, so that nothing says which table matters most.
+    pub has_default_figures: bool,
     pub stability: Option<Stability>,
     /// Each with its file and its cell.
     pub strategies: Vec<(String, IndexMap<String, Json>, std::sync::Arc<crate::solve::cfr::Strategy>)>,

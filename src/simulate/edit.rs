@@ -7,6 +7,8 @@ use crate::source::{Data, Error, Fraction, Node, Place, Problem, Result, Table, 
 
 /// A path that starts with one of these is in the manifest. Any other is in the spec.
 pub const MANIFEST_SECTIONS: [&str; 5] = ["seeds", "policies", "encounters", "duel", "metrics"];
+/// These are in the manifest too, but hold for a whole run, so only `--set` changes them.
+pub const FIXED_SECTIONS: [&str; 2] = ["match", "train"];
 
 /// Tables that an edit may bring into being. Any other missing key on the way is a misspelling.
 const OPTIONAL_TABLES: [&str; 17] = [
@@ -71,7 +73,7 @@ impl Edit {
     }
 
     pub fn is_in_spec(&self) -> bool {
-        !MANIFEST_SECTIONS.contains(&self.path[0].as_str())
+        !MANIFEST_SECTIONS.iter().chain(&FIXED_SECTIONS).any(|section| *section == self.path[0])
     }
 
     /// The card, status or enemy that it changes.
@@ -87,7 +89,9 @@ impl Edit {
             let (is_last, parent) =
                 (depth + 1 == self.path.len(), depth.checked_sub(1).map(|above| self.path[above].as_str()));
             if node.get(key).is_none() {
-                let closed = depth == 0 && key != "rules"
+                // Poker's numbers are all at the top, where its schema finds a misspelling.
+                let is_flat = node.get("kind").and_then(Node::text) == Some("poker") && is_last;
+                let closed = depth == 0 && key != "rules" && !is_flat
                     || depth == 1 && parent.is_some_and(|parent| CLOSED_TABLES.contains(&parent));
                 if node.table().is_none() || closed || !is_last && !OPTIONAL_TABLES.contains(&key.as_str()) {
                     return Err(self.missing(node, depth));

@@ -57,6 +57,10 @@ impl Grid {
                 let known = placeholders.iter().map(|(_, dim)| &knobs[*dim].dimension.name);
                 return Err(Problem::unknown("`each` knob", name, known).at(&edit.place));
             }
+            if super::edit::FIXED_SECTIONS.contains(&edit.path[0].as_str()) {
+                let cause = format!("a knob cannot change `{}`", edit.path[0]);
+                return Err(Error::at(&edit.place, cause, "change it for one run with `--set`"));
+            }
             if edit.is_in_spec() && spec.is_none() {
                 return Err(Error::at(
                     &edit.place,

@@ -23,14 +23,6 @@ pub struct Training {
 impl Training {
     pub fn load(lab: &Lab, path: &Path, overrides: &Overrides) -> Result<Training> {
         let mut loaded = lab.load(path, &overrides.origin)?;
-        let missing = || {
-            Error::at(
-                &loaded.manifest.place,
-                "this manifest has no `[train]`",
-                "add `train.checkpoint = \"game.safetensors\"`",
-            )
-        };
-        let spec = loaded.manifest.get("train").ok_or_else(missing)?.read()?;
         // The rest may well name the checkpoint that is yet to be made.
         let game_knobs = |knobs: &mut crate::source::Node| {
             let is_of_the_game = |knob: &crate::source::Node| {
@@ -44,7 +36,16 @@ impl Training {
         for section in ["policies", "match", "seeds", "metrics", "thresholds", "figures", "reports", "tune", "data"] {
             loaded.manifest.remove(section);
         }
-        Ok(Training { experiment: Experiment::of(lab, path, loaded, overrides)?, spec })
+        let experiment = Experiment::of(lab, path, loaded, overrides)?;
+        let manifest = &experiment.loaded.manifest;
+        let missing = || {
+            Error::at(
+                &manifest.place,
+                "this manifest has no `[train]`",
+                "add `train.checkpoint = \"game.safetensors\"`",
+            )
+        };
+        Ok(Training { spec: manifest.get("train").ok_or_else(missing)?.read()?, experiment })
     }
 
     pub fn checkpoint(&self) -> PathBuf {

@@ -85,6 +85,9 @@ fn what_cannot_be_solved_exactly_says_what_can_solve_it() {
     Project::from("book")
         .attempt(&format!("{FIGHTS}metrics.b = {{ kind = 'best_play', node_budget = 50 }}"))
         .refuses(&["m.toml:4", "node_budget", "mcts"]);
+    Project::from("book")
+        .attempt("spec = 'ash.spec.toml'\nmetrics.b = { kind = 'best_play', policies = true }")
+        .refuses(&["m.toml:3", "it has none"]);
     Project::from("poker").attempt("spec = 'kuhn.spec.toml'\nmetrics.b.kind = 'best_play'").refuses(&["`cfr`"]);
     let project = Project::from("book");
     project.edit("ash.spec.toml", "cost = 0, damage = 3", "cost = 0, retrieve = 1");
@@ -191,7 +194,7 @@ fn a_short_training_learns_resumes_and_repeats() {
     let (first, early) = (std::fs::read(project.path("n.safetensors")).unwrap(), score());
     train(1, &["--restart"]);
     assert_eq!(std::fs::read(project.path("n.safetensors")).unwrap(), first);
-    assert!(train(30, &[]).err.starts_with("2/30"));
+    assert!(train(1, &["--set", "train.iterations=30"]).err.starts_with("2/30"));
     assert!(score() > 0.87 && score() > early + 0.05, "from {early} to {}", score());
     assert!(project.read("out/m-training/strength.svg").contains("<polyline"));
 

@@ -27,3 +27,17 @@ fn every_shipped_file_is_valid_and_names_its_schema() {
         assert!(file.with_file_name(schema).is_file(), "{file:?}");
     }
 }
+
+#[test]
+fn the_reference_has_every_key_that_a_schema_describes() {
+    let pages = std::fs::read_dir(repository("docs/reference")).unwrap();
+    let pages: String = pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
+    for kind in ["manifest", "spec", "policies", "encounters", "test"] {
+        let schema = ashlab(&repository(""), &["schema", kind]).exits(0).json();
+        let tables = schema["definitions"].as_object().unwrap().iter().filter(|(name, _)| !name.ends_with("Entry"));
+        for (key, rule) in tables.filter_map(|(_, table)| table["properties"].as_object()).flatten() {
+            let first_line = rule["description"].as_str().and_then(|text| text.lines().next());
+            assert!(first_line.is_none_or(|line| pages.contains(line)), "{kind}: {key}");
+        }
+    }
+}

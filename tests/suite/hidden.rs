@@ -97,6 +97,12 @@ fn a_saved_strategy_is_played_and_is_refused_for_another_game() {
     let results = project.results(body);
     assert!((numbers(&results, "won.low")[0]..numbers(&results, "won.high")[0]).contains(&-0.0856));
     project.attempt(&body.replace("leduc", "kuhn")).refuses(&["m.toml:5", "is for poker with 6 cards"]);
+    project.write("saved.toml", format!("format = 1\n{body}"));
+    for change in [["ranks=2", "suits=3"], ["first_to_act=2", "ante=1"], ["max_raises=3", "ante=1"]] {
+        project
+            .ashlab(&["run", "saved.toml", "--set", change[0], "--set", change[1]])
+            .refuses(&["this strategy is for"]);
+    }
     project
         .attempt(&body.replace("file = 'out/s/s.strategy.json'", "metric = 'won'"))
         .refuses(&["unknown `cfr` metric"]);
@@ -112,6 +118,12 @@ fn one_exchange_with_a_thinking_enemy_is_worth_minus_four() {
     let results = project.ashlab(&["run", "exchange.toml", "--json"]).exits(0).json();
     assert!((numbers(&results, "solved.value")[0] + 4.0).abs() < 1e-4);
     assert!(project.read("out/exchange/solved-strategy.md").contains("allout 25.0%, counter 75.0%"));
+
+    let policy = "policies.saved = { kind = 'strategy', file = 'out/exchange/solved.strategy.json' }";
+    let spec = project.read("exchange.toml").lines().find(|line| line.starts_with("spec")).unwrap().to_owned();
+    project.write("saved.toml", format!("format = 1\n{spec}\nseeds.count = 9\nmetrics.won = 'wins'\n{policy}"));
+    project.ashlab(&["run", "saved.toml"]).exits(0);
+    project.ashlab(&["run", "saved.toml", "--set", "player.hp=77"]).refuses(&["solved for another game", "77 HP"]);
 }
 
 #[test]
@@ -193,7 +205,8 @@ fn a_game_that_cannot_be_solved_is_refused_with_the_cause() {
         (format!("c \"\" 1 \"\" {{ \"a\" 0.5 \"b\" 0.4 }} 0\n{end}{end}"), ["g.efg:2", "add up to 0.9"]),
         (format!("{}{end}", choice(1)), ["g.efg:", "cut short"]),
         (format!("{}{end}x\n", choice(1)), ["g.efg:4", "malformed"]),
-        ("t \"\" 1 \"\" { 1 }".into(), ["g.efg:1", "contradicts"]),
+        ("t \"\" 1 \"\" { 1 }".into(), ["g.efg:2", "one payoff for each player"]),
+        (format!("{}{end}t \"\" 1 \"\" {{ 2 -2 }}\n", choice(1)), ["g.efg:4", "other payoffs"]),
         (format!("{}{end}", "c \"\" 1 \"\" { \"a\" 1 } 0\n".repeat(100_000)), ["g.efg:", "limit"]),
     ] {
         project
@@ -207,4 +220,10 @@ fn a_game_that_cannot_be_solved_is_refused_with_the_cause() {
 fn re_solving_halves_the_exploitability_of_the_shipped_blueprint() {
     let results = Project::from("poker").ashlab(&["run", "resolving.toml", "--json"]).exits(0).json();
     assert!(2.0 * numbers(&results, "after")[0] <= numbers(&results, "before")[0]);
+}
+
+#[test]
+fn a_manifest_with_no_figures_prints_the_exploitability_beside_the_values() {
+    let printed = Project::from("thinking").ashlab(&["run", "exchange.toml"]).exits(0).out;
+    assert!(printed.contains("solved.value") && printed.contains("solved.exploitability"), "{printed}");
 }

@@ -134,3 +134,10 @@ fn a_threshold_on_an_estimate_can_be_inconclusive() {
     );
     run(needed.max(8000), "fail_if = 'pct < 47'").exits(0);
 }
+
+#[test]
+fn an_estimate_of_zero_shows_its_interval() {
+    let project = Project::empty();
+    project.write("m.toml", "format = 1\nmetrics.w = { kind = 'wilson', of = 0, out_of = 20 }");
+    assert!(project.ashlab(&["run", "m.toml"]).exits(0).out.contains("0.000 (0.000, 0.161)"));
+}

@@ -57,19 +57,21 @@ impl Poker {
         Poker { bets, ..self.clone() }
     }
 
-    /// All that a strategy depends on, but for the sizes of bets.
+    /// All that a strategy depends on.
     pub fn signature(&self) -> String {
         let (seats, rounds) = (..self.players, ..self.board_cards.len());
-        let limit = self.limit.map_or("no limit".into(), |limit| {
-            format!("limits {:?} and raises {:?}", &limit[rounds], &self.max_raises[rounds])
-        });
-        let stacks =
-            if self.stacks[0] == u32::MAX / 8 { String::new() } else { format!(", stacks {:?}", &self.stacks[seats]) };
-        let (cards, hole, board) = (self.deck.count_ones(), self.hole_cards, &self.board_cards);
-        format!(
-            "poker with {cards} cards, {hole} in the hole, a board of {board:?}, forced bets {:?}{stacks}, and {limit}",
-            &self.forced[seats]
-        )
+        let suits = (0..4).filter(|suit| self.deck >> (16 * suit) != 0).count();
+        let parts = [
+            Some(format!("poker with {} cards in {suits} suits", self.deck.count_ones())),
+            Some(format!("{} in the hole, a board of {:?}", self.hole_cards, self.board_cards)),
+            Some(format!("forced bets {:?}", &self.forced[seats])),
+            (self.stacks[0] != u32::MAX / 8).then(|| format!("stacks {:?}", &self.stacks[seats])),
+            Some(format!("openers {:?}", &self.first_to_act.map(|seat| seat + 1)[rounds])),
+            Some(self.limit.map_or("no limit".into(), |limit| format!("limits {:?}", &limit[rounds]))),
+            (self.max_raises[0] != u32::MAX).then(|| format!("raises {:?}", &self.max_raises[rounds])),
+            self.bets.as_ref().map(|bets| format!("bets {bets:?}")),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
     /// Takes an action, and deals nothing.

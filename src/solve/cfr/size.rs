@@ -57,11 +57,11 @@ pub fn check<G: Game>(terminals: f64, sets: f64, game: &G, megabytes: f64) -> Re
         return Ok(());
     }
     let cause = format!(
-        "walking this game needs {needed:.1e} MB or more for {terminals:.1e} terminals, past the `memory` of {megabytes} MB"
+        "walking this game needs {needed:.2e} MB or more for {terminals:.1e} terminals, past the `memory` of {megabytes} MB"
     );
     Err(Error::new(
         cause,
-        "raise that, shrink the game or give it an `abstraction`, or sample it with `algorithm = \"mccfr\"`",
+        "raise that, shrink the game, or sample it with `algorithm = \"mccfr\"`; poker can have an `abstraction`, and `best_play` solves a game with one player",
     ))
 }
 

@@ -12,13 +12,16 @@ use crate::source::{FORMAT, Problem};
 #[derive(Default, Deserialize, Serialize)]
 pub struct Sets(pub IndexMap<String, Vec<(String, f32)>>);
 
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct Strategy {
     pub format: i64,
     /// What it was solved for, in words.
     pub game: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub abstraction: Option<Abstraction>,
+    /// Whether it may lack sets that its own game has, because no sample came to them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sampled: bool,
     pub sets: Sets,
 }
 
@@ -45,11 +48,6 @@ impl Sets {
         let mut odds: Vec<f64> = known.iter().map(|(_, odds)| f64::from(*odds).clamp(0.0, 1.0)).collect();
         normalise(&mut odds);
         Some(odds)
-    }
-
-    /// Uniform at a set that it lacks.
-    pub fn odds(&self, name: &str, options: usize) -> Vec<f64> {
-        self.get(name, options).unwrap_or_else(|| vec![1.0 / options as f64; options])
     }
 }
 

@@ -148,6 +148,7 @@ impl Resolver {
         let subgame = Subgame {
             blueprint: &self.blueprint,
             root,
+            hero,
             hands: &hands,
             ranges: &ranges,
             rules,

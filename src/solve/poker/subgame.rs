@@ -28,6 +28,8 @@ pub struct Gate {
 pub struct Subgame<'a> {
     pub blueprint: &'a Blueprint,
     pub root: &'a Hand,
+    /// Whom it is solved for.
+    pub hero: usize,
     pub hands: &'a [Cards],
     /// By player and hand, running totals. Those of a player who has folded are empty.
     pub ranges: &'a [Vec<u64>],
@@ -177,9 +179,10 @@ impl Game for Subgame<'_> {
         key.add(u64::from(knows_gate) | u64::from(position.stage == Stage::Betting) << 1 | (player as u64) << 2);
     }
 
-    /// Only the betting is ever looked up, so the rest needs no name of its own.
+    /// Only the hero's betting is ever looked up, so the rest needs no name of its own.
     fn describe(&self, position: &Position, player: usize) -> String {
-        if position.stage == Stage::Betting { self.rules.describe(&position.hand, player) } else { String::new() }
+        let is_looked_up = position.stage == Stage::Betting && player == self.hero;
+        if is_looked_up { self.rules.describe(&position.hand, player) } else { String::new() }
     }
 
     fn action_name(&self, _: &Position, _: Action) -> String {

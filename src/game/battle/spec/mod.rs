@@ -71,6 +71,7 @@ enum Family {
     Battle,
 }
 
+/// How a turn goes, and when a fight ends.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RulesSpec {
@@ -110,6 +111,7 @@ pub enum Shuffle {
     Minstd,
 }
 
+/// What the player starts with.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlayerSpec {
@@ -127,6 +129,7 @@ pub struct PlayerSpec {
     pub statuses: Map<AmountSpec>,
 }
 
+/// One side of a duel. What it leaves out is the player's.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeckSpec {
