@@ -7,7 +7,7 @@ impl Bench {
         let grid = |seeds: u64| self.grid(seeds, "");
         let with_probe = self.grid(200_000, "metrics.turns = { kind = 'mean', of = 'turns' }");
         let [baseline, one, two, probed] = race(
-            ROUNDS,
+            3 * ROUNDS,
             [
                 self.baseline("ash", 200_000),
                 self.ashlab(&grid(200_000), 1),

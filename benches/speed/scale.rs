@@ -58,7 +58,7 @@ impl Bench {
             ("cells", [2000, 20_000].map(cells)),
             ("cards", [200, 2000].map(cards)),
         ] {
-            let [small, large] = race(2, pair.each_ref().map(|manifest| self.ashlab(manifest, 2)));
+            let [small, large] = race(ROUNDS, pair.each_ref().map(|manifest| self.ashlab(manifest, 2)));
             println!("ten times the {what}: {small:.2} s to {large:.2} s, {:.1}x (at most about 11)", large / small);
         }
     }
