@@ -10,7 +10,7 @@ use crate::game::poker::Poker;
 use crate::game::{Game, Seeded, Stream};
 use crate::policy::{Mind, Playable};
 use crate::simulate::{AnyGame, with_game};
-use crate::solve::cfr::{Algorithm, Form, Measured, Sets, Settings, Solved, Strategy, milestones, size, solve};
+use crate::solve::cfr::{Algorithm, Form, Measured, Settings, Solved, Strategy, milestones, size, solve};
 use crate::solve::poker::{Abstraction, AbstractionSpec, Coarse, Pilot, ResolveSpec};
 use crate::source::{Error, FORMAT, Placed, Problem, Result};
 
@@ -63,7 +63,7 @@ impl Cfr {
         let abstraction = self.abstraction.as_ref().map(|spec| spec.build(poker));
         let coarse = Coarse::new(poker, abstraction.as_ref().unwrap_or(&Abstraction::default()));
         let mut solved = solve(&coarse, self.settings(), !coarse.forgets)?;
-        let strategy = self.keep(poker, std::mem::take(&mut solved.sets), abstraction, slice);
+        let strategy = self.keep(poker, &mut solved, abstraction, slice);
         self.note_shortfall(&solved, slice);
         if self.abstraction.is_some() || self.resolve.is_some() {
             solved.measured = self.measure(poker, &Pilot::new(poker, strategy.clone(), self.resolve.as_deref())?)?;
@@ -85,7 +85,7 @@ impl Cfr {
     fn solve_whole<G: Playable>(&self, game: &G, slice: &Slice) -> Result<Vec<Vec<Value>>> {
         let mut solved = solve(game, self.settings(), true)?;
         self.note_shortfall(&solved, slice);
-        outputs(game, self.keep(game, std::mem::take(&mut solved.sets), None, slice), solved, slice)
+        outputs(game, self.keep(game, &mut solved, None, slice), solved, slice)
     }
 
     fn note_shortfall(&self, solved: &Solved, slice: &Slice) {
@@ -99,11 +99,11 @@ impl Cfr {
     fn keep<G: Playable>(
         &self,
         game: &G,
-        sets: Sets,
+        solved: &mut Solved,
         abstraction: Option<Abstraction>,
         slice: &Slice,
     ) -> Arc<Strategy> {
-        let sampled = self.algorithm == Algorithm::Mccfr;
+        let (sampled, sets) = (self.algorithm == Algorithm::Mccfr, std::mem::take(&mut solved.sets));
         let strategy = Arc::new(Strategy { format: FORMAT, game: game.signature(), abstraction, sampled, sets });
         slice.keep(strategy.clone());
         strategy

@@ -1,5 +1,6 @@
 //! One change to a spec or a manifest, as a knob or `--set` makes it.
 
+use super::Family;
 use crate::expr::Value;
 use crate::game::battle::Section;
 use crate::game::battle::spec::resolve_like;
@@ -84,13 +85,13 @@ impl Edit {
     /// Says whether it had to round a product down.
     pub fn apply(&self, root: &mut Node) -> Result<bool> {
         self.inherit(root)?;
+        // Poker's numbers are all at the top, where its schema finds a misspelling.
+        let is_flat = self.path.len() == 1 && Family::of(root) == Family::Poker;
         let mut node = root;
         for (depth, key) in self.path.iter().enumerate() {
             let (is_last, parent) =
                 (depth + 1 == self.path.len(), depth.checked_sub(1).map(|above| self.path[above].as_str()));
             if node.get(key).is_none() {
-                // Poker's numbers are all at the top, where its schema finds a misspelling.
-                let is_flat = node.get("kind").and_then(Node::text) == Some("poker") && is_last;
                 let closed = depth == 0 && key != "rules" && !is_flat
                     || depth == 1 && parent.is_some_and(|parent| CLOSED_TABLES.contains(&parent));
                 if node.table().is_none() || closed || !is_last && !OPTIONAL_TABLES.contains(&key.as_str()) {

@@ -10,8 +10,9 @@ use super::{Block, Progress};
 use crate::game::battle::Outcome;
 use crate::source::{Fraction, Result};
 
-/// The seeds that one thread takes at a time.
+/// The fewest seeds that one thread takes at a time.
 pub const SHARD_SEEDS: u64 = 64;
+/// Left to itself, rayon makes pieces so long that one core idles at the end.
 const SHARDS_AT_ONCE: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -147,7 +148,6 @@ impl Stage<'_> {
             scratch: Vec::new(),
         };
         let numbers = (offsets.start / SHARD_SEEDS) as usize..offsets.end.div_ceil(SHARD_SEEDS) as usize;
-        // Left to itself, rayon makes pieces so long that one core idles at the end.
         let numbers = numbers.into_par_iter().with_max_len(SHARDS_AT_ONCE).map(|number| number as u64);
         let shards = numbers.try_fold(blank, |mut shard, number| {
             let before = shard.played.games();
