@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Let a spec of the kind `external` run its program
     #[arg(long, global = true)]
     pub allow_exec: bool,
+    /// Read and write nothing outside this folder, as for someone else's project
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

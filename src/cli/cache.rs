@@ -6,13 +6,14 @@ use indicatif::HumanBytes;
 
 use super::print;
 use crate::simulate::cache::{MAX_CACHE_BYTES, Segment, folder_in, segments, sort_out};
-use crate::source::{Error, Result};
+use crate::source::{Error, Result, check_inside_root};
 
 fn size(segments: &[Segment]) -> String {
     format!("{} in {} files", HumanBytes(segments.iter().map(|segment| segment.bytes).sum()), segments.len())
 }
 
 pub fn cache(out: &Path, prune: Option<Option<u64>>) -> Result<()> {
+    check_inside_root(out).map_err(|problem| problem.maybe_at(None))?;
     let folder = folder_in(out);
     if let Some(mebibytes) = prune {
         let (_, rest) =

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::{Passed, print, remark};
-use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover, write_atomically};
+use crate::experiment::disk::{is_current, write_atomically};
+use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
 use crate::policy::PolicySet;
 use crate::simulate::Family;
 use crate::source::{Errors, Result};
@@ -58,9 +59,11 @@ pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
 }
 
 pub fn sync(lab: &Lab, base: &Overrides, documents: &[PathBuf], figures: &str, check: bool) -> Result<Passed> {
-    let synced = crate::workflow::sync(lab, base, documents, figures)?;
-    let stale: Vec<_> =
-        synced.files.iter().filter(|(path, bytes)| std::fs::read(path).ok().as_ref() != Some(bytes)).collect();
+    let mut synced = crate::workflow::sync(lab, base, documents, figures)?;
+    let stale: Vec<_> = synced.files.iter().filter(|(path, bytes)| !is_current(path, bytes)).collect();
+    if !check {
+        synced.foreign_pictures.check()?;
+    }
     for (path, bytes) in &stale {
         if !check {
             write_atomically(path, bytes)?;

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::progress::Bar;
 use super::{Passed, print, remark};
-use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover, write_atomically};
+use crate::experiment::disk::write_atomically;
+use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
 use crate::source::{Error, FORMAT, Result};
 use crate::workflow::{Comparison, Sides, Tuning, Watch};
 

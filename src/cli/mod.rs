@@ -16,10 +16,11 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::experiment::{FileKind, Lab, Overrides, write_atomically};
+use crate::experiment::disk::after_writing;
+use crate::experiment::{FileKind, Lab, Overrides};
 use crate::simulate::end_all_programs;
-use crate::source::Result;
-use crate::workflow::{Sides, Starter, Topic, export, reference, scaffold};
+use crate::source::{Result, confine_to};
+use crate::workflow::{Sides, Starter, Topic, export, reference, scaffold, write_schemas};
 use arguments::{Arguments, Command};
 
 const INTERRUPTED: i32 = 130;
@@ -46,10 +47,10 @@ impl Lab {
                 return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
             }
         };
-        // Whatever is on disk is whole at every moment, so only the children need seeing to.
-        _ = ctrlc::set_handler(|| end_all_programs(|| std::process::exit(INTERRUPTED)));
+        _ = ctrlc::set_handler(|| after_writing(|| end_all_programs(|| std::process::exit(INTERRUPTED))));
         let base = Overrides::new(arguments.allow_exec);
-        match Lab::on_threads(arguments.jobs.map_or(0, usize::from), || self.dispatch(arguments.command, &base)) {
+        let work = || confine_to(arguments.root.as_deref()).and_then(|()| self.dispatch(arguments.command, &base));
+        match Lab::on_threads(arguments.jobs.map_or(0, usize::from), work) {
             Ok(passed) => ExitCode::from(u8::from(!passed)),
             Err(error) => {
                 remark(&error);
@@ -97,18 +98,7 @@ impl Lab {
             Command::Schema { kind, out: None } => {
                 print(format!("{:#}", self.schema(kind.unwrap_or(FileKind::Manifest))))
             }
-            Command::Schema { kind, out: Some(folder) } => {
-                for kind in FileKind::ALL
-                    .into_iter()
-                    .chain([FileKind::Protocol])
-                    .filter(|each| kind.is_none_or(|kind| kind == *each))
-                {
-                    write_atomically(
-                        &folder.join(format!("{}.schema.json", kind.name())),
-                        format!("{:#}\n", self.schema(kind)).as_bytes(),
-                    )?;
-                }
-            }
+            Command::Schema { kind, out: Some(folder) } => write_schemas(self, kind, &folder)?,
             Command::List { topic, markdown } => {
                 let topics = topic.map_or(vec![Topic::Metrics, Topic::Renderers, Topic::Policies], |topic| vec![topic]);
                 print(

@@ -61,8 +61,11 @@ pub fn run(lab: &Lab, arguments: &Run, base: &Overrides) -> Result<Passed> {
         .flat_map(|cache| cache.failure())
         .for_each(|cause| remark(format!("warning: {cause}; the run went on without its cache")));
 
-    let mut passed = true;
-    for (results, output) in finished?.iter().zip(&outputs) {
+    let (finished, mut passed) = (finished?, true);
+    if !arguments.check {
+        Errors::all(outputs.iter().map(Output::check_writable))?;
+    }
+    for (results, output) in finished.iter().zip(&outputs) {
         let stale = if arguments.check { output.stale() } else { output.write().map(|()| Vec::new())? };
         if arguments.json {
             print(output.json(results));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::FileKind;
-use crate::source::{Error, Errors, File, Result, parse_toml};
+use crate::source::{Error, Errors, File, Result, check_inside_root, parse_toml};
 
 /// Whether a TOML file in a folder is one of ours. One that is broken counts if it looks so, and is then reported.
 fn has_format(path: &Path) -> bool {
@@ -22,6 +22,7 @@ fn has_format(path: &Path) -> bool {
 pub fn discover(paths: &[PathBuf], wanted: &[FileKind]) -> Result<Vec<PathBuf>> {
     let noun = if let [only] = wanted { format!("{} file", only.name()) } else { "ashlab file".into() };
     let found = Errors::all(paths.iter().map(|path| {
+        check_inside_root(path).map_err(|problem| problem.maybe_at(None))?;
         if !path.is_dir() {
             if wanted.contains(&FileKind::of(path)) {
                 return Ok(vec![path.clone()]);

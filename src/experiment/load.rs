@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{FileKind, Lab};
 use crate::game::battle::spec::with_sheets;
-use crate::source::{Error, Errors, File, Node, Origin, Place, Result, read_document};
+use crate::source::{Error, Errors, File, Node, Origin, Place, Result, is_same_file, read_document};
 
 const MAX_EXTENDS: usize = 32;
 const ONLY_IF_INHERITED: [&str; 3] = ["thresholds", "figures", "reports"];
@@ -102,8 +102,7 @@ impl Lab {
             return Ok(child);
         };
         heirs.push(path.into());
-        let same = |a: &Path, b: &Path| a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b));
-        if heirs.iter().any(|heir| same(heir, &parent)) || heirs.len() > MAX_EXTENDS {
+        if heirs.iter().any(|heir| is_same_file(heir, &parent)) || heirs.len() > MAX_EXTENDS {
             let chain: Vec<_> = heirs.iter().chain([&parent]).map(|path| path.display().to_string()).collect();
             let cause =
                 format!("`extends` goes round in a cycle, or past the limit of {MAX_EXTENDS}: {}", chain.join(" -> "));

@@ -1,15 +1,15 @@
-//! The one place that writes files. An experiment's folder is replaced whole, or not at all.
+//! An experiment's output folder. Only the files that ashlab wrote there are ever touched.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
-use std::{fs, io};
 
 use serde_json::{Value as Json, json};
 
 use super::Experiment;
+use super::disk::{check_no_link, check_replaceable, folder_name, is_current, replace_files};
 use crate::render::{Figure, Format, Report, Results};
 use crate::source::{Error, Errors, FORMAT, Place, Result};
 
@@ -66,36 +66,31 @@ pub fn check_file_names(figures: &[Figure], reports: &[Report]) -> Result<()> {
     Errors::all(checks).map(drop)
 }
 
-fn disk_error(path: &Path, error: io::Error) -> Error {
-    Error::failure(
-        format!("cannot write `{}`: {error}", path.display()),
-        "check the folder's permissions and the free space",
-    )
+/// What a folder's `results.json` holds, if ashlab wrote it.
+fn stored_results(folder: &Path) -> Option<Json> {
+    let is_ours = |json: &Json| json["format"].is_i64() && json["manifest"].is_string() && json["files"].is_array();
+    stored(folder, RESULTS).filter(|json| is_ours(json) || json["format"].as_i64() > Some(FORMAT))
 }
 
-/// Replaces one file, keeping its permissions, and following a link to it.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut staged =
-            tempfile::Builder::new().prefix(".ashlab-").make_in(folder, |path| fs::File::create_new(path))?;
-        staged.write_all(bytes)?;
-        if let Ok(old) = fs::metadata(&target) {
-            staged.as_file().set_permissions(old.permissions())?;
-        }
-        staged.persist(&target).map(drop).map_err(|error| error.error)
+fn stored(folder: &Path, file: &str) -> Option<Json> {
+    check_no_link(folder, Path::new(file)).ok()?;
+    serde_json::from_slice(&fs::read(folder.join(file)).ok()?).ok()
+}
+
+/// What the last run wrote. Any other file there is the user's.
+fn written_earlier(folder: &Path) -> Vec<String> {
+    let Some(results) = stored_results(folder) else { return Vec::new() };
+    let listed = results["files"].as_array().into_iter().flatten().filter_map(Json::as_str).chain([RESULTS, RUN]);
+    let is_there = |file: &&str| {
+        stays_inside(file) && check_no_link(folder, Path::new(file)).is_ok() && folder.join(file).is_file()
     };
-    write().map_err(|error| disk_error(path, error))
+    listed.filter(is_there).map(String::from).collect()
 }
 
 /// An experiment's output folder, and what is to be in it.
 pub struct Output {
     pub folder: PathBuf,
     manifest: PathBuf,
-    /// What the last run wrote. Any other file there is the user's, and is kept.
-    earlier: Vec<String>,
     files: BTreeMap<String, Vec<u8>>,
     started: Instant,
     /// The fights that were not in the cache.
@@ -103,17 +98,14 @@ pub struct Output {
 }
 
 impl Output {
-    /// Refuses a folder that holds another manifest's results.
+    /// Refuses a folder that is a link, or that holds the results of another manifest or of another program.
     pub fn claim(out: &Path, experiment: &mut Experiment) -> Result<Output> {
-        let folder = out.join(experiment.path.file_stem().unwrap_or_default());
+        let stem = folder_name(&experiment.path)?;
+        check_no_link(out, stem)?;
+        let folder = out.join(stem);
+        check_replaceable(&folder.join(RESULTS), || stored_results(&folder).is_some())?;
         let manifest = experiment.path.canonicalize().unwrap_or_else(|_| experiment.path.clone());
-        let read = |file: &str| {
-            fs::read(folder.join(file))
-                .ok()
-                .and_then(|bytes| serde_json::from_slice::<Json>(&bytes).ok())
-                .unwrap_or_default()
-        };
-        let (results, run) = (read(RESULTS), read(RUN));
+        let (results, run) = (stored_results(&folder).unwrap_or_default(), stored(&folder, RUN).unwrap_or_default());
         let refuse =
             |cause: String| Err(Error::new(cause, "use another `--out`, rename the manifest, or delete that folder"));
         if results["format"].as_i64() > Some(FORMAT) {
@@ -136,20 +128,7 @@ impl Output {
                 experiment.name = name.into();
             }
         }
-        let listed = results["files"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(Json::as_str)
-            .filter(|file| stays_inside(file));
-        Ok(Output {
-            earlier: listed.map(String::from).collect(),
-            folder,
-            manifest,
-            files: BTreeMap::new(),
-            started: Instant::now(),
-            played: 0,
-        })
+        Ok(Output { folder, manifest, files: BTreeMap::new(), started: Instant::now(), played: 0 })
     }
 
     pub fn start_clock(&mut self) {
@@ -179,77 +158,52 @@ impl Output {
         json
     }
 
+    /// The last run's files that this one does not write.
+    fn outdated(&self) -> Vec<PathBuf> {
+        let earlier = written_earlier(&self.folder).into_iter();
+        earlier
+            .filter(|file| file != RUN && !self.files.contains_key(file))
+            .map(|file| self.folder.join(file))
+            .collect()
+    }
+
     /// The files on disk that differ from what a run would leave.
     pub fn stale(&self) -> Vec<PathBuf> {
-        let differs = self
-            .files
-            .iter()
-            .filter(|(file, bytes)| fs::read(self.folder.join(file)).ok().as_ref() != Some(bytes))
-            .map(|(file, _)| file);
-        let left_over =
-            self.earlier.iter().filter(|file| !self.files.contains_key(*file) && self.folder.join(file).exists());
-        differs.chain(left_over).map(|file| self.folder.join(file)).collect()
+        let files = self.files.iter().map(|(file, bytes)| (self.folder.join(file), bytes));
+        files.filter(|(path, bytes)| !is_current(path, bytes)).map(|(path, _)| path).chain(self.outdated()).collect()
+    }
+
+    /// Refuses to write through a link, or over a file of the user's.
+    pub fn check_writable(&self) -> Result<()> {
+        let earlier = written_earlier(&self.folder);
+        let check = |file: &str| {
+            check_no_link(&self.folder, Path::new(file))?;
+            check_replaceable(&self.folder.join(file), || earlier.iter().any(|ours| ours == file))
+        };
+        Errors::all(self.files.keys().map(String::as_str).chain([RUN]).map(check)).map(drop)
     }
 
     pub fn write(&self) -> Result<()> {
-        self.replace_folder().map_err(|error| disk_error(&self.folder, error))
-    }
-
-    fn replace_folder(&self) -> io::Result<()> {
-        let out = self.folder.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(out)?;
-        let target = self
-            .folder
-            .canonicalize()
-            .or_else(|_| Ok::<_, io::Error>(out.canonicalize()?.join(self.folder.file_name().unwrap_or_default())))?;
-        if target.exists() && !target.is_dir() {
-            return Err(io::ErrorKind::NotADirectory.into());
-        }
-        let staging = tempfile::Builder::new().prefix(".ashlab-").tempdir_in(target.parent().unwrap_or(out))?;
-        let new = staging.path().join("new");
+        self.check_writable()?;
+        let folder = crate::source::real_path(&self.folder).unwrap_or_else(|_| self.folder.clone());
         let run = json!({
             "ashlab": crate::simulate::ENGINE,
             "played": self.played,
-            "manifest": pathdiff::diff_paths(&self.manifest, &target).unwrap_or_else(|| self.manifest.clone()).to_string_lossy(),
+            "manifest": pathdiff::diff_paths(&self.manifest, folder).unwrap_or_else(|| self.manifest.clone()).to_string_lossy(),
             "seconds": self.started.elapsed().as_secs_f64(),
             "threads": rayon::current_num_threads(),
         });
-        let run = format!("{run:#}\n").into_bytes();
-        for (file, bytes) in self.files.iter().map(|(file, bytes)| (file.as_str(), bytes)).chain([(RUN, &run)]) {
-            let path = new.join(file);
-            fs::create_dir_all(path.parent().unwrap_or(&new))?;
-            fs::write(path, bytes)?;
-        }
-        if !target.exists() {
-            return fs::rename(new, target);
-        }
-        self.carry_over(&target, &new)?;
-        exchange(&new, &target)
-    }
-
-    /// Links the user's own files into the new folder.
-    fn carry_over(&self, old: &Path, new: &Path) -> io::Result<()> {
-        for entry in walkdir::WalkDir::new(old).min_depth(1) {
-            let entry = entry?;
-            let file = slashed(entry.path().strip_prefix(old).unwrap_or(entry.path()));
-            let copy = new.join(entry.path().strip_prefix(old).unwrap_or(entry.path()));
-            if !entry.file_type().is_dir() && !copy.is_file() && !self.earlier.contains(&file) {
-                fs::create_dir_all(copy.parent().unwrap_or(new))?;
-                fs::hard_link(entry.path(), &copy).or_else(|_| fs::copy(entry.path(), &copy).map(drop))?;
-            }
+        let run = format!("{run:#}\n");
+        let mut files: Vec<_> = self.files.iter().map(|(file, bytes)| (self.folder.join(file), &bytes[..])).collect();
+        files.push((self.folder.join(RUN), run.as_bytes()));
+        // The list of files goes first, so that even after a power cut none of them passes for the user's.
+        files.sort_by_key(|(path, _)| *path != self.folder.join(RESULTS));
+        let outdated = self.outdated();
+        replace_files(&files, &outdated)?;
+        for path in &outdated {
+            let mut above = path.ancestors().skip(1).take_while(|above| *above != self.folder);
+            _ = above.try_for_each(fs::remove_dir);
         }
         Ok(())
     }
-}
-
-/// Puts `new` where `old` is: in one step where the system can, and otherwise in two.
-fn exchange(new: &Path, old: &Path) -> io::Result<()> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    if rustix::fs::renameat_with(rustix::fs::CWD, new, rustix::fs::CWD, old, rustix::fs::RenameFlags::EXCHANGE).is_ok()
-    {
-        return Ok(());
-    }
-    let aside = new.with_file_name("old");
-    fs::rename(old, &aside)?;
-    fs::rename(new, old).inspect_err(|_| _ = fs::rename(&aside, old))
 }

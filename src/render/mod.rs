@@ -20,6 +20,7 @@ mod words;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+pub use chart::SVG_START;
 pub use escape::{escape, for_shell};
 pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
 pub use filters::{Message, undotted};

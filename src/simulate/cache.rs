@@ -18,6 +18,7 @@ use crate::source::Result;
 /// Past this, a run removes the oldest files first.
 pub const MAX_CACHE_BYTES: u64 = 256 << 20;
 const FILE_BYTES: u64 = 16 << 20;
+pub const FOLDER: &str = ".cache";
 const EXTENSION: &str = "shards";
 const CHECKSUM: usize = 16;
 
@@ -63,22 +64,24 @@ pub struct Segment {
 }
 
 pub fn folder_in(out: &Path) -> PathBuf {
-    out.join(".cache")
+    out.join(FOLDER)
 }
 
-/// The newest first.
+/// The newest first. A link may lead anywhere, so it is taken for no part of a cache.
 pub fn segments(folder: &Path) -> Vec<Segment> {
     let segment = |entry: fs::DirEntry| {
         let (about, path) = (entry.metadata().ok()?, entry.path());
-        let is_current = entry.file_name().to_string_lossy().starts_with(ENGINE);
-        (path.extension()? == EXTENSION).then_some(Segment {
+        let name = entry.file_name().into_string().ok()?;
+        let is_current = name.starts_with(ENGINE);
+        (about.is_file() && path.extension()? == EXTENSION && name.contains('+')).then_some(Segment {
             bytes: about.len(),
             written: about.modified().ok()?,
             is_current,
             path,
         })
     };
-    let mut segments: Vec<Segment> = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(segment).collect();
+    let entries = fs::read_dir(folder).into_iter().filter(|_| !folder.is_symlink());
+    let mut segments: Vec<Segment> = entries.flatten().flatten().filter_map(segment).collect();
     segments.sort_by_key(|segment| std::cmp::Reverse(segment.written));
     segments
 }
@@ -171,8 +174,11 @@ impl Cache {
         let (mut file, written) = match open.filter(|(_, written)| *written < FILE_BYTES) {
             Some(open) => open,
             None => {
+                if self.folder.is_symlink() {
+                    return Err(io::Error::other("it is a link"));
+                }
                 fs::create_dir_all(&self.folder)?;
-                fs::write(self.folder.join(".gitignore"), "*\n")?;
+                _ = File::create_new(self.folder.join(".gitignore")).and_then(|mut file| file.write_all(b"*\n"));
                 let named = tempfile::Builder::new()
                     .prefix(&format!("{ENGINE}-"))
                     .suffix(&format!(".{EXTENSION}"))

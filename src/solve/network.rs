@@ -116,6 +116,12 @@ impl Network {
         Ok(safetensors::serialize(tensors, Some(metadata)).map_err(candle_core::Error::from)?)
     }
 
+    /// Whether ashlab wrote these bytes, for whatever game.
+    pub fn is_checkpoint(bytes: &[u8]) -> bool {
+        let header = safetensors::SafeTensors::read_metadata(bytes).map(|(_, header)| header);
+        header.is_ok_and(|header| header.metadata().iter().any(|metadata| metadata.contains_key(METADATA_KEY)))
+    }
+
     /// Refuses the checkpoint of a game of another shape.
     pub fn from_bytes(bytes: &[u8], layout: &Layout) -> Result<Network, Problem> {
         let broken = |cause: &dyn std::fmt::Display| {

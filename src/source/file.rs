@@ -2,9 +2,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Error, Origin, Problem, Result};
+use super::{Error, Origin, Problem, Result, check_inside_root};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// A text that errors can point into.
 #[derive(Debug)]
@@ -52,6 +52,7 @@ pub fn read_bytes(path: &Path, named_at: Option<&Place>) -> Result<Vec<u8>> {
 
 /// For the files that ashlab writes itself, which may be larger than a person's.
 pub fn read_up_to(path: &Path, named_at: Option<&Place>, limit: u64) -> Result<Vec<u8>> {
+    check_inside_root(path).map_err(|problem| problem.maybe_at(named_at))?;
     let origin = named_at.and_then(|place| place.file.origin.clone()).unwrap_or_default();
     let bytes = origin.read(path, limit + 1).map_err(|error| {
         let cause = format!("cannot read `{}`: {error}", path.display());

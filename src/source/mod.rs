@@ -1,5 +1,6 @@
 //! Reading files with their spans, and errors as data: place, cause, hint.
 
+mod commit;
 mod de;
 mod error;
 mod file;
@@ -8,9 +9,11 @@ mod kinds;
 mod node;
 mod origin;
 mod parse;
+mod paths;
 mod schema;
 mod shapes;
 
+pub use commit::Commit;
 pub use de::{Placed, deserialize_node};
 pub use error::{Error, Errors, Problem, Result, suggest};
 pub use file::{File, Place, read_bytes, read_up_to};
@@ -20,6 +23,7 @@ pub use node::{Data, Node, Table};
 pub use origin::{Files, Origin};
 pub(crate) use parse::ascii_twin;
 pub use parse::{FORMAT, Format, parse_key_path, parse_toml, parse_value, read_document};
+pub use paths::{check_inside_root, confine_to, is_same_file, real_path};
 pub use schema::{Schema, either, schema_of};
 pub use shapes::{MAX_LABELS, Many, Scalar, Values};
 

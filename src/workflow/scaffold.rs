@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::experiment::{FileKind, Lab, write_atomically};
-use crate::source::{Error, Node, Result};
+use crate::experiment::disk::{check_no_link, check_replaceable, write_atomically};
+use crate::experiment::{FileKind, Lab};
+use crate::source::{Error, Node, Result, read_bytes};
 
 const GAME: [(&str, &str); 3] = [
     ("game.spec.toml", include_str!("../../templates/new/game.spec.toml")),
@@ -57,11 +58,31 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
         ));
     }
     let schemas =
-        FileKind::ALL.map(|kind| (format!("schemas/{}.schema.json", kind.name()), format!("{:#}\n", lab.schema(kind))));
-    for (name, text) in files.iter().chain(schemas.iter().filter(|(name, _)| !folder.join(name).exists())) {
+        FileKind::ALL.map(|kind| schema_file(lab, kind)).map(|(name, text)| (format!("schemas/{name}"), text));
+    let absent: Vec<_> = files.iter().chain(schemas.iter().filter(|(name, _)| !folder.join(name).exists())).collect();
+    absent.iter().try_for_each(|(name, _)| check_no_link(folder, Path::new(name)))?;
+    for (name, text) in absent {
         write_atomically(&folder.join(name), text.as_bytes())?;
     }
     Ok(files.into_iter().map(|(name, _)| folder.strip_prefix(".").unwrap_or(folder).join(name)).collect())
+}
+
+fn schema_file(lab: &Lab, kind: FileKind) -> (String, String) {
+    (format!("{}.schema.json", kind.name()), format!("{:#}\n", lab.schema(kind)))
+}
+
+/// Writes one schema, or all. It replaces only earlier versions of them.
+pub fn write_schemas(lab: &Lab, only: Option<FileKind>, folder: &Path) -> Result<()> {
+    let title = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).ok()?.get("title").cloned();
+    let kinds =
+        FileKind::ALL.into_iter().chain([FileKind::Protocol]).filter(|kind| only.is_none_or(|only| only == *kind));
+    let files: Vec<_> = kinds.map(|kind| schema_file(lab, kind)).collect();
+    for (name, text) in &files {
+        let path = folder.join(name);
+        check_no_link(folder, Path::new(name))?;
+        check_replaceable(&path, || read_bytes(&path, None).is_ok_and(|old| title(&old) == title(text.as_bytes())))?;
+    }
+    files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text.as_bytes()))
 }
 
 /// The paths are quoted, and lead from the manifest.

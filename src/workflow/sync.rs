@@ -5,8 +5,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pulldown_cmark::{Event, Parser, Tag};
+
+use crate::experiment::disk::{check_no_link, check_replaceable, folder_name};
 use crate::experiment::{Experiment, Lab, Overrides};
-use crate::render::{Format, Results, escape};
+use crate::render::{Format, Results, SVG_START, escape};
 use crate::source::{Error, Errors, File, Place, Problem, Result, read_bytes};
 
 struct Region {
@@ -21,6 +24,8 @@ struct Region {
 pub struct Synced {
     overrides: Overrides,
     pub files: BTreeMap<PathBuf, Vec<u8>>,
+    /// Those that would replace a file of the user's.
+    pub foreign_pictures: Errors,
     pub results: HashMap<PathBuf, Arc<Results>>,
 }
 
@@ -79,10 +84,21 @@ impl Synced {
             let value = escape(&value, Format::Markdown);
             return Ok(if marker.file.text[content.clone()].contains('\n') { format!("\n{value}\n") } else { value });
         };
-        let folder =
-            format!("{}/{}/", figures.trim_end_matches('/'), path.file_stem().unwrap_or_default().to_string_lossy());
+        let stem = folder_name(&path).map_err(|error| error.or_at(marker))?;
+        let folder = format!("{}/{}/", figures.trim_end_matches('/'), stem.display());
+        let markdown = figure.embedded(Format::Markdown, &folder);
+        let markdown =
+            markdown.ok_or_else(|| Error::at(marker, "this figure cannot be put in Markdown", "pick another"))?;
         if let (None, Some(svg)) = (figure.text(Format::Markdown), figure.text(Format::Svg)) {
-            let (file, bytes) = (marker.resolve(&format!("{folder}{name}.svg")), (svg + "\n").into_bytes());
+            let (pictures, picture) = (marker.resolve(figures), stem.join(format!("{name}.svg")));
+            check_no_link(&pictures, &picture).map_err(|error| error.or_at(marker))?;
+            let (file, bytes) = (pictures.join(picture), (svg + "\n").into_bytes());
+            let is_ours = || {
+                let link = markdown.rsplit_once("](").map_or(&*markdown, |(_, link)| link);
+                marker.file.text[content.clone()].contains(link)
+                    || read_bytes(&file, None).is_ok_and(|old| old == bytes || old.starts_with(SVG_START.as_bytes()))
+            };
+            self.foreign_pictures.keep(check_replaceable(&file, is_ours).map_err(|error| error.or_at(marker)));
             if self.files.insert(file, bytes.clone()).is_some_and(|other| other != bytes) {
                 return Err(Error::at(
                     marker,
@@ -91,41 +107,24 @@ impl Synced {
                 ));
             }
         }
-        let markdown = figure.embedded(Format::Markdown, &folder);
-        Ok(format!(
-            "\n\n{}\n\n",
-            markdown.ok_or_else(|| Error::at(marker, "this figure cannot be put in Markdown", "pick another"))?
-        ))
+        Ok(format!("\n\n{markdown}\n\n"))
     }
 }
 
-/// The HTML comments of a document, leaving out those that are shown as code.
+/// The HTML comments of a document, each with what it says. What CommonMark shows as code is no HTML.
 fn comments(text: &str) -> Vec<(Range<usize>, &str)> {
-    let (mut found, mut fence, mut start) = (Vec::new(), None::<&str>, 0);
-    for line in text.split_inclusive('\n') {
-        let (offset, bare) = (start, line.trim_start_matches([' ', '>', '\u{feff}']));
-        start += line.len();
-        let run = |mark: char| &bare[..bare.len() - bare.trim_start_matches(mark).len()];
-        let marks =
-            [run('`'), run('~')].into_iter().find(|marks| marks.len() >= 3 && !bare[marks.len()..].contains('`'));
-        match (fence, marks) {
-            (Some(open), Some(close)) if close.starts_with(open) && bare.trim_end() == close => fence = None,
-            (None, Some(_)) => fence = marks,
-            _ => {}
+    let body = text.trim_start_matches('\u{feff}');
+    let (mut found, body_start) = (Vec::new(), text.len() - body.len());
+    for (event, html) in Parser::new(body).into_offset_iter() {
+        if !matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_)) {
+            continue;
         }
-        let mut at = 0;
-        while let Some(next) = line[at..].find(['`', '<', '\\']).filter(|_| fence.is_none() && marks.is_none()) {
-            at += next;
-            let rest = &line[at..];
-            let ticks = &rest[..rest.len() - rest.trim_start_matches('`').len()];
-            at += match rest.strip_prefix("<!--").and_then(|inner| inner.split_once("-->")) {
-                Some((inner, _)) => {
-                    found.push((offset + at..offset + at + inner.len() + 7, inner.trim()));
-                    inner.len() + 7
-                }
-                None if ticks.is_empty() => 1 + usize::from(rest.starts_with("\\`")),
-                None => ticks.len() + rest[ticks.len()..].find(ticks).map_or(0, |inner| inner + ticks.len()),
-            };
+        let (mut at, end) = (body_start + html.start, body_start + html.end);
+        while let Some((before, rest)) = text[at..end].split_once("<!--")
+            && let Some((inner, after)) = rest.split_once("-->")
+        {
+            found.push((at + before.len()..end - after.len(), inner.trim()));
+            at = end - after.len();
         }
     }
     found

@@ -3,14 +3,15 @@
 use std::any::Any;
 use std::path::{Path, PathBuf};
 
+use crate::experiment::disk::{check_replaceable, write_atomically};
 use crate::experiment::training::TrainSpec;
-use crate::experiment::{Experiment, Lab, Loaded, Output, Overrides, write_atomically};
+use crate::experiment::{Experiment, Lab, Output, Overrides};
 use crate::game::Stream;
-use crate::policy::{Playable, read_checkpoint};
+use crate::policy::{MAX_TRAINED_BYTES, Playable, read_checkpoint};
 use crate::simulate::{AnyGame, SILENT, with_game};
 use crate::solve::network::{Milestone, Network, encoder};
 use crate::solve::selfplay::{Settings, Trainer};
-use crate::source::{Error, File, Result, parse_toml};
+use crate::source::{Error, Origin, Result, check_inside_root, read_up_to};
 
 /// Hears of the history after each iteration, and of how long it is to be.
 pub type Told<'a> = &'a dyn Fn(&[Milestone], usize);
@@ -37,6 +38,7 @@ impl Training {
             loaded.manifest.remove(section);
         }
         let experiment = Experiment::of(lab, path, loaded, overrides)?;
+        overrides.check_used(std::slice::from_ref(&experiment))?;
         let manifest = &experiment.loaded.manifest;
         let missing = || {
             Error::at(
@@ -53,6 +55,11 @@ impl Training {
     }
 
     pub fn run(&self, restarts: bool, told: Told) -> Result<Vec<Milestone>> {
+        let (checkpoint, place) = (self.checkpoint(), &self.spec.checkpoint.place);
+        check_inside_root(&checkpoint).map_err(|problem| problem.at(place))?;
+        let is_checkpoint =
+            || read_up_to(&checkpoint, None, MAX_TRAINED_BYTES).is_ok_and(|bytes| Network::is_checkpoint(&bytes));
+        check_replaceable(&checkpoint, is_checkpoint).map_err(|error| error.or_at(place))?;
         let games = self.experiment.games()?;
         with_game!(&games[0], first => self.learn(&**first, &games, restarts, told))
     }
@@ -116,15 +123,13 @@ impl Training {
         sheet.extend(
             history.iter().map(|at| format!("{},{},{},{}\n", at.games, at.strength, at.policy_loss, at.value_loss)),
         );
-        let failed = |error| Error::failure(format!("cannot write a temporary file: {error}"), "check the free space");
-        let folder = tempfile::tempdir().map_err(failed)?;
-        write_atomically(&folder.path().join("history.csv"), sheet.as_bytes())?;
         let title = super::scaffold::quoted(&self.experiment.title);
         let text = super::scaffold::fill(include_str!("../../templates/training.toml.in"), &[("TITLE", &title)]);
-        let manifest = parse_toml(&File::new(folder.path().join("training.toml"), text))?;
         let stem = self.experiment.path.file_stem().unwrap_or_default().to_string_lossy();
         let path = self.experiment.path.with_file_name(format!("{stem}-training.toml"));
-        let mut experiment = Experiment::of(lab, &path, Loaded { manifest, spec: None }, &Overrides::default())?;
+        let files = [(path.clone(), text.into()), (path.with_file_name("history.csv"), sheet.into())];
+        let mut experiment =
+            Experiment::load(lab, &path, &Overrides::default().reading_from(Origin::sealed(files.into())))?;
         let mut output = Output::claim(out, &mut experiment)?;
         output.render(&experiment, &experiment.run(SILENT)?)?;
         output.write().map(|()| output.folder)

@@ -4,6 +4,8 @@ use crate::render::{Format, escape};
 
 pub const INK: &str = "#222222";
 pub const FAINT: &str = "#e2e2e2";
+/// How every chart begins, by which one is told from a picture of the user's.
+pub const SVG_START: &str = "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\"";
 const FONT_SIZE: f64 = 13.0;
 const MARGIN: f64 = 14.0;
 const MAX_LABEL_WIDTH: f64 = 300.0;
@@ -191,7 +193,7 @@ impl Canvas {
         let (width, height) = ((area.right + MARGIN - left).ceil(), (area.bottom + MARGIN - top).ceil());
         let font = "system-ui, 'Noto Sans CJK SC', 'PingFang SC', 'Microsoft YaHei', sans-serif";
         format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"{width}\" height=\"{height}\" viewBox=\"{left} {top} {width} {height}\" \
+            "{SVG_START} width=\"{width}\" height=\"{height}\" viewBox=\"{left} {top} {width} {height}\" \
              font-family=\"{font}\" font-size=\"{FONT_SIZE}\">\n{}\n\
              <rect x=\"{left}\" y=\"{top}\" width=\"{width}\" height=\"{height}\" fill=\"#ffffff\"/>\n{}</svg>\n",
             tooltip(title),

@@ -4,7 +4,7 @@ mod axes;
 mod canvas;
 
 pub use axes::{Plot, Scale};
-pub use canvas::{Anchor, Canvas, FAINT, INK, Rect, clip, text_width};
+pub use canvas::{Anchor, Canvas, FAINT, INK, Rect, SVG_START, clip, text_width};
 
 use super::{FigureData, FigurePlan};
 use crate::array::{ORIGIN, Position, Shape};

@@ -26,6 +26,12 @@ fn table(heads: &[&str], labels: usize, rows: Vec<Vec<String>>) -> Option<String
         .then(|| (Tabular::of_text(heads, labels, rows).text(Format::Markdown, Lang::En) + &more).trim_end().into())
 }
 
+fn listed(notes: &[String]) -> Option<String> {
+    let items =
+        notes.iter().take(MAX_ROWS).map(|note| format!("- {}", escape(&note.replace('`', ""), Format::Markdown)));
+    Some(items.collect::<Vec<_>>().join("\n")).filter(|list| !list.is_empty())
+}
+
 fn shown(value: &Json) -> String {
     match value {
         Json::Null => "–".into(),
@@ -80,12 +86,15 @@ impl Comparison {
         let rules = table(&["path", "old", "new"], 3, rules.collect()).map(|table| format!("### Rules\n\n{table}"));
         let mut parts: Vec<String> =
             rules.into_iter().chain(self.experiments.iter().filter_map(Compared::markdown)).collect();
+        let has_cells = self.experiments.iter().any(|compared| compared.metrics.cells > 0);
         match (parts.len(), self.rules.is_empty(), self.experiments.is_empty()) {
-            (0, ..) => parts.push("Nothing changed.".into()),
+            (0, ..) if self.notes.is_empty() => parts.push("Nothing changed.".into()),
             (1, false, true) => parts.push("No manifest here names either spec, so nothing was played.".into()),
-            (1, false, false) => parts.push("No metric or finding changed.".into()),
+            (1, false, false) if has_cells => parts.push("No metric or finding changed.".into()),
+            (1, false, false) => parts.push("There was no metric to compare.".into()),
             _ => {}
         }
+        parts.splice(..0, listed(&self.notes));
         let (all, mut length) = (parts.len(), 0);
         parts.retain(|part| {
             length += part.chars().count() + 2;

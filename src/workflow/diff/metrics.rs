@@ -31,6 +31,8 @@ pub struct Movements {
     pub within_noise: usize,
     pub cells: usize,
     pub seeds: u64,
+    /// The metrics that have cells in only one of the versions.
+    pub unmatched: Vec<String>,
 }
 
 /// One version: its metrics on all the seeds, and on each batch.
@@ -80,9 +82,12 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
         (Movements { seeds: new.whole.seeds, ..Movements::default() }, 0, Vec::new());
     let is_spread = |name: &str| [".sd", ".n"].iter().any(|part| name.ends_with(part));
     for (name, symbol) in names.shown_metrics().filter(|(name, _)| !is_spread(name)) {
-        let Some((_, old_symbol)) = old_names.metrics.iter().find(|(old_name, _)| old_name == name) else { continue };
+        let Some((_, old_symbol)) = old_names.metrics.iter().find(|(old_name, _)| old_name == name) else {
+            movements.unmatched.push(name.clone());
+            continue;
+        };
         let (before, after) = (&old.whole.store.arrays[*old_symbol], &new.whole.store.arrays[*symbol]);
-        let is_sampled = names.about[*symbol].is_sampled;
+        let (is_sampled, cells_before) = (names.about[*symbol].is_sampled, movements.cells);
         for position in after.shape.positions(&ORIGIN) {
             let Some(twin) = twin(&after.shape, &position, &before.shape) else { continue };
             movements.cells += 1;
@@ -99,7 +104,12 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
             let cell = after.shape.describe(&position);
             candidates.push(Movement { metric: name.clone(), cell, old: was.to_json(), new: is.to_json(), p });
         }
+        if movements.cells - cells_before < before.shape.cells().max(after.shape.cells()) {
+            movements.unmatched.push(name.clone());
+        }
     }
+    let is_gone = |name: &&String| !is_spread(name) && !names.metrics.iter().any(|(new_name, _)| new_name == *name);
+    movements.unmatched.extend(old_names.shown_metrics().map(|(name, _)| name).filter(is_gone).cloned());
     candidates.sort_by(|a, b| a.p.unwrap_or(-1.0).total_cmp(&b.p.unwrap_or(-1.0)));
     let mut corrected = 0.0_f64;
     for mut movement in candidates {

@@ -2,6 +2,7 @@
 
 mod markdown;
 mod metrics;
+mod past;
 mod rules;
 
 use std::collections::HashSet;
@@ -12,8 +13,9 @@ use serde::Serialize;
 use crate::experiment::{Experiment, FileKind, Lab, Loaded, Overrides, discover};
 use crate::render::{Finding, Severity};
 use crate::simulate::{Family, Progress};
-use crate::source::{Error, Node, Origin, Place, Result};
+use crate::source::{Error, Node, Result, is_same_file};
 use metrics::{Movements, Played};
+use past::Past;
 use rules::Change;
 
 /// For each threshold.
@@ -30,6 +32,8 @@ pub struct Sides<'a> {
 pub struct Comparison {
     rules: Vec<Change>,
     experiments: Vec<Compared>,
+    /// What was renamed, and what could not be compared.
+    notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -44,26 +48,23 @@ struct Compared {
     failing: Vec<Finding>,
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
 impl Comparison {
     pub fn of(lab: &Lab, sides: Sides, overrides: &Overrides, progress: Progress) -> Result<Comparison> {
         let (specs, named): (Vec<PathBuf>, Vec<PathBuf>) =
             sides.paths.iter().cloned().partition(|path| FileKind::of(path) == FileKind::Spec);
-        let past = |file: &Path| {
-            Origin::revision(sides.revision.unwrap_or("HEAD"), file).map(|origin| overrides.reading_from(origin).origin)
-        };
+        let mut comparison = Comparison::default();
+        let past = |file: &Path| Past::of(lab, sides.revision.unwrap_or("HEAD"), file);
         let read = |path: &Path| lab.read_spec(path, None).map(Some);
         let (old_spec, new_spec) = match (&specs[..], sides.revision) {
             ([], _) => (None, None),
             ([old], None) if !named.is_empty() => (read(old)?, None),
-            ([both], _) => (Some(lab.read_spec(both, Some(&Place::outside(&past(both)?)))?), read(both)?),
+            ([both], _) => {
+                let new = read(both)?;
+                (past(both)?.spec(both, &mut comparison.notes)?.or(new.clone()), new)
+            }
             ([old, new], None) => (read(old)?, read(new)?),
             _ => return Err(Error::new("there is more than one old version here", "give two specs, or `--rev`")),
         };
-        let mut comparison = Comparison::default();
         if new_spec.is_some() {
             comparison.add_rules("", old_spec.as_ref(), new_spec.as_ref());
         }
@@ -71,6 +72,7 @@ impl Comparison {
         let is_search = named.is_empty() && !specs.is_empty();
         let here = [PathBuf::from(".")];
         let manifests = discover(if named.is_empty() { &here } else { &named[..] }, &[FileKind::Manifest]);
+        let mut judges = Vec::new();
         for path in if is_search { manifests.unwrap_or_default() } else { manifests? } {
             let loaded = lab.load(&path, &overrides.origin);
             let names_one = |loaded: &Loaded| {
@@ -83,7 +85,7 @@ impl Comparison {
             new.spec = new_spec.clone().or(new.spec);
             let old = match &old_spec {
                 Some(spec) => Loaded { spec: Some(spec.clone()), ..new.clone() },
-                None => as_it_was(lab, &path, &new, &past(&path)?)?,
+                None => past(&path)?.manifest(&path, &new, &mut comparison.notes)?,
             };
             comparison.add_rules("", old.spec.as_ref(), new.spec.as_ref());
             for section in ["policies", "encounters", "duel"] {
@@ -92,8 +94,20 @@ impl Comparison {
             let new = Experiment::of(lab, &path, new, overrides)?;
             let old = Experiment::of(lab, &path, old, overrides)
                 .map_err(|error| error.context("in the old version".into()))?;
-            comparison.experiments.push(compare(&old, &new, progress)?);
+            let compared = compare(&old, &new, progress)?;
+            let unmatched = compared.metrics.unmatched.join("`, `");
+            comparison.notes.extend((!unmatched.is_empty()).then(|| {
+                format!(
+                    "In `{}`, some or all cells of `{unmatched}` are in one version alone, and were not compared.",
+                    new.name
+                )
+            }));
+            comparison.experiments.push(compared);
+            judges.push(new);
         }
+        overrides.check_used(&judges)?;
+        let mut seen = HashSet::new();
+        comparison.notes.retain(|note| seen.insert(note.clone()));
         Ok(comparison)
     }
 
@@ -115,19 +129,6 @@ impl Comparison {
     pub fn has_hard_finding(&self) -> bool {
         self.experiments.iter().any(|compared| !compared.failing.is_empty())
     }
-}
-
-/// The manifest of a commit, on today's seeds. One that is new since then gets the commit's spec, if it has that.
-fn as_it_was(lab: &Lab, path: &Path, new: &Loaded, commit: &std::sync::Arc<Origin>) -> Result<Loaded> {
-    let was_there = |path: &Path| commit.read(path, 1).is_ok();
-    if !was_there(path) {
-        let spec = new.spec.as_ref().map(|spec| &spec.place.file.path).filter(|spec| was_there(spec));
-        let spec = spec.map(|spec| lab.read_spec(spec, Some(&Place::outside(commit)))).transpose()?;
-        return Ok(Loaded { spec: spec.or(new.spec.clone()), ..new.clone() });
-    }
-    let mut old = lab.load(path, commit).map_err(|error| error.context("in the old version".into()))?;
-    new.manifest.get("seeds").into_iter().for_each(|seeds| old.manifest.insert("seeds", seeds.clone()));
-    Ok(old)
 }
 
 fn compare(old: &Experiment, new: &Experiment, progress: Progress) -> Result<Compared> {

@@ -1,0 +1,65 @@
+//! Where a path really leads, and the folder that `--root` confines all paths to.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
+
+use super::{Error, Problem, Result};
+
+const MAX_LINKS: usize = 40;
+
+/// It holds for the whole process, so that no way of reading or writing can forget to pass it on.
+static ROOT: RwLock<Option<PathBuf>> = RwLock::new(None);
+
+/// An absolute path with no link and no `..` in it, which need not exist. `link_at` says where a link points.
+pub(super) fn resolve(
+    path: &Path,
+    mut link_at: impl FnMut(&Path) -> io::Result<Option<PathBuf>>,
+) -> io::Result<PathBuf> {
+    let (mut real, mut rest, mut links) = (PathBuf::new(), std::path::absolute(Path::new(".").join(path))?, 0);
+    loop {
+        let mut parts = rest.components();
+        let Some(part) = parts.next() else { return Ok(real) };
+        let mut after = parts.as_path().to_owned();
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            Component::Prefix(_) | Component::RootDir => real.push(part),
+            Component::Normal(name) => match link_at(&real.join(name))? {
+                Some(_) if links == MAX_LINKS => return Err(io::Error::other("its links go round in a circle")),
+                Some(target) => (after, links) = (target.join(after), links + 1),
+                None => real.push(name),
+            },
+        }
+        rest = after;
+    }
+}
+
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    resolve(path, |path| Ok(path.read_link().ok()))
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// From now on, nothing outside this folder is read or written.
+pub fn confine_to(folder: Option<&Path>) -> Result<()> {
+    let real = |folder: &Path| {
+        let missing = || Error::new(format!("`{}` is not a folder", folder.display()), "give `--root` one that exists");
+        real_path(folder).ok().filter(|real| real.is_dir()).ok_or_else(missing)
+    };
+    *ROOT.write().unwrap_or_else(PoisonError::into_inner) = folder.map(real).transpose()?;
+    Ok(())
+}
+
+/// Refuses a path that leaves the root, by `..`, by being absolute, or through a link.
+pub fn check_inside_root(path: &Path) -> Result<(), Problem> {
+    match &*ROOT.read().unwrap_or_else(PoisonError::into_inner) {
+        Some(root) if !real_path(path).is_ok_and(|real| real.starts_with(root)) => Err(Problem::new(
+            format!("`{}` leads outside `{}`, which is the `--root`", path.display(), root.display()),
+            "keep every file and `--out` inside that folder or, if you trust the project, widen `--root`",
+        )),
+        _ => Ok(()),
+    }
+}
