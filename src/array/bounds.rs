@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use super::compute::Cell;
 use super::{Array, ORIGIN, Shape, Store};
-use crate::expr::{Binary, Dims, Env, Op, Reduction, Typed, Unary, Value, evaluate, for_each_cell};
+use crate::expr::{Binary, Dims, Env, Op, Reduction, Type, Typed, Unary, Value, evaluate, for_each_cell};
 
 /// An unsure boolean is `Between(0, 1)`.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,6 +102,24 @@ impl Range {
         }
         result
     }
+
+    /// The least and the greatest that a formula can come to, whatever its names stand for.
+    pub fn possible(expr: &Typed) -> [f64; 2] {
+        fn of(expr: &Typed) -> Range {
+            let arg = |index: usize| of(&expr.args[index]);
+            match &expr.op {
+                _ if expr.ty == Type::Boolean => UNSURE,
+                Op::Literal(value) => Known(value.clone()),
+                Op::Unary(operator) => arg(0).unary(*operator, expr),
+                Op::Binary(operator) => arg(0).binary(*operator, &arg(1), expr),
+                Op::If => arg(1).either(arg(2)),
+                Op::Default => arg(0).either(arg(1)),
+                Op::Where => arg(0),
+                _ => ANYTHING,
+            }
+        }
+        of(expr).ends().into()
+    }
 }
 
 /// The ranges of the arrays that are unsure. Every other array is exact.
@@ -126,6 +144,22 @@ impl<'a> Bounds<'a> {
             _ => Known(value.clone()),
         });
         self.unsure.insert(symbol, ranges.collect());
+    }
+
+    /// Marks an end of an estimate's interval as unknown where the estimate has none, so that no check on it passes unseen.
+    pub fn interval_end(&mut self, end: usize, estimate: usize) {
+        let cells = || self.store.arrays[end].values().iter().zip(self.store.arrays[estimate].values());
+        let is_unknown = |(end, value): (&Value, &Value)| end.is_missing() && !value.is_missing();
+        if cells().any(is_unknown) {
+            let ranges = cells().map(|cell| if is_unknown(cell) { ANYTHING } else { Known(cell.0.clone()) });
+            self.unsure.insert(end, ranges.collect());
+        }
+    }
+
+    /// Whether a formula reads an array that could be anything in some cell.
+    pub fn is_unbounded(&self, expr: &Typed) -> bool {
+        let is_unbounded = |symbol| self.unsure.get(&symbol).is_some_and(|ranges| ranges.contains(&ANYTHING));
+        expr.any(&|part| matches!(part.op, Op::Name(symbol) if is_unbounded(symbol)))
     }
 
     /// Carries the doubt in a formula's inputs over to the array that it made. There is a formula for each cell of `over`.

@@ -1,13 +1,15 @@
 //! `ashlab tune`, `ashlab diff` and `ashlab watch`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::progress::Bar;
 use super::{Passed, print, remark};
-use crate::experiment::disk::write_atomically;
+use crate::experiment::disk::replace_files;
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
+use crate::render::{Format, escape};
 use crate::source::{Error, FORMAT, Result};
-use crate::workflow::{Comparison, Sides, Tuning, Watch};
+use crate::workflow::{Comparison, Patch, Sides, Tuning, Watch, passing_rule_tests};
 
 /// A folder will do if it holds just one.
 pub fn one_manifest(path: &Path) -> Result<PathBuf> {
@@ -17,8 +19,7 @@ pub fn one_manifest(path: &Path) -> Result<PathBuf> {
 }
 
 pub fn tune(lab: &Lab, manifest: &Path, overrides: &Overrides, apply: bool, json: bool) -> Result<Passed> {
-    let (experiment, bar) = (Experiment::load(lab, &one_manifest(manifest)?, overrides)?, Bar::new(0));
-    overrides.check_used(std::slice::from_ref(&experiment))?;
+    let (experiment, bar) = (Experiment::load_alone(lab, &one_manifest(manifest)?, overrides)?, Bar::new(0));
     bar.name(&experiment.path);
     let tuning = Tuning::of(&experiment, &|fights| bar.advance(fights))?;
     drop(bar);
@@ -26,12 +27,24 @@ pub fn tune(lab: &Lab, manifest: &Path, overrides: &Overrides, apply: bool, json
     if apply && !tuning.is_met {
         remark("nothing was written, since the goals are not met");
     } else if apply {
-        for (path, [_, changed]) in &tuning.patch?.0 {
-            write_atomically(path, changed.as_bytes())?;
-            remark(format!("wrote {}", path.display()));
-        }
+        write_patch(lab, &experiment.path, &tuning.patch?)?;
     }
     Ok(tuning.is_met)
+}
+
+/// Names the rule tests that it breaks: those under the working folder, and under the folders of the manifest and of the changed files.
+fn write_patch(lab: &Lab, manifest: &Path, patch: &Patch) -> Result<()> {
+    let files = patch.0.keys().map(PathBuf::as_path).chain([manifest]);
+    let folders = files.filter_map(Path::parent).chain([Path::new("")]).map(|folder| Path::new(".").join(folder));
+    let folders: Vec<PathBuf> = folders.collect::<BTreeSet<_>>().into_iter().collect();
+    let passed = passing_rule_tests(lab, &folders);
+    replace_files(&patch.0.iter().map(|(path, [_, changed])| (path, changed.as_bytes())).collect::<Vec<_>>(), &[])?;
+    patch.0.keys().for_each(|path| remark(format!("wrote {}", path.display())));
+    for (file, id) in passed.difference(&passing_rule_tests(lab, &folders)) {
+        let warning = format!("warning: this change breaks the rule test `{id}` in {}", file.display());
+        remark(escape(&warning, Format::Text));
+    }
+    Ok(())
 }
 
 pub fn diff(lab: &Lab, sides: Sides, overrides: &Overrides, json: bool) -> Result<Passed> {
@@ -47,6 +60,10 @@ pub fn diff(lab: &Lab, sides: Sides, overrides: &Overrides, json: bool) -> Resul
 pub fn watch(lab: &Lab, manifest: &Path, overrides: &Overrides, port: u16) -> Result<Passed> {
     let manifest = one_manifest(manifest)?;
     crate::source::read_bytes(&manifest, None)?;
+    // A save can mend a broken file, but not a flag.
+    if Experiment::load(lab, &manifest, &overrides.with_flags(&[], &[])?).is_ok() {
+        Experiment::load_alone(lab, &manifest, overrides)?;
+    }
     let watch = Watch::serve(port)?;
     print(format!("http://{}/", watch.address));
     watch.follow(lab, &manifest, overrides, |ran| match ran {

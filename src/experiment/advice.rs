@@ -10,7 +10,7 @@ use crate::source::{Data, Node};
 
 const MAX_LISTED: usize = 12;
 
-fn listed(items: impl IntoIterator<Item = String>) -> Option<String> {
+pub(super) fn listed(items: impl IntoIterator<Item = String>) -> Option<String> {
     let items: Vec<String> = items.into_iter().collect();
     let more = if items.len() > MAX_LISTED { format!(" … (+{})", items.len() - MAX_LISTED) } else { String::new() };
     (!items.is_empty()).then(|| items[..items.len().min(MAX_LISTED)].join(", ") + &more)

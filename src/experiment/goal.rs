@@ -1,15 +1,18 @@
 //! `[tune]`: what may be changed, and the goals to meet.
 
+use std::cell::LazyCell;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Experiment;
 use super::manifest::Manifest;
 use super::plan::{Job, Planner};
 use super::threshold::Threshold;
+use super::{Experiment, Trial};
 use crate::array::{Margin, ORIGIN, Range, Store};
-use crate::expr::{Checked, Formula, Op, Typed};
+use crate::expr::{Checked, Formula, Typed};
 use crate::metric::Namespace;
+use crate::simulate::Outcomes;
 use crate::source::{Errors, Many, Node, Result};
 
 /// A search for the smallest change that meets some goals.
@@ -72,11 +75,7 @@ impl Goal {
 
     /// The arrays that it names.
     pub fn reads(&self) -> Vec<usize> {
-        let mut symbols = Vec::new();
-        self.condition
-            .root
-            .walk(&mut |part| symbols.extend(if let Op::Name(symbol) = part.op { Some(symbol) } else { None }));
-        symbols
+        self.condition.symbols()
     }
 }
 
@@ -97,20 +96,30 @@ impl Experiment {
         Some((margin, shape.describe(&shape.position(cell, &ORIGIN))))
     }
 
-    /// By goal. A goal that is missing in every cell is not met.
-    pub fn standings(&self, store: &Store, heeds_intervals: bool) -> Vec<Standing> {
-        let bounds = heeds_intervals.then(|| self.names.bounds(store, 1.0));
+    /// By goal, taking every figure for exact. A goal that is missing in every cell is not met.
+    pub fn standings(&self, store: &Store) -> Vec<Standing> {
         let standing = |goal: &Goal| {
-            let root = &goal.condition.root;
-            let (margin, cell) =
-                self.extreme(root, !goal.wanted, store).unwrap_or((Margin { excess: 1.0, sides: None }, String::new()));
-            let ranges = bounds
-                .as_ref()
-                .filter(|bounds| margin.excess < 0.0 && bounds.is_unsure(root))
-                .map(|bounds| bounds.ranges(root));
-            let is_inconclusive = ranges.iter().flatten().any(|range| matches!(range, Range::Between(..)));
-            Standing { shortfall: margin.excess, sides: margin.sides, cell, is_inconclusive }
+            let worst = self.extreme(&goal.condition.root, !goal.wanted, store);
+            let (margin, cell) = worst.unwrap_or((Margin { excess: 1.0, sides: None }, String::new()));
+            Standing { shortfall: margin.excess, sides: margin.sides, cell, is_inconclusive: false }
         };
         self.goals.iter().map(standing).collect()
+    }
+}
+
+impl Trial<'_> {
+    /// By goal, heeding the doubt in all that is simulated. `store` has the metrics of all the groups together.
+    pub fn standings(&self, store: &Store, groups: &[Outcomes]) -> Vec<Standing> {
+        let (mut standings, doubt) = (self.experiment.standings(store), LazyCell::new(|| self.doubt(store, groups)));
+        for (standing, goal) in
+            standings.iter_mut().zip(&self.experiment.goals).filter(|(standing, _)| standing.is_met())
+        {
+            // No sample could prove a goal such as `timeouts == 0`, so it is enough that no seed goes against it.
+            let is_on_the_line = standing.sides.is_some_and(|[value, limit]| value == limit);
+            let (bounds, root) = (if is_on_the_line { &doubt.seen } else { &doubt.possible }, &goal.condition.root);
+            standing.is_inconclusive =
+                bounds.is_unsure(root) && bounds.ranges(root).iter().any(|range| matches!(range, Range::Between(..)));
+        }
+        standings
     }
 }

@@ -41,6 +41,12 @@ impl Overrides {
         Ok(Overrides { edits, only, sets: sets.to_vec(), ..self.clone() })
     }
 
+    /// `--set` and `--only`, as they were typed.
+    pub fn flags(&self) -> Vec<String> {
+        let only = self.only.iter().map(|(.., flag)| format!("--only {}", flag.text()));
+        self.sets.iter().map(|flag| format!("--set {flag}")).chain(only).collect()
+    }
+
     /// Refuses an `--only` that none of the experiments has a dimension for.
     pub fn check_used(&self, experiments: &[Experiment]) -> Result<()> {
         let known = || experiments.iter().flat_map(|experiment| experiment.names.store.space.names());

@@ -6,9 +6,9 @@ use super::Experiment;
 use super::plan::{Job, Names, Step};
 use crate::array::{Array, Bounds, ORIGIN, Store};
 use crate::expr::Op;
-use crate::metric::World;
+use crate::metric::{Fights, World};
 use crate::render::Results;
-use crate::simulate::{Outcomes, Progress, SILENT};
+use crate::simulate::{Progress, SILENT};
 use crate::source::{Errors, Result};
 
 /// For each threshold.
@@ -18,11 +18,16 @@ const MAX_NOTES_PER_METRIC: usize = 10;
 impl Names {
     /// The doubt in every array, with each estimate's interval narrowed by the factor `scale`.
     pub fn bounds<'a>(&self, store: &'a Store, scale: f64) -> Bounds<'a> {
-        let mut bounds = Bounds::new(store);
-        self.estimates
-            .iter()
-            .for_each(|&symbol| bounds.estimate(symbol, &store.arrays[symbol + 1], &store.arrays[symbol + 2], scale));
-        for step in self.steps.iter().filter(|_| !self.estimates.is_empty()) {
+        self.with_estimates(Bounds::new(store), store, scale)
+    }
+
+    /// Adds the doubt of the estimates to that of some other arrays, and carries both through the formulas.
+    pub(super) fn with_estimates<'a>(&self, mut bounds: Bounds<'a>, store: &Store, scale: f64) -> Bounds<'a> {
+        for &symbol in &self.estimates {
+            bounds.estimate(symbol, &store.arrays[symbol + 1], &store.arrays[symbol + 2], scale);
+            (symbol + 1..=symbol + 2).for_each(|end| bounds.interval_end(end, symbol));
+        }
+        for step in &self.steps {
             let formulas =
                 step.jobs.iter().map(|job| if let Job::Formula(formula) = job { Some(&*formula.root) } else { None });
             if let Some(formulas) = formulas.collect::<Option<Vec<_>>>() {
@@ -71,8 +76,6 @@ impl Experiment {
     pub fn run(&self, progress: Progress) -> Result<Arc<Results>> {
         let trial = self.trial()?;
         let sample = trial.settle(progress)?;
-        let sets = self.overrides.sets.iter().map(|flag| format!("--set {flag}"));
-        let only = self.overrides.only.iter().map(|(.., flag)| format!("--only {}", flag.text()));
         let named = self.names.metrics.iter().map(|(name, symbol)| {
             (name.clone(), (sample.store.arrays[*symbol].clone(), self.names.about[*symbol].style.clone()))
         });
@@ -80,9 +83,9 @@ impl Experiment {
             title: self.title.clone(),
             lang: self.lang,
             manifest: self.name.clone(),
-            flags: sets.chain(only).collect(),
+            flags: self.overrides.flags(),
             dimensions: sample.store.space.only(self.names.used),
-            notes: [&self.notes[..], &sample.notes].concat(),
+            notes: [self.changed_by_flags().as_slice(), &self.overridden(), &self.notes, &sample.notes].concat(),
             metrics: named.collect(),
             seeds: sample.seeds,
             fights: sample.outcomes.games(),
@@ -90,6 +93,8 @@ impl Experiment {
             ..Results::default()
         };
         if let Some((survey, simulator)) = self.survey.as_ref().zip(trial.simulator()) {
+            results.notes.extend(self.many_timeouts(simulator, &sample.outcomes));
+            results.notes.extend(simulator.unrepeatable_seed()?.map(|seed| self.lang.phrase("unrepeatable", &[&seed])));
             let advice = simulator.as_battles().map(|battles| self.advice(&survey.reached, battles, &sample.outcomes));
             results.notes.extend(advice.into_iter().flatten());
             results.replays = self.telling_fights(simulator, &sample.outcomes)?;
@@ -103,8 +108,8 @@ impl Experiment {
         Ok(Arc::new(results))
     }
 
-    pub(super) fn world<'a>(&'a self, outcomes: Option<&'a Outcomes>) -> World<'a> {
-        World { id: "", grid: &self.grid, lineup: self.lineup.as_ref(), outcomes }
+    pub(super) fn world<'a>(&'a self, fights: Option<Fights<'a>>) -> World<'a> {
+        World { id: "", grid: &self.grid, lineup: self.lineup.as_ref(), fights }
     }
 
     pub fn solves_games(&self) -> bool {

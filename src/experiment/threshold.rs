@@ -126,11 +126,14 @@ impl Threshold {
             let advice = match (finding.seeds_needed, growth) {
                 (Some(seeds), _) => lang.phrase("settle_seeds", &[&seeds]),
                 (None, Some(growth)) => lang.phrase("settle_sample", &[&growth]),
+                (None, None) if bounds.is_unbounded(root) => lang.word("settle_no_interval").into(),
                 (None, None) => lang.word("settle_never").into(),
             };
             finding.message = format!("{} — {advice}", finding.message);
         }
-        findings.last_mut().into_iter().for_each(|last| last.more = more);
+        if let Some(last) = findings.last_mut() {
+            last.more = more;
+        }
         Ok(findings)
     }
 

@@ -10,7 +10,7 @@ use super::threshold::Evidence;
 use crate::array::{Array, ORIGIN, Shape, Store};
 use crate::expr::Value;
 use crate::game::battle::Outcome;
-use crate::metric::wilson_interval;
+use crate::metric::{Fights, wilson_interval};
 use crate::render::Finding;
 use crate::simulate::{Fingerprints, Help, Outcomes, Precision, Progress, Simulator};
 use crate::source::{Errors, Result};
@@ -47,8 +47,8 @@ impl Experiment {
     }
 
     /// What reads a failed metric sees missing cells, so the errors after it are errors of their own.
-    fn step(&self, step: &Step, store: &mut Store, outcomes: Option<&Outcomes>, errors: &mut Errors) -> Vec<String> {
-        errors.keep(self.names.compute(step, store, self.world(outcomes))).unwrap_or_else(|| {
+    fn step(&self, step: &Step, store: &mut Store, fights: Option<Fights>, errors: &mut Errors) -> Vec<String> {
+        errors.keep(self.names.compute(step, store, self.world(fights))).unwrap_or_else(|| {
             for symbol in step.outputs.iter().map(|output| self.names.about[*output].symbol) {
                 store.arrays[symbol.id] = Array::from_fn(store.space.only(symbol.dims), symbol.ty, |_| Value::Missing);
             }
@@ -78,9 +78,13 @@ impl Experiment {
                     for (id, width) in &widths {
                         let symbol = self.names.estimate_named(id, &width.key)?;
                         let [value, low, high] = [0, 1, 2].map(|end| &store.arrays[symbol + end]);
+                        // A missing mean is an event that has yet to happen. Any other missing estimate was left out on purpose.
+                        let is_mean =
+                            self.names.steps.iter().any(|step| step.outputs.contains(&symbol) && step.has_probes());
                         is_precise &= value.shape.without(seed_shape.dims()).positions(&point).all(|cell| {
                             let ends = low.at(&cell).to_f64().zip(high.at(&cell).to_f64());
-                            ends.map_or(value.at(&cell).is_missing(), |(low, high)| high - low <= 2.0 * width.to_f64())
+                            let is_left_out = !is_mean && value.at(&cell).is_missing();
+                            ends.map_or(is_left_out, |(low, high)| high - low <= 2.0 * width.to_f64())
                         });
                     }
                 }
@@ -128,7 +132,14 @@ impl Trial<'_> {
     }
 
     fn compute(&self, outcomes: &Outcomes, errors: &mut Errors) -> (Store, Vec<String>) {
-        let (experiment, mut store, mut notes) = (self.experiment, self.fixed.clone(), Vec::new());
+        let mut store = self.counted(outcomes, errors);
+        let notes = self.add_metrics(&mut store, outcomes, errors);
+        (store, notes)
+    }
+
+    /// With the simulated arrays, and none of the metrics that rest on them.
+    pub(super) fn counted(&self, outcomes: &Outcomes, errors: &mut Errors) -> Store {
+        let (experiment, mut store) = (self.experiment, self.fixed.clone());
         for &(symbol, what) in &experiment.names.simulated {
             let shape = store.space.only(experiment.names.about[symbol].symbol.dims);
             let array = experiment.simulated_array(
@@ -141,14 +152,22 @@ impl Trial<'_> {
                 .keep(array)
                 .unwrap_or_else(|| Array::from_fn(shape, store.arrays[symbol].ty, |_| Value::Missing));
         }
+        store
+    }
+
+    /// Gives their notes.
+    pub(super) fn add_metrics(&self, store: &mut Store, outcomes: &Outcomes, errors: &mut Errors) -> Vec<String> {
+        let (experiment, mut notes) = (self.experiment, Vec::new());
+        let surveyed = self.simulator().zip(experiment.survey.as_ref());
+        let fights = surveyed.map(|(simulator, survey)| Fights { outcomes, simulator, formulas: &survey.formulas });
         for (step, fixed_notes) in experiment.names.steps.iter().zip(&self.fixed_notes) {
             notes.extend(if step.is_sampled {
-                experiment.step(step, &mut store, Some(outcomes), errors)
+                experiment.step(step, store, fights, errors)
             } else {
                 fixed_notes.clone()
             });
         }
-        (store, notes)
+        notes
     }
 
     /// For a part of the seeds, on which a metric may well divide by zero. It is then missing.

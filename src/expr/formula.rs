@@ -95,6 +95,14 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// The arrays that it names.
+    pub fn symbols(&self) -> Vec<usize> {
+        let mut symbols = Vec::new();
+        self.root
+            .walk(&mut |part| symbols.extend(if let super::Op::Name(symbol) = part.op { Some(symbol) } else { None }));
+        symbols
+    }
+
     pub fn expect(self, wanted: &str, fits: impl Fn(Type) -> bool, hint: &str) -> Result<Checked> {
         if fits(self.root.ty) {
             return Ok(self);

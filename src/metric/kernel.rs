@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+use super::intervals::Quantity;
 use super::{DimensionName, Metric, MetricPlan, Namespace, Output};
-use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Shape, Store};
-use crate::expr::{Checked, Dims, Value};
-use crate::simulate::{AnyGame, Grid, Lineup, Outcomes, Solution, Summary};
+use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Range, Shape, Store};
+use crate::expr::{Checked, Dims, Type, Value};
+use crate::simulate::{AnyGame, Certainty, Grid, Lineup, Outcomes, Simulator, Solution, Summary};
 use crate::solve::cfr::Strategy;
 use crate::source::{Error, Node, Place, Problem, Result};
 
@@ -35,7 +36,16 @@ pub struct World<'a> {
     pub id: &'a str,
     pub grid: &'a Grid,
     pub lineup: Option<&'a Lineup>,
-    pub outcomes: Option<&'a Outcomes>,
+    pub fights: Option<Fights<'a>>,
+}
+
+/// The fights so far, and what played them.
+#[derive(Clone, Copy)]
+pub struct Fights<'a> {
+    pub outcomes: &'a Outcomes,
+    pub simulator: &'a dyn Simulator,
+    /// By probe.
+    pub formulas: &'a [Checked],
 }
 
 /// One slice of a metric's inputs.
@@ -69,6 +79,25 @@ impl Slice<'_> {
     /// By the order in which the per-fight numbers were asked for.
     pub(crate) fn summary(&self, index: usize) -> Summary {
         self.summaries.get(index).copied().cloned().unwrap_or_default()
+    }
+
+    /// What the formula of a per-fight number says of its values.
+    pub(super) fn quantity(&self, index: usize) -> Option<Quantity> {
+        let (Fights { outcomes, formulas, .. }, index) = (self.world.fights?, self.kernel.probes[index]);
+        let (probe, formula) = (&outcomes.probes[index], &formulas[index].root);
+        Some(Quantity {
+            is_condition: formula.ty == Type::Boolean && outcomes.shape.only(probe.over).cells() == 1,
+            is_paired: !probe.baseline.is_empty(),
+            possible: Range::possible(formula),
+        })
+    }
+
+    /// Whether the rules alone show that a per-fight number is the same on every seed.
+    pub(super) fn is_constant(&self, index: usize) -> bool {
+        self.world.fights.zip(self.world.lineup).is_some_and(|(Fights { outcomes, simulator, .. }, lineup)| {
+            let certainty = Certainty { grid: self.world.grid, lineup, simulator };
+            certainty.is_constant(&outcomes.probes[self.kernel.probes[index]], &self.position).unwrap_or(false)
+        })
     }
 
     /// What people are shown for a position on a dimension.
@@ -186,8 +215,11 @@ impl Kernel {
             let cut = |(array, (_, along)): (&Array, &(Checked, Shape))| {
                 along.positions(&position).map(|cell| array.at(&cell).clone()).collect()
             };
-            let summaries =
-                self.probes.iter().filter_map(|probe| Some(world.outcomes?.summary(*probe, &position))).collect();
+            let summaries = self
+                .probes
+                .iter()
+                .filter_map(|probe| Some(world.fights?.outcomes.summary(*probe, &position)))
+                .collect();
             let slice = Slice {
                 kernel: self,
                 inputs: arrays.iter().zip(&self.inputs).map(cut).collect(),

@@ -1,14 +1,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::intervals::{Level, mean_outputs, tail};
-use super::wilson::interval;
+use super::intervals::{Level, mean_outputs};
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Value};
 use crate::source::{Many, Problem, Result};
 
-/// The mean of a per-fight number, with Student's interval, or Wilson's where every value is 0 or 1.
-/// Outputs: `value`, `low`, `high`, `sd`, and `n`, the seeds counted.
+/// The mean of a per-fight number, or the rate of a condition.
+/// Outputs: `value`, `low`, `high`, `sd`, and `n`, the seeds counted. `low` and `high` are missing where the sample cannot support an interval.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mean {
@@ -30,16 +29,10 @@ impl Metric for Mean {
     fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
         plan.per_fight(&self.of, &self.over, Vec::new(), false)?;
         plan.confidence(&self.level, &self.simultaneous)?;
-        plan.student_outputs()
+        plan.mean_outputs()
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        let (mut outputs, summary) = (mean_outputs(slice, 0, &self.level), slice.summary(0));
-        // Student's interval has no width when every fight is won.
-        if summary.count > 0 && summary.beyond_binary == 0 {
-            let ends = interval(summary.sum.to_f64(), summary.count as f64, tail(&self.level, slice.comparisons()));
-            [outputs[1], outputs[2]] = ends.map(|end| vec![end.into()]);
-        }
-        Ok(outputs)
+        Ok(mean_outputs(slice, 0, &self.level))
     }
 }

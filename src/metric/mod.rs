@@ -23,7 +23,7 @@ mod win_rate;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-pub use kernel::{Kernel, Slice, World};
+pub use kernel::{Fights, Kernel, Slice, World};
 pub use plan::{DimensionName, MetricPlan, Namespace, Output, Style};
 pub use wilson::wilson_interval;
 

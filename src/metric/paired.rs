@@ -7,7 +7,7 @@ use crate::expr::{Formula, Value};
 use crate::source::{Error, Many, Problem, Result, Scalar};
 
 /// The difference of a per-fight number from a baseline label, taken seed by seed, so that shared luck cancels.
-/// Outputs: `value`, `low`, `high`, `sd`, and `n`, the seeds counted.
+/// Outputs: `value`, `low`, `high`, `sd`, and `n`, the seeds counted. `low` and `high` are missing where the sample cannot support an interval.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Paired {
@@ -60,7 +60,7 @@ impl Metric for Paired {
         }
         plan.per_fight(&self.of, &self.over, baseline, false)?;
         plan.confidence(&self.level, &self.simultaneous)?;
-        plan.student_outputs()
+        plan.mean_outputs()
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::intervals::{Level, normal_quantile, tail, tidy};
+use super::intervals::{Level, tail, wilson};
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Value};
 use crate::source::{Error, Fraction, Many, Problem, Result};
@@ -23,14 +23,7 @@ pub struct Wilson {
 
 /// The 95% interval, widened to hold for that many comparisons at once.
 pub fn wilson_interval(successes: f64, trials: f64, comparisons: usize) -> [f64; 2] {
-    interval(successes, trials, tail(&None, comparisons))
-}
-
-pub fn interval(successes: f64, trials: f64, tail: f64) -> [f64; 2] {
-    let z = normal_quantile(tail);
-    let margin = z * (successes * (trials - successes) / trials + z * z / 4.0).sqrt();
-    let end = |side: f64| tidy((successes + z * z / 2.0 + side * margin) / (trials + z * z));
-    [if successes == 0.0 { 0.0 } else { end(-1.0) }, if successes == trials { 1.0 } else { end(1.0) }]
+    wilson(successes, trials, tail(&None, comparisons))
 }
 
 impl Metric for Wilson {
@@ -61,7 +54,7 @@ impl Metric for Wilson {
                 "`of` must be from 0 to `out_of`",
             ));
         }
-        let [low, high] = interval(successes.to_f64(), trials.to_f64(), tail(&self.level, slice.comparisons()));
+        let [low, high] = wilson(successes.to_f64(), trials.to_f64(), tail(&self.level, slice.comparisons()));
         Ok(vec![vec![successes.checked_div(&trials).into()], vec![low.into()], vec![high.into()]])
     }
 }

@@ -73,6 +73,16 @@ impl Edit {
         Edit::new(path, &Place::new(&whole.file, 0..path.len()), Operation::Set, &value)
     }
 
+    /// What an encounter's `params` do to the spec.
+    pub fn of_encounter(encounter: &Node) -> impl Iterator<Item = Edit> {
+        encounter.get("params").into_iter().flat_map(Node::entries).map(|(name, value)| Edit {
+            path: vec!["params".into(), name.into()],
+            operation: Operation::Set,
+            value: value.clone(),
+            place: value.key_place().clone(),
+        })
+    }
+
     pub fn is_in_spec(&self) -> bool {
         !MANIFEST_SECTIONS.iter().chain(&FIXED_SECTIONS).any(|section| *section == self.path[0])
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::edit::{Edit, Operation};
+use super::edit::Edit;
 use super::{Family, Knob, Reseeding, Seeds};
 use crate::array::Position;
 use crate::expr::Dims;
@@ -190,11 +190,8 @@ impl Grid {
         let mut spec = self.spec.clone().ok_or_else(|| Error::at(&self.manifest.place, "this needs a `spec`", hint))?;
         let mut manifest = Cow::Borrowed(&self.manifest);
         let of = |manifest: &Node| encounter.and_then(|id| manifest.at(["encounters", id])).cloned();
-        for (name, value) in of(&manifest).iter().flat_map(|encounter| encounter.get("params")).flat_map(Node::entries)
-        {
-            let path = vec!["params".into(), name.into()];
-            Edit { path, operation: Operation::Set, value: value.clone(), place: value.key_place().clone() }
-                .apply(&mut spec)?;
+        for edit in of(&manifest).iter().flat_map(Edit::of_encounter) {
+            edit.apply(&mut spec)?;
         }
         for (_, edit) in self.edits(dims, position) {
             match &edit.path[..] {

@@ -8,7 +8,7 @@ use super::record::{Record, Recorder};
 use super::simulator::label;
 use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Shard, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
-use crate::expr::{Type, Value};
+use crate::expr::{Checked, Type, Value};
 use crate::game::battle::{Entry, Outcome};
 use crate::game::{Seeded, Source, Stream, hash};
 use crate::policy::{Mind, Playable, Player, PolicySet};
@@ -130,6 +130,10 @@ impl Simulator for Matches<'_> {
 
     fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>> {
         Ok(Box::new(self.block(cells, probes)?))
+    }
+
+    fn typed(&self, probes: &[Probe]) -> Result<Vec<Checked>> {
+        Ok(self.block(&[], probes)?.recorder.probes)
     }
 
     fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {

@@ -2,6 +2,7 @@
 
 mod battles;
 pub mod cache;
+mod certainty;
 pub mod cluster;
 mod edit;
 mod external;
@@ -22,6 +23,7 @@ mod shard;
 mod simulator;
 
 pub use battles::{Battles, Reached};
+pub use certainty::Certainty;
 pub use edit::{Edit, Operation};
 #[cfg(any(fuzzing, test))]
 pub use external::read_response;

@@ -20,7 +20,7 @@ pub struct Telling {
 pub struct Outcomes {
     pub shape: Shape,
     pub totals: Vec<Totals>,
-    pub(super) probes: Vec<Probe>,
+    pub probes: Vec<Probe>,
     /// By probe, over the shape without the probe's `over`.
     pub summaries: Vec<Vec<Summary>>,
     telling: [Option<Telling>; 4],

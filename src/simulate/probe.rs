@@ -1,5 +1,6 @@
 //! Summaries of a per-fight number. They are exact, so shards merge to the same result in any order.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
@@ -29,23 +30,23 @@ impl Probe {
     }
 }
 
-/// A summary as it goes to disk and to other machines.
+/// A summary as it goes to disk and to other machines: its counts, its sums, its extremes and its values.
 #[derive(Deserialize, Serialize)]
-struct Packed([u64; 2], [String; 2], Vec<(String, u64)>);
+struct Packed([u64; 2], [String; 2], [Option<(String, u64)>; 2], Vec<(String, u64)>);
 
 impl From<Summary> for Packed {
     fn from(summary: Summary) -> Packed {
-        let values = summary.values.iter().map(|(value, count)| (value.to_string(), *count)).collect();
         Packed(
-            [summary.count, summary.beyond_binary],
+            [summary.count, summary.zeros],
             [summary.sum, summary.sum_of_squares].map(|sum| sum.to_string()),
-            values,
+            [summary.least, summary.greatest].map(|end| end.map(|end| (end.value.to_string(), end.count))),
+            summary.values.iter().map(|(value, count)| (value.to_string(), *count)).collect(),
         )
     }
 }
 
 impl From<Packed> for Summary {
-    fn from(Packed([count, beyond_binary], sums, values): Packed) -> Summary {
+    fn from(Packed([count, zeros], sums, extremes, values): Packed) -> Summary {
         let read = |text: String| {
             text.parse::<i64>()
                 .map(Fraction::from)
@@ -53,13 +54,26 @@ impl From<Packed> for Summary {
                 .unwrap_or_default()
         };
         let [sum, sum_of_squares] = sums.map(read);
-        Summary {
-            count,
-            sum,
-            sum_of_squares,
-            beyond_binary,
-            values: values.into_iter().map(|(value, count)| (read(value), count)).collect(),
-        }
+        let [least, greatest] = extremes.map(|end| end.map(|(value, count)| Extreme { value: read(value), count }));
+        let values = values.into_iter().map(|(value, count)| (read(value), count)).collect();
+        Summary { count, zeros, sum, sum_of_squares, least, greatest, values }
+    }
+}
+
+/// The least or the greatest value, and how often it came up.
+#[derive(Clone, Debug)]
+pub struct Extreme {
+    pub value: Fraction,
+    pub count: u64,
+}
+
+/// `beyond` is how a value compares with the extreme if it is further out.
+#[inline]
+fn stretch(extreme: &mut Option<Extreme>, value: &Fraction, count: u64, beyond: Ordering) {
+    match extreme.as_mut().map(|known| (value.cmp(&known.value), known)) {
+        Some((Ordering::Equal, known)) => known.count += count,
+        Some((order, _)) if order != beyond => {}
+        _ => *extreme = Some(Extreme { value: value.clone(), count }),
     }
 }
 
@@ -67,20 +81,35 @@ impl From<Packed> for Summary {
 #[serde(from = "Packed", into = "Packed")]
 pub struct Summary {
     pub count: u64,
+    pub zeros: u64,
     pub sum: Fraction,
     pub sum_of_squares: Fraction,
-    /// How many values were neither 0 nor 1.
-    pub beyond_binary: u64,
+    pub least: Option<Extreme>,
+    pub greatest: Option<Extreme>,
     /// How often each value came up, if the probe asks.
     pub values: BTreeMap<Fraction, u64>,
 }
 
 impl Summary {
+    #[inline]
+    pub fn add(&mut self, value: &Fraction) {
+        self.count += 1;
+        self.zeros += u64::from(value.is_zero());
+        self.sum = &self.sum + value;
+        self.sum_of_squares = &self.sum_of_squares + &(value * value);
+        stretch(&mut self.least, value, 1, Ordering::Less);
+        stretch(&mut self.greatest, value, 1, Ordering::Greater);
+    }
+
     pub fn merge(&mut self, other: Summary) {
         self.count += other.count;
-        self.beyond_binary += other.beyond_binary;
+        self.zeros += other.zeros;
         self.sum = &self.sum + &other.sum;
         self.sum_of_squares = &self.sum_of_squares + &other.sum_of_squares;
+        if let Some((least, greatest)) = other.least.zip(other.greatest) {
+            stretch(&mut self.least, &least.value, least.count, Ordering::Less);
+            stretch(&mut self.greatest, &greatest.value, greatest.count, Ordering::Greater);
+        }
         other.values.into_iter().for_each(|(value, count)| *self.values.entry(value).or_default() += count);
     }
 
@@ -148,10 +177,7 @@ impl Groups {
                 self.baselines.as_ref().map_or(Some(&Fraction::ZERO), |baselines| means[baselines[group]].as_ref());
             let (Some(mean), Some(base)) = (&means[group], base) else { continue };
             let value = mean - base;
-            summary.count += 1;
-            summary.beyond_binary += u64::from(!matches!(value.to_i64(), Some(0 | 1)));
-            summary.sum = &summary.sum + &value;
-            summary.sum_of_squares = &summary.sum_of_squares + &(&value * &value);
+            summary.add(&value);
             if probe.counts_values {
                 *summary.values.entry(value).or_default() += 1;
                 probe.check(summary)?;

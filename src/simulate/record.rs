@@ -10,6 +10,7 @@ pub const OUTCOMES: [&str; 3] = ["won", "lost", "timeout"];
 /// The numbers of these names make the arrays `total.turns` and so on.
 const TOTALLED: [&str; 4] = ["turns", "played", "dealt", "hp"];
 
+#[derive(PartialEq)]
 pub struct Record {
     pub outcome: Outcome,
     pub numbers: Vec<Value>,
@@ -18,7 +19,7 @@ pub struct Record {
 /// The names of a record's numbers, and the probes' formulas over them.
 pub struct Recorder {
     names: Vec<(String, Type)>,
-    probes: Vec<Checked>,
+    pub probes: Vec<Checked>,
 }
 
 impl Recorder {

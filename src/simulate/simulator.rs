@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::battles::Reached;
 use super::{Battles, Grid, Probe, Seeds, Shard};
 use crate::array::{Dimension, ORIGIN, Position, Shape};
+use crate::expr::Checked;
 use crate::game::battle::{Entry, Outcome};
 use crate::policy::Member;
 use crate::source::{Error, Errors, Result};
@@ -31,6 +32,14 @@ pub trait Simulator: Sync {
     fn check(&self, probes: &[Probe], seeds: &[Seeds]) -> Result<Reached>;
 
     fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>>;
+
+    /// The probes' formulas, with the types that this family gives their names.
+    fn typed(&self, probes: &[Probe]) -> Result<Vec<Checked>>;
+
+    /// Plays a few games twice, and gives a seed on which they differed. Only a user's program can have one.
+    fn unrepeatable_seed(&self) -> Result<Option<u64>> {
+        Ok(None)
+    }
 
     /// Plays one game again, and tells it.
     fn replay(&self, position: &Position, seed: u64) -> Result<Replay>;
@@ -67,6 +76,8 @@ pub struct Survey {
     pub seeds: Seeds,
     pub fights: u64,
     pub reached: Reached,
+    /// By probe.
+    pub formulas: Vec<Checked>,
 }
 
 impl Survey {
@@ -80,7 +91,8 @@ impl Survey {
             let cause = format!("{fights} fights are past the limit of {MAX_FIGHTS}");
             return Err(Error::at(&seeds.place, cause, "use fewer seeds or cells"));
         }
-        Ok(Survey { reached: simulator.check(probes, &sets)?, seeds, fights: fights as u64 })
+        let reached = simulator.check(probes, &sets)?;
+        Ok(Survey { reached, formulas: simulator.typed(probes)?, seeds, fights: fights as u64 })
     }
 }
 

@@ -15,10 +15,10 @@ mod watch;
 pub use diff::{Comparison, Sides};
 pub use export::export;
 pub use reference::{Topic, reference};
-pub use rule_tests::run_rule_tests;
+pub use rule_tests::{passing_rule_tests, run_rule_tests};
 pub use scaffold::{Starter, scaffold, write_schemas};
 pub use sync::sync;
 #[cfg(feature = "network")]
 pub use train::Training;
-pub use tune::Tuning;
+pub use tune::{Patch, Tuning};
 pub use watch::Watch;

@@ -1,8 +1,9 @@
-//! Runs a `*.test.toml` file.
+//! Runs `*.test.toml` files.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::experiment::{FileKind, Lab};
+use crate::experiment::{FileKind, Lab, discover};
 use crate::game::battle::{Battle, Cast, RuleTest, Section, Verdict};
 use crate::source::{Errors, Node, Result, Table};
 
@@ -31,4 +32,17 @@ pub fn run_rule_tests(lab: &Lab, path: &Path) -> Result<TestRun> {
         spec: spec.place.file.path.clone(),
         subjects: ids(Section::Cards).chain(ids(Section::Statuses)).collect(),
     })
+}
+
+/// The file and the id of each test under these folders that passes. A file that cannot be run has none.
+pub fn passing_rule_tests(lab: &Lab, folders: &[PathBuf]) -> BTreeSet<(PathBuf, String)> {
+    let files = folders.iter().filter_map(|folder| discover(std::slice::from_ref(folder), &[FileKind::Test]).ok());
+    let (mut passing, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    for file in files.flatten().filter(|file| seen.insert(file.canonicalize().ok())) {
+        let verdicts = run_rule_tests(lab, &file).map(|run| run.verdicts).unwrap_or_default();
+        passing.extend(
+            verdicts.into_iter().filter(|(_, verdict)| verdict.failure.is_none()).map(|(id, _)| (file.clone(), id)),
+        );
+    }
+    passing
 }

@@ -83,7 +83,7 @@ impl Watch {
                 *looked = Instant::now();
                 if overrides.origin.has_changed() { Err(Error::failure("a file has changed", "")) } else { Ok(()) }
             };
-            let page = Experiment::load(lab, manifest, &overrides)
+            let page = Experiment::load_alone(lab, manifest, &overrides)
                 .and_then(|experiment| experiment.page(&experiment.run(&stop_if_stale)?));
             match page {
                 Ok(page) => {

@@ -34,6 +34,10 @@ impl Step {
     pub fn is_costly(&self) -> bool {
         self.jobs.iter().any(|job| matches!(job, Job::Kernel(kernel) if kernel.solves_games()))
     }
+
+    pub fn has_probes(&self) -> bool {
+        self.jobs.iter().any(|job| matches!(job, Job::Kernel(kernel) if kernel.has_probes()))
+    }
 }
 
 impl Job {

@@ -90,6 +90,12 @@ impl Experiment {
         Experiment::of(lab, path, lab.load(path, &overrides.origin)?, overrides)
     }
 
+    /// For a command with one manifest, to which every flag has to apply.
+    pub fn load_alone(lab: &Lab, path: &Path, overrides: &Overrides) -> Result<Experiment> {
+        let experiment = Experiment::load(lab, path, overrides)?;
+        overrides.check_used(std::slice::from_ref(&experiment)).map(|()| experiment)
+    }
+
     pub fn of(lab: &Lab, path: &Path, mut loaded: Loaded, overrides: &Overrides) -> Result<Experiment> {
         Errors::all(overrides.edits.iter().map(|edit| loaded.apply(edit)))?;
         Experiment::plan(&lab.metrics, Depth::Whole(&lab.renderers), path, loaded, overrides, Reseeding::default())

@@ -9,7 +9,7 @@ pub use survey::Reached;
 use super::simulator::label;
 use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Simulator};
 use crate::array::{Position, Shape};
-use crate::expr::Dims;
+use crate::expr::{Checked, Dims};
 use crate::game::battle::{Battle, Cast, Section};
 use crate::policy::{Member, PolicySet};
 use crate::source::{Error, Node, Placed, Problem, Result};
@@ -88,6 +88,11 @@ impl<'a> Battles<'a> {
         }
     }
 
+    /// Whether a cell's fights can meet an entry of the spec.
+    pub fn reaches(&self, position: &Position, section: Section, id: &str) -> Result<bool> {
+        Ok(self.battle(position, &[])?.reaches(section, id))
+    }
+
     /// The policy in each seat.
     pub fn members(&self, position: &Position) -> Result<Vec<Member>> {
         if let Lineup::Encounters { policy, members, .. } = self.lineup {
@@ -122,6 +127,11 @@ impl Simulator for Battles<'_> {
 
     fn check(&self, probes: &[Probe], seeds: &[Seeds]) -> Result<Reached> {
         self.compile_every_cell(probes, seeds)
+    }
+
+    fn typed(&self, probes: &[Probe]) -> Result<Vec<Checked>> {
+        let compiled = block::compile_probes(&self.battle(&crate::array::ORIGIN, &[])?, probes)?;
+        Ok(compiled.into_iter().map(|code| code.checked).collect())
     }
 
     fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {

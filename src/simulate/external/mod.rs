@@ -3,7 +3,7 @@
 mod process;
 mod protocol;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -16,12 +16,14 @@ use super::battles::Reached;
 use super::record::{Record, Recorder};
 use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Shard, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
-use crate::expr::Type;
+use crate::expr::{Checked, Type};
 use crate::game::battle::Entry;
 use crate::source::{Error, FORMAT, Result};
 use protocol::{NamedPolicy, Request};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
+/// The seeds that are played twice, in the first cell and in the last.
+const REPEATED_SEEDS: u64 = 12;
 
 /// The user's leave to run programs, and those that wait for their next batch. They end when it is dropped.
 #[derive(Default)]
@@ -93,7 +95,7 @@ impl External<'_> {
             seeds,
             log,
         };
-        process.send(serde_json::to_vec(&request).unwrap_or_default());
+        process.send(request.to_ascii().into());
         let timeout = Duration::from_secs_f64(cell.spec.timeout.as_ref().map_or(60.0, |timeout| timeout.value));
         let mut games = Vec::new();
         for &seed in &request.seeds {
@@ -138,6 +140,24 @@ impl Simulator for External<'_> {
     fn prepare(&self, cells: &[Position], probes: &[Probe]) -> Result<Box<dyn Block + '_>> {
         let cells = cells.iter().map(|position| self.cell(position, probes)).collect::<Result<_>>()?;
         Ok(Box::new(ExternalBlock { external: self, cells }))
+    }
+
+    fn typed(&self, probes: &[Probe]) -> Result<Vec<Checked>> {
+        Ok(self.cell(&ORIGIN, probes)?.recorder.probes)
+    }
+
+    fn unrepeatable_seed(&self) -> Result<Option<u64>> {
+        for index in BTreeSet::from([0, self.shape.cells() - 1]) {
+            let cell = self.cell(&self.shape.position(index, &ORIGIN), &[])?;
+            let seeds: Vec<u64> = (0..REPEATED_SEEDS).filter_map(|offset| cell.seeds.get(offset)).collect();
+            // The other order also finds a program that carries its luck from one game to the next.
+            let backwards = seeds.iter().rev().copied().collect();
+            let (first, second) = (self.ask(&cell, seeds.clone(), false)?, self.ask(&cell, backwards, false)?);
+            if let Some(at) = first.iter().zip(second.iter().rev()).position(|(first, second)| first.0 != second.0) {
+                return Ok(Some(seeds[at]));
+            }
+        }
+        Ok(None)
     }
 
     fn replay(&self, position: &Position, seed: u64) -> Result<Replay> {

@@ -97,6 +97,17 @@ pub struct Request {
     pub log: bool,
 }
 
+impl Request {
+    /// As JSON with all else escaped, which reads the same whatever encoding a program assumes.
+    pub fn to_ascii(&self) -> String {
+        let escaped = |unit: u16| match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+            _ => format!("\\u{unit:04x}"),
+        };
+        serde_json::to_string(self).unwrap_or_default().encode_utf16().map(escaped).collect()
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct NamedPolicy {
     pub id: String,

@@ -94,6 +94,10 @@ impl Comparison {
             (1, false, false) => parts.push("There was no metric to compare.".into()),
             _ => {}
         }
+        // A knob that hides a changed rule would pass for "this number does not matter".
+        let hiding = self.experiments.iter().flat_map(|compared| &compared.notes);
+        let hiding = hiding.filter(|note| self.rules.iter().any(|change| note.contains(&change.path)));
+        parts.extend(listed(&hiding.cloned().collect::<Vec<_>>()));
         parts.splice(..0, listed(&self.notes));
         let (all, mut length) = (parts.len(), 0);
         parts.retain(|part| {

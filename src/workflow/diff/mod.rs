@@ -46,6 +46,8 @@ struct Compared {
     went: Vec<Finding>,
     /// The hard findings of the new version.
     failing: Vec<Finding>,
+    /// What keeps a value of the new version from being played.
+    notes: Vec<String>,
 }
 
 impl Comparison {
@@ -145,6 +147,7 @@ fn compare(old: &Experiment, new: &Experiment, progress: Progress) -> Result<Com
         manifest: new.name.clone(),
         title: new.title.clone(),
         metrics: metrics::compare(&before, &after),
+        notes: new.overridden(),
         came: only_in(&are, &were),
         went: only_in(&were, &are),
         failing: are.iter().filter(|finding| finding.severity == Severity::Hard).cloned().collect(),

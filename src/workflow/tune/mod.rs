@@ -14,7 +14,7 @@ use crate::render::{Format, Lang, Tabular, briefly, escape};
 use crate::simulate::{Edit, Progress};
 use crate::source::{Error, FORMAT, Node, Result};
 use levers::Levers;
-use patch::Patch;
+pub use patch::Patch;
 use race::{Effort, Race};
 
 /// Winners that may fail on fresh seeds before the search gives up.
@@ -46,7 +46,7 @@ pub struct Tuning {
 }
 
 impl Figures {
-    fn of((experiment, store): (Experiment, Store)) -> Figures {
+    fn of(experiment: &Experiment, store: &Store, standings: Vec<Standing>) -> Figures {
         let read: Vec<usize> = experiment.goals.iter().flat_map(|goal| goal.reads()).collect();
         let range = |(name, symbol): &(String, usize)| {
             let numbers = || store.arrays[*symbol].values().iter().filter_map(Value::to_f64);
@@ -57,7 +57,7 @@ impl Figures {
             .metrics
             .iter()
             .filter(|(_, symbol)| read.contains(symbol) && store.arrays[*symbol].ty.is_number());
-        Figures { metrics: metrics.map(range).collect(), standings: experiment.standings(&store, true) }
+        Figures { metrics: metrics.map(range).collect(), standings }
     }
 
     fn is_met(&self) -> bool {
@@ -81,7 +81,7 @@ impl Tuning {
         let seeds = at_start.trial()?.seed_count(progress)?;
         let mut race =
             Race { experiment, levers: &levers, seeds, progress, fights: 0.into(), ratings: Default::default() };
-        let before = Figures::of(race.measure(&levers.start(), 0)?);
+        let before = race.measure(&levers.start(), 0)?;
         let mut rejected = 0;
         let (point, method, fresh) = loop {
             let method = race.search(spec.max_points.unwrap_or(5000))?;
@@ -90,7 +90,7 @@ impl Tuning {
             }
             let point = race.best().or_else(|| race.closest_in_full()).unwrap_or_else(|| levers.start());
             // Each winner gets seeds of its own, or the fresh ones would be tuned to in their turn.
-            let fresh = Figures::of(race.measure(&point, rejected + 1)?);
+            let fresh = race.measure(&point, rejected + 1)?;
             match race.ratings.get_mut(&point) {
                 Some(rating) if rating.is_met && !fresh.is_met() && rejected + 1 < MAX_CONFIRMATIONS => {
                     rating.is_met = false
@@ -99,7 +99,7 @@ impl Tuning {
             }
             rejected += 1;
         };
-        let tuned = Figures::of(race.measure(&point, 0)?);
+        let tuned = race.measure(&point, 0)?;
         let changed = levers.0.iter().zip(&point).filter(|(lever, index)| lever.start != **index);
         let changes: Vec<_> =
             changed.map(|(lever, &index)| (lever.edit(index), lever.values[lever.start].clone().into())).collect();
@@ -170,7 +170,9 @@ impl Tuning {
             .flat_map(|figures| self.goals.iter().zip(&figures.standings));
         let failing = failing.filter(|(_, standing)| !standing.is_met()).map(|(goal, standing)| {
             let cell = if standing.cell.is_empty() { String::new() } else { format!(", worst at {}", standing.cell) };
-            escape(&format!("not met: {goal}{cell}"), Format::Text) + "\n"
+            let doubt =
+                if standing.is_inconclusive { "; it holds only within the noise, so try more seeds" } else { "" };
+            escape(&format!("not met: {goal}{cell}{doubt}"), Format::Text) + "\n"
         });
         let heading = match (self.is_met, self.changes.is_empty()) {
             (true, true) => "The goals are met as the game stands.",

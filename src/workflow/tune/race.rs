@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
+use super::Figures;
 use super::levers::{Levers, Point};
-use crate::array::Store;
-use crate::experiment::{Experiment, Standing};
+use crate::experiment::{Experiment, GROUPS, Standing, jackknife_error};
 use crate::simulate::{Progress, Reseeding};
 use crate::source::Result;
 
-const GROUPS: usize = 8;
 const FIRST_SEEDS: u64 = 16;
 /// A candidate is dropped once it is this many standard errors from meeting the goals.
 const STANDARD_ERRORS: f64 = 3.0;
@@ -58,10 +57,13 @@ impl Race<'_> {
     }
 
     /// A point on all the seeds, or on as many others.
-    pub fn measure(&self, point: &Point, shifts: u64) -> Result<(Experiment, Store)> {
+    pub fn measure(&self, point: &Point, shifts: u64) -> Result<Figures> {
         let variant = self.variant(point, shifts)?;
-        let store = variant.trial()?.settle(&|fights| self.counted(fights))?.store;
-        Ok((variant, store))
+        let trial = variant.trial()?;
+        let mut groups = vec![trial.blank(); GROUPS];
+        trial.play_apart(&mut groups, 0..self.seeds, &|fights| self.counted(fights))?;
+        let store = trial.sample(trial.pooled(&groups), self.seeds)?.store;
+        Ok(Figures::of(&variant, &store, trial.standings(&store, &groups)))
     }
 
     fn rate(&self, point: &Point, effort: Effort) -> Result<Rating> {
@@ -72,10 +74,11 @@ impl Race<'_> {
             let upto = if effort == Effort::Full { self.seeds } else { (2 * played).max(FIRST_SEEDS).min(self.seeds) };
             trial.play_apart(&mut groups, played..upto, &|fights| self.counted(fights))?;
             played = upto;
-            let standings = variant.standings(&trial.rough(&trial.pooled(&groups)), played == self.seeds);
-            let shortfall = worst(&standings);
+            let store = trial.rough(&trial.pooled(&groups));
+            let shortfall = worst(&variant.standings(&store));
             if played == self.seeds {
-                return Ok(Rating { shortfall, is_met: standings.iter().all(Standing::is_met), effort: Effort::Full });
+                let is_met = shortfall < 0.0 && trial.standings(&store, &groups).iter().all(Standing::is_met);
+                return Ok(Rating { shortfall, is_met, effort: Effort::Full });
             }
             if effort == Effort::Glance {
                 return Ok(Rating { shortfall, is_met: false, effort });
@@ -84,13 +87,10 @@ impl Race<'_> {
                 continue;
             }
             // The jackknife gives any formula's standard error, and its bias, as of a maximum over few seeds.
-            let without = |left_out: usize| {
-                let rest = groups.iter().enumerate().filter(|(group, _)| *group != left_out).map(|(_, group)| group);
-                worst(&variant.standings(&trial.rough(&trial.pooled(rest)), false))
-            };
-            let (each, count) = ((0..GROUPS).map(without).collect::<Vec<_>>(), GROUPS as f64);
+            let each: Vec<f64> =
+                trial.leaving_one_out(&groups).iter().map(|store| worst(&variant.standings(store))).collect();
+            let (error, count) = (jackknife_error(&each), GROUPS as f64);
             let mean = each.iter().sum::<f64>() / count;
-            let error = (each.iter().map(|one| (one - mean).powi(2)).sum::<f64>() * (count - 1.0) / count).sqrt();
             let bias = ((count - 1.0) * (mean - shortfall)).max(0.0);
             // Seeds that all agree may only mean that the other outcome is rare.
             let is_telling = error > 1e-12 || 16 * played >= self.seeds;

@@ -1,0 +1,137 @@
+//! Notes on what shaped a result without showing in it: flags, values that never got played, and fights that timed out.
+
+use indexmap::IndexSet;
+
+use super::Experiment;
+use super::advice::listed;
+use crate::array::ORIGIN;
+use crate::expr::Value;
+use crate::game::battle::Outcome;
+use crate::simulate::{Edit, Family, Knob, Operation, Outcomes, Simulator};
+use crate::source::{Fraction, Node};
+
+/// One fight in this many, in any cell.
+const MANY_TIMEOUTS: u64 = 10;
+
+/// Whether `later` throws away what `earlier` did.
+fn overwrites(later: &Edit, earlier: &Edit) -> bool {
+    // An encounter's parameter takes its turn among the edits of the spec's.
+    let path = match &earlier.path[..] {
+        [section, _, params, _] if section == "encounters" && params == "params" && later.is_in_spec() => {
+            &earlier.path[2..]
+        }
+        path => path,
+    };
+    let may_be_same = |(a, b): (&String, &String)| a == b || a.contains('{') || b.contains('{');
+    later.operation == Operation::Set && later.path.len() <= path.len() && later.path.iter().zip(path).all(may_be_same)
+}
+
+fn changes(edit: &Edit, own: &Node) -> bool {
+    match (edit.operation, edit.value.number()) {
+        (Operation::Set, None) => edit.value != *own,
+        (Operation::Set, number) => number != own.number(),
+        (Operation::Add, number) => number != Some(Fraction::ZERO),
+        (Operation::Times, number) => number != Some(Fraction::ONE),
+    }
+}
+
+/// Never 0 or 100 unless it is exactly that.
+fn percent(part: u64, whole: u64) -> u64 {
+    let rounded = (100.0 * part as f64 / whole as f64).round() as u64;
+    if part == 0 || part == whole { rounded } else { rounded.clamp(1, 99) }
+}
+
+impl Experiment {
+    pub(super) fn changed_by_flags(&self) -> Option<String> {
+        let flags = self.overrides.flags();
+        (!flags.is_empty()).then(|| self.lang.phrase("flags", &[&flags.join(" ")]))
+    }
+
+    /// The values that were written, in a flag, a knob or the spec, and that something later keeps from being played.
+    pub fn overridden(&self) -> Vec<String> {
+        let unplayed = listed(self.grid.knobs.iter().flat_map(|knob| self.own_values_left_out(knob)));
+        self.overwritten().into_iter().chain(unplayed.map(|list| self.lang.phrase("own_value", &[&list]))).collect()
+    }
+
+    fn overwritten(&self) -> IndexSet<String> {
+        let flags = self.overrides.edits.iter().zip(&self.overrides.sets);
+        let flags = flags.map(|(edit, typed)| (format!("`--set {typed}`"), vec![edit.clone()]));
+        let encounters = self.grid.manifest.get("encounters").into_iter().flat_map(Node::entries);
+        let encounters = encounters.map(|(id, encounter)| {
+            (self.lang.phrase("the_encounter", &[&id]), Edit::of_encounter(encounter).collect::<Vec<_>>())
+        });
+        let knobs = self.grid.knobs.iter().map(|knob| {
+            let mut edits: Vec<&Edit> = knob.cases.iter().flat_map(|case| case.edits.iter()).collect();
+            edits.dedup_by(|a, b| (&a.path, a.operation) == (&b.path, b.operation));
+            (self.lang.phrase("the_knob", &[&knob.dimension.name]), edits.into_iter().cloned().collect())
+        });
+        // In the order that they apply. That an encounter gives way to a knob is what the knob is for.
+        let (flags, knobs): (Vec<_>, Vec<_>) = (flags.collect(), knobs.collect());
+        let all: Vec<_> = flags.iter().cloned().chain(encounters).chain(knobs.iter().cloned()).collect();
+        let mut notes = IndexSet::new();
+        for index in (0..flags.len()).chain(all.len() - knobs.len()..all.len()) {
+            let (victim, edits) = &all[index];
+            for edit in edits {
+                let culprits =
+                    all[index + 1..].iter().filter(|(_, later)| later.iter().any(|later| overwrites(later, edit)));
+                let culprits = listed(culprits.map(|(name, _)| name.clone()));
+                notes.extend(
+                    culprits
+                        .map(|culprits| self.lang.phrase("overwritten", &[victim, &edit.path.join("."), &culprits])),
+                );
+            }
+        }
+        notes
+    }
+
+    /// The spec's values that every case of a knob changes.
+    fn own_values_left_out(&self, knob: &Knob) -> Vec<String> {
+        let is_narrowed = self.overrides.only.iter().any(|(name, ..)| *name == knob.dimension.name);
+        let left_out = |path: &Vec<String>| {
+            let own = self.grid.spec.as_ref()?.at(path)?;
+            let changes_it = |edit: &Edit| edit.path == *path && changes(edit, own);
+            let is_flags = self.overrides.edits.iter().any(|edit| edit.path == *path);
+            let value = if own.table().is_some() || own.list().is_some() {
+                own.place.text().into()
+            } else {
+                Value::of_node(own).to_string()
+            };
+            (!is_flags && knob.cases.iter().all(|case| case.edits.iter().any(changes_it)))
+                .then(|| format!("{} = {value} ({})", path.join("."), knob.dimension.name))
+        };
+        knob.paths()
+            .into_iter()
+            .filter(|edit| edit.is_in_spec() && !is_narrowed)
+            .filter_map(|edit| left_out(&edit.path))
+            .collect()
+    }
+
+    /// In a match, a timeout is only a draw.
+    pub(super) fn many_timeouts(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Option<String> {
+        let phrase = match self.grid.family() {
+            Some(Family::External) => "timeouts_or_draws",
+            _ => simulator.as_battles().map(|_| "timeouts")?,
+        };
+        let cells = outcomes.totals.iter().map(|totals| (totals.outcomes[Outcome::Timeout as usize], totals.games()));
+        let cells = cells
+            .enumerate()
+            .rev()
+            .filter(|(_, (timeouts, games))| *timeouts > 0 && MANY_TIMEOUTS * timeouts >= *games);
+        let (worst, most) =
+            cells.map(|(cell, (timeouts, games))| (cell, percent(timeouts, games))).max_by_key(|(_, share)| *share)?;
+        let share = |outcome: Outcome| {
+            percent(outcomes.totals.iter().map(|totals| totals.outcomes[outcome as usize]).sum(), outcomes.games())
+        };
+        let lost = match share(Outcome::Lost) {
+            0 => self.lang.word("none_lost").into(),
+            lost => self.lang.phrase("some_lost", &[&lost]),
+        };
+        let mut note = self.lang.phrase(phrase, &[&share(Outcome::Timeout), &lost]);
+        if outcomes.shape.cells() > 1 {
+            note += &self
+                .lang
+                .phrase("most_timeouts", &[&outcomes.shape.describe(&outcomes.shape.position(worst, &ORIGIN)), &most]);
+        }
+        Some(note)
+    }
+}
