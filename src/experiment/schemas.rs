@@ -75,6 +75,7 @@ impl Lab {
                 schema["if"] = json!({ "required": ["card_fields"] });
                 schema["else"]["properties"]["cards"]["additionalProperties"] =
                     json!({ "properties": keys, "additionalProperties": false });
+                schema["else"]["additionalProperties"] = true.into();
                 schema
             }
             FileKind::Policies => schema_of::<PolicyFile>(|_| {}),

@@ -91,6 +91,17 @@ fn contradiction(file: &Arc<File>, error: &gambit_parser::Error) -> Error {
     Error::at(&Place::new(file, text[..end].rfind('\n').map_or(0, |at| at + 1)..end), cause, hint)
 }
 
+/// Gambit allows a comma after the last payoff, and the parser does not. A space in its place keeps all else where it is.
+fn without_trailing_commas(text: &str) -> String {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let kept = text.char_indices().map(|(at, mark)| {
+        is_quoted ^= mark == '"' && !is_escaped;
+        is_escaped = mark == '\\' && !is_escaped;
+        if mark == ',' && !is_quoted && text[at + 1..].trim_start().starts_with('}') { ' ' } else { mark }
+    });
+    kept.collect()
+}
+
 impl Builder<'_> {
     /// The parser's names are slices of the file.
     fn place(&self, name: &EscapedStr) -> Place {
@@ -189,6 +200,7 @@ impl Tree {
     }
 
     fn parse(file: &Arc<File>) -> Result<Tree> {
+        let file = &File::new(&file.path, without_trailing_commas(&file.text));
         let hint = "it has to be in Gambit's extensive form, which starts with `EFG 2 R`";
         let game = ExtensiveFormGame::try_from_str(&file.text).map_err(|error| match error {
             gambit_parser::Error::Parse(rest) => {

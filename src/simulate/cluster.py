@@ -3,8 +3,11 @@
 A line in is `ID TASK`. A line out is `threads N`, `done ID RESULT` or `failed CAUSE`. Tasks and results are opaque text.
 """
 
+import importlib.metadata
 import json
 import os
+import platform
+import re
 import subprocess
 import sys
 import threading
@@ -17,6 +20,7 @@ from distributed import Client, Future, Security
 SILENCE_SECONDS = 20
 NO_WORKER_SECONDS = 120
 RETRIES = 3
+OLDEST_DISTRIBUTED = (2024, 1)
 
 
 def say(line: str) -> None:
@@ -44,12 +48,40 @@ def work(binary: str, task: str) -> str:
     return ran.stdout.strip()
 
 
-def finish(name: str, future: Future[str]) -> None:
+def finish(name: str, future: "Future[str]") -> None:
     try:
         say(f"done {name} {future.result()}")
     except BaseException as error:  # noqa: BLE001 - a cancelled task is not an Exception
         fail(f"a shard was lost: {error!r}")
     future.release()
+
+
+def release(version: str) -> tuple[int, ...]:
+    """The first two numbers of a version."""
+    return tuple(int(number) for number in re.findall(r"\d+", version)[:2])
+
+
+def check_versions(machine: str, python: str, dask: str) -> None:
+    """Work travels as pickled bytecode, which crashes any other Python."""
+    ours = platform.python_version()
+    if release(python) != release(ours):
+        fail(f"{machine} has Python {python}, and this machine has {ours}; the first two numbers have to agree")
+    if release(dask) < OLDEST_DISTRIBUTED:
+        fail(f"{machine} has distributed {dask}; it needs {'.'.join(map(str, OLDEST_DISTRIBUTED))} or later")
+
+
+def check_workers(client: Client, workers: list[str], binary: str, engine: str) -> set[str]:
+    """Gives those that answered. Their Python is checked first, with a request that carries no code."""
+    assert client.scheduler
+    request = {"op": "versions"}
+    answers = client.sync(client.scheduler.broadcast, msg=request, workers=workers, on_error="ignore")
+    for worker, found in answers.items():
+        check_versions(f"the worker {worker}", found["host"]["python"], found["packages"]["distributed"])
+    if answers:
+        for worker, found in client.run(version, binary, workers=list(answers), on_error="ignore").items():
+            if found != engine:
+                fail(f"the worker {worker} has {found}, and this is {engine}")
+    return set(answers)
 
 
 def follow(client: Client, binary: str, engine: str) -> NoReturn:
@@ -65,11 +97,8 @@ def follow(client: Client, binary: str, engine: str) -> NoReturn:
             fail(f"the scheduler has gone: {error!r}")
         alarm.cancel()
         if new := list(threads.keys() - checked):
-            for worker, found in client.run(version, binary, workers=new, on_error="ignore").items():
-                if found != engine:
-                    fail(f"the worker {worker} has {found}, and this is {engine}")
-            checked.update(new)
-        if threads:
+            checked |= check_workers(client, new, binary, engine)
+        if threads.keys() & checked:
             last_staffed = time.monotonic()
             say(f"threads {sum(threads.values())}")
         elif time.monotonic() - last_staffed > NO_WORKER_SECONDS:
@@ -81,10 +110,14 @@ def main() -> None:
     address, binary, engine, ca_file, cert, key = sys.argv[1:]
     given = {"tls_ca_file": ca_file, "tls_client_cert": cert, "tls_client_key": key}
     tls = {name: path for name, path in given.items() if path}
+    check_versions("this machine", platform.python_version(), importlib.metadata.version("distributed"))
     try:
         client = Client(address, timeout=10, security=Security(require_encryption=True, **tls) if tls else None)
+        assert client.scheduler
+        found = client.sync(client.scheduler.versions)
     except Exception as error:  # noqa: BLE001
         fail(f"cannot reach the scheduler at {address}: {error}")
+    check_versions("the scheduler", found["host"]["python"], found["packages"]["distributed"])
     threading.Thread(target=follow, args=(client, binary, engine), daemon=True).start()
     for line in sys.stdin:
         name, task = line.split()

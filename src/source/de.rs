@@ -10,6 +10,7 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
+use super::syntax::grouping_hint;
 use super::{Data, Error, Fraction, Node, Place, Problem, Result};
 
 const NODE: &str = "$ashlab::Node";
@@ -115,6 +116,27 @@ impl<'a> Reader<'a> {
         let result = visitor.visit_map(MapDeserializer::new(entries));
         result.map_err(|error: ReadError| ReadError(error.0.or_at(last_key.get())))
     }
+
+    fn visit_whole<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
+        let hint = match &self.node.data {
+            Data::Decimal(number) => Some(format!("write {}, in plain digits", number.round())),
+            Data::Text(text) => {
+                Some(grouping_hint(text).unwrap_or_else(|| "write it in plain digits, without quotes".into()))
+            }
+            _ => None,
+        };
+        let Some(hint) = hint else { return self.deserialize_any(visitor) };
+        let cause = format!("expected a whole number, found {}", self.node.describe());
+        Err(ReadError(Error::at(&self.node.place, cause, hint)))
+    }
+}
+
+macro_rules! forward_to_visit_whole {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ReadError> {
+            self.visit_whole(visitor)
+        }
+    )*};
 }
 
 impl<'de> IntoDeserializer<'de, ReadError> for Reader<'_> {
@@ -175,8 +197,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         }
     }
 
+    forward_to_visit_whole!(deserialize_i32 deserialize_i64 deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i128 u128 f32 f64 char str string bytes byte_buf
         unit unit_struct seq tuple tuple_struct map identifier ignored_any
     }
 }

@@ -105,6 +105,11 @@ impl Error {
         self.each(|diagnostic| diagnostic.context.extend((!context.is_empty()).then(|| context.clone())))
     }
 
+    /// For a caller to whose users the usual hint is of no help.
+    pub(crate) fn with_hint(self, hint: &str) -> Error {
+        self.each(|diagnostic| diagnostic.problem.hint = hint.into())
+    }
+
     pub(crate) fn or_at(self, place: &Place) -> Error {
         self.each(|diagnostic| _ = diagnostic.place.get_or_insert_with(|| place.clone()))
     }

@@ -47,6 +47,12 @@ impl File {
 }
 
 pub fn read_bytes(path: &Path, named_at: Option<&Place>) -> Result<Vec<u8>> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("nfg")) {
+        let cause =
+            format!("`{}` is a Gambit `.nfg` file, a game in normal form, which ashlab does not read", path.display());
+        let hint = "put the payoffs in a sheet, for `ashlab new --from SHEET`, or save the game as an `.efg` tree";
+        return Err(Problem::new(cause, hint).maybe_at(named_at));
+    }
     read_up_to(path, named_at, MAX_FILE_BYTES)
 }
 

@@ -12,6 +12,7 @@ mod parse;
 mod paths;
 mod schema;
 mod shapes;
+mod syntax;
 
 pub use commit::Commit;
 pub use de::{Placed, deserialize_node};
@@ -21,11 +22,12 @@ pub use fraction::Fraction;
 pub use kinds::{Kind, read_kind, tagged_schema};
 pub use node::{Data, Node, Table};
 pub use origin::{Files, Origin};
-pub(crate) use parse::ascii_twin;
+
 pub use parse::{FORMAT, Format, parse_key_path, parse_toml, parse_value, read_document};
 pub use paths::{check_inside_root, confine_to, is_same_file, real_path};
 pub use schema::{Schema, either, schema_of};
 pub use shapes::{MAX_LABELS, Many, Scalar, Values};
+pub(crate) use syntax::ascii_twin;
 
 /// Implements `Deserialize` and `JsonSchema` for a type that is written in more than one shape.
 macro_rules! from_node {

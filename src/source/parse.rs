@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::syntax::first_mistake;
 use super::{Data, Error, Errors, File, Fraction, Node, Place, Result, Table};
 
 /// The newest file format that this version reads, and the one that it writes.
@@ -53,64 +54,11 @@ pub fn read_document(path: &Path, named_at: Option<&Place>) -> Result<Node> {
 }
 
 pub fn parse_toml(file: &Arc<File>) -> Result<Node> {
-    let (table, syntax_errors) = DeTable::parse_recoverable(&file.text);
-    let mut errors = Errors::default();
-    let mut reported_until = 0;
-    let mut located: Vec<_> =
-        syntax_errors.iter().map(|error| (error.span().unwrap_or(0..0), error.message())).collect();
-    located.sort_by_key(|(span, _)| span.start);
-    for (span, message) in located.into_iter().take(1000) {
-        let place = Place::new(file, span);
-        // Further errors on a line mostly follow from its first.
-        if place.span.start >= reported_until {
-            let line_start = file.text[..place.span.start].rfind('\n').map_or(0, |at| at + 1);
-            let line = file.text[line_start..].lines().next().unwrap_or_default();
-            reported_until = line_start + line.len() + 1;
-            errors.add(Error::at(&place, message, syntax_hint(message, &place, line)));
-        }
+    let (table, errors) = DeTable::parse_recoverable(&file.text);
+    match first_mistake(file, &errors) {
+        Some(mistake) => Err(mistake),
+        None => convert(file, &Spanned::new(0..0, DeValue::Table(table.into_inner())), 0),
     }
-    errors.check()?;
-    convert(file, &Spanned::new(0..0, DeValue::Table(table.into_inner())), 0)
-}
-
-/// The ASCII mark that a full-width or typographic one stands for.
-pub(crate) fn ascii_twin(mark: char) -> Option<char> {
-    match mark {
-        '\u{ff01}'..='\u{ff5e}' => char::from_u32(mark as u32 - 0xfee0),
-        '“' | '”' => Some('"'),
-        '‘' | '’' => Some('\''),
-        '【' => Some('['),
-        '】' => Some(']'),
-        '。' => Some('.'),
-        '、' => Some(','),
-        '−' | '–' | '—' => Some('-'),
-        '×' => Some('*'),
-        '÷' => Some('/'),
-        '\u{3000}' | '\u{a0}' => Some(' '),
-        _ => None,
-    }
-}
-
-fn syntax_hint(message: &str, place: &Place, line: &str) -> String {
-    let mut outside_strings = line.split('"').step_by(2).flat_map(str::chars).take_while(|&mark| mark != '#');
-    if let Some((mark, twin)) = outside_strings.find_map(|mark| Some((mark, ascii_twin(mark)?))) {
-        return format!("`{mark}` is full-width or typographic punctuation; type `{twin}` instead");
-    }
-    if message.contains("key") && (message.contains("unquoted") || !place.text().is_ascii()) {
-        let is_word = |mark: char| !" \t=.[]{},".contains(mark);
-        let word = line.split(|mark| !is_word(mark)).find(|word| word.contains(place.text())).unwrap_or("key");
-        return format!("a key that is not ASCII letters, digits, `_` and `-` needs quotes: \"{word}\"");
-    }
-    let hint = if message.contains("duplicate") {
-        "each key may be written once; rename or remove one"
-    } else if message.contains("escape") {
-        "write `/` in paths, or put the text in single quotes"
-    } else if message.contains("recurs") {
-        "nesting has a limit of 64 levels"
-    } else {
-        "this is TOML: `key = value`, with text and formulas in quotes"
-    };
-    hint.into()
 }
 
 fn convert(file: &Arc<File>, value: &Spanned<DeValue>, depth: usize) -> Result<Node> {

@@ -7,6 +7,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
 
+use super::syntax::grouping_hint;
 use super::{Error, Errors, Node, Problem, Result};
 
 pub fn either<A: JsonSchema, B: JsonSchema>(generator: &mut SchemaGenerator) -> schemars::Schema {
@@ -37,6 +38,10 @@ fn tidy(schema: &mut schemars::Schema) {
         if let [only] = &types[..] {
             schema["type"] = only.clone();
         }
+    }
+    // A strict editor takes a table that says nothing of other keys to forbid them.
+    if schema.get("type").is_some_and(|name| name == "object") {
+        schema.entry("additionalProperties").or_insert(true.into());
     }
     if let Some(Json::Array(options)) = schema.get_mut("anyOf") {
         options.retain(|option| option.get("type").is_none_or(|name| name != "null"));
@@ -113,7 +118,9 @@ impl Schema {
         }
         shapes.extend(words.iter().map(|word| format!("\"{word}\"")));
         let expected = shapes.join(" or ");
-        Problem::new(format!("expected {expected}, found {}", node.describe()), format!("write {expected} here"))
+        let hint = node.text().filter(|_| expected.contains("number")).and_then(grouping_hint);
+        let hint = hint.unwrap_or_else(|| format!("write {expected} here"));
+        Problem::new(format!("expected {expected}, found {}", node.describe()), hint)
     }
 
     fn alternatives(&self, rule: &Json, shapes: &mut Vec<String>, words: &mut Vec<String>) {

@@ -6,8 +6,9 @@ use crate::game::{Action, Chance, Encoder, Game, Key, Layout, Stream};
 use crate::source::{Error, Placed, Result};
 
 const PASS: Action = 128;
+const MAX_MOVES: u32 = 10_000;
 
-/// Area scoring, no suicide, and positional superko. It ends after two passes, or after twice as many moves as there are points.
+/// Area scoring, no suicide, and positional superko. It ends after two passes, or at the `move_limit`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GoSpec {
@@ -16,11 +17,15 @@ pub struct GoSpec {
     /// Points added to the second player's score: 0 by default.
     #[serde(default)]
     komi: f64,
+    /// After this many moves, passes included, the board is scored as it stands: twice the number of points by default.
+    #[schemars(range(min = 1, max = MAX_MOVES))]
+    move_limit: Option<Placed<u32>>,
 }
 
 pub struct Go {
     grid: Grid,
     komi: f64,
+    move_limit: u32,
 }
 
 #[derive(Default)]
@@ -55,7 +60,16 @@ impl Go {
         if !(2..=9).contains(&spec.size.value) {
             return Err(Error::at(&spec.size.place, "this size is out of range", "the limit is 2 to 9"));
         }
-        Ok(Go { grid: Grid::new(spec.size.value, spec.size.value, &spec.key)?, komi: spec.komi })
+        if let Some(limit) = spec.move_limit.as_ref().filter(|limit| !(1..=MAX_MOVES).contains(&limit.value)) {
+            return Err(Error::at(
+                &limit.place,
+                "this number is out of range",
+                format!("the limit is 1 to {MAX_MOVES}"),
+            ));
+        }
+        let size = spec.size.value;
+        let move_limit = spec.move_limit.as_ref().map_or(2 * size * size, |limit| limit.value);
+        Ok(Go { grid: Grid::new(size, size, &spec.key)?, komi: spec.komi, move_limit })
     }
 
     #[inline]
@@ -114,7 +128,7 @@ impl Game for Go {
     }
 
     fn to_act(&self, state: &Position) -> Option<usize> {
-        (state.passes < 2 && state.moves < 2 * self.grid.width * self.grid.width).then_some(state.moves as usize % 2)
+        (state.passes < 2 && state.moves < self.move_limit).then_some(state.moves as usize % 2)
     }
 
     fn actions(&self, state: &Position, actions: &mut Vec<Action>) -> Result<()> {
@@ -202,7 +216,8 @@ mod tests {
 
     #[test]
     fn a_stone_with_no_liberty_is_taken_and_cannot_be_put_back() {
-        let go = Go { grid: Grid::new(3, 3, &crate::source::Place::of_text("", "")).unwrap(), komi: 0.0 };
+        let go =
+            Go { grid: Grid::new(3, 3, &crate::source::Place::of_text("", "")).unwrap(), komi: 0.0, move_limit: 18 };
         let (mut state, mut legal) = (Position::default(), Vec::new());
         for cell in [1, 0, 4] {
             go.apply(&mut state, cell, &mut crate::game::Seeded::new(1)).unwrap();

@@ -1,5 +1,6 @@
 //! Any game that is small enough, written out in Gambit's `.efg` format.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::super::branches::Branches;
@@ -13,7 +14,9 @@ const MEGABYTES: f64 = 200.0;
 struct Writer<'a, G> {
     game: &'a G,
     text: String,
-    sets: Vec<KeyMap<usize>>,
+    /// By player, the number and the label of each information set.
+    sets: Vec<KeyMap<(usize, String)>>,
+    labels: Labels,
     chances: usize,
     outcomes: usize,
 }
@@ -23,11 +26,35 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace(['"', '\\'], "'").replace(char::is_control, " "))
 }
 
+/// Gambit refuses a label that two information sets share, or two actions of one.
+#[derive(Default)]
+struct Labels(HashMap<String, usize>);
+
+impl Labels {
+    fn distinct(&mut self, text: &str) -> String {
+        let label = quoted(text);
+        let uses = self.0.entry(label.clone()).or_default();
+        *uses += 1;
+        match *uses {
+            1 => label,
+            nth => self.distinct(&format!("{text} #{nth}")),
+        }
+    }
+}
+
 pub fn export<G: Game>(game: &G, title: &str) -> Result<String> {
-    Form::of(game, MEGABYTES, &mut |_| Ok(()))?;
+    Form::of(game, MEGABYTES, &mut |_| Ok(()))
+        .map_err(|error| error.with_hint("only a small game with perfect recall can be exported; shrink this one"))?;
     let players: Vec<String> = (1..=game.players()).map(|player| format!("\"Player {player}\"")).collect();
     let text = format!("EFG 2 R {} {{ {} }}\n\"\"\n", quoted(title), players.join(" "));
-    let mut writer = Writer { game, text, sets: vec![KeyMap::default(); game.players()], chances: 0, outcomes: 0 };
+    let mut writer = Writer {
+        game,
+        text,
+        sets: vec![KeyMap::default(); game.players()],
+        labels: Labels::default(),
+        chances: 0,
+        outcomes: 0,
+    };
     writer.step(&|branches| game.start(branches), Default::default()).map(|()| writer.text)
 }
 
@@ -61,16 +88,14 @@ impl<G: Game> Writer<'_, G> {
         };
         let (key, fresh, mut options) =
             (recalls[player].key(game, state, player), self.sets[player].len() + 1, Vec::new());
-        let set = *self.sets[player].entry(key).or_insert(fresh);
+        let (set, label) = self.sets[player]
+            .entry(key)
+            .or_insert_with(|| (fresh, self.labels.distinct(&game.describe(state, player))));
         game.options(state, &mut options)?;
-        let names: Vec<String> = options.iter().map(|action| quoted(&game.action_name(state, *action))).collect();
-        _ = writeln!(
-            self.text,
-            "p \"\" {} {set} {} {{ {} }} 0",
-            player + 1,
-            quoted(&game.describe(state, player)),
-            names.join(" ")
-        );
+        let mut names = Labels::default();
+        let names: Vec<String> =
+            options.iter().map(|action| names.distinct(&game.action_name(state, *action))).collect();
+        _ = writeln!(self.text, "p \"\" {} {set} {label} {{ {} }} 0", player + 1, names.join(" "));
         options.iter().enumerate().try_for_each(|(option, &action)| {
             recalls[player] = Recall::of(key, option);
             let play = |branches: &mut Branches| {
