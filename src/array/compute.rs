@@ -6,9 +6,10 @@ use rayon::prelude::*;
 
 use super::{Array, ORIGIN, Position, Shape};
 use crate::expr::{Checked, Env, Fault, Op, Type, Typed, Value, evaluate};
-use crate::source::{Problem, Result};
+use crate::source::{Problem, Result, work};
 
 const CELLS_PER_TASK: usize = 256;
+const CELLS_PER_REPORT: usize = 16 * CELLS_PER_TASK;
 
 /// An experiment's dimensions, and the arrays that formulas name by their index.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +81,14 @@ impl Store {
             let per_task = if matches!(root.op, Op::Reduce { .. }) { 1 } else { CELLS_PER_TASK };
             let failure = values.par_chunks_mut(per_task).enumerate().find_map_first(|(task, values)| {
                 let mut cell = start();
+                let (done, all) = (task * per_task, shape.cells());
+                let is_wanted = match done > 0 && done.is_multiple_of(CELLS_PER_REPORT) {
+                    true => work::report("cells of a formula", done as u64, all as u64),
+                    false => work::check_wanted(),
+                };
+                if is_wanted.is_err() {
+                    return None;
+                }
                 values.iter_mut().enumerate().find_map(|(offset, value)| {
                     shape.seek(task * per_task + offset, &mut cell.position);
                     evaluate(root, &mut cell).map(|found| *value = found).err().map(|fault| (fault, cell.position))
@@ -91,6 +100,7 @@ impl Store {
                 Err(formula.formula.error(fault).context(self.space.only(dims).in_cell(&position)))
             })
         })?;
+        work::check_wanted()?;
         if root.ty == Type::Real {
             values.iter_mut().for_each(|value| *value = value.to_f64().into());
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+use super::progress::Bar;
 use super::{Passed, print, remark};
 use crate::experiment::disk::{is_current, write_atomically};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
@@ -26,8 +27,12 @@ fn validate_one(lab: &Lab, path: &Path) -> Result<()> {
 
 pub fn validate(lab: &Lab, paths: &[PathBuf]) -> Result<()> {
     let files = discover(paths, &FileKind::ALL)?;
-    Errors::all(files.iter().map(|path| validate_one(lab, path).inspect(|()| print(format!("ok {}", path.display())))))
-        .map(drop)
+    Errors::all(
+        files
+            .iter()
+            .map(|path| Bar::during(|_| validate_one(lab, path)).inspect(|()| print(format!("ok {}", path.display())))),
+    )
+    .map(drop)
 }
 
 pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
@@ -59,7 +64,7 @@ pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
 }
 
 pub fn sync(lab: &Lab, base: &Overrides, documents: &[PathBuf], figures: &str, check: bool) -> Result<Passed> {
-    let mut synced = crate::workflow::sync(lab, base, documents, figures)?;
+    let mut synced = Bar::during(|progress| crate::workflow::sync(lab, base, documents, figures, progress))?;
     let stale: Vec<_> = synced.files.iter().filter(|(path, bytes)| !is_current(path, bytes)).collect();
     if !check {
         synced.foreign_pictures.check()?;

@@ -19,10 +19,8 @@ pub fn one_manifest(path: &Path) -> Result<PathBuf> {
 }
 
 pub fn tune(lab: &Lab, manifest: &Path, overrides: &Overrides, apply: bool, json: bool) -> Result<Passed> {
-    let (experiment, bar) = (Experiment::load_alone(lab, &one_manifest(manifest)?, overrides)?, Bar::new(0));
-    bar.name(&experiment.path);
-    let tuning = Tuning::of(&experiment, &|fights| bar.advance(fights))?;
-    drop(bar);
+    let experiment = Experiment::load_alone(lab, &one_manifest(manifest)?, overrides)?;
+    let tuning = Bar::during(|progress| Tuning::of(&experiment, progress))?;
     print(if json { tuning.to_json().to_string() } else { tuning.text() });
     if apply && !tuning.is_met {
         remark("nothing was written, since the goals are not met");
@@ -38,7 +36,11 @@ fn write_patch(lab: &Lab, manifest: &Path, patch: &Patch) -> Result<()> {
     let folders = files.filter_map(Path::parent).chain([Path::new("")]).map(|folder| Path::new(".").join(folder));
     let folders: Vec<PathBuf> = folders.collect::<BTreeSet<_>>().into_iter().collect();
     let passed = passing_rule_tests(lab, &folders);
-    replace_files(&patch.0.iter().map(|(path, [_, changed])| (path, changed.as_bytes())).collect::<Vec<_>>(), &[])?;
+    replace_files(
+        &patch.0.iter().map(|(path, [_, changed])| (path, changed.as_bytes())).collect::<Vec<_>>(),
+        &[],
+        None,
+    )?;
     patch.0.keys().for_each(|path| remark(format!("wrote {}", path.display())));
     for (file, id) in passed.difference(&passing_rule_tests(lab, &folders)) {
         let warning = format!("warning: this change breaks the rule test `{id}` in {}", file.display());
@@ -48,9 +50,7 @@ fn write_patch(lab: &Lab, manifest: &Path, patch: &Patch) -> Result<()> {
 }
 
 pub fn diff(lab: &Lab, sides: Sides, overrides: &Overrides, json: bool) -> Result<Passed> {
-    let bar = Bar::new(0);
-    let comparison = Comparison::of(lab, sides, overrides, &|fights| bar.advance(fights))?;
-    drop(bar);
+    let comparison = Bar::during(|progress| Comparison::of(lab, sides, overrides, progress))?;
     let mut whole = serde_json::json!(comparison);
     whole["format"] = FORMAT.into();
     print(if json { whole.to_string() } else { comparison.markdown() });
@@ -66,7 +66,13 @@ pub fn watch(lab: &Lab, manifest: &Path, overrides: &Overrides, port: u16) -> Re
     }
     let watch = Watch::serve(port)?;
     print(format!("http://{}/", watch.address));
-    watch.follow(lab, &manifest, overrides, |ran| match ran {
+    let page = |overrides: &Overrides| {
+        Bar::during(|progress| {
+            let experiment = Experiment::load_alone(lab, &manifest, overrides)?;
+            experiment.page(&experiment.run(progress)?)
+        })
+    };
+    watch.follow(overrides, page, |ran| match ran {
         Ok(time) => remark(format!("updated in {:.2} s", time.as_secs_f64())),
         Err(error) => remark(error),
     })

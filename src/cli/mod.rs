@@ -22,6 +22,7 @@ use crate::simulate::end_all_programs;
 use crate::source::{Result, confine_to};
 use crate::workflow::{Sides, Starter, Topic, export, reference, scaffold, write_schemas};
 use arguments::{Arguments, Command};
+use progress::Bar;
 
 const INTERRUPTED: i32 = 130;
 
@@ -84,7 +85,9 @@ impl Lab {
             Command::Train { manifest, out, restart, changes } => {
                 train::train(self, &manifest, &changes.on(base)?, &out, restart)?
             }
-            Command::Export { path, changes } => print(export(self, &path, &changes.on(base)?)?.trim_end()),
+            Command::Export { path, changes } => {
+                print(Bar::during(|_| export(self, &path, &changes.on(base)?))?.trim_end())
+            }
             Command::Cache { out, prune } => cache::cache(&out, prune)?,
             Command::Work => print(self.work(&std::io::read_to_string(std::io::stdin()).unwrap_or_default())),
             Command::Validate { paths } => checks::validate(self, &paths)?,

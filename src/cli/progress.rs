@@ -1,31 +1,111 @@
-//! The progress bar. It draws only on a terminal, and clears itself when dropped.
+//! Progress on standard error, once work has taken two seconds: a bar on a terminal, and now and then a line anywhere else.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 
+use super::remark;
 use crate::render::{Format, escape};
+use crate::simulate::Progress;
 use crate::source::Result;
+use crate::source::work::{Activity, check_wanted, take_latest};
 
-pub struct Bar(ProgressBar);
+const QUIET: Duration = Duration::from_secs(2);
+const TICK: Duration = Duration::from_millis(200);
+const BETWEEN_LINES: Duration = Duration::from_secs(10);
+
+struct Status {
+    start: Instant,
+    name: Mutex<String>,
+    fights: AtomicU64,
+    planned_fights: u64,
+}
+
+/// It ends, and clears itself, when dropped.
+pub struct Bar {
+    status: Arc<Status>,
+    drawn: ProgressBar,
+    /// Dropping the sender stops the thread.
+    ticker: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+impl Status {
+    fn text(&self, activity: Option<Activity>) -> String {
+        let (fights, planned, elapsed) =
+            (self.fights.load(Ordering::Relaxed), self.planned_fights, self.start.elapsed());
+        let mut parts = vec![format!("{} s", elapsed.as_secs())];
+        if (1..planned).contains(&fights) {
+            let left = Duration::try_from_secs_f64(elapsed.as_secs_f64() * (planned - fights) as f64 / fights as f64);
+            let left = HumanDuration(left.unwrap_or_default());
+            parts.push(format!("{}% of {} fights, {left} left", 100 * fights / planned, HumanCount(planned)));
+        } else if fights > 0 {
+            parts.push(format!("{} fights", HumanCount(fights)));
+        }
+        parts.extend(activity.map(|Activity { what, done, budget }| {
+            format!("{} {what}, of at most {}", HumanCount(done), HumanCount(budget))
+        }));
+        format!("working{}: {}", self.name.lock().unwrap_or_else(PoisonError::into_inner), parts.join("; "))
+    }
+}
 
 impl Bar {
-    /// With a total of 0, it only counts.
-    pub fn new(total: u64) -> Bar {
-        let template =
-            if total > 0 { "{msg} {wide_bar} {percent}%, {eta} left" } else { "{msg} {human_pos} fights, {elapsed}" };
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        Bar(ProgressBar::new(total).with_style(style).with_finish(ProgressFinish::AndClear))
+    /// With no fights planned, it only counts.
+    pub fn new(planned_fights: u64) -> Bar {
+        let status =
+            Arc::new(Status { start: Instant::now(), name: Mutex::default(), fights: 0.into(), planned_fights });
+        let style = ProgressStyle::with_template("{wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let (drawn, (stop, stopped)) = (ProgressBar::no_length().with_style(style), channel());
+        let (shown, bar) = (status.clone(), drawn.clone());
+        let thread = std::thread::spawn(move || {
+            let mut due = QUIET;
+            while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                let activity = take_latest();
+                match shown.start.elapsed() {
+                    elapsed if elapsed < due => {}
+                    elapsed if bar.is_hidden() => {
+                        remark(shown.text(activity));
+                        due = elapsed + BETWEEN_LINES.max(elapsed / 10);
+                    }
+                    _ => bar.set_message(shown.text(activity)),
+                }
+            }
+            bar.finish_and_clear();
+        });
+        Bar { status, drawn, ticker: Some((stop, thread)) }
+    }
+
+    /// Shows the progress of some work that prints nothing.
+    pub fn during<T>(work: impl FnOnce(Progress) -> T) -> T {
+        let bar = Bar::new(0);
+        work(&|fights| bar.advance(fights))
     }
 
     pub fn name(&self, manifest: &Path) {
-        self.0.set_message(escape(&manifest.file_stem().unwrap_or_default().to_string_lossy(), Format::Text));
+        let stem = escape(&manifest.file_stem().unwrap_or_default().to_string_lossy(), Format::Text);
+        *self.status.name.lock().unwrap_or_else(PoisonError::into_inner) = format!(" on {stem}");
     }
 
-    pub fn advance(&self, by: u64) -> Result<()> {
-        if !self.0.is_hidden() {
-            self.0.inc(by);
+    pub fn advance(&self, fights: u64) -> Result<()> {
+        self.status.fights.fetch_add(fights, Ordering::Relaxed);
+        Ok(check_wanted()?)
+    }
+
+    /// Prints a line above the bar.
+    pub fn remark(&self, text: String) {
+        self.drawn.suspend(|| remark(text));
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.ticker.take() {
+            drop(stop);
+            _ = thread.join();
         }
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::arguments::Replay;
 use super::print;
+use super::progress::Bar;
 use crate::array::ORIGIN;
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::render::{Format, escape, tell};
@@ -11,6 +12,7 @@ use crate::source::{Error, FORMAT, Place, Problem, Result};
 
 pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
     let experiment = Experiment::load(lab, &arguments.manifest, &base.with_flags(&arguments.set, &[])?)?;
+    let bar = Bar::new(0);
     // A policy may play what a metric has solved.
     if experiment.grid.policies(crate::expr::Dims::NONE, &ORIGIN).is_ok_and(|set| set.metrics().next().is_some()) {
         experiment.trial()?;
@@ -31,6 +33,7 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
     }
     let seed = arguments.seed.map_or_else(|| experiment.first_seed(&position), Ok)?;
     let replay = simulator.replay(&position, seed)?;
+    drop(bar);
     let (outcome, [turns, played, dealt, hp]) = (replay.outcome.name(), replay.finals);
     if arguments.json {
         let at: serde_json::Value =

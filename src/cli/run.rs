@@ -19,7 +19,8 @@ pub fn run(lab: &Lab, arguments: &Run, base: &Overrides) -> Result<Passed> {
     overrides.cache = (!arguments.no_cache).then(|| Cache::new(&arguments.out, !arguments.check).into());
     overrides.cluster = arguments.cluster.cluster().map(Into::into);
     let paths = discover(&arguments.paths, &[FileKind::Manifest])?;
-    let mut experiments = Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides)))?;
+    let mut experiments =
+        Bar::during(|_| Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides))))?;
     overrides.check_used(&experiments)?;
     if arguments.dry_run {
         for experiment in &experiments {
@@ -114,7 +115,7 @@ fn main_tables(results: &Results) -> String {
 
 /// The title, the main tables, the findings and the notes.
 fn summary(results: &Results) -> String {
-    let notes = results.notes.iter().map(|note| format!("note: {}", escape(note, Format::Text)));
+    let notes = results.shown_notes().into_iter().map(|note| format!("note: {}", escape(&note, Format::Text)));
     let remarks = findings(results).into_iter().chain(notes).collect::<Vec<_>>().join("\n");
     let parts = [format!("== {}", escape(&results.title, Format::Text)), main_tables(results), remarks];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use tempfile::TempPath;
 
-use crate::source::{Error, Result, check_inside_root};
+use crate::source::{Error, Result, check_inside_root, real_path};
 
 /// Held for reading by all that write, so that an interrupt can wait for them.
 static WRITERS: RwLock<()> = RwLock::new(());
@@ -25,9 +25,8 @@ fn disk_error(path: &Path, error: io::Error) -> Error {
     )
 }
 
-/// A hidden file beside `target`, with its permissions, to take its place.
-fn stage(target: &Path, bytes: &[u8]) -> io::Result<TempPath> {
-    let folder = target.parent().unwrap_or(Path::new("."));
+/// A hidden file in `folder`, with the permissions of `target`, to take its place.
+fn stage(folder: &Path, target: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     fs::create_dir_all(folder)?;
     let mut staged = tempfile::Builder::new().prefix(".ashlab-").make_in(folder, |path| fs::File::create_new(path))?;
     staged.write_all(bytes)?;
@@ -37,27 +36,33 @@ fn stage(target: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     Ok(staged.into_temp_path())
 }
 
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new("."))
+}
+
 /// Writes all the files aside, so that a full disk changes none. Then it removes some others, and moves the new ones into place in order.
-pub fn replace_files(files: &[(impl AsRef<Path>, &[u8])], outdated: &[PathBuf]) -> Result<()> {
+/// They wait beside their places, or in the folder `aside`.
+pub fn replace_files(files: &[(impl AsRef<Path>, &[u8])], outdated: &[PathBuf], aside: Option<&Path>) -> Result<()> {
     let _writing = WRITERS.read().unwrap_or_else(PoisonError::into_inner);
     let mut moves = Vec::new();
     for (path, bytes) in files.iter().map(|(path, bytes)| (path.as_ref(), bytes)) {
         check_inside_root(path).map_err(|problem| problem.maybe_at(None))?;
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path));
-        let staged = target.and_then(|target| Ok((stage(&target, bytes)?, target, path)));
+        let staged = real_path(path)
+            .and_then(|target| Ok((stage(aside.unwrap_or(folder_of(&target)), &target, bytes)?, target, path)));
         moves.push(staged.map_err(|error| disk_error(path, error))?);
     }
     for path in outdated {
         fs::remove_file(path).map_err(|error| disk_error(path, error))?;
     }
-    moves
-        .into_iter()
-        .try_for_each(|(staged, target, path)| staged.persist(target).map_err(|error| disk_error(path, error.error)))
+    moves.into_iter().try_for_each(|(staged, target, path)| {
+        let moved = fs::create_dir_all(folder_of(&target)).and_then(|()| Ok(staged.persist(&target)?));
+        moved.map_err(|error| disk_error(path, error))
+    })
 }
 
 /// Replaces one file, keeping its permissions, and following a link to it.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace_files(&[(path, bytes)], &[])
+    replace_files(&[(path, bytes)], &[], None)
 }
 
 /// Refuses a file of `folder` that lies outside the root, or that is reached through a link.

@@ -98,12 +98,11 @@ pub struct Output {
 }
 
 impl Output {
-    /// Refuses a folder that is a link, or that holds the results of another manifest or of another program.
+    /// Refuses a folder that is a link, or that holds the results of another manifest.
     pub fn claim(out: &Path, experiment: &mut Experiment) -> Result<Output> {
         let stem = folder_name(&experiment.path)?;
         check_no_link(out, stem)?;
         let folder = out.join(stem);
-        check_replaceable(&folder.join(RESULTS), || stored_results(&folder).is_some())?;
         let manifest = experiment.path.canonicalize().unwrap_or_else(|_| experiment.path.clone());
         let (results, run) = (stored_results(&folder).unwrap_or_default(), stored(&folder, RUN).unwrap_or_default());
         let refuse =
@@ -176,11 +175,16 @@ impl Output {
     /// Refuses to write through a link, or over a file of the user's.
     pub fn check_writable(&self) -> Result<()> {
         let earlier = written_earlier(&self.folder);
-        let check = |file: &str| {
-            check_no_link(&self.folder, Path::new(file))?;
-            check_replaceable(&self.folder.join(file), || earlier.iter().any(|ours| ours == file))
+        // Where the list of files is lost or damaged, `run.json` still shows whose folder this is.
+        let has_lost_its_list = stored(&self.folder, RESULTS).is_none()
+            && stored(&self.folder, RUN).is_some_and(|run| run["ashlab"].is_string() && run["manifest"].is_string());
+        let is_ours = |file: &Path| has_lost_its_list || earlier.iter().any(|ours| Path::new(ours) == file);
+        let check = |file: &Path| {
+            check_no_link(&self.folder, file)?;
+            let mut in_the_way = file.ancestors().filter(|step| *step == file || self.folder.join(step).is_file());
+            in_the_way.try_for_each(|step| check_replaceable(&self.folder.join(step), || is_ours(step)))
         };
-        Errors::all(self.files.keys().map(String::as_str).chain([RUN]).map(check)).map(drop)
+        Errors::all(self.files.keys().map(String::as_str).chain([RUN]).map(Path::new).map(check)).map(drop)
     }
 
     pub fn write(&self) -> Result<()> {
@@ -189,7 +193,7 @@ impl Output {
         let run = json!({
             "ashlab": crate::simulate::ENGINE,
             "played": self.played,
-            "manifest": pathdiff::diff_paths(&self.manifest, folder).unwrap_or_else(|| self.manifest.clone()).to_string_lossy(),
+            "manifest": pathdiff::diff_paths(&self.manifest, &folder).unwrap_or_else(|| self.manifest.clone()).to_string_lossy(),
             "seconds": self.started.elapsed().as_secs_f64(),
             "threads": rayon::current_num_threads(),
         });
@@ -199,7 +203,8 @@ impl Output {
         // The list of files goes first, so that even after a power cut none of them passes for the user's.
         files.sort_by_key(|(path, _)| *path != self.folder.join(RESULTS));
         let outdated = self.outdated();
-        replace_files(&files, &outdated)?;
+        let in_folder = format!("this run cannot write `{}`", self.folder.display());
+        replace_files(&files, &outdated, folder.parent()).map_err(|error| error.context(in_folder))?;
         for path in &outdated {
             let mut above = path.ancestors().skip(1).take_while(|above| *above != self.folder);
             _ = above.try_for_each(fs::remove_dir);

@@ -10,8 +10,9 @@ use crate::game::battle::Outcome;
 use crate::simulate::{Edit, Family, Knob, Operation, Outcomes, Simulator};
 use crate::source::{Fraction, Node};
 
-/// One fight in this many, in any cell.
-const MANY_TIMEOUTS: u64 = 10;
+/// Timeouts are many from this percentage of all the fights, or from this of one cell's.
+const MANY_TIMEOUTS: u64 = 5;
+const MANY_TIMEOUTS_IN_A_CELL: u64 = 50;
 
 /// Whether `later` throws away what `earlier` did.
 fn overwrites(later: &Edit, earlier: &Edit) -> bool {
@@ -43,7 +44,7 @@ fn percent(part: u64, whole: u64) -> u64 {
 
 impl Experiment {
     pub(super) fn changed_by_flags(&self) -> Option<String> {
-        let flags = self.overrides.flags();
+        let flags: Vec<String> = self.overrides.flags().into_iter().filter(|flag| flag.starts_with("--set")).collect();
         (!flags.is_empty()).then(|| self.lang.phrase("flags", &[&flags.join(" ")]))
     }
 
@@ -113,15 +114,15 @@ impl Experiment {
             _ => simulator.as_battles().map(|_| "timeouts")?,
         };
         let cells = outcomes.totals.iter().map(|totals| (totals.outcomes[Outcome::Timeout as usize], totals.games()));
-        let cells = cells
-            .enumerate()
-            .rev()
-            .filter(|(_, (timeouts, games))| *timeouts > 0 && MANY_TIMEOUTS * timeouts >= *games);
+        let cells = cells.enumerate().rev().filter(|(_, (timeouts, _))| *timeouts > 0);
         let (worst, most) =
             cells.map(|(cell, (timeouts, games))| (cell, percent(timeouts, games))).max_by_key(|(_, share)| *share)?;
         let share = |outcome: Outcome| {
             percent(outcomes.totals.iter().map(|totals| totals.outcomes[outcome as usize]).sum(), outcomes.games())
         };
+        if share(Outcome::Timeout) < MANY_TIMEOUTS && most < MANY_TIMEOUTS_IN_A_CELL {
+            return None;
+        }
         let lost = match share(Outcome::Lost) {
             0 => self.lang.word("none_lost").into(),
             lost => self.lang.phrase("some_lost", &[&lost]),

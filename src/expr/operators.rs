@@ -3,10 +3,12 @@
 use std::cmp::Ordering;
 
 use super::{Type, Value};
-use crate::source::{Fraction, Problem};
+use crate::source::{Fraction, MAX_FRACTION_BITS, Problem, work};
 
-/// Repeated squaring would otherwise fill the memory.
-const MAX_FRACTION_BITS: u64 = 1 << 18;
+/// What one sum may spend on long fractions. A step is about one operation on a machine word.
+const MAX_SUM_STEPS: u64 = 4_000_000_000;
+const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
+const ROUND_IT: &str = "round each term or step, as in `round(1e9 * (a / b)) / 1e9`";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unary {
@@ -61,7 +63,7 @@ fn fit(value: Value, ty: Type) -> Result<Value, Problem> {
         )),
         Value::Exact(number) if number.bits() > MAX_FRACTION_BITS => Err(Problem::new(
             format!("overflow: this fraction is past the limit of {MAX_FRACTION_BITS} bits"),
-            "round a step of it",
+            ROUND_IT,
         )),
         Value::Real(real) if !real.is_finite() => {
             Err(Problem::new("overflow: the result is not a finite real number", "guard it with `if` or `where`"))
@@ -186,6 +188,7 @@ pub struct Fold {
     ty: Type,
     value: Value,
     count: usize,
+    steps: u64,
     /// Which of the cells gave the best value so far.
     pub best: Option<usize>,
 }
@@ -193,12 +196,15 @@ pub struct Fold {
 impl Reduction {
     /// `ty` is the type of the result.
     pub fn start(self, ty: Type) -> Fold {
-        Fold { reduction: self, ty, value: Value::Missing, count: 0, best: None }
+        Fold { reduction: self, ty, value: Value::Missing, count: 0, steps: 0, best: None }
     }
 }
 
 impl Fold {
     pub fn add(&mut self, index: usize, value: Value) -> Result<(), Problem> {
+        if (index + 1).is_multiple_of(CELLS_BETWEEN_CHECKS) {
+            work::check_wanted()?;
+        }
         if value.is_missing() {
             return Ok(());
         }
@@ -206,6 +212,7 @@ impl Fold {
         let better = match self.reduction {
             _ if self.value.is_missing() => true,
             Reduction::Sum | Reduction::Mean => {
+                self.spend(&value)?;
                 self.value = Binary::Add.apply(&self.value, &value, self.ty)?;
                 false
             }
@@ -216,6 +223,20 @@ impl Fold {
             (self.value, self.best) = (value, Some(index));
         }
         Ok(())
+    }
+
+    /// Adding takes a few passes over the longer number, and a gcd that is quadratic in the shorter.
+    fn spend(&mut self, term: &Value) -> Result<(), Problem> {
+        let (Value::Exact(sum), Value::Exact(term)) = (&self.value, term) else { return Ok(()) };
+        let (short, long) = (sum.bits().min(term.bits()), sum.bits().max(term.bits()));
+        if long <= 64 {
+            return Ok(());
+        }
+        self.steps += (8 * long + short * short) / 64;
+        if self.steps > MAX_SUM_STEPS {
+            return Err(Problem::new(format!("this exact sum is past the limit of {MAX_SUM_STEPS} steps"), ROUND_IT));
+        }
+        Ok(work::report("steps of an exact sum", self.steps, MAX_SUM_STEPS)?)
     }
 
     pub fn finish(self) -> Result<Value, Problem> {

@@ -6,7 +6,7 @@ use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Type, Value};
 use crate::policy::{Maximise, Playable};
 use crate::simulate::{AnyGame, SEATS, with_game};
-use crate::solve::exact::{DEFAULT_BUDGET, Solver};
+use crate::solve::exact::Solver;
 use crate::solve::review::review;
 use crate::source::{Error, Fraction, Problem, Result};
 
@@ -28,7 +28,7 @@ pub struct BestPlay {
     /// How many mistakes to list for each policy: 3 by default.
     #[schemars(range(min = 1, max = MAX_MISTAKES))]
     mistakes: Option<usize>,
-    /// The most states to solve: 10,000,000 by default. Past it, the run stops and says so.
+    /// The most states to solve: 10,000,000 by default. Past it, the run stops and says so. If it is left out, a game that is forecast to pass it is refused within seconds.
     node_budget: Option<usize>,
 }
 
@@ -39,7 +39,7 @@ impl BestPlay {
 
     fn solve<G: Playable>(&self, game: &G, slice: &Slice) -> Result<Vec<Vec<Value>>> {
         let aim = game.aim(self.maximise).map_err(|problem| problem.maybe_at(None))?;
-        let mut solver = Solver::new(game, aim, self.node_budget.unwrap_or(DEFAULT_BUDGET));
+        let mut solver = Solver::new(game, aim, self.node_budget);
         let best = solver.solve()?;
         let mut outputs = vec![vec![best.clone().max(Fraction::ZERO).into()]];
         outputs.extend(G::IS_OPEN.then(|| vec![best.clone().into()]));

@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Type, Value};
-use crate::source::{Problem, Result};
+use crate::source::{Problem, Result, work};
 
 /// Whether rivals counter each other. With beats(a, b) the number of contests where a is strictly above b, the outputs are
 /// `mutual`, the pairs where both directions are above 0; and `cycles`, the sets of three where a beats b more often
@@ -21,9 +21,10 @@ pub struct Counterplay {
 
 const MAX_RIVALS: usize = 5000;
 
-/// Each cycle of three once, from its lowest index, where `beats` never holds both ways.
+/// Each cycle of three once, from its lowest index, where `beats` never holds both ways. It ends early if the run is cancelled.
 pub fn three_cycles(size: usize, beats: impl Fn(usize, usize) -> bool + Copy) -> impl Iterator<Item = [usize; 3]> {
-    let pairs = (0..size).flat_map(move |a| (a + 1..size).filter(move |&b| beats(a, b)).map(move |b| (a, b)));
+    let firsts = (0..size).take_while(move |&a| work::report("rivals compared", a as u64, size as u64).is_ok());
+    let pairs = firsts.flat_map(move |a| (a + 1..size).filter(move |&b| beats(a, b)).map(move |b| (a, b)));
     pairs.flat_map(move |(a, b)| (a + 1..size).filter(move |&c| beats(b, c) && beats(c, a)).map(move |c| [a, b, c]))
 }
 
@@ -43,6 +44,7 @@ impl Metric for Counterplay {
         let mutual =
             (0..rows.len()).map(|a| (0..a).filter(|&b| beats[a][b] > 0 && beats[b][a] > 0).count()).sum::<usize>();
         let cycles = three_cycles(rows.len(), |a, b| beats[a][b] > beats[b][a]).count();
+        work::check_wanted()?;
         Ok(vec![vec![mutual.into()], vec![cycles.into()]])
     }
 }

@@ -3,7 +3,9 @@ use serde::Deserialize;
 
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Type, Value};
-use crate::source::{Error, Many, Problem, Result};
+use crate::source::{Error, Many, Problem, Result, work};
+
+const MAX_ITEMS: usize = 100_000;
 
 /// Items that another beats outright: no worse on every field, and better on one.
 /// Outputs: `pairs`, the number of such ordered pairs; `dominated`, which items are beaten.
@@ -32,6 +34,7 @@ impl Metric for Dominance {
             .iter()
             .chain(self.higher.iter())
             .try_for_each(|field| plan.numbers(field, &[&self.between]).map(drop))?;
+        plan.at_most(&self.between, MAX_ITEMS)?;
         plan.output("pairs", Type::Integer, &[])?;
         plan.output("dominated", Type::Boolean, &[&self.between])
     }
@@ -48,7 +51,9 @@ impl Metric for Dominance {
         };
         let beaten_by =
             |item: usize| whole(&item).then(|| items.clone().filter(whole).filter(|other| beats(*other, item)).count());
-        let counts: Vec<Option<usize>> = items.clone().map(beaten_by).collect();
+        let counted =
+            |item: usize| work::report("items compared", item as u64, items.end as u64).map(|()| beaten_by(item));
+        let counts: Vec<Option<usize>> = items.clone().map(counted).collect::<Result<_, _>>()?;
         let dominated = counts.iter().map(|count| count.map(|count| count > 0).into()).collect();
         Ok(vec![vec![counts.iter().flatten().sum::<usize>().into()], dominated])
     }

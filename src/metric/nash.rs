@@ -64,7 +64,7 @@ impl Metric for Nash {
                 })
             });
         let matrix = Matrix { cells: cells.collect::<Result<_, _>>()?, width: columns.len() };
-        let solution = matrix.solve();
+        let solution = matrix.solve()?;
         fn both<T: Into<Value>>(
             values: [Vec<T>; 2],
             sides: [(&[usize], usize); 2],

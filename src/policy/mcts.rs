@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use super::{Mind, Playable, Player, PolicySet};
 use crate::game::{Action, Agent, Game, Seeded, Stream};
-use crate::solve::mcts::{Budget, Evaluator, RandomPlayout, UCT_EXPLORATION, Values, payoffs};
+use crate::solve::mcts::{Budget, Evaluator, LONG_FUTURE, RandomPlayout, UCT_EXPLORATION, Values, payoffs};
 use crate::source::{Error, Placed, Result};
 
 pub const MAX_SIMULATIONS: u32 = 10_000_000;
@@ -16,6 +16,7 @@ pub struct MctsSpec {
     #[schemars(range(max = MAX_SIMULATIONS))]
     simulations: Option<Placed<u32>>,
     /// The id of the rule policy that plays each simulation to its end. By default the plays are random.
+    /// If nine in ten of a search's simulations last over 1,000 decisions, that policy plays the rest of the fight.
     rollouts: Option<Placed<String>>,
     /// How much it tries what looks worse: 1.4 by default.
     #[schemars(range(min = 0))]
@@ -47,13 +48,18 @@ impl MctsSpec {
     }
 }
 
-struct Playout<'a, G>(&'a Player<G>, &'a mut Mind);
+struct Playout<'a, G> {
+    policy: &'a Player<G>,
+    mind: &'a mut Mind,
+    /// How many were too long to be anything but loops.
+    loops: u32,
+}
 
 impl<G: Game> Evaluator<G> for Playout<'_, G> {
     const IS_GUIDE: bool = false;
 
     fn habit(&mut self, game: &G, state: &G::State, options: &[Action]) -> Result<Option<usize>> {
-        Ok(game.option_of(state, options, self.0.act(game, state, self.1)?))
+        Ok(game.option_of(state, options, self.policy.act(game, state, self.mind)?))
     }
 
     fn evaluate(
@@ -64,9 +70,12 @@ impl<G: Game> Evaluator<G> for Playout<'_, G> {
         _: &[Action],
         _: &mut Vec<f32>,
     ) -> Result<Values> {
+        let mut length = 0;
         while game.to_act(world).is_some() {
-            game.apply(world, self.0.act(game, world, self.1)?, luck)?;
+            game.apply(world, self.policy.act(game, world, self.mind)?, luck)?;
+            length += 1;
         }
+        self.loops += u32::from(length > LONG_FUTURE);
         Ok(payoffs(game, world))
     }
 }
@@ -77,9 +86,16 @@ impl<G: Game> Agent<G> for Mcts<G> {
     fn act(&self, game: &G, state: &G::State, mind: &mut Mind) -> Result<Action> {
         let (mut tree, seed) = (mind.tree.take().unwrap_or_default(), mind.random.next());
         let action = match (&self.rollouts, self.budget.simulations) {
-            (Some(policy), 0) => policy.act(game, state, mind),
+            (Some(policy), simulations) if simulations == 0 || mind.has_given_up() => policy.act(game, state, mind),
             (None, 0) => game.random_action(state, &mut mind.random, &mut mind.actions),
-            (Some(policy), _) => tree.search(game, state, self.budget, seed, &mut Playout(policy, mind)),
+            (Some(policy), simulations) => {
+                let mut playout = Playout { policy, mind, loops: 0 };
+                let action = tree.search(game, state, self.budget, seed, &mut playout)?;
+                if playout.loops > simulations / 10 * 9 {
+                    mind.give_up();
+                }
+                Ok(action)
+            }
             (None, _) => {
                 tree.search(game, state, self.budget, seed, &mut RandomPlayout(Stream::new(seed, 1), Vec::new()))
             }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::{Maximise, Mind, Playable, Player};
 use crate::game::{Action, Agent};
-use crate::solve::exact::{DEFAULT_BUDGET, Solver, Table, best_option};
+use crate::solve::exact::{Solver, Table, best_option};
 use crate::source::{Place, Result};
 
 /// Exact best play, as the metric `best_play` finds it. It plays battles against enemies, and boards.
@@ -39,7 +39,7 @@ impl<G: Playable> Agent<G> for Optimal {
     fn act(&self, game: &G, state: &G::State, mind: &mut Mind) -> Result<Action> {
         let solve = || {
             let aim = game.aim(self.spec.maximise).map_err(|problem| problem.at(&self.place))?;
-            let mut solver = Solver::new(game, aim, self.spec.node_budget.unwrap_or(DEFAULT_BUDGET));
+            let mut solver = Solver::new(game, aim, self.spec.node_budget);
             solver.solve().map(|_| solver.table).map_err(|error| error.or_at(&self.place))
         };
         best_option(game, self.table.get_or_init(solve).as_ref().map_err(Clone::clone)?, state, &mut mind.actions)

@@ -6,12 +6,26 @@ use super::Mind;
 use super::rules::{Rules, RulesSpec};
 use crate::game::battle::Battle;
 use crate::game::{Action, Agent, Game, Seeded};
-use crate::source::{Error, Placed, Problem, Result};
+use crate::solve::mcts::LONG_FUTURE;
+use crate::source::{Error, Placed, Problem, Result, work};
 
 const MAX_SAMPLES: u32 = 100_000;
 
+impl Mind {
+    /// Whether a search in this fight has found no way out of a loop. To search on would multiply the loop's cost by its length.
+    pub(super) fn has_given_up(&self) -> bool {
+        self.cursor.1 > 0
+    }
+
+    /// A policy that searches follows no pattern, so the cursor is free, and each fight resets it.
+    pub(super) fn give_up(&mut self) {
+        self.cursor.1 = 1;
+    }
+}
+
 /// Tries each legal play against sampled futures, and takes the one that ends best: a win first, then HP kept.
 /// It values poison, draw and powers, which a ranking by damage scores as nothing.
+/// If the rules' own play is best and all its futures last over 1,000 decisions, it leaves the rest of the fight to the rules.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RolloutSpec {
@@ -53,27 +67,38 @@ impl<A> Rollout<A> {
     where
         A: Agent<G, Mind = Mind>,
     {
+        if mind.has_given_up() {
+            return self.finisher.act(game, state, mind).inspect(|_| mind.rule = None);
+        }
         let (mut actions, player) = (Vec::new(), game.to_act(state).unwrap_or(0));
         game.options(state, &mut actions)?;
         let usual = self.finisher.act(game, state, mind)?;
         game.option_of(state, &actions, usual).into_iter().for_each(|twin| _ = actions.remove(twin));
         actions.insert(0, usual);
         let mut totals = vec![0.0; actions.len()];
+        let mut loops = vec![0; actions.len()];
         for _ in 0..if actions.len() > 1 { self.samples } else { 0 } {
+            work::check_wanted()?;
             let (mut world, luck) = (state.clone(), Seeded::new(mind.random.next()));
             game.resample(&mut world, player, &mut mind.random);
-            for (&action, total) in actions.iter().zip(&mut totals) {
-                let (mut future, mut chance) = (world.clone(), luck);
+            for ((&action, total), loops) in actions.iter().zip(&mut totals).zip(&mut loops) {
+                let (mut future, mut chance, mut length) = (world.clone(), luck, 0);
                 game.apply(&mut future, action, &mut chance)?;
                 while game.to_act(&future).is_some() {
                     let next = self.finisher.act(game, &future, mind)?;
                     game.apply(&mut future, next, &mut chance)?;
+                    length += 1;
                 }
+                *loops += u32::from(length > LONG_FUTURE);
                 *total += game.payoff(&future, player);
             }
         }
         mind.rule = None;
         let best = (0..actions.len()).reduce(|best, next| if totals[next] > totals[best] { next } else { best });
+        // Where another play avoids the loop, the search is still of use.
+        if best == Some(0) && loops[0] == self.samples {
+            mind.give_up();
+        }
         Ok(best.map_or(usual, |best| actions[best]))
     }
 }

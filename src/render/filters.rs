@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use tera::{ErrorKind, Kwargs, State, Tera, TeraResult, Value as Shown};
 
 use super::Lang;
+use super::budget::Budgeted;
 use super::figure::Notation;
 use crate::array::{Array, Position, Shape};
 use crate::expr::Value;
@@ -79,7 +80,7 @@ pub fn engine(dimensions: Shape) -> Tera {
 
 /// A threshold's message.
 pub struct Message {
-    tera: Tera,
+    engine: Budgeted,
     text: Placed<String>,
     /// The names that it reads, without what follows a dot.
     pub variables: Vec<String>,
@@ -95,6 +96,10 @@ pub fn undotted(name: &str) -> String {
     name.replace('.', "_")
 }
 
+fn message_error(text: &Placed<String>, error: &tera::Error) -> Error {
+    template_error(error, &text.place, |_, span| Some(text.place.within(text, span)))
+}
+
 impl Message {
     /// `columns` are the dotted names whose first part is a value too, as `stance.attack` is.
     pub fn new(text: &Placed<String>, dimensions: Shape, columns: &[&str]) -> Result<Message> {
@@ -106,18 +111,13 @@ impl Message {
                 text.value.replace_range(at..at + column.len(), &undotted(column));
             }
         }
-        let text = &text;
-        let mut message = Message { tera: engine(dimensions), text: text.clone(), variables: Vec::new() };
-        let added = message.tera.add_raw_template(MESSAGE, text);
-        let variables =
-            added.and_then(|()| message.tera.get_template_variables(MESSAGE)).map_err(|error| message.error(&error))?;
+        let (mut tera, explain) = (engine(dimensions), |error| message_error(&text, &error));
+        tera.add_raw_template(MESSAGE, &text).map_err(explain)?;
+        let variables = tera.get_template_variables(MESSAGE).map_err(explain)?;
         let mut variables: Vec<String> = variables.into_iter().map(String::from).collect();
         variables.sort();
-        Ok(Message { variables, ..message })
-    }
-
-    fn error(&self, error: &tera::Error) -> Error {
-        template_error(error, &self.text.place, |_, span| Some(self.text.place.within(&self.text, span)))
+        let engine = Budgeted::new(tera, [(MESSAGE, text.as_str())], |_, at| text.place.within(&text, at..at + 1));
+        Ok(Message { engine: engine.map_err(explain)?, text, variables })
     }
 
     /// Refuses a name that is not among `known`, since a threshold that seldom fires would hide the slip.
@@ -174,6 +174,7 @@ impl Message {
         let mut context = tera::Context::new();
         context.insert_value("metrics", values.clone().into());
         values.into_iter().for_each(|(name, value)| context.insert_value(name, value));
-        self.tera.render(MESSAGE, &context).map_err(|error| self.error(&error).context(shape.in_cell(position)))
+        let rendered = self.engine.render(MESSAGE, &context, |error| message_error(&self.text, error));
+        rendered.map_err(|error| error.context(shape.in_cell(position)))
     }
 }

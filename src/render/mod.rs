@@ -1,10 +1,12 @@
 //! The renderer registry, and reports from Tera templates. A renderer is a file here, and a line in `Renderers::built_in`.
 
 mod bar;
+mod budget;
 mod chart;
 mod escape;
 mod figure;
 mod filters;
+mod guards;
 mod heatmap;
 mod line;
 mod replay;

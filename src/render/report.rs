@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use tera::{Context, Kwargs, State, Tera, TeraResult, Value as Shown};
 
+use super::budget::Budgeted;
 use super::escape::{escape, for_spreadsheet};
 use super::filters::{by_name, engine, shown, template_error};
 use super::results::describe_cell;
@@ -34,6 +35,10 @@ pub struct Report {
     /// Its own template first, then those that it extends or includes.
     templates: IndexMap<String, Arc<File>>,
     pub place: Place,
+}
+
+fn built_in(name: &str) -> Option<&'static str> {
+    BUILT_IN.iter().find(|(own, _)| name.strip_prefix(BUILT_IN_PREFIX) == Some(own)).map(|(_, text)| *text)
 }
 
 /// The templates that a template names in `extends` and `include`, and where.
@@ -66,8 +71,8 @@ impl Report {
                     "use fewer",
                 ));
             }
-            let source = match BUILT_IN.iter().find(|(own, _)| name.strip_prefix(BUILT_IN_PREFIX) == Some(own)) {
-                Some((_, text)) => File::new(name.as_str(), *text),
+            let source = match built_in(&name) {
+                Some(text) => File::new(name.as_str(), text),
                 None => File::read(&name.place.resolve(&name), Some(&name.place))?,
             };
             wanted.extend(
@@ -141,7 +146,7 @@ impl Report {
             record
         });
         context.insert("findings", &findings.collect::<Vec<_>>());
-        context.insert("notes", &results.notes);
+        context.insert("notes", &results.shown_notes());
         let replays = results.replays.iter().map(|replay| {
             let mut record = serde_json::json!(replay);
             (record["cell"], record["log"]) = (describe_cell(&replay.at).into(), replay.log.lines().collect());
@@ -187,7 +192,11 @@ impl Report {
             context.insert_value("dimensions", labels.collect::<IndexMap<_, _>>().into());
         }
         let name = self.templates.keys().next().map_or("", String::as_str);
-        let text = self.engine(Some(results))?.render(name, &context).map_err(|error| self.error(&error))?;
+        let own = self.templates.iter().filter(|(name, _)| built_in(name).is_none());
+        let own = own.map(|(name, file)| (name.as_str(), file.text.as_str()));
+        let engine =
+            Budgeted::new(self.engine(Some(results))?, own, |name, at| Place::new(&self.templates[name], at..at + 1));
+        let text = engine.map_err(|error| self.error(&error))?.render(name, &context, |error| self.error(error))?;
         Ok(if format == Format::Csv { format!("\u{feff}{text}") } else { text }.into_bytes())
     }
 }

@@ -90,6 +90,13 @@ impl Results {
         self.findings.iter().any(|finding| finding.severity == Severity::Hard)
     }
 
+    /// The notes for people, who do not see `flags`: they also say that `--only` left something out.
+    pub fn shown_notes(&self) -> Vec<String> {
+        let only: Vec<&str> = self.flags.iter().map(String::as_str).filter(|flag| flag.starts_with("--only")).collect();
+        let partial = (!only.is_empty()).then(|| self.lang.phrase("only", &[&only.join(" ")]));
+        partial.into_iter().chain(self.notes.iter().cloned()).collect()
+    }
+
     pub fn public_metrics(&self) -> impl Iterator<Item = (&str, &Array)> {
         self.metrics.iter().filter(|(id, _)| !id.starts_with('_')).map(|(id, (array, _))| (id.as_str(), array))
     }

@@ -71,9 +71,8 @@ pub fn folder_in(out: &Path) -> PathBuf {
 pub fn segments(folder: &Path) -> Vec<Segment> {
     let segment = |entry: fs::DirEntry| {
         let (about, path) = (entry.metadata().ok()?, entry.path());
-        let name = entry.file_name().into_string().ok()?;
-        let is_current = name.starts_with(ENGINE);
-        (about.is_file() && path.extension()? == EXTENSION && name.contains('+')).then_some(Segment {
+        let is_current = entry.file_name().to_string_lossy().starts_with(ENGINE);
+        (about.is_file() && path.extension()? == EXTENSION).then_some(Segment {
             bytes: about.len(),
             written: about.modified().ok()?,
             is_current,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::array::{Position, Shape};
 use crate::expr::{Dims, Formula};
-use crate::source::{Error, Fraction, Result};
+use crate::source::{Error, Fraction, MAX_FRACTION_BITS, Result};
 
 const MAX_DISTINCT_VALUES: usize = 100_000;
 
@@ -180,8 +180,8 @@ impl Groups {
             summary.add(&value);
             if probe.counts_values {
                 *summary.values.entry(value).or_default() += 1;
-                probe.check(summary)?;
             }
+            probe.check(summary)?;
         }
         Ok(())
     }
@@ -189,6 +189,10 @@ impl Groups {
 
 impl Probe {
     pub fn check(&self, summary: &Summary) -> Result<()> {
+        if summary.sum_of_squares.bits() > MAX_FRACTION_BITS {
+            let cause = format!("the exact sum of this over the seeds is past the limit of {MAX_FRACTION_BITS} bits");
+            return Err(Error::at(self.formula.place(), cause, "round it, as in `round(1e6 * (a / b)) / 1e6`"));
+        }
         if summary.values.len() <= MAX_DISTINCT_VALUES {
             return Ok(());
         }

@@ -2,10 +2,16 @@
 //! It takes one player against chance, or two who see everything and have opposite interests.
 
 use super::branches::Branches;
+use super::forecast::states_at_least;
 use crate::game::{Action, Game, KeyMap};
-use crate::source::{Error, Fraction, Result};
+use crate::source::{Error, Fraction, Result, work};
 
-pub const DEFAULT_BUDGET: usize = 10_000_000;
+const DEFAULT_BUDGET: usize = 10_000_000;
+/// With no budget given, the size of the whole is forecast after this many steps.
+const STEPS_BEFORE_FORECAST: usize = 1 << 20;
+/// The forecast is a lower bound, which falls far short where some states are much likelier than others.
+const MAX_FORECAST: f64 = DEFAULT_BUDGET as f64 / 4.0;
+const STEPS_PER_REPORT: usize = 1 << 12;
 /// Decisions in a row. The stack has room for these.
 const MAX_DEPTH: usize = 10_000;
 /// Steps for each state of the budget, which stops a roll with a vast range.
@@ -26,7 +32,8 @@ pub struct Solver<'a, G: Game> {
     pub game: &'a G,
     pub aim: Aim<G>,
     pub table: Table,
-    budget: usize,
+    /// There is none where the user gave none.
+    budget: Option<usize>,
     steps: usize,
     depth: usize,
     /// Memory that is lent to each level of the recursion.
@@ -64,7 +71,7 @@ pub fn best_option<G: Game>(game: &G, table: &Table, state: &G::State, options: 
 }
 
 impl<'a, G: Game> Solver<'a, G> {
-    pub fn new(game: &'a G, aim: Aim<G>, budget: usize) -> Self {
+    pub fn new(game: &'a G, aim: Aim<G>, budget: Option<usize>) -> Self {
         Solver {
             game,
             aim,
@@ -80,12 +87,34 @@ impl<'a, G: Game> Solver<'a, G> {
     /// Counts a step. `others` are states that the caller holds.
     pub(super) fn spend(&mut self, others: usize) -> Result<()> {
         self.steps += 1;
-        if self.table.len() + others <= self.budget && self.steps / STEPS_PER_STATE <= self.budget {
+        let (states, budget) = (self.table.len() + others, self.budget.unwrap_or(DEFAULT_BUDGET));
+        if self.steps.is_multiple_of(STEPS_PER_REPORT) {
+            work::report("states solved", states as u64, budget as u64)?;
+            if self.steps == STEPS_BEFORE_FORECAST && self.budget.is_none() {
+                self.forecast()?;
+            }
+        }
+        if states <= budget && self.steps / STEPS_PER_STATE <= budget {
             return Ok(());
         }
         Err(Error::new(
-            format!("solving this exactly is past the `node_budget` of {} states", self.budget),
+            format!("solving this exactly is past the `node_budget` of {budget} states"),
             format!("raise it, or {SEARCH_INSTEAD}"),
+        ))
+    }
+
+    /// Refuses at once a game that would only use up the budget.
+    #[cold]
+    fn forecast(&self) -> Result<()> {
+        let states = states_at_least(self.game, self.aim.ceiling.is_none())?;
+        if states <= MAX_FORECAST {
+            return Ok(());
+        }
+        Err(Error::new(
+            format!(
+                "solving this exactly would take at least {states:.1e} states, and likely more than the `node_budget` of {DEFAULT_BUDGET}"
+            ),
+            format!("{SEARCH_INSTEAD}; or write a `node_budget`, which is spent without a forecast"),
         ))
     }
 

@@ -1,7 +1,7 @@
 //! Monte Carlo tree search. Each simulation deals afresh what the searcher cannot see, and a node stands for what its player sees.
 
 use crate::game::{Action, Game, KeyMap, MAX_PLAYERS, Seeded, Stream, hash};
-use crate::source::Result;
+use crate::source::{Result, work};
 
 /// By player.
 pub type Values = [f32; MAX_PLAYERS];
@@ -45,6 +45,9 @@ pub struct Budget {
 }
 
 pub const UCT_EXPLORATION: f32 = 1.4;
+/// A future of more decisions than this is taken for a loop. Positions that look alike share a node, so the tree can hold one too.
+pub const LONG_FUTURE: usize = 1000;
+const SIMULATIONS_PER_REPORT: u32 = 256;
 
 /// The rest apply where there is chance. Few simulations then meet again, so the tree needs to grow faster and to explore more.
 const HABITUAL_NODES: usize = 24;
@@ -137,6 +140,7 @@ impl Tree {
                 game.options(world, &mut self.options)?;
             }
             let (at, index) = match known {
+                Some(_) if !G::IS_OPEN && self.path.len() > LONG_FUTURE => return Ok(Some(player)),
                 Some(at) => (at, self.select::<G>(&self.nodes[at as usize])),
                 None if let Some(option) =
                     habit(world, &self.options)?.filter(|_| self.nodes.len() < most_nodes || self.nodes.is_empty()) =>
@@ -271,7 +275,10 @@ impl Tree {
         self.begin(seed, E::IS_GUIDE, exploration);
         let (mut world, mut priors, mut options) = (root.clone(), std::mem::take(&mut self.priors), Vec::new());
         game.options(root, &mut options)?;
-        for _ in (0..=simulations).take_while(|_| options.len() > 1) {
+        for done in (0..=simulations).take_while(|_| options.len() > 1) {
+            if done.is_multiple_of(SIMULATIONS_PER_REPORT) {
+                work::report("simulations for a decision", done.into(), simulations.into())?;
+            }
             priors.clear();
             let player =
                 self.descend(game, root, &mut world, |state, options| evaluator.habit(game, state, options))?;

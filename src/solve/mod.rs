@@ -4,6 +4,7 @@ mod branches;
 pub mod cfr;
 pub mod cmaes;
 pub mod exact;
+mod forecast;
 pub mod matrix;
 pub mod mcts;
 #[cfg(feature = "network")]

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{Signed, ToPrimitive};
+use num_traits::{Signed, ToPrimitive, Zero};
 
+/// Repeated squaring would otherwise fill the memory.
+pub const MAX_FRACTION_BITS: u64 = 1 << 18;
 const MAX_DECIMAL_DIGITS: usize = 1000;
 
 /// An exact number of any size. One that fits 64 bits allocates nothing.
@@ -127,7 +129,7 @@ impl Fraction {
 
     /// `None` when dividing by zero.
     pub fn checked_div(&self, other: &Fraction) -> Option<Fraction> {
-        (!other.is_zero()).then(|| self.combine(other, |a, b, c, d| (a * d, b * c), |x, y| x / y))
+        (!other.is_zero()).then(|| self.combine(other, |a, b, c, d| (a * d, b * c), |x, y| big_product(x, &y.recip())))
     }
 
     /// With a fixed number of decimals.
@@ -150,14 +152,41 @@ impl Fraction {
         &self,
         other: &Fraction,
         small: impl Fn(i128, i128, i128, i128) -> (i128, i128),
-        big: impl Fn(BigRational, BigRational) -> BigRational,
+        big: impl Fn(&BigRational, &BigRational) -> BigRational,
     ) -> Fraction {
         if let (Small(a, b), Small(c, d)) = (&self.0, &other.0) {
             let (top, bottom) = small((*a).into(), (*b).into(), (*c).into(), (*d).into());
             return Fraction::ratio(top, bottom);
         }
-        Fraction::from_big(big(self.to_big(), other.to_big()))
+        Fraction::from_big(big(&self.to_big(), &other.to_big()))
     }
+}
+
+/// The library's own takes quadratic time even where one number is short, which one division avoids.
+pub fn gcd(a: &BigInt, b: &BigInt) -> BigInt {
+    let (long, short) = if a.bits() < b.bits() { (b, a) } else { (a, b) };
+    if short.is_zero() {
+        return long.abs();
+    }
+    let rest = long % short;
+    match rest.magnitude().to_u128().zip(short.magnitude().to_u128()) {
+        Some((rest, short)) => rest.gcd(&short).into(),
+        None => rest.gcd(short),
+    }
+}
+
+/// Henrici's method: only what the denominators share can cancel, so adding a short fraction to a long one takes linear time.
+fn big_sum(x: &BigRational, y: &BigRational) -> BigRational {
+    let shared = gcd(x.denom(), y.denom());
+    let (x_rest, y_rest) = (x.denom() / &shared, y.denom() / &shared);
+    let top = x.numer() * y_rest + y.numer() * &x_rest;
+    let cancelled = gcd(&top, &shared);
+    BigRational::new_raw(top / &cancelled, x_rest * (y.denom() / cancelled))
+}
+
+fn big_product(x: &BigRational, y: &BigRational) -> BigRational {
+    let (down, up) = (gcd(x.numer(), y.denom()), gcd(y.numer(), x.denom()));
+    BigRational::new_raw(x.numer() / &down * (y.numer() / &up), x.denom() / up * (y.denom() / down))
 }
 
 impl From<i64> for Fraction {
@@ -174,23 +203,23 @@ impl Default for Fraction {
 }
 
 macro_rules! operator {
-    ($name:ident, $method:ident, $checked:ident, $small:expr) => {
+    ($name:ident, $method:ident, $checked:ident, $small:expr, $big:expr) => {
         impl $name for &Fraction {
             type Output = Fraction;
             #[inline]
             fn $method(self, other: &Fraction) -> Fraction {
                 match self.to_i64().zip(other.to_i64()).and_then(|(a, b)| a.$checked(b)) {
                     Some(whole) => whole.into(),
-                    None => self.combine(other, $small, $name::$method),
+                    None => self.combine(other, $small, $big),
                 }
             }
         }
     };
 }
 
-operator!(Add, add, checked_add, |a, b, c, d| (a * d + c * b, b * d));
-operator!(Sub, sub, checked_sub, |a, b, c, d| (a * d - c * b, b * d));
-operator!(Mul, mul, checked_mul, |a, b, c, d| (a * c, b * d));
+operator!(Add, add, checked_add, |a, b, c, d| (a * d + c * b, b * d), big_sum);
+operator!(Sub, sub, checked_sub, |a, b, c, d| (a * d - c * b, b * d), |x, y| big_sum(x, &-y));
+operator!(Mul, mul, checked_mul, |a, b, c, d| (a * c, b * d), big_product);
 
 impl Neg for &Fraction {
     type Output = Fraction;
@@ -250,8 +279,10 @@ mod tests {
     #[test]
     fn small_arithmetic_agrees_with_big_at_the_edges() {
         let edges = [i64::MIN, i64::MIN + 1, -3, -1, 0, 1, 2, 7, i64::MAX];
-        let all: Vec<_> =
-            edges.iter().flat_map(|&a| [1, 3, i64::MAX].map(|b| Fraction::ratio(a.into(), b.into()))).collect();
+        let all: Vec<_> = edges
+            .iter()
+            .flat_map(|&a| [1, 3, i64::MAX.into(), 6 << 70].map(|b| Fraction::ratio(a.into(), b)))
+            .collect();
         for a in &all {
             assert_eq!(a.floor().to_big(), a.to_big().floor());
             assert_eq!(a.round().to_big(), a.to_big().round());

@@ -13,16 +13,16 @@ mod paths;
 mod schema;
 mod shapes;
 mod syntax;
+pub mod work;
 
 pub use commit::Commit;
 pub use de::{Placed, deserialize_node};
 pub use error::{Error, Errors, Problem, Result, suggest};
 pub use file::{File, Place, read_bytes, read_up_to};
-pub use fraction::Fraction;
+pub use fraction::{Fraction, MAX_FRACTION_BITS, gcd};
 pub use kinds::{Kind, read_kind, tagged_schema};
 pub use node::{Data, Node, Table};
 pub use origin::{Files, Origin};
-
 pub use parse::{FORMAT, Format, parse_key_path, parse_toml, parse_value, read_document};
 pub use paths::{check_inside_root, confine_to, is_same_file, real_path};
 pub use schema::{Schema, either, schema_of};

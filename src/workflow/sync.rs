@@ -10,6 +10,7 @@ use pulldown_cmark::{Event, Parser, Tag};
 use crate::experiment::disk::{check_no_link, check_replaceable, folder_name};
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::render::{Format, Results, SVG_START, escape};
+use crate::simulate::Progress;
 use crate::source::{Error, Errors, File, Place, Problem, Result, read_bytes};
 
 struct Region {
@@ -30,21 +31,27 @@ pub struct Synced {
 }
 
 /// `figures` is the folder for pictures, from each document's own.
-pub fn sync(lab: &Lab, overrides: &Overrides, documents: &[PathBuf], figures: &str) -> Result<Synced> {
+pub fn sync(
+    lab: &Lab,
+    overrides: &Overrides,
+    documents: &[PathBuf],
+    figures: &str,
+    progress: Progress,
+) -> Result<Synced> {
     let mut synced = Synced { overrides: overrides.clone(), ..Synced::default() };
-    Errors::all(documents.iter().map(|document| synced.fill(lab, document, figures)))?;
+    Errors::all(documents.iter().map(|document| synced.fill(lab, document, figures, progress)))?;
     Ok(synced)
 }
 
 impl Synced {
-    fn fill(&mut self, lab: &Lab, document: &Path, figures: &str) -> Result<()> {
+    fn fill(&mut self, lab: &Lab, document: &Path, figures: &str, progress: Progress) -> Result<()> {
         let text = String::from_utf8(read_bytes(document, None)?);
         let file = File::new(
             document,
             text.map_err(|_| Error::new(format!("`{}` is not UTF-8", document.display()), "save it as UTF-8"))?,
         );
         let regions = regions(&file)?;
-        let contents = Errors::all(regions.iter().map(|region| self.content(lab, region, figures)))?;
+        let contents = Errors::all(regions.iter().map(|region| self.content(lab, region, figures, progress)))?;
         let mut text = file.text.clone();
         for (region, content) in regions.iter().zip(contents).rev() {
             let ends_in_crlf = file.text[region.content.start..]
@@ -64,12 +71,13 @@ impl Synced {
         lab: &Lab,
         Region { manifest, name, marker, content }: &Region,
         figures: &str,
+        progress: Progress,
     ) -> Result<String> {
         let path = marker.resolve(manifest);
         let key = path.canonicalize().unwrap_or_else(|_| path.clone());
         if !self.results.contains_key(&key) {
             let experiment = Experiment::load(lab, &path, &self.overrides).map_err(|error| error.or_at(marker))?;
-            self.results.insert(key.clone(), experiment.run(crate::simulate::SILENT)?);
+            self.results.insert(key.clone(), experiment.run(progress)?);
         }
         let results = &self.results[&key];
         let Some(figure) = results.figures.iter().find(|figure| figure.id == *name) else {

@@ -1,14 +1,15 @@
 //! Serves a report on loopback, and runs it again whenever a file that it reads is saved.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::Path;
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use tiny_http::{Header, Method, Request, Response, Server};
 
-use crate::experiment::{Experiment, Lab, Overrides};
+use crate::experiment::Overrides;
 use crate::render::{Format, escape};
+use crate::source::work::set_cancelled;
 use crate::source::{Error, Origin, Result};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -41,6 +42,22 @@ fn answer(request: Request, port: u16, (page, tag): (String, String)) {
     _ = request.respond(headers.fold(Response::from_string(body).with_status_code(status), Response::with_header));
 }
 
+/// Cancels some work as soon as a file that it has read is saved again.
+fn until_stale<T>(origin: &Origin, work: impl FnOnce() -> T) -> T {
+    let (running, ended) = channel::<()>();
+    let result = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+                set_cancelled(origin.has_changed());
+            }
+        });
+        let _running = running;
+        work()
+    });
+    set_cancelled(false);
+    result
+}
+
 impl Watch {
     /// The port 0 stands for any free one.
     pub fn serve(port: u16) -> Result<Watch> {
@@ -68,23 +85,20 @@ impl Watch {
         *self.page.lock().unwrap_or_else(PoisonError::into_inner) = (format!("{page}{script}"), tag);
     }
 
-    /// `tell` hears how each run went.
-    pub fn follow(&self, lab: &Lab, manifest: &Path, overrides: &Overrides, tell: impl Fn(Result<Duration>)) -> ! {
+    /// `make_page` runs the experiment, and `tell` hears how each run went.
+    pub fn follow(
+        &self,
+        overrides: &Overrides,
+        make_page: impl Fn(&Overrides) -> Result<Vec<u8>>,
+        tell: impl Fn(Result<Duration>),
+    ) -> ! {
         let mut last_good = BLANK.to_owned();
         loop {
             // An external game starts afresh too, since its code may be what was edited.
             let mut overrides = overrides.reading_from(Origin::default());
             overrides.programs = overrides.programs.map(|_| Arc::default());
-            let (start, looked) = (Instant::now(), Mutex::new(Instant::now()));
-            let stop_if_stale = |_| {
-                let Some(mut looked) = looked.try_lock().ok().filter(|looked| looked.elapsed() > POLL) else {
-                    return Ok(());
-                };
-                *looked = Instant::now();
-                if overrides.origin.has_changed() { Err(Error::failure("a file has changed", "")) } else { Ok(()) }
-            };
-            let page = Experiment::load_alone(lab, manifest, &overrides)
-                .and_then(|experiment| experiment.page(&experiment.run(&stop_if_stale)?));
+            let start = Instant::now();
+            let page = until_stale(&overrides.origin, || make_page(&overrides));
             match page {
                 Ok(page) => {
                     last_good = String::from_utf8_lossy(&page).into();

@@ -39,7 +39,7 @@ pub fn tail(level: &Level, comparisons: usize) -> f64 {
     ((1.0 - level.as_ref().map_or(0.95, |level| level.to_f64())) / 2.0 / comparisons as f64).max(1e-12)
 }
 
-/// The outputs `value`, `low`, `high`, `sd` and `n` of a slice's probe. Where there can be no interval, a note says why.
+/// The outputs `value`, `low`, `high`, `sd` and `n` of a slice's probe. Where there can be no interval, a note says why, unless the metric is hidden.
 pub fn mean_outputs(slice: &Slice, probe: usize, level: &Level) -> Vec<Vec<Value>> {
     let summary = slice.summary(probe);
     let (mean, variance) = (summary.mean(), summary.variance());
@@ -47,9 +47,13 @@ pub fn mean_outputs(slice: &Slice, probe: usize, level: &Level) -> Vec<Vec<Value
     let ends = match mean.as_ref().zip(slice.quantity(probe)) {
         None => None,
         Some((mean, _)) if is_exact() => Some([mean.to_f64(); 2]),
-        Some((_, quantity)) => of_mean::interval(&summary, quantity, tail(level, slice.comparisons()))
-            .inspect_err(|why| slice.note(format!("the sample cannot support an interval: {why}")))
-            .ok(),
+        Some((_, quantity)) => {
+            let ends = of_mean::interval(&summary, quantity, tail(level, slice.comparisons()));
+            if let (Err(why), false) = (&ends, slice.world.id.starts_with('_')) {
+                slice.note(format!("the sample cannot support an interval: {why}"));
+            }
+            ends.ok()
+        }
     };
     let [low, high] = [0, 1].map(|side| Value::from(ends.map(|ends| tidy(ends[side]))));
     let sd = variance.map(|variance| tidy(variance.to_f64().sqrt()));

@@ -6,7 +6,7 @@ use statrs::function::beta::beta_reg;
 use super::tidy;
 
 /// Up to this many events, Wilson's interval starts too far from none.
-const FEW_EVENTS: f64 = 5.0;
+const FEW_EVENTS: f64 = 10.0;
 
 fn normal_quantile(tail: f64) -> f64 {
     -Normal::standard().inverse_cdf(tail)

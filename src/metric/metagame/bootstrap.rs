@@ -1,12 +1,14 @@
 //! How the equilibrium moves when each pair's games are played again.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use rayon::prelude::*;
 
 use super::Matchups;
 use crate::expr::Value;
 use crate::game::Stream;
 use crate::solve::matrix::approximate_column_mix;
-use crate::source::{Fraction, Problem, Result};
+use crate::source::{Fraction, Problem, Result, work};
 
 /// Above this variance, a binomial is drawn as a normal.
 const NEARLY_NORMAL: f64 = 100.0;
@@ -53,15 +55,17 @@ fn pair_odds(table: &Matchups) -> Result<Vec<(f64, f64)>, Problem> {
 /// For each deck: the ends of a 95% interval on its share, and how often it has any.
 pub fn resample(table: &Matchups, shares: &[Fraction], resamples: u32, seed: u64) -> Result<[Vec<Value>; 3], Problem> {
     let (odds, size) = (pair_odds(table)?, table.len());
+    let begun = AtomicU64::new(0);
     let solve = |number: u32| {
+        work::report("tables resampled", begun.fetch_add(1, Ordering::Relaxed), resamples.into())?;
         let (mut random, mut cells) = (Stream::new(seed, number.into()), vec![0.5; size * size]);
         for ((a, b), &(games, chance)) in table.pairs().zip(&odds) {
             let rate = if games > 0.0 { binomial(games, chance, &mut random) / games } else { random.unit() };
             (cells[a * size + b], cells[b * size + a]) = (rate, 1.0 - rate);
         }
-        approximate_column_mix(&cells, size)
+        Ok(approximate_column_mix(&cells, size))
     };
-    let mixes: Vec<Vec<f64>> = (0..resamples).into_par_iter().map(solve).collect();
+    let mixes: Vec<Vec<f64>> = (0..resamples).into_par_iter().map(solve).collect::<Result<_, Problem>>()?;
     let mut outputs: [Vec<Value>; 3] = Default::default();
     for (deck, share) in shares.iter().map(Fraction::to_f64).enumerate() {
         let mut seen: Vec<f64> = mixes.iter().map(|mix| (mix[deck] / LEAST_SHARE).round() * LEAST_SHARE).collect();

@@ -73,7 +73,7 @@ impl Metric for Metagame {
         let Some(table) = Matchups::read(self, slice)? else { return Ok(slice.missing_outputs()) };
         let by_deck = |values: Vec<Value>| spread(values, &table.rows, slice.labels(&self.rows).len());
         let exact = |values: &[Fraction]| by_deck(values.iter().cloned().map(Value::from).collect());
-        let Equilibria { leximin, least, most } = table.edges.equilibria();
+        let Equilibria { leximin, least, most } = table.edges.equilibria()?;
         let open: Vec<&str> =
             (0..table.len()).filter(|&deck| least[deck] != most[deck]).map(|deck| table.name(deck)).collect();
         if !open.is_empty() {

@@ -3,7 +3,7 @@
 use super::super::branches::Branches;
 use super::{Recall, size};
 use crate::game::{Action, Game, KeyMap, MAX_PLAYERS};
-use crate::source::{Error, Result};
+use crate::source::{Error, Result, work};
 
 const MAX_DEPTH: usize = 5000;
 
@@ -104,6 +104,7 @@ impl<G: Game> Walk<'_, G> {
                 self.megabytes,
             );
         };
+        work::check_wanted()?;
         let (after, mut options) = (path[player], Vec::new());
         game.options(state, &mut options)?;
         let recall =

@@ -17,7 +17,7 @@ pub use sampled::Sampler;
 pub use strategy::{Sets, Strategy, name};
 
 use crate::game::{Game, Key};
-use crate::source::Result;
+use crate::source::{Result, work};
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -161,6 +161,7 @@ fn converge(
         let look = if settings.target.is_some() { done + 1 + done / looks_per_doubling } else { u64::MAX };
         done = milestone.min(look).min(settings.iterations);
         let exploitability = advance(done)?;
+        work::check_wanted()?;
         convergence.extend(exploitability.filter(|_| done == milestone));
         if exploitability.zip(settings.target).is_some_and(|(now, target)| now <= target) {
             break;
@@ -176,7 +177,10 @@ pub fn solve<G: Game>(game: &G, settings: Settings, has_recall: bool) -> Result<
         let named = NamedForm::of(game, settings.megabytes)?;
         let mut regrets = Regrets::new(&named.form, settings.algorithm);
         let (iterations, convergence) = converge(settings, 16, |until| {
-            regrets.run_until(until);
+            for iteration in regrets.done + 1..=until {
+                work::report("iterations", iteration, settings.iterations)?;
+                regrets.run_until(iteration);
+            }
             Ok(Some(exploitability(&named.form, &regrets.average())))
         })?;
         let plans = regrets.average();
@@ -198,7 +202,10 @@ pub fn solve<G: Game>(game: &G, settings: Settings, has_recall: bool) -> Result<
         form.plans(form.sides.iter().map(of).collect())
     };
     let (iterations, convergence) = converge(settings, 4, |until| {
-        sampler.run_until(until, true)?;
+        while sampler.done < until {
+            work::report("deals sampled", sampler.done, settings.iterations)?;
+            sampler.run_until(until.min(sampler.done + sampled::RUN), true)?;
+        }
         Ok(form.as_ref().map(|form| exploitability(form, &plans(form, &sampler))))
     })?;
     Ok(Solved {

@@ -2,11 +2,12 @@
 
 use super::form::{Form, Plan};
 use super::{Algorithm, normalise};
+use crate::source::work;
 
 pub struct Regrets<'a> {
     form: &'a Form,
     algorithm: Algorithm,
-    done: u64,
+    pub done: u64,
     /// Each by player and sequence.
     regrets: Vec<Vec<f64>>,
     odds: Vec<Vec<f64>>,
@@ -31,8 +32,9 @@ impl<'a> Regrets<'a> {
         }
     }
 
+    /// It ends early if the run is cancelled.
     pub fn run_until(&mut self, iterations: u64) {
-        while self.done < iterations {
+        while self.done < iterations && work::check_wanted().is_ok() {
             self.done += 1;
             (0..self.plans.len()).for_each(|player| self.update(player));
         }

@@ -8,8 +8,10 @@ use rayon::prelude::*;
 use super::strategy::{Sets, name};
 use super::{Recall, draw, normalise, size};
 use crate::game::{Action, Game, KeyMap, MAX_PLAYERS, Seeded, Stream, hash};
-use crate::source::{Error, Result};
+use crate::source::{Error, Result, work};
 
+/// Deals sampled at once. Short runs keep the threads' weights close to each other.
+pub const RUN: u64 = 1024;
 const SHARDS: usize = 4096;
 /// Decisions in one traversal. A game that branches more cannot be sampled this way.
 const MAX_VISITS: usize = 20_000_000;
@@ -28,7 +30,7 @@ pub struct Sampler<'a, G> {
     megabytes: f64,
     /// How often the others act at random, so that there is an answer to poor play too.
     tremble: f64,
-    done: u64,
+    pub done: u64,
 }
 
 struct Traversal<'a, G: Game> {
@@ -68,9 +70,8 @@ impl<'a, G: Game> Sampler<'a, G> {
                 traversal.value(state.clone(), luck, Default::default()).map(|_| *spare = traversal.spare)
             })
         };
-        // Short runs keep the threads' weights close to each other.
-        for start in (self.done + 1..=iterations).step_by(1024) {
-            let (mut run, mut spare) = (start..(start + 1024).min(iterations + 1), Vec::new());
+        for start in (self.done + 1..=iterations).step_by(RUN as usize) {
+            let (mut run, mut spare) = (start..(start + RUN).min(iterations + 1), Vec::new());
             match on_all_threads && rayon::current_num_threads() > 1 {
                 true => run.into_par_iter().try_for_each_init(Vec::new, iterate)?,
                 false => run.try_for_each(|iteration| iterate(&mut spare, iteration))?,
@@ -127,6 +128,7 @@ impl<G: Game> Traversal<'_, G> {
         let value = loop {
             let Some(player) = game.to_act(&state) else { break game.payoff(&state, self.player) };
             self.visits += 1;
+            work::check_wanted()?;
             if self.visits > MAX_VISITS {
                 return Err(Error::new(
                     format!("one player's choices in one deal are past the limit of {MAX_VISITS}"),

@@ -13,12 +13,18 @@ struct Tableau {
 
 impl Tableau {
     /// `cells` are from 0 to 1.
-    fn optimal(cells: &[f64], width: usize) -> Tableau {
-        // Slightly different bounds keep ties from sending it round in circles.
-        let bound = |index: usize| 1.0 + 1e-10 * (index as f64 * 0.618_033_988_75).fract();
-        let row = |(index, row): (usize, &[f64])| row.iter().map(|cell| cell + 1.0).chain([bound(index)]).collect();
-        let objective = std::iter::repeat_n(-1.0, width).chain([0.0]).collect();
-        let rows: Vec<Vec<f64>> = cells.chunks(width).enumerate().map(row).chain([objective]).collect();
+    fn of_game(cells: &[f64], width: usize) -> Tableau {
+        let rows = cells.chunks(width).map(|row| row.iter().map(|cell| cell + 1.0).chain([1.0]).collect());
+        Tableau::optimal(rows.collect(), &vec![1.0; width], 1e-10)
+    }
+
+    /// Each row ends in its bound. Those grow by up to `nudge`, each by another amount, so that ties cannot send it round in circles.
+    fn optimal(mut rows: Vec<Vec<f64>>, gains: &[f64], nudge: f64) -> Tableau {
+        let width = gains.len();
+        for (index, row) in rows.iter_mut().enumerate() {
+            row[width] += nudge * (index as f64 * 0.618_033_988_75).fract();
+        }
+        rows.push(gains.iter().map(|gain| -gain).chain([0.0]).collect());
         let height = rows.len() - 1;
         let mut tableau = Tableau { rows, basic: (width..width + height).collect(), free: (0..width).collect() };
         for _ in 0..50 * (width + height) {
@@ -52,19 +58,30 @@ impl Tableau {
         self.rows[row] = lead;
         std::mem::swap(&mut self.basic[row], &mut self.free[column]);
     }
+
+    fn support(self) -> Support {
+        let width = self.free.len();
+        [
+            self.free.into_iter().filter_map(|variable| variable.checked_sub(width)).collect(),
+            self.basic.into_iter().filter(|variable| *variable < width).collect(),
+        ]
+    }
 }
 
+/// `cells` are from 0 to 1.
 pub fn support(cells: &[f64], width: usize) -> Support {
-    let Tableau { basic, free, .. } = Tableau::optimal(cells, width);
-    [
-        free.into_iter().filter_map(|variable| variable.checked_sub(width)).collect(),
-        basic.into_iter().filter(|variable| *variable < width).collect(),
-    ]
+    Tableau::of_game(cells, width).support()
+}
+
+/// For the most gain within some rows, each of which ends in a bound of 0 or more.
+pub fn best_support(rows: &[Vec<f64>], gains: &[f64]) -> Support {
+    // Most bounds are 0 here, and rounding would swamp a smaller nudge.
+    Tableau::optimal(rows.to_vec(), gains, 1e-7).support()
 }
 
 /// The column player's part of an equilibrium, to about eight digits. `cells` are from 0 to 1.
 pub fn approximate_column_mix(cells: &[f64], width: usize) -> Vec<f64> {
-    let (Tableau { rows, basic, .. }, mut weights) = (Tableau::optimal(cells, width), vec![0.0; width]);
+    let (Tableau { rows, basic, .. }, mut weights) = (Tableau::of_game(cells, width), vec![0.0; width]);
     for (row, variable) in rows.iter().zip(basic).filter(|(_, variable)| *variable < width) {
         weights[variable] = row[width].max(0.0);
     }

@@ -7,6 +7,7 @@ mod float;
 mod lifting;
 #[cfg(test)]
 mod properties;
+mod ranges;
 mod tableau;
 
 use num_bigint::BigInt;
@@ -18,7 +19,7 @@ pub use dominance::dominated;
 pub use equilibria::Equilibria;
 pub use float::approximate_column_mix;
 
-use crate::source::Fraction;
+use crate::source::{Fraction, Problem};
 use tableau::Tableau;
 
 /// Payoffs to the row player, who wants more. It has at least one cell.
@@ -38,10 +39,13 @@ pub struct Solution {
 /// The rows that are tight and the columns that are played, as many of one as of the other.
 type Support = [Vec<usize>; 2];
 
-/// The game as a linear program in whole numbers: the most weight on the columns that keeps each row within its bound.
+/// A linear program in whole numbers: the most gain from weights on the columns that keeps each row within its bound.
+#[derive(Clone)]
 struct Program {
     rows: Vec<Vec<BigInt>>,
     bounds: Vec<BigInt>,
+    /// By column. In a game they are all 1.
+    gains: Vec<BigInt>,
     /// Added to every payoff, to make them all positive.
     shift: Fraction,
 }
@@ -62,7 +66,10 @@ fn dot<'a>(a: impl IntoIterator<Item = &'a BigInt>, b: &[BigInt]) -> BigInt {
 
 impl Program {
     fn of(matrix: &Matrix) -> Program {
-        let shift = &Fraction::ONE - &matrix.cells.iter().min().map(Fraction::floor).unwrap_or_default();
+        Program::shifted(matrix, &Fraction::ONE - &matrix.cells.iter().min().map(Fraction::floor).unwrap_or_default())
+    }
+
+    fn shifted(matrix: &Matrix, shift: Fraction) -> Program {
         let whole = |row: &[Fraction]| {
             let row: Vec<BigRational> = row.iter().map(|cell| (cell + &shift).to_big()).collect();
             let common = row.iter().fold(BigInt::one(), |common, cell| match (&common % cell.denom()).is_zero() {
@@ -72,7 +79,7 @@ impl Program {
             (row.iter().map(|cell| cell.numer() * (&common / cell.denom())).collect(), common)
         };
         let (rows, bounds) = matrix.cells.chunks(matrix.width).map(whole).unzip();
-        Program { rows, bounds, shift }
+        Program { rows, bounds, gains: vec![BigInt::one(); matrix.width], shift }
     }
 
     /// The weights of the rows and of the columns that make a support tight.
@@ -81,7 +88,7 @@ impl Program {
         let down = columns.iter().map(|&column| rows.iter().map(|&row| &self.rows[row][column]).collect());
         let (across, down): (Vec<_>, Vec<_>) = (across.collect(), down.collect());
         let (of_rows, of_columns) = rayon::join(
-            || lifting::solve(&down, vec![BigInt::one(); columns.len()]),
+            || lifting::solve(&down, columns.iter().map(|&column| self.gains[column].clone()).collect()),
             || lifting::solve(&across, rows.iter().map(|&row| self.bounds[row].clone()).collect()),
         );
         let spread = |Scaled { tops: few, bottom }, places: &[usize], length: usize| {
@@ -92,16 +99,29 @@ impl Program {
         Some([spread(of_rows?, rows, self.rows.len()), spread(of_columns?, columns, self.rows[0].len())])
     }
 
-    /// The solution that these weights stand for, if they are one.
-    fn verify(&self, [x, y]: [Scaled; 2]) -> Option<Solution> {
+    /// The slack of each row and of each column, if these weights prove each other the best.
+    fn slacks(&self, [x, y]: &[Scaled; 2]) -> Option<[Vec<BigInt>; 2]> {
         let column = |column: usize| self.rows.iter().map(move |row| &row[column]);
         let row_slack: Vec<BigInt> =
             self.rows.iter().zip(&self.bounds).map(|(row, bound)| bound * &y.bottom - dot(row, &y.tops)).collect();
         let column_slack: Vec<BigInt> =
-            (0..y.tops.len()).map(|index| dot(column(index), &x.tops) - &x.bottom).collect();
-        let (x_total, y_total) = (dot(&self.bounds, &x.tops), y.tops.iter().sum::<BigInt>());
+            self.gains.iter().enumerate().map(|(index, gain)| dot(column(index), &x.tops) - gain * &x.bottom).collect();
         let any_negative = [&x.tops, &y.tops, &row_slack, &column_slack].into_iter().flatten().any(Signed::is_negative);
-        if any_negative || y_total.is_zero() || &x_total * &y.bottom != &y_total * &x.bottom {
+        let meet = dot(&self.bounds, &x.tops) * &y.bottom == dot(&self.gains, &y.tops) * &x.bottom;
+        (meet && !any_negative).then_some([row_slack, column_slack])
+    }
+
+    /// The most gain, if this support has it.
+    fn optimum_on(&self, support: &Support) -> Option<Fraction> {
+        let [_, y] = self.weights(support).filter(|weights| self.slacks(weights).is_some())?;
+        Some(ratio(dot(&self.gains, &y.tops), &y.bottom))
+    }
+
+    /// The game's solution that these weights stand for, if they are one.
+    fn verify(&self, weights: [Scaled; 2]) -> Option<Solution> {
+        let ([row_slack, column_slack], [x, y]) = (self.slacks(&weights)?, weights);
+        let (x_total, y_total) = (dot(&self.bounds, &x.tops), y.tops.iter().sum::<BigInt>());
+        if y_total.is_zero() {
             return None;
         }
         Some(Solution {
@@ -121,11 +141,15 @@ impl Program {
         })
     }
 
-    fn solve_from(&self, support: &Support) -> Solution {
-        let proposed = self.weights(support).and_then(|weights| self.verify(weights));
-        proposed
-            .or_else(|| self.verify(Tableau::optimal(self, support).weights(self)))
-            .expect("an optimal basis solves the game")
+    fn solution_on(&self, support: &Support) -> Option<Solution> {
+        self.weights(support).and_then(|weights| self.verify(weights))
+    }
+
+    fn solve_from(&self, support: &Support) -> Result<Solution, Problem> {
+        if let Some(solution) = self.solution_on(support) {
+            return Ok(solution);
+        }
+        Ok(self.verify(Tableau::optimal(self, support)?.weights(self)).expect("an optimal basis solves the game"))
     }
 }
 
@@ -140,7 +164,7 @@ impl Matrix {
     }
 
     /// One equilibrium. There may be others, of the same value.
-    pub fn solve(&self) -> Solution {
+    pub fn solve(&self) -> Result<Solution, Problem> {
         Program::of(self).solve_from(&self.proposed_support())
     }
 }

@@ -35,10 +35,12 @@ fn neither_player_can_do_better_than_the_value() {
     for case in 0..1500 {
         let matrix = random_game(&mut random, case);
         let (program, gone) = (Program::of(&matrix), dominated(&matrix));
-        let proposal = program.weights(&matrix.proposed_support()).and_then(|weights| program.verify(weights));
+        let proposal = program.solution_on(&matrix.proposed_support());
         assert!(proposal.is_some() || case % 5 == 4, "floating point should settle case {case}");
         needed_pivots += usize::from(proposal.is_none());
-        for Solution { value, mixes, shortfalls } in [matrix.solve(), program.solve_from(&Support::default())] {
+        for Solution { value, mixes, shortfalls } in
+            [matrix.solve(), program.solve_from(&Support::default())].map(Result::unwrap)
+        {
             let column = |index: usize| matrix.cells.iter().skip(index).step_by(matrix.width);
             let of_column = |index| column(index).zip(&mixes[0]).map(|(cell, share)| cell * share).sum::<Fraction>();
             let gaps: [Vec<Fraction>; 2] = [
@@ -82,7 +84,7 @@ fn no_equilibrium_lies_outside_the_ranges_or_is_more_even_than_the_leximin() {
             (cells[a * size + b], cells[b * size + a]) = (edge.into(), (-edge).into());
         }
         let matrix = Matrix { cells, width: size };
-        let Equilibria { leximin, least, most } = matrix.equilibria();
+        let Equilibria { leximin, least, most } = matrix.equilibria().unwrap();
         let holds = |mix: &[Fraction]| against_columns(&matrix, mix).iter().all(|payoff| *payoff <= Fraction::ZERO);
         assert!(is_mix(&leximin) && holds(&leximin));
         several += usize::from(least != most);
