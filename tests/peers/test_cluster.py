@@ -134,3 +134,17 @@ def test_tls_settings_are_passed_through(book):
         assert address.startswith("tls://")
         book.ashlab("run", *flags(book, address), exits=3)
         assert book.results(*flags(book, address), *tls)["fights"] == 6 * 48 * 100
+
+
+@pytest.mark.parametrize(
+    ("pretence", "said"),
+    [
+        ("import platform; platform.python_version = lambda: '3.0.1'", "this machine has 3.0.1"),
+        ("import distributed, importlib.metadata as m; m.version = lambda _: '2023.1.0'", "it needs 2024.1 or later"),
+    ],
+)
+def test_versions_are_checked_before_any_work_is_sent(book, pretence, said):
+    book.write("other", f'#!/bin/sh\nsource=$2; shift 2\nexec {sys.executable} -c "{pretence}\n$source" "$@"')
+    (book.folder / "other").chmod(0o755)
+    with cluster(book.folder / "far") as (address, *_):
+        assert said in book.ashlab("run", "m.toml", "--cluster", address, "--python", "./other", exits=3).stderr

@@ -138,3 +138,27 @@ fn the_files_that_a_manifest_names() {
         .ashlab(&["run", "gbk.toml"])
         .refuses(&["gbk.toml:2:10", "UTF-8"]);
 }
+
+#[test]
+fn one_slip_of_syntax_is_one_error_on_its_own_line() {
+    let rest = "\n\n[metrics]\na = { formula = '1' }\nb = 2\n[data]\nd.values = [1]\n";
+    let project = Project::empty();
+    for (slip, parts) in [
+        ("seeds = { from = 1, count = 4", ["m.toml:2:9", "missing `}`"]),
+        ("seeds = [1, 2", ["m.toml:2:9", "missing `]`"]),
+        ("policies.p.rules = [\n{ if = 'a',\n{ if = 'b' },\n]", ["m.toml:3:1", "missing `}`"]),
+        ("seeds = { from = 'a, count = 4 }", ["m.toml:2:", "string"]),
+        ("seeds = { from = 1, count = 4,000 }", ["m.toml:2:", "write 4000"]),
+        ("seeds.count = 4,000", ["m.toml:2:", "write 4000"]),
+        ("seeds.count = '4,000'", ["m.toml:2:", "write 4000"]),
+        ("seeds.count = 5e6", ["m.toml:2:15", "write 5000000"]),
+    ] {
+        let ran = project.attempt(&format!("{slip}{rest}"));
+        assert_eq!(ran.err.matches("error:").count(), 1, "{}", ran.err);
+        ran.refuses(&parts);
+    }
+    project
+        .write("m.toml", "format = 1\nseeds.count = 1")
+        .ashlab(&["run", "--set", "seeds.count=4,000"])
+        .refuses(&["write 4000"]);
+}

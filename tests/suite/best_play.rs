@@ -221,3 +221,13 @@ fn the_shipped_networks_pass_their_thresholds() {
         .exits(0);
     }
 }
+
+#[test]
+fn black_wins_go_on_two_by_two_once_the_move_limit_allows() {
+    let project = Project::empty();
+    project.write("g.spec.toml", "format = 1\nkind = 'board'\ngo.size = 2");
+    let body = "spec = 'g.spec.toml'\nmetrics.b.kind = 'best_play'";
+    assert_eq!(numbers(&project.results(body), "b.value"), [0.0]);
+    let knobs = "knobs.moves = { path = 'go.move_limit', set = [12] }\nknobs.komi = { path = 'go.komi', set = [0, 1] }";
+    assert_eq!(numbers(&project.results(&format!("{body}\n{knobs}")), "b.value"), [1.0, 0.0]);
+}

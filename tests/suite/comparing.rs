@@ -1,7 +1,5 @@
 //! `ashlab diff`.
 
-use std::process::Command;
-
 use serde_json::json;
 
 use crate::project::{ASH, Project};
@@ -61,23 +59,13 @@ fn a_change_of_luck_alone_seldom_moves_a_cell() {
 fn the_working_copy_is_compared_with_a_revision() {
     let project = project();
     project.ashlab(&["diff", "m.toml"]).refuses(&["no revision `HEAD`"]);
-    let git = |words: &[&str]| {
-        let status = Command::new("git")
-            .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
-            .args(words)
-            .current_dir(project.path(""))
-            .output();
-        assert!(status.unwrap().status.success());
-    };
-    for words in [&["init"][..], &["add", "."], &["commit", "-m", "first"]] {
-        git(words);
-    }
+    project.commit();
     assert_eq!(project.ashlab(&["diff"]).exits(0).out, "Nothing changed.\n");
     project
         .edit("ash.spec.toml", "damage = 14", "damage = 15")
         .edit("ash.encounters.toml", "= 50", "= 51")
         .edit("m.toml", "warn_if", "fail_if");
-    git(&["commit", "-am", "second"]);
+    project.commit();
     let said = project.ashlab(&["diff", "m.toml", "--rev", "HEAD~1"]).exits(1).out;
     assert!(
         ["| encounters.e0.params.enemy_hp | 50 | 51 |", "| came | SLOW (hard)", "win.value"]
@@ -88,4 +76,16 @@ fn the_working_copy_is_compared_with_a_revision() {
     project.write("new.toml", project.read("m.toml"));
     assert!(project.ashlab(&["diff", "new.toml", "--rev", "HEAD~1"]).exits(1).out.contains("| 14 | 15 |"));
     project.ashlab(&["diff", "--rev=--help"]).refuses(&["no revision"]);
+}
+
+#[test]
+fn a_knob_that_hides_a_change_is_named() {
+    let project = project();
+    project.edit("m.toml", "metrics =", "knobs.k = { path = 'cards.heavy.damage', set = [10, 14] }\nmetrics =");
+    project.edit("ash.spec.toml", "damage = 14", "damage = 15");
+    project
+        .ashlab(&["diff", "m.toml", "old.spec.toml"])
+        .exits(0)
+        .says(&["not among a knob's", "cards.heavy.damage = 15 (k)"]);
+    project.ashlab(&["diff", "m.toml", "old.spec.toml", "--only", "polcy=tank"]).refuses(&["did you mean `policy`?"]);
 }

@@ -134,3 +134,16 @@ fn an_interrupt_ends_the_programs_too() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert_none_left(&project);
 }
+
+#[test]
+fn requests_are_ascii_and_a_program_that_does_not_repeat_is_named() {
+    let steady = project("printf '%s\\n' \"$line\" > request");
+    assert!(
+        !run(steady.edit("g.spec.toml", "params.power", "params.who = '龙🐉'\nparams.power"))
+            .exits(0)
+            .out
+            .contains("repeat")
+    );
+    assert!(steady.read("request").contains(r#""who":"\u9f99\ud83d\udc09""#));
+    run(&project("games=$((games + 1)); power=$((games % 7))")).exits(0).says(&["the program does not repeat"]);
+}

@@ -227,3 +227,17 @@ fn a_manifest_with_no_figures_prints_the_exploitability_beside_the_values() {
     let printed = Project::from("thinking").ashlab(&["run", "exchange.toml"]).exits(0).out;
     assert!(printed.contains("solved.value") && printed.contains("solved.exploitability"), "{printed}");
 }
+
+#[test]
+fn a_tree_may_end_its_payoffs_with_a_comma_and_a_normal_form_is_refused_by_name() {
+    let project = Project::empty();
+    project.write(
+        "c.efg",
+        r#"EFG 2 R "t, }" { "A" "B" } "" p "" 1 1 "" { "u" "d" } 0 p "" 2 1 "" { "l" "r" } 0
+        t "" 1 "" { 2, -2,} t "" 2 "" { -1, 1 } p "" 2 1 0 t "" 2 t "" 3 "" { 1, -1, }"#,
+    );
+    let value = numbers(&project.results("spec = 'c.efg'\nmetrics.s.kind = 'cfr'"), "s.value")[0];
+    assert!((value - 0.2).abs() < 1e-3, "{value}");
+    project.write("c.nfg", "NFG 1 R").attempt("spec = 'c.nfg'").refuses(&["`.nfg`", "normal form"]);
+    project.ashlab(&["export", "c.nfg"]).refuses(&["`.nfg`"]);
+}

@@ -32,6 +32,15 @@ impl Ran {
         self
     }
 
+    /// All these are in what it printed, on either stream.
+    #[track_caller]
+    pub fn says(self, parts: &[&str]) -> Ran {
+        for part in parts {
+            assert!(self.out.contains(part) || self.err.contains(part), "no `{part}` in:\n{}\n{}", self.out, self.err);
+        }
+        self
+    }
+
     pub fn json(&self) -> Json {
         serde_json::from_str(&self.out).unwrap()
     }
@@ -86,6 +95,32 @@ impl Project {
 
     pub fn ashlab(&self, arguments: &[&str]) -> Ran {
         ashlab(self.0.path(), arguments)
+    }
+
+    #[track_caller]
+    pub fn git(&self, words: &[&str]) -> &Project {
+        let settings = ["user.name=test", "user.email=test@example.com", "protocol.file.allow=always"];
+        let mut git = Command::new("git");
+        let ran = git
+            .args(settings.iter().flat_map(|setting| ["-c", setting]))
+            .args(words)
+            .current_dir(self.path(""))
+            .output()
+            .unwrap();
+        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+        self
+    }
+
+    #[track_caller]
+    pub fn commit(&self) -> &Project {
+        self.git(&["init"]).git(&["add", "-A"]).git(&["commit", "-m", "all"])
+    }
+
+    #[cfg(unix)]
+    pub fn link(&self, link: &str, target: &str) -> &Project {
+        std::fs::create_dir_all(self.path(link).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, self.path(link)).unwrap();
+        self
     }
 
     /// Writes `m.toml`, whose body starts on line 2, and runs it.

@@ -44,3 +44,26 @@ fn a_bad_marker_changes_no_document() {
         assert_eq!(project.read("a.md"), good);
     }
 }
+
+#[test]
+fn a_marker_in_any_kind_of_code_is_left_alone() {
+    let project = Project::empty();
+    project.write("m.toml", "format = 1\nmetrics.x = 7");
+    let region = |content: &str| format!("<!-- ashlab: m.toml x -->{content}<!-- /ashlab -->");
+    for frame in ["- ```\n  @\n  ```", "Text\n\n    @", "1. > ~~~\n   > @", "``a\n` @ ``", "````\n```\n@\n````"] {
+        let document = |real: &str| {
+            format!("{}\n\nReal: {}\n\n- item\n\n    {1}\n", frame.replace('@', &region("EXAMPLE")), region(real))
+        };
+        project.write("d.md", document("STALE")).ashlab(&["sync", "d.md", "--check"]).exits(1);
+        project.ashlab(&["sync", "d.md"]).exits(0);
+        assert_eq!(project.read("d.md"), document("7"));
+    }
+}
+
+#[test]
+fn a_picture_of_the_users_is_not_replaced() {
+    let (project, picture) = (Project::from("book"), "ashlab-figures/3.1-minimax/heatmap.svg");
+    project.write("d.md", "<!-- ashlab: 3.1-minimax.toml heatmap --><!-- /ashlab -->").write(picture, "<svg/>");
+    project.ashlab(&["sync", "d.md"]).refuses(&["heatmap.svg", "not written by ashlab"]);
+    assert_eq!(project.read(picture), "<svg/>");
+}

@@ -30,7 +30,7 @@ fn it_narrows_the_ash_decks_band_on_fresh_seeds() {
 }
 
 #[test]
-fn on_a_small_grid_it_finds_the_true_best_with_a_tenth_of_the_fights() {
+fn on_a_small_grid_it_finds_the_best_that_is_sure_with_a_tenth_of_the_fights() {
     let levers =
         [("strike.damage", 6, 4, 10), ("heavy.damage", 14, 9, 15), ("jab.damage", 3, 2, 5), ("heavy.cost", 2, 2, 3)];
     let knobs = levers.iter().enumerate().map(|(index, (path, _, from, to))| {
@@ -44,13 +44,16 @@ fn on_a_small_grid_it_finds_the_true_best_with_a_tenth_of_the_fights() {
         knobs.collect::<String>()
     );
     let project = Project::from("book");
-    let whole = project.results(&format!(
-        "{body}best = 'min({} where {goal} over k0, k1, k2, k3)'",
-        distance.collect::<Vec<_>>().join(" + ")
-    ));
     let tuned = tune(&project, &body, &["--json"]).exits(0).json();
-    assert_eq!((&tuned["method"], &tuned["rejected"]), (&json!("grid"), &json!(0)));
-    assert!((tuned["distance"].as_f64().unwrap() - numbers(&whole, "best")[0]).abs() < 1e-6, "{tuned}");
+    let (distance, found) = (distance.collect::<Vec<_>>().join(" + "), tuned["distance"].as_f64().unwrap());
+    let with_room = "band < 220 and all(240 <= mean <= 760 over policy)";
+    let whole = project.results(&format!(
+        "{body}best = 'min({distance} where {goal} over k0, k1, k2, k3)'
+        nearer = 'count({distance} < {found} - 0.001 and {with_room} over k0, k1, k2, k3)'"
+    ));
+    // Of the nearer points that meet the goal with room for their intervals, each has to have failed on fresh seeds.
+    assert!(tuned["method"] == "grid" && found >= numbers(&whole, "best")[0], "{tuned}");
+    assert!(numbers(&whole, "nearer")[0] <= tuned["rejected"].as_f64().unwrap(), "{tuned}");
     assert!(10 * tuned["fights"].as_u64().unwrap() < whole["fights"].as_u64().unwrap(), "{tuned}");
     assert_eq!(tune(&project, &body, &["--json", "--jobs", "1"]).json(), tuned);
 }
