@@ -33,6 +33,9 @@ pub enum Command {
     New {
         #[arg(default_value = ".")]
         folder: PathBuf,
+        /// The kind of game to write
+        #[arg(long, value_enum, default_value_t, conflicts_with_all = ["pricing", "from"])]
+        genre: crate::workflow::Genre,
         /// Write the card-pricing report for this spec instead
         #[arg(long, value_name = "SPEC")]
         pricing: Option<PathBuf>,
@@ -115,6 +118,15 @@ pub enum Command {
     },
     /// Print one fight, play by play
     Replay(Replay),
+    /// Print every fight as a row of CSV
+    Fights {
+        manifest: PathBuf,
+        /// One more column: a formula on the end of the fight
+        #[arg(long, value_name = "FORMULA")]
+        column: Vec<String>,
+        #[command(flatten)]
+        changes: Changes,
+    },
     /// Fill the marked regions of Markdown files with current tables, figures and numbers
     Sync {
         #[arg(required = true, value_name = "DOC.md")]

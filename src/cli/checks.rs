@@ -1,5 +1,6 @@
 //! `ashlab validate`, `ashlab test` and `ashlab sync`.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -13,26 +14,35 @@ use crate::simulate::Family;
 use crate::source::{Errors, Result};
 use crate::workflow::run_rule_tests;
 
-fn validate_one(lab: &Lab, path: &Path) -> Result<()> {
+/// Gives the warnings.
+fn validate_one(lab: &Lab, path: &Path) -> Result<Vec<String>> {
     match FileKind::of(path) {
-        FileKind::Manifest => Experiment::load(lab, path, &Overrides::default())?.rehearse(),
-        FileKind::Spec => Family::check(&lab.read_spec(path, None)?, None),
-        FileKind::Test => run_rule_tests(lab, path).map(drop),
-        FileKind::Policies => {
-            lab.read(FileKind::Policies, path, None)?.get("policies").map(PolicySet::read).transpose().map(drop)
+        FileKind::Spec => return Family::check(&lab.read_spec(path, None)?, None),
+        FileKind::Manifest => {
+            let experiment = Experiment::load(lab, path, &Overrides::default())?;
+            return experiment.rehearse().map(|()| experiment.warnings());
         }
-        FileKind::Encounters | FileKind::Protocol => lab.read(FileKind::Encounters, path, None).map(drop),
+        FileKind::Test => _ = run_rule_tests(lab, path)?,
+        FileKind::Policies => {
+            _ = lab.read(FileKind::Policies, path, None)?.get("policies").map(PolicySet::read).transpose()?
+        }
+        FileKind::Encounters | FileKind::Protocol => _ = lab.read(FileKind::Encounters, path, None)?,
     }
+    Ok(Vec::new())
 }
 
 pub fn validate(lab: &Lab, paths: &[PathBuf]) -> Result<()> {
-    let files = discover(paths, &FileKind::ALL)?;
-    Errors::all(
-        files
-            .iter()
-            .map(|path| Bar::during(|_| validate_one(lab, path)).inspect(|()| print(format!("ok {}", path.display())))),
-    )
-    .map(drop)
+    let mut warned = HashSet::new();
+    let validate = |path: &PathBuf| {
+        let warnings = Bar::during(|_| validate_one(lab, path))?;
+        warnings
+            .into_iter()
+            .filter(|text| warned.insert(text.clone()))
+            .for_each(|text| remark(format!("warning: {text}")));
+        print(format!("ok {}", path.display()));
+        Ok(())
+    };
+    Errors::all(discover(paths, &FileKind::ALL)?.iter().map(validate)).map(drop)
 }
 
 pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {

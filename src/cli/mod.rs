@@ -3,6 +3,7 @@
 mod arguments;
 mod cache;
 mod checks;
+mod fights;
 mod iterate;
 mod progress;
 mod replay;
@@ -91,10 +92,13 @@ impl Lab {
             Command::Cache { out, prune } => cache::cache(&out, prune)?,
             Command::Work => print(self.work(&std::io::read_to_string(std::io::stdin()).unwrap_or_default())),
             Command::Validate { paths } => checks::validate(self, &paths)?,
+            Command::Fights { manifest, column, changes } => {
+                fights::fights(self, &manifest, &column, &base.with_flags(&changes.set, &changes.only)?)?
+            }
             Command::Replay(arguments) => replay::replay(self, &arguments, base)?,
-            Command::New { folder, pricing, from, encoding } => {
+            Command::New { folder, genre, pricing, from, encoding } => {
                 let sheet = from.as_deref().map(|sheet| Starter::Sheet(sheet, encoding.as_deref()));
-                let starter = sheet.or(pricing.as_deref().map(Starter::Pricing)).unwrap_or(Starter::Game);
+                let starter = sheet.or(pricing.as_deref().map(Starter::Pricing)).unwrap_or(Starter::Game(genre));
                 scaffold(self, &folder, starter)?.iter().for_each(|file| print(format!("wrote {}", file.display())));
                 print(format!("next: ashlab run {}", crate::render::for_shell(&folder.to_string_lossy())));
             }

@@ -7,6 +7,7 @@ use super::print;
 use super::progress::Bar;
 use crate::array::ORIGIN;
 use crate::experiment::{Experiment, Lab, Overrides};
+use crate::game::Finals;
 use crate::render::{Format, escape, tell};
 use crate::source::{Error, FORMAT, Place, Problem, Result};
 
@@ -34,7 +35,7 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
     let seed = arguments.seed.map_or_else(|| experiment.first_seed(&position), Ok)?;
     let replay = simulator.replay(&position, seed)?;
     drop(bar);
-    let (outcome, [turns, played, dealt, hp]) = (replay.outcome.name(), replay.finals);
+    let (outcome, Finals { turns, played, dealt, hp }) = (replay.outcome.name(), replay.finals);
     if arguments.json {
         let at: serde_json::Value =
             shape.axes.iter().map(|axis| (axis.name(), axis.labels()[position[axis.id]].to_json())).collect();

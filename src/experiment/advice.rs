@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use super::Experiment;
 use crate::array::ORIGIN;
 use crate::expr::{Dims, Formula};
-use crate::simulate::{Battles, Edit, Lineup, Outcomes, Reached};
+use crate::game::battle::Counted;
+use crate::simulate::{Edit, Outcomes, Reached, Simulation};
 use crate::source::{Data, Node};
 
 const MAX_LISTED: usize = 12;
@@ -17,39 +18,25 @@ pub(super) fn listed(items: impl IntoIterator<Item = String>) -> Option<String> 
 }
 
 impl Experiment {
-    pub(super) fn advice(&self, reached: &Reached, battles: &Battles, outcomes: &Outcomes) -> Vec<String> {
-        let was_never = |thing: usize| outcomes.happened.get(thing) != Some(&true);
+    pub(super) fn advice(&self, reached: &Reached, simulation: &Simulation, outcomes: &Outcomes) -> Vec<String> {
+        let was_never = |thing: Counted| !outcomes.has_happened(&thing);
         let cards = self.grid.spec.iter().flat_map(|spec| spec.get("cards")).flat_map(Node::entries);
         let playable =
             cards.filter(|(_, card)| card.get("unplayable").is_none_or(|flag| flag.data != Data::Bool(true)));
-        let unplayed =
-            playable.filter(|(id, _)| !was_never(battles.card_count(id)) && was_never(battles.card_count(id) + 1));
-        let undrawn = reached.in_decks.iter().filter(|id| was_never(battles.card_count(id)));
-        let playing: BTreeSet<usize> = match &self.lineup {
-            Some(Lineup::Encounters { members, .. }) => members.iter().map(|member| member.entry).collect(),
-            _ => battles
-                .shape
-                .positions(&ORIGIN)
-                .flat_map(|position| battles.members(&position))
-                .flatten()
-                .map(|member| member.entry)
-                .collect(),
-        };
-        let policies = self
-            .grid
-            .manifest
-            .get("policies")
-            .into_iter()
-            .flat_map(Node::keys)
-            .enumerate()
-            .filter(|(entry, _)| playing.contains(entry));
-        let unfired = policies.flat_map(|(entry, id)| {
-            battles
-                .rule_counts(entry)
-                .enumerate()
-                .filter(|(_, thing)| was_never(*thing))
-                .map(move |(rule, _)| format!("policies.{id}.rules.{rule}"))
-        });
+        let unplayed = playable
+            .filter(|(id, _)| !was_never(Counted::Drawn((*id).into())) && was_never(Counted::Played((*id).into())));
+        let undrawn = reached.in_decks.iter().filter(|id| was_never(Counted::Drawn((*id).clone())));
+        let lineup = self.lineup.as_ref().map(|lineup| lineup.axes()).unwrap_or_default();
+        let seatings = lineup.positions(&ORIGIN).flat_map(|position| simulation.seating(&position));
+        let playing: BTreeSet<usize> = seatings.map(|seating| seating.measured().entry).collect();
+        let set = simulation.base_policies().ok();
+        let unfired = set
+            .iter()
+            .flat_map(|set| playing.iter().map(move |entry| (set.id(*entry), set.rule_count(*entry))))
+            .flat_map(|(id, rules)| {
+                let unfired = (0..rules).filter(move |rule| was_never(Counted::Fired(id.into(), *rule)));
+                unfired.map(move |rule| format!("policies.{id}.rules.{rule}"))
+            });
         let lists = [
             ("unread", listed(self.unread_paths(reached))),
             ("unfired", listed(unfired)),
@@ -58,7 +45,18 @@ impl Experiment {
         ];
         let correlated = reached.uses_minstd && !self.names.estimates.is_empty();
         let notes = lists.into_iter().filter_map(|(key, list)| Some(self.lang.phrase(key, &[&list?])));
-        notes.chain(correlated.then(|| self.lang.word("minstd").into())).collect()
+        reached
+            .warnings
+            .iter()
+            .cloned()
+            .chain(notes)
+            .chain(correlated.then(|| self.lang.word("minstd").into()))
+            .collect()
+    }
+
+    /// About keys of the spec that do nothing where they stand.
+    pub fn warnings(&self) -> Vec<String> {
+        self.survey.iter().flat_map(|survey| survey.reached.warnings.clone()).collect()
     }
 
     /// The paths that a knob changes and that no fight reads, each with its knob.

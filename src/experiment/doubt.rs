@@ -52,7 +52,10 @@ impl Experiment {
             }
         }
         read.retain(|&symbol| {
-            let (about, is_fixed) = (&names.about[symbol], names.simulated.contains(&(symbol, Simulated::Games)));
+            let (about, is_fixed) = (
+                &names.about[symbol],
+                names.simulated.iter().any(|(known, what)| *known == symbol && matches!(what, Simulated::Games)),
+            );
             let has_interval = names.estimates.iter().any(|&estimate| (estimate..=estimate + 2).contains(&symbol));
             about.is_sampled && about.symbol.ty.is_number() && !is_fixed && !has_interval
         });

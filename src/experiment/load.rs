@@ -1,12 +1,13 @@
 //! Reading a manifest and the files that it names, each checked against its schema.
 
-use crate::simulate::Edit;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{FileKind, Lab};
 use crate::game::battle::spec::with_sheets;
-use crate::source::{Error, Errors, File, Node, Origin, Place, Result, is_same_file, read_document};
+use crate::game::battle::{position_of, with_defaults};
+use crate::simulate::{Edit, Family, Operation};
+use crate::source::{Error, Errors, File, Node, Origin, Place, Problem, Result, is_same_file, read_document};
 
 const MAX_EXTENDS: usize = 32;
 const ONLY_IF_INHERITED: [&str; 3] = ["thresholds", "figures", "reports"];
@@ -72,7 +73,34 @@ impl Lab {
         let mut errors = Errors::default();
         let manifest = self.read_manifest(path, Some(&Place::outside(origin)), &mut Vec::new(), &mut errors)?;
         let spec = errors.keep(self.read_named(FileKind::Spec, manifest.get("spec"))).flatten();
-        errors.check().map(|()| Loaded { manifest, spec })
+        errors.check()?;
+        let mut loaded = Loaded { manifest, spec };
+        self.start_from_tests(&mut loaded)?;
+        if let Some(objective) = loaded.manifest.get("objective").cloned() {
+            loaded.spec.as_ref().map_or(Ok(()), |spec| Family::Battle.require(spec, "`objective`"))?;
+            loaded.apply(&Edit::new("rules.objective", objective.key_place(), Operation::Set, &objective)?)?;
+        }
+        Ok(loaded)
+    }
+
+    /// Writes in the position of each encounter that has `from_test`. Its own keys win.
+    fn start_from_tests(&self, Loaded { manifest, spec }: &mut Loaded) -> Result<()> {
+        let (Some(mut encounters), Some(spec)) = (manifest.get("encounters").cloned(), spec) else { return Ok(()) };
+        for (name, own) in encounters.clone().entries() {
+            let (Some(file), Some(id)) =
+                (self.read_named(FileKind::Test, own.at(["from_test", "file"]))?, own.at(["from_test", "id"]))
+            else {
+                continue;
+            };
+            let (text, known) = (id.text().unwrap_or_default(), file.get("tests").into_iter().flat_map(Node::keys));
+            let test = file.at(["tests", text]).ok_or_else(|| Problem::unknown("test", text, known).at(&id.place))?;
+            let mut encounter = own.clone();
+            encounter.overlay(&position_of(&with_defaults(&file, test), spec)?, &[]);
+            encounter.overlay(own, &[]);
+            encounters.insert(name, encounter);
+        }
+        manifest.insert("encounters", encounters);
+        Ok(())
     }
 
     /// It goes on after a schema error, so that those of the other files are reported with it.

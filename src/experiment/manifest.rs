@@ -44,9 +44,12 @@ pub struct Manifest {
     pub encounters: Option<Node>,
     /// In place of encounters: the spec's decks play each other.
     pub duel: Option<Placed<DuelSpec>>,
-    /// On a board, in poker or in a tree, policies play each other from every seat. This picks which.
+    /// In a game with seats, policies play each other from every seat. This picks which.
     #[serde(rename = "match")]
     pub pairing: Option<Placed<MatchSpec>>,
+    /// What searching policies try to make highest: a formula on the end of a fight. It replaces the spec's `rules.objective`.
+    #[serde(rename = "objective")]
+    _objective: Option<Formula>,
     /// How `ashlab train` learns this manifest's game.
     #[serde(rename = "train")]
     _train: Option<super::training::TrainSpec>,

@@ -61,6 +61,7 @@ impl Names {
                 }),
             };
         }
+        let notes: indexmap::IndexSet<String> = notes.into_iter().collect();
         let more =
             notes.len().checked_sub(MAX_NOTES_PER_METRIC + 1).map(|more| format!("and {} more like these", more + 1));
         Ok(notes
@@ -95,7 +96,7 @@ impl Experiment {
         if let Some((survey, simulator)) = self.survey.as_ref().zip(trial.simulator()) {
             results.notes.extend(self.many_timeouts(simulator, &sample.outcomes));
             results.notes.extend(simulator.unrepeatable_seed()?.map(|seed| self.lang.phrase("unrepeatable", &[&seed])));
-            let advice = simulator.as_battles().map(|battles| self.advice(&survey.reached, battles, &sample.outcomes));
+            let advice = simulator.card_game().map(|battles| self.advice(&survey.reached, battles, &sample.outcomes));
             results.notes.extend(advice.into_iter().flatten());
             results.replays = self.telling_fights(simulator, &sample.outcomes)?;
         }

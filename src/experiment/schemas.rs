@@ -9,7 +9,7 @@ use super::Lab;
 use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, MetricCommon, MetricEntry, PolicyFile};
 use crate::expr::Formula;
 use crate::game::battle::TestFile;
-use crate::game::battle::spec::CardSpec;
+use crate::game::battle::spec::{CardSpec, FORMAT_1_CARD_KEYS};
 use crate::simulate::{Exchange, Family};
 use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
 
@@ -68,11 +68,19 @@ impl Lab {
                 generator.definitions_mut().insert(FigureEntry::schema_name().into(), figure.into());
             }),
             FileKind::Spec => {
-                // A card may have keys of its own only in a spec that declares some.
+                // A card may have keys of its own only in a spec that declares some, or in an external game.
                 let mut schema = schema_of::<AnySpec>(|_| {});
                 let card = schema["definitions"][&*CardSpec::schema_name()]["properties"].as_object();
                 let keys: Json = card.into_iter().flatten().map(|(key, _)| (key, true)).collect();
-                schema["if"] = json!({ "required": ["card_fields"] });
+                let card = schema["definitions"][&*CardSpec::schema_name()]["properties"].as_object_mut();
+                // A plain value under a later key may be such a field.
+                for (_, rule) in
+                    card.into_iter().flatten().filter(|(key, _)| !FORMAT_1_CARD_KEYS.contains(&key.as_str()))
+                {
+                    let plain = json!({ "type": ["string", "number", "boolean"] });
+                    *rule = json!({ "description": rule["description"], "if": plain, "else": rule });
+                }
+                schema["if"] = json!({ "anyOf": [{ "required": ["card_fields"] }, { "properties": { "kind": { "const": "external" } }, "additionalProperties": true }] });
                 schema["else"]["properties"]["cards"]["additionalProperties"] =
                     json!({ "properties": keys, "additionalProperties": false });
                 schema["else"]["additionalProperties"] = true.into();

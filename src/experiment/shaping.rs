@@ -6,7 +6,7 @@ use super::Experiment;
 use super::advice::listed;
 use crate::array::ORIGIN;
 use crate::expr::Value;
-use crate::game::battle::Outcome;
+use crate::game::Outcome;
 use crate::simulate::{Edit, Family, Knob, Operation, Outcomes, Simulator};
 use crate::source::{Fraction, Node};
 
@@ -111,7 +111,7 @@ impl Experiment {
     pub(super) fn many_timeouts(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Option<String> {
         let phrase = match self.grid.family() {
             Some(Family::External) => "timeouts_or_draws",
-            _ => simulator.as_battles().map(|_| "timeouts")?,
+            _ => simulator.card_game().map(|_| "timeouts")?,
         };
         let cells = outcomes.totals.iter().map(|totals| (totals.outcomes[Outcome::Timeout as usize], totals.games()));
         let cells = cells.enumerate().rev().filter(|(_, (timeouts, _))| *timeouts > 0);

@@ -4,10 +4,11 @@ use super::Experiment;
 use super::plan::Simulated;
 use super::threshold::labels_at;
 use crate::array::{Array, ORIGIN, Position, Shape};
-use crate::expr::{Type, Value};
-use crate::game::battle::Outcome;
+use crate::expr::Type;
+use crate::game::Outcome;
+use crate::game::battle::Counted;
 use crate::render::{Finding, Severity, Suggestion, for_shell, tell};
-use crate::simulate::{Battles, Family, Outcomes, Simulator};
+use crate::simulate::{Family, Outcomes, Simulation, Simulator};
 use crate::source::{Error, Fraction, Result};
 
 /// The events of a fight that a report shows.
@@ -18,29 +19,30 @@ impl Experiment {
         &self,
         what: Simulated,
         shape: Shape,
-        battles: Option<&Battles>,
+        simulation: Option<&Simulation>,
         outcomes: &Outcomes,
     ) -> Result<Array> {
-        let item = what.counted_by().and(shape.axes.last());
+        let items = &shape.axes[shape.axes.len() - what.counted_by().len()..];
+        let policies = simulation.map(Simulation::base_policies).transpose()?;
         let values = shape.positions(&ORIGIN).map(|position| {
-            let cell = outcomes.shape.index(&position);
-            let (totals, label) =
-                (&outcomes.totals[cell], item.map_or(&Value::Missing, |axis| &axis.labels()[position[axis.id]]));
-            let count = |thing: usize| {
-                i128::from(
-                    outcomes.cell_counts.as_ref().and_then(|counts| counts.get(&(cell, thing))).copied().unwrap_or(0),
-                )
-            };
+            let (cell, label) =
+                (outcomes.shape.index(&position), |item: usize| &items[item].labels()[position[items[item].id]]);
+            let (totals, id) = (&outcomes.totals[cell], |item| label(item).text().unwrap_or_default().into());
+            let count = |thing: Counted| Some(i128::from(outcomes.count(cell, &thing)));
             let number = match what {
                 Simulated::Games => Some(totals.games().into()),
                 Simulated::Ended(outcome) => Some(totals.outcomes[outcome as usize].into()),
                 Simulated::Total(index) => Some(totals.sums[index]),
-                Simulated::Card(played) => {
-                    battles.map(|battles| count(battles.card_count(label.text().unwrap_or_default()) + played))
-                }
+                Simulated::Counted(_, counted) => count(counted(id(0))),
+                Simulated::Gained => count(Counted::Gained(id(0), id(1))),
                 Simulated::Fired => {
-                    let rules = battles.map(|battles| battles.own_rules(&position)).transpose()?;
-                    rules.unwrap_or_default().nth(label.to_i64().unwrap_or(0) as usize).map(count)
+                    let entry = simulation
+                        .map(|simulation| simulation.seating(&position))
+                        .transpose()?
+                        .map(|seating| seating.measured().entry);
+                    let rule = label(0).to_i64().unwrap_or(0) as usize;
+                    let policy = policies.as_ref().zip(entry).filter(|(set, entry)| rule < set.rule_count(*entry));
+                    policy.and_then(|(set, entry)| count(Counted::Fired(set.id(entry).into(), rule)))
                 }
             };
             if number.is_some_and(|number| i64::try_from(number).is_err()) {
@@ -66,7 +68,7 @@ impl Experiment {
     /// A fight of each outcome to replay.
     pub(super) fn telling_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Vec<Suggestion>> {
         let mut suggestions = Vec::new();
-        for outcome in [Outcome::Won, Outcome::Lost, Outcome::Timeout, Outcome::Endless] {
+        for outcome in Outcome::ALL {
             let Some((position, seed)) = self.telling(outcomes, outcome)? else { continue };
             let mut words =
                 vec!["ashlab".into(), "replay".into(), self.name.clone(), "--seed".into(), seed.to_string()];
@@ -79,7 +81,7 @@ impl Experiment {
             let told = tell(&replay.entries[..replay.entries.len().min(MAX_TOLD)]);
             let gap = if replay.entries.len() > MAX_TOLD { "\n  …" } else { "" };
             let why =
-                if simulator.as_battles().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
+                if simulator.card_game().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
             suggestions.push(Suggestion {
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
@@ -95,6 +97,7 @@ impl Experiment {
         let Some((position, seed)) = self.telling(outcomes, Outcome::Endless)? else { return Ok(None) };
         let count: u64 = outcomes.totals.iter().map(|totals| totals.outcomes[Outcome::Endless as usize]).sum();
         let members = simulator.replay(&position, seed)?.loop_members().join(", ");
+        let members = if members.is_empty() { "phases".into() } else { members };
         let message = self.lang.phrase("endless_fights", &[&count, &members, &seed]);
         Ok(Some(Finding::new("ENDLESS", Severity::Soft, labels_at(&outcomes.shape, &position), message)))
     }

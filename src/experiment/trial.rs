@@ -9,7 +9,7 @@ use super::plan::Step;
 use super::threshold::Evidence;
 use crate::array::{Array, ORIGIN, Shape, Store};
 use crate::expr::Value;
-use crate::game::battle::Outcome;
+use crate::game::Outcome;
 use crate::metric::{Fights, wilson_interval};
 use crate::render::Finding;
 use crate::simulate::{Fingerprints, Help, Outcomes, Precision, Progress, Simulator};
@@ -145,7 +145,7 @@ impl Trial<'_> {
             let array = experiment.simulated_array(
                 what,
                 shape.clone(),
-                self.simulator().and_then(Simulator::as_battles),
+                self.simulator().and_then(Simulator::card_game),
                 outcomes,
             );
             store.arrays[symbol] = errors

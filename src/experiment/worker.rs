@@ -53,7 +53,7 @@ impl Experiment {
 
     /// The outcomes of no seeds.
     pub(super) fn blank(&self, shape: crate::array::Shape) -> Outcomes {
-        let counts_by_cell = self.names.simulated.iter().any(|(_, what)| what.counted_by().is_some());
+        let counts_by_cell = self.names.simulated.iter().any(|(_, what)| !what.counted_by().is_empty());
         Outcomes::new(shape, &self.names.probes, counts_by_cell)
     }
 }

@@ -77,6 +77,14 @@ fn number(rest: &str, start: usize) -> Result<(Token, usize), Fault> {
     };
     let length = rest.char_indices().find(|next| !continues(next)).map_or(rest.len(), |(at, _)| at);
     let (text, span) = (&rest[..length], start..start + length);
+    // Dice such as `2d6` are a name, which a fight knows.
+    if text
+        .trim_start_matches(|mark: char| mark.is_ascii_digit())
+        .strip_prefix('d')
+        .is_some_and(|sides| sides.starts_with(|mark: char| mark.is_ascii_digit()))
+    {
+        return Ok((Token::Name(text.into()), length));
+    }
     let Some(number) = Fraction::from_decimal(&text.replace('_', "")) else {
         return Err(Fault::of(
             &span,

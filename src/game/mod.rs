@@ -2,12 +2,18 @@
 
 pub mod battle;
 pub mod board;
+mod branches;
+#[cfg(test)]
+pub mod conformance;
 mod key;
+mod outcome;
 pub mod poker;
 mod random;
 pub mod tree;
 
+pub use branches::Branches;
 pub use key::{Key, KeyMap};
+pub use outcome::{Finals, Outcome, payoff_as_fraction};
 pub use random::{Chance, Seeded, Source, Stream, hash, hash_text};
 
 use crate::source::Result;
@@ -16,6 +22,7 @@ use crate::source::Result;
 pub type Action = u32;
 
 pub const MAX_PLAYERS: usize = 6;
+pub const SEATS: [&str; MAX_PLAYERS] = ["first", "second", "third", "fourth", "fifth", "sixth"];
 
 /// The fixed rules of a game. All that changes in play is in the state.
 pub trait Game: Sync {

@@ -4,8 +4,9 @@ use serde::Deserialize;
 use super::intervals::tidy;
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Type, Value};
+use crate::game::SEATS;
 use crate::policy::{Maximise, Playable};
-use crate::simulate::{AnyGame, SEATS, with_game};
+use crate::simulate::{AnyGame, with_game};
 use crate::solve::exact::Solver;
 use crate::solve::review::review;
 use crate::source::{Error, Fraction, Problem, Result};
@@ -13,13 +14,13 @@ use crate::source::{Error, Fraction, Problem, Result};
 const MAX_MISTAKES: usize = 1000;
 
 /// Exact best play in a battle or on a board, for each encounter and knob value. Shuffles count as uniform.
-/// Outputs: `win`, the chance of a win, or `hp`; on a board also `value`, which is 1, 0 or -1 for the first player; and `states`.
+/// Outputs: `win`, the chance of a win, or `hp`, or `objective`; on a board also `value`, which is 1, 0 or -1 for the first player; and `states`.
 /// With `policies`, each policy's exact `achieved` and its `gap`, and its costliest `mistakes` with their `mistake_cost` over the new dimension `rank`.
 /// On a board those are for each `seat`, against the opponent that exploits it most.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BestPlay {
-    /// The chance of a win, by default; or the expected HP left, where anything but a win counts as 0.
+    /// The chance of a win, by default; the expected HP left, where anything but a win counts as 0; or the expected `objective`.
     #[serde(default)]
     maximise: Maximise,
     /// Also evaluates the manifest's policies exactly. One that searches by chance, or follows a pattern, is missing.
@@ -41,7 +42,7 @@ impl BestPlay {
         let aim = game.aim(self.maximise).map_err(|problem| problem.maybe_at(None))?;
         let mut solver = Solver::new(game, aim, self.node_budget);
         let best = solver.solve()?;
-        let mut outputs = vec![vec![best.clone().max(Fraction::ZERO).into()]];
+        let mut outputs = vec![vec![if G::IS_OPEN { best.clone().max(Fraction::ZERO) } else { best.clone() }.into()]];
         outputs.extend(G::IS_OPEN.then(|| vec![best.clone().into()]));
         outputs.push(vec![solver.table.len().into()]);
         let Some(lineup) = slice.world.lineup.filter(|_| self.policies) else { return Ok(outputs) };
@@ -81,7 +82,7 @@ impl Metric for BestPlay {
             return Err(Error::at(&place, cause, "add `[policies.ID]`, or remove that key"));
         }
         let is_board = !matches!(game, AnyGame::Battle(_));
-        plan.output(if self.maximise == Maximise::Hp { "hp" } else { "win" }, Type::Fraction, &[])?;
+        plan.output(["win", "hp", "objective"][self.maximise as usize], Type::Fraction, &[])?;
         if is_board {
             plan.output("value", Type::Fraction, &[])?;
         }

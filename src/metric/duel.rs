@@ -8,7 +8,7 @@ use crate::source::{Error, Many, Problem, Result};
 
 /// How each deck, or in a match each policy, does against each opponent, over all seats. Outputs: `score`, where a win is 1 and a draw is a half;
 /// `first_edge`, how far above a half the first player scores; each with `_low` and `_high`; `draws`, their share of the games;
-/// and `games`. A draw is a timeout or an endless game.
+/// and `games`. A draw is a tie, a timeout or an endless game.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Duel {

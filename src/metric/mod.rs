@@ -17,6 +17,7 @@ mod nash;
 mod paired;
 mod plan;
 mod quantiles;
+mod seats;
 mod wilson;
 mod win_rate;
 
@@ -67,6 +68,7 @@ impl Metrics {
         metrics.add::<nash::Nash>();
         metrics.add::<metagame::Metagame>();
         metrics.add::<duel::Duel>();
+        metrics.add::<seats::Seats>();
         metrics.add::<best_play::BestPlay>();
         metrics.add::<cfr::Cfr>();
         metrics

@@ -2,6 +2,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Mind;
+use super::kinds::PolicyKind;
 use crate::game::poker::{CALL, Hand, Poker};
 use crate::game::{Action, Agent};
 use crate::source::Result;
@@ -16,6 +17,8 @@ pub struct EquitySpec {
     /// It raises by about the pot with more equity than this: never, by default.
     raise_above: Option<f32>,
 }
+
+impl PolicyKind for EquitySpec {}
 
 impl Agent<Poker> for EquitySpec {
     type Mind = Mind;

@@ -1,7 +1,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Mind, Playable, Player, PolicySet};
+use super::kinds::{PolicyKind, Reads, Setting};
+use super::{Mind, Playable, Player};
 use crate::game::{Action, Agent, Game, Seeded, Stream};
 use crate::solve::mcts::{Budget, Evaluator, LONG_FUTURE, RandomPlayout, UCT_EXPLORATION, Values, payoffs};
 use crate::source::{Error, Placed, Result};
@@ -37,14 +38,20 @@ struct Mcts<G> {
     rollouts: Option<Player<G>>,
 }
 
-impl MctsSpec {
-    pub fn compile<G: Playable>(&self, set: &PolicySet, game: &G) -> Result<Player<G>> {
+impl PolicyKind for MctsSpec {
+    const SEARCHES: bool = true;
+
+    fn reads(&self) -> Reads<'_> {
+        Reads { policy: self.rollouts.as_ref(), ..Reads::default() }
+    }
+
+    fn for_any<G: Playable>(&self, Setting { set, .. }: Setting, game: &G) -> Result<Option<Player<G>>> {
         let rollouts = self.rollouts.as_ref().map(|id| set.player(set.rule_policy(id)?, game)).transpose()?;
         let budget = Budget {
             simulations: simulations(&self.simulations, 1000)?,
             exploration: self.exploration.unwrap_or(UCT_EXPLORATION),
         };
-        Ok(Box::new(Mcts { budget, rollouts }))
+        Ok(Some(Box::new(Mcts { budget, rollouts })))
     }
 }
 
@@ -86,13 +93,13 @@ impl<G: Game> Agent<G> for Mcts<G> {
     fn act(&self, game: &G, state: &G::State, mind: &mut Mind) -> Result<Action> {
         let (mut tree, seed) = (mind.tree.take().unwrap_or_default(), mind.random.next());
         let action = match (&self.rollouts, self.budget.simulations) {
-            (Some(policy), simulations) if simulations == 0 || mind.has_given_up() => policy.act(game, state, mind),
+            (Some(policy), simulations) if simulations == 0 || mind.has_given_up => policy.act(game, state, mind),
             (None, 0) => game.random_action(state, &mut mind.random, &mut mind.actions),
             (Some(policy), simulations) => {
                 let mut playout = Playout { policy, mind, loops: 0 };
                 let action = tree.search(game, state, self.budget, seed, &mut playout)?;
                 if playout.loops > simulations / 10 * 9 {
-                    mind.give_up();
+                    mind.has_given_up = true;
                 }
                 Ok(action)
             }

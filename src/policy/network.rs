@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::kinds::{PolicyKind, Reads, Setting};
 use super::{Playable, Player};
 use crate::source::{Placed, Result};
 
@@ -13,6 +14,18 @@ pub struct NetworkSpec {
     /// Simulations of search for each decision. With 0, the default, it plays its first choice.
     #[schemars(range(max = super::mcts::MAX_SIMULATIONS))]
     simulations: Option<Placed<u32>>,
+}
+
+impl PolicyKind for NetworkSpec {
+    const SEARCHES: bool = true;
+
+    fn reads(&self) -> Reads<'_> {
+        Reads { file: Some(&self.checkpoint), ..Reads::default() }
+    }
+
+    fn for_any<G: Playable>(&self, _: Setting, game: &G) -> Result<Option<Player<G>>> {
+        self.compile(game).map(Some)
+    }
 }
 
 #[cfg(not(feature = "network"))]

@@ -3,6 +3,7 @@ use std::sync::OnceLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::kinds::{PolicyKind, Setting};
 use super::{Maximise, Mind, Playable, Player};
 use crate::game::{Action, Agent};
 use crate::solve::exact::{Solver, Table, best_option};
@@ -12,7 +13,7 @@ use crate::source::{Place, Result};
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OptimalSpec {
-    /// The chance of a win, by default; or the HP left, where anything but a win counts as 0.
+    /// The chance of a win, by default; the HP left, where anything but a win counts as 0; or the `objective`.
     #[serde(default)]
     maximise: Maximise,
     /// The most states to solve: 10,000,000 by default.
@@ -26,10 +27,12 @@ struct Optimal {
     table: OnceLock<Result<Table>>,
 }
 
-impl OptimalSpec {
-    pub fn compile<G: Playable>(self, game: &G, place: &Place) -> Result<Player<G>> {
+impl PolicyKind for OptimalSpec {
+    const SEARCHES: bool = true;
+
+    fn for_any<G: Playable>(&self, Setting { place, .. }: Setting, game: &G) -> Result<Option<Player<G>>> {
         game.aim(self.maximise).map_err(|problem| problem.at(place))?;
-        Ok(Box::new(Optimal { spec: self, place: place.clone(), table: OnceLock::new() }))
+        Ok(Some(Box::new(Optimal { spec: *self, place: place.clone(), table: OnceLock::new() })))
     }
 }
 

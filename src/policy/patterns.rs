@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Mind;
-use crate::game::battle::{Choice, View};
+use super::kinds::{PolicyKind, Setting};
+use super::{Mind, Policy, by_default};
+use crate::game::battle::{Battle, Choice, PLAY, Question, View};
 use crate::source::{Error, MAX_LABELS, Place, Result};
 
 const MAX_TURNS: u32 = 1000;
@@ -22,29 +23,33 @@ pub struct PatternsSpec {
 }
 
 impl PatternsSpec {
-    pub fn checked(self, place: &Place) -> Result<Self> {
-        if (1..=MAX_LABELS).contains(&self.count()) && (1..=MAX_TURNS).contains(&self.turns) {
-            return Ok(self);
+    fn digits(&self, variant: usize) -> impl Iterator<Item = usize> {
+        let base = self.patterns.len();
+        (0..self.turns).rev().map(move |place| variant / base.pow(place) % base)
+    }
+}
+
+impl PolicyKind for PatternsSpec {
+    fn check(&self, place: &Place) -> Result<()> {
+        if (1..=MAX_LABELS).contains(&self.variants()) && (1..=MAX_TURNS).contains(&self.turns) {
+            return Ok(());
         }
         let cause = format!("{} patterns over {} turns make no policy, or too many", self.patterns.len(), self.turns);
         Err(Error::at(place, cause, format!("the limit is {MAX_LABELS} policies")))
     }
 
-    pub fn count(&self) -> usize {
+    fn variants(&self) -> usize {
         self.patterns.len().saturating_pow(self.turns)
     }
 
-    fn digits(&self, variant: usize) -> impl Iterator<Item = usize> {
-        let base = self.patterns.len();
-        (0..self.turns).rev().map(move |place| variant / base.pow(place) % base)
+    fn suffix(&self, variant: usize) -> String {
+        let names = self.digits(variant).filter_map(|digit| self.patterns.get_index(digit));
+        std::iter::once(".").chain(names.map(|(name, _)| name.as_str())).collect()
     }
 
-    pub fn spell(&self, variant: usize) -> String {
-        self.digits(variant).filter_map(|digit| self.patterns.get_index(digit)).map(|(name, _)| name.as_str()).collect()
-    }
-
-    pub fn compile(&self, variant: usize) -> Pattern {
-        Pattern(self.digits(variant).map(|digit| self.patterns[digit].clone()).collect())
+    fn for_cards(&self, setting: Setting, _: &Battle) -> Result<Option<Policy>> {
+        let turns = self.digits(setting.variant).map(|digit| self.patterns[digit].clone());
+        Ok(Some(Policy::Pattern(Pattern(turns.collect()))))
     }
 }
 
@@ -53,22 +58,22 @@ pub struct Pattern(Vec<Arc<[usize]>>);
 impl Pattern {
     #[inline]
     pub fn choose(&self, view: View, mind: &mut Mind) -> Result<Choice> {
-        let (state, frame) = (view.state, view.frame());
-        if !state.side.asks.is_empty() {
-            return super::rules::first_asked(view);
+        let now = &view.state.now;
+        if !matches!(view.question(), Question::Act(offered) if offered >> PLAY & 1 == 1) {
+            return by_default(view, mind);
         }
-        if mind.cursor.0 != state.turns {
-            mind.cursor = (state.turns, 0);
+        if mind.cursor.0 != now.turns {
+            mind.cursor = (now.turns, 0);
         }
-        let slots = self.0.get(state.turn as usize - 1).map_or(&[][..], |slots| slots);
+        let slots = self.0.get((now.turn as usize).wrapping_sub(1)).map_or(&[][..], |slots| slots);
         while let Some(&slot) = slots.get(mind.cursor.1) {
             mind.cursor.1 += 1;
-            if let Some(&card) = state.side.hand.get(slot)
-                && view.can_play(&frame.with_card(card, slot))?
+            if slot < view.cards_for(PLAY).len()
+                && let Some(target) = view.usable(PLAY, slot)?.and_then(|targets| view.each_target(targets).next())
             {
-                return Ok(Choice::Card { slot, target: frame.target });
+                return Ok(Choice::Take { ability: PLAY, slot, target });
             }
         }
-        Ok(Choice::EndTurn)
+        view.passing()
     }
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Member, Mind, Player, Policy, PolicySet, Spec};
-use crate::game::battle::{Battle, Exchange, Outcome};
+use super::kinds::Spec;
+use super::{Member, Player, PolicySet};
+use crate::game::battle::{Battle, View};
 use crate::game::board::{Go, InARow};
 use crate::game::poker::Poker;
 use crate::game::tree::Tree;
-use crate::game::{Action, Agent, Game};
+use crate::game::{Game, Outcome, payoff_as_fraction};
 use crate::solve::cfr::Strategy;
 use crate::solve::exact::Aim;
 use crate::solve::poker::{Pilot, ResolveSpec};
@@ -22,11 +23,12 @@ pub enum Maximise {
     #[default]
     Win,
     Hp,
+    Objective,
 }
 
 pub trait Playable: Game + Sized + 'static {
     /// For messages, like "a battle".
-    const NOUN: &'static str;
+    fn noun(&self) -> &'static str;
 
     /// What best play is after. A game that cannot be solved so says what can solve it.
     fn aim(&self, maximise: Maximise) -> Result<Aim<Self>, Problem> {
@@ -36,15 +38,15 @@ pub trait Playable: Game + Sized + 'static {
                 "use the metric `cfr`, or the policy kind `mcts`",
             ));
         }
-        if maximise == Maximise::Hp {
-            return Err(Problem::new("only a battle has HP", "remove `maximise`"));
+        if maximise != Maximise::Win {
+            return Err(Problem::new("only a battle has HP, or an objective", "remove `maximise`"));
         }
         Ok(Aim { worth: |game, state| Fraction::from(game.payoff(state, 0) as i64), ceiling: None })
     }
 
     /// What a saved strategy has to have been solved for.
     fn signature(&self) -> String {
-        Self::NOUN.into()
+        self.noun().into()
     }
 
     fn strategy_player(&self, strategy: Arc<Strategy>, resolve: Option<&ResolveSpec>) -> Result<Player<Self>> {
@@ -58,39 +60,59 @@ pub trait Playable: Game + Sized + 'static {
 }
 
 impl Playable for Battle {
-    const NOUN: &'static str = "a battle";
+    fn noun(&self) -> &'static str {
+        if self.has_thinkers() { "a battle against a thinking enemy" } else { "a battle" }
+    }
 
     fn aim(&self, maximise: Maximise) -> Result<Aim<Battle>, Problem> {
+        fn wins(view: View) -> i64 {
+            (view.outcome(0) == Some(Outcome::Won)).into()
+        }
         match maximise {
-            _ if self.is_duel() => {
+            _ if self.has_thinkers() => Err(Problem::new(
+                "best play is not defined where players hide things from each other",
+                "use the metric `cfr`, or the policy kind `mcts`",
+            )),
+            _ if self.is_versus() => {
                 Err(Problem::new("a duel has hidden hands, so it has no exact best play", "use the policy kind `mcts`"))
             }
-            Maximise::Win => Ok(Aim {
-                worth: |_, state| i64::from(state.outcome == Some(Outcome::Won)).into(),
-                ceiling: Some(Fraction::ONE),
-            }),
+            Maximise::Win => {
+                Ok(Aim { worth: |battle, state| wins(View { battle, state }).into(), ceiling: Some(Fraction::ONE) })
+            }
             Maximise::Hp => Ok(Aim {
-                worth: |_, state| (i64::from(state.outcome == Some(Outcome::Won)) * state.units[0].hp).into(),
+                worth: |battle, state| (wins(View { battle, state }) * View { battle, state }.finals(0).hp).into(),
                 ceiling: None,
             }),
+            Maximise::Objective if self.has_objective() => {
+                Ok(Aim { worth: |battle, state| payoff_as_fraction(battle.payoff(state, 0)), ceiling: None })
+            }
+            Maximise::Objective => {
+                Err(Problem::new("this game has no objective", "add `objective = \"FORMULA\"` to the manifest"))
+            }
         }
     }
 
     fn own_policy(&self, set: &PolicySet, member: Member) -> Result<Option<Player<Battle>>> {
-        Ok(set.battle_policy(member, self)?.map(|policy| Box::new(policy) as Player<Battle>))
+        Ok(set.for_cards(member, self)?.map(|policy| Box::new(policy) as Player<Battle>))
     }
 }
 
 impl Playable for InARow {
-    const NOUN: &'static str = "a board game";
+    fn noun(&self) -> &'static str {
+        "a board game"
+    }
 }
 
 impl Playable for Go {
-    const NOUN: &'static str = "a board game";
+    fn noun(&self) -> &'static str {
+        "a board game"
+    }
 }
 
 impl Playable for Tree {
-    const NOUN: &'static str = "a tree";
+    fn noun(&self) -> &'static str {
+        "a tree"
+    }
 
     fn signature(&self) -> String {
         format!("a tree with {} players and {} information sets", self.players(), self.information_sets())
@@ -98,7 +120,9 @@ impl Playable for Tree {
 }
 
 impl Playable for Poker {
-    const NOUN: &'static str = "poker";
+    fn noun(&self) -> &'static str {
+        "poker"
+    }
 
     fn signature(&self) -> String {
         Poker::signature(self)
@@ -109,27 +133,6 @@ impl Playable for Poker {
     }
 
     fn own_policy(&self, set: &PolicySet, member: Member) -> Result<Option<Player<Poker>>> {
-        Ok(if let Spec::Equity(equity) = set.entries[member.entry].1.value { Some(Box::new(equity)) } else { None })
-    }
-}
-
-impl Playable for Exchange {
-    const NOUN: &'static str = "a battle against a thinking enemy";
-
-    fn own_policy(&self, set: &PolicySet, member: Member) -> Result<Option<Player<Exchange>>> {
-        let policy = set.battle_policy(member, &self.battle)?.filter(|policy| !matches!(policy, Policy::Rollout(_)));
-        Ok(policy.map(|policy| Box::new(policy) as Player<Exchange>))
-    }
-}
-
-/// Rules are about cards, so in the enemy's seat they pick at random.
-impl Agent<Exchange> for Policy {
-    type Mind = Mind;
-
-    fn act(&self, exchange: &Exchange, state: &<Exchange as Game>::State, mind: &mut Mind) -> Result<Action> {
-        match exchange.to_act(state) {
-            Some(0) => Agent::<Battle>::act(self, &exchange.battle, &exchange.as_seen(state, 0), mind),
-            _ => exchange.random_action(state, &mut mind.random, &mut mind.actions),
-        }
+        Ok(if let Spec::Equity(equity) = set.spec(member.entry) { Some(Box::new(*equity)) } else { None })
     }
 }

@@ -1,27 +1,14 @@
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Mind;
-use super::rules::{Rules, RulesSpec};
+use super::kinds::{PolicyKind, Reads, Setting};
+use super::{Mind, Policy};
 use crate::game::battle::Battle;
 use crate::game::{Action, Agent, Game, Seeded};
 use crate::solve::mcts::LONG_FUTURE;
-use crate::source::{Error, Placed, Problem, Result, work};
+use crate::source::{Error, Placed, Result, work};
 
 const MAX_SAMPLES: u32 = 100_000;
-
-impl Mind {
-    /// Whether a search in this fight has found no way out of a loop. To search on would multiply the loop's cost by its length.
-    pub(super) fn has_given_up(&self) -> bool {
-        self.cursor.1 > 0
-    }
-
-    /// A policy that searches follows no pattern, so the cursor is free, and each fight resets it.
-    pub(super) fn give_up(&mut self) {
-        self.cursor.1 = 1;
-    }
-}
 
 /// Tries each legal play against sampled futures, and takes the one that ends best: a win first, then HP kept.
 /// It values poison, draw and powers, which a ranking by damage scores as nothing.
@@ -36,12 +23,13 @@ pub struct RolloutSpec {
     samples: Option<Placed<u32>>,
 }
 
-impl RolloutSpec {
-    pub fn compile(&self, battle: &Battle, rule_policies: &IndexMap<&str, &RulesSpec>) -> Result<Rollout<Rules>> {
-        let id = &self.finish_with;
-        let rules = rule_policies
-            .get(id.as_str())
-            .ok_or_else(|| Problem::unknown("rule policy", id, rule_policies.keys()).at(&id.place))?;
+impl PolicyKind for RolloutSpec {
+    fn reads(&self) -> Reads<'_> {
+        Reads { policy: Some(&self.finish_with), ..Reads::default() }
+    }
+
+    fn for_cards(&self, setting: Setting, battle: &Battle) -> Result<Option<Policy>> {
+        let rules = setting.set.rules(&self.finish_with)?;
         if let Some(samples) = self.samples.as_ref().filter(|samples| !(1..=MAX_SAMPLES).contains(&samples.value)) {
             return Err(Error::at(
                 &samples.place,
@@ -49,10 +37,10 @@ impl RolloutSpec {
                 format!("the limit is 1 to {MAX_SAMPLES}"),
             ));
         }
-        Ok(Rollout {
+        Ok(Some(Policy::Rollout(Rollout {
             finisher: rules.compile(battle)?,
             samples: self.samples.as_ref().map_or(16, |samples| samples.value),
-        })
+        })))
     }
 }
 
@@ -67,7 +55,7 @@ impl<A> Rollout<A> {
     where
         A: Agent<G, Mind = Mind>,
     {
-        if mind.has_given_up() {
+        if mind.has_given_up {
             return self.finisher.act(game, state, mind).inspect(|_| mind.rule = None);
         }
         let (mut actions, player) = (Vec::new(), game.to_act(state).unwrap_or(0));
@@ -97,7 +85,7 @@ impl<A> Rollout<A> {
         let best = (0..actions.len()).reduce(|best, next| if totals[next] > totals[best] { next } else { best });
         // Where another play avoids the loop, the search is still of use.
         if best == Some(0) && loops[0] == self.samples {
-            mind.give_up();
+            mind.has_given_up = true;
         }
         Ok(best.map_or(usual, |best| actions[best]))
     }

@@ -1,80 +1,109 @@
-use std::hint::select_unpredictable;
+use std::cell::Cell;
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Mind;
-use crate::expr::{Formula, Value};
+use super::kinds::{PolicyKind, Setting};
+use super::lists::{CardList, ListEntry};
+use super::ranking::Ranking;
+use super::{Mind, Policy, by_default};
+use crate::expr::Formula;
 use crate::game::battle::lanes::LaneRule;
-use crate::game::battle::{Battle, Choice, Code, Context, Cost, Frame, Gauge, State, Var, View};
+use crate::game::battle::{Battle, Choice, Code, Context, Gauge, PLAY, Question, State, View, all_hold, each_bit};
 use crate::game::{Action, Agent};
-use crate::source::{Errors, Many, Result};
+use crate::source::{Error, Errors, Many, Place, Placed, Problem, Result};
+
+type Lists = IndexMap<String, Vec<ListEntry>>;
 
 /// A list of rules, tried in order before every play. If none applies, the turn ends. This is the default kind.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RulesSpec {
-    /// Each rule looks at the playable cards for which `if` holds, and plays the one that it prefers.
-    rules: Vec<RuleSpec>,
-    /// Rules for when a card asks which card to discard, exhaust or retrieve; `choice` says which.
-    /// If none applies, the lowest slot is picked.
+    /// Each rule looks at the playable cards for which `if` holds, and plays the one that it prefers. It is required, unless it comes through `like`.
+    rules: Option<Vec<RuleSpec>>,
+    /// Rules for when a card asks for a pick. `asker` is that card, and `choice` says what the pick is for.
+    /// If none applies, the lowest slot is picked, or nothing where that is allowed.
     #[serde(default)]
     choose: Vec<RuleSpec>,
+    /// Lists of cards by name, each from the most wanted, for rules to follow.
+    #[serde(default)]
+    lists: Lists,
 }
 
 /// A rule of a policy. If it reads `target`, it weighs each card against each living enemy.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct RuleSpec {
+    /// The one ability that the rule considers, such as `play`: all that are on offer by default.
+    verb: Option<Placed<String>>,
     /// The rule considers only the cards for which this holds.
     #[serde(rename = "if")]
     condition: Option<Formula>,
+    /// One of the policy's `lists`. The rule considers only its cards, and takes the earliest.
+    list: Option<Placed<String>>,
     /// The card with the highest tuple wins. Ties go to the lowest slot, and then to the leftmost enemy.
     #[serde(default)]
     prefer: Many<Formula>,
-    /// It ends the turn instead of playing the card.
+    /// It ends the turn instead of playing the card. Among `choose` rules, it picks no more, where that is allowed.
     #[serde(default)]
     end_turn: bool,
 }
 
-impl RulesSpec {
-    pub fn len(&self) -> usize {
-        self.rules.len()
+impl PolicyKind for RulesSpec {
+    fn check(&self, place: &Place) -> Result<()> {
+        let missing = || Error::at(place, "the key `rules` is missing", "add `rules = [...]`, or another `kind`");
+        self.rules.as_ref().map(drop).ok_or_else(missing)
     }
 
+    fn rule_count(&self) -> usize {
+        self.rules.as_ref().map_or(0, Vec::len)
+    }
+
+    fn for_cards(&self, _: Setting, battle: &Battle) -> Result<Option<Policy>> {
+        self.compile(battle).map(|rules| Some(Policy::Rules(rules)))
+    }
+}
+
+impl RulesSpec {
     pub fn compile(&self, battle: &Battle) -> Result<Rules> {
-        let context = Context::SEEN.and(Context::CARD).and(Context::PLAY);
-        let all = |rules: &[RuleSpec], context| Errors::all(rules.iter().map(|rule| rule.compile(battle, context)));
-        let (rules, choose) = Errors::both(all(&self.rules, context), all(&self.choose, context.and(Context::CHOICE)))?;
+        let context = Context::POLICY;
+        let all = |rules: &[RuleSpec], context| {
+            Errors::all(rules.iter().map(|rule| rule.compile(battle, &self.lists, context)))
+        };
+        let (rules, choose) = Errors::both(
+            all(self.rules.as_deref().unwrap_or_default(), context),
+            all(&self.choose, context.and(Context::CHOICE)),
+        )?;
         Ok(Rules { rules, choose })
     }
 }
 
-fn varies_by_play(code: &Code) -> bool {
-    use Gauge::{Counter, PlayBlock, PlayCost, PlayDamage, Slot};
-    code.reads_target()
-        || code.reads(|var| {
-            matches!(
-                var,
-                Var::Printed { pile: None, .. } | Var::Gauge(Slot | Counter(_) | PlayDamage | PlayBlock | PlayCost)
-            )
-        })
-}
-
 impl RuleSpec {
-    fn compile(&self, battle: &Battle, context: Context) -> Result<Rule> {
+    fn compile(&self, battle: &Battle, lists: &Lists, context: Context) -> Result<Rule> {
         let condition =
             self.condition.as_ref().map(|condition| battle.compile_formula(condition, context)?.condition());
         let prefer = Errors::all(self.prefer.iter().map(|key| battle.compile_formula(key, context)));
         let (condition, prefer) = Errors::both(condition.transpose(), prefer)?;
-        let (mut eligible, mut gates, mut filters) = (vec![true; battle.cards.len()], Vec::new(), Vec::new());
+        let verb = self.verb.as_ref().map(|id| battle.ability(id).map_err(|problem| problem.at(&id.place)));
+        let abilities = verb.transpose()?.map_or(u32::MAX, |ability| 1 << ability);
+        let list = self.list.as_ref().map(|id| {
+            let entries =
+                lists.get(id.as_str()).ok_or_else(|| Problem::unknown("list", id, lists.keys()).at(&id.place))?;
+            CardList::compile(entries, battle, context)
+        });
+        let list = list.transpose()?;
+        let mut eligible: Vec<_> =
+            (0..=battle.cards.len()).map(|kind| list.as_ref().is_none_or(|list| list.has(kind))).collect();
+        let (mut gates, mut filters) = (Vec::new(), Vec::new());
         for part in condition.iter().flat_map(Code::conjuncts) {
             match part.by_kind() {
                 Some(holds) => {
+                    let holds = holds.into_iter().chain([part.without_a_card()]);
                     eligible.iter_mut().zip(holds).for_each(|(eligible, holds)| *eligible &= holds.is_true())
                 }
                 // A filter before it may be what keeps it from failing.
-                None if filters.is_empty() && !varies_by_play(&part) => gates.push(part),
+                None if filters.is_empty() && !part.reads(Gauge::varies_by_choice) => gates.push(part),
                 None => filters.push(part),
             }
         }
@@ -86,15 +115,16 @@ impl RuleSpec {
         Ok(Rule {
             closed_turns: turns_where(false),
             open_turns: turns_where(true),
-            ranking: filters.is_empty().then(|| Ranking::of(battle, &eligible, &prefer)).flatten(),
+            ranking: (filters.is_empty() && list.is_none() && battle.traits.plays_from_hand)
+                .then(|| Ranking::of(battle, &eligible[..battle.cards.len()], &prefer))
+                .flatten(),
             aims: filters.iter().chain(&prefer).any(Code::reads_target),
-            tells_copies_apart: filters
-                .iter()
-                .chain(&prefer)
-                .any(|code| code.reads(|var| matches!(var, Var::Gauge(Gauge::Slot | Gauge::Counter(_)))))
-                || battle.copies_differ,
+            tells_copies_apart: battle.traits.copies_differ
+                || filters.iter().chain(&prefer).any(|code| code.reads(Gauge::tells_copies_apart)),
+            abilities,
             end_turn: self.end_turn,
             eligible,
+            list,
             gates,
             filters,
             prefer,
@@ -108,8 +138,11 @@ pub struct Rules {
 }
 
 struct Rule {
-    /// By kind of card, whether the parts of `if` that read only the card hold.
+    /// A bit for each that it considers.
+    abilities: u32,
+    /// By kind of card, and last for no card, whether the parts of `if` that read only the card hold.
     eligible: Vec<bool>,
+    list: Option<CardList>,
     /// The parts of `if` that are the same for every play.
     gates: Vec<Code>,
     filters: Vec<Code>,
@@ -124,176 +157,127 @@ struct Rule {
     open_turns: u64,
 }
 
-/// A rule's preference worked out ahead, where it depends only on the kind of card and its slot.
-struct Ranking {
-    /// The energy that each kind needs, and its rank above the bits of a slot.
-    kinds: Vec<(i64, i64)>,
-    /// What slot 0 adds to a rank, and how that changes with each slot.
-    first_place: i64,
-    step: i64,
+/// The best choice that a rule has found so far.
+struct Contest<'a> {
+    rule: &'a Rule,
+    view: View<'a>,
+    mind: &'a mut Mind,
+    /// Whether the gates hold, once there is something to choose.
+    is_open: Option<bool>,
+    winner: Option<Choice>,
+    /// The winner's place in the rule's list.
+    place: &'a Cell<i64>,
 }
 
-const SLOT_BITS: i64 = 0xffff_ffff;
-
-impl Ranking {
-    fn of(battle: &Battle, eligible: &[bool], prefer: &[Code]) -> Option<Ranking> {
-        // No two cards share a slot, so nothing after it matters.
-        let by_slot = prefer.iter().position(|key| key.slot_direction().is_some());
-        let keys: Vec<Vec<Value>> =
-            prefer[..by_slot.unwrap_or(prefer.len())].iter().map(Code::by_kind).collect::<Option<_>>()?;
-        let tuples: Vec<Vec<&Value>> =
-            (0..eligible.len()).map(|kind| keys.iter().map(|key| &key[kind]).collect()).collect();
-        let mut sorted: Vec<_> = tuples.iter().collect();
-        sorted.sort();
-        let kinds = battle.cards.iter().zip(eligible).zip(&tuples).map(|((card, &eligible), tuple)| {
-            let rank = (sorted.partition_point(|other| *other < tuple) as i64 + 1) << 32;
-            match card.cost {
-                Cost::Fixed(cost) if eligible => Some((cost, rank)),
-                Cost::Varying(_) if eligible => None,
-                _ => Some((i64::MAX, 0)),
-            }
-        });
-        let rightmost = by_slot.is_some_and(|key| prefer[key].slot_direction() == Some(1));
-        let (first_place, step) = if rightmost { (0, 1) } else { (SLOT_BITS, -1) };
-        Some(Ranking { kinds: kinds.collect::<Option<_>>()?, first_place, step })
-    }
-
-    #[inline(always)]
-    fn best(&self, state: &State) -> Option<usize> {
-        let (mut best, energy, kinds) = (0, state.side.energy, &self.kinds[..]);
-        let mut place = self.first_place;
-        for card in &state.side.hand {
-            let (cost, rank) = kinds[usize::from(card.kind)];
-            let score = select_unpredictable(cost <= energy, rank + place, 0);
-            best = select_unpredictable(score > best, score, best);
-            place += self.step;
+impl Contest<'_> {
+    fn enter(&mut self, choice: Choice) -> Result<()> {
+        let Contest { rule, view, .. } = *self;
+        let frame = &view.frame_for(choice);
+        if self.is_open.is_none() {
+            self.is_open = Some(all_hold(&rule.gates, view, frame)?);
         }
-        (best != 0).then_some((((best & SLOT_BITS) - self.first_place) * self.step) as usize)
-    }
-}
-
-#[inline(always)]
-fn all_hold(conditions: &[Code], view: View, frame: &Frame) -> Result<bool> {
-    for condition in conditions {
-        if !condition.holds(view, frame)? {
-            return Ok(false);
+        if self.is_open == Some(false) || !all_hold(&rule.filters, view, frame)? {
+            return Ok(());
         }
+        let place = rule.list.as_ref().map_or(Ok(Some(0)), |list| list.place(view, frame))?;
+        let Some(place) = place.filter(|place| *place <= self.place.get()) else { return Ok(()) };
+        self.mind.candidate.clear();
+        for key in &rule.prefer {
+            self.mind.candidate.push(key.number(view, frame)?);
+        }
+        if self.place.replace(place) > place || self.mind.candidate > self.mind.best {
+            std::mem::swap(&mut self.mind.best, &mut self.mind.candidate);
+            self.winner = Some(choice);
+        }
+        Ok(())
     }
-    Ok(true)
 }
 
 impl Rule {
-    /// The best of the plays on offer, each a frame.
-    fn best(&self, view: View, plays: impl Iterator<Item = Result<Frame>>, mind: &mut Mind) -> Result<Option<Choice>> {
-        let (mut best, mut gates_passed) = (None, false);
-        for frame in plays {
-            let frame = &frame?;
-            if !gates_passed && !all_hold(&self.gates, view, frame)? {
-                return Ok(None);
-            }
-            gates_passed = true;
-            if !all_hold(&self.filters, view, frame)? {
-                continue;
-            }
-            mind.candidate.clear();
-            for key in &self.prefer {
-                mind.candidate.push(key.number(view, frame)?);
-            }
-            if best.is_none() || mind.candidate > mind.best {
-                std::mem::swap(&mut mind.best, &mut mind.candidate);
-                best = Some(Choice::Card { slot: frame.slot as usize, target: frame.target });
-            }
-        }
-        Ok(best)
+    fn admits(&self, kind: u16) -> bool {
+        self.eligible[usize::from(kind).min(self.eligible.len() - 1)]
     }
 
     #[inline(never)]
-    fn best_play(&self, view: View, mind: &mut Mind) -> Result<Option<Choice>> {
-        let hand = &view.state.side.hand;
-        let is_first_copy = |slot: usize| !hand[..slot].iter().any(|other| other.kind == hand[slot].kind);
-        let hand = hand.iter().enumerate().filter(|&(slot, card)| {
-            self.eligible[usize::from(card.kind)] && (self.tells_copies_apart || is_first_copy(slot))
-        });
-        let frames = hand.flat_map(|(slot, &card)| {
-            let targets = view.targets(card).take(if self.aims { usize::MAX } else { 1 });
-            targets.map(move |target| Frame::of(view.state.active, target).with_card(card, slot))
-        });
-        self.best(
-            view,
-            frames.filter_map(|frame| view.can_play(&frame).map(|can| can.then_some(frame)).transpose()),
-            mind,
-        )
+    fn best_use(&self, view: View, offered: u32, mind: &mut Mind) -> Result<Option<Choice>> {
+        let place = &Cell::new(i64::MAX);
+        let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
+        for ability in each_bit(offered & self.abilities) {
+            let cards = view.cards_for(ability);
+            let is_twin = |slot: usize| cards[..slot].iter().any(|other| other.kind == cards[slot].kind);
+            let wanted = |slot, kind| {
+                self.admits(kind)
+                    && self.list.as_ref().is_none_or(|list| list.could_precede(kind, place.get()))
+                    && (self.tells_copies_apart || cards.is_empty() || !is_twin(slot))
+            };
+            view.uses_among(ability, wanted, |slot, targets| {
+                let mut targets = view.each_target(targets).take(if self.aims { usize::MAX } else { 1 });
+                targets.try_for_each(|target| contest.enter(Choice::Take { ability, slot, target }))
+            })?;
+        }
+        Ok(contest.winner)
     }
-}
 
-pub fn first_asked(view: View) -> Result<Choice> {
-    let mut first = None;
-    view.asked(|slot, _| first = first.or(Some(slot)))?;
-    Ok(Choice::Card { slot: first.unwrap_or(0), target: 0 })
+    fn best_answer(&self, view: View, slots: &[Action], mind: &mut Mind) -> Result<Option<Choice>> {
+        let place = &Cell::new(i64::MAX);
+        let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
+        let answers = slots.iter().map(|slot| Choice::answer(*slot as usize));
+        answers
+            .filter(|answer| self.admits(view.frame_for(*answer).card.kind))
+            .try_for_each(|answer| contest.enter(answer))?;
+        Ok(contest.winner)
+    }
 }
 
 impl Rules {
     /// There are none unless every rule is ranked ahead.
     pub fn for_lanes(&self) -> Option<Vec<LaneRule>> {
-        let of = |rule: &Rule| {
-            let ranking = rule.ranking.as_ref()?;
-            let ranks = ranking.kinds.iter().map(|(_, rank)| rank >> 32).collect();
-            Some(LaneRule {
-                ranks,
-                prefers_right: ranking.step > 0,
-                gates: rule.gates.clone(),
-                ends_turn: rule.end_turn,
-            })
-        };
-        self.rules.iter().map(of).collect()
+        self.rules.iter().map(|rule| Some(rule.ranking.as_ref()?.for_lanes(&rule.gates, rule.end_turn))).collect()
     }
 
     #[inline(never)]
     fn answer(&self, view: View, mind: &mut Mind) -> Result<Choice> {
         mind.rule = None;
+        let Question::Pick { may_pass } = view.question() else { return by_default(view, mind) };
         let mut slots = std::mem::take(&mut mind.actions);
+        slots.clear();
+        view.answers(|slot| slots.push(slot as Action))?;
         let mut picked = None;
         for rule in &self.choose {
-            slots.clear();
-            view.asked(|slot, card| slots.extend(rule.eligible[usize::from(card.kind)].then_some(slot as Action)))?;
-            let frames =
-                slots.iter().map(|&slot| Ok(view.frame().with_card(view.asked_pile()[slot as usize], slot as usize)));
-            picked = rule.best(view, frames, mind)?;
+            picked = rule
+                .best_answer(view, &slots, mind)?
+                .map(|best| if rule.end_turn && may_pass { Choice::Pass } else { best });
             if picked.is_some() {
                 break;
             }
         }
         mind.actions = slots;
-        match picked {
-            Some(Choice::Card { slot, .. }) => Ok(Choice::Card { slot, target: 0 }),
-            _ => first_asked(view),
-        }
+        picked.map_or_else(|| by_default(view, mind), Ok)
     }
 
     #[inline(always)]
     pub fn choose(&self, view: View, mind: &mut Mind) -> Result<Choice> {
-        let state = view.state;
-        if !state.side.asks.is_empty() {
-            return self.answer(view, mind);
-        }
-        let turn = 1_u64.unbounded_shl(state.turn as u32);
-        for (index, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.closed_turns & turn == 0) {
+        let Question::Act(offered) = view.question() else { return self.answer(view, mind) };
+        let (turn, is_plain) = (1_u64.unbounded_shl(view.state.now.turn as u32), view.has_printed_prices());
+        let (offered, rules) =
+            (if offered.is_power_of_two() { offered } else { view.stocked(offered) }, self.rules.iter().enumerate());
+        for (index, rule) in rules.filter(|(_, rule)| rule.closed_turns & turn == 0 && rule.abilities & offered != 0) {
             let choice = match &rule.ranking {
-                Some(ranking) => match ranking.best(state) {
+                Some(ranking) if is_plain && offered & rule.abilities == 1 << PLAY => match ranking.best(view) {
                     Some(slot) if rule.open_turns & turn != 0 || all_hold(&rule.gates, view, &view.frame())? => {
-                        Some(Choice::Card { slot, target: state.first_foe(state.active) })
+                        Some(Choice::Take { ability: PLAY, slot, target: view.nearest_foe() })
                     }
                     _ => None,
                 },
-                None => rule.best_play(view, mind)?,
+                _ => rule.best_use(view, offered, mind)?,
             };
             if let Some(choice) = choice {
                 mind.rule = Some(index);
-                return Ok(if rule.end_turn { Choice::EndTurn } else { choice });
+                return if rule.end_turn { view.passing() } else { Ok(choice) };
             }
         }
         mind.rule = None;
-        Ok(Choice::EndTurn)
+        view.passing()
     }
 }
 

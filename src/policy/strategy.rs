@@ -3,12 +3,13 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{MAX_TRAINED_BYTES, Mind, Playable, Player, PolicySet};
+use super::kinds::{PolicyKind, Reads, Setting};
+use super::{MAX_TRAINED_BYTES, Mind, Playable, Player};
 use crate::game::poker::{Hand, Poker};
 use crate::game::{Action, Agent, Game};
 use crate::solve::cfr::{Strategy, draw, name};
 use crate::solve::poker::{Pilot, ResolveSpec};
-use crate::source::{Error, Place, Placed, Result, read_up_to};
+use crate::source::{Error, Placed, Result, read_up_to};
 
 /// Plays a strategy that the metric `cfr` found. It has one of `file` and `metric`.
 #[derive(Deserialize, JsonSchema)]
@@ -22,8 +23,14 @@ pub struct StrategySpec {
     resolve: Option<ResolveSpec>,
 }
 
-impl StrategySpec {
-    pub fn compile<G: Playable>(&self, set: &PolicySet, game: &G, place: &Place) -> Result<Player<G>> {
+impl PolicyKind for StrategySpec {
+    const SEARCHES: bool = true;
+
+    fn reads(&self) -> Reads<'_> {
+        Reads { file: self.file.as_ref(), metric: self.metric.as_ref(), policy: None }
+    }
+
+    fn for_any<G: Playable>(&self, Setting { set, place, .. }: Setting, game: &G) -> Result<Option<Player<G>>> {
         let strategy = match (&self.file, &self.metric) {
             (Some(file), None) => {
                 let bytes = read_up_to(&file.place.resolve(file), Some(&file.place), MAX_TRAINED_BYTES)?;
@@ -44,7 +51,7 @@ impl StrategySpec {
                 ));
             }
         };
-        game.strategy_player(strategy, self.resolve.as_ref()).map_err(|error| error.or_at(place))
+        game.strategy_player(strategy, self.resolve.as_ref()).map(Some).map_err(|error| error.or_at(place))
     }
 }
 

@@ -23,7 +23,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 pub use chart::SVG_START;
-pub use escape::{escape, for_shell};
+pub use escape::{escape, for_shell, for_spreadsheet};
 pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
 pub use filters::{Message, undotted};
 pub use replay::tell;

@@ -16,11 +16,12 @@ pub fn tell(entries: &[Entry]) -> String {
             };
         }
         let line = escape(&entry.text, Format::Text);
-        let is_act = matches!(entry.event, "appear" | "show" | "turn" | "play" | "move");
-        text += &match line
-            .split_once(" draws ")
-            .filter(|_| entry.event == "draw" && before.is_some_and(|before| before.event == "draw"))
-        {
+        let is_act = matches!(entry.event, "appear" | "show" | "turn" | "play" | "use" | "move");
+        text += &match line.split_once(" draws ").filter(|_| {
+            entry.event == "draw"
+                && before
+                    .is_some_and(|before| (before.event, before.unit, before.turn) == ("draw", entry.unit, entry.turn))
+        }) {
             Some((_, card)) => format!(", {card}"),
             None => format!("\n{}{line}", if is_act { "  " } else { "    " }),
         };

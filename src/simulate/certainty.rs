@@ -25,6 +25,11 @@ fn is_parameter(name: &str) -> bool {
     name.starts_with("params.")
 }
 
+fn changes_max_hp(node: &Node) -> bool {
+    ["gain", "apply", "set", "add"].into_iter().any(|effect| node.at([effect, "max_hp"]).is_some())
+        || node.list().into_iter().flatten().chain(node.entries().map(|(_, inner)| inner)).any(changes_max_hp)
+}
+
 /// An absent count of cards or stacks is 0.
 fn are_equal(path: &[String], values: [Option<&Node>; 2]) -> bool {
     let is_count =
@@ -53,7 +58,7 @@ impl Certainty<'_> {
         Ok(self.grid.spec(self.grid.game_dims(), position, self.lineup.encounter(position).as_deref())?.0)
     }
 
-    /// Whether it reads only parameters, and the player's greatest HP where that is not rolled.
+    /// Whether it reads only parameters, and the player's greatest HP where nothing rolls or changes that.
     fn is_set_before_play(&self, probe: &Probe, position: &Position) -> Result<bool> {
         let names: Vec<String> = probe.formula.names().into_iter().filter(|name| !is_parameter(name)).collect();
         if names.is_empty()
@@ -63,6 +68,9 @@ impl Certainty<'_> {
             return Ok(names.is_empty());
         }
         let spec = self.spec(position)?;
+        if changes_max_hp(&spec) {
+            return Ok(false);
+        }
         let players =
             spec.get("decks").into_iter().flat_map(Node::entries).map(|(_, deck)| deck).chain(spec.get("player"));
         let mut amounts = players.flat_map(|player| ["hp", "max_hp"].map(|key| player.get(key))).flatten();
@@ -103,7 +111,7 @@ impl Certainty<'_> {
         let Some(table) = self.grid.section("policies", self.simulator.shape().dims(), position)? else {
             return Ok(Vec::new());
         };
-        let mut deciders = Vec::new();
+        let (table, mut deciders) = (PolicySet::in_full(&table)?, Vec::new());
         for member in self.policy_axes().map(|(axis, members)| members[position[axis.id]]) {
             let Some((_, written)) = table.entries().nth(member.entry) else { continue };
             // A program tells its policies apart by their ids, and an entry of patterns has many members.
@@ -138,7 +146,7 @@ impl Certainty<'_> {
         if are_equal(path, sides.each_ref().map(|side| side.spec.at(path))) {
             return Ok(false);
         }
-        let Some(battles) = self.simulator.as_battles() else { return Ok(true) };
+        let Some(battles) = self.simulator.card_game() else { return Ok(true) };
         let matters = |Side { position, spec }: &Side| match (edit.entry(), path) {
             (Some((section, id)), _) => {
                 let mut entries = spec.get(section.key()).into_iter().flat_map(Node::entries);

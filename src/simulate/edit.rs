@@ -12,7 +12,7 @@ pub const MANIFEST_SECTIONS: [&str; 5] = ["seeds", "policies", "encounters", "du
 pub const FIXED_SECTIONS: [&str; 2] = ["match", "train"];
 
 /// Tables that an edit may bring into being. Any other missing key on the way is a misspelling.
-const OPTIONAL_TABLES: [&str; 17] = [
+const OPTIONAL_TABLES: [&str; 22] = [
     "rules",
     "params",
     "deck",
@@ -30,10 +30,27 @@ const OPTIONAL_TABLES: [&str; 17] = [
     "damage_taken",
     "block_gained",
     "then",
+    "else",
+    "set",
+    "use",
+    "pay",
+    "zones",
 ];
 /// Tables whose entries an edit may change but not add to.
-const CLOSED_TABLES: [&str; 8] =
-    ["params", "cards", "statuses", "enemies", "decks", "policies", "encounters", "metrics"];
+const CLOSED_TABLES: [&str; 12] = [
+    "params",
+    "cards",
+    "statuses",
+    "enemies",
+    "decks",
+    "numbers",
+    "zones",
+    "abilities",
+    "keywords",
+    "policies",
+    "encounters",
+    "metrics",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
@@ -104,7 +121,8 @@ impl Edit {
             if node.get(key).is_none() {
                 let closed = depth == 0 && key != "rules" && !is_flat
                     || depth == 1 && parent.is_some_and(|parent| CLOSED_TABLES.contains(&parent));
-                if node.table().is_none() || closed || !is_last && !OPTIONAL_TABLES.contains(&key.as_str()) {
+                let is_optional = OPTIONAL_TABLES.contains(&key.as_str()) || depth > 1 && parent == Some("zones");
+                if node.table().is_none() || closed || !is_last && !is_optional {
                     return Err(self.missing(node, depth));
                 }
                 // A left-out `hits` or `repeat` means once.

@@ -2,11 +2,11 @@
 
 use super::external::ExternalSpec;
 use crate::game::battle::spec::BattleSpec;
-use crate::game::battle::{Battle, Cast};
+use crate::game::battle::{Battle, Cast, Options};
 use crate::game::board::BoardSpec;
 use crate::game::poker::PokerSpec;
 use crate::policy::PolicySet;
-use crate::source::{Data, Error, Kind, Node, Placed, Problem, Result};
+use crate::source::{Error, Kind, Node, Placed, Problem, Result};
 
 use super::Edit;
 
@@ -18,13 +18,6 @@ pub enum Family {
     Poker,
     /// Its spec is an `.efg` file, and not TOML.
     Tree,
-}
-
-pub fn has_thinker(spec: &Node) -> bool {
-    spec.get("enemies")
-        .into_iter()
-        .flat_map(Node::entries)
-        .any(|(_, enemy)| enemy.get("thinks").is_some_and(|thinks| thinks.data == Data::Bool(true)))
 }
 
 impl Family {
@@ -45,28 +38,20 @@ impl Family {
         }
     }
 
-    /// Checks all of a spec for meaning, and any policies with it.
-    pub fn check(spec: &Node, policies: Option<&Node>) -> Result<()> {
+    /// Checks all of a spec for meaning, and any policies with it. Gives the warnings.
+    pub fn check(spec: &Node, policies: Option<&Node>) -> Result<Vec<String>> {
         match Family::of(spec) {
             Family::Battle => {
-                let battle = Battle::compile_whole(spec, Cast::Nobody)?;
-                policies
-                    .filter(|_| !has_thinker(spec))
-                    .map_or(Ok(()), |policies| PolicySet::read(policies)?.check(&battle))
+                let battle = Battle::compile_whole(spec)?;
+                // Whether a thinking enemy plays depends on the encounters, so its policies are checked with those.
+                let policies = policies.filter(|_| !battle.could_have_thinkers());
+                policies.map_or(Ok(()), |policies| PolicySet::read(policies)?.check(&battle))?;
+                return Ok(battle.warnings);
             }
-            Family::External => spec.read::<ExternalSpec>()?.checked()?.read_files().map(drop),
-            _ => super::AnyGame::compile(spec, &Default::default()).map(drop),
+            Family::External => spec.read::<ExternalSpec>()?.checked()?.read_files().map(drop)?,
+            _ => super::AnyGame::compile(spec, &Default::default(), Options::default()).map(drop)?,
         }
-    }
-
-    /// How many seats a game has, where policies play each other.
-    pub fn seats(spec: &Node) -> Result<Option<usize>> {
-        match Family::of(spec) {
-            Family::Battle | Family::External => Ok(has_thinker(spec).then_some(2)),
-            _ => Ok(Some(
-                super::with_game!(super::AnyGame::compile(spec, &Default::default())?, game => crate::game::Game::players(&*game)),
-            )),
-        }
+        Ok(Vec::new())
     }
 
     /// Checks a spec in which an edit has made a key that `before` lacks.
@@ -74,13 +59,13 @@ impl Family {
         match (Family::of(spec), edit.path.split_last()) {
             (Family::Battle, _) => {
                 let entry = edit.entry().map(|(section, id)| (section, Placed::at(id.into(), &edit.place)));
-                Battle::compile(spec, Cast::Nobody, entry.as_slice()).map(drop)
+                Battle::compile(spec, Cast::Nobody, Options { also: entry.as_slice(), ..Options::default() }).map(drop)
             }
             // The program would pass over a misspelt parameter in silence.
             (Family::External, Some((key, above))) => {
                 Err(Problem::unknown("key", key, before.at(above).into_iter().flat_map(Node::keys)).at(&edit.place))
             }
-            _ => Family::check(spec, None),
+            _ => Family::check(spec, None).map(drop),
         }
     }
 

@@ -7,7 +7,7 @@ use super::simulator::label;
 use super::{Family, Grid, Lineup};
 use crate::array::{Position, Shape};
 use crate::game::Key;
-use crate::policy::MAX_TRAINED_BYTES;
+use crate::policy::{MAX_TRAINED_BYTES, PolicySet};
 use crate::source::{Data, Node, Result, read_up_to};
 
 /// The version, and a hash of the source.
@@ -79,24 +79,22 @@ impl Fingerprints<'_> {
     fn policies(&self, position: &Position) -> Result<Vec<Option<u128>>> {
         let table =
             self.grid.section("policies", self.shape.dims(), position)?.unwrap_or_else(|| self.grid.manifest.clone());
-        // The counts of a policy's rules are numbered after those of the policies before it.
-        let mut rules_before = 0;
-        let print = |(_, policy): (&str, &Node)| {
-            let mut key = Key::default();
-            let named = ["rollouts", "finish_with"].into_iter().filter_map(|name| table.get(policy.get(name)?.text()?));
-            named.chain([policy]).for_each(|node| add_node(node, &mut key));
-            for file in ["checkpoint", "file"].into_iter().filter_map(|name| policy.get(name)) {
-                key.add_wide(digest(&read_up_to(
-                    &file.place.resolve(file.text().unwrap_or_default()),
-                    Some(&file.place),
-                    MAX_TRAINED_BYTES,
-                )?));
+        let (set, table) = (PolicySet::read(&table)?, PolicySet::in_full(&table)?);
+        let print = |(entry, (id, policy)): (usize, (&str, &Node))| {
+            let (mut key, reads) = (Key::default(), set.reads(entry));
+            add_text(id, &mut key);
+            reads
+                .policy
+                .and_then(|id| table.get(id))
+                .into_iter()
+                .chain([policy])
+                .for_each(|node| add_node(node, &mut key));
+            if let Some(file) = reads.file {
+                key.add_wide(digest(&read_up_to(&file.place.resolve(file), Some(&file.place), MAX_TRAINED_BYTES)?));
             }
-            key.add(rules_before);
-            rules_before += policy.get("rules").and_then(Node::list).map_or(0, <[Node]>::len) as u64;
-            Ok(policy.get("metric").is_none().then(|| key.finish()))
+            Ok(reads.metric.is_none().then(|| key.finish()))
         };
-        table.entries().map(print).collect()
+        table.entries().enumerate().map(print).collect()
     }
 
     /// Where the seeds are, but for how many: a longer run starts with the same ones.

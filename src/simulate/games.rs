@@ -1,10 +1,11 @@
 //! A compiled game of any family, and the way to run generic code on it.
 
 use super::{Family, Grid};
-use crate::array::Position;
+use crate::array::{ORIGIN, Position};
 use crate::expr::Dims;
+use crate::game::Game;
 use crate::game::battle::spec::EncounterSpec;
-use crate::game::battle::{Battle, Cast, Exchange};
+use crate::game::battle::{Battle, Cast, Options, Thinkers};
 use crate::game::board::{BoardSpec, Go, InARow};
 use crate::game::poker::Poker;
 use crate::game::tree::Tree;
@@ -14,7 +15,6 @@ pub enum AnyGame {
     Battle(Box<Battle>),
     InARow(Box<InARow>),
     Go(Box<Go>),
-    Exchange(Box<Exchange>),
     Poker(Box<Poker>),
     Tree(Box<Tree>),
 }
@@ -26,7 +26,6 @@ macro_rules! with_game {
             $crate::simulate::AnyGame::Battle($game) => $body,
             $crate::simulate::AnyGame::InARow($game) => $body,
             $crate::simulate::AnyGame::Go($game) => $body,
-            $crate::simulate::AnyGame::Exchange($game) => $body,
             $crate::simulate::AnyGame::Poker($game) => $body,
             $crate::simulate::AnyGame::Tree($game) => $body,
         }
@@ -35,20 +34,13 @@ macro_rules! with_game {
 pub(crate) use with_game;
 
 impl AnyGame {
-    pub fn compile(spec: &Node, encounter: &EncounterSpec) -> Result<AnyGame> {
+    pub fn compile(spec: &Node, encounter: &EncounterSpec, options: Options) -> Result<AnyGame> {
         let family = Family::of(spec);
         if family != Family::Battle {
             encounter.refuse_enemies()?;
         }
         match family {
-            Family::Battle => {
-                let battle = Battle::compile(spec, Cast::Encounter(encounter), &[])?;
-                Ok(if super::family::has_thinker(spec) {
-                    AnyGame::Exchange(Exchange::new(battle)?.into())
-                } else {
-                    AnyGame::Battle(battle.into())
-                })
-            }
+            Family::Battle => Ok(AnyGame::Battle(Battle::compile(spec, Cast::Encounter(encounter), options)?.into())),
             Family::Poker => Ok(AnyGame::Poker(Poker::compile(spec)?.into())),
             Family::Tree => Ok(AnyGame::Tree(Tree::of(&spec.place.file)?.into())),
             Family::Board => match spec.read()? {
@@ -76,7 +68,52 @@ impl Grid {
     }
 
     pub fn game(&self, position: &Position, encounter: Option<&str>) -> Result<AnyGame> {
+        if let Some(duel) = self.manifest.get("duel") {
+            let cause = "a duel is many games, one for each pair of decks, so it cannot be solved or exported as one";
+            return Err(Error::at(
+                duel.key_place(),
+                cause,
+                "simulate it, or give the spec `rules.seats = 2` in place of `[duel]`",
+            ));
+        }
         let (spec, encounter) = self.spec(self.game_dims(), position, encounter)?;
-        AnyGame::compile(&spec, &encounter)
+        AnyGame::compile(&spec, &encounter, Options { thinkers: self.thinkers(), ..Options::default() })
+    }
+
+    fn encounter_ids(&self) -> Vec<Option<&str>> {
+        self.manifest.get("encounters").map_or(vec![None], |all| all.keys().map(Some).collect())
+    }
+
+    /// If any encounter can reach an enemy that thinks, all of them have that second player.
+    pub(super) fn thinkers(&self) -> Thinkers {
+        let enemies = self.spec.iter().flat_map(|spec| spec.get("enemies")).flat_map(Node::entries);
+        let reaches_one = |id: Option<&str>| {
+            let (spec, encounter) = self.spec(Dims::NONE, &ORIGIN, id).ok()?;
+            let options = Options { thinkers: Thinkers::IfAny, ..Options::default() };
+            Battle::compile(&spec, Cast::Encounter(&encounter), options).ok().map(|battle| battle.has_thinkers())
+        };
+        let has_any = enemies.into_iter().any(|(_, enemy)| enemy.get("thinks").is_some())
+            && self.encounter_ids().into_iter().filter_map(reaches_one).any(|thinks| thinks);
+        if has_any { Thinkers::Always } else { Thinkers::Scripted }
+    }
+
+    /// How many seats the game has, where policies play each other.
+    pub fn seats(&self) -> Result<Option<usize>> {
+        let Some(spec) = &self.spec else { return Ok(None) };
+        let first = self.encounter_ids().first().copied().flatten();
+        let has_opponents = first.and_then(|id| self.manifest.at(["encounters", id, "opponents"])).is_some();
+        match Family::of(spec) {
+            Family::Battle if self.thinkers() == Thinkers::Always => Ok(Some(2)),
+            Family::Battle if has_opponents || spec.at(["rules", "seats"]).is_some() => {
+                Ok(Some(with_game!(self.game(&ORIGIN, first)?, game => game.players())))
+            }
+            Family::Battle => Ok(None),
+            Family::External => {
+                Ok(spec.read::<super::external::ExternalSpec>()?.checked()?.seats.map(|seats| seats.value))
+            }
+            _ => Ok(Some(
+                with_game!(AnyGame::compile(spec, &Default::default(), Options::default())?, game => game.players()),
+            )),
+        }
     }
 }

@@ -1,43 +1,44 @@
 //! From a grid of knobs, policies, encounters and seeds to exact sums.
 
-mod battles;
 pub mod cache;
 mod certainty;
 pub mod cluster;
 mod edit;
 mod external;
 mod family;
+mod fights;
 mod fingerprint;
 mod games;
 mod grid;
 mod knob;
-mod matches;
 mod outcomes;
 mod probe;
 #[cfg(test)]
 mod properties;
 mod record;
 mod runner;
+mod seating;
 mod seeds;
 mod shard;
+mod simulation;
 mod simulator;
 
-pub use battles::{Battles, Reached};
 pub use certainty::Certainty;
 pub use edit::{Edit, Operation};
 #[cfg(any(fuzzing, test))]
 pub use external::read_response;
 pub use external::{Exchange, External, Programs, end_all_programs};
 pub use family::Family;
+pub use fights::each_fight;
 pub use fingerprint::{ENGINE, Fingerprints};
 pub use games::AnyGame;
 pub(crate) use games::with_game;
 pub use grid::{Grid, Solution};
 pub use knob::{Knob, KnobSpec};
-pub use matches::{Matches, SEATS};
 pub use outcomes::Outcomes;
 pub use probe::{Probe, Summary};
 pub use runner::{Help, Progress, SILENT};
 pub use seeds::{Precision, Reseeding, Seeds};
 pub use shard::Shard;
+pub use simulation::{Reached, Simulation};
 pub use simulator::{Block, Lineup, Replay, Simulator, Survey};

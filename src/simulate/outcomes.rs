@@ -1,11 +1,12 @@
 //! All that is kept of the fights so far. It is exact, so parts add up to the same in any order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::shard::{Tally, Totals};
 use super::{Probe, Summary};
 use crate::array::{Position, Shape};
-use crate::game::battle::Outcome;
+use crate::game::Outcome;
+use crate::game::battle::Counted;
 use crate::source::Result;
 
 /// The fight with the lowest score among those of one outcome.
@@ -23,11 +24,11 @@ pub struct Outcomes {
     pub probes: Vec<Probe>,
     /// By probe, over the shape without the probe's `over`.
     pub summaries: Vec<Vec<Summary>>,
-    telling: [Option<Telling>; 4],
-    /// Whether each thing counted has happened in any cell.
-    pub happened: Vec<bool>,
+    telling: [Option<Telling>; Outcome::ALL.len()],
+    /// The things counted that have happened in any cell.
+    happened: HashSet<u64>,
     /// The counts by cell and thing, if a metric asks.
-    pub cell_counts: Option<BTreeMap<(usize, usize), u64>>,
+    pub cell_counts: Option<BTreeMap<(usize, u64), u64>>,
 }
 
 impl Outcomes {
@@ -36,8 +37,8 @@ impl Outcomes {
             totals: vec![Totals::default(); shape.cells()],
             summaries: probes.iter().map(|probe| vec![Summary::default(); shape.without(probe.over).cells()]).collect(),
             probes: probes.to_vec(),
-            telling: [None; 4],
-            happened: Vec::new(),
+            telling: Default::default(),
+            happened: HashSet::new(),
             cell_counts: counts_by_cell.then(BTreeMap::new),
             shape,
         }
@@ -55,13 +56,16 @@ impl Outcomes {
         self.totals.iter().map(Totals::games).sum()
     }
 
-    fn add_telling(&mut self, others: [Option<Telling>; 4]) {
+    fn add_telling(&mut self, others: [Option<Telling>; Outcome::ALL.len()]) {
         self.telling.iter_mut().zip(others).for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
     }
 
-    fn add_happened(&mut self, thing: usize, has_happened: bool) {
-        self.happened.resize(self.happened.len().max(thing + 1), false);
-        self.happened[thing] |= has_happened;
+    pub fn has_happened(&self, thing: &Counted) -> bool {
+        self.happened.contains(&thing.key())
+    }
+
+    pub fn count(&self, cell: usize, thing: &Counted) -> u64 {
+        self.cell_counts.as_ref().and_then(|counts| counts.get(&(cell, thing.key()))).copied().unwrap_or(0)
     }
 
     /// Adds the outcomes of other seeds of the same cells.
@@ -70,7 +74,7 @@ impl Outcomes {
         self.add_telling(other.telling);
         let summaries = self.summaries.iter_mut().flatten().zip(other.summaries.iter().flatten());
         summaries.for_each(|(mine, theirs)| mine.merge(theirs.clone()));
-        other.happened.iter().enumerate().for_each(|(thing, has_happened)| self.add_happened(thing, *has_happened));
+        self.happened.extend(&other.happened);
         if let Some((mine, theirs)) = self.cell_counts.as_mut().zip(other.cell_counts.as_ref()) {
             theirs.iter().for_each(|(key, count)| *mine.entry(*key).or_default() += count);
         }
@@ -79,8 +83,8 @@ impl Outcomes {
     pub(super) fn add_tally(&mut self, cell: usize, tally: &Tally) {
         self.totals[cell].merge(&tally.totals);
         self.add_telling(tally.telling.map(|telling| telling.map(|(score, offset)| Telling { score, offset, cell })));
-        for (&thing, &count) in tally.things.iter().zip(&tally.counts) {
-            self.add_happened(thing, count > 0);
+        for (&thing, &count) in tally.things.iter().zip(&tally.counts).filter(|(_, count)| **count > 0) {
+            self.happened.insert(thing);
             self.cell_counts.iter_mut().for_each(|cell_counts| *cell_counts.entry((cell, thing)).or_default() += count);
         }
     }

@@ -2,13 +2,12 @@
 
 use super::{Probe, Replay, Shard};
 use crate::expr::{Checked, Dims, Env, Scope, Symbol, Type, Value, evaluate};
-use crate::game::battle::{Entry, Outcome};
+use crate::game::battle::Entry;
+use crate::game::{Finals, Outcome};
 use crate::source::{Errors, Problem, Result};
 
 /// By `Outcome`.
 pub const OUTCOMES: [&str; 3] = ["won", "lost", "timeout"];
-/// The numbers of these names make the arrays `total.turns` and so on.
-const TOTALLED: [&str; 4] = ["turns", "played", "dealt", "hp"];
 
 #[derive(PartialEq)]
 pub struct Record {
@@ -31,11 +30,13 @@ impl Recorder {
         Ok(recorder)
     }
 
-    fn finals(&self, record: &Record) -> [i64; 4] {
-        TOTALLED.map(|wanted| {
+    /// The numbers that have their names make the arrays `total.turns` and so on.
+    fn finals(&self, record: &Record) -> Finals {
+        let [turns, played, dealt, hp] = Finals::NAMES.map(|wanted| {
             let number = self.names.iter().position(|(name, _)| name == wanted).map(|index| &record.numbers[index]);
             number.and_then(|number| number.to_fraction()?.round().to_i64()).unwrap_or(0)
-        })
+        });
+        Finals { turns, played, dealt, hp }
     }
 
     pub fn add(&self, mut record: &Record, cell: usize, offset: u64, shard: &mut Shard) -> Result<()> {

@@ -165,8 +165,13 @@ impl<'a> Run<'a> {
                 }
             }
         };
+        let keeps_ledger = self.simulator.card_game().is_some_and(|game| game.keeps_ledger);
         for (local, position) in cells.iter().enumerate() {
-            look_up(Part::Tally(self.shape.index(position)), &[local], &[self.counts_in_full.into()])?;
+            look_up(
+                Part::Tally(self.shape.index(position)),
+                &[local],
+                &[self.counts_in_full.into(), keeps_ledger.into()],
+            )?;
         }
         for (index, (probe, groups)) in self.probes.iter().zip(self.groups(&cells)).enumerate() {
             let mut about = super::fingerprint::words(&probe.formula.text()).to_vec();

@@ -5,9 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::fights::Fight;
 use super::probe::{Groups, Probe, Summary};
 use super::{Block, Progress};
-use crate::game::battle::Outcome;
+use crate::game::{Finals, Outcome};
 use crate::source::{Fraction, Result};
 
 /// The fewest seeds that one thread takes at a time.
@@ -18,9 +19,9 @@ const SHARDS_AT_ONCE: usize = 32;
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Totals {
     /// By `Outcome`.
-    pub outcomes: [u64; 4],
-    /// Turns, cards played, damage dealt and final HP.
-    pub sums: [i128; 4],
+    pub outcomes: [u64; Outcome::ALL.len()],
+    /// By `Finals::NAMES`.
+    pub sums: [i128; Finals::NAMES.len()],
 }
 
 impl Totals {
@@ -29,8 +30,8 @@ impl Totals {
     }
 
     pub fn merge(&mut self, other: &Totals) {
-        (0..4).for_each(|index| self.outcomes[index] += other.outcomes[index]);
-        (0..4).for_each(|index| self.sums[index] += other.sums[index]);
+        self.outcomes.iter_mut().zip(other.outcomes).for_each(|(mine, theirs)| *mine += theirs);
+        self.sums.iter_mut().zip(other.sums).for_each(|(mine, theirs)| *mine += theirs);
     }
 }
 
@@ -39,9 +40,9 @@ impl Totals {
 pub struct Tally {
     pub totals: Totals,
     /// By outcome, the lowest score and its seed's offset. The score is the HP left for a win, and otherwise the damage dealt.
-    pub telling: [Option<(i64, u64)>; 4],
+    pub telling: [Option<(i64, u64)>; Outcome::ALL.len()],
     /// What each count is about, and the counts.
-    pub things: Vec<usize>,
+    pub things: Vec<u64>,
     pub counts: Vec<u64>,
 }
 
@@ -61,6 +62,8 @@ pub struct Shard<'a> {
     /// By probe and cell, the number from the current seed.
     pub samples: Vec<Vec<Option<Fraction>>>,
     scratch: Vec<Option<Fraction>>,
+    /// Each fight of its one cell, if they are being listed.
+    fights: Option<Vec<Fight>>,
 }
 
 impl Shard<'_> {
@@ -71,11 +74,13 @@ impl Shard<'_> {
     }
 
     #[inline]
-    pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: [i64; 4]) {
+    pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: Finals) {
+        self.fights.iter_mut().for_each(|fights| fights.push(Fight { offset, outcome, finals, values: Vec::new() }));
         let Tally { totals, telling, .. } = &mut self.played.tallies[cell];
         totals.outcomes[outcome as usize] += 1;
-        totals.sums.iter_mut().zip(finals).for_each(|(sum, last)| *sum += i128::from(last));
-        let (score, telling) = (finals[2 + usize::from(outcome == Outcome::Won)], &mut telling[outcome as usize]);
+        totals.sums.iter_mut().zip(finals.in_order()).for_each(|(sum, last)| *sum += i128::from(last));
+        let (score, telling) =
+            (if outcome == Outcome::Won { finals.hp } else { finals.dealt }, &mut telling[outcome as usize]);
         if telling.is_none_or(|(lowest, _)| score < lowest) {
             *telling = Some((score, offset));
         }
@@ -83,13 +88,11 @@ impl Shard<'_> {
 
     #[inline]
     pub fn close_seed(&mut self) -> Result<()> {
-        for (index, probe) in self.probes.iter().enumerate() {
-            self.groups[index].add(
-                probe,
-                &self.samples[index],
-                &mut self.scratch,
-                &mut self.played.summaries[index],
-            )?;
+        if let Some(fight) = self.fights.iter_mut().flatten().last().filter(|fight| fight.values.is_empty()) {
+            fight.values = self.samples.iter().map(|samples| samples[0].clone()).collect();
+        }
+        for (index, (probe, groups)) in self.probes.iter().zip(self.groups).enumerate() {
+            groups.add(probe, &self.samples[index], &mut self.scratch, &mut self.played.summaries[index])?;
             self.samples[index].fill(None);
         }
         Ok(())
@@ -129,37 +132,53 @@ pub struct Stage<'a> {
 }
 
 impl Stage<'_> {
-    /// Plays on all threads.
-    pub fn play(&self, offsets: Range<u64>, progress: Progress) -> Result<Played> {
+    fn nothing_played(&self) -> Played {
         let tally = |cell: usize| {
             let things = self.block.counted(cell);
             Tally { counts: vec![0; things.len()], things, ..Tally::default() }
         };
-        let nothing = || Played {
+        Played {
             tallies: (0..self.cells).map(tally).collect(),
             summaries: self.groups.iter().map(|groups| vec![Summary::default(); groups.cells.len()]).collect(),
-        };
-        let blank = || Shard {
+        }
+    }
+
+    fn blank(&self) -> Shard<'_> {
+        Shard {
             probes: self.probes,
             groups: &self.groups,
-            played: nothing(),
+            played: self.nothing_played(),
             counts_in_full: self.counts_in_full,
             samples: vec![vec![None; self.cells]; self.probes.len()],
             scratch: Vec::new(),
-        };
+            fights: None,
+        }
+    }
+
+    /// The fights of its one cell.
+    pub fn list(&self, offsets: Range<u64>) -> Result<Vec<Fight>> {
+        let mut shard = Shard { fights: Some(Vec::new()), ..self.blank() };
+        self.block.play(offsets, &mut shard).map(|()| shard.fights.unwrap_or_default())
+    }
+
+    /// Plays on all threads.
+    pub fn play(&self, offsets: Range<u64>, progress: Progress) -> Result<Played> {
         let numbers = (offsets.start / SHARD_SEEDS) as usize..offsets.end.div_ceil(SHARD_SEEDS) as usize;
         let numbers = numbers.into_par_iter().with_max_len(SHARDS_AT_ONCE).map(|number| number as u64);
-        let shards = numbers.try_fold(blank, |mut shard, number| {
-            let before = shard.played.games();
-            self.block.play(
-                offsets.start.max(number * SHARD_SEEDS)..offsets.end.min((number + 1) * SHARD_SEEDS),
-                &mut shard,
-            )?;
-            progress(shard.played.games() - before).map(|()| shard)
-        });
+        let shards = numbers.try_fold(
+            || self.blank(),
+            |mut shard, number| {
+                let before = shard.played.games();
+                self.block.play(
+                    offsets.start.max(number * SHARD_SEEDS)..offsets.end.min((number + 1) * SHARD_SEEDS),
+                    &mut shard,
+                )?;
+                progress(shard.played.games() - before).map(|()| shard)
+            },
+        );
         shards
             .map(|shard| shard.map(|shard| shard.played))
             .try_reduce_with(|a, b| Ok(a.merge(b)))
-            .unwrap_or_else(|| Ok(nothing()))
+            .unwrap_or_else(|| Ok(self.nothing_played()))
     }
 }

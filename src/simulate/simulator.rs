@@ -1,13 +1,14 @@
 //! What plays the games of a grid, whatever their family.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::battles::Reached;
-use super::{Battles, Grid, Probe, Seeds, Shard};
+use super::{Grid, Probe, Reached, Seeds, Shard, Simulation};
 use crate::array::{Dimension, ORIGIN, Position, Shape};
 use crate::expr::Checked;
-use crate::game::battle::{Entry, Outcome};
+use crate::game::battle::Entry;
+use crate::game::{Finals, Outcome};
 use crate::policy::Member;
 use crate::source::{Error, Errors, Result};
 
@@ -44,16 +45,16 @@ pub trait Simulator: Sync {
     /// Plays one game again, and tells it.
     fn replay(&self, position: &Position, seed: u64) -> Result<Replay>;
 
-    /// Only battles count their cards and rules.
-    fn as_battles(&self) -> Option<&Battles<'_>> {
+    /// Only a card game counts its cards and rules.
+    fn card_game(&self) -> Option<&Simulation<'_>> {
         None
     }
 }
 
 /// Cells that are ready to play.
 pub trait Block: Sync {
-    /// What each of a cell's counts is about, as an index that means the same in every cell.
-    fn counted(&self, _cell: usize) -> Vec<usize> {
+    /// What each of a cell's counts is about, as a key of `Counted`.
+    fn counted(&self, _cell: usize) -> Vec<u64> {
         Vec::new()
     }
 
@@ -63,11 +64,25 @@ pub trait Block: Sync {
 
 pub struct Replay {
     pub outcome: Outcome,
-    /// Turns, cards played, damage dealt and final HP.
-    pub finals: [i64; 4],
+    pub finals: Finals,
     pub entries: Vec<Entry>,
     /// How it ended, in words.
     pub ending: String,
+}
+
+impl Replay {
+    /// The cards and statuses that the last round keeps going through.
+    pub fn loop_members(&self) -> Vec<&str> {
+        let last = self.entries.last().map(|entry| (entry.fight, entry.turn));
+        let round = self.entries.iter().filter(|entry| Some((entry.fight, entry.turn)) == last);
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        let acts = round.filter(|entry| matches!(entry.event, "play" | "free_play" | "use" | "trigger" | "move"));
+        acts.filter_map(|entry| entry.id.as_deref()).for_each(|id| *counts.entry(id).or_default() += 1);
+        let most = counts.values().copied().max().unwrap_or(0);
+        let mut ids: Vec<&str> = counts.into_iter().filter(|(_, count)| count * 20 > most).map(|(id, _)| id).collect();
+        ids.sort_unstable();
+        ids
+    }
 }
 
 /// What is known about a simulation before it runs.
@@ -115,6 +130,8 @@ pub enum Lineup {
         sides: [(Arc<Dimension>, Vec<Member>); 2],
         encounter: Option<Arc<Dimension>>,
         seat: Arc<Dimension>,
+        /// `--only` may have left fewer in `seat`.
+        seats: usize,
     },
 }
 
@@ -127,7 +144,7 @@ impl Lineup {
         match self {
             Lineup::Encounters { policy, encounter, .. } => std::iter::once(policy).chain(encounter).collect(),
             Lineup::Duels { deck, opponent, seat } => [deck, opponent, seat].into_iter().collect(),
-            Lineup::Matches { sides, encounter, seat } => {
+            Lineup::Matches { sides, encounter, seat, .. } => {
                 sides.iter().map(|(axis, _)| axis).chain(encounter).chain([seat]).collect()
             }
         }

@@ -1,9 +1,8 @@
 //! Best play in exact fractions, by dynamic programming over what the player sees.
 //! It takes one player against chance, or two who see everything and have opposite interests.
 
-use super::branches::Branches;
 use super::forecast::states_at_least;
-use crate::game::{Action, Game, KeyMap};
+use crate::game::{Action, Branches, Game, KeyMap};
 use crate::source::{Error, Fraction, Result, work};
 
 const DEFAULT_BUDGET: usize = 10_000_000;

@@ -1,6 +1,5 @@
 //! Solvers. They know a game only through `Game`, and nothing of manifests or files.
 
-mod branches;
 pub mod cfr;
 pub mod cmaes;
 pub mod exact;

@@ -1,7 +1,7 @@
 //! A policy's exact value, and where it loses most against best play. In a game of two, the opponent exploits it as far as it can.
 
-use super::branches::Branches;
 use super::exact::{Expectation, Solver};
+use crate::game::Branches;
 use crate::game::{Action, Agent, Game, Key, KeyMap};
 use crate::source::{Fraction, Result};
 

@@ -217,6 +217,11 @@ impl<T> Placed<T> {
     pub(crate) fn at(value: T, place: &Place) -> Placed<T> {
         Placed { value, place: place.clone(), key: place.clone() }
     }
+
+    /// A value that was read from a node.
+    pub(crate) fn of(value: T, node: &Node) -> Placed<T> {
+        Placed { value, place: node.place.clone(), key: node.key_place().clone() }
+    }
 }
 
 impl<T> Deref for Placed<T> {
@@ -228,9 +233,7 @@ impl<T> Deref for Placed<T> {
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Placed<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        deserialize_node(from, |node| {
-            Ok(Placed { value: node.read()?, key: node.key_place().clone(), place: node.place })
-        })
+        deserialize_node(from, |node| Ok(Placed::of(node.read()?, &node)))
     }
 }
 

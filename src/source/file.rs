@@ -98,6 +98,12 @@ impl Place {
         self.file.path.as_os_str().is_empty()
     }
 
+    /// The file's name and the line, for a warning.
+    pub fn in_short(&self) -> String {
+        let line = 1 + self.file.text[..self.span.start].matches('\n').count();
+        format!("{}:{line}", self.file.path.file_name().unwrap_or_default().display())
+    }
+
     pub fn text(&self) -> &str {
         &self.file.text[self.span.clone()]
     }

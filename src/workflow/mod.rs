@@ -16,7 +16,7 @@ pub use diff::{Comparison, Sides};
 pub use export::export;
 pub use reference::{Topic, reference};
 pub use rule_tests::{passing_rule_tests, run_rule_tests};
-pub use scaffold::{Starter, scaffold, write_schemas};
+pub use scaffold::{Genre, Starter, scaffold, write_schemas};
 pub use sync::sync;
 #[cfg(feature = "network")]
 pub use train::Training;

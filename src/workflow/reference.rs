@@ -62,6 +62,9 @@ impl<'a> Reader<'a> {
                 _ => self.takes(schema),
             };
         }
+        if let Some(usual) = rule.get("else") {
+            return self.takes(usual);
+        }
         if let Some(options) = ["anyOf", "oneOf", "allOf"].iter().find_map(|key| rule[key].as_array()) {
             return options.iter().map(|option| self.takes(option)).collect::<Vec<_>>().join(" or ");
         }

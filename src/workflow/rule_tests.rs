@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::experiment::{FileKind, Lab, discover};
-use crate::game::battle::{Battle, Cast, RuleTest, Section, Verdict};
-use crate::source::{Errors, Node, Result, Table};
+use crate::game::battle::{Battle, RuleTest, Section, Verdict, with_defaults};
+use crate::source::{Errors, Node, Result};
 
 pub struct TestRun {
     pub verdicts: Vec<(String, Verdict)>,
     pub spec: PathBuf,
-    /// Every card and status of the spec.
+    /// Every card, status and enemy of the spec.
     pub subjects: Vec<(Section, String)>,
 }
 
@@ -18,19 +18,19 @@ pub fn run_rule_tests(lab: &Lab, path: &Path) -> Result<TestRun> {
     let file = lab.read(FileKind::Test, path, None)?;
     let spec = lab.read_named(FileKind::Spec, file.get("spec"))?.unwrap_or_else(|| file.clone());
     crate::simulate::Family::Battle.require(&spec, "rule tests")?;
-    Battle::compile_whole(&spec, Cast::Nobody)?;
+    Battle::compile_whole(&spec)?;
     let verdicts = Errors::all(file.get("tests").into_iter().flat_map(Node::entries).map(|(id, own)| {
-        let mut test = file.get("defaults").cloned().unwrap_or_else(|| Node::new_table(Table::new(), &own.place));
-        test.overlay(own, &["player"]);
-        Ok((id.to_owned(), test.read::<RuleTest>()?.run(&spec, own.key_place())?))
+        Ok((id.to_owned(), RuleTest::read(&with_defaults(&file, own))?.run(&spec, own.key_place())?))
     }))?;
     let ids = |section: Section| {
-        spec.get(section.key()).into_iter().flat_map(Node::keys).map(move |id| (section, id.to_owned()))
+        // An enemy that only stands for others has no rule of its own.
+        let entries = spec.get(section.key()).into_iter().flat_map(Node::entries);
+        entries.filter(|(_, entry)| entry.get("one_of").is_none()).map(move |(id, _)| (section, id.to_owned()))
     };
     Ok(TestRun {
         verdicts,
         spec: spec.place.file.path.clone(),
-        subjects: ids(Section::Cards).chain(ids(Section::Statuses)).collect(),
+        subjects: Section::ALL.into_iter().flat_map(ids).collect(),
     })
 }
 

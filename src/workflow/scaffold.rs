@@ -6,16 +6,44 @@ use crate::experiment::disk::{check_no_link, check_replaceable, write_atomically
 use crate::experiment::{FileKind, Lab};
 use crate::source::{Error, Node, Result, read_bytes};
 
-const GAME: [(&str, &str); 3] = [
-    ("game.spec.toml", include_str!("../../templates/new/game.spec.toml")),
-    ("game.test.toml", include_str!("../../templates/new/game.test.toml")),
-    ("balance.toml", include_str!("../../templates/new/balance.toml")),
-];
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Genre {
+    /// One deck against enemies
+    #[default]
+    Roguelike,
+    /// Decks of creatures and spells against each other
+    Duel,
+    /// Players who build their decks from a shared market
+    Market,
+    /// Heroes against monsters, with dice
+    Party,
+}
+
+impl Genre {
+    fn files(self) -> [(&'static str, &'static str); 3] {
+        macro_rules! files_in {
+            ($folder:literal) => {
+                [
+                    ("game.spec.toml", include_str!(concat!("../../templates/", $folder, "/game.spec.toml"))),
+                    ("game.test.toml", include_str!(concat!("../../templates/", $folder, "/game.test.toml"))),
+                    ("balance.toml", include_str!(concat!("../../templates/", $folder, "/balance.toml"))),
+                ]
+            };
+        }
+        match self {
+            Genre::Roguelike => files_in!("new"),
+            Genre::Duel => files_in!("duel"),
+            Genre::Market => files_in!("market"),
+            Genre::Party => files_in!("party"),
+        }
+    }
+}
+
 const PRICING: &str = include_str!("../../templates/new/pricing.toml.in");
 
 pub enum Starter<'a> {
     /// A small game, with an experiment on it.
-    Game,
+    Game(Genre),
     /// The card-pricing report for a spec.
     Pricing(&'a Path),
     /// Whatever suits a sheet, which may be in a named encoding.
@@ -43,7 +71,9 @@ pub fn path_from(folder: &Path, file: &Path) -> String {
 /// Writes the files, none of which may exist, and gives their paths.
 pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBuf>> {
     let files: Vec<(String, String)> = match starter {
-        Starter::Game => GAME.map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into(),
+        Starter::Game(genre) => {
+            genre.files().map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into()
+        }
         Starter::Pricing(spec) => {
             let beside = PathBuf::from(spec.to_string_lossy().replace(".spec.toml", ".encounters.toml"));
             let encounters = (beside != spec && beside.is_file()).then(|| path_from(folder, &beside));

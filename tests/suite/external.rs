@@ -147,3 +147,52 @@ fn requests_are_ascii_and_a_program_that_does_not_repeat_is_named() {
     assert!(steady.read("request").contains(r#""who":"\u9f99\ud83d\udc09""#));
     run(&project("games=$((games + 1)); power=$((games % 7))")).exits(0).says(&["the program does not repeat"]);
 }
+
+/// It wins from the first seat, and logs the request.
+fn seated(more: &str) -> Project {
+    let project = Project::empty();
+    project.write(
+        "game.sh",
+        r#"while read -r line; do
+  echo "$line" >> requests; seeds=${line#*\"seeds\":[}
+  case "$line" in *'"seat":0'*) outcome=won;; *) outcome=lost;; esac
+  for seed in $(echo "${seeds%%]*}" | tr , ' '); do echo "{\"seed\":$seed,\"outcome\":\"$outcome\"}"; done
+done"#,
+    );
+    project.write("g.spec.toml", format!("format = 1\nkind = 'external'\ncommand = ['sh', 'game.sh']\n{more}"));
+    project
+}
+
+fn run_seated(project: &Project, rest: &str) -> serde_json::Value {
+    let policies = "policies = { a.kind = 'external', b = { kind = 'external', params.greed = 2 } }";
+    project.write("m.toml", format!("format = 1\nspec = 'g.spec.toml'\nseeds.count = 5\n{policies}\n{rest}"));
+    run(project).exits(0).json()
+}
+
+#[test]
+fn it_takes_a_match_and_a_duel() {
+    let project = seated("seats = 3");
+    let results = run_seated(&project, "match = { policies = ['a'], opponents = ['b'] }\nmetrics.won = 'wins'");
+    assert_eq!(values(&results, "won"), &json!([[[5, 0, 0]]]));
+    let [a, b] = [r#"{"policy":{"id":"a","params":{}}}"#, r#"{"policy":{"id":"b","params":{"greed":2}}}"#];
+    assert!(project.read("requests").contains(&format!(r#""players":[{b},{a},{b}],"seat":1"#)));
+
+    let project = seated("decks = { red.size = 9, blue.size = 7 }");
+    let results = run_seated(&project, "duel.policy = 'a'\nmetrics.m.kind = 'duel'");
+    assert_eq!(values(&results, "m.first_edge"), &json!([[0.5, 0.5], [0.5, 0.5]]));
+    assert!(project.read("requests").contains(r#""deck":{"id":"blue","params":{"size":7}}"#));
+}
+
+#[test]
+fn it_is_given_a_table_of_cards_that_knobs_and_formulas_can_use() {
+    let project = seated("cards.imp = { price = 1, flying = true }\nsheets.cards.file = 'cards.csv'");
+    project.write("cards.csv", "id,price,tribe\nogre,6,giant\nelf,2,fey\n");
+    let results = run_seated(
+        &project,
+        "knobs.dearer = { each = 'cards', if = \"card.tribe != 'fey'\", add = { 'cards.{dearer}.price' = 10 } }
+        metrics = { n = 'games', price = 'sum(card.price over card)', flyers = 'count(card.flying over card)' }",
+    );
+    assert_eq!((values(&results, "price"), values(&results, "flyers")), (&json!([19, 19]), &json!(1)));
+    let requests = project.read("requests");
+    assert!(requests.contains(r#""ogre":{"price":16,"tribe":"giant"}"#) && !requests.contains("players"));
+}

@@ -6,6 +6,7 @@ mod bad_input;
 mod best_play;
 mod book;
 mod caching;
+mod card_rules;
 mod comparing;
 mod compatibility;
 mod duels;

@@ -1,52 +1,18 @@
 //! The arrays that come from the spec and from the simulation. Each is made when a formula first names it.
 
 use super::Planner;
+use super::simulated::{SIMULATED, Simulated};
 use crate::array::{Array, MAX_CELLS, ORIGIN, Position, Shape};
 use crate::expr::{Dims, Formula, Scope, Type, Value};
-use crate::game::battle::{Outcome, Printed};
+use crate::game::battle::Printed;
 use crate::metric::{Namespace, Style};
 use crate::simulate::Family;
 use crate::source::{Node, Problem, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Simulated {
-    Games,
-    Ended(Outcome),
-    /// By its index in `Totals::sums`.
-    Total(usize),
-    /// A card's draws at 0, and its plays at 1.
-    Card(usize),
-    Fired,
-}
-
-const SIMULATED: [(&str, Simulated); 12] = [
-    ("games", Simulated::Games),
-    ("wins", Simulated::Ended(Outcome::Won)),
-    ("losses", Simulated::Ended(Outcome::Lost)),
-    ("timeouts", Simulated::Ended(Outcome::Timeout)),
-    ("endless", Simulated::Ended(Outcome::Endless)),
-    ("total.turns", Simulated::Total(0)),
-    ("total.played", Simulated::Total(1)),
-    ("total.dealt", Simulated::Total(2)),
-    ("total.hp", Simulated::Total(3)),
-    ("usage.drawn", Simulated::Card(0)),
-    ("usage.played", Simulated::Card(1)),
-    ("usage.fired", Simulated::Fired),
-];
-
-impl Simulated {
-    pub fn named(name: &str) -> Option<Simulated> {
-        SIMULATED.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-    }
-
-    /// The dimension that it has besides the simulation's.
-    pub fn counted_by(self) -> Option<&'static str> {
-        match self {
-            Simulated::Card(_) => Some("card"),
-            Simulated::Fired => Some("rule"),
-            _ => None,
-        }
-    }
+fn printed(spec: &Node) -> Result<Printed> {
+    spec.get("cards")
+        .filter(|_| Family::of(spec) == Family::External)
+        .map_or_else(|| Printed::new(spec), Printed::of_plain_table)
 }
 
 pub fn no_lineup() -> Problem {
@@ -114,8 +80,10 @@ impl Planner<'_> {
 
     fn simulated(&mut self, name: &str, what: Simulated) -> Result<usize, Problem> {
         let lineup = self.lineup.as_ref().ok_or_else(no_lineup)?.axes().dims();
-        let counted = what.counted_by().map_or(Dims::NONE, |dimension| self.built_in_dim(dimension));
-        if what.counted_by().is_some() && (counted.is_empty() || self.grid.family() != Some(Family::Battle)) {
+        let counted = what.counted_by().iter().map(|dimension| self.built_in_dim(dimension)).collect::<Dims>();
+        if counted.iter().count() < what.counted_by().len()
+            || !counted.is_empty() && self.grid.family() != Some(Family::Battle)
+        {
             return Err(Problem::new(
                 format!("there is nothing for `{name}` to count"),
                 "it needs a spec with cards, and policies",
@@ -158,7 +126,7 @@ impl Planner<'_> {
 
     fn card_field(&mut self, name: &str, spec: &Node, field: &str, is_base: bool) -> Result<usize, Problem> {
         let (field_name, card) = (field, self.built_in_dim("card"));
-        let field = Printed::new(spec).map_err(|error| self.tunnel(error))?.field(field)?;
+        let field = printed(spec).map_err(|error| self.tunnel(error))?.field(field)?;
         let mut dims = Dims::NONE;
         if !is_base {
             dims = self.grid.dims_touching(
@@ -180,7 +148,7 @@ impl Planner<'_> {
         let shape = self.built_in_shape(dims | card)?;
         let (points, cards) = (shape.without(card), shape.only(card));
         let at_point = |position| {
-            let printed = Printed::new(&self.spec_at(dims, &position)?)?;
+            let printed = printed(&self.spec_at(dims, &position)?)?;
             cards.axes[0]
                 .labels()
                 .iter()

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use super::super::manifest::{Manifest, MatchSpec};
+use super::simulated::{LEDGER_DIMENSIONS, Simulated, label_on};
 use super::{Overrides, Planner};
 use crate::array::{Dimension, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Dims, Formula, Value};
+use crate::game::SEATS;
+use crate::game::battle::Battle;
 use crate::metric::Namespace;
 use crate::policy::{Member, PolicySet};
-use crate::simulate::{Family, Grid, Lineup, SEATS};
+use crate::simulate::{Family, Grid, Lineup};
 use crate::source::{Error, Errors, Node, Place, Placed, Problem, Result};
 
 type Label = (Value, Option<String>);
@@ -147,7 +150,31 @@ impl Planner<'_> {
             let most = (0..set.ids().count()).map(|entry| set.rule_count(entry)).max().unwrap_or(0);
             self.add_built_in("rule", (0..most.max(1)).map(|rule| (rule.into(), None)).collect(), place)?;
         }
+        self.add_ledger_dimensions()?;
         Errors::all(manifest.data.iter().map(|(name, data)| data.add_to(self, name, &data.key))).map(drop)
+    }
+
+    /// Only those that a formula needs are made, so that they take no name and no room from a user's own.
+    fn add_ledger_dimensions(&mut self) -> Result<()> {
+        let names = Formula::names_under(&self.grid.manifest, "usage");
+        let arrays = names.iter().filter_map(|name| Simulated::named(name)).filter(|array| array.needs_ledger());
+        let wanted: Vec<_> = arrays.flat_map(Simulated::counted_by).collect();
+        let spec = self.grid.spec.as_ref().filter(|spec| !wanted.is_empty() && Family::of(spec) == Family::Battle);
+        let Some(spec) = spec else { return Ok(()) };
+        let battle = Battle::compile_whole(spec)?;
+        for dimension in LEDGER_DIMENSIONS.iter().filter(|dimension| wanted.contains(dimension)) {
+            let ids: indexmap::IndexSet<_> =
+                battle.counted_sources().filter_map(|counted| label_on(dimension, counted)).collect();
+            let named = |id: &str| {
+                ["cards", "statuses", "enemies", "numbers"].into_iter().find_map(|section| spec.at([section, id]))
+            };
+            let labels: Vec<_> =
+                ids.iter().map(|id| named(id).map_or(((&**id).into(), None), |entry| label_of(id, entry))).collect();
+            if !labels.is_empty() {
+                self.add_built_in(dimension, labels, &spec.place)?;
+            }
+        }
+        Ok(())
     }
 
     /// A dimension of all the policies, or of those with these ids.
@@ -175,7 +202,7 @@ impl Planner<'_> {
         let all = MatchSpec::default();
         let pairing = manifest.pairing.as_ref().map_or(&all, |pairing| &pairing.value);
         let (policy, members) = self.add_members("policy", set, &pairing.policies, place)?;
-        let seats = self.grid.spec.as_ref().map(Family::seats).transpose()?.flatten();
+        let seats = self.grid.seats()?;
         match (seats, &manifest.pairing) {
             (None, None) => Ok(Lineup::Encounters { policy, members, encounter: self.add_encounters(manifest)? }),
             (None, Some(pairing)) => Err(Error::at(
@@ -189,6 +216,7 @@ impl Planner<'_> {
                 seat: self
                     .add_built_in("seat", SEATS[..seats].iter().map(|&seat| (seat.into(), None)).collect(), place)?
                     .0,
+                seats,
             }),
         }
     }

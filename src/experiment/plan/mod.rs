@@ -4,12 +4,13 @@ mod built_in;
 mod dimensions;
 mod metrics;
 mod scope;
+mod simulated;
 
 use std::path::{Path, PathBuf};
 
-pub use built_in::Simulated;
 pub use metrics::{Job, Step};
 pub use scope::{Names, Planner};
+pub use simulated::Simulated;
 
 use super::defaults::default_figures;
 use super::goal::Goal;
@@ -22,7 +23,7 @@ use super::{Lab, Overrides};
 use crate::array::Position;
 use crate::metric::Metrics;
 use crate::render::{Figure, Lang, Renderers, Report};
-use crate::simulate::{Battles, External, Family, Grid, Lineup, Matches, Precision, Reseeding, Simulator, Survey};
+use crate::simulate::{External, Family, Grid, Lineup, Precision, Reseeding, Simulation, Simulator, Survey};
 use crate::source::{Errors, Node, Result};
 
 /// A manifest that is known to make sense, and is ready to run.
@@ -190,14 +191,13 @@ impl Experiment {
     pub fn simulator(&self) -> Result<Box<dyn Simulator + '_>> {
         let (grid, space, probes) = (&self.grid, &self.names.store.space, &self.names.probes);
         let lineup = self.lineup.as_ref().ok_or_else(|| built_in::no_lineup().at(&grid.manifest.place))?;
-        let shape = lineup.cells(grid, space, probes);
-        Ok(match grid.family().unwrap_or(Family::Battle) {
-            Family::Battle if !matches!(lineup, Lineup::Matches { .. }) => {
-                Box::new(Battles::new(grid, lineup, space, probes)?)
-            }
-            Family::External => Box::new(External { grid, lineup, shape, programs: self.overrides.programs.as_ref() }),
-            _ => Box::new(Matches { grid, lineup, shape }),
-        })
+        if grid.family() == Some(Family::External) {
+            let (shape, programs) = (lineup.cells(grid, space, probes), self.overrides.programs.as_ref());
+            return Ok(Box::new(External { grid, lineup, shape, programs }));
+        }
+        let mut simulation = Simulation::new(grid, lineup, space, probes);
+        simulation.keeps_ledger = self.names.simulated.iter().any(|(_, what)| what.needs_ledger());
+        Ok(Box::new(simulation))
     }
 
     /// One for each encounter, at each point of the knobs that change the game.

@@ -1,6 +1,7 @@
 //! A fight as a network reads it. Cards, statuses and enemies are numbered as in the spec, so that every encounter has one shape.
 
-use super::state::each_unit;
+use super::rules::{DISCARD, DRAW, ENERGY, HAND};
+use super::view::Question;
 use super::{Battle, Choice, State, View};
 use crate::game::{Action, Encoder, Layout};
 
@@ -32,23 +33,24 @@ impl Encoder<State> for Battle {
     }
 
     fn encode(&self, state: &State, features: &mut Vec<f32>) {
-        let (view, spec, side) = (View { battle: self, state }, &self.names.spec, &state.side);
+        let (view, spec, now) = (View { battle: self, state }, &self.names.spec, &state.now);
         let mut count = |count: i64| {
             features
                 .extend((0..STEPS as i64).map(|step| f32::from(count > step)).chain([(count as f32 / 4.0).min(8.0)]))
         };
-        for pile in [&side.hand, &side.draw, &side.discard] {
+        for pile in [HAND, DRAW, DISCARD].map(|zone| view.zone(zone, 0)) {
             let mut counts = vec![0; spec.cards.ids().count()];
             pile.iter().for_each(|card| counts[self.spec_index(card.kind)] += 1);
             counts.into_iter().for_each(&mut count);
         }
-        [side.energy, state.turn - 1, self.turn_limit - state.turn].into_iter().for_each(count);
-        features.extend([f32::from(!side.asks.is_empty()), state.fight as f32 / self.fights.len() as f32]);
+        [view.number(0, ENERGY), now.turn - 1, self.settings.turn_limit - now.turn].into_iter().for_each(count);
+        let is_asked = matches!(view.question(), Question::Pick { .. });
+        features.extend([f32::from(is_asked), now.fight as f32 / self.fights.len() as f32]);
 
         // Amounts are measured against the player's full health, whatever the game's scale.
         let scaled = |amount: i64| (4.0 * amount as f32 / state.units[0].max_hp as f32).min(16.0);
         let (end, width) = (features.len(), 6 + spec.statuses.ids().count() + spec.enemies.ids().count());
-        for index in each_unit(state.living).take(1 + FOES) {
+        for index in state.left_to_right(now.living).take(1 + FOES) {
             let unit = &state.units[index];
             let shown = scaled(view.shown_damage(index).unwrap_or(0));
             features.extend([
@@ -59,10 +61,8 @@ impl Encoder<State> for Battle {
                 2.0 * scaled(unit.block),
                 shown,
             ]);
-            let stacks = spec
-                .statuses
-                .ids()
-                .map(|id| self.names.statuses.get_index_of(id).map_or(0, |status| view.number(index, status)));
+            let stacks =
+                spec.statuses.ids().map(|id| self.names.status(id).map_or(0, |status| view.number(index, status)));
             features.extend(stacks.map(|stacks| (stacks as f32).asinh()));
             features.extend(spec.enemies.ids().map(|id| f32::from(*id == *self.kinds[usize::from(unit.kind)].id)));
         }
@@ -70,8 +70,11 @@ impl Encoder<State> for Battle {
     }
 
     fn slot(&self, state: &State, action: Action) -> usize {
-        let Choice::Card { slot, target } = action.into() else { return self.names.spec.cards.ids().count() * FOES };
-        let from_left = each_unit(state.living_foes(0)).position(|foe| foe == target).unwrap_or(0);
-        self.spec_index(View { battle: self, state }.asked_pile()[slot].kind) * FOES + from_left.min(FOES - 1)
+        let found = View { battle: self, state }.subject_of(action.into());
+        let (Choice::Take { target, .. }, Some(found)) = (action.into(), found) else {
+            return self.names.spec.cards.ids().count() * FOES;
+        };
+        let from_left = state.left_to_right(state.living_foes(0)).position(|foe| foe == target).unwrap_or(0);
+        self.spec_index(found.card.kind) * FOES + from_left.min(FOES - 1)
     }
 }

@@ -5,9 +5,12 @@
 
 use wide::i16x16 as Lanes;
 
-use super::names::{Gauge, Stat, Who};
-use super::rules::{Amount, Cost, Order, Plain};
-use super::{Battle, Card, Code, Outcome};
+use super::Battle;
+use super::formula::{Code, FIRST_ZONE, Gauge, Stat, Who};
+use super::program::{Amount, Fused};
+use super::rules::{Aim, DRAW, ENERGY, HAND, Order};
+use super::state::Piles;
+use crate::game::{Finals, Outcome};
 
 pub const LANES: usize = 16;
 /// A score holds a rank above a place in the deck.
@@ -26,7 +29,7 @@ pub struct LaneRule {
 }
 
 /// A battle and a policy that fit the lanes.
-pub struct Convoy {
+pub struct LaneFight {
     rules: Vec<LaneRule>,
     /// By kind: cost, damage and block.
     cards: Vec<[i16; 3]>,
@@ -56,8 +59,8 @@ impl Gauges {
             Gauge::Unit(Who::Player | Who::Me, Stat::Block) => self.block,
             Gauge::Unit(Who::FirstEnemy, Stat::Hp) => self.enemy_hp,
             Gauge::Unit(Who::FirstEnemy, Stat::Block) => self.enemy_block,
-            Gauge::Energy => self.energy,
-            Gauge::Size(0) => self.in_hand,
+            Gauge::Unit(Who::Player | Who::Me, Stat::Number(ENERGY)) => self.energy,
+            Gauge::Size(dim) if dim == FIRST_ZONE + HAND => self.in_hand,
             Gauge::Incoming => self.incoming,
             _ => return None,
         })
@@ -68,7 +71,8 @@ impl Gauges {
 pub struct Deal(pub Vec<[i16; LANES]>);
 
 impl Deal {
-    pub fn set(&mut self, lane: usize, pile: &[Card]) {
+    pub fn set(&mut self, lane: usize, battle: &Battle, piles: &Piles) {
+        let pile = piles.get(battle.pile(DRAW, 0));
         self.0.resize(pile.len(), [0; LANES]);
         self.0.iter_mut().zip(pile.iter().rev()).for_each(|(kinds, card)| kinds[lane] = card.kind as i16);
     }
@@ -105,16 +109,31 @@ fn per_turn(amount: &Amount, gauges: &Gauges) -> Option<Lanes> {
     Some(lanes.max(Lanes::ZERO))
 }
 
-impl Convoy {
-    pub fn new(battle: &Battle, rules: Vec<LaneRule>) -> Option<Convoy> {
-        let is_simple = battle.is_bare
-            && !battle.reshuffle
-            && !battle.has_innate
-            && !battle.sorts_hand
-            && battle.turn_limit <= PLACES as i64;
-        let (hero, enemy) =
-            is_simple.then(|| (&battle.kinds[battle.heroes[0].kind], &battle.kinds[battle.fights[0][0]]))?;
-        let effects = |plain: Plain| Some([small(plain.damage.unwrap_or(0))?, small(plain.block.unwrap_or(0))?]);
+impl LaneFight {
+    pub fn new(battle: &Battle, rules: Vec<LaneRule>) -> Option<LaneFight> {
+        let (spec, settings, traits) = (&battle.names.spec, &battle.settings, &battle.traits);
+        let is_simple = traits.is_only_cards
+            && traits.plays_from_hand
+            && !(traits.shuns_shortcuts
+                || traits.settles
+                || traits.has_innate
+                || traits.sorts_hand
+                || battle.has_thinkers)
+            && battle.numbers.len() == 1
+            && battle.always_heard == 0
+            && spec.phases.is_empty()
+            && battle.start.is_none()
+            && settings.initiative.is_none()
+            && settings.payoff.is_none()
+            && battle.zones[DRAW].refill.is_none()
+            && settings.turn_limit <= PLACES as i64;
+        let ([lineup], true) = (&battle.fights[..], is_simple) else { return None };
+        let [[enemy]] = lineup.options.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] else { return None };
+        let (hero, enemy) = (&battle.kinds[battle.seats[0].kind], &battle.kinds[*enemy]);
+        let effects = |fused: Fused| {
+            Some([small(fused.damage.unwrap_or(0))?, small(fused.block.unwrap_or(0))?])
+                .filter(|_| fused.stacks.is_none())
+        };
         let order = match &enemy.next[..] {
             [] => &[0][..],
             [rule] if rule.condition.is_none() && rule.mask == 0 && !matches!(rule.order, Order::Weighted(_)) => {
@@ -123,37 +142,37 @@ impl Convoy {
             _ => return None,
         };
         let card = |kind: &super::rules::CardKind| {
-            let ([damage, block], cost) = (
-                effects(kind.program.plain?)?,
-                if let Cost::Fixed(cost) = kind.cost { small(cost)? } else { i16::MAX },
-            );
+            let [damage, block] = effects(kind.program.fused.filter(|_| !matches!(kind.aim, Aim::Selected { .. }))?)?;
+            let cost = if kind.unplayable { i16::MAX } else { small(kind.price?)? };
             Some([cost, damage, block])
         };
-        let convoy = Convoy {
+        let fight = LaneFight {
             cards: battle.cards.iter().map(card).collect::<Option<_>>()?,
             moves: order
                 .iter()
-                .map(|index| effects(enemy.moves.get(usize::from(*index))?.program.plain?))
+                .map(|index| effects(enemy.moves.get(usize::from(*index))?.program.fused?))
                 .collect::<Option<_>>()?,
             start: [fixed(&hero.hp)?.max(1), fixed(&hero.block)?, fixed(&enemy.hp)?.max(1), fixed(&enemy.block)?],
             rules,
         };
-        let deck = &battle.heroes[0].deck;
-        let most_block = deck.iter().map(|card| i64::from(convoy.cards[usize::from(card.kind)][2])).sum::<i64>()
-            + i64::from(convoy.start[1]);
+        let deck = battle.unshuffled.get(battle.pile(DRAW, 0));
+        let most_block = deck.iter().map(|card| i64::from(fight.cards[usize::from(card.kind)][2])).sum::<i64>()
+            + i64::from(fight.start[1]);
         let runs_on = |turn: i64| {
             let gauges = Gauges { turn, ..Gauges::default() };
-            per_turn(&battle.draw, &gauges).is_some()
-                && convoy.rules.iter().flat_map(|rule| &rule.gates).all(|gate| gate.in_lanes(&gauges).is_some())
+            per_turn(&battle.settings.draw, &gauges).is_some()
+                && fight.rules.iter().flat_map(|rule| &rule.gates).all(|gate| gate.in_lanes(&gauges).is_some())
         };
         let fits = deck.len() < PLACES
-            && convoy.cards.len() < PLACES
-            && convoy.rules.len() <= MAX_RULES
+            && fight.cards.len() < PLACES
+            && fight.rules.len() <= MAX_RULES
             && most_block <= MAX_GAUGE;
-        let is_fixed = enemy.one_of.is_empty()
+        let is_fixed = battle.unshuffled.get(battle.pile(HAND, 0)).is_empty()
+            && hero.numbers.is_empty()
+            && enemy.one_of.is_empty()
             && enemy.numbers.is_empty()
-            && hero.max_hp.iter().chain([&battle.energy]).all(|amount| fixed(amount).is_some());
-        (fits && is_fixed && (1..=battle.turn_limit).all(runs_on)).then_some(convoy)
+            && hero.max_hp.iter().chain([&battle.settings.energy]).all(|amount| fixed(amount).is_some());
+        (fits && is_fixed && (1..=battle.settings.turn_limit).all(runs_on)).then_some(fight)
     }
 
     fn lay_out(&self, deal: &Deal, scratch: &mut Scratch) {
@@ -187,7 +206,7 @@ impl Convoy {
         count: usize,
         scratch: &mut Scratch,
         mut counts: Option<&mut [u64]>,
-    ) -> [(Outcome, [i64; 4]); LANES] {
+    ) -> [(Outcome, Finals); LANES] {
         self.lay_out(deal, scratch);
         let (Scratch { places, scores }, zero, size) = (scratch, Lanes::ZERO, deal.0.len());
         let [hp, block, enemy_hp, enemy_block] = self.start.map(Lanes::splat);
@@ -195,13 +214,14 @@ impl Convoy {
         // A mask is -1 where it holds, so subtracting one counts.
         let mut fighting = Lanes::from_array(std::array::from_fn(|lane| -i16::from(lane < count)));
         let (mut drawn, mut turns, mut played) = (zero, zero, zero);
-        for (turn, &[attack, guard]) in (1..=battle.turn_limit).zip(self.moves.iter().cycle()) {
+        for (turn, &[attack, guard]) in (1..=battle.settings.turn_limit).zip(self.moves.iter().cycle()) {
             (now.turn, now.incoming, now.energy) =
-                (turn, Lanes::splat(attack), per_turn(&battle.energy, &now).unwrap_or(zero));
+                (turn, Lanes::splat(attack), per_turn(&battle.settings.energy, &now).unwrap_or(zero));
             turns -= fighting;
-            let room = Lanes::splat(battle.hand_limit.min(PLACES) as i16) - now.in_hand;
-            let due = per_turn(&battle.draw, &now).unwrap_or(zero).min(room).min(Lanes::splat(size as i16) - drawn)
-                & fighting;
+            let room = Lanes::splat(battle.zones[HAND].limit.min(PLACES) as i16) - now.in_hand;
+            let due =
+                per_turn(&battle.settings.draw, &now).unwrap_or(zero).min(room).min(Lanes::splat(size as i16) - drawn)
+                    & fighting;
             let reach = (drawn + due).to_array().into_iter().max().unwrap_or(0) as usize;
             for (index, place) in (0..).zip(&mut places[..reach]) {
                 place.is_held |= (drawn + due).simd_gt(Lanes::splat(index)) & !drawn.simd_gt(Lanes::splat(index));
@@ -256,7 +276,7 @@ impl Convoy {
                 fighting &= now.enemy_hp.simd_gt(zero);
                 deciding &= fighting;
             }
-            if !battle.keep_hand {
+            if !battle.settings.keep_hand {
                 places.iter_mut().for_each(|place| place.is_held = zero);
                 now.in_hand = zero;
             }
@@ -281,7 +301,9 @@ impl Convoy {
         std::array::from_fn(|lane| {
             let outcome = [Outcome::Timeout, Outcome::Lost, Outcome::Won]
                 [usize::from(hp[lane] == 0) + 2 * usize::from(left[lane] == 0)];
-            (outcome, [turns[lane], played[lane], self.start[2] - left[lane], hp[lane]].map(i64::from))
+            let [turns, played, dealt, hp] =
+                [turns[lane], played[lane], self.start[2] - left[lane], hp[lane]].map(i64::from);
+            (outcome, Finals { turns, played, dealt, hp })
         })
     }
 }

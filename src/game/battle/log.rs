@@ -1,30 +1,113 @@
-//! Watching a fight, and telling it play by play.
+//! Watching a game, and telling it play by play.
 
 use serde::Serialize;
 
-use super::spec::PileName;
-use super::state::NO_MOVE;
-use super::{Card, View};
+use super::program::Quantity;
+use super::rules::{Aim, Hook, Role};
+use super::state::{Card, NO_MOVE};
+use super::view::View;
+use crate::game::SEATS;
 
-/// Something that has just happened.
+/// Something that has just happened. A `source` is an index in `Names::sources`.
 #[derive(Clone, Copy, Debug)]
 pub enum Sight {
+    /// The table has been set to a position.
+    Arranged,
     Appeared(usize),
     Shows(usize),
-    Turn,
-    Drew(Card),
-    Reshuffled,
-    Played { card: Card, target: usize },
+    Turn(usize),
+    Drew {
+        seat: usize,
+        card: Card,
+    },
+    Reshuffled(usize),
+    Played {
+        seat: usize,
+        card: Card,
+        target: usize,
+        is_automatic: bool,
+    },
+    Used {
+        ability: usize,
+        unit: usize,
+        card: Card,
+        target: usize,
+    },
+    Chose {
+        seat: usize,
+        option: usize,
+    },
     Acts(usize),
-    Triggered { unit: usize, status: usize },
-    Hurt { unit: usize, blocked: i64, lost: i64 },
-    Healed { unit: usize, amount: i64 },
-    Blocked { unit: usize, amount: i64 },
-    Stacks { unit: usize, status: usize, change: i64 },
-    Energy(i64),
-    Moved { card: Card, to: PileName },
-    Created { card: Card, to: PileName },
+    Triggered {
+        unit: usize,
+        source: u16,
+        card: Card,
+    },
+    Hurt {
+        unit: usize,
+        damage: i64,
+        blocked: i64,
+        lost: i64,
+        source: u16,
+    },
+    Healed {
+        unit: usize,
+        amount: i64,
+        source: u16,
+    },
+    Blocked {
+        unit: usize,
+        amount: i64,
+        source: u16,
+    },
+    Changed {
+        unit: usize,
+        number: usize,
+        change: i64,
+        source: u16,
+        by: usize,
+    },
+    Energy {
+        unit: usize,
+        amount: i64,
+        source: u16,
+    },
+    Set {
+        unit: usize,
+        quantity: Quantity,
+    },
+    Moved {
+        seat: usize,
+        card: Card,
+        zone: usize,
+    },
+    Created {
+        seat: usize,
+        card: Card,
+        zone: usize,
+    },
+    Transformed {
+        seat: usize,
+        old: Card,
+        card: Card,
+    },
+    Repriced {
+        seat: usize,
+        card: Card,
+        cost: i64,
+    },
+    Looked {
+        seat: usize,
+        card: Card,
+    },
     Died(usize),
+    /// The rules' `lost_if` holds for a seat.
+    Out(usize),
+    Fled(usize),
+    /// Only events that something listens for are seen, unless the game shuns shortcuts.
+    Event(Hook),
+    /// A program ran as one instruction.
+    Fused,
 }
 
 pub trait Watcher {
@@ -42,7 +125,7 @@ pub struct Entry {
     pub fight: usize,
     pub turn: i64,
     pub event: &'static str,
-    /// Who it is about: 0 is the player, and the enemies count from 1.
+    /// Who it is about: the players count from 0, and then the others as they appear.
     pub unit: usize,
     /// The id of the card, status, move or enemy.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,106 +141,215 @@ pub struct Entry {
 #[derive(Default)]
 pub struct Log(pub Vec<Entry>);
 
-fn pile_name(pile: PileName) -> &'static str {
-    ["the hand", "the draw pile", "the discards", "the exhaust pile", "nowhere"][pile as usize]
+impl Entry {
+    /// `text` is what follows the unit's name.
+    fn new(event: &'static str, unit: usize, text: impl Into<String>) -> Entry {
+        Entry { event, unit, text: text.into(), ..Entry::default() }
+    }
+
+    fn about(self, id: &str) -> Entry {
+        Entry { id: Some(id.into()), ..self }
+    }
+
+    fn of(self, amount: i64) -> Entry {
+        Entry { amount: Some(amount), ..self }
+    }
+}
+
+impl View<'_> {
+    pub(super) fn who(self, unit: usize) -> String {
+        let (battle, body) = (self.battle, &self.state.units[unit]);
+        let name =
+            if body.card.is_card() { &battle.face(body.card).name } else { &battle.kinds[usize::from(body.kind)].name };
+        match unit.checked_sub(battle.seats.len()) {
+            _ if battle.is_versus() => format!("{name} ({})", SEATS[usize::from(body.seat)]),
+            Some(slot) if !body.card.is_card() => format!("{name} [{slot}]"),
+            _ => name.clone(),
+        }
+    }
+
+    fn aimed_at(self, aim: &Aim, target: usize) -> String {
+        let is_aimed = !matches!(aim, Aim::Nothing) && target < self.state.units.len();
+        if is_aimed { format!(" at {}", self.who(target)) } else { String::new() }
+    }
+
+    fn shown_move(&self, unit: usize) -> Option<&str> {
+        let body = &self.state.units[unit];
+        (body.intent != NO_MOVE).then(|| &*self.battle.kinds[usize::from(body.kind)].moves[usize::from(body.intent)].id)
+    }
+
+    fn entry_about_a_unit(self, sight: Sight) -> Option<Entry> {
+        let View { battle, state } = self;
+        Some(match sight {
+            Sight::Appeared(unit) => {
+                let (hp, id) = (state.units[unit].hp, &battle.kinds[usize::from(state.units[unit].kind)].id);
+                Entry::new("appear", unit, format!("enters with {hp} HP")).about(id).of(hp)
+            }
+            Sight::Shows(unit) => {
+                let (id, amount) = (self.shown_move(unit)?, self.shown_damage(unit).ok().filter(|&damage| damage > 0));
+                let verb = if self.is_secretive(unit) { "secretly picks" } else { "shows" };
+                let text = format!("{verb} {id}{}", amount.map_or(String::new(), |damage| format!(" for {damage}")));
+                Entry { amount, ..Entry::new("show", unit, text).about(id) }
+            }
+            Sight::Turn(seat) => {
+                Entry::new("turn", seat, format!("starts the turn with {}", self.means(seat))).of(self.number(seat, 0))
+            }
+            Sight::Acts(unit) => {
+                Entry::new("move", unit, format!("uses {}", self.shown_move(unit)?)).about(self.shown_move(unit)?)
+            }
+            Sight::Triggered { unit, source, card } => {
+                let id = &battle.names.sources[usize::from(source)];
+                let status = battle.names.status(id).map(|status| &*battle.numbers[status].name);
+                let text =
+                    card.is_card().then(|| battle.face(card)).filter(|face| face.id == *id).map(|face| &*face.name);
+                Entry::new("trigger", unit, format!("has {} trigger", text.or(status).unwrap_or("a rule"))).about(id)
+            }
+            Sight::Hurt { unit, blocked, lost, .. } => {
+                let blocked = if blocked > 0 { format!("blocks {blocked} and ") } else { String::new() };
+                Entry::new("damage", unit, format!("{blocked}loses {lost} HP ({} left)", state.units[unit].hp)).of(lost)
+            }
+            Sight::Healed { unit, amount, .. } => {
+                Entry::new("heal", unit, format!("heals {amount} ({} HP)", state.units[unit].hp)).of(amount)
+            }
+            Sight::Blocked { unit, amount, .. } => {
+                Entry::new("block", unit, format!("gains {amount} block ({} in all)", state.units[unit].block))
+                    .of(amount)
+            }
+            Sight::Changed { unit, number, change, .. } => {
+                let (total, kind) = (self.number(unit, number), &battle.numbers[number]);
+                match kind.role {
+                    Role::Text => Entry::new("text", unit, "loses its text").about(&kind.id),
+                    role => {
+                        let text = format!("gets {change:+} {} ({total} in all)", kind.name);
+                        Entry::new(if role == Role::Status { "status" } else { "number" }, unit, text)
+                            .about(&kind.id)
+                            .of(change)
+                    }
+                }
+            }
+            Sight::Energy { unit, amount, .. } => {
+                Entry::new("energy", unit, format!("gains {amount} energy")).of(amount)
+            }
+            Sight::Set { unit, quantity: Quantity::Block } => {
+                Entry::new("set", unit, format!("now has {} block", state.units[unit].block))
+            }
+            Sight::Set { unit, .. } => {
+                Entry::new("set", unit, format!("now has {} of {} HP", state.units[unit].hp, state.units[unit].max_hp))
+            }
+            Sight::Died(unit) => Entry::new("death", unit, "dies"),
+            Sight::Out(seat) => Entry::new("out", seat, "is out"),
+            Sight::Fled(unit) => Entry::new("flee", unit, "leaves the fight"),
+            _ => return None,
+        })
+    }
+
+    /// A line for each zone of units or of stacks that has any.
+    fn boards_and_markets(self) -> Vec<String> {
+        let (battle, mut lines) = (self.battle, Vec::new());
+        for (index, zone) in battle.zones.iter().enumerate().filter(|(_, zone)| zone.hp.is_some() || zone.is_stacked) {
+            for seat in self.seats_with_own(index).filter(|seat| !self.zone(index, *seat).is_empty()) {
+                let thing = |card: &Card| match self.state.units.get(usize::from(card.unit)) {
+                    Some(unit) => format!("{} ({} HP)", battle.face(*card).name, unit.hp),
+                    None => format!("{} ×{}", battle.face(*card).name, self.left_in_stack(*card)),
+                };
+                let owner = if zone.is_shared { String::new() } else { format!("{}, ", self.who(seat)) };
+                lines.push(format!(
+                    "{owner}{}: {}",
+                    zone.name,
+                    self.zone(index, seat).iter().map(thing).collect::<Vec<_>>().join(", ")
+                ));
+            }
+        }
+        lines
+    }
+
+    /// What a seat has to spend, in the game's own numbers.
+    fn means(self, seat: usize) -> String {
+        let (spec, hp) = (&self.battle.names.spec, self.state.units[seat].hp);
+        let is_spent = |number: usize| {
+            let pays = |ability: &super::rules::Ability| ability.pay.iter().any(|(paid, _)| *paid == number);
+            self.battle
+                .abilities
+                .iter()
+                .any(|ability| pays(ability) || ability.body.is_none() && ability.currency == number)
+        };
+        let spent = self.battle.numbers.iter().enumerate().filter(|(number, _)| is_spent(*number));
+        let hp = spec.player.hp.as_ref().map(|_| format!("{hp} HP"));
+        let all: Vec<_> = hp
+            .into_iter()
+            .chain(spent.map(|(number, kind)| format!("{} {}", self.number(seat, number), kind.name)))
+            .collect();
+        all.join(" and ")
+    }
+
+    fn entry_about_a_card(self, sight: Sight) -> Option<Entry> {
+        let battle = self.battle;
+        let entry = |event, seat, card: Card, text: &dyn Fn(&str) -> String| {
+            Entry::new(event, seat, text(&battle.face(card).name)).about(&battle.face(card).id)
+        };
+        Some(match sight {
+            Sight::Drew { seat, card } => entry("draw", seat, card, &|name| format!("draws {name}")),
+            Sight::Looked { seat, card } => entry("look", seat, card, &|name| format!("looks at {name}")),
+            Sight::Reshuffled(seat) => Entry::new("reshuffle", seat, "reshuffles the discards"),
+            Sight::Played { seat, card, target, is_automatic } => {
+                let (event, free) = if is_automatic { ("free_play", " for free") } else { ("play", "") };
+                entry(event, seat, card, &|name| {
+                    format!("plays {name}{free}{}", self.aimed_at(&battle.face(card).aim, target))
+                })
+            }
+            Sight::Used { ability, unit, card, target } => {
+                let ability = &battle.abilities[ability];
+                let with = (card.is_card() && usize::from(card.unit) != unit).then(|| battle.face(card));
+                let aim = ability.body.as_ref().map(|(_, aim)| aim).or(with.map(|face| &face.aim));
+                let aim = aim.map_or(String::new(), |aim| self.aimed_at(aim, target));
+                // A unit does it to its target, as in "attacks".
+                let aim = if ability.from == super::rules::Origin::Units { aim.replacen(" at", "", 1) } else { aim };
+                let text =
+                    format!("{}{}{aim}", ability.name, with.map_or(String::new(), |face| format!(" {}", face.name)));
+                Entry::new("use", unit, text).about(with.map_or(&ability.id, |face| &face.id))
+            }
+            Sight::Chose { seat, option } => {
+                let option = &battle.names.options[option];
+                Entry::new("choose", seat, format!("chooses {option}")).about(option)
+            }
+            Sight::Moved { seat, card, zone } => {
+                entry("transfer", seat, card, &|name| format!("moves {name} to {}", battle.zones[zone].name))
+            }
+            Sight::Created { seat, card, zone } => {
+                entry("create", seat, card, &|name| format!("gets a new {name} in {}", battle.zones[zone].name))
+            }
+            Sight::Transformed { seat, old, card } => {
+                entry("transform", seat, card, &|name| format!("has {} become {name}", battle.face(old).name))
+            }
+            Sight::Repriced { seat, card, cost } => {
+                entry("reprice", seat, card, &|name| format!("has {name} cost {cost}")).of(cost)
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl Watcher for Log {
     fn see(&mut self, view: View, sight: Sight) {
-        let View { battle, state } = view;
-        let kind = |unit: usize| &battle.kinds[usize::from(state.units[unit].kind)];
-        let who = |unit: usize| match unit {
-            _ if battle.is_duel() => format!("{} ({})", kind(unit).name, ["first", "second"][unit]),
-            0 => kind(unit).name.clone(),
-            _ => format!("{} [{}]", kind(unit).name, unit - 1),
-        };
-        let face = |card: Card| &battle.cards[usize::from(card.kind)];
-        let intent = |unit: usize| {
-            Some(state.units[unit].intent)
-                .filter(|&intent| intent != NO_MOVE)
-                .map(|intent| &kind(unit).moves[usize::from(intent)].id)
-        };
-        let me = state.active;
-        let (event, unit, id, amount, text) = match sight {
-            Sight::Appeared(unit) => {
-                let hp = state.units[unit].hp;
-                ("appear", unit, Some(&kind(unit).id), Some(hp), format!("enters with {hp} HP"))
-            }
-            Sight::Shows(unit) => {
-                let Some(id) = intent(unit) else { return };
-                let damage = view.shown_damage(unit).ok().filter(|&damage| damage > 0);
-                (
-                    "show",
-                    unit,
-                    Some(id),
-                    damage,
-                    format!("shows {id}{}", damage.map_or(String::new(), |damage| format!(" for {damage}"))),
-                )
-            }
-            Sight::Turn => {
-                let text = format!("starts the turn with {} HP and {} energy", state.units[me].hp, state.side.energy);
-                ("turn", me, None, Some(state.side.energy), text)
-            }
-            Sight::Drew(card) => ("draw", me, Some(&face(card).id), None, format!("draws {}", face(card).name)),
-            Sight::Reshuffled => ("reshuffle", me, None, None, "reshuffles the discards".into()),
-            Sight::Played { card, target } => {
-                let aim = if face(card).aimed { format!(" at {}", who(target)) } else { String::new() };
-                ("play", me, Some(&face(card).id), None, format!("plays {}{aim}", face(card).name))
-            }
-            Sight::Acts(unit) => {
-                ("move", unit, intent(unit), None, format!("uses {}", intent(unit).map_or("", |id| id)))
-            }
-            Sight::Triggered { unit, status } => {
-                let status = &battle.statuses[status];
-                ("trigger", unit, Some(&status.id), None, format!("has {} trigger", status.name))
-            }
-            Sight::Hurt { unit, blocked, lost } => {
-                let blocked = if blocked > 0 { format!("blocks {blocked} and ") } else { String::new() };
-                ("damage", unit, None, Some(lost), format!("{blocked}loses {lost} HP ({} left)", state.units[unit].hp))
-            }
-            Sight::Healed { unit, amount } => {
-                ("heal", unit, None, Some(amount), format!("heals {amount} ({} HP)", state.units[unit].hp))
-            }
-            Sight::Blocked { unit, amount } => (
-                "block",
-                unit,
-                None,
-                Some(amount),
-                format!("gains {amount} block ({} in all)", state.units[unit].block),
-            ),
-            Sight::Stacks { unit, status, change } => {
-                let (stacks, status) = (view.number(unit, status), &battle.statuses[status]);
-                (
-                    "status",
-                    unit,
-                    Some(&status.id),
-                    Some(change),
-                    format!("gets {change:+} {} ({stacks} in all)", status.name),
-                )
-            }
-            Sight::Energy(amount) => ("energy", me, None, Some(amount), format!("gains {amount} energy")),
-            Sight::Moved { card, to } => {
-                ("transfer", me, Some(&face(card).id), None, format!("moves {} to {}", face(card).name, pile_name(to)))
-            }
-            Sight::Created { card, to } => (
-                "create",
-                me,
-                Some(&face(card).id),
-                None,
-                format!("gets a new {} in {}", face(card).name, pile_name(to)),
-            ),
-            Sight::Died(unit) => ("death", unit, None, None, "dies".into()),
-        };
-        let (id, text) = (id.map(|id| id.to_string()), format!("{} {text}", who(unit)));
-        self.0.push(Entry {
-            fight: state.fight + 1,
-            turn: state.turn,
-            event,
-            unit,
-            id,
-            amount,
-            text,
-            legal: Vec::new(),
-        });
+        let now = &view.state.now;
+        if let Some(entry) = view.entry_about_a_unit(sight).or_else(|| view.entry_about_a_card(sight)) {
+            let text = format!("{} {}", view.who(entry.unit), entry.text);
+            self.0.push(Entry { fight: now.fight + 1, turn: now.turn, text, ..entry });
+        }
+        if let Sight::Turn(seat) = sight {
+            let entry = |text| Entry {
+                fight: now.fight + 1,
+                turn: now.turn,
+                event: "table",
+                unit: seat,
+                text,
+                ..Entry::default()
+            };
+            self.0.extend(view.boards_and_markets().into_iter().map(entry));
+        }
+        if let Sight::Arranged = sight {
+            let text = format!("the position is {}", view.describe_units(None));
+            self.0.push(Entry { fight: now.fight + 1, turn: now.turn, event: "appear", text, ..Entry::default() });
+        }
     }
 }

@@ -1,15 +1,17 @@
-//! The card battle: `spec` is compiled into the `Battle` of `rules`, which `play` applies to a `State`.
+//! The engine for card games: a `spec` is compiled into a `Battle`, whose programs `play` runs on a `State`.
 
-mod code;
 mod compile;
+mod describe;
 mod encode;
-mod exchange;
+mod formula;
 pub mod lanes;
+mod ledger;
 mod log;
-mod names;
 mod observe;
 mod play;
-mod printed;
+mod program;
+#[cfg(test)]
+pub mod properties;
 mod rule_test;
 mod rules;
 mod shuffle;
@@ -17,17 +19,15 @@ pub mod spec;
 mod state;
 mod view;
 
-pub use code::Code;
-pub use compile::{Cast, Section};
-pub use exchange::Exchange;
-pub use log::{Entry, Log, Sight, Watcher};
-pub use names::{Context, Gauge, Var};
+pub use compile::{Cast, Options, Section, Thinkers};
+pub use formula::{Code, Context, Gauge, Printed, all_hold};
+pub use ledger::{Counted, Counter, Ledger};
+pub use log::{Entry, Log, Watcher};
 pub use play::Play;
-pub use printed::Printed;
-pub use rule_test::{RuleTest, TestFile, Verdict};
-pub use rules::{Battle, Cost};
-pub use state::{Card, Choice, Frame, Outcome, State};
-pub use view::View;
+pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
+pub use rules::{Battle, PLAY};
+pub use state::{Choice, Frame, Piles, State, each_bit};
+pub use view::{Question, View};
 
 use super::{Action, Chance, Encoder, Game, Key, Stream};
 use crate::source::Result;
@@ -36,17 +36,18 @@ impl Game for Battle {
     type State = State;
 
     fn start(&self, chance: &mut impl Chance) -> Result<State> {
-        let (mut state, mut opening) = (State::default(), Default::default());
-        self.deal(chance.seed(), 0, &mut opening);
-        Play::new(self, &mut state, chance, &mut ()).start(&opening)?;
+        let (mut state, mut dealt) = (State::default(), Piles::default());
+        self.deal(chance.seed(), 0, &mut dealt);
+        Play::new(self, &mut state, chance, &mut ()).start(&dealt)?;
         Ok(state)
     }
 
     #[inline]
     fn to_act(&self, state: &State) -> Option<usize> {
-        state.outcome.is_none().then_some(state.active)
+        View { battle: self, state }.to_act()
     }
 
+    #[inline]
     fn actions(&self, state: &State, actions: &mut Vec<Action>) -> Result<()> {
         actions.clear();
         View { battle: self, state }.choices(|choice| actions.push(choice.into()))
@@ -54,21 +55,23 @@ impl Game for Battle {
 
     fn options(&self, state: &State, options: &mut Vec<Action>) -> Result<()> {
         self.actions(state, options)?;
-        if !self.matters.order {
-            options.sort_unstable_by_key(|action| self.likeness(state, *action));
-            options.dedup_by_key(|action| self.likeness(state, *action));
+        if !self.traits.order_matters {
+            let likeness = |action: &Action| View { battle: self, state }.likeness_of((*action).into());
+            options.sort_unstable_by_key(likeness);
+            options.dedup_by_key(|action| likeness(action));
         }
         Ok(())
     }
 
     fn option_of(&self, state: &State, options: &[Action], action: Action) -> Option<usize> {
-        let is_twin =
-            |option: &Action| !self.matters.order && self.likeness(state, *option) == self.likeness(state, action);
-        options.iter().position(|option| *option == action || is_twin(option))
+        let likeness = |action: Action| View { battle: self, state }.likeness_of(action.into());
+        options
+            .iter()
+            .position(|option| *option == action || !self.traits.order_matters && likeness(*option) == likeness(action))
     }
 
     fn players(&self) -> usize {
-        self.heroes.len()
+        self.players
     }
 
     fn observe(&self, state: &State, player: usize, key: &mut Key) {
@@ -80,11 +83,11 @@ impl Game for Battle {
     }
 
     fn action_name(&self, state: &State, action: Action) -> String {
-        View { battle: self, state }.choice_name(action.into())
+        View { battle: self, state }.choice_name(action.into(), self.traits.order_matters)
     }
 
     fn encoder(&self) -> Option<&dyn Encoder<State>> {
-        (!self.is_duel()).then_some(self)
+        (self.traits.is_only_cards && !self.has_thinkers).then_some(self)
     }
 
     #[inline]
@@ -92,26 +95,11 @@ impl Game for Battle {
         Play::new(self, state, chance, &mut ()).apply(action.into())
     }
 
-    /// A win is worth 1, and up to a tenth more for the HP kept. Anything else is worth up to a tenth for the harm done.
     fn payoff(&self, state: &State, player: usize) -> f64 {
-        let share = |units: std::ops::Range<usize>| {
-            let (hp, max) = state.units[units].iter().fold((0, 0), |(hp, max), unit| (hp + unit.hp, max + unit.max_hp));
-            hp as f64 / max.max(1) as f64
-        };
-        if state.outcome.map(|outcome| outcome.seen_by(player)) == Some(Outcome::Won) {
-            return 1.0 + share(player..player + 1) / 10.0;
-        }
-        (state.fight as f64 + 1.0 - share(state.foes(player))) / (10 * self.fights.len()) as f64
+        View { battle: self, state }.payoff(player)
     }
 
     fn resample(&self, state: &mut State, player: usize, random: &mut Stream) {
-        for seat in 0..self.heroes.len() {
-            let side = if seat == state.active { &mut state.side } else { &mut state.waiting };
-            let hidden = if seat == player { 0 } else { side.hand.len() };
-            side.draw.extend(side.hand.drain(..hidden));
-            side.draw.sort_unstable();
-            random.shuffle(&mut side.draw);
-            side.hand.extend(side.draw.drain(..hidden));
-        }
+        self.deal_unseen(state, player, random);
     }
 }

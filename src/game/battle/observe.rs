@@ -1,180 +1,196 @@
-//! What a player sees of a fight: as a key, under which states that cannot differ in play are merged, and in words.
+//! What a player sees of a game, as a key. States that cannot differ in play have the same one.
 
-use super::state::{NO_MOVE, Side, each_unit};
-use super::{Battle, Card, Choice, State, View};
-use crate::expr::Formula;
-use crate::game::{Action, Key, hash};
-use crate::source::{Data, Node};
-
-/// What a spec's formulas may read, and so what has to be told apart.
-pub struct Matters {
-    /// The order of the hand and the discards.
-    pub order: bool,
-    /// Counts of what has happened, such as `played`.
-    tallies: bool,
-}
-
-fn reads_order(node: &Node) -> bool {
-    match &node.data {
-        Data::Text(text) => {
-            ["slot", "argm", "[hand", "_pile="].iter().any(|sign| text.replace(char::is_whitespace, "").contains(sign))
-        }
-        Data::List(items) => items.iter().any(reads_order),
-        _ => node.entries().any(|(_, item)| reads_order(item)),
-    }
-}
-
-impl Matters {
-    /// `exhausts_in_turn` says that cards leave the hand from left to right while triggers watch.
-    pub fn of<'a>(parts: impl Iterator<Item = &'a Node> + Clone, exhausts_in_turn: bool) -> Matters {
-        let reads = |word: &&str| {
-            parts.clone().any(|part| Formula::names_under(part, word).iter().any(|name| name.starts_with(word)))
-        };
-        Matters {
-            order: exhausts_in_turn || parts.clone().any(reads_order),
-            tallies: ["played", "dealt", "hp_lost", "turns"].iter().any(reads),
-        }
-    }
-}
+use super::rules::{DISCARD, GONE, HAND};
+use super::spec::Audience;
+use super::state::{Candidate, Card, Choice, Task, Work};
+use super::view::{Question, View};
+use super::{Battle, program::TALLIES};
+use crate::game::{Key, hash};
 
 impl Battle {
     /// The same for two cards that play alike.
     #[inline]
-    pub(super) fn card_likeness(&self, side: &Side, card: Card) -> u64 {
-        let counters = side.counters.iter().filter(|(counted, _, count)| *counted == card && *count != 0);
-        let identity = self.cards[usize::from(card.kind)].identity;
-        counters.fold(identity, |sum, (_, counter, count)| {
-            sum.wrapping_add(hash(hash(identity, *counter as u64), *count as u64))
-        })
-    }
-
-    #[inline]
-    pub(super) fn likeness(&self, state: &State, action: Action) -> (u16, u64, usize) {
-        let Choice::Card { slot, target } = action.into() else { return (u16::MAX, 0, 0) };
-        let card = View { battle: self, state }.asked_pile()[slot];
-        (card.kind, self.card_likeness(&state.side, card), target)
+    pub(super) fn card_likeness(&self, card_numbers: &[i64], card: Card) -> u64 {
+        let (identity, stride) = (self.face(card).identity, self.card_numbers.stride);
+        let own =
+            card_numbers.get(usize::from(card.id) * stride..).and_then(|rest| rest.get(..stride)).unwrap_or_default();
+        let own = own.iter().enumerate().filter(|(_, number)| **number != 0);
+        own.fold(identity, |sum, (index, number)| sum.wrapping_add(hash(hash(identity, index as u64), *number as u64)))
     }
 }
 
 impl View<'_> {
-    pub(super) fn observe(self, player: usize, key: &mut Key) {
-        let View { battle, state } = self;
-        let (order, tallies) = (battle.matters.order || key.is_strict, battle.matters.tallies || key.is_strict);
-        key.add(
-            (state.fight as u64) << 56
-                | (state.active as u64) << 55
-                | (state.turn as u64) << 32
-                | u64::from(state.living),
-        );
-        for seat in 0..battle.heroes.len() {
-            let side = self.side(seat);
-            let bag = |pile: &[Card]| {
-                pile.iter().fold(0_u64, |sum, card| sum.wrapping_add(battle.card_likeness(side, *card)))
-            };
-            let row = |pile: &[Card]| pile.iter().fold(0, |chain, card| hash(chain, battle.card_likeness(side, *card)));
-            let seen = |pile: &[Card], is_ordered: bool| if is_ordered { row(pile) } else { bag(pile) };
-            let (hand, draw) = match seat == player {
-                true => (seen(&side.hand, order), bag(&side.draw)),
-                false => (side.hand.len() as u64, bag(&side.draw).wrapping_add(bag(&side.hand))),
-            };
-            // A policy reads the order of the discards only to break ties when it takes a card back.
-            let discard = seen(&side.discard, battle.matters.order || order && !battle.transfers.is_empty());
-            [hand, draw, discard, seen(&side.exhaust, battle.matters.order), side.energy as u64]
-                .into_iter()
-                .for_each(|word| key.add(word));
-            side.asks.iter().for_each(|ask| key.add(hash(ask.transfer as u64, ask.count as u64)));
-            if tallies {
-                [side.played, side.played_before_turn].into_iter().for_each(|count| key.add(count as u64));
+    #[inline]
+    fn likeness(self, card: Card) -> u64 {
+        let of_card = if card.is_card() { self.battle.card_likeness(&self.state.card_numbers, card) } else { 0 };
+        if card.is_unit() { hash(of_card, card.unit.into()) } else { of_card }
+    }
+
+    /// The card that a choice plays or picks.
+    #[inline]
+    pub(super) fn subject_of(self, choice: Choice) -> Option<Candidate> {
+        match (choice, self.question()) {
+            (Choice::Take { ability, slot, .. }, Question::Act(_)) => match self.battle.abilities[ability].from {
+                super::rules::Origin::Zone(zone) => {
+                    let pile = self.battle.pile(zone, self.state.now.deciding);
+                    Some(Candidate { card: self.state.piles.get(pile)[slot], pile: pile as u8, slot: slot as u16 })
+                }
+                _ => None,
+            },
+            (Choice::Take { slot, .. }, Question::Pick { .. }) => self.candidate(slot),
+            _ => None,
+        }
+    }
+
+    /// The same for two choices that do the same. It also gives choices their order.
+    #[inline]
+    pub(super) fn likeness_of(self, choice: Choice) -> (usize, u16, u64, usize) {
+        let Choice::Take { ability, slot, target } = choice else { return (usize::MAX, 0, 0, 0) };
+        match self.subject_of(choice) {
+            Some(Candidate { card, pile, .. }) => {
+                (ability, card.kind, self.likeness(card), target << 8 | usize::from(pile))
             }
+            None => (ability, 0, slot as u64, target),
         }
+    }
+
+    pub(super) fn observe(self, player: usize, key: &mut Key) {
+        let (View { battle, state }, now) = (self, &self.state.now);
+        let tallies = battle.traits.tallies_matter || key.is_strict;
+        key.add((now.fight as u64) << 53 | (now.active as u64) << 50 | (now.turn as u64) << 32 | u64::from(now.living));
+        self.observe_piles(player, tallies, key);
         if tallies {
-            [state.turns, state.hp_lost[0], state.hp_lost[1]].into_iter().for_each(|count| key.add(count as u64));
+            for seat in &state.seats[..battle.seats.len()] {
+                [seat.played, seat.played_before_turn, seat.turns].into_iter().for_each(|count| key.add(count as u64));
+            }
+            state.hp_lost.iter().chain([&now.turns]).for_each(|count| key.add(*count as u64));
         }
-        for index in each_unit(state.living) {
+        for index in state.left_to_right(now.living) {
             let unit = &state.units[index];
-            let recalled = battle.kinds[usize::from(unit.kind)].next.iter().fold(0, |mask, rule| mask | rule.mask);
-            let face = u64::from(unit.kind) << 8 | u64::from(unit.intent);
-            [unit.hp as u64, unit.max_hp as u64 ^ face << 40, unit.block as u64, unit.history & recalled]
+            let (intent, block) = if self.hides(index, player) { (u8::MAX, 0) } else { (unit.intent, unit.block) };
+            let (face, recalled) = match unit.card.is_card() {
+                true => (u64::from(unit.seat), u64::from(unit.card.kind)),
+                false => {
+                    let kind = &battle.kinds[usize::from(unit.kind)];
+                    let last = if self.is_secretive(index) { 0xff } else { 0 };
+                    (
+                        u64::from(unit.kind) << 8 | u64::from(intent),
+                        unit.history & kind.next.iter().fold(last, |mask, rule| mask | rule.mask),
+                    )
+                }
+            };
+            [unit.hp as u64 ^ (index as u64) << 48, unit.max_hp as u64 ^ face << 40, block as u64, recalled]
                 .into_iter()
                 .for_each(|word| key.add(word));
             state.numbers[index * battle.stride..][..battle.stride].iter().for_each(|number| key.add(*number as u64));
         }
-        key.add(state.units.len() as u64);
-        if let Some(paused) = &state.paused {
-            let frame = &paused.frame;
-            let words = [
-                paused.step,
-                paused.repeats as usize,
-                paused.exhausts.into(),
-                frame.target,
-                frame.strength as usize,
-                if order { frame.slot as usize } else { 0 },
-            ];
-            words.into_iter().for_each(|word| key.add(word as u64));
-            key.add(battle.card_likeness(&state.side, frame.card));
+        key.add((state.units.len() as u64) << 40 | u64::from(now.fallen) << 32 | u64::from(now.undecided));
+        self.observe_work(player, key);
+    }
+
+    /// Whether a unit's move and block are kept from a player.
+    pub(super) fn hides(self, unit: usize, player: usize) -> bool {
+        self.is_secretive(unit) && (player + 1 < self.battle.players || self.state.now.undecided >> unit & 1 == 1)
+    }
+
+    fn observe_piles(self, player: usize, tallies: bool, key: &mut Key) {
+        let (View { battle, state }, traits) = (self, &self.battle.traits);
+        let order = traits.order_matters || key.is_strict;
+        for piles in battle.hidden_groups() {
+            let mut unseen = 0_u64;
+            for pile in piles {
+                let (cards, zone) = (state.piles.get(pile), battle.whereabouts(pile).1);
+                let is_ordered = match zone {
+                    GONE if !tallies && traits.is_only_cards => continue,
+                    HAND => order,
+                    // A policy reads the order of the discards only to break ties when it takes a card back.
+                    DISCARD => traits.order_matters || order && traits.picks_cards,
+                    _ => {
+                        traits.order_matters
+                            || battle.zones[zone].hp.is_some()
+                            || battle.zones[zone].seen_by == Audience::Nobody
+                    }
+                };
+                let is_in_view = battle.zones[zone].seen_by == Audience::All;
+                let mut seen = cards.len() as u64;
+                for (slot, &card) in cards.iter().enumerate() {
+                    match is_in_view || battle.knows(state, player, pile, slot) {
+                        true if is_ordered => seen = hash(seen ^ slot as u64, self.likeness(card)),
+                        true => seen = seen.wrapping_add(self.likeness(card)),
+                        false => unseen = unseen.wrapping_add(self.likeness(card)),
+                    }
+                }
+                key.add(seen);
+            }
+            key.add(unseen);
         }
     }
 
-    fn card_name(self, side: &Side, card: Card) -> String {
-        let counters = side.counters.iter().filter(|(counted, _, count)| *counted == card && *count != 0);
-        let counters =
-            counters.map(|(_, counter, count)| format!(" ({} {count})", self.battle.names.counters[*counter]));
-        format!("{}{}", self.battle.cards[usize::from(card.kind)].id, counters.collect::<String>())
-    }
-
-    fn unit_name(self, unit: usize) -> String {
-        let id = &self.battle.kinds[usize::from(self.state.units[unit].kind)].id;
-        if self.state.units.len() > 2 && unit > 0 { format!("{id} [{}]", unit - 1) } else { id.to_string() }
-    }
-
-    pub(super) fn describe_units(self) -> String {
-        let units = each_unit(self.state.living).map(|index| {
-            let unit = &self.state.units[index];
-            let mut facts = vec![format!("{} {} HP", self.unit_name(index), unit.hp)];
-            facts.extend((unit.block > 0).then(|| format!("{} block", unit.block)));
-            let stacks =
-                self.battle.statuses.iter().enumerate().map(|(status, kind)| (self.number(index, status), &kind.id));
-            facts.extend(stacks.filter(|(stacks, _)| *stacks != 0).map(|(stacks, id)| format!("{stacks} {id}")));
-            if unit.intent != NO_MOVE {
-                let id = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].id;
-                facts.push(format!("shows {id} for {}", self.shown_damage(index).unwrap_or(0)));
+    /// What is under way.
+    fn observe_work(self, player: usize, key: &mut Key) {
+        let (state, order) = (self.state, self.battle.traits.order_matters || key.is_strict);
+        // The frames of the phases hold nothing but a stale target.
+        let phases =
+            state.tasks.iter().position(|task| matches!(task.work, Work::Decide(_))).map_or(0, |decide| decide + 1);
+        let in_progress = |key: &mut Key, frame: &super::state::Frame| {
+            let who =
+                u64::from_le_bytes([frame.me, frame.target, frame.subject, frame.aim, frame.to, frame.cause, 0, 0]);
+            let what = u64::from(frame.flags.bits()) << 48
+                | u64::from(frame.targets) << 16
+                | if order { frame.slot.into() } else { 0 };
+            let amounts = [frame.strength, frame.amount, frame.hp_lost].map(|amount| amount as u64);
+            [who, what, self.likeness(frame.card), self.likeness(frame.this)]
+                .into_iter()
+                .chain(amounts)
+                .for_each(|word| key.add(word));
+        };
+        for (index, Task { work, frame }) in state.tasks.iter().enumerate() {
+            work.hash_into(key);
+            if index >= phases {
+                in_progress(key, frame);
             }
-            facts.join(", ")
-        });
-        units.collect::<Vec<_>>().join("; ")
+        }
+        for (program, frame) in &state.later {
+            key.add(program.start.into());
+            in_progress(key, frame);
+        }
+        state.asks.iter().for_each(|ask| key.add(hash(u64::from(ask.op) << 8 | u64::from(ask.seat), ask.due as u64)));
+        // No phase can read its results.
+        let unread = if self.battle.phases.fight.locals > 0 { TALLIES.len() } else { 0 };
+        state.locals.iter().skip(unread).for_each(|local| key.add(*local as u64));
+        if self.to_act() == Some(player) {
+            key.add(
+                state.candidates.iter().fold(0, |bag: u64, candidate| bag.wrapping_add(self.likeness(candidate.card))),
+            );
+        }
+        key.add(state.now.doomed.into());
     }
+}
 
-    pub(super) fn describe_pile(self, side: &Side, pile: &[Card]) -> String {
-        let mut names: Vec<String> = pile.iter().map(|card| self.card_name(side, *card)).collect();
-        names.sort();
-        let counted = names.chunk_by(|a, b| a == b).map(|copies| {
-            if copies.len() > 1 { format!("{} ×{}", copies[0], copies.len()) } else { copies[0].clone() }
-        });
-        if pile.is_empty() { "empty".into() } else { counted.collect::<Vec<_>>().join(", ") }
-    }
-
-    pub(super) fn describe(self, player: usize) -> String {
-        let side = self.side(player);
-        let (hand, draw) = (self.describe_pile(side, &side.hand), self.describe_pile(side, &side.draw));
-        format!(
-            "turn {}, {} energy; {}; hand: {hand}; to draw: {draw}",
-            self.state.turns,
-            side.energy,
-            self.describe_units()
-        )
-    }
-
-    pub(super) fn choice_name(self, choice: Choice) -> String {
-        let Choice::Card { slot, target } = choice else { return "end turn".into() };
-        let card = self.asked_pile()[slot];
-        let is_aimed = self.battle.cards[usize::from(card.kind)].aimed
-            && self.state.units.len() > 2
-            && self.state.side.asks.is_empty();
-        let slot = if self.battle.matters.order { format!(" in slot {slot}") } else { String::new() };
-        format!(
-            "{}{slot}{}",
-            self.card_name(&self.state.side, card),
-            if is_aimed { format!(" at {}", self.unit_name(target)) } else { String::new() }
-        )
+impl Work {
+    fn hash_into(&self, key: &mut Key) {
+        let (kind, at, more): (u64, u32, i64) = match *self {
+            Work::Decide(offered) => (0, offered, 0),
+            Work::Ask(picking) => (1, picking.op, picking.due),
+            Work::Choose(op) => (2, op, 0),
+            Work::Run(pc) => (3, pc, 0),
+            Work::Affect(op, units) => (4, op, units.into()),
+            Work::Repeat { op, left, base } => (5, op, hash(left as u64, base as u64) as i64),
+            Work::Draw(due) => (6, 0, due),
+            Work::Pick(picking) => (7, picking.op, picking.due),
+            Work::Deed(deed) => (8, deed.beat.into(), deed.blocked),
+            Work::Hear(hearing) => (9, hearing.trigger << 8 | hearing.hook.index() as u32, hearing.units.into()),
+            Work::Turns(_, units) => (10, units, 0),
+            Work::ClearHand(left) => (11, left, 0),
+            // What comes of these is fixed by the tasks round them.
+            Work::Play
+            | Work::AwaitAsks
+            | Work::Settle
+            | Work::Fire(_)
+            | Work::CountTheFallen
+            | Work::CloseFight
+            | Work::NextFight => (12, 0, 0),
+        };
+        key.add(hash(kind << 32 | u64::from(at), more as u64));
     }
 }

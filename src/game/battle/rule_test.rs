@@ -4,12 +4,16 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 
-use super::rules::{MAX_AMOUNT, MAX_CARDS};
-use super::spec::{EncounterSpec, Map};
-use super::{Battle, Card, Cast, Choice, Context, Log, Play, Section, State, View};
+use super::formula::Context;
+use super::log::{Log, Watcher};
+use super::rules::{HAND, Origin, PLAY, Role};
+use super::spec::{EncounterSpec, Position, Word, split};
+use super::state::Piles;
+use super::view::{Question, View};
+use super::{Battle, Cast, Choice, Options, Play, Section, State};
 use crate::expr::{Formula, Value};
-use crate::game::Seeded;
-use crate::source::{Error, Errors, Format, Node, Place, Placed, Problem, Result, either, from_node};
+use crate::game::{Chance, Seeded};
+use crate::source::{Error, Errors, Format, Node, Place, Placed, Result, Scalar, either, from_node};
 
 /// Rule tests for one spec.
 #[derive(JsonSchema)]
@@ -28,87 +32,52 @@ pub struct TestFile {
     _tests: IndexMap<String, RuleTest>,
 }
 
-type Cards = Option<Vec<Placed<String>>>;
-
 /// A position in the middle of the player's turn, some plays, and what should then hold.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct RuleTest {
+    #[schemars(flatten)]
+    position: Position,
+    #[schemars(flatten)]
+    script: Script,
+}
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct RuleTest {
-    /// The enemies: each an id, or a table with `id`. It may be left out if the spec has one enemy.
-    enemies: Option<Placed<Vec<Enemy>>>,
-    /// What differs from the spec's player.
-    player: Option<UnitSetup>,
-    /// Energy left: the spec's by default.
-    energy: Option<Placed<i64>>,
-    /// The turn: 1 by default.
-    turn: Option<std::num::NonZeroU16>,
-    /// Card ids, from slot 0. It is the cards in `plays` by default.
-    hand: Cards,
-    /// Card ids, from the top.
-    draw_pile: Cards,
-    /// Card ids.
-    discard_pile: Cards,
+struct Script {
     /// Starts before the fight does, so that its opening triggers fire and the first hand is drawn.
     #[serde(default)]
     from_start: bool,
     /// Decides rolls and shuffles: 1 by default.
     seed: Option<u64>,
-    /// Each a card's id, `{ card, target }`, or `"end_turn"`. When a card asks for a pick, the next id is that pick.
+    /// Each a card's id, a table, or `"end_turn"`. When a pick is asked for, the next id is that pick, and `"done"` picks no more.
     #[serde(default)]
     plays: Vec<Move>,
     /// Formulas on the final position, and the value of each, as in `{ enemy.hp = 34, "size(hand)" = 2 }`.
     expect: Option<Expectations>,
     /// Cards in the final hand that must not be playable.
-    unplayable: Cards,
+    #[serde(default)]
+    unplayable: Vec<Word>,
 }
 
-/// A unit in a test.
+/// A play at a target, or the use of another ability.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct UnitSetup {
-    /// For an enemy: its id.
-    id: Option<Placed<String>>,
-    /// Its HP. The maximum rises to it if need be.
-    hp: Option<Placed<i64>>,
-    /// Its block.
-    block: Option<Placed<i64>>,
-    /// Stacks of statuses, over those that it starts with.
-    #[serde(default)]
-    statuses: Map<i64>,
-    /// For an enemy: the move that it shows.
-    #[serde(rename = "move")]
-    shows: Option<Placed<String>>,
-}
-
-struct Enemy(Placed<String>, UnitSetup);
-
-from_node!(Enemy, either::<String, UnitSetup>, |node| {
-    let setup: UnitSetup = if node.table().is_some() {
-        node.read()?
-    } else {
-        UnitSetup { id: Some(node.read()?), ..UnitSetup::default() }
-    };
-    Ok(Enemy(
-        setup.id.clone().ok_or_else(|| Error::at(&node.place, "this enemy has no `id`", "add `id = \"...\"`"))?,
-        setup,
-    ))
-});
-
-/// A play at an enemy.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct AimedPlay {
-    /// The card's id.
-    card: Placed<String>,
-    /// The enemy's slot, from 0: the leftmost living one by default.
-    target: Option<u8>,
+    /// The ability: `play` by default.
+    #[serde(rename = "use")]
+    ability: Option<Word>,
+    /// The id of the card, or of the unit that uses the ability.
+    card: Option<Word>,
+    /// An enemy's slot, from 0, or a unit's id: the leftmost that it can be aimed at by default. Among units of one id, a foe comes first.
+    target: Option<Scalar>,
 }
 
-struct Move(AimedPlay);
+struct Move(Placed<AimedPlay>);
 
 from_node!(Move, either::<String, AimedPlay>, |node| match node.table() {
     Some(_) => node.read().map(Move),
-    None => Ok(Move(AimedPlay { card: node.read()?, target: None })),
+    None => Ok(Move(Placed::of(AimedPlay { card: Some(node.read()?), ..AimedPlay::default() }, &node))),
 });
 
 struct Expectations(Vec<(Formula, Node)>);
@@ -128,172 +97,212 @@ from_node!(Expectations, |_| json_schema!({ "type": "object" }), |node| {
 });
 
 const END_TURN: &str = "end_turn";
+const DONE: &str = "done";
 
 /// How a test went.
 pub struct Verdict {
     /// What did not hold, if anything.
     pub failure: Option<Error>,
     pub log: Log,
-    /// The cards and statuses that it put on the table.
+    /// The cards, statuses and enemies that it put on the table.
     pub covered: Vec<(Section, String)>,
 }
 
+/// A test of a file, with the keys that the file gives to all.
+pub fn with_defaults(file: &Node, own: &Node) -> Node {
+    let mut test = file.get("defaults").cloned().unwrap_or_else(|| Node::new_table(Default::default(), &own.place));
+    test.overlay(own, &["player"]);
+    test
+}
+
+/// A test's position, as the keys of an encounter.
+pub fn position_of(test: &Node, spec: &Node) -> Result<Node> {
+    let (read, mut position) = (RuleTest::read(test)?, test.clone());
+    ["from_start", "seed", "plays", "expect", "unplayable"].into_iter().for_each(|key| _ = position.remove(key));
+    let hand = read.encounter(spec, &test.place).position.hand;
+    let hand: Vec<&str> = hand.iter().flat_map(|hand| hand.iter()).map(|id| id.as_str()).collect();
+    let piles = [("hand", hand), ("draw_pile", Vec::new()), ("discard_pile", Vec::new())];
+    for (key, ids) in piles.into_iter().filter(|(key, _)| test.get(key).is_none() && !read.script.from_start) {
+        position.insert(key, Node::from_json(&ids.into(), &test.place));
+    }
+    Ok(position)
+}
+
 impl RuleTest {
-    fn cards_played(&self) -> impl Iterator<Item = &Placed<String>> {
-        self.plays.iter().map(|play| &play.0.card).filter(|card| card.value != END_TURN)
+    pub fn read(node: &Node) -> Result<RuleTest> {
+        split(node).map(|(position, script)| RuleTest { position, script })
     }
 
-    fn units(&self) -> impl Iterator<Item = (usize, &UnitSetup)> {
-        self.player
-            .iter()
-            .map(|player| (0, player))
-            .chain((1..).zip(self.enemies.iter().flat_map(|enemies| enemies.iter().map(|enemy| &enemy.1))))
+    /// With the hand that it has by default.
+    pub fn encounter(&self, spec: &Node, place: &Place) -> EncounterSpec {
+        let mut position = self.position.clone();
+        let is_listed =
+            position.hand.is_some() || position.player.as_ref().is_some_and(|player| player.zones.contains_key("hand"));
+        if !is_listed && !self.script.from_start {
+            let played = self
+                .script
+                .plays
+                .iter()
+                .filter(|Move(play)| play.ability.is_none())
+                .filter_map(|Move(play)| play.card.clone());
+            let cards = played.filter(|id| spec.at(["cards", id]).is_some() || spec.at(["cards"]).is_none());
+            position.hand = Some(Placed::at(cards.chain(self.script.unplayable.clone()).collect(), place));
+        }
+        EncounterSpec { position, ..EncounterSpec::default() }
     }
 
     /// An error is a fault in the test or the spec, as opposed to a rule that does not hold.
     pub fn run(&self, spec: &Node, place: &Place) -> Result<Verdict> {
-        let expected = self.expect.as_ref().map_or(&[][..], |expect| &expect.0);
-        if expected.is_empty() && self.unplayable.as_ref().is_none_or(Vec::is_empty) {
+        let script = &self.script;
+        let expected = script.expect.as_ref().map_or(&[][..], |expect| &expect.0);
+        if expected.is_empty() && script.unplayable.is_empty() {
             return Err(Error::at(place, "this test expects nothing", "add `expect = { enemy.hp = ... }`"));
         }
-        let piles = [&self.hand, &self.draw_pile, &self.discard_pile, &self.unplayable].into_iter().flatten().flatten();
-        let mut named: Vec<_> = piles.chain(self.cards_played()).map(|id| (Section::Cards, id.clone())).collect();
-        named.extend(
-            self.units()
-                .flat_map(|(_, unit)| &unit.statuses)
-                .map(|(id, stacks)| (Section::Statuses, Placed::at(id.clone(), &stacks.key))),
-        );
-        if named.len() > MAX_CARDS {
-            return Err(Error::at(place, format!("this test is past the limit of {MAX_CARDS} cards"), "use fewer"));
-        }
-        let mut encounter = EncounterSpec::default();
-        encounter.enemies = self
-            .enemies
-            .as_ref()
-            .map(|enemies| Placed::at(enemies.iter().map(|enemy| enemy.0.clone()).collect(), &enemies.place));
-        let battle = &Battle::compile(spec, Cast::Encounter(&encounter), &named)?;
-        let codes = Errors::all(
-            expected.iter().map(|(formula, _)| battle.compile_formula(formula, Context::SEEN.and(Context::END))),
-        )?;
+        let cast = Cast::Test { encounter: &self.encounter(spec, place), from_start: script.from_start };
+        let also: Vec<_> = script.unplayable.iter().map(|id| (Section::Cards, id.clone())).collect();
+        let battle = &Battle::compile(spec, cast, Options { also: &also, ..Options::default() })?;
+        let codes = Errors::all(expected.iter().map(|(formula, _)| battle.compile_formula(formula, Context::FINAL)))?;
+        Errors::all(script.plays.iter().map(|Move(play)| play.check(battle)))?;
 
-        let (mut state, mut chance, mut log) = (State::default(), Seeded::new(self.seed.unwrap_or(1)), Log::default());
-        Play::new(battle, &mut state, &mut chance, &mut ()).stage()?;
-        self.arrange(battle, &mut state)?;
-        let held =
-            |status: usize| (0..state.units.len()).any(|unit| View { battle, state: &state }.number(unit, status) != 0);
-        let statuses = battle.statuses.iter().enumerate().filter(|(index, _)| held(*index));
-        let mut covered: Vec<_> = statuses.map(|(_, status)| (Section::Statuses, status.id.to_string())).collect();
-        covered.extend(
-            self.cards_played().chain(self.unplayable.iter().flatten()).map(|id| (Section::Cards, id.value.clone())),
-        );
-
-        let (mut play, mut failures) = (Play::new(battle, &mut state, &mut chance, &mut log), Errors::default());
-        play.resume(self.from_start)?;
-        for Move(next) in &self.plays {
+        let (mut state, mut chance, mut piles) =
+            (State::default(), Seeded::new(script.seed.unwrap_or(1)), Piles::default());
+        battle.deal(chance.seed(), 0, &mut piles);
+        let (mut witness, mut failures) = (Witness::default(), Errors::default());
+        let mut play = Play::<dyn Chance, dyn Watcher>::new(battle, &mut state, &mut chance, &mut witness);
+        play.start(&piles)?;
+        for Move(next) in &script.plays {
             match choice_for(play.view(), next)? {
                 Ok(choice) => play.apply(choice)?,
                 Err(cause) => {
-                    let failure = Error::at(&next.card.place, cause, "the log above shows the plays so far");
-                    return Ok(Verdict { failure: Some(failure), log, covered });
+                    let failure = Error::at(
+                        next.card.as_ref().map_or(&next.place, |card| &card.place),
+                        cause,
+                        "the log above shows the plays so far",
+                    );
+                    return Ok(Verdict { failure: Some(failure), log: witness.log, covered: witness.covered });
                 }
             }
         }
-        let view = play.view();
+        let (view, hint) = (View { battle, state: &state }, "the log above shows what happened");
         for (code, (formula, wanted)) in codes.iter().zip(expected) {
-            let found = code.value(view, &view.frame())?;
+            let found = code.value(view, &view.frame_of(0))?;
             if found != Value::of_node(wanted) {
-                let cause = format!("`{}` is {found}, not {}", formula.text(), Value::of_node(wanted));
-                failures.add(Error::at(&wanted.place, cause, "the log above shows what happened"));
-            }
-        }
-        for id in self.unplayable.iter().flatten() {
-            let in_hand = view.state.side.hand.iter().any(|card| *battle.cards[usize::from(card.kind)].id == *id.value);
-            if !in_hand || choice_for(view, &AimedPlay { card: id.clone(), target: None })?.is_ok() {
                 failures.add(Error::at(
-                    &id.place,
-                    format!("`{}` is playable, or is not in the hand", id.value),
-                    "the log above shows what happened",
+                    &wanted.place,
+                    format!("`{}` is {found}, not {}", formula.text(), Value::of_node(wanted)),
+                    hint,
                 ));
             }
         }
-        covered.extend(
-            log.0
-                .iter()
-                .filter(|entry| entry.event == "status")
-                .filter_map(|entry| Some((Section::Statuses, entry.id.clone()?))),
-        );
-        Ok(Verdict { failure: failures.check().err(), log, covered })
-    }
-
-    fn arrange(&self, battle: &Battle, state: &mut State) -> Result<()> {
-        let within = |number: &Placed<i64>, least: i64| match (least..=MAX_AMOUNT).contains(&number.value) {
-            true => Ok(number.value),
-            false => Err(Error::at(
-                &number.place,
-                "this number is out of range",
-                format!("the limit is {least} to {MAX_AMOUNT}"),
-            )),
-        };
-        for (index, setup) in self.units() {
-            let unit = &mut state.units[index];
-            unit.hp = setup.hp.as_ref().map_or(Ok(unit.hp), |hp| within(hp, 1))?;
-            unit.max_hp = unit.max_hp.max(unit.hp);
-            unit.block = setup.block.as_ref().map_or(Ok(unit.block), |block| within(block, 0))?;
-            if let Some(id) = &setup.shows {
-                let moves = || battle.kinds[usize::from(unit.kind)].moves.iter().map(|known| &*known.id);
-                unit.intent = moves()
-                    .position(|known| known == id.value)
-                    .ok_or_else(|| Problem::unknown("move", id, moves()).at(&id.place))?
-                    as u8;
+        for id in &script.unplayable {
+            let in_hand = view.zone(HAND, state.now.deciding).iter().any(|card| *battle.face(*card).id == *id.value);
+            if !in_hand || choice_for(view, &AimedPlay { card: Some(id.clone()), ..AimedPlay::default() })?.is_ok() {
+                failures.add(Error::at(&id.place, format!("`{}` is playable, or is not in the hand", id.value), hint));
             }
-            for (id, stacks) in &setup.statuses {
-                state.numbers[index * battle.stride + battle.index_of(Section::Statuses, id).unwrap_or(0)] =
-                    within(stacks, -MAX_AMOUNT)?;
-            }
+            witness.covered.push((Section::Cards, id.value.clone()));
         }
-        let mut copies = 0..;
-        let mut pile = |ids: &mut dyn Iterator<Item = &Placed<String>>| -> Vec<Card> {
-            ids.zip(&mut copies)
-                .map(|(id, copy)| Card { kind: battle.index_of(Section::Cards, id).unwrap_or(0) as u16, copy })
-                .collect()
-        };
-        state.side.hand = match &self.hand {
-            None if !self.from_start => pile(&mut self.cards_played().chain(self.unplayable.iter().flatten())),
-            listed => pile(&mut listed.iter().flatten()),
-        };
-        state.side.draw = pile(&mut self.draw_pile.iter().flatten().rev());
-        state.side.discard = pile(&mut self.discard_pile.iter().flatten());
-        if !self.from_start {
-            state.turn = self.turn.map_or(1, |turn| turn.get().into());
-            state.turns = state.turn;
-            let view = View { battle, state };
-            state.side.energy = self
-                .energy
-                .as_ref()
-                .map_or_else(|| view.amount(&battle.energy, &view.frame()), |energy| within(energy, 0))?;
-        }
-        Ok(())
+        Ok(Verdict { failure: failures.check().err(), log: witness.log, covered: witness.covered })
     }
 }
 
+/// Keeps the log, and notes what takes part.
+#[derive(Default)]
+struct Witness {
+    log: Log,
+    covered: Vec<(Section, String)>,
+}
+
+impl Watcher for Witness {
+    fn see(&mut self, view: View, sight: super::log::Sight) {
+        use super::log::Sight::{Played, Triggered, Used};
+        self.log.see(view, sight);
+        let View { battle, state } = view;
+        let held = battle
+            .numbers
+            .iter()
+            .zip(&state.holders)
+            .filter(|(kind, holders)| kind.role == Role::Status && **holders != 0);
+        let statuses = held.map(|(kind, _)| (Section::Statuses, &kind.id));
+        let units = state.units.iter().skip(battle.seats.len()).map(|unit| match unit.card.is_card() {
+            true => (Section::Cards, &battle.face(unit.card).id),
+            false => (Section::Enemies, &battle.kinds[usize::from(unit.kind)].id),
+        });
+        let card = if let Played { card, .. } | Used { card, .. } | Triggered { card, .. } = sight {
+            Some(card)
+        } else {
+            None
+        };
+        let card = card.filter(|card| card.is_card()).map(|card| (Section::Cards, &battle.face(card).id));
+        for (section, id) in statuses.chain(units).chain(card) {
+            if !self.covered.iter().any(|known| known.0 == section && *known.1 == **id) {
+                self.covered.push((section, id.to_string()));
+            }
+        }
+    }
+}
+
+impl AimedPlay {
+    /// Refuses a name that the spec has nowhere.
+    fn check(&self, battle: &Battle) -> Result<()> {
+        let (names, spec) = (&battle.names, &battle.names.spec);
+        self.ability.iter().try_for_each(|id| names.ability(id).map(drop).map_err(|problem| problem.at(&id.place)))?;
+        let Some(id) = &self.card else { return Ok(()) };
+        let is_other = [END_TURN, DONE, "player"].contains(&id.as_str()) || names.options.contains(id.as_str());
+        if is_other || spec.enemies.raw(id).or(spec.decks.raw(id)).is_some() {
+            Ok(())
+        } else {
+            spec.cards.index("card", id, &id.place).map(drop)
+        }
+    }
+}
+
+fn id_of_unit<'a>(view: View<'a>, unit: usize) -> Option<&'a str> {
+    let unit = view.state.units.get(unit)?;
+    Some(if unit.card.is_card() {
+        &view.battle.face(unit.card).id
+    } else {
+        &view.battle.kinds[usize::from(unit.kind)].id
+    })
+}
+
 /// The legal choice that a play stands for, or why there is none.
-fn choice_for(view: View, AimedPlay { card, target }: &AimedPlay) -> Result<Result<Choice, String>> {
-    if view.state.outcome.is_some() {
+fn choice_for(view: View, play: &AimedPlay) -> Result<Result<Choice, String>> {
+    if view.state.is_over() {
         return Ok(Err("the fight is over before this play".into()));
     }
-    let (pile, mut found) = (view.asked_pile(), None);
+    let (battle, foes) = (view.battle, view.state.foes(view.state.now.deciding));
+    let (wanted, is_acting) = (play.card.as_ref().map(|id| id.as_str()), matches!(view.question(), Question::Act(_)));
+    let wanted_ability = play.ability.as_ref().and_then(|id| battle.names.ability(id).ok()).unwrap_or(PLAY);
+    let mut fitting = Vec::new();
     view.choices(|choice| {
-        let fits = match choice {
-            Choice::EndTurn => card.value == END_TURN,
-            Choice::Card { slot, target: unit } => {
-                *view.battle.cards[usize::from(pile[slot].kind)].id == *card.value
-                    && target.is_none_or(|slot| usize::from(slot) + 1 == unit)
+        let Choice::Take { ability, slot, target } = choice else {
+            return fitting
+                .extend((wanted == Some(END_TURN) && is_acting || wanted == Some(DONE)).then_some((false, choice)));
+        };
+        let thing = match view.subject_of(choice).map(|found| found.card) {
+            Some(card) if card.is_card() => Some(battle.face(card).id.to_string()),
+            Some(unit) => id_of_unit(view, unit.unit.into()).map(String::from),
+            None if !is_acting => Some(view.choice_name(choice, false)),
+            None => {
+                id_of_unit(view, slot).filter(|_| battle.abilities[ability].from == Origin::Units).map(String::from)
             }
         };
-        found = found.or(fits.then_some(choice));
+        let is_aimed_right = play.target.as_ref().is_none_or(|Scalar(wanted)| match wanted.text() {
+            Some(id) => id_of_unit(view, target) == Some(id),
+            None => {
+                view.state.left_to_right(foes).position(|foe| foe == target).map(|slot| (slot as i64).into())
+                    == wanted.number()
+            }
+        });
+        if ability == wanted_ability && is_aimed_right && wanted.is_none_or(|id| thing.as_deref() == Some(id)) {
+            fitting.push((is_acting && foes & super::state::bit(target) == 0, choice));
+        }
     })?;
-    Ok(found.ok_or_else(|| match view.state.side.asks.is_empty() {
-        true => format!("`{}` is not in the hand, costs too much, or cannot be played at that target", card.value),
-        false => format!("a card asks for a pick, and `{}` is not on offer", card.value),
+    let wanted = wanted.or(play.ability.as_ref().map(|id| id.as_str())).unwrap_or_default();
+    Ok(fitting.into_iter().min_by_key(|(is_at_own, _)| *is_at_own).map(|(_, choice)| choice).ok_or_else(|| {
+        match is_acting {
+            true => format!("`{wanted}` is not in the hand, costs too much, or cannot be played at that target"),
+            false => format!("a card asks for a pick, and `{wanted}` is not on offer"),
+        }
     }))
 }

@@ -2,14 +2,15 @@
 
 use wide::i32x4;
 
-use super::spec::Shuffle;
-use super::{Battle, Card};
-use crate::game::hash;
+use super::rules::DRAW;
+use super::spec::{Audience, Shuffle};
+use super::state::{Card, Piles, State, each_bit};
+use super::{Battle, View};
 use crate::game::random::shuffle_key;
+use crate::game::{Stream, hash};
 
 const MINSTD_MODULUS: u64 = 2_147_483_647;
 const MINSTD_MULTIPLIER: u64 = 48_271;
-const SMALL_PILE: usize = 16;
 
 impl Shuffle {
     /// The seeds that it can start from.
@@ -23,57 +24,125 @@ impl Shuffle {
 
 /// The number of a seat's first shuffle in a fight. Its later ones count up from there.
 pub fn first_shuffle(fight: usize, seat: usize) -> u64 {
-    (fight as u64) << 41 | (seat as u64) << 40
+    (seat as u64 / 2) << 56 | (fight as u64) << 41 | (seat as u64 % 2) << 40
 }
 
 impl Battle {
-    /// Each seat's draw pile at the start of a fight.
-    pub fn deal(&self, seed: Option<u64>, fight: usize, piles: &mut [Vec<Card>; 2]) {
-        for (seat, (hero, pile)) in self.heroes.iter().zip(piles).enumerate() {
-            pile.clone_from(&hero.deck);
-            match (seed, first_shuffle(fight, seat)) {
-                (Some(seed), 0) if self.shuffle == Shuffle::Minstd => minstd(seed % MINSTD_MODULUS, pile),
-                (Some(seed), number) => self.shuffle_pile(shuffle_key(seed), number, pile),
-                (None, _) => {}
+    /// Every pile at the start of a fight.
+    pub fn deal(&self, seed: Option<u64>, fight: usize, piles: &mut Piles) {
+        piles.clone_from(&self.unshuffled);
+        let Some(seed) = seed else { return };
+        for (zone, _) in self.zones.iter().enumerate().filter(|(_, zone)| zone.seen_by == Audience::Nobody) {
+            for seat in 0..if self.zones[zone].is_shared { 1 } else { self.seats.len() } {
+                let pile = piles.get_mut(self.pile(zone, seat));
+                match first_shuffle(fight, seat) | if zone == DRAW { 0 } else { (zone as u64 + 1) << 32 } {
+                    0 if self.settings.shuffle == Shuffle::Minstd => minstd(seed % MINSTD_MODULUS, pile),
+                    number => self.shuffle_pile(shuffle_key(seed), number, pile),
+                }
             }
         }
     }
 
-    /// Whether `deal` gives the two battles the same piles, so that one deal serves both.
+    /// Whether `deal` gives the two games the same piles, so that one deal serves both.
     pub fn deals_like(&self, other: &Battle) -> bool {
-        let cards = |battle: &Battle| -> Vec<Vec<(Card, u64)>> {
-            let marked = |card: &Card| (*card, battle.cards[usize::from(card.kind)].identity);
-            battle.heroes.iter().map(|hero| hero.deck.iter().map(marked).collect()).collect()
+        let piles = |battle: &Battle| -> Vec<(Audience, Vec<(Card, u64)>)> {
+            let marked = |card: &Card| (*card, battle.face(*card).identity);
+            let seen_by = |pile| battle.zones[battle.whereabouts(pile).1].seen_by;
+            let pile = |pile| (seen_by(pile), battle.unshuffled.get(pile).iter().map(marked).collect());
+            (0..battle.unshuffled.count()).map(pile).collect()
         };
-        self.shuffle == other.shuffle && cards(self) == cards(other)
+        self.settings.shuffle == other.settings.shuffle && self.piles == other.piles && piles(self) == piles(other)
     }
 
     pub(super) fn shuffle_pile(&self, key: u64, number: u64, pile: &mut [Card]) {
         let key = hash(key, number);
-        if self.shuffle == Shuffle::Minstd {
+        if self.settings.shuffle == Shuffle::Minstd {
             return minstd(1 + key % (MINSTD_MODULUS - 1), pile);
         }
         // Each copy has its own rank, so adding a card leaves the order of the others alone.
-        let rank =
-            |card: &Card| (hash(key ^ self.cards[usize::from(card.kind)].identity, card.copy.into()) >> 37) as i32;
-        if pile.len() > SMALL_PILE {
-            return pile.sort_by_key(rank);
+        let rank = |card: &Card| (hash(key ^ self.face(*card).identity, card.copy.into()) >> 37) as u32;
+        match pile.len() {
+            0..=16 => sort_small::<16>(pile, rank),
+            17..=32 => sort_small::<32>(pile, rank),
+            _ => pile.sort_by_key(rank),
         }
-        // Counting smaller ranks has no branch to mispredict. The low bits break ties as a stable sort does.
-        let (mut ranks, mut cards) = ([i32::MAX; SMALL_PILE], [Card::default(); SMALL_PILE]);
-        for (index, card) in pile.iter().enumerate() {
-            (ranks[index], cards[index]) = (rank(card) << 4 | index as i32, *card);
+    }
+
+    /// Whether a player sees a card where it is.
+    pub(super) fn sees(&self, player: usize, pile: usize, card: Card) -> bool {
+        let (seat, zone) = self.whereabouts(pile);
+        match self.zones[zone].seen_by {
+            Audience::All => true,
+            Audience::Owner => {
+                card.known_to >> player & 1 == 1 || self.player_of(seat) == player || self.zones[zone].is_shared
+            }
+            Audience::Nobody => false,
         }
-        let (ranks, mut places) = (&ranks, [i32x4::ZERO; SMALL_PILE / 4]);
-        for &other in &ranks[..pile.len()] {
-            for (places, ranks) in places.iter_mut().zip(ranks.as_chunks::<4>().0) {
-                *places -= i32x4::from_array(*ranks).simd_gt(i32x4::splat(other));
+    }
+
+    /// Whether a player knows which card is in a slot.
+    pub(super) fn knows(&self, state: &State, player: usize, pile: usize, slot: usize) -> bool {
+        let is_own = self.player_of(self.whereabouts(pile).0) == player;
+        self.sees(player, pile, state.piles.get(pile)[slot]) || is_own && !state.piles.unknown(pile).contains(&slot)
+    }
+
+    /// The piles among which the cards that a player cannot see may be anywhere: each seat's, or all if a hidden zone is shared.
+    pub(super) fn hidden_groups(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+        let is_pooled = self.zones.iter().any(|zone| zone.is_shared && zone.seen_by == Audience::Nobody);
+        let (all, size) = (self.unshuffled.count(), self.zones.len());
+        let size = if is_pooled { all } else { size };
+        (0..all).step_by(size).map(move |first| first..first + size)
+    }
+
+    /// Deals afresh all that a player cannot see. The result depends only on what they can.
+    pub(super) fn deal_unseen(&self, state: &mut State, player: usize, random: &mut Stream) {
+        let first = state.candidates.len();
+        for piles in self.hidden_groups() {
+            for pile in piles.filter(|pile| self.zones[self.whereabouts(*pile).1].seen_by != Audience::All) {
+                for (slot, &card) in state.piles.get(pile).iter().enumerate() {
+                    if !self.knows(state, player, pile, slot) {
+                        state.candidates.push(super::state::Candidate { card, pile: pile as u8, slot: slot as u16 });
+                    }
+                }
+            }
+            let unseen = &mut state.candidates[first..];
+            unseen.sort_unstable_by_key(|unseen| unseen.card);
+            random.shuffle(unseen);
+            // The places are put back in order, and the cards stay as they were shuffled.
+            let places = unseen.len();
+            state.candidates.extend_from_within(first..);
+            let (cards, places) = state.candidates[first..].split_at_mut(places);
+            places.sort_unstable_by_key(|place| (place.pile, place.slot));
+            for (card, place) in cards.iter().zip(places) {
+                state.piles.get_mut(place.pile.into())[usize::from(place.slot)] = Card { known_to: 0, ..card.card };
+            }
+            state.candidates.truncate(first);
+        }
+        for unit in each_bit(state.now.living & !state.now.undecided).filter(|_| player == 0) {
+            if (View { battle: self, state }).is_secretive(unit) {
+                let moves = self.kinds[usize::from(state.units[unit].kind)].moves.len();
+                self.commit(&mut state.units[unit], random.below(moves as u64) as usize);
             }
         }
-        let places = places.map(i32x4::to_array);
-        for (&place, card) in places.as_flattened()[..pile.len()].iter().zip(cards) {
-            pile[place as usize] = card;
+    }
+}
+
+/// A stable sort by ranks of 27 bits. Counting the smaller ranks has no branch to mispredict.
+#[inline(always)]
+fn sort_small<const MOST: usize>(pile: &mut [Card], rank: impl Fn(&Card) -> u32) {
+    let (mut ranks, mut cards) = ([i32::MAX; MOST], [Card::NONE; MOST]);
+    for (index, card) in pile.iter().enumerate() {
+        (ranks[index], cards[index]) = ((rank(card) << 5 | index as u32) as i32 ^ i32::MIN, *card);
+    }
+    let mut places = [i32x4::ZERO; 8];
+    for &other in &ranks[..pile.len()] {
+        for (places, ranks) in places.iter_mut().zip(ranks.as_chunks::<4>().0) {
+            *places -= i32x4::from_array(*ranks).simd_gt(i32x4::splat(other));
         }
+    }
+    let places = places.map(i32x4::to_array);
+    for (&place, card) in places.as_flattened()[..pile.len()].iter().zip(cards) {
+        pile[place as usize] = card;
     }
 }
 

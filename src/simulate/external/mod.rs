@@ -12,14 +12,14 @@ use std::time::Duration;
 pub use process::{Process, end_all_programs};
 pub use protocol::{Exchange, ExternalSpec, read_response};
 
-use super::battles::Reached;
+use super::Reached;
 use super::record::{Record, Recorder};
 use super::{Block, Grid, Lineup, Probe, Replay, Seeds, Shard, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::{Checked, Type};
 use crate::game::battle::Entry;
 use crate::source::{Error, FORMAT, Result};
-use protocol::{NamedPolicy, Request};
+use protocol::{Named, Player, Request};
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 /// The seeds that are played twice, in the first cell and in the last.
@@ -43,7 +43,10 @@ pub struct External<'a> {
 struct Cell {
     spec: ExternalSpec,
     position: Position,
-    policy: (String, serde_json::Map<String, serde_json::Value>),
+    policy: Named,
+    players: Vec<Player>,
+    /// There is none unless policies play each other.
+    seat: Option<usize>,
     seeds: Seeds,
     recorder: Recorder,
 }
@@ -57,18 +60,35 @@ impl External<'_> {
     fn cell(&self, position: &Position, probes: &[Probe]) -> Result<Cell> {
         let (spec, encounter) =
             self.grid.spec(self.shape.dims(), position, self.lineup.encounter(position).as_deref())?;
-        let Lineup::Encounters { policy, members, .. } = self.lineup else {
-            return Err(Error::at(&spec.place, "an external game has no duels", "make the opponent a parameter"));
-        };
         encounter.refuse_enemies()?;
         let spec = spec.read::<ExternalSpec>()?.checked()?;
+        let (set, seating) =
+            (self.grid.policies(self.shape.dims(), position)?, self.lineup.seating(self.grid, position)?);
+        let policy = |member| set.for_program(member).map(|(id, params)| Named { id, params });
+        let decks = self.lineup.decks(position);
+        let deck = |id: &String| Named { id: id.clone(), params: spec.decks.get(id).cloned().unwrap_or_default() };
+        let seats = match self.lineup {
+            Lineup::Encounters { .. } => 0,
+            Lineup::Duels { .. } => 2,
+            Lineup::Matches { seats, .. } if spec.seats.as_ref().is_some_and(|own| own.value == *seats) => *seats,
+            Lineup::Matches { .. } => {
+                return Err(Error::at(
+                    &spec.command.place,
+                    "a knob changes the number of seats",
+                    "use a manifest for each",
+                ));
+            }
+        };
+        let player =
+            |seat| Ok(Player { policy: policy(seating.of(seat))?, deck: decks.as_ref().map(|ids| deck(&ids[seat])) });
+        let mut names: Vec<_> = spec.numbers.iter().map(|name| (name.value.clone(), Type::Fraction)).collect();
+        names.extend((seats > 0).then(|| ("goes_first".into(), Type::Boolean)));
         Ok(Cell {
-            policy: self.grid.policies(self.shape.dims(), position)?.for_program(members[position[policy.id]])?,
+            policy: policy(seating.measured())?,
+            players: (0..seats).map(player).collect::<Result<_>>()?,
+            seat: (seats > 0).then_some(seating.player),
             seeds: self.grid.seeds(position)?,
-            recorder: Recorder::new(
-                spec.numbers.iter().map(|name| (name.value.clone(), Type::Fraction)).collect(),
-                probes,
-            )?,
+            recorder: Recorder::new(names, probes)?,
             position: *position,
             spec,
         })
@@ -90,7 +110,10 @@ impl External<'_> {
         let request = Request {
             format: FORMAT,
             params: cell.spec.params.clone(),
-            policy: NamedPolicy { id: cell.policy.0.clone(), params: cell.policy.1.clone() },
+            policy: cell.policy.clone(),
+            players: cell.players.clone(),
+            seat: cell.seat,
+            cards: cell.spec.cards.clone(),
             encounter: self.lineup.encounter(&cell.position),
             seeds,
             log,
@@ -103,7 +126,8 @@ impl External<'_> {
             let is_last = games.len() + 1 == request.seeds.len();
             let fault = match game {
                 Ok(_) if is_last && process.has_more_to_say() => "printed more lines than it was asked for".into(),
-                Ok(game) => {
+                Ok(mut game) => {
+                    game.0.numbers.extend(cell.seat.map(|seat| (seat == 0).into()));
                     games.push(game);
                     continue;
                 }

@@ -1,12 +1,13 @@
 //! What an external game's spec says, and the lines that ashlab and its program exchange.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use super::super::record::{OUTCOMES, Record};
 use crate::expr::Value;
-use crate::game::battle::Outcome;
+use crate::game::{MAX_PLAYERS, Outcome};
 use crate::source::{Error, Format, Fraction, Placed, Result, read_up_to};
 
 const MAX_LISTED_BYTES: u64 = 512 << 20;
@@ -36,6 +37,18 @@ pub struct ExternalSpec {
     /// Any values and tables, which the program is sent. Encounters and knobs change them.
     #[serde(default)]
     pub params: Map<String, Json>,
+    /// From 2 to 6: so many policies play each other, as a match.
+    pub seats: Option<Placed<usize>>,
+    /// Decks for a `[duel]`, by id. Each is any table, which the program is sent.
+    #[serde(default)]
+    pub decks: IndexMap<String, Map<String, Json>>,
+    /// A table of fields for each card, by id, which the program is sent. Knobs change them, and formulas read them as `card.FIELD`.
+    #[serde(default)]
+    pub cards: IndexMap<String, Map<String, Json>>,
+    /// A spreadsheet of further cards, in which every column is a field.
+    #[serde(rename = "sheets")]
+    #[schemars(with = "Option<crate::game::battle::spec::SheetsSpec>")]
+    _sheets: Option<serde::de::IgnoredAny>,
 }
 
 impl ExternalSpec {
@@ -63,6 +76,13 @@ impl ExternalSpec {
                 format!("use above 0, and up to {MAX_TIMEOUT}"),
             ));
         }
+        if let Some(seats) = self.seats.as_ref().filter(|seats| !(2..=MAX_PLAYERS).contains(&seats.value)) {
+            return Err(Error::at(
+                &seats.place,
+                "this number is out of range",
+                format!("the limit is 2 to {MAX_PLAYERS}"),
+            ));
+        }
         match self.numbers.iter().find(|name| OUTCOMES.contains(&name.as_str())) {
             Some(name) => Err(Error::at(&name.place, "this name is taken by an outcome", "give the number another")),
             None => Ok(self),
@@ -75,7 +95,7 @@ impl ExternalSpec {
 #[serde(untagged)]
 #[expect(dead_code, reason = "it is there for its schema")]
 pub enum Exchange {
-    Request(Request),
+    Request(Box<Request>),
     Response(Response),
 }
 
@@ -87,10 +107,19 @@ pub struct Request {
     /// The spec's `params`, after the encounter and the knobs.
     pub params: Map<String, Json>,
     /// The policy to play.
-    pub policy: NamedPolicy,
+    pub policy: Named,
     /// The encounter's id. It is left out where the manifest has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub encounter: Option<String>,
+    /// In a match or a duel: who has each seat, from the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub players: Vec<Player>,
+    /// With `players`: the seat of `policy`, from 0. The response is about that seat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seat: Option<usize>,
+    /// The spec's `cards`, after the knobs. It is left out where there are none.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub cards: IndexMap<String, Map<String, Json>>,
     /// A game for each. All of a game's luck should follow from its seed.
     pub seeds: Vec<u64>,
     /// Whether a `log` is wanted, for a replay.
@@ -108,10 +137,19 @@ impl Request {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct NamedPolicy {
+/// An entry of the manifest or the spec, and its values.
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Named {
     pub id: String,
     pub params: Map<String, Json>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Player {
+    pub policy: Named,
+    /// In a duel. Its `params` are the deck's table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deck: Option<Named>,
 }
 
 /// One line on the program's standard output for each seed, in the order asked.

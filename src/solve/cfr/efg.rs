@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::super::branches::Branches;
 use super::{Form, Recall};
+use crate::game::Branches;
 use crate::game::{Game, KeyMap, MAX_PLAYERS};
 use crate::source::Result;
 

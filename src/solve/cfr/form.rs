@@ -1,7 +1,7 @@
 //! A whole game in flat arrays. A *sequence* is a player's choices so far, and each terminal lists the sequences that reach it.
 
-use super::super::branches::Branches;
 use super::{Recall, size};
+use crate::game::Branches;
 use crate::game::{Action, Game, KeyMap, MAX_PLAYERS};
 use crate::source::{Error, Result, work};
 

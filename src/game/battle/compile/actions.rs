@@ -1,170 +1,353 @@
-//! An action table into a flat program.
+//! An action table into ops: its conditions, loops and branches.
 
-use super::super::names::Context;
-use super::super::rules::{Amount, Effect, MAX_AMOUNT, Plain, Program, Ratio, Step, Transfer};
-use super::super::spec::{ActionSpec, AmountSpec, Event, Exhaust, Pick, PileName, Recipient, Target, TransferSpec};
-use super::{Compiler, Section};
-use crate::source::{Error, Place};
+use super::super::formula::{Context, Local};
+use super::super::program::{Amount, Branch, Effect, Fused, Op, Pc, Program, Quantity, Reach, Subject, TALLIES};
+use super::super::rules::{ENERGY, Hook};
+use super::super::spec::{ActionSpec, AmountSpec, Event, Recipient};
+use super::Compiler;
+use crate::source::{Data, Error, Place, Placed, Problem};
+
+/// Keywords and phases are written out wherever they are used.
+const MAX_OPS: usize = 2_000_000;
+pub const MAX_EXPANSION_DEPTH: usize = 16;
+
+/// What an action belongs to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    Card,
+    Move,
+    Trigger(Hook),
+    Ability,
+    Phase,
+    Later,
+}
+
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub setting: Setting,
+    pub context: Context,
+    /// Whether it is inside the `do` of a selector, a branch or a keyword.
+    pub is_nested: bool,
+}
+
+impl Site {
+    pub fn new(setting: Setting, context: Context) -> Site {
+        let context = if setting == Setting::Phase { context } else { context.and(Context::RESULT) };
+        Site { setting, context, is_nested: false }
+    }
+
+    pub fn nested(self, more: Context) -> Site {
+        Site { context: self.context.and(more), is_nested: true, ..self }
+    }
+
+    /// Triggers and moves leave a `discard` for the player's next decision.
+    pub fn awaits_asks(self) -> bool {
+        self.is_nested || !matches!(self.setting, Setting::Move | Setting::Trigger(_))
+    }
+}
+
+/// What is known of the program at hand.
+#[derive(Default)]
+pub struct Body {
+    pub source: u16,
+    /// The names in scope.
+    pub locals: Vec<Local>,
+    pub local_count: u16,
+    /// Whether it matters at whom it is aimed.
+    pub aims: bool,
+    /// Whether `target` stands for something else at this point.
+    pub has_rebound_target: bool,
+    pub sees_cards: bool,
+    /// The status whose trigger it is, and the same once the trigger has changed its stacks.
+    pub own_status: Option<usize>,
+    pub changed_own_status: Option<usize>,
+    pub expansion_depth: usize,
+    /// The top action's `target` is chosen as the card is played.
+    pub has_own_aim: bool,
+}
 
 impl Compiler<'_> {
-    /// `event` is the one that fires it, if it is a trigger.
-    pub(super) fn program(&mut self, action: &ActionSpec, context: Context, event: Option<Event>) -> Program {
-        let mut steps = Vec::new();
-        self.steps(action, context, event, &mut steps);
-        Program { plain: plain(&steps), steps }
+    pub(super) fn here(&self) -> Pc {
+        self.ops.len() as Pc
     }
 
-    fn steps(&mut self, action: &ActionSpec, context: Context, event: Option<Event>, steps: &mut Vec<Step>) {
-        let index = steps.len();
-        steps.push(Step {
-            condition: self.condition(&action.condition, context),
-            chance: action.chance.as_ref().map(|chance| self.ratio(chance, context, Some(1))),
-            repeat: action.repeat.as_ref().map(|repeat| self.amount(repeat, context)),
-            target: action.target,
-            effects: self.effects(action, context, event),
-            end: 0,
-        });
-        action.then.iter().for_each(|next| self.steps(next, context, event, steps));
-        steps[index].end = steps.len();
+    pub(super) fn emit(&mut self, op: Op) -> Pc {
+        self.ops.push(op);
+        self.here() - 1
     }
 
-    fn refuse_unless(&mut self, allowed: bool, place: &Place, cause: &str) {
-        if !allowed {
-            self.errors.add(Error::at(place, cause, "remove it here"));
+    /// Makes a jump that was emitted earlier land here.
+    pub(super) fn land(&mut self, jump: Pc) {
+        let here = self.here();
+        if let Op::Jump(to) | Op::JumpUnless(_, to) | Op::Gamble(_, to) | Op::CountDown(_, to) | Op::Heed(to) =
+            &mut self.ops[jump as usize]
+        {
+            *to = here;
         }
     }
 
-    fn effects(&mut self, action: &ActionSpec, context: Context, event: Option<Event>) -> Vec<(Effect, bool)> {
-        let (mut effects, in_card, given) =
-            (Vec::new(), context.has(Context::X), action.recipient == Recipient::Target);
-        if let Some(cancel) = action.cancel.as_ref().filter(|cancel| cancel.value) {
-            self.refuse_unless(
-                event == Some(Event::DebuffIncoming),
-                &cancel.key,
-                "only a `debuff_incoming` trigger can cancel",
+    pub(super) fn new_local(&mut self) -> u16 {
+        self.body.local_count = self.body.local_count.max(TALLIES.len() as u16).saturating_add(1);
+        self.body.local_count - 1
+    }
+
+    pub(super) fn program(&mut self, action: &ActionSpec, site: Site, source: u16) -> Program {
+        self.build(Body { source, ..Body::default() }, |this| this.fusible(|this| this.action(action, site))).0
+    }
+
+    /// Makes a program of what `write` emits, and says whether it matters at whom it is aimed.
+    pub(super) fn build(&mut self, body: Body, write: impl FnOnce(&mut Self) -> Option<Fused>) -> (Program, bool) {
+        let (outer, start) = (std::mem::replace(&mut self.body, body), self.here());
+        let fused = write(self);
+        self.emit(if self.body.local_count > 0 { Op::Leave } else { Op::Return });
+        let body = std::mem::replace(&mut self.body, outer);
+        self.body.sees_cards |= body.sees_cards;
+        (Program { start, locals: body.local_count, sees_cards: body.sees_cards, fused }, body.aims)
+    }
+
+    /// Gives what `write` emits as one instruction, if it can be.
+    pub(super) fn fusible(&mut self, write: impl FnOnce(&mut Self)) -> Option<Fused> {
+        let start = self.ops.len();
+        write(self);
+        let ops = &self.ops[start..];
+        let effects = if let [effects @ .., Op::AwaitAsks] = ops { effects } else { ops };
+        effects.iter().try_fold(Fused::default(), |fused, op| {
+            let Op::Affect(effect, reach) = op else { return None };
+            match (&**effect, reach, fused) {
+                (
+                    Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) },
+                    Reach::Chosen,
+                    Fused { damage: None, block: None, stacks: None },
+                ) => Some(Fused { damage: Some(*damage), ..fused }),
+                (Effect::Block(Amount::Fixed(block)), Reach::Oneself, Fused { block: None, stacks: None, .. }) => {
+                    Some(Fused { block: Some(*block), ..fused })
+                }
+                (
+                    Effect::Gain(Quantity::Number(number), Amount::Fixed(change)),
+                    Reach::Chosen | Reach::Oneself,
+                    Fused { stacks: None, .. },
+                ) if *number != ENERGY => {
+                    Some(Fused { stacks: Some((*number, *change, *reach == Reach::Chosen)), ..fused })
+                }
+                _ => None,
+            }
+        })
+    }
+
+    /// Emits ops that are run from elsewhere, in the same frame, and gives their start.
+    pub(super) fn aside(&mut self, write: impl FnOnce(&mut Self)) -> Pc {
+        let over = self.emit(Op::Jump(0));
+        write(self);
+        self.emit(Op::Return);
+        self.land(over);
+        over + 1
+    }
+
+    pub(super) fn actions(&mut self, actions: &[ActionSpec], site: Site) {
+        actions.iter().for_each(|action| self.action(action, site));
+    }
+
+    pub(super) fn action(&mut self, action: &ActionSpec, site: Site) {
+        self.guarded(action, site, |_| {});
+    }
+
+    /// `once_allowed` emits what comes straight after the action's `if`.
+    pub(super) fn guarded(&mut self, action: &ActionSpec, site: Site, once_allowed: impl FnOnce(&mut Self)) {
+        let (scope, has_own_aim) = (self.body.locals.len(), std::mem::take(&mut self.body.has_own_aim));
+        for (name, amount) in &action.bindings {
+            let amount = self.amount(amount, site.context);
+            self.bind(name, amount);
+        }
+        let mut skips = Vec::new();
+        if let Some(condition) = self.condition(&action.condition, site.context.and(Context::DICE)) {
+            skips.push(self.emit(Op::JumpUnless(condition.into(), 0)));
+        }
+        once_allowed(self);
+        if let Some(chance) = &action.chance {
+            let chance = self.ratio(chance, site.context, Some(1));
+            skips.push(self.emit(Op::Gamble(chance, 0)));
+        }
+        skips.extend(self.emit_event(action, site));
+        let changed_before = self.body.changed_own_status;
+        self.looped(action, site, has_own_aim);
+        self.actions(&action.then, site);
+        let over = action.otherwise.as_ref().map(|_| self.emit(Op::Jump(0)));
+        skips.iter().for_each(|skip| self.land(*skip));
+        if let Some((otherwise, over)) = action.otherwise.as_ref().zip(over) {
+            if action.condition.is_none() && action.chance.is_none() && action.emit.is_none() {
+                self.warn(&otherwise.key, "`else` does nothing without `if`, `chance` or `emit` beside it");
+            }
+            let changed = std::mem::replace(&mut self.body.changed_own_status, changed_before);
+            self.actions(otherwise, site);
+            self.body.changed_own_status = self.body.changed_own_status.or(changed);
+            self.land(over);
+        }
+        self.body.locals.truncate(scope);
+    }
+
+    fn bind(&mut self, name: &str, amount: Amount) {
+        let index = self.new_local();
+        self.emit(Op::Let(index, amount));
+        self.body.locals.push(Local { name: name.into(), index });
+    }
+
+    /// Gives the jump that is taken if the event is cancelled.
+    fn emit_event(&mut self, action: &ActionSpec, site: Site) -> Option<Pc> {
+        let id = action.emit.as_ref()?;
+        let own = || self.names.spec.events.iter().map(|id| id.as_str());
+        let event = self.names.event(id).ok().filter(|event| *event >= Event::ALL.len());
+        let event =
+            self.errors.keep(event.ok_or_else(|| Problem::unknown("event of your own", id, own()).at(&id.place)))?;
+        let is_aimed = action.recipient.as_ref().is_some_and(|recipient| recipient.value == Recipient::Target);
+        self.body.aims |= is_aimed && !self.body.has_rebound_target;
+        let subject = if is_aimed { Subject::Target } else { Subject::Oneself };
+        let cancelled = self.announce(Hook::new(event, true), subject);
+        self.fire(Hook::new(event, false), subject);
+        self.await_asks(site);
+        cancelled
+    }
+
+    /// Gives the jump that is taken if the event is cancelled, unless nothing ever listens for it.
+    pub(super) fn announce(&mut self, hook: Hook, subject: Subject) -> Option<Pc> {
+        (self.hooked & hook.bit() != 0).then(|| {
+            self.emit(Op::Announce(hook, subject));
+            self.emit(Op::Heed(0))
+        })
+    }
+
+    /// Says whether anything ever listens for it.
+    pub(super) fn fire(&mut self, hook: Hook, subject: Subject) -> bool {
+        let is_hooked = self.hooked & hook.bit() != 0;
+        self.ops.extend(is_hooked.then_some(Op::Fire(hook, subject)));
+        is_hooked
+    }
+
+    pub(super) fn await_asks(&mut self, site: Site) {
+        if self.has_asks && site.awaits_asks() {
+            self.emit(Op::AwaitAsks);
+        }
+    }
+
+    fn looped(&mut self, action: &ActionSpec, site: Site, has_own_aim: bool) {
+        let write = |this: &mut Self| {
+            let start = this.here();
+            this.aimed_effects(action, site, has_own_aim);
+            this.here() > start
+        };
+        match (&action.repeat, &action.repeat_while) {
+            (Some(_), Some(condition)) => {
+                self.errors.add(Error::at(
+                    condition.place(),
+                    "an action has `repeat` or `while`, not both",
+                    "remove one",
+                ));
+            }
+            (Some(count), None) => {
+                let (times, mut has_effects) = (self.amount(count, site.context), false);
+                self.repeated(times, site, |this| has_effects = write(this));
+                if !has_effects {
+                    self.warn(
+                        count.place(),
+                        "`repeat` has no effect beside it to repeat, and it does not reach into `then`",
+                    );
+                }
+            }
+            (None, Some(_)) => {
+                let (top, condition) =
+                    (self.here(), self.condition(&action.repeat_while, site.context.and(Context::DICE)));
+                let done = condition.map(|condition| self.emit(Op::JumpUnless(condition.into(), 0)));
+                self.emit(Op::SpendStep);
+                write(self);
+                self.await_asks(site);
+                self.emit(Op::Jump(top));
+                done.into_iter().for_each(|done| self.land(done));
+            }
+            (None, None) => {
+                write(self);
+                self.await_asks(site);
+            }
+        }
+    }
+
+    pub(super) fn repeated(&mut self, times: Amount, site: Site, write: impl FnOnce(&mut Self)) {
+        let left = self.new_local();
+        self.emit(Op::Let(left, times));
+        let top = self.emit(Op::CountDown(left, 0));
+        write(self);
+        self.land(top);
+        self.await_asks(site);
+        self.emit(Op::JumpIfLeft(left, top));
+    }
+
+    pub(super) fn choose(&mut self, action: &ActionSpec, site: Site) {
+        let mut branches = Vec::new();
+        for (name, option) in &action.choose {
+            let condition = self.condition(&option.condition, site.context);
+            let unconditional = ActionSpec { condition: None, ..option.value.clone() };
+            let body = self.aside(|this| this.action(&unconditional, site.nested(Context::SETUP)));
+            branches.push(Branch { option: self.names.options.get_index_of(name).unwrap_or(0), condition, body });
+        }
+        if !branches.is_empty() {
+            self.traits.is_only_cards = false;
+            self.emit(Op::Choose(branches));
+        }
+    }
+
+    /// Says whether the keyword is about a target, and so runs for each.
+    pub(super) fn keyword(&mut self, id: &str, amount: &Placed<AmountSpec>, site: Site, aimed: Reach) -> bool {
+        let keywords = &self.names.spec.keywords;
+        let found = keywords.get(id).ok_or_else(|| Problem::unknown("keyword", id, keywords.keys()).at(&amount.key));
+        let Some(keyword) = self.errors.keep(found).filter(|_| self.may_expand(&amount.key, "keywords")) else {
+            return false;
+        };
+        let flag = if let AmountSpec::Formula(formula) = &amount.value { Some(&formula.0.data) } else { None };
+        let outer = self.body.locals.clone();
+        match (&keyword.head.takes, flag) {
+            (None, Some(Data::Bool(false))) => return false,
+            (None, Some(Data::Bool(true))) => {}
+            (None, _) => self.errors.add(Error::at(
+                &amount.place,
+                format!("`{id}` takes no amount"),
+                format!("write `use.{id} = true`"),
+            )),
+            (Some(name), _) => {
+                let amount = self.amount(amount, site.context);
+                self.bind(name, amount);
+            }
+        }
+        // A keyword sees its own amount, and no name of the action that uses it.
+        self.body.locals.drain(..outer.len());
+        let (aimed_before, was_rebound) =
+            (std::mem::take(&mut self.body.aims), std::mem::take(&mut self.body.has_rebound_target));
+        self.body.expansion_depth += 1;
+        let body = self.aside(|this| this.action(&keyword.action, site.nested(Context::SETUP)));
+        self.body.expansion_depth -= 1;
+        let has_target = std::mem::replace(&mut self.body.aims, aimed_before);
+        (self.body.locals, self.body.has_rebound_target) = (outer, was_rebound);
+        self.affect(Effect::Call(body), if has_target { aimed } else { Reach::Oneself });
+        has_target
+    }
+
+    pub(super) fn may_expand(&mut self, place: &Place, what: &str) -> bool {
+        let fits = self.body.expansion_depth < MAX_EXPANSION_DEPTH && self.ops.len() < MAX_OPS && !self.has_overflowed;
+        if !fits && !std::mem::replace(&mut self.has_overflowed, true) {
+            let cause = format!(
+                "{what} use each other in a circle, or past the limit of {MAX_EXPANSION_DEPTH} deep or {MAX_OPS} steps"
             );
-            effects.push((Effect::Cancel, false));
+            self.errors.add(Error::at(place, cause, "loop with `repeat` or `while`"));
         }
-        match (&action.damage, &action.hits) {
-            (Some(damage), hits) => {
-                let hits = hits.as_ref().map_or(Amount::Fixed(1), |hits| self.amount(hits, context));
-                effects.push((Effect::Attack { damage: self.amount(damage, context), hits }, true));
-            }
-            (None, Some(hits)) => self.refuse_unless(false, hits.place(), "`hits` needs `damage` beside it"),
-            (None, None) => {}
-        }
-        let mut simple = |this: &mut Self, amount: &Option<AmountSpec>, effect: fn(Amount) -> Effect, aimed| {
-            effects.extend(amount.as_ref().map(|amount| (effect(this.amount(amount, context)), aimed)));
-        };
-        simple(self, &action.plain_damage, Effect::Damage, true);
-        simple(self, &action.lose_hp, Effect::LoseHp, given);
-        simple(self, &action.heal, Effect::Heal, given);
-        simple(self, &action.block, Effect::Block, given);
-        for (stacks, aimed) in [(&action.apply, true), (&action.gain, false)] {
-            for (id, amount) in stacks {
-                effects.push((Effect::Status(self.index(Section::Statuses, id), self.amount(amount, context)), aimed));
-            }
-        }
-        effects.extend(action.remove.iter().map(|id| (Effect::Remove(self.index(Section::Statuses, id)), given)));
-        for (name, amount) in &action.count {
-            self.refuse_unless(in_card, &amount.key, "only a card has counters");
-            effects.push((
-                Effect::Count(self.names.counters.get_index_of(name).unwrap_or(0), self.amount(amount, context)),
-                false,
-            ));
-        }
-        for (&pile, cards) in &action.create {
-            for (id, count) in cards {
-                effects
-                    .push((Effect::Create(pile, self.index(Section::Cards, id), self.amount(count, context)), false));
-            }
-        }
-        for (id, count) in &action.spawn {
-            self.refuse_unless(!self.duel, &count.key, "a duel has no room for enemies");
-            self.refuse_unless(event != Some(Event::FightEnd), &count.key, "no enemy can join a fight that has ended");
-            effects.push((Effect::Spawn(self.index(Section::Enemies, id), self.amount(count, context)), false));
-        }
-        effects.extend(action.draw.as_ref().map(|count| (Effect::Draw(self.amount(count, context)), false)));
-        effects.extend(action.energy.as_ref().map(|amount| (Effect::Energy(self.amount(amount, context)), false)));
-        let mut transfer = |this: &mut Self, spec: Option<&TransferSpec>, name, from, to| {
-            effects.extend(spec.map(|spec| (this.transfer(spec, context, name, from, to), false)));
-        };
-        transfer(self, action.retrieve.as_ref(), "retrieve", PileName::Discard, PileName::Hand);
-        transfer(self, action.discard.as_ref(), "discard", PileName::Hand, PileName::Discard);
-        match action.exhaust.as_ref().map(|exhaust| (&exhaust.value, &exhaust.key)) {
-            Some((Exhaust::Others(spec), _)) => {
-                transfer(self, Some(spec), "exhaust", PileName::Hand, PileName::Exhaust)
-            }
-            Some((Exhaust::ThisCard(true), key)) => {
-                self.refuse_unless(in_card, key, "only a card can exhaust itself");
-                effects.push((Effect::ExhaustThis, false));
-            }
-            _ => {}
-        }
-        effects
+        fits
     }
 
-    fn transfer(
-        &mut self,
-        TransferSpec(spec): &TransferSpec,
-        context: Context,
-        name: &str,
-        from: PileName,
-        to: PileName,
-    ) -> Effect {
-        let condition = self.condition(&spec.condition, Context::SEEN.and(Context::CARD));
-        self.transfers.push(Transfer { name: name.into(), from, to, pick: spec.pick, condition });
-        let default = Amount::Fixed(if spec.pick == Pick::All { MAX_AMOUNT } else { 1 });
-        Effect::Transfer(
-            self.transfers.len() - 1,
-            spec.count.as_ref().map_or(default, |count| self.amount(count, context)),
-        )
+    pub(super) fn later(&mut self, action: &ActionSpec, site: Site) {
+        let over = self.emit(Op::Jump(0));
+        let body = Body { source: self.body.source, expansion_depth: self.body.expansion_depth, ..Body::default() };
+        let (program, aims) = self.build(body, |this| {
+            this.action(action, Site::new(Setting::Later, site.context));
+            None
+        });
+        self.land(over);
+        self.body.aims |= aims && !self.body.has_rebound_target;
+        self.emit(Op::Later(program));
     }
-}
-
-fn plain(steps: &[Step]) -> Option<Plain> {
-    let [Step { condition: None, chance: None, repeat: None, target: Target::Chosen, effects, .. }] = steps else {
-        return None;
-    };
-    effects.iter().try_fold(Plain::default(), |plain, effect| match *effect {
-        (Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) }, _) => {
-            Some(Plain { damage: Some(damage), ..plain })
-        }
-        (Effect::Block(Amount::Fixed(block)), false) => Some(Plain { block: Some(block), ..plain }),
-        (Effect::Status(status, Amount::Fixed(change)), aimed) if plain.stacks.is_none() => {
-            Some(Plain { stacks: Some((status, change, aimed)), ..plain })
-        }
-        _ => None,
-    })
-}
-
-/// Whether it matters which enemy the player points a card at.
-pub fn needs_aim(program: &Program) -> bool {
-    fn reads_target(amount: &Amount) -> bool {
-        match amount {
-            Amount::Fixed(_) => false,
-            Amount::Computed(code) => code.reads_target(),
-            Amount::Roll(roll) => reads_target(&roll.0) || reads_target(&roll.1),
-        }
-    }
-    let effect_needs = |step: &Step, (effect, aimed): &(Effect, bool)| match effect {
-        _ if *aimed => step.target == Target::Chosen,
-        Effect::LoseHp(amount)
-        | Effect::Heal(amount)
-        | Effect::Block(amount)
-        | Effect::Status(_, amount)
-        | Effect::Count(_, amount)
-        | Effect::Create(_, _, amount)
-        | Effect::Spawn(_, amount)
-        | Effect::Draw(amount)
-        | Effect::Energy(amount)
-        | Effect::Transfer(_, amount) => reads_target(amount),
-        _ => false,
-    };
-    program.steps.iter().any(|step| {
-        step.condition.as_ref().is_some_and(|code| code.reads_target())
-            || matches!(&step.chance, Some(Ratio::Computed(code)) if code.reads_target())
-            || step.repeat.as_ref().is_some_and(reads_target)
-            || step.effects.iter().any(|effect| effect_needs(step, effect))
-    })
 }

@@ -1,258 +1,385 @@
 //! From a spec and a cast to a `Battle`.
 
 mod actions;
+mod cards;
+mod cast;
+mod effects;
 mod numbers;
+mod passives;
+mod phases;
 mod reach;
+mod selectors;
+mod shortcuts;
+mod table;
 mod units;
 
-use std::sync::Arc;
+use indexmap::IndexSet;
 
+pub use cast::Cast;
 pub use numbers::running_totals;
 pub use reach::Section;
 
-use super::names::{Context, Names};
-use super::observe::Matters;
+use super::Battle;
+use super::formula::{Context, Names, RULES_SOURCE};
+use super::program::{Amount, Op};
 use super::rules::{
-    Amount, CardKind, Cost, Hero, Hooks, MAX_CARDS, MAX_UNITS, Modifier, Ratio, StatusKind, Transfer, VaryingCost,
+    Boost, CardModifier, ENEMY_TEAM, HAND, Heard, Holder, Hooks, Lineup, MAX_EVENTS, MAX_ZONES, NumberKind, Origin,
+    PLAY, Role, Seat, Settings, Traits, Zone,
 };
-use super::spec::{
-    BattleSpec, CardSpec, DeckSpec, EncounterSpec, Event, Map, ModifierSpec, Pick, PileName, PlayerSpec, StatusSpec,
-    Unplayed,
-};
-use super::{Battle, Card};
+use super::spec::{AbilitySpec, ActionSpec, Deaths, Exhaust, Pick, Unplayed, Word};
 use crate::expr::Formula;
-use crate::game::hash_text;
-use crate::source::{Error, Errors, Node, Place, Placed, Result};
+use crate::source::{Error, Errors, Node, Place, Result};
+use actions::Body;
+use cast::Roster;
 use reach::Reach;
 
 const MAX_TURNS: i64 = 100_000;
+const MAX_ABILITIES: usize = 32;
 
-/// Who fights.
-#[derive(Clone, Copy)]
-pub enum Cast<'a> {
-    /// The player, against an encounter's enemies. Its `params` are already in the spec.
-    Encounter(&'a EncounterSpec),
-    /// Two of the spec's decks, by id. The first starts.
-    Duel([&'a str; 2]),
-    /// The player alone, which is enough to check a spec.
-    Nobody,
+/// What becomes of an enemy that `thinks`.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Thinkers {
+    /// It makes the move that it is given, or its first.
+    #[default]
+    Scripted,
+    /// If the game can reach any, they are a second player.
+    IfAny,
+    /// There is that second player even where it has no enemy to play.
+    Always,
 }
 
-/// Compiles the parts of a battle. An error is kept and a stand-in used, so that one pass finds them all.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Entries to compile even if the cast cannot reach them.
+    pub also: &'a [(Section, Word)],
+    pub thinkers: Thinkers,
+    /// Every action takes the general path, and every event is fired though nothing listens.
+    pub shuns_shortcuts: bool,
+}
+
+/// Compiles the parts of a game. An error is kept and a stand-in used, so that one pass finds them all.
 struct Compiler<'a> {
     names: &'a Names,
     reach: &'a Reach,
     errors: Errors,
-    transfers: Vec<Transfer>,
+    warnings: IndexSet<String>,
+
+    // What is known of the whole game before any of it is compiled.
+    is_versus: bool,
+    has_thinkers: bool,
+    has_asks: bool,
+    reprices: bool,
+    sends_cards_to_exhaust: bool,
+    listened_for: Heard,
+    /// The events that are fired.
+    hooked: Heard,
+    initiative: Option<usize>,
+    zones: Vec<Zone>,
+
+    // What grows as it is.
+    ops: Vec<Op>,
+    body: Body,
+    landmarks: phases::Landmarks,
+    has_overflowed: bool,
     stride: usize,
-    duel: bool,
+    hooks: Vec<Hooks>,
+    always_heard: Heard,
+    card_modifiers: Vec<CardModifier>,
+    boosts: Vec<Boost>,
+    starting: Vec<(usize, Amount)>,
+    renewed: Vec<(usize, Amount)>,
+    gains: IndexSet<(u16, usize)>,
+    traits: Traits,
+    leaves_hand_in_turn: bool,
+    takes_cards_back: bool,
+    triggers_need_ops: bool,
 }
 
 impl Battle {
-    /// `also` names entries to compile even if the cast cannot reach them.
-    pub fn compile(root: &Node, cast: Cast, also: &[(Section, Placed<String>)]) -> Result<Battle> {
+    pub fn compile(root: &Node, cast: Cast, options: Options) -> Result<Battle> {
         let mut names = Names::outside_fights(root.read()?);
+        refuse_too_many(&names)?;
         let mut errors = Errors::default();
-        let players = errors.keep(players(&names.spec, cast, &root.place)).unwrap_or_default();
-        let fights = errors.keep(fights(&names.spec, cast, &root.place)).unwrap_or_default();
-        let decks: Vec<_> =
-            players.iter().map(|(_, player)| errors.keep(names.deck(&player.deck)).unwrap_or_default()).collect();
-        let mut wanted: Vec<(Section, Placed<String>)> = also.to_vec();
-        wanted.extend(decks.iter().flatten().map(|(id, _)| (Section::Cards, id.clone())));
-        wanted.extend(players.iter().flat_map(|(_, player)| reach::keys(Section::Statuses, &player.statuses)));
-        wanted.extend(fights.iter().flatten().map(|id| (Section::Enemies, id.clone())));
-        let reach = Reach::close(&mut names, wanted, &mut errors);
+        let roster = Roster::of(&mut names, cast, &root.place)?;
+        let reach = Reach::close(root, &mut names, [options.also, &roster.wanted(cast)].concat(), &mut errors);
+        names.units.extend(roster.members.iter().map(|member| (member.id.as_str().into(), Vec::new())));
+        let with_names = Compiler::new(&names, &reach, &roster, options, errors).finish(&roster, cast, &root.place)?;
+        Ok(with_names(names))
+    }
 
-        let (stride, duel) = (names.statuses.len() + names.rolls.len(), matches!(cast, Cast::Duel(_)));
-        let mut compiler = Compiler { names: &names, reach: &reach, errors, transfers: Vec::new(), stride, duel };
-        let cards: Vec<_> = reach.cards.iter().map(|(id, card)| compiler.card(id, card)).collect();
-        let mut kinds: Vec<_> = reach.enemies.iter().map(|(id, enemy)| compiler.enemy(id, enemy)).collect();
-        let mut heroes = Vec::new();
-        for ((id, player), deck) in players.iter().zip(&decks) {
-            let copies = |(id, count): &(Placed<String>, u16)| {
-                let kind = compiler.index(Section::Cards, id) as u16;
-                (0..*count).map(move |copy| Card { kind, copy })
-            };
-            heroes.push(Hero { kind: kinds.len(), deck: deck.iter().flat_map(copies).collect() });
-            kinds.push(compiler.hero(id, player));
+    /// Compiles every entry of a spec, which finds the errors in those that no encounter reaches too.
+    pub fn compile_whole(root: &Node) -> Result<Battle> {
+        let everything: Vec<_> = Section::ALL.into_iter().flat_map(|section| section.entries(root)).collect();
+        // The decks of a party never duel.
+        let duellers =
+            root.get("decks").filter(|_| root.at(["player", "party"]).is_none()).into_iter().flat_map(Node::keys);
+        let duels = duellers.map(|id| Battle::compile(root, Cast::Duel([id; 2]), Options::default()).map(drop));
+        let whole = Battle::compile(root, Cast::Nobody, Options { also: &everything, ..Options::default() });
+        Errors::both(whole, Errors::all(duels)).map(|(battle, _)| battle)
+    }
+
+    /// Whether this game can reach an entry of the spec.
+    pub fn reaches(&self, section: Section, id: &str) -> bool {
+        match section {
+            Section::Cards => self.names.cards.contains_key(id),
+            Section::Statuses => self.names.statuses.contains(id),
+            Section::Enemies => self.kinds[..self.kinds.len() - self.seats.len()].iter().any(|kind| *kind.id == *id),
         }
-        let mut hooks: [Hooks; Event::COUNT] = Default::default();
-        let statuses: Vec<_> = reach
-            .statuses
+    }
+}
+
+fn refuse_too_many(names: &Names) -> Result<()> {
+    let spec = &names.spec;
+    let counts = [
+        ("zones", names.zone_ids().count(), MAX_ZONES, spec.zones.values().last().map(|zone| &zone.key)),
+        (
+            "abilities",
+            names.ability_ids().count(),
+            MAX_ABILITIES,
+            spec.abilities.values().last().map(|ability| &ability.key),
+        ),
+        ("events", names.event_ids().count(), MAX_EVENTS, spec.events.last().map(|event| &event.place)),
+        ("numbers", spec.numbers.len(), 1000, spec.numbers.values().last().map(|number| &number.key)),
+    ];
+    match counts.into_iter().find(|(_, count, most, _)| count > most) {
+        Some((what, _, most, Some(place))) => Err(Error::at(
+            place,
+            format!("this is past the limit of {most} {what}, the built-in ones included"),
+            "use fewer",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn asks_for_cards(action: &ActionSpec) -> bool {
+    let exhaust = action
+        .exhaust
+        .as_ref()
+        .and_then(|it| if let Exhaust::Others(others) = &it.value { Some(others) } else { None });
+    let transfers = [action.retrieve.as_ref(), action.discard.as_ref(), exhaust].into_iter().flatten();
+    transfers.into_iter().any(|transfer| matches!(transfer.0.pick, None | Some(Pick::Chosen | Pick::Any)))
+}
+
+impl<'a> Compiler<'a> {
+    fn new(names: &'a Names, reach: &'a Reach, roster: &Roster, options: Options, errors: Errors) -> Self {
+        let (spec, settings) = (&names.spec, &names.spec.rules.settings);
+        let listened_for = passives::listened_for(reach, names);
+        let always_heard = if options.shuns_shortcuts { Heard::MAX } else { 0 };
+        let reaches_thinker = reach.enemies.values().any(|enemy| enemy.thinks);
+        let sends_cards_to_exhaust = reach.any_action(names, |action| action.play.is_some())
+            || reach.passives(names).flat_map(|passives| passives.modify.iter()).any(|modify| modify.exhaust)
+            || spec.abilities.values().any(|ability| ability.to.is_some());
+        let settles = settings.deaths == Deaths::AfterAction
+            || settings.lost_if.is_some()
+            || !names.boosted.is_empty()
+            || reach.any_action(names, |action| action.later.is_some());
+        let stride = names.first_bonus() + names.boosted.len();
+        Compiler {
+            names,
+            reach,
+            errors,
+            warnings: IndexSet::new(),
+            is_versus: roster.is_versus,
+            has_thinkers: options.thinkers == Thinkers::Always
+                || options.thinkers == Thinkers::IfAny && reaches_thinker,
+            has_asks: reach.any_action(names, asks_for_cards),
+            reprices: reach.any_action(names, |action| action.reprice.is_some()),
+            sends_cards_to_exhaust,
+            listened_for,
+            hooked: listened_for | always_heard,
+            initiative: settings.initiative.as_ref().map(|_| stride),
+            zones: Vec::new(),
+            ops: Vec::new(),
+            body: Body::default(),
+            landmarks: Default::default(),
+            has_overflowed: false,
+            stride: stride + usize::from(settings.initiative.is_some()),
+            hooks: (0..2 * names.event_ids().count()).map(|_| Hooks::default()).collect(),
+            always_heard,
+            card_modifiers: Vec::new(),
+            boosts: Vec::new(),
+            starting: Vec::new(),
+            renewed: Vec::new(),
+            gains: IndexSet::new(),
+            traits: Traits {
+                shuns_shortcuts: options.shuns_shortcuts,
+                settles,
+                has_innate: reach.cards.values().any(|card| card.face.innate),
+                sorts_hand: reach.cards.values().any(|card| card.face.ethereal || card.face.retain),
+                is_only_cards: names.seats == 1
+                    && spec.zones.is_empty()
+                    && spec.abilities.is_empty()
+                    && spec.numbers.is_empty(),
+                ..Traits::default()
+            },
+            leaves_hand_in_turn: reach.cards.values().any(|card| card.face.ethereal),
+            takes_cards_back: false,
+            triggers_need_ops: false,
+        }
+    }
+
+    /// Gives the game, but for the names that it has borrowed.
+    fn finish(mut self, roster: &Roster, cast: Cast, place: &Place) -> Result<impl FnOnce(Names) -> Battle + use<>> {
+        let (names, reach) = (self.names, self.reach);
+        self.boosts = self.empty_boosts();
+        self.zones = self.compile_zones();
+        let mut numbers = self.resources();
+        let takers = self.takers();
+        let mut cards: Vec<_> = reach
+            .cards
             .iter()
+            .zip(takers)
             .enumerate()
-            .map(|(index, (id, status))| compiler.status(index, id, status, &mut hooks))
+            .map(|(kind, ((id, card), taker))| self.card(kind, id, card, taker))
             .collect();
-        let rules = &names.spec.rules;
-        let mut per_turn = |amount: &Option<_>, default| {
-            amount.as_ref().map_or(Amount::Fixed(default), |amount| compiler.amount(amount, Context::SEEN))
+        let mut kinds: Vec<_> = reach.enemies.iter().map(|(id, enemy)| self.enemy(id, enemy)).collect();
+        let mut seats = Vec::new();
+        for member in &roster.members {
+            seats.push(Seat { kind: kinds.len(), ..member.seat });
+            kinds.push(self.hero(&member.id, &member.start));
+        }
+        let usual_play = AbilitySpec::default();
+        let spec_of = |id| names.spec.abilities.get(id).map_or(&usual_play, |ability| &ability.value);
+        let abilities: Vec<_> =
+            names.ability_ids().enumerate().map(|(index, id)| self.ability(index, id, spec_of(id))).collect();
+
+        self.body.sees_cards = false;
+        numbers.extend(
+            (names.first_status()..).zip(&reach.statuses).map(|(at, (id, status))| self.status(at, id, status)),
+        );
+        numbers.extend(reach.cards.iter().enumerate().filter_map(|(kind, (id, card))| self.card_text(kind, id, card)));
+        if let Some(number) = names.rules_text() {
+            let heard =
+                self.passives(&names.spec.rules.passives, Holder { number: Some(number), card: None, source: 0 }, None);
+            numbers.push(NumberKind { heard, ..NumberKind::new(RULES_SOURCE, None, Role::Text, place) });
+        }
+        let damage_dealt = self.modifiers(|status| &status.damage_dealt);
+        let damage_taken = self.modifiers(|status| &status.damage_taken);
+        let block_gained = self.modifiers(|status| &status.block_gained);
+        self.traits.passives_see_cards |= self.body.sees_cards;
+
+        let (settings, phases, (unshuffled, card_numbers)) = (self.settings(), self.phases(), self.lay_out(roster));
+        let start = self.arrangement(cast, &kinds, place);
+        if start.as_ref().is_some_and(|start| start.turn.is_some()) && phases.first_decision.is_none() {
+            self.errors.add(Error::at(
+                place,
+                "a position starts where a turn waits for its player, and no turn does",
+                "add the step `decide`",
+            ));
+        }
+        let enemy = |id: &Word| self.index(Section::Enemies, id);
+        let lineup = |(options, pick): &cast::Foes| Lineup {
+            options: options.iter().map(|ids| ids.iter().map(enemy).collect()).collect(),
+            pick: *pick,
         };
-        let (energy, draw) = (per_turn(&rules.energy, 3), per_turn(&rules.draw, 5));
-        let mut limit = |limit: &Option<Formula>, default, most| {
-            limit.as_ref().and_then(|limit| compiler.errors.keep(names.fixed(limit, 1..=most))).unwrap_or(default)
-        };
-        let hand_limit = limit(&rules.hand_limit, 2 * MAX_CARDS as i64, MAX_CARDS as i64) as usize;
-        let turn_limit = limit(&rules.turn_limit, 100, MAX_TURNS);
-        let damage_dealt = compiler.modifiers(|status| &status.damage_dealt);
-        let damage_taken = compiler.modifiers(|status| &status.damage_taken);
-        let block_gained = compiler.modifiers(|status| &status.block_gained);
-        let fights: Vec<Vec<usize>> =
-            fights.iter().map(|fight| fight.iter().map(|id| compiler.index(Section::Enemies, id)).collect()).collect();
-        let Compiler { mut errors, transfers, stride, .. } = compiler;
-        errors.check()?;
+        let fights = roster.fights.iter().map(lineup).collect();
+        self.errors.check()?;
         units::refuse_one_of_cycles(&kinds)?;
-        let mut programs = cards
-            .iter()
-            .map(|card| &card.program)
-            .chain(kinds.iter().flat_map(|kind| &kind.moves).map(|known| &known.program));
-        let is_bare = statuses.is_empty()
-            && matches!(&fights[..], [enemies] if enemies.len() == 1)
-            && programs.all(|program| program.plain.is_some())
-            && cards.iter().all(|card| !matches!(card.cost, Cost::Varying(_)));
-        let waited_for = |hooks: &Hooks| !hooks.triggers.is_empty() || !hooks.decays.is_empty();
-        let reached = [
-            (Section::Statuses, names.statuses.iter().collect::<Vec<_>>()),
-            (Section::Enemies, reach.enemies.keys().collect()),
-        ];
-        let reached =
-            reached.iter().flat_map(|(section, ids)| ids.iter().filter_map(|id| root.at([section.key(), id])));
-        // An entry that is `like` another may get its formulas from any.
-        let parts = reached.flat_map(|entry| if entry.get("like").is_some() { [entry, root] } else { [entry; 2] });
-        let parts =
-            parts.chain(names.cards.values()).chain(["rules", "player"].into_iter().filter_map(|key| root.get(key)));
-        let in_turn =
-            cards.iter().any(|card| card.ethereal) || transfers.iter().any(|transfer| transfer.pick == Pick::All);
-        let watched = waited_for(&hooks[Event::CardExhausted as usize])
-            || transfers.iter().any(|transfer| transfer.to == PileName::Hand);
-        Ok(Battle {
-            matters: Matters::of(parts, in_turn && watched),
-            energy,
-            draw,
-            hand_limit,
-            turn_limit,
-            keep_hand: rules.unplayed == Unplayed::Keep,
-            reshuffle: rules.reshuffle.unwrap_or(true),
-            shuffle: rules.shuffle,
-            copies_differ: !names.counters.is_empty()
-                || names.cards.values().any(|card| !Formula::names_under(card, "slot").is_empty()),
-            is_bare,
-            has_innate: cards.iter().any(|card| card.innate),
-            sorts_hand: cards.iter().any(|card| card.ethereal || card.retain),
-            hooked: hooks.iter().enumerate().map(|(event, hooks)| u32::from(waited_for(hooks)) << event).sum(),
-            block_keepers: reach
-                .statuses
-                .values()
-                .enumerate()
-                .filter(|(_, status)| status.keep_block)
-                .map(|(index, _)| index)
-                .collect(),
-            place: names.spec.player.key.clone(),
-            cards,
-            statuses,
-            kinds,
-            heroes,
-            fights,
+
+        let play = &abilities[PLAY];
+        self.traits.plays_from_hand = play.is_unconditional
+            && self.traits.required_abilities == 0
+            && play.from == Origin::Zone(HAND)
+            && play.to.is_none();
+        self.traits.order_matters |= self.leaves_hand_in_turn && self.is_watching_departures();
+        self.limit_shortcuts(&mut cards, &mut kinds, &numbers);
+        self.traits.copies_differ |= card_numbers.stride > 0;
+        let harm_listeners = self.harm_listeners(&numbers);
+        let block_keepers =
+            (names.first_status()..).zip(reach.statuses.values()).filter(|(_, status)| status.face.keep_block);
+        let (block_keepers, piles) = (block_keepers.map(|(at, _)| at).collect(), self.pile_indices());
+        let Compiler {
+            has_thinkers,
+            zones,
+            ops,
+            stride,
             hooks,
+            always_heard,
+            card_modifiers,
+            boosts,
+            starting,
+            renewed,
+            gains,
+            traits,
+            warnings,
+            ..
+        } = self;
+        let (teams, players) =
+            if roster.is_versus { ((1 << names.teams) - 1, seats.len()) } else { (1 | 1 << ENEMY_TEAM, 1) };
+        Ok(move |names: Names| Battle {
+            seats,
+            players: players + usize::from(has_thinkers),
+            teams,
+            has_thinkers,
+            fights,
+            start,
+            cards,
+            kinds,
+            numbers,
+            zones,
+            abilities,
+            piles,
+            unshuffled,
+            stride,
+            card_numbers,
+            ops,
+            phases,
+            hooks,
+            always_heard,
+            harm_listeners,
             damage_dealt,
             damage_taken,
             block_gained,
-            transfers,
-            stride,
+            card_modifiers,
+            boosts,
+            block_keepers,
+            starting,
+            renewed,
+            settings,
+            traits,
+            gains,
+            warnings: warnings.into_iter().collect(),
+            place: names.spec.player.key.clone(),
             names,
         })
     }
 
-    /// Compiles every entry of a spec, which finds the errors in those that no encounter reaches too.
-    pub fn compile_whole(root: &Node, cast: Cast) -> Result<Battle> {
-        let everything: Vec<_> = Section::ALL.into_iter().flat_map(|section| section.entries(root)).collect();
-        let decks = root
-            .get("decks")
-            .into_iter()
-            .flat_map(Node::keys)
-            .map(|id| Battle::compile(root, Cast::Duel([id; 2]), &[]).map(drop));
-        Errors::both(Battle::compile(root, cast, &everything), Errors::all(decks)).map(|(battle, _)| battle)
-    }
-
-    /// Whether this battle can reach an entry of the spec.
-    pub fn reaches(&self, section: Section, id: &str) -> bool {
-        self.index_of(section, id).is_some()
-    }
-
-    pub fn index_of(&self, section: Section, id: &str) -> Option<usize> {
-        match section {
-            Section::Cards => self.names.cards.get_index_of(id),
-            Section::Statuses => self.names.statuses.get_index_of(id),
-            Section::Enemies => {
-                self.kinds[..self.kinds.len() - self.heroes.len()].iter().position(|kind| *kind.id == *id)
+    fn settings(&mut self) -> Settings {
+        let (spec, at_end) = (&self.names.spec, Context::SEEN.and(Context::END));
+        let written = &spec.rules.settings;
+        let payoff = match (&written.objective, &written.payoff) {
+            (Some(objective), _) if self.has_thinkers => {
+                let cause = "against an enemy that thinks, what one side gains the other loses";
+                self.errors.add(Error::at(objective.place(), cause, "write it as the spec's `rules.payoff`"));
+                None
             }
-        }
-    }
-}
-
-/// Each player's id and starting point.
-fn players(spec: &BattleSpec, cast: Cast, place: &Place) -> Result<Vec<(String, PlayerSpec)>> {
-    let Cast::Duel(ids) = cast else { return Ok(vec![("player".into(), spec.player.value.clone())]) };
-    Errors::all(ids.map(|id| {
-        let deck: DeckSpec = spec.decks.node("deck", id, place)?.read()?;
-        let mut player = PlayerSpec { deck: deck.cards, ..spec.player.value.clone() };
-        player.hp = deck.hp.unwrap_or(player.hp);
-        player.statuses.extend(deck.statuses);
-        Ok((id.into(), player))
-    }))
-}
-
-fn fights(spec: &BattleSpec, cast: Cast, place: &Place) -> Result<Vec<Vec<Placed<String>>>> {
-    let Cast::Encounter(encounter) = cast else { return Ok(vec![Vec::new()]) };
-    let fights = match (&encounter.enemies, &encounter.fights) {
-        (Some(_), Some(fights)) => {
-            return Err(Error::at(&fights.key, "an encounter has `enemies` or `fights`, not both", "remove one"));
-        }
-        (Some(enemies), None) => std::slice::from_ref(enemies),
-        (None, Some(fights)) => &fights[..],
-        (None, None) => {
-            let mut enemies = spec.enemies.iter();
-            let (Some((id, only)), None) = (enemies.next(), enemies.next()) else {
-                let cause =
-                    format!("the spec has {} enemies, so it is not clear who fights", spec.enemies.ids().count());
-                let place = spec.enemies.0.as_ref().map_or(place, Node::key_place);
-                return Err(Error::at(place, cause, "give each encounter `enemies = [\"id\"]`"));
-            };
-            return Ok(vec![vec![Placed::at(id.into(), only.key_place())]]);
-        }
-    };
-    Errors::all(fights.iter().map(|fight| match fight.len() {
-        1..MAX_UNITS => Ok(fight.value.clone()),
-        count => Err(Error::at(
-            &fight.place,
-            format!("this fight has {count} enemies"),
-            format!("the limit is 1 to {}", MAX_UNITS - 1),
-        )),
-    }))
-}
-
-impl Names {
-    /// The cards that a deck has any copies of.
-    fn deck(&self, counts: &Map<Formula>) -> Result<Vec<(Placed<String>, u16)>> {
-        let mut total = 0;
-        let mut deck = Errors::all(counts.iter().map(|(id, count)| {
-            self.spec.cards.index("card", id, &count.key)?;
-            let copies = self.fixed(count, 0..=MAX_CARDS as i64)?;
-            total += copies;
-            if total > MAX_CARDS as i64 {
-                return Err(Error::at(
-                    &count.place,
-                    format!("this deck is past the limit of {MAX_CARDS} cards"),
-                    "use fewer",
-                ));
+            (_, payoff) if self.has_thinkers => {
+                Some(payoff.clone().unwrap_or_else(|| Formula::new("if(won, 1, -1)", &spec.player.key)))
             }
-            Ok((Placed::at(id.clone(), &count.key), copies as u16))
-        }))?;
-        deck.retain(|(_, copies)| *copies > 0);
-        Ok(deck)
+            (objective, _) => objective.clone(),
+        };
+        let thinks = spec.enemies.iter().any(|(_, enemy)| enemy.get("thinks").is_some());
+        if let Some(payoff) = written.payoff.as_ref().filter(|_| !thinks) {
+            self.warn(
+                payoff.place(),
+                "`payoff` does nothing without an enemy that `thinks`; `objective` is what searching policies pursue",
+            );
+        }
+        Settings {
+            energy: self.amount_or(&written.energy, Context::SEEN, 3),
+            draw: self.amount_or(&written.draw, Context::SEEN, 5),
+            turn_limit: self.fixed(&written.turn_limit, 1..=MAX_TURNS).unwrap_or(100),
+            keep_hand: written.unplayed == Unplayed::Keep,
+            shuffle: written.shuffle,
+            deaths: written.deaths,
+            both_die: written.both_die,
+            lost_if: self.condition(&written.lost_if, Context::SEEN),
+            score: written.score.iter().filter_map(|score| self.rank(score, Context::SEEN)).collect(),
+            initiative: self.initiative,
+            payoff: payoff.and_then(|payoff| self.any_number(&payoff, at_end)),
+        }
     }
-}
 
-impl Compiler<'_> {
     /// An entry that could not be read is reported already, so any index will do for it.
     fn index(&self, section: Section, id: &str) -> usize {
         match section {
@@ -269,91 +396,7 @@ impl Compiler<'_> {
         self.stride - 1
     }
 
-    fn card(&mut self, id: &Arc<str>, CardSpec { face, action }: &CardSpec) -> CardKind {
-        let context = Context::SEEN.and(Context::CARD);
-        let amount = match &face.cost {
-            Some(cost) if cost.0.text().is_some_and(|text| text.trim().eq_ignore_ascii_case("x")) => None,
-            Some(cost) => Some(self.whole_at_least(cost, context, 0)),
-            None => Some(Amount::Fixed(0)),
-        };
-        let cost = match (amount, self.condition(&face.playable_if, context)) {
-            _ if face.unplayable => Cost::Unplayable,
-            (Some(Amount::Fixed(cost)), None) => Cost::Fixed(cost),
-            (amount, condition) => Cost::Varying(Box::new(VaryingCost { amount, condition })),
-        };
-        let program = self.program(action, context.and(Context::X), None);
-        CardKind {
-            id: id.clone(),
-            name: face.name.clone().unwrap_or_else(|| id.to_string()),
-            identity: hash_text(id),
-            cost,
-            aimed: actions::needs_aim(&program),
-            program,
-            ethereal: face.ethereal,
-            retain: face.retain,
-            innate: face.innate,
-            after_play: if face.vanish { PileName::Gone } else { PileName::Discard },
-        }
+    fn warn(&mut self, place: &Place, advice: &str) {
+        self.warnings.insert(format!("{}: {advice}.", place.in_short()));
     }
-
-    fn status(&mut self, index: usize, id: &Arc<str>, status: &Placed<StatusSpec>, hooks: &mut [Hooks]) -> StatusKind {
-        for (&event, action) in &status.on {
-            hooks[event as usize].triggers.push((index, self.program(action, Context::of_trigger(event), Some(event))));
-        }
-        if let Some(event) = status.decay {
-            hooks[event as usize].decays.push(index);
-        }
-        let waits = status.on.contains_key(&Event::HpThreshold);
-        if status.threshold.is_some() != waits || status.decay == Some(Event::HpThreshold) && !waits {
-            self.errors.add(Error::at(
-                &status.key,
-                "`threshold` and `on.hp_threshold` go together",
-                "give this status both",
-            ));
-        }
-        StatusKind {
-            id: id.clone(),
-            name: status.name.clone().unwrap_or_else(|| id.to_string()),
-            debuff: status.debuff,
-            grace: status.grace.then(|| self.reserve_number()),
-            threshold: status.threshold.as_ref().map(|line| self.whole(line, Context::SEEN.and(Context::STACKS))),
-            place: status.key.clone(),
-        }
-    }
-
-    fn modifiers(&mut self, pick: impl Fn(&StatusSpec) -> &Option<ModifierSpec>) -> Vec<Modifier> {
-        let context = Context::FIGHT.and(Context::STACKS);
-        let written = self
-            .reach
-            .statuses
-            .values()
-            .enumerate()
-            .filter_map(|(index, status)| Some((index, pick(status).as_ref()?)));
-        written
-            .map(|(status, modifier)| Modifier {
-                plain: None,
-                status,
-                condition: self.condition(&modifier.condition, context),
-                add: modifier.add.as_ref().map(|add| self.whole(add, context)),
-                times: modifier.times.as_ref().map(|times| self.ratio(times, context, None)),
-            })
-            .map(|modifier| Modifier { plain: plain_modifier(&modifier), ..modifier })
-            .collect()
-    }
-}
-
-fn plain_modifier(modifier: &Modifier) -> Option<[i64; 3]> {
-    let per_stack = match &modifier.add {
-        None => 0,
-        Some(Amount::Computed(code)) => code.per_stack()?,
-        Some(_) => return None,
-    };
-    let (top, bottom) = match modifier.times {
-        None => (1, 1),
-        Some(Ratio::Fixed(top, bottom)) => (top, bottom),
-        Some(_) => return None,
-    };
-    Some([per_stack, top, bottom]).filter(|parts| {
-        modifier.condition.is_none() && top >= 0 && parts.iter().all(|part| part.unsigned_abs() <= 1000)
-    })
 }

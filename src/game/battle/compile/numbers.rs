@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use num_integer::Integer;
 
-use super::super::Code;
-use super::super::names::{Context, Names};
-use super::super::rules::{Amount, MAX_AMOUNT, Ratio};
+use super::super::formula::{CardStat, Code, Context, FIRST_ZONE, Gauge, Names, Which};
+use super::super::program::{Amount, Ratio, TALLIES};
+use super::super::rules::{GONE, MAX_AMOUNT};
 use super::super::spec::AmountSpec;
 use super::Compiler;
 use crate::expr::{Formula, Type, Value};
@@ -27,95 +27,127 @@ fn within(value: &Value, range: &RangeInclusive<i64>, formula: &Formula) -> Resu
 }
 
 /// Turns weights into the running totals of whole numbers.
-pub fn running_totals(weights: &[(i64, i64)], place: &Place) -> Result<Vec<u64>> {
-    let totals = || {
+pub fn running_totals(weights: &[(i64, i64)], totals: &mut [u64], place: &Place) -> Result<()> {
+    let mut fill = || {
         let common =
             weights.iter().try_fold(1_i64, |common, (_, bottom)| (common / common.gcd(bottom)).checked_mul(*bottom))?;
         let mut total = 0_u64;
-        let running = weights.iter().map(|(top, bottom)| {
+        for ((top, bottom), running) in weights.iter().zip(&mut *totals) {
             total = total.checked_add(u64::try_from(top.checked_mul(common / bottom)?).ok()?)?;
-            Some(total)
-        });
-        running.collect::<Option<Vec<u64>>>().filter(|totals| totals.last() > Some(&0))
+            *running = total;
+        }
+        (total > 0).then_some(())
     };
-    totals().ok_or_else(|| {
-        Error::at(
-            place,
-            "these odds cannot be drawn from",
-            "use weights of 0 or more, not all 0, with at most 18 digits",
-        )
-    })
+    let hint = "use weights of 0 or more, not all 0, with at most 18 digits";
+    fill().ok_or_else(|| Error::at(place, "these odds cannot be drawn from", hint))
 }
 
 impl Names {
-    fn number(&self, formula: &Formula, context: Context) -> Result<Code> {
-        let code = self.compile(formula, context)?;
-        code.checked.clone().number().map(|_| code)
-    }
-
     /// A whole number that is settled before the fight.
     pub(super) fn fixed(&self, formula: &Formula, range: RangeInclusive<i64>) -> Result<i64> {
-        match self.whole(formula, Context::SETUP, range)? {
-            Amount::Fixed(number) => Ok(number),
-            _ => Err(Error::at(
-                formula.place(),
-                "this number must be settled before the fight",
-                "read only `params` here",
-            )),
-        }
-    }
-
-    fn whole(&self, formula: &Formula, context: Context, range: RangeInclusive<i64>) -> Result<Amount> {
         if let Some(number) = formula.0.number() {
-            return within(&number.into(), &range, formula).map(Amount::Fixed);
+            return within(&number.into(), &range, formula);
         }
-        let code = self.number(formula, context)?;
-        match code.constant() {
-            Some(value) => within(&value, &range, formula).map(Amount::Fixed),
-            None => code
-                .checked
-                .clone()
-                .expect("a whole number", |ty| ty == Type::Integer, ROUND_IT)
-                .map(|_| Amount::Computed(code.into())),
-        }
-    }
-
-    fn ratio(&self, formula: &Formula, context: Context, most: Option<i64>) -> Result<Ratio> {
-        let code = self.number(formula, context)?;
-        let Some(value) = code.constant() else { return Ok(Ratio::Computed(code.into())) };
-        let in_range = |number: &Fraction| *number >= Fraction::ZERO && most.is_none_or(|most| *number <= most.into());
-        let (top, bottom) =
-            value.to_fraction().filter(in_range).and_then(|number| number.parts()).ok_or_else(|| {
-                let hint = if most.is_some() {
-                    "use a number from 0 to 1"
-                } else {
-                    "use a number of 0 or more, with at most 18 digits"
-                };
-                code.error(format!("{value} is out of range here"), hint)
-            })?;
-        Ok(Ratio::Fixed(top, bottom))
+        let code = self.compile(formula, Context::SETUP, &[])?;
+        code.checked.clone().number()?;
+        within(&code.constant().unwrap_or_default(), &range, formula)
     }
 }
 
 impl Compiler<'_> {
+    /// Every formula of the spec comes through here, and what it reads is noted.
+    pub(super) fn code(&mut self, formula: &Formula, context: Context) -> Result<Code> {
+        let mut code = self.names.compile(formula, context, &self.body.locals)?;
+        let is_tally = |gauge| {
+            use Gauge::{Dealt, HpLost, OwnTurns, Played, PlayedThisTurn, Size, Turns};
+            matches!(gauge, Played | PlayedThisTurn | Dealt | HpLost | Turns | OwnTurns)
+                || gauge == Size(FIRST_ZONE + GONE)
+        };
+        // A fused card is nowhere while its triggers run, so they could not count it.
+        self.triggers_need_ops |=
+            code.reads(|gauge| matches!(gauge, Gauge::Copies(..) | Gauge::Card(_, CardStat::Owned)));
+        self.traits.tallies_matter |= code.reads(is_tally);
+        let reads_slot = code.reads(|gauge| gauge == Gauge::Card(Which::Bound, CardStat::Slot));
+        // A unit's slot counts too, since stored strategies then name their plays by slot.
+        self.traits.order_matters |=
+            reads_slot || code.reads(|gauge| matches!(gauge, Gauge::Unit(_, super::super::formula::Stat::Slot)));
+        self.traits.copies_differ |= reads_slot;
+        self.body.sees_cards |= code.reads(|gauge| matches!(gauge, Gauge::Card(Which::Item, _) | Gauge::Copies(..)));
+        self.body.aims |= !self.body.has_rebound_target && code.reads_target();
+        if code.reads(|gauge| matches!(gauge, Gauge::Local(index) if usize::from(index) < TALLIES.len())) {
+            self.body.local_count = self.body.local_count.max(TALLIES.len() as u16);
+        }
+        if let Some(status) = self.body.changed_own_status.filter(|_| code.reads(|gauge| gauge == Gauge::Strength)) {
+            let id = self.names.number_ids().nth(status).unwrap_or_default();
+            let advice =
+                format!("`stacks` is still what it was when the trigger began; `self.status.{id}` is the number now");
+            self.warn(formula.place(), &advice);
+        }
+        if self.traits.shuns_shortcuts {
+            code.forgo_shortcut();
+        }
+        Ok(code)
+    }
+
+    fn number(&mut self, formula: &Formula, context: Context) -> Result<Code> {
+        let code = self.code(formula, context)?;
+        code.checked.clone().number().map(|_| code)
+    }
+
+    fn try_whole(&mut self, formula: &Formula, context: Context, least: i64) -> Result<Amount> {
+        if let Some(number) = formula.0.number() {
+            return within(&number.into(), &(least..=MAX_AMOUNT), formula).map(Amount::Fixed);
+        }
+        let code = self.number(formula, context)?;
+        if let Some(value) = code.constant() {
+            return within(&value, &(least..=MAX_AMOUNT), formula).map(Amount::Fixed);
+        }
+        code.checked.clone().expect("a whole number", |ty| ty == Type::Integer, ROUND_IT)?;
+        Ok(Amount::Computed(code.into()))
+    }
+
+    fn try_ratio(&mut self, formula: &Formula, context: Context, most: Option<i64>) -> Result<Ratio> {
+        let code = self.number(formula, context)?;
+        let Some(value) = code.constant() else { return Ok(Ratio::Computed(code.into())) };
+        let in_range = |number: &Fraction| *number >= Fraction::ZERO && most.is_none_or(|most| *number <= most.into());
+        let hint = if most.is_some() {
+            "use a number from 0 to 1"
+        } else {
+            "use a number of 0 or more, with at most 18 digits"
+        };
+        let parts = value.to_fraction().filter(in_range).and_then(|number| number.parts());
+        let (top, bottom) = parts.ok_or_else(|| code.error(format!("{value} is out of range here"), hint))?;
+        Ok(Ratio::Fixed(top, bottom))
+    }
+
+    pub(super) fn fixed(&mut self, formula: &Option<Formula>, range: RangeInclusive<i64>) -> Option<i64> {
+        self.errors.keep(self.names.fixed(formula.as_ref()?, range))
+    }
+
     pub(super) fn whole(&mut self, formula: &Formula, context: Context) -> Amount {
         self.whole_at_least(formula, context, -MAX_AMOUNT)
     }
 
     pub(super) fn whole_at_least(&mut self, formula: &Formula, context: Context, least: i64) -> Amount {
-        self.errors.keep(self.names.whole(formula, context, least..=MAX_AMOUNT)).unwrap_or(Amount::Fixed(0))
+        let whole = self.try_whole(formula, context, least);
+        self.errors.keep(whole).unwrap_or(Amount::Fixed(0))
     }
 
+    /// One that is rolled, and so may have dice.
     pub(super) fn amount(&mut self, amount: &AmountSpec, context: Context) -> Amount {
         self.amount_at_least(amount, context, -MAX_AMOUNT)
     }
 
+    pub(super) fn amount_or(&mut self, amount: &Option<AmountSpec>, context: Context, default: i64) -> Amount {
+        amount.as_ref().map_or(Amount::Fixed(default), |amount| self.amount(amount, context))
+    }
+
     pub(super) fn amount_at_least(&mut self, amount: &AmountSpec, context: Context, least: i64) -> Amount {
         let roll = match amount {
-            AmountSpec::Formula(formula) => return self.whole_at_least(formula, context, least),
+            AmountSpec::Formula(formula) => return self.whole_at_least(formula, context.and(Context::DICE), least),
             AmountSpec::Roll(roll) => roll,
         };
-        let ends = [&roll.from, &roll.to].map(|end| self.names.whole(end, context, least..=MAX_AMOUNT));
+        let ends = [&roll.from, &roll.to].map(|end| self.try_whole(end, context, least));
         match ends.map(|end| self.errors.keep(end)) {
             [Some(Amount::Fixed(low)), Some(Amount::Fixed(high))] if low >= high => {
                 if low > high {
@@ -131,10 +163,25 @@ impl Compiler<'_> {
 
     /// An exact number of 0 or more, and at most `most`.
     pub(super) fn ratio(&mut self, formula: &Formula, context: Context, most: Option<i64>) -> Ratio {
-        self.errors.keep(self.names.ratio(formula, context, most)).unwrap_or(Ratio::Fixed(1, 1))
+        let ratio = self.try_ratio(formula, context, most);
+        self.errors.keep(ratio).unwrap_or(Ratio::Fixed(1, 1))
     }
 
     pub(super) fn condition(&mut self, formula: &Option<Formula>, context: Context) -> Option<Code> {
-        self.errors.keep(self.names.compile(formula.as_ref()?, context).and_then(Code::condition))
+        let code = self.code(formula.as_ref()?, context).and_then(Code::condition);
+        self.errors.keep(code)
+    }
+
+    /// A whole number or a condition, by which things are ranked.
+    pub(super) fn rank(&mut self, formula: &Formula, context: Context) -> Option<Code> {
+        let is_whole = |ty| ty == Type::Integer || ty == Type::Boolean;
+        let code = self.code(formula, context);
+        self.errors
+            .keep(code.and_then(|code| code.checked.clone().expect("a whole number", is_whole, ROUND_IT).map(|_| code)))
+    }
+
+    pub(super) fn any_number(&mut self, formula: &Formula, context: Context) -> Option<Code> {
+        let code = self.number(formula, context);
+        self.errors.keep(code)
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::super::names::Names;
-use super::super::spec::{ActionSpec, CardSpec, EnemySpec, Map, StatusSpec};
+use super::super::formula::{Context, Names};
+use super::super::spec::{ActionSpec, CardSpec, EnemySpec, Handling, Map, Passives, PhaseStep, StatusSpec, Word};
 use crate::source::{Error, Errors, Node, Placed, Result};
 
 const MAX_ENTRIES: usize = 50_000;
@@ -19,7 +19,7 @@ pub enum Section {
     Enemies,
 }
 
-type Wanted = (Section, Placed<String>);
+pub type Wanted = (Section, Word);
 
 impl Section {
     pub const ALL: [Section; 3] = [Section::Cards, Section::Statuses, Section::Enemies];
@@ -56,78 +56,185 @@ pub struct Reach {
     pub enemies: IndexMap<Arc<str>, Placed<EnemySpec>>,
 }
 
+/// The search for them.
+struct Search<'a> {
+    root: &'a Node,
+    names: &'a Names,
+    wanted: Vec<Wanted>,
+    upgrades: bool,
+    /// Every card of the spec, once a `generate` needs it.
+    catalogue: Option<Names>,
+}
+
 impl Reach {
-    /// Reads all that `wanted` leads to, and enters it in `names`.
-    pub fn close(names: &mut Names, mut wanted: Vec<Wanted>, errors: &mut Errors) -> Reach {
-        let (mut reach, mut seen, mut next) = (Reach::default(), HashSet::new(), 0);
-        while let Some((section, id)) = wanted.get(next).cloned() {
+    /// Reads all that `wanted` and the rules lead to, and enters it in `names`.
+    pub fn close(root: &Node, names: &mut Names, wanted: Vec<Wanted>, errors: &mut Errors) -> Reach {
+        let (mut reach, mut seen, mut nodes) = (Reach::default(), HashSet::new(), IndexMap::new());
+        let mut search = Search { root, names, wanted, upgrades: false, catalogue: None };
+        table_actions(names).for_each(|action| search.follow(action));
+        let (mut next, mut upgraded) = (0, 0);
+        loop {
+            while let Some((id, card)) = reach.cards.get_index(upgraded).filter(|_| search.upgrades) {
+                search.wanted.extend(upgrade_of(names, id, card).map(|id| (Section::Cards, id)));
+                upgraded += 1;
+            }
+            let Some((section, id)) = search.wanted.get(next).cloned() else { break };
             next += 1;
             if seen.len() == MAX_ENTRIES {
                 let cause = format!("this spec is past the limit of {MAX_ENTRIES} cards, statuses and enemies");
                 errors.add(Error::at(&id.place, cause, "split it"));
                 break;
             }
-            if !seen.contains(&(section, id.value.clone())) {
-                errors.keep(reach.read(section, &id, names, &mut wanted, &mut seen));
+            let is_status = section != Section::Statuses || names.other_than_status(&id).is_none();
+            if is_status && !seen.contains(&(section, id.value.clone())) {
+                let Some(node) = errors.keep(entry(names, section, &id)) else { continue };
+                seen.insert((section, id.value.clone()));
+                if errors.keep(reach.read(section, &id, &node, &mut search)).is_some() && section == Section::Cards {
+                    nodes.insert(id.as_str().into(), node);
+                }
             }
         }
-        let spec = &names.spec;
-        let order = |table: &Option<Node>, id: &str| table.as_ref().and_then(|table| table.table()?.get_index_of(id));
-        reach.cards.sort_by_cached_key(|id, _| order(&spec.cards.0, id));
-        names.cards.sort_by_cached_key(|id, _| order(&spec.cards.0, id));
-        reach.statuses.sort_by_cached_key(|id, _| order(&spec.statuses.0, id));
-        names.statuses = reach.statuses.keys().cloned().collect();
-        names.rolls = reach.enemies.values().flat_map(|enemy| enemy.rolls.keys().cloned()).collect();
-        for card in reach.cards.values() {
-            card.action.walk(&mut |action| names.counters.extend(action.count.keys().cloned()));
-        }
+        names.cards = nodes;
+        reach.enter_in(names);
         reach
     }
 
-    fn read(
-        &mut self,
-        section: Section,
-        id: &Placed<String>,
-        names: &mut Names,
-        wanted: &mut Vec<Wanted>,
-        seen: &mut HashSet<(Section, String)>,
-    ) -> Result<()> {
-        let (spec, key): (_, Arc<str>) = (&names.spec, id.as_str().into());
-        let node = match section {
-            Section::Cards => spec.cards.node(section.noun(), id, &id.place),
-            Section::Statuses => spec.statuses.node(section.noun(), id, &id.place),
-            Section::Enemies => spec.enemies.node(section.noun(), id, &id.place),
-        }?;
-        seen.insert((section, id.value.clone()));
+    fn read(&mut self, section: Section, id: &str, node: &Node, search: &mut Search) -> Result<()> {
         match section {
             Section::Cards => {
-                let card = CardSpec::read(&node, &spec.card_fields)?;
-                follow(&card.action, wanted);
-                self.cards.insert(key.clone(), card);
-                names.cards.insert(key, node);
+                let card = CardSpec::read(node, &search.names.spec.card_fields)?;
+                search.wanted.extend(keys(Section::Statuses, &card.face.statuses));
+                card.passives.actions().chain([&card.action]).for_each(|action| search.follow(action));
+                self.cards.insert(id.into(), card);
             }
             Section::Statuses => {
-                let status: Placed<StatusSpec> = node.read()?;
-                status.on.values().for_each(|action| follow(action, wanted));
-                self.statuses.insert(key, status);
+                let status = StatusSpec::read(node)?;
+                status.passives.actions().for_each(|action| search.follow(action));
+                self.statuses.insert(id.into(), status);
             }
             Section::Enemies => {
                 let enemy: Placed<EnemySpec> = node.read()?;
-                wanted.extend(enemy.one_of.iter().flatten().map(|id| (Section::Enemies, id.clone())));
-                wanted.extend(keys(Section::Statuses, &enemy.statuses));
-                enemy.moves.values().for_each(|action| follow(action, wanted));
-                self.enemies.insert(key, enemy);
+                search.wanted.extend(enemy.one_of.iter().flatten().map(|id| (Section::Enemies, id.clone())));
+                search.wanted.extend(keys(Section::Statuses, &enemy.statuses));
+                enemy.moves.values().for_each(|action| search.follow(action));
+                self.enemies.insert(id.into(), enemy);
             }
         }
         Ok(())
     }
+
+    fn enter_in(&mut self, names: &mut Names) {
+        let spec = &names.spec;
+        let order = |table: &Option<Node>, id: &str| table.as_ref().and_then(|table| table.table()?.get_index_of(id));
+        self.cards.sort_by_cached_key(|id, _| order(&spec.cards.0, id));
+        names.cards.sort_by_cached_key(|id, _| order(&spec.cards.0, id));
+        self.statuses.sort_by_cached_key(|id, _| order(&spec.statuses.0, id));
+        names.statuses = self.statuses.keys().cloned().collect();
+        names.rolls = self.enemies.values().flat_map(|enemy| enemy.rolls.keys().cloned()).collect();
+        let has_units = spec.zones.values().any(|zone| zone.hp.is_some());
+        let texts = self.cards.values().enumerate().filter(|(_, card)| has_units && !card.passives.is_empty());
+        names.texts = texts.map(|(kind, _)| kind).collect();
+        let moves = |enemy: &EnemySpec| enemy.moves.keys().map(|id| id.as_str().into()).collect();
+        names.units = self.enemies.iter().map(|(id, enemy)| (id.clone(), moves(enemy))).collect();
+        let abilities: Vec<Arc<str>> = names.ability_ids().skip(1).map(Arc::from).collect();
+        let entries = self.cards.keys().chain(self.statuses.keys()).chain(self.enemies.keys());
+        names.sources.extend(entries.cloned().chain(abilities));
+
+        let added =
+            self.passives(names).flat_map(|passives| passives.modify.iter()).flat_map(|modify| modify.add.keys());
+        let is_of_units = |id: &&String| *id == "max_hp" || names.spec.numbers.contains_key(*id);
+        let boosted = added.filter(is_of_units).cloned().collect();
+        let (mut counters, mut options) = Default::default();
+        self.walk(names, |action| {
+            indexmap::IndexSet::extend(&mut counters, action.count.keys().cloned());
+            indexmap::IndexSet::extend(&mut options, action.choose.keys().cloned());
+        });
+        (names.boosted, names.counters, names.options) = (boosted, counters, options);
+    }
+
+    pub fn passives<'a>(&'a self, names: &'a Names) -> impl Iterator<Item = &'a Passives> {
+        let statuses = self.statuses.values().map(|status| &status.passives);
+        statuses.chain(self.cards.values().map(|card| &card.passives)).chain([&names.spec.rules.passives])
+    }
+
+    /// Visits every action that the game has.
+    pub fn walk<'a>(&'a self, names: &'a Names, mut visit: impl FnMut(&'a ActionSpec)) {
+        let cards = self.cards.values().map(|card| &card.action);
+        let moves = self.enemies.values().flat_map(|enemy| enemy.moves.values().map(|action| &action.value));
+        let triggers = self.passives(names).flat_map(Passives::actions);
+        cards.chain(moves).chain(triggers).chain(table_actions(names)).for_each(|action| action.walk(&mut visit));
+    }
+
+    pub fn any_action(&self, names: &Names, test: impl Fn(&ActionSpec) -> bool) -> bool {
+        let mut found = false;
+        self.walk(names, |action| found |= test(action));
+        found
+    }
 }
 
-fn follow(action: &ActionSpec, wanted: &mut Vec<Wanted>) {
-    action.walk(&mut |action| {
-        wanted.extend(keys(Section::Statuses, &action.apply).chain(keys(Section::Statuses, &action.gain)));
-        wanted.extend(action.remove.iter().map(|id| (Section::Statuses, id.clone())));
-        wanted.extend(action.create.values().flat_map(|cards| keys(Section::Cards, cards)));
-        wanted.extend(keys(Section::Enemies, &action.spawn));
-    });
+fn entry(names: &Names, section: Section, id: &Word) -> Result<Node> {
+    match section {
+        Section::Cards => names.spec.cards.node(section.noun(), id, &id.place),
+        Section::Enemies => names.spec.enemies.node(section.noun(), id, &id.place),
+        Section::Statuses if names.spec.statuses.raw(id).is_none() && !names.spec.numbers.is_empty() => {
+            let known = names.spec.statuses.ids().chain(names.resource_ids());
+            Err(crate::source::Problem::unknown("status or number", id, known).at(&id.place))
+        }
+        Section::Statuses => names.spec.statuses.node(section.noun(), id, &id.place),
+    }
+}
+
+/// Those that belong to no card, status or enemy.
+fn table_actions(names: &Names) -> impl Iterator<Item = &ActionSpec> {
+    let spec = &names.spec;
+    let abilities = spec.abilities.values().flat_map(|ability| ability.body.iter().flat_map(|body| body.iter()));
+    let steps = spec.phases.values().flat_map(|steps| steps.iter());
+    let phases = steps.filter_map(|step| if let PhaseStep::Action(action) = step { Some(&**action) } else { None });
+    abilities
+        .chain(phases)
+        .chain(spec.keywords.values().map(|keyword| &keyword.action))
+        .chain(spec.rules.passives.actions())
+}
+
+pub fn upgrade_of(names: &Names, id: &str, card: &CardSpec) -> Option<Word> {
+    let by_id = || names.spec.cards.raw(&format!("{id}+")).map(|entry| Placed::at(format!("{id}+"), entry.key_place()));
+    card.face.upgrades_to.clone().or_else(by_id)
+}
+
+impl Search<'_> {
+    fn follow(&mut self, action: &ActionSpec) {
+        action.walk(&mut |action| {
+            let changed =
+                [&action.apply, &action.gain, &action.set].into_iter().flat_map(|map| keys(Section::Statuses, map));
+            let removed =
+                action.remove.iter().filter(|id| id.value != "all" || self.names.spec.statuses.raw(id).is_some());
+            self.wanted.extend(changed.chain(removed.map(|id| (Section::Statuses, id.clone()))));
+            self.wanted.extend(action.create.values().flat_map(|cards| keys(Section::Cards, cards)));
+            self.wanted.extend(keys(Section::Enemies, &action.spawn));
+            self.wanted
+                .extend(action.transform.iter().flat_map(|it| it.steps.into.clone()).map(|id| (Section::Cards, id)));
+            self.upgrades |= action.upgrade.is_some();
+            if let Some(pool) = &action.generate {
+                self.follow_pool(pool);
+            }
+        });
+    }
+
+    /// A card is in a pool unless what is printed on it rules it out.
+    fn follow_pool(&mut self, pool: &Handling) {
+        if self.catalogue.is_none() {
+            self.catalogue = self.root.read().ok().map(|spec| {
+                let mut all = Names::outside_fights(spec);
+                let read = |id: &str| Some((id.into(), all.spec.cards.node("card", id, &pool.key).ok()?));
+                all.cards = all.spec.cards.ids().filter_map(read).collect();
+                all
+            });
+        }
+        let Some(all) = &self.catalogue else { return };
+        let context = Context::SEEN.and(Context::CARD).and(Context::X).and(Context::STACKS).and(Context::EVENT);
+        let code = pool.selector.condition.as_ref().and_then(|condition| all.compile(condition, context, &[]).ok());
+        let tests: Vec<_> = code.iter().flat_map(|code| code.conjuncts()).filter_map(|part| part.by_kind()).collect();
+        let fitting = all.cards.keys().enumerate().filter(|(kind, _)| tests.iter().all(|holds| holds[*kind].is_true()));
+        self.wanted.extend(fitting.map(|(_, id)| (Section::Cards, Placed::at(id.to_string(), &pool.key))));
+    }
 }

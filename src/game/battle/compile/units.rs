@@ -2,14 +2,28 @@
 
 use std::sync::Arc;
 
-use super::super::names::{Context, UNIT_FIELDS};
-use super::super::rules::{Amount, Effect, Move, Next, Order, Ratio, Step, UnitKind, Weights};
-use super::super::spec::{AmountSpec, EnemySpec, Map, NextSpec, PlayerSpec};
+use super::super::formula::{Context, UNIT_FIELDS};
+use super::super::program::{Amount, Effect, Op, Program, Quantity, Ratio, Reach};
+use super::super::rules::{Move, Next, Order, Shown, UnitKind, Weights};
+use super::super::spec::{ActionSpec, AmountSpec, EnemySpec, Map, NextSpec, PlayerSpec};
 use super::super::state::NO_MOVE;
+use super::actions::{Setting, Site};
 use super::{Compiler, Section, running_totals};
 use crate::source::{Error, Place, Placed, Problem, Result};
 
 impl Compiler<'_> {
+    /// The statuses and numbers that something starts with.
+    pub(super) fn starting_numbers(&mut self, written: &Map<AmountSpec>, context: Context) -> Vec<(usize, Amount)> {
+        let mut numbers = Vec::new();
+        for (id, amount) in written {
+            match self.quantity(id) {
+                Quantity::Number(number) => numbers.push((number, self.amount(amount, context))),
+                _ => self.errors.add(Error::at(&amount.key, format!("`{id}` is no status"), "it has a key of its own")),
+            }
+        }
+        numbers
+    }
+
     fn unit(
         &mut self,
         id: &str,
@@ -18,19 +32,27 @@ impl Compiler<'_> {
         statuses: &Map<AmountSpec>,
         place: &Place,
     ) -> UnitKind {
-        let context = Context::FIGHT;
+        let mut numbers = self.starting_numbers(statuses, Context::FIGHT);
+        if let Some((at, roll)) = self.initiative.zip(self.names.spec.rules.settings.initiative.as_ref()) {
+            numbers.push((at, self.amount(roll, Context::FIGHT)));
+        }
         UnitKind {
             id: id.into(),
             name: id.into(),
+            source: self.names.source(id),
             one_of: Vec::new(),
-            hp: hp.map_or(Amount::Fixed(1), |hp| self.amount_at_least(hp, context, 1)),
+            hp: hp.map_or(Amount::Fixed(1), |hp| self.amount_at_least(hp, Context::FIGHT, 1)),
             max_hp: None,
-            block: block.as_ref().map_or(Amount::Fixed(0), |block| self.amount(block, context)),
-            numbers: statuses
-                .iter()
-                .map(|(id, stacks)| (self.index(Section::Statuses, id), self.amount(stacks, context)))
-                .collect(),
+            block: self.amount_or(block, Context::FIGHT, 0),
+            numbers,
             moves: Vec::new(),
+            first_move: self
+                .names
+                .units
+                .iter()
+                .take_while(|(other, _)| **other != *id)
+                .map(|(_, moves)| moves.len())
+                .sum(),
             next: Vec::new(),
             thinks: false,
             place: place.clone(),
@@ -38,8 +60,18 @@ impl Compiler<'_> {
     }
 
     pub(super) fn hero(&mut self, id: &str, player: &PlayerSpec) -> UnitKind {
+        let place = &self.names.spec.player.key;
+        if player.hp.is_none() && self.names.spec.rules.settings.score.is_empty() {
+            self.errors.add(Error::at(
+                place,
+                "the key `hp` is missing",
+                "add `hp = ...`, the HP at the start of the encounter",
+            ));
+        }
         let max_hp = player.max_hp.as_ref().map(|max_hp| self.amount_at_least(max_hp, Context::FIGHT, 1));
-        UnitKind { max_hp, ..self.unit(id, Some(&player.hp), &player.block, &player.statuses, player.hp.place()) }
+        let mut hero = UnitKind { max_hp, ..self.unit(id, player.hp.as_ref(), &player.block, &player.statuses, place) };
+        hero.numbers.extend(self.names.rules_text().map(|text| (text, Amount::Fixed(1))));
+        hero
     }
 
     pub(super) fn enemy(&mut self, id: &Arc<str>, enemy: &Placed<EnemySpec>) -> UnitKind {
@@ -75,24 +107,65 @@ impl Compiler<'_> {
                     "give the roll another name",
                 ));
             }
-            let at = self.names.statuses.len() + self.names.rolls.get_index_of(name).unwrap_or(0);
+            let at = self.names.first_roll() + self.names.rolls.get_index_of(name).unwrap_or(0);
             kind.numbers.insert(index, (at, self.amount(amount, Context::FIGHT)));
         }
         kind.name = enemy.name.clone().unwrap_or(kind.name);
         kind.one_of = enemy.one_of.iter().flatten().map(|id| self.index(Section::Enemies, id)).collect();
-        for (id, action) in &enemy.moves {
-            kind.moves.push(Move { id: id.as_str().into(), program: self.program(action, Context::FIGHT, None) });
-        }
-        let blocks = |step: &Step| step.effects.iter().any(|(effect, _)| matches!(effect, Effect::Block(_)));
-        let does_more = |known: &Move| known.program.plain.is_none_or(|plain| plain.stacks.is_some());
-        let late = kind.moves.iter().position(|known| does_more(known) && known.program.steps.iter().any(blocks));
-        if let Some(index) = late.filter(|_| enemy.thinks) {
-            let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
-            self.errors.add(Error::at(&enemy.moves[index].key, cause, "move its other effects to another move"));
-        }
+        kind.moves =
+            enemy.moves.iter().map(|(id, action)| self.enemy_move(id, action, kind.source, enemy.thinks)).collect();
         kind.thinks = enemy.thinks;
         kind.next = enemy.next.values().map(|rule| self.next(rule, enemy)).collect();
         kind
+    }
+
+    fn enemy_move(&mut self, id: &str, action: &Placed<ActionSpec>, source: u16, thinks: bool) -> Move {
+        let site = Site::new(Setting::Move, Context::FIGHT);
+        let (mut program, mut guard) = (self.program(action, site, source), 0);
+        let mut blocks = false;
+        action.walk(&mut |inner| blocks |= inner.block.is_some());
+        match program.fused.filter(|fused| fused.stacks.is_none()) {
+            None if thinks && blocks => {
+                let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
+                self.errors.add(Error::at(&action.key, cause, "move its other effects to another move"));
+            }
+            Some(fused) if thinks && self.has_thinkers => {
+                guard = fused.block.unwrap_or(0).max(0);
+                program = self.program(&ActionSpec { block: None, ..action.value.clone() }, site, source);
+            }
+            _ => {}
+        }
+        Move { id: id.into(), shows: self.shown(&program), program, guard }
+    }
+
+    /// For the program that was compiled last.
+    fn shown(&self, program: &Program) -> Shown {
+        use Effect::{Attack, Damage, LoseHp, Play, Replay};
+        let harms = |op: &&Op| matches!(op, Op::Affect(effect, _) if matches!(**effect, Attack { .. } | Damage(_) | LoseHp(_) | Play(_) | Replay(_)));
+        let ops = &self.ops[program.start as usize..];
+        let is_even = self.reach.statuses.values().all(|status| {
+            let modifiers = [&status.face.damage_dealt, &status.face.damage_taken].into_iter().flatten();
+            modifiers.flat_map(|modifier| [&modifier.condition, &modifier.add, &modifier.times]).flatten().all(
+                |formula| {
+                    formula
+                        .names()
+                        .iter()
+                        .all(|name| name == "stacks" || name.starts_with("params.") || name.contains(".status."))
+                },
+            )
+        });
+        match (ops.iter().filter(harms).count(), &ops[0]) {
+            _ if self.traits.shuns_shortcuts => Shown::Rehearsed,
+            (0, _) => Shown::Nothing,
+            (1, Op::Affect(effect, Reach::Chosen))
+                if let Attack { damage, hits } = &**effect
+                    && !damage.is_random()
+                    && (matches!(hits, Amount::Fixed(1)) || !hits.is_random() && is_even) =>
+            {
+                Shown::Opening
+            }
+            _ => Shown::Rehearsed,
+        }
     }
 
     fn next(&mut self, rule: &Placed<NextSpec>, enemy: &EnemySpec) -> Next {
@@ -118,7 +191,9 @@ impl Compiler<'_> {
                     .map(|weight| if let Ratio::Fixed(top, bottom) = *weight { Some((top, bottom)) } else { None });
                 let weights = match fixed.collect::<Option<Vec<_>>>() {
                     Some(fixed) => {
-                        Weights::Fixed(self.errors.keep(running_totals(&fixed, &odds.place)).unwrap_or_default())
+                        let mut totals = vec![0; fixed.len()];
+                        self.errors.keep(running_totals(&fixed, &mut totals, &odds.place));
+                        Weights::Fixed(totals)
                     }
                     None => Weights::Computed(weights, odds.place.clone()),
                 };

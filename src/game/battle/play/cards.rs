@@ -1,295 +1,284 @@
-//! Cards moving between piles: drawn, played, created, picked and put away.
+//! Cards coming into being, changing, and moving between zones.
 
-use super::super::rules::{Cost, MAX_CARDS};
-use super::super::spec::{Event, Pick, PileName};
-use super::super::state::{Ask, Progress};
-use super::super::{Card, Frame, Outcome, Sight, Watcher};
+use super::super::log::{Sight, Watcher};
+use super::super::program::Amount;
+use super::super::rules::{DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS};
+use super::super::spec::{Audience, Event, Overflow, Spot};
+use super::super::state::{Candidate, Card, DeedKind, Ending, Flags, Frame, NO_ZONE, NOBODY, Work};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
 
-/// Takes a card out, and closes the gap. A loop beats `memmove` on a hand this small.
-#[inline(always)]
-fn take(pile: &mut Vec<Card>, slot: usize) -> Card {
-    let card = pile[slot];
-    let mut carried = pile.pop().unwrap_or(card);
-    for (index, held) in pile.iter_mut().enumerate().rev() {
-        let before = *held;
-        *held = std::hint::select_unpredictable(index >= slot, carried, before);
-        carried = before;
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    #[inline]
+    pub(super) fn card_number(&mut self, card: Card, index: usize) -> &mut i64 {
+        &mut self.state.card_numbers[usize::from(card.id) * self.battle.card_numbers.stride + index]
     }
-    card
+
+    pub(super) fn new_id(&mut self) -> Flow<u16> {
+        let id = self.state.now.card_ids;
+        if id == Card::NONE.id {
+            return Err(self.finish(Ending::Endless));
+        }
+        self.state.now.card_ids += 1;
+        self.state.card_numbers.resize(usize::from(id + 1) * self.battle.card_numbers.stride, 0);
+        Ok(id)
+    }
+
+    /// Created copies count down from the top, clear of the deck's own.
+    fn new_copy_number(&mut self, seat: usize) -> Flow<u16> {
+        if usize::from(self.state.seats[seat].created) == MAX_CARDS {
+            return Err(self.finish(Ending::Endless));
+        }
+        self.state.seats[seat].created += 1;
+        Ok(u16::MAX - (self.state.seats[seat].created - 1))
+    }
+
+    /// A new card, which is nowhere yet.
+    pub(super) fn mint(&mut self, kind: u16, seat: usize) -> Flow<Card> {
+        Ok(Card { kind, copy: self.new_copy_number(seat)?, id: self.new_id()?, ..Card::NONE })
+    }
+
+    /// The copy names the original's unit until it has one of its own.
+    pub(super) fn mint_copy(&mut self, frame: &Frame) -> Flow<Card> {
+        let original = frame.card;
+        if !original.is_card() {
+            return Ok(Card::NONE);
+        }
+        let copy = Card { unit: original.unit, ..self.mint(original.kind, frame.seat())? };
+        for at in (0..self.battle.card_numbers.stride).filter(|at| Some(*at) != self.battle.card_numbers.left) {
+            *self.card_number(copy, at) = self.view().card_number(original, at);
+        }
+        Ok(copy)
+    }
+
+    pub(super) fn move_card(&mut self, zone: usize, spot: Spot, frame: &Frame) -> Flow {
+        self.do_to_card(if zone == EXHAUST { DeedKind::Exhaust } else { DeedKind::Move(spot) }, zone, frame)
+    }
+
+    /// Sends the frame's card to a zone of the frame's seat.
+    pub(super) fn do_to_card(&mut self, deed: DeedKind, zone: usize, by: &Frame) -> Flow {
+        let found = match deed {
+            DeedKind::Create(_) => Some(Candidate { card: by.card, pile: NO_ZONE, slot: 0 }),
+            _ => self.view().find(by.card, by.pile),
+        };
+        let Some(Candidate { card, pile, .. }) = found else { return Ok(()) };
+        let from = if pile == NO_ZONE { NO_ZONE } else { self.battle.whereabouts(pile.into()).1 as u8 };
+        self.begin(deed, Frame { card, pile, from, to: zone as u8, cause: by.seat, ..by.doing(by.seat(), 0) })
+    }
+
+    /// The change itself. Says whether the card has moved.
+    pub(super) fn relocate(&mut self, deed: DeedKind, frame: &mut Frame) -> Flow<bool> {
+        let (seat, is_new) = (frame.seat(), matches!(deed, DeedKind::Create(_)));
+        let spot = if let DeedKind::Move(spot) | DeedKind::Create(spot) = deed { spot } else { Spot::Top };
+        let is_within_zone = usize::from(frame.pile) == self.battle.pile(frame.to.into(), seat);
+        let Some(zone) = is_within_zone.then_some(frame.to.into()).or_else(|| self.make_room(frame.to.into(), seat))
+        else {
+            return if is_new { self.discard_unborn(frame).map(|()| false) } else { Ok(false) };
+        };
+        let mut card = frame.card;
+        if !is_new {
+            let Some(found) = self.view().find(card, frame.pile) else { return Ok(false) };
+            card = match found.card.is_unit() && self.battle.zones[zone].hp.is_some() {
+                true => self.state.piles.remove(found.pile.into(), found.slot.into()),
+                false => self.lift(found)?,
+            };
+            let is_in_view = self.battle.zones[self.battle.whereabouts(found.pile.into()).1].seen_by == Audience::All;
+            card.known_to = if is_in_view { u8::MAX } else { 0 };
+        }
+        let placed = self.place(card, zone, spot, frame)?;
+        if placed.card.is_unit() && placed.card.unit != card.unit {
+            frame.flags = frame.flags.with(Flags::ARRIVED);
+        }
+        (frame.card, frame.pile, frame.to) = (placed.card, placed.pile, zone as u8);
+        let card = placed.card;
+        self.see(if is_new { Sight::Created { seat, card, zone } } else { Sight::Moved { seat, card, zone } });
+        Ok(true)
+    }
+
+    /// A new card that was cancelled, or found no room.
+    pub(super) fn discard_unborn(&mut self, frame: &Frame) -> Flow {
+        self.state.piles.push(self.battle.pile(GONE, frame.seat()), Card { unit: NOBODY as u8, ..frame.card });
+        Ok(())
+    }
+
+    /// The zone where a card that is meant for one can go.
+    pub(super) fn make_room(&mut self, zone: usize, seat: usize) -> Option<usize> {
+        let (rules, pile) = (&self.battle.zones[zone], self.battle.pile(zone, seat));
+        match rules.when_full {
+            _ if self.state.piles.len(pile) < rules.limit => Some(zone),
+            Overflow::Refuse => None,
+            Overflow::Discard => Some(DISCARD),
+            Overflow::Lose => Some(GONE),
+            Overflow::ReplaceOldest => {
+                let oldest = self.state.piles.remove(pile, 0);
+                let card = if oldest.is_unit() { self.disembody(oldest, 0) } else { oldest };
+                self.state.piles.push(self.battle.pile(DISCARD, seat), card);
+                self.see(Sight::Moved { seat, card, zone: DISCARD });
+                Some(zone)
+            }
+        }
+    }
+
+    /// Takes a card from where it is. One from a stack is a new card.
+    pub(super) fn lift(&mut self, Candidate { card, pile, slot }: Candidate) -> Flow<Card> {
+        if let Some(left) = self.battle.card_numbers.left
+            && self.battle.zones[self.battle.whereabouts(pile.into()).1].is_stacked
+        {
+            *self.card_number(card, left) = (self.view().card_number(card, left) - 1).max(0);
+            return self.mint(card.kind, self.state.now.active);
+        }
+        self.state.piles.remove(pile.into(), slot.into());
+        Ok(if card.is_unit() { self.disembody(card, slot.into()) } else { card })
+    }
+
+    /// Puts a card that is nowhere in a zone of the frame's seat.
+    pub(super) fn place(&mut self, mut card: Card, mut zone: usize, spot: Spot, by: &Frame) -> Flow<Candidate> {
+        let (battle, seat) = (self.battle, by.seat());
+        let is_own_unit = card.is_unit() && self.state.units[usize::from(card.unit)].card.id == card.id;
+        match &battle.zones[zone].hp {
+            Some(_) if is_own_unit => self.change_sides(card.unit.into(), zone, seat),
+            Some(_) => match self.embody(card, zone, seat)? {
+                Some(body) => card = body,
+                None => (zone, card.unit) = (GONE, NOBODY as u8),
+            },
+            None => card.unit = NOBODY as u8,
+        }
+        let (rules, pile) = (&battle.zones[zone], battle.pile(zone, seat));
+        if let Some(left) = battle.card_numbers.left.filter(|_| rules.is_stacked) {
+            let stack = self.state.piles.get(pile).iter().position(|stack| stack.kind == card.kind);
+            let stack = stack.map(|slot| Candidate {
+                card: self.state.piles.get(pile)[slot],
+                pile: pile as u8,
+                slot: slot as u16,
+            });
+            *self.card_number(stack.map_or(card, |stack| stack.card), left) += 1;
+            if let Some(stack) = stack {
+                return Ok(stack);
+            }
+        }
+        let (len, unknown, is_hidden) =
+            (self.state.piles.len(pile), self.state.piles.unknown(pile), rules.seen_by == Audience::Nobody);
+        let slot = match spot {
+            Spot::Bottom => 0,
+            Spot::Random if is_hidden && self.chance.seed().is_none() => unknown.end,
+            Spot::Random => unknown.start + self.chance.below(Source::Shuffles, unknown.len() as u64 + 1) as usize,
+            Spot::Beside if usize::from(self.state.units[by.me()].pile) == pile => {
+                (self.view().slot_of_unit(by.me()) + usize::from(self.state.is_alive(by.me()))).min(len)
+            }
+            Spot::Top | Spot::Beside => len,
+        };
+        card.known_to &= if spot == Spot::Random { 0 } else { u8::MAX };
+        self.state.piles.insert(pile, slot, card);
+        match spot {
+            Spot::Top | Spot::Beside if is_hidden => self.state.piles.know_top(pile, len - unknown.end + 1),
+            Spot::Bottom if is_hidden => self.state.piles.know_one_more_at_the_bottom(pile),
+            _ => {}
+        }
+        Ok(Candidate { card, pile: pile as u8, slot: slot as u16 })
+    }
+
+    pub(super) fn look(&mut self, frame: &Frame) {
+        if let Some(Candidate { card, pile, slot }) = self.view().find(frame.card, frame.pile) {
+            self.state.piles.get_mut(pile.into())[usize::from(slot)].known_to |=
+                1 << self.battle.player_of(frame.seat());
+            self.see(Sight::Looked { seat: frame.seat(), card });
+        }
+    }
+
+    pub(super) fn transform(&mut self, into: Option<u16>, by: &Frame) -> Flow {
+        let Some(Candidate { card: old, pile, slot }) = self.view().find(by.card, by.pile) else { return Ok(()) };
+        let Some(kind) = into.or(self.battle.face(old).upgrade) else { return Ok(()) };
+        let (seat, zone) = self.battle.whereabouts(pile.into());
+        let mut card = Card { kind, copy: self.new_copy_number(seat)?, unit: NOBODY as u8, ..old };
+        if old.is_unit() {
+            self.disembody(old, slot.into());
+            card = self.embody(card, zone, seat)?.unwrap_or(card);
+        }
+        self.state.piles.get_mut(pile.into())[usize::from(slot)] = card;
+        let printed = |card: Card| {
+            self.battle.face(card).cost.as_ref().map(|cost| if let Amount::Fixed(cost) = cost { *cost } else { -1 })
+        };
+        if let Some(at) = self.battle.card_numbers.cost.filter(|_| printed(old) != printed(card)) {
+            (*self.card_number(card, at), *self.card_number(card, at + 1)) = (0, 0);
+        }
+        self.see(Sight::Transformed { seat, old, card });
+        let (hook, occasion) =
+            (Hook::on(Event::CardTransformed), Frame { card, pile, seat: seat as u8, ..by.doing(seat, 0) });
+        self.fire(hook, self.audience_of_card(hook, seat), &occasion)
+    }
+
+    pub(super) fn reprice(&mut self, frame: &Frame, amount: i64, is_change: bool, this_turn: bool) -> Flow {
+        let (card, face) = (frame.card, self.battle.face(frame.card));
+        let (Some(at), Some(printed), false) = (self.battle.card_numbers.cost, &face.cost, face.unplayable) else {
+            return Ok(());
+        };
+        let stored = |at: usize| Some(self.view().card_number(card, at) - 1).filter(|cost| *cost >= 0);
+        let (lasting, fleeting) = (stored(at).map_or_else(|| self.view().amount(printed, frame), Ok)?, stored(at + 1));
+        let changed = |cost: i64| if is_change { cost + amount } else { amount }.max(0);
+        let cost = changed(if this_turn { fleeting.unwrap_or(lasting) } else { lasting });
+        if !this_turn {
+            *self.card_number(card, at + 1) = fleeting.filter(|_| is_change).map_or(0, |cost| changed(cost) + 1);
+        }
+        *self.card_number(card, at + usize::from(this_turn)) = cost + 1;
+        self.see(Sight::Repriced { seat: frame.seat(), card, cost });
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn clear_hand(&mut self, frame: &Frame) -> Flow {
+        if self.battle.traits.sorts_hand {
+            // Exhausting may draw more ethereal cards, and those are not waited for.
+            let mut ethereal = 0;
+            for slot in 0..self.view().zone(HAND, frame.seat()).len() {
+                ethereal += u32::from(self.fate_in_hand(slot, frame)?.is_ethereal);
+            }
+            return self.sort_hand(ethereal, frame);
+        }
+        if !self.battle.settings.keep_hand {
+            self.state.piles.pour(self.battle.pile(HAND, frame.seat()), self.battle.pile(DISCARD, frame.seat()));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn fate_in_hand(&self, slot: usize, frame: &Frame) -> Flow<Fate> {
+        let card = self.view().zone(HAND, frame.seat())[slot];
+        let (face, terms) = (self.battle.face(card), self.view().terms(&Frame { card, slot: slot as u16, ..*frame })?);
+        Ok(Fate { is_ethereal: face.ethereal || terms.is_ethereal, is_retained: face.retain || terms.is_retained })
+    }
+
+    pub(super) fn sort_hand(&mut self, mut ethereal: u32, frame: &Frame) -> Flow {
+        let (hand, discard) = (self.battle.pile(HAND, frame.seat()), self.battle.pile(DISCARD, frame.seat()));
+        while ethereal > 0 {
+            ethereal -= 1;
+            let mut first = None;
+            for slot in (0..self.state.piles.len(hand)).rev() {
+                first = self.fate_in_hand(slot, frame)?.is_ethereal.then_some(slot).or(first);
+            }
+            let Some(card) = first.map(|slot| self.state.piles.get(hand)[slot]) else { break };
+            let flow = self.do_to_card(DeedKind::Exhaust, EXHAUST, &Frame { card, pile: hand as u8, ..*frame });
+            self.or_later(flow, || (Work::ClearHand(ethereal), *frame))?;
+        }
+        if self.battle.settings.keep_hand {
+            return Ok(());
+        }
+        let mut kept = 0;
+        for slot in 0..self.state.piles.len(hand) {
+            let card = self.state.piles.get(hand)[slot];
+            if self.fate_in_hand(slot, frame)?.is_retained {
+                self.state.piles.get_mut(hand).swap(kept, slot);
+                kept += 1;
+            } else {
+                self.state.piles.push(discard, card);
+            }
+        }
+        self.state.piles.truncate(hand, kept);
+        Ok(())
+    }
 }
 
-impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
-    #[inline(always)]
-    pub(super) fn draw(&mut self, count: i64) {
-        let mut count = (count.max(0) as usize).min(self.battle.hand_limit.saturating_sub(self.state.side.hand.len()));
-        while count > 0 && (!self.state.side.draw.is_empty() || self.battle.reshuffle && self.reshuffle()) {
-            let size = self.state.side.draw.len();
-            let at_once = if self.chance.seed().is_some() { count.min(size) } else { self.stack_the_top(count) };
-            let side = &mut self.state.side;
-            let held = side.hand.len();
-            side.hand.extend(side.draw[size - at_once..].iter().rev());
-            side.draw.truncate(size - at_once);
-            for slot in held..held + at_once {
-                self.see(Sight::Drew(self.state.side.hand[slot]));
-            }
-            count -= at_once;
-        }
-    }
-
-    /// With no seed the pile has no order, so chance puts cards on top. Gives how many, up to `count`.
-    fn stack_the_top(&mut self, count: usize) -> usize {
-        let size = self.state.side.draw.len();
-        let is_unordered = !self.chance.cares_for_order() && !self.battle.matters.order;
-        // These limits keep the count of the ways to pick within 64 bits.
-        let at_once = if is_unordered && size <= 1000 { count.min(size).min(5) } else { 1 };
-        self.pick_for_the_top(at_once);
-        at_once
-    }
-
-    /// Picks cards from the draw pile as from a bag. Chance decides only how many of each likeness, so a solver has few cases.
-    fn pick_for_the_top(&mut self, mut due: usize) {
-        let mut pile = std::mem::take(&mut self.state.side.draw);
-        let likeness = |card: &Card| self.battle.card_likeness(&self.state.side, *card);
-        pile.sort_unstable_by_key(likeness);
-        let ways = |among: usize, count: usize| {
-            (0..count).fold(1, |ways, taken| ways * among.saturating_sub(taken) as u64 / (taken as u64 + 1))
-        };
-        let (mut unseen, mut top) = (pile.len(), pile.len());
-        while due > 0 {
-            let alike =
-                pile[..unseen].iter().rev().take_while(|card| likeness(card) == likeness(&pile[unseen - 1])).count();
-            unseen -= alike;
-            let (mut totals, mut total) = ([0; 6], 0);
-            for (taken, running) in totals.iter_mut().enumerate().take(due.min(alike) + 1) {
-                total += ways(alike, taken) * ways(unseen, due - taken);
-                *running = total;
-            }
-            let taken = self.chance.weighted(Source::Shuffles, &totals[..=due.min(alike)]);
-            for index in (unseen..unseen + taken).rev() {
-                top -= 1;
-                pile.swap(index, top);
-            }
-            due -= taken;
-        }
-        self.state.side.draw = pile;
-    }
-
-    /// Says whether there is now a card to draw.
-    fn reshuffle(&mut self) -> bool {
-        let side = &mut self.state.side;
-        if side.discard.is_empty() {
-            return false;
-        }
-        std::mem::swap(&mut side.draw, &mut side.discard);
-        side.shuffles += 1;
-        if let Some(key) = self.chance.shuffle_key() {
-            self.battle.shuffle_pile(key, side.shuffles, &mut side.draw);
-        }
-        self.see(Sight::Reshuffled);
-        true
-    }
-
-    /// Gives how many it drew.
-    pub(super) fn draw_innate(&mut self) -> i64 {
-        let mut drawn = 0;
-        if self.chance.seed().is_none() {
-            let pile = &mut self.state.side.draw;
-            pile.sort_by_key(|card| !self.battle.cards[usize::from(card.kind)].innate);
-            let innate = pile.iter().filter(|card| self.battle.cards[usize::from(card.kind)].innate).count();
-            let order_counts =
-                self.chance.cares_for_order() || self.battle.matters.order || innate > self.battle.hand_limit;
-            for last in (1..innate).rev().filter(|_| order_counts) {
-                pile.swap(last, self.chance.below(Source::Shuffles, last as u64 + 1) as usize);
-            }
-        }
-        for slot in (0..self.state.side.draw.len()).rev() {
-            let side = &mut self.state.side;
-            if self.battle.cards[usize::from(side.draw[slot].kind)].innate && side.hand.len() < self.battle.hand_limit {
-                let card = side.draw.remove(slot);
-                side.hand.push(card);
-                self.see(Sight::Drew(card));
-                drawn += 1;
-            }
-        }
-        drawn
-    }
-
-    #[inline(always)]
-    pub(super) fn play_card(&mut self, slot: usize, target: usize) -> Flow {
-        self.spend_step()?;
-        let (me, card) = (self.active(), self.state.side.hand[slot]);
-        let (kind, target) = (&self.battle.cards[usize::from(card.kind)], if BARE { 1 } else { target });
-        let frame = || Frame::of(me, target).with_card(card, slot);
-        let cost = match kind.cost {
-            Cost::Fixed(cost) => cost,
-            _ if BARE => 0,
-            _ => self.view().cost(&frame())?.unwrap_or(0),
-        };
-        let side = &mut self.state.side;
-        take(&mut side.hand, slot);
-        side.energy -= cost;
-        side.played += 1;
-        self.see(Sight::Played { card, target });
-        if let (Some(plain), false) = (&kind.program.plain, self.is_hooked(Event::CardPlayed)) {
-            let flow = self.run_plain(plain, me, target);
-            if BARE || self.state.side.asks.is_empty() {
-                self.state.side.pile_mut(kind.after_play).push(card);
-            } else {
-                // A trigger asks for cards, and this one is in no pile until they are picked.
-                self.state.paused = Some(Progress { step: 1, ..Progress::new(frame()) });
-            }
-            return flow;
-        }
-        self.play_in_full(Frame { strength: cost, amount: cost, ..frame() })
-    }
-
-    #[inline(never)]
-    fn play_in_full(&mut self, frame: Frame) -> Flow {
-        // While it is in no pile, the state still holds it, in case the fight ends.
-        self.state.paused = Some(Progress::new(frame));
-        self.fire(Event::CardPlayed, self.state.living, || frame)?;
-        self.continue_card()
-    }
-
-    fn continue_card(&mut self) -> Flow {
-        let Some(mut progress) = self.state.paused else { return Ok(()) };
-        let card = progress.frame.card;
-        let kind = &self.battle.cards[usize::from(card.kind)];
-        if !self.run(&kind.program, &mut progress, true)? {
-            self.state.paused = Some(progress);
-            return Ok(());
-        }
-        self.state.paused = None;
-        if progress.exhausts {
-            return self.put(card, PileName::Exhaust);
-        }
-        self.state.side.pile_mut(kind.after_play).push(card);
-        Ok(())
-    }
-
-    pub(super) fn drop_paused_card(&mut self) {
-        if let Some(progress) = self.state.paused.take() {
-            let card = progress.frame.card;
-            self.state.side.pile_mut(self.battle.cards[usize::from(card.kind)].after_play).push(card);
-        }
-    }
-
-    fn put(&mut self, card: Card, to: PileName) -> Flow {
-        let to = self.unless_full(to);
-        self.state.side.pile_mut(to).push(card);
-        self.see(Sight::Moved { card, to });
-        let me = self.state.active;
-        let holders = if to == PileName::Exhaust { self.state.living } else { 0 };
-        self.fire(Event::CardExhausted, holders, || Frame::of(me, me).with_card(card, 0))
-    }
-
-    /// A card meant for a full hand goes to the discards.
-    fn unless_full(&self, pile: PileName) -> PileName {
-        if pile == PileName::Hand && self.state.side.hand.len() >= self.battle.hand_limit {
-            PileName::Discard
-        } else {
-            pile
-        }
-    }
-
-    pub(super) fn create(&mut self, kind: usize, to: PileName) -> Flow {
-        let to = self.unless_full(to);
-        let side = &mut self.state.side;
-        if usize::from(side.created) == MAX_CARDS {
-            return Err(self.finish(Outcome::Endless));
-        }
-        // Created copies count down from the top, clear of the deck's own.
-        let card = Card { kind: kind as u16, copy: u16::MAX - side.created };
-        side.created += 1;
-        let pile = side.pile_mut(to);
-        let shuffled_in = to == PileName::Draw && self.chance.seed().is_some();
-        let slot =
-            if shuffled_in { self.chance.below(Source::Shuffles, pile.len() as u64 + 1) as usize } else { pile.len() };
-        pile.insert(slot, card);
-        self.see(Sight::Created { card, to });
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn clear_hand(&mut self) -> Flow {
-        let side = &mut self.state.side;
-        if self.battle.sorts_hand {
-            return self.sort_hand();
-        }
-        if !self.battle.keep_hand {
-            side.hand.iter().for_each(|&card| side.discard.push(card));
-            side.hand.clear();
-        }
-        Ok(())
-    }
-
-    fn sort_hand(&mut self) -> Flow {
-        let (battle, side) = (self.battle, &mut self.state.side);
-        let kind = |card: &Card| &battle.cards[usize::from(card.kind)];
-        // Exhausting may draw more ethereal cards, and those are not waited for.
-        for _ in 0..side.hand.iter().filter(|card| kind(card).ethereal).count() {
-            if let Some(slot) = self.state.side.hand.iter().position(|card| kind(card).ethereal) {
-                let card = self.state.side.hand.remove(slot);
-                self.put(card, PileName::Exhaust)?;
-            }
-        }
-        let side = &mut self.state.side;
-        side.discard.extend(side.hand.extract_if(.., |card| !battle.keep_hand && !kind(card).retain));
-        Ok(())
-    }
-
-    fn count_movable(&self, transfer: usize) -> Flow<i64> {
-        let mut count = 0;
-        self.view().movable(&self.battle.transfers[transfer], |_, _| count += 1)?;
-        Ok(count)
-    }
-
-    pub(super) fn begin_transfer(&mut self, index: usize, count: i64) -> Flow {
-        let transfer = &self.battle.transfers[index];
-        if transfer.pick == Pick::Chosen {
-            self.state.side.asks.push(Ask { transfer: index, count });
-            return Ok(());
-        }
-        for _ in 0..count.min(self.count_movable(index)?) {
-            let options = self.count_movable(index)? as u64;
-            let mut skip = if transfer.pick == Pick::Random && options > 1 {
-                self.chance.below(Source::Effects, options)
-            } else {
-                0
-            };
-            let mut picked = None;
-            self.view().movable(transfer, |slot, _| {
-                picked = picked.or((skip == 0).then_some(slot));
-                skip = skip.saturating_sub(1);
-            })?;
-            picked.map_or(Ok(()), |slot| self.transfer(index, slot))?;
-        }
-        Ok(())
-    }
-
-    fn transfer(&mut self, index: usize, slot: usize) -> Flow {
-        self.spend_step()?;
-        let transfer = &self.battle.transfers[index];
-        let card = self.state.side.pile_mut(transfer.from).remove(slot);
-        self.put(card, transfer.to)
-    }
-
-    pub(super) fn answer(&mut self, slot: usize) -> Flow {
-        self.state.side.asks[0].count -= 1;
-        self.transfer(self.state.side.asks[0].transfer, slot)
-    }
-
-    /// Drops the asks that are done or have nothing to pick from, and lets a paused card go on.
-    pub(super) fn settle_asks(&mut self) -> Flow {
-        loop {
-            match self.state.side.asks.first() {
-                Some(ask) if ask.count > 0 && self.count_movable(ask.transfer)? > 0 => return Ok(()),
-                Some(_) => _ = self.state.side.asks.remove(0),
-                None if self.state.paused.is_some() => self.continue_card()?,
-                None => return Ok(()),
-            }
-        }
-    }
+/// What the end of a turn does to a card in the hand.
+struct Fate {
+    is_ethereal: bool,
+    is_retained: bool,
 }

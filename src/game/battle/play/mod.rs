@@ -1,63 +1,73 @@
 //! The rules in motion.
+//!
+//! Everything here is plain calls. When a player has to be asked, `Stop::Paused` unwinds them, and each leaves
+//! the rest of its work in `State::tasks`, to be taken up once there is an answer.
 
+mod abilities;
 mod cards;
+mod deeds;
+mod drawing;
 mod effects;
+mod endings;
+mod events;
+mod picking;
+mod program;
 mod rounds;
+mod setup;
 mod units;
 
-use super::rules::Amount;
-use super::spec::Event;
-use super::{Battle, Card, Choice, Frame, Outcome, Sight, State, View, Watcher};
+pub use abilities::{CARD_EVENTS, FUSED_EVENTS};
+pub use deeds::HARM_EVENTS;
+pub use setup::MAX_KEPT;
+
+use super::formula::Code;
+use super::log::{Sight, Watcher};
+use super::program::Amount;
+use super::rules::ENEMY_TEAM;
+use super::state::{Choice, Ending, Frame, Task, Work, each_bit};
+use super::view::{Question, View, bounded};
+use super::{Battle, State};
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
-/// Why play stops short: the fight is over, or else there is an error.
-struct Stop(Option<Error>);
+/// Why play stops short.
+enum Stop {
+    Paused,
+    Over,
+    Failed(Error),
+}
 
 impl From<Error> for Stop {
+    #[inline]
     fn from(error: Error) -> Stop {
-        Stop(Some(error))
+        Stop::Failed(error)
     }
 }
 
 type Flow<T = ()> = Result<T, Stop>;
 
-/// `BARE` promises `Battle::is_bare`, so that the checks for all that it lacks are compiled away.
-pub struct Play<'a, C, W, const BARE: bool = false> {
+/// What a preview tries. No one dies in it, so that overkill counts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rehearsal {
+    Use,
+    /// No trigger fires.
+    Move,
+}
+
+pub struct Play<'a, C: ?Sized, W: ?Sized> {
     battle: &'a Battle,
     state: &'a mut State,
     chance: &'a mut C,
     watcher: &'a mut W,
-    trigger_depth: u32,
+    /// Of triggers and cards inside each other.
+    depth: u32,
+    rehearsal: Option<Rehearsal>,
 }
 
-impl<'a, C: Chance, W: Watcher> Play<'a, C, W> {
+impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     #[inline]
     pub fn new(battle: &'a Battle, state: &'a mut State, chance: &'a mut C, watcher: &'a mut W) -> Self {
-        Play::on(battle, state, chance, watcher)
-    }
-}
-
-impl<'a, C: Chance, W: Watcher, const BARE: bool> Play<'a, C, W, BARE> {
-    #[inline]
-    pub fn on(battle: &'a Battle, state: &'a mut State, chance: &'a mut C, watcher: &'a mut W) -> Self {
-        debug_assert!(battle.is_bare || !BARE);
-        Play { battle, state, chance, watcher, trigger_depth: 0 }
-    }
-
-    #[inline(always)]
-    fn is_hooked(&self, event: Event) -> bool {
-        !BARE && self.battle.hooked >> event as u32 & 1 == 1
-    }
-
-    #[inline(always)]
-    fn is_duel(&self) -> bool {
-        !BARE && self.battle.is_duel()
-    }
-
-    #[inline(always)]
-    fn active(&self) -> usize {
-        if BARE { 0 } else { self.state.active }
+        Play { battle, state, chance, watcher, depth: 0, rehearsal: None }
     }
 
     #[inline(always)]
@@ -65,78 +75,152 @@ impl<'a, C: Chance, W: Watcher, const BARE: bool> Play<'a, C, W, BARE> {
         View { battle: self.battle, state: self.state }
     }
 
-    #[inline(always)]
-    pub fn watched(&mut self) -> (View<'_>, &mut W) {
-        (View { battle: self.battle, state: self.state }, self.watcher)
-    }
-
-    /// Begins an encounter from the piles of `Battle::deal`, and goes on to the first decision.
-    #[inline]
-    pub fn start(&mut self, piles: &[Vec<Card>; 2]) -> Result<()> {
-        (self.state.fight, self.state.turns, self.state.hp_lost) = (0, 0, [0; 2]);
-        (self.state.side.played, self.state.waiting.played) = (0, 0);
-        let flow = self.set_up(piles).and_then(|()| self.open_fight());
-        self.conclude(flow)
-    }
-
-    /// Puts the units on the table, with empty piles and nothing triggered, for a rule test to arrange.
-    pub fn stage(&mut self) -> Result<()> {
-        let flow = self.set_up(&Default::default());
-        self.conclude(flow)
-    }
-
-    /// Goes on from a staged position: from the start of its fight, or from the middle of a turn.
-    pub fn resume(&mut self, from_start: bool) -> Result<()> {
-        let flow = if from_start { self.open_fight() } else { self.show_intents() };
-        self.conclude(flow)
-    }
-
     /// Plays a legal choice, and goes on to the next decision.
     #[inline(always)]
     pub fn apply(&mut self, choice: Choice) -> Result<()> {
-        let flow = match choice {
-            Choice::EndTurn => self.end_turn(),
-            Choice::Card { slot, target } if BARE || self.state.side.asks.is_empty() => self.play_card(slot, target),
-            Choice::Card { slot, .. } => self.answer(slot),
-        };
-        match flow {
-            Ok(()) if BARE || self.state.side.asks.is_empty() && self.state.paused.is_none() => Ok(()),
-            flow => self.conclude(flow),
+        let waiting = self.state.tasks.len();
+        match (choice, self.state.now.offered != 0 && self.state.now.undecided == 0) {
+            (Choice::Take { ability, slot, target }, true) => match self.take(ability, slot, target) {
+                Ok(()) if !self.battle.traits.settles && self.state.asks.is_empty() => Ok(()),
+                flow => self.advance(flow, waiting),
+            },
+            _ => self.answer(choice),
         }
     }
 
-    /// Clears what needs no decision, and leads from a won fight into the next.
-    fn conclude(&mut self, mut flow: Flow) -> Result<()> {
-        loop {
-            match flow.and_then(|()| self.settle_asks()) {
-                Ok(()) => return Ok(()),
-                Err(Stop(Some(error))) => return Err(error),
-                Err(Stop(None)) => self.drop_paused_card(),
-            }
-            if self.state.outcome != Some(Outcome::Won) || self.is_duel() {
-                return Ok(());
-            }
-            if let Err(Stop(Some(error))) = self.fire(Event::FightEnd, 1, || Frame::of(0, 0)) {
-                return Err(error);
-            }
-            if self.state.outcome != Some(Outcome::Won) || self.state.fight + 1 == self.battle.fights.len() {
-                return Ok(());
-            }
-            flow = self.next_fight();
+    fn answer(&mut self, choice: Choice) -> Result<()> {
+        if let (Question::Move(unit), Choice::Take { slot, .. }) = (self.view().question(), choice) {
+            self.think(unit, slot);
+            return Ok(());
         }
+        let Some(Task { work, frame }) = self.state.tasks.pop() else { return Ok(()) };
+        let waiting = self.state.tasks.len();
+        let flow = match (work, choice) {
+            (Work::Ask(picking), Choice::Take { slot, .. }) => self.pick(picking, Some(slot), &frame),
+            (Work::Ask(picking), Choice::Pass) => self.pick(super::state::Picking { due: 0, ..picking }, None, &frame),
+            (Work::Choose(op), Choice::Take { slot, .. }) => self.take_branch(op, slot, &frame),
+            _ => Ok(()),
+        };
+        self.advance(flow, waiting)
+    }
+
+    /// Takes up the tasks that wait, until there is a question or none is left. `waiting` of them are older than `flow`.
+    fn advance(&mut self, mut flow: Flow, mut waiting: usize) -> Result<()> {
+        loop {
+            match flow {
+                Ok(()) => {}
+                // The innermost call left its task first, and that is the question.
+                Err(Stop::Paused) => break self.state.tasks[waiting..].reverse(),
+                Err(Stop::Over) => self.abandon_fight(),
+                Err(Stop::Failed(error)) => return Err(error),
+            }
+            let Some(task) = self.state.tasks.last() else { return Ok(()) };
+            let seat = task.frame.seat();
+            if matches!(task.work, Work::Decide(_)) && self.state.is_alive(seat) {
+                (waiting, flow) = (self.state.tasks.len(), self.tidy(seat));
+                if flow.is_ok() && self.state.is_alive(seat) {
+                    break;
+                }
+            } else if let Some(task) = self.state.tasks.pop() {
+                (waiting, flow) = (self.state.tasks.len(), self.perform(task));
+            }
+        }
+        self.pose_question();
+        Ok(())
+    }
+
+    /// What has to be over before a player acts again.
+    #[inline]
+    fn tidy(&mut self, seat: usize) -> Flow {
+        let frame = || Frame::of(seat, seat, seat);
+        if self.battle.traits.settles {
+            let flow = self.settle();
+            self.or_later(flow, || (Work::AwaitAsks, frame()))?;
+        }
+        if self.state.asks.is_empty() { Ok(()) } else { self.await_asks(&frame()) }
+    }
+
+    #[inline]
+    fn pose_question(&mut self) {
+        let (view, now) = (View { battle: self.battle, state: self.state }, &self.state.now);
+        let is_new_round = self.battle.has_thinkers && now.thought_on != now.turns && self.rehearsal.is_none();
+        if is_new_round {
+            let thinkers = each_bit(now.living).filter(|unit| view.is_secretive(*unit)).map(|unit| 1 << unit).sum();
+            (self.state.now.undecided, self.state.now.thought_on) = (thinkers, self.state.now.turns);
+        }
+        if let Some(Task { work, frame }) = self.state.tasks.last() {
+            self.state.now.deciding = frame.seat();
+            self.state.now.offered = if let Work::Decide(offered) = work { *offered } else { 0 };
+        }
+    }
+
+    fn perform(&mut self, Task { work, frame }: Task) -> Flow {
+        match work {
+            Work::Run(pc) => self.run(pc, frame),
+            Work::Affect(op, units) => self.affect_each(op, units, &frame),
+            Work::Repeat { op, left, base } => self.repeat_effect(op, left, base, &frame),
+            Work::Draw(count) => self.draw(count, &frame),
+            Work::Pick(picking) => self.pick(picking, None, &frame),
+            Work::Deed(deed) => self.carry_out(deed, frame),
+            Work::Hear(hearing) => self.hear(hearing, &frame),
+            Work::Play => self.play_for_free(&frame),
+            Work::AwaitAsks => self.await_asks(&frame),
+            Work::Settle => self.settle(),
+            Work::Turns(actors, units) => self.take_turns(actors, units, &frame),
+            Work::ClearHand(left) => self.sort_hand(left, &frame),
+            Work::CountTheFallen => self.count_the_fallen(frame.target()),
+            Work::Fire(hook) => self.fire(hook, (1 << self.battle.seats.len()) - 1, &frame),
+            Work::CloseFight => self.close_fight(),
+            Work::NextFight => self.next_fight(),
+            Work::Decide(_) | Work::Ask(_) | Work::Choose(_) => Ok(()),
+        }
+    }
+
+    /// If `flow` has stopped for a question, leaves the rest of the caller's work for later.
+    #[inline(always)]
+    fn or_later(&mut self, flow: Flow, rest: impl FnOnce() -> (Work, Frame)) -> Flow {
+        if let Err(Stop::Paused) = flow {
+            let (work, frame) = rest();
+            self.state.tasks.push(Task { work, frame });
+        }
+        flow
+    }
+
+    #[inline(always)]
+    fn ask(&mut self, question: Work, frame: &Frame) -> Flow {
+        self.or_later(Err(Stop::Paused), || (question, *frame))
+    }
+
+    /// Tries what a frame is about, taking the first answer to every question. The state is of no further use.
+    pub(super) fn rehearse(&mut self, what: Rehearsal, frame: &Frame) -> Result<()> {
+        self.rehearsal = Some(what);
+        self.state.tasks.clear();
+        self.state.asks.clear();
+        self.state.later.clear();
+        (self.state.now.undecided, self.state.now.ending) = (0, None);
+        self.listen_anew();
+        self.state.tasks.push(Task { work: Work::Settle, frame: *frame });
+        let flow = if what == Rehearsal::Move { self.make_move(frame) } else { self.use_ability(*frame) };
+        self.advance(flow, 1)?;
+        while !self.state.is_over() {
+            let mut first = None;
+            self.view().answers(|slot| first = first.or(Some(slot)))?;
+            self.answer(first.map_or(Choice::Pass, Choice::answer))?;
+        }
+        Ok(())
     }
 
     #[cold]
-    fn finish(&mut self, outcome: Outcome) -> Stop {
-        self.state.outcome = Some(outcome);
-        Stop(None)
+    fn finish(&mut self, ending: Ending) -> Stop {
+        self.state.now.ending = Some(ending);
+        Stop::Over
     }
 
     /// Counts a step of the round, and stops a fight that would never end.
     #[inline(always)]
     fn spend_step(&mut self) -> Flow {
-        self.state.steps_left -= 1;
-        if self.state.steps_left < 0 { Err(self.finish(Outcome::Endless)) } else { Ok(()) }
+        self.state.now.steps_left -= 1;
+        if self.state.now.steps_left < 0 { Err(self.finish(Ending::Endless)) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -144,14 +228,34 @@ impl<'a, C: Chance, W: Watcher, const BARE: bool> Play<'a, C, W, BARE> {
         self.watcher.see(View { battle: self.battle, state: self.state }, sight);
     }
 
-    fn source(&self, frame: &Frame) -> Source {
-        if frame.me < self.battle.heroes.len() { Source::Effects } else { Source::Enemies }
+    /// The stream that an actor's luck comes from.
+    #[inline]
+    fn stream(&self, frame: &Frame) -> Source {
+        if self.state.team_of(frame.me()) == ENEMY_TEAM { Source::Enemies } else { Source::Effects }
     }
 
     #[inline(always)]
     fn roll(&mut self, amount: &Amount, frame: &Frame) -> Result<i64> {
-        let Amount::Roll(roll) = amount else { return self.view().amount(amount, frame) };
-        let (low, high) = self.view().ends(roll, frame)?;
-        Ok(low + self.chance.below(self.source(frame), (high - low + 1) as u64) as i64)
+        if let Amount::Fixed(number) = amount { Ok(*number) } else { self.work_out(amount, frame) }
+    }
+
+    fn work_out(&mut self, amount: &Amount, frame: &Frame) -> Result<i64> {
+        match amount {
+            Amount::Fixed(number) => Ok(*number),
+            Amount::Computed(code) => bounded(self.evaluate(code, frame)?, code.checked.formula.place()),
+            Amount::Roll(roll) => {
+                let (low, high) = self.view().ends(roll, frame)?;
+                Ok(low + self.chance.below(self.stream(frame), (high - low + 1) as u64) as i64)
+            }
+        }
+    }
+
+    #[inline]
+    fn evaluate(&mut self, code: &Code, frame: &Frame) -> Result<i64> {
+        for (index, dice) in code.dice.iter().enumerate() {
+            let stream = self.stream(frame);
+            self.state.rolled[index] = dice.roll(self.chance, stream);
+        }
+        code.whole(self.view(), frame)
     }
 }

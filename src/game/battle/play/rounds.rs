@@ -1,197 +1,214 @@
-//! The order of a fight: rounds, turns and the enemies' intents.
+//! The built-in steps of a phase: rounds, turns and the enemies' intents.
 
-use super::super::code::allows;
 use super::super::compile::running_totals;
-use super::super::rules::{MAX_STEPS_PER_ROUND, Next, Order, Weights};
-use super::super::shuffle::first_shuffle;
-use super::super::spec::Event;
-use super::super::state::{NO_MOVE, Progress, each_unit};
-use super::super::{Card, Frame, Outcome, Sight, Watcher};
+use super::super::formula::allows;
+use super::super::log::{Sight, Watcher};
+use super::super::program::Actors;
+use super::super::rules::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, Next, Order, Weights};
+use super::super::state::{Frame, NO_MOVE, Work, bit, each_bit};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
-impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    #[inline(always)]
+    pub(super) fn new_round(&mut self) {
+        let now = &mut self.state.now;
+        (now.turn, now.turns, now.steps_left) = (now.turn + 1, now.turns + 1, MAX_STEPS_PER_ROUND);
+    }
+
+    #[inline(always)]
+    pub(super) fn enemies(&self) -> u32 {
+        self.state.now.living & self.state.now.members[ENEMY_TEAM]
+    }
+
     #[inline]
-    pub(super) fn set_up(&mut self, piles: &[Vec<Card>; 2]) -> Flow {
-        let (battle, state) = (self.battle, &mut *self.state);
-        let carried = (state.fight > 0).then(|| state.units[0]);
-        (state.outcome, state.paused, state.active, state.living, state.turn) = (None, None, 0, 0, 0);
-        state.steps_left = MAX_STEPS_PER_ROUND;
-        state.units.clear();
-        state.numbers.clear();
-        for (seat, hero) in battle.heroes.iter().enumerate() {
-            let side = if seat == 0 { &mut self.state.side } else { &mut self.state.waiting };
-            for pile in [&mut side.hand, &mut side.discard, &mut side.exhaust, &mut side.gone] {
-                pile.clear();
+    pub(super) fn start_turns(&mut self, actors: Actors, frame: &Frame) -> Flow {
+        let (seats, enemies) = (bit(self.battle.seats.len()) - 1, self.enemies());
+        let units = match actors {
+            Actors::Seats => seats,
+            Actors::ByInitiative => seats | enemies,
+            Actors::Enemies => {
+                each_bit(enemies).for_each(|enemy| self.reset_block(enemy));
+                enemies
             }
-            side.draw.clone_from(&piles[seat]);
-            side.counters.clear();
-            side.asks.clear();
-            (side.created, side.energy, side.played_before_turn) = (0, 0, side.played);
-            side.shuffles = first_shuffle(self.state.fight, seat);
-            self.spawn(hero.kind, carried)?;
-        }
-        for &kind in &battle.fights[self.state.fight] {
-            self.spawn(kind, None)?;
+        };
+        self.take_turns(actors, units, frame)
+    }
+
+    #[inline]
+    pub(super) fn take_turns(&mut self, actors: Actors, mut units: u32, frame: &Frame) -> Flow {
+        let phases = &self.battle.phases;
+        while units & self.state.now.living != 0 {
+            units &= self.state.now.living;
+            let unit = match self.battle.settings.initiative {
+                Some(at) => {
+                    self.state.left_to_right(units).min_by_key(|unit| -self.view().number(*unit, at)).unwrap_or(0)
+                }
+                None => self.state.leftmost(units),
+            };
+            units &= !bit(unit);
+            let flow = match (unit < self.battle.seats.len(), phases.enemy_turn) {
+                (true, _) => self.run(phases.seat_turn, Frame { locals: frame.locals, ..self.view().frame_of(unit) }),
+                (false, Some(turn)) => self.run(turn, self.view().frame_for_move(unit)),
+                (false, None) => self.act(unit),
+            };
+            self.or_later(flow, || (Work::Turns(actors, units), *frame))?;
         }
         Ok(())
     }
 
-    pub(super) fn next_fight(&mut self) -> Flow {
-        self.state.fight += 1;
-        // The piles of the last fight lend their memory to the new deal.
-        let mut piles = [std::mem::take(&mut self.state.waiting.draw), Vec::new()];
-        self.battle.deal(self.chance.seed(), self.state.fight, &mut piles);
-        let flow = self.set_up(&piles);
-        piles[0].clear();
-        self.state.waiting.draw = std::mem::take(&mut piles[0]);
-        flow.and_then(|()| self.open_fight())
-    }
-
-    #[inline]
-    pub(super) fn open_fight(&mut self) -> Flow {
-        self.fire_for_all(Event::FightStart)?;
-        self.start_round()
-    }
-
     #[inline(always)]
-    fn fire_for_all(&mut self, event: Event) -> Flow {
-        self.fire(event, self.state.living, Frame::default)
-    }
-
-    #[inline(always)]
-    fn start_round(&mut self) -> Flow {
-        self.state.turn += 1;
-        self.state.turns += 1;
-        self.state.steps_left = MAX_STEPS_PER_ROUND;
-        for enemy in self.enemies() {
-            self.pick_intent(enemy)?;
+    pub(super) fn begin_turn(&mut self, seat: usize) {
+        self.state.now.active = seat;
+        for (uses, _) in self.battle.abilities.iter().filter_map(|ability| ability.per_turn.as_ref()) {
+            each_bit(self.state.now.owned[seat]).for_each(|unit| *self.number(unit, *uses) = 0);
         }
-        self.fire_for_all(Event::RoundStart)?;
-        self.start_turn()
-    }
-
-    #[inline(always)]
-    fn enemies(&self) -> impl Iterator<Item = usize> + use<C, W, BARE> {
-        each_unit(if BARE { 0b10 } else { self.state.living & !0 << self.battle.heroes.len() })
-    }
-
-    pub(super) fn show_intents(&mut self) -> Flow {
-        for enemy in self.enemies() {
-            if self.state.units[enemy].intent == NO_MOVE {
-                self.pick_intent(enemy)?;
-            }
-        }
-        Ok(())
+        let seat = &mut self.state.seats[seat];
+        (seat.played_before_turn, seat.turns) = (seat.played, seat.turns + 1);
     }
 
     #[inline(always)]
     fn reset_block(&mut self, unit: usize) {
-        if BARE || !self.battle.block_keepers.iter().any(|&status| self.view().number(unit, status) != 0) {
+        if !self.battle.block_keepers.iter().any(|&status| self.view().number(unit, status) != 0) {
             self.state.units[unit].block = 0;
         }
     }
 
-    #[inline(always)]
-    fn start_turn(&mut self) -> Flow {
-        let (battle, frame) = (self.battle, if BARE { Frame::of(0, 1) } else { self.view().frame() });
-        let first = self.state.turn == 1;
-        if !first {
-            self.reset_block(frame.me);
+    #[inline]
+    pub(super) fn refill(&mut self, unit: usize) -> Flow {
+        let (is_first, is_seat) = (self.state.now.turn == 1, unit < self.battle.seats.len());
+        if !is_first && (is_seat || self.battle.settings.initiative.is_some()) {
+            self.reset_block(unit);
         }
-        self.state.side.played_before_turn = self.state.side.played;
-        // What a trigger gave at the start of the fight is there to spend on the first turn.
-        let kept = if first { self.state.side.energy } else { 0 };
-        self.state.side.energy = kept + self.roll(&battle.energy, &frame)?.max(0);
-        self.see(Sight::Turn);
-        let mut due = self.roll(&battle.draw, &frame)?;
-        if first && battle.has_innate {
-            due -= self.draw_innate();
+        if !self.battle.renewed.is_empty() {
+            self.renew(if is_seat { self.state.now.owned[unit] } else { bit(unit) })?;
         }
-        self.draw(due);
-        self.fire(Event::TurnStart, 1 << frame.me, || frame)
+        if is_seat {
+            // What a trigger gave at the start of the fight is there to spend on the first turn.
+            let kept = if is_first { self.view().number(unit, ENERGY) } else { 0 };
+            *self.number(unit, ENERGY) = kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0);
+            self.see(Sight::Turn(unit));
+        }
+        Ok(())
     }
 
-    pub(super) fn end_turn(&mut self) -> Flow {
-        let me = self.active();
-        self.fire(Event::TurnEnd, 1 << me, || Frame::of(me, me))?;
-        self.clear_hand()?;
-        if self.is_duel() {
-            self.swap_seats();
-            if me == 0 {
-                return self.start_turn();
+    #[inline(always)]
+    pub(super) fn per_turn(&mut self, amount: &super::Amount, unit: usize) -> Result<i64> {
+        if let super::Amount::Fixed(number) = amount {
+            Ok(*number)
+        } else {
+            self.work_out(amount, &self.view().frame_of(unit))
+        }
+    }
+
+    /// Sets the numbers that start each turn anew.
+    pub(super) fn renew(&mut self, units: u32) -> Result<()> {
+        for unit in each_bit(units & self.state.now.living) {
+            for (at, amount) in &self.battle.renewed {
+                let value = self.per_turn(amount, unit)?;
+                let range = self.battle.numbers.get(*at).map_or(&(0..=0), |number| &number.range);
+                self.write_number(unit, *at, value.clamp(*range.start(), *range.end()));
             }
         }
-        self.enemies().for_each(|enemy| self.reset_block(enemy));
-        for enemy in self.enemies() {
-            self.enemy_turn(enemy)?;
-        }
-        self.fire_for_all(Event::RoundEnd)?;
-        if self.state.turn >= self.battle.turn_limit {
-            return Err(self.finish(Outcome::Timeout));
-        }
-        self.start_round()
+        Ok(())
     }
 
-    pub(super) fn swap_seats(&mut self) {
-        std::mem::swap(&mut self.state.side, &mut self.state.waiting);
-        self.state.active = 1 - self.state.active;
-    }
-
-    #[inline(always)]
-    fn enemy_turn(&mut self, enemy: usize) -> Flow {
-        let frame = || Frame::of(enemy, 0);
-        self.fire(Event::TurnStart, self.state.living & 1 << enemy, frame)?;
-        let unit = self.state.units[enemy];
-        if self.state.is_alive(enemy) && unit.intent != NO_MOVE {
-            self.state.units[enemy].history = unit.history << 8 | u64::from(unit.intent + 1);
-            self.see(Sight::Acts(enemy));
-            let program = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].program;
-            match &program.plain {
-                Some(plain) => self.run_plain(plain, enemy, 0)?,
-                None => _ = self.run(program, &mut Progress::new(frame()), false)?,
-            }
+    /// Costs that were for this turn alone are over.
+    pub(super) fn end_turn(&mut self) {
+        if let Some(at) = self.battle.card_numbers.cost {
+            self.state.card_numbers.chunks_mut(self.battle.card_numbers.stride).for_each(|card| card[at + 1] = 0);
         }
-        self.fire(Event::TurnEnd, self.state.living & 1 << enemy, frame)
     }
 
-    #[inline(always)]
-    fn pick_intent(&mut self, enemy: usize) -> Flow {
+    #[inline]
+    pub(super) fn act(&mut self, enemy: usize) -> Flow {
+        let unit = &mut self.state.units[enemy];
+        if unit.intent == NO_MOVE || self.state.now.living & bit(enemy) == 0 {
+            return Ok(());
+        }
+        unit.history = unit.history << 8 | u64::from(unit.intent + 1);
+        self.see(Sight::Acts(enemy));
+        self.make_move(&self.view().frame_for_move(enemy))
+    }
+
+    #[inline]
+    pub(super) fn make_move(&mut self, frame: &Frame) -> Flow {
+        let unit = &self.state.units[frame.me()];
+        let program = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].program;
+        match program.fused.as_ref().filter(|_| !self.state.hears(self.battle.traits.unfuses_moves)) {
+            Some(fused) => self.run_fused(fused, frame),
+            None => self.call(program, *frame),
+        }
+    }
+
+    /// A thinking enemy picks its move, whose block is up at once.
+    pub(super) fn think(&mut self, enemy: usize, index: usize) {
+        self.battle.commit(&mut self.state.units[enemy], index);
+        self.state.now.undecided &= !bit(enemy);
+        self.see(Sight::Shows(enemy));
+    }
+
+    #[inline]
+    pub(super) fn pick_intents(&mut self) -> Flow {
+        let mut enemies = self.enemies();
+        while let Some(enemy) = self.state.take_leftmost(&mut enemies) {
+            self.pick_intent(enemy)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn pick_intent(&mut self, enemy: usize) -> Result<()> {
         let kind = &self.battle.kinds[usize::from(self.state.units[enemy].kind)];
         self.state.units[enemy].intent = match kind.next.is_empty() {
             true if kind.moves.is_empty() => NO_MOVE,
             true => 0,
             false => self.follow_rules(enemy)?,
         };
-        self.see(Sight::Shows(enemy));
+        if !(kind.thinks && self.battle.has_thinkers) {
+            self.see(Sight::Shows(enemy));
+        }
         Ok(())
     }
 
     fn follow_rules(&mut self, enemy: usize) -> Result<u8> {
-        let (unit, frame) = (self.state.units[enemy], Frame::of(enemy, 0));
-        let kind = &self.battle.kinds[usize::from(unit.kind)];
-        let turn = 1_u64.unbounded_shl(self.state.turn as u32);
+        let unit = &self.state.units[enemy];
+        let (kind, history) = (&self.battle.kinds[usize::from(unit.kind)], unit.history);
+        let turn = 1_u64.unbounded_shl(self.state.now.turn as u32);
         for Next { condition, closed_turns, mask, after, moves, order } in &kind.next {
-            if (unit.history & mask != *after) | (closed_turns & turn != 0) || !allows(condition, self.view(), &frame)?
+            if (history & mask != *after) | (closed_turns & turn != 0)
+                || condition.is_some() && !allows(condition, self.view(), &self.view().frame_for_move(enemy))?
             {
                 continue;
             }
             return Ok(moves[match order {
                 Order::Single => 0,
                 Order::Weighted(Weights::Fixed(totals)) => self.chance.weighted(Source::Enemies, totals),
-                Order::Weighted(Weights::Computed(weights, place)) => {
-                    let weights =
-                        weights.iter().map(|weight| self.view().ratio(weight, &frame)).collect::<Result<Vec<_>>>()?;
-                    self.chance.weighted(Source::Enemies, &running_totals(&weights, place)?)
-                }
+                Order::Weighted(Weights::Computed(weights, place)) => self.weigh(enemy, weights, place)?,
                 Order::Cycle(at) => {
-                    let step = &mut self.state.numbers[enemy * self.battle.stride + at];
+                    let step = self.number(enemy, *at);
                     std::mem::replace(step, (*step + 1) % moves.len() as i64) as usize
                 }
             }]);
         }
-        let cause = format!("no `next` rule of `{}` holds on turn {}", kind.id, self.state.turn);
+        let cause = format!("no `next` rule of `{}` holds on turn {}", kind.id, self.state.now.turn);
         Err(Error::at(&kind.place, cause, "end its rules with one that has no `if` or `after`"))
+    }
+
+    #[inline(never)]
+    fn weigh(
+        &mut self,
+        enemy: usize,
+        weights: &[super::super::program::Ratio],
+        place: &crate::source::Place,
+    ) -> Result<usize> {
+        const MOST: usize = NO_MOVE as usize;
+        let (ratios, totals) = (&mut [(0, 1); MOST][..weights.len()], &mut [0; MOST][..weights.len()]);
+        for (ratio, weight) in ratios.iter_mut().zip(weights) {
+            *ratio = self.view().ratio(weight, &self.view().frame_for_move(enemy))?;
+        }
+        running_totals(ratios, totals, place)?;
+        Ok(self.chance.weighted(Source::Enemies, totals))
     }
 }

@@ -1,39 +1,85 @@
-//! What happens to a unit: appearing, harm, block, statuses, and the triggers that these fire.
+//! What happens to a unit: appearing, its numbers, and leaving.
 
-use super::super::rules::{MAX_TRIGGER_DEPTH, MAX_UNITS};
+use super::super::log::{Sight, Watcher};
+use super::super::program::{Quantity, Tally};
+use super::super::rules::{Aura, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS};
 use super::super::spec::Event;
-use super::super::state::{NO_MOVE, Progress, Unit, each_unit};
+use super::super::state::{Card, Frame, NO_MOVE, NO_ZONE, NOBODY, Unit, Work, bit, each_bit};
 use super::super::view::bounded;
-use super::super::{Frame, Outcome, Sight, Watcher};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
+use crate::source::Result;
 
-impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
-    /// `carried` is the same unit at the end of the last fight.
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    /// Finds a place at the far right for a unit that is not yet alive, unless the table is full.
     #[inline]
-    pub(super) fn spawn(&mut self, mut kind: usize, carried: Option<Unit>) -> Flow {
+    fn admit(&mut self, card: Card, kind: usize, team: usize, seat: usize) -> Option<usize> {
+        let (state, stride) = (&mut *self.state, self.battle.stride);
+        let (index, rank) = (state.units.len(), state.now.ranks);
+        let (kind, intent, team, seat) = (kind as u16, NO_MOVE, team as u8, seat as u8);
+        let mut unit = Unit {
+            hp: 0,
+            max_hp: 0,
+            block: 0,
+            history: 0,
+            card,
+            rank,
+            kind,
+            intent,
+            team,
+            seat,
+            pile: NO_ZONE,
+            last_slot: 0,
+            attacker: 0,
+        };
+        let index = if index < MAX_UNITS {
+            state.units.push(unit);
+            state.numbers.resize((index + 1) * stride, 0);
+            index
+        } else {
+            // A full table reuses the place of one who is long dead. An enemy also takes its place in the row.
+            let free = state.lowest_rank(!state.now.living & u32::MAX << self.battle.seats.len());
+            let dead = state.units.get(free)?;
+            unit.rank = if card.is_card() || dead.card.is_card() { rank } else { dead.rank };
+            state.units[free] = unit;
+            state.numbers[free * stride..][..stride].fill(0);
+            let masks = state.holders.iter_mut().chain(&mut state.now.members).chain(&mut state.now.owned);
+            masks.for_each(|units| *units &= !bit(free));
+            free
+        };
+        state.units[index].card.unit = index as u8;
+        state.now.ranks += 1;
+        state.now.is_reordered |= unit.rank as usize != index;
+        state.now.leaders = state.now.leaders & !bit(index) | u32::from(!card.is_card()) << index;
+        self.enlist(index, team.into(), seat.into());
+        Some(index)
+    }
+
+    #[inline]
+    fn enlist(&mut self, unit: usize, team: usize, seat: usize) {
+        self.state.now.members[team] |= bit(unit);
+        self.state.now.owned[seat] |= if team == ENEMY_TEAM { 0 } else { bit(unit) };
+    }
+
+    /// Brings a hero or an enemy to the table. `hp` and its maximum replace its own.
+    #[inline]
+    pub(super) fn seat_unit(
+        &mut self,
+        mut kind: usize,
+        seat: Option<usize>,
+        hp: Option<(i64, i64)>,
+    ) -> Result<Option<usize>> {
         let battle = self.battle;
         while let options @ [_, ..] = &battle.kinds[kind].one_of[..] {
             kind = options[self.chance.below(Source::Enemies, options.len() as u64) as usize];
         }
-        let blank = Unit { hp: 0, max_hp: 0, block: 0, history: 0, kind: kind as u16, intent: NO_MOVE };
-        let mut unit = self.state.units.len();
-        if unit < MAX_UNITS {
-            self.state.units.push(blank);
-            self.state.numbers.resize((unit + 1) * battle.stride, 0);
-        } else {
-            // A full table reuses the place of a dead enemy, if there is one.
-            let Some(free) = each_unit(!self.state.living & !1).next() else { return Ok(()) };
-            unit = free;
-            self.state.units[unit] = blank;
-            self.state.numbers[unit * battle.stride..][..battle.stride].fill(0);
-        }
-        let (kind, frame) = (&battle.kinds[kind], &Frame::of(unit, 0));
-        for (at, amount) in &kind.numbers {
-            self.state.numbers[unit * battle.stride + at] = self.roll(amount, frame)?;
-        }
-        let (hp, max_hp) = match carried {
-            Some(carried) => (carried.hp, carried.max_hp),
+        let team = seat.map_or(ENEMY_TEAM, |seat| battle.seats[seat].team);
+        let Some(unit) = self.admit(Card::NONE, kind, team, seat.unwrap_or(0)) else { return Ok(None) };
+        let (kind, frame) = (&battle.kinds[kind], &Frame::of(unit, 0, seat.unwrap_or(0)));
+        self.start_numbers(&battle.starting, frame)?;
+        self.start_numbers(&kind.numbers, frame)?;
+        let (hp, max_hp) = match hp {
+            Some(given) => given,
             None => {
                 let hp = self.roll(&kind.hp, frame)?.max(1);
                 (hp, kind.max_hp.as_ref().map_or(Ok(hp), |max_hp| self.roll(max_hp, frame))?.max(hp))
@@ -41,193 +87,245 @@ impl<C: Chance, W: Watcher, const BARE: bool> Play<'_, C, W, BARE> {
         };
         (self.state.units[unit].hp, self.state.units[unit].max_hp) = (hp, max_hp);
         self.state.units[unit].block = self.roll(&kind.block, frame)?.max(0);
-        self.state.living |= 1 << unit;
-        self.see(Sight::Appeared(unit));
+        self.state.now.living |= bit(unit);
+        Ok(Some(unit))
+    }
+
+    #[inline]
+    fn start_numbers(&mut self, numbers: &[(usize, super::Amount)], frame: &Frame) -> Result<()> {
+        for (at, amount) in numbers {
+            let value = self.roll(amount, frame)?;
+            self.write_number(frame.me(), *at, value);
+        }
         Ok(())
     }
 
-    #[inline(always)]
-    pub(super) fn attack(&mut self, base: i64, attacker: usize, target: usize) -> Flow {
-        let damage = if BARE { base.max(0) } else { self.view().attack_damage(base, attacker, target)? };
-        let hp_lost = self.hurt(target, damage, true, attacker)?;
-        self.fire(Event::Attacked, self.state.living & 1 << target, || Frame {
-            amount: damage,
-            hp_lost,
-            ..Frame::of(attacker, attacker)
-        })
-    }
-
-    /// Gives the HP that the unit lost.
-    #[inline(always)]
-    pub(super) fn hurt(&mut self, unit: usize, damage: i64, blockable: bool, by: usize) -> Flow<i64> {
-        let victim = &mut self.state.units[unit];
-        let blocked = if blockable { damage.min(victim.block) } else { 0 };
-        let lost = (damage - blocked).min(victim.hp);
-        victim.block -= blocked;
-        victim.hp -= lost;
-        let dying = victim.hp == 0;
-        let total = &mut self.state.hp_lost[usize::from(unit != 0)];
-        *total = total.saturating_add(lost);
-        self.see(Sight::Hurt { unit, blocked, lost });
-        let frame = || Frame { amount: damage, hp_lost: lost, ..Frame::of(by, by) };
-        if dying {
-            self.die(unit, &frame())?;
-        } else if (self.is_hooked(Event::HpLost) || self.is_hooked(Event::HpThreshold)) && lost > 0 {
-            let hp = self.state.units[unit].hp;
-            self.fire(Event::HpLost, 1 << unit, frame)?;
-            self.cross_thresholds(unit, hp, &frame())?;
-        }
-        Ok(lost)
-    }
-
-    fn cross_thresholds(&mut self, unit: usize, hp: i64, frame: &Frame) -> Flow {
-        let hooks = &self.battle.hooks[Event::HpThreshold as usize];
-        for (index, (status, _)) in hooks.triggers.iter().enumerate() {
-            let (strength, threshold) = (self.view().number(unit, *status), &self.battle.statuses[*status].threshold);
-            let (Some(threshold), true) = (threshold, strength != 0 && self.state.is_alive(unit)) else { continue };
-            let line = self.view().amount(threshold, &Frame { strength, ..Frame::of(unit, frame.me) })?;
-            if hp <= line && hp + frame.hp_lost > line {
-                self.trigger(Event::HpThreshold, index, unit, frame)?;
-                if hooks.decays.contains(status) {
-                    self.decay(unit, *status);
-                }
+    pub(super) fn spawn(&mut self, kind: usize, hp: Option<i64>, beside: Option<usize>, by: &Frame) -> Flow {
+        let Some(unit) = self.seat_unit(kind, None, hp.map(|hp| (hp.max(1), hp.max(1))))? else { return Ok(()) };
+        if let Some(spawner) = beside.filter(|spawner| self.state.team_of(*spawner) == ENEMY_TEAM) {
+            // Those that it has just spawned have not picked a move yet, and stay to the left of this one.
+            let (mut rank, state) = (self.state.units[spawner].rank + 1, &mut *self.state);
+            let is_newcomer = |other: &Unit, rank| other.rank == rank && other.history == 0 && other.intent == NO_MOVE;
+            while rank < state.units[unit].rank && state.units.iter().any(|other| is_newcomer(other, rank)) {
+                rank += 1;
             }
+            let last = state.units[unit].rank;
+            state.units.iter_mut().filter(|other| (rank..last).contains(&other.rank)).for_each(|other| other.rank += 1);
+            (state.units[unit].rank, state.now.is_reordered) = (rank.min(last), true);
         }
-        Ok(())
+        self.see(Sight::Appeared(unit));
+        self.fire(Hook::on(Event::Appeared), bit(unit), &by.doing(unit, 0))
     }
 
-    fn die(&mut self, unit: usize, frame: &Frame) -> Flow {
-        if !self.state.is_alive(unit) {
-            return Ok(());
+    /// Makes a unit of a card that comes into a zone, or a copy of the unit that it was copied from. There may be no room.
+    pub(super) fn embody(&mut self, card: Card, zone: usize, seat: usize) -> Result<Option<Card>> {
+        let (battle, original) = (self.battle, usize::from(card.unit));
+        let Some(unit) = self.admit(card, 0, battle.seats[seat].team, seat) else { return Ok(None) };
+        let card = self.state.units[unit].card;
+        self.state.units[unit].pile = battle.pile(zone, seat) as u8;
+        if original == NOBODY {
+            let frame = &Frame { card, this: card, ..self.view().frame_of(unit) };
+            self.start_numbers(&battle.starting, frame)?;
+            self.start_numbers(&battle.face(card).numbers, frame)?;
+            let hp = battle.zones[zone].hp.as_ref().map_or(Ok(1), |hp| self.roll(hp, frame))?.max(1);
+            (self.state.units[unit].hp, self.state.units[unit].max_hp) = (hp, hp);
+        } else {
+            (0..battle.stride).for_each(|at| self.write_number(unit, at, self.view().number(original, at)));
+            let (Unit { hp, max_hp, block, .. }, copy) = (self.state.units[original], &mut self.state.units[unit]);
+            (copy.hp, copy.max_hp, copy.block) = (hp.max(1), max_hp, block);
         }
-        self.state.living &= !(1 << unit);
-        // A death trigger may heal its holder, or bring in other enemies.
-        self.fire(Event::Death, 1 << unit, || *frame)?;
-        if self.state.units[unit].hp > 0 {
-            self.state.living |= 1 << unit;
+        self.state.now.living |= bit(unit);
+        Ok(Some(card))
+    }
+
+    /// A unit goes from one zone of units to another, where it is the latest to arrive.
+    pub(super) fn change_sides(&mut self, unit: usize, zone: usize, seat: usize) {
+        let (team, now) = (self.battle.seats[seat].team, &mut self.state.now);
+        now.members.iter_mut().chain(&mut now.owned).for_each(|units| *units &= !bit(unit));
+        let body = &mut self.state.units[unit];
+        (body.team, body.seat, body.pile) = (team as u8, seat as u8, self.battle.pile(zone, seat) as u8);
+        self.send_to_the_back(unit);
+        self.enlist(unit, team, seat);
+    }
+
+    fn send_to_the_back(&mut self, unit: usize) {
+        let now = &mut self.state.now;
+        self.state.units[unit].rank = now.ranks;
+        (now.ranks, now.is_reordered) = (now.ranks + 1, true);
+    }
+
+    /// A card stops being a unit. Its place is among the last to be reused.
+    pub(super) fn disembody(&mut self, card: Card, slot: usize) -> Card {
+        let unit = usize::from(card.unit);
+        self.state.now.living &= !bit(unit);
+        self.state.now.doomed &= !bit(unit);
+        self.state.units[unit].last_slot = slot.min(u8::MAX.into()) as u8;
+        self.send_to_the_back(unit);
+        Card { unit: NOBODY as u8, ..card }
+    }
+
+    /// Takes a unit off the table, if it is on it.
+    pub(super) fn fall(&mut self, unit: usize) -> bool {
+        let was_alive = self.state.is_alive(unit);
+        let (body, slot) = (self.state.units[unit], || self.view().slot_of_unit(unit));
+        if was_alive && body.card.is_card() {
+            let slot = slot();
+            self.state.piles.remove(body.pile.into(), slot);
+            let card = self.disembody(body.card, slot);
+            self.state.piles.push(self.battle.pile(DISCARD, body.seat.into()), card);
+        }
+        self.state.now.living &= !bit(unit);
+        was_alive
+    }
+
+    /// Once its death's triggers are over. They may have healed it, or brought in others.
+    pub(super) fn bury(&mut self, frame: &Frame) -> Flow {
+        let unit = frame.target();
+        if self.state.units[unit].hp > 0 && !self.state.units[unit].card.is_card() {
+            self.state.now.living |= bit(unit);
             return Ok(());
         }
         self.see(Sight::Died(unit));
-        match unit {
-            0 => Err(self.finish(Outcome::Lost)),
-            _ if self.state.living_foes(0) == 0 => Err(self.finish(Outcome::Won)),
-            _ => Ok(()),
-        }
+        self.count_the_fallen(unit)
     }
 
-    pub(super) fn heal(&mut self, unit: usize, amount: i64) {
+    pub(super) fn flee(&mut self, unit: usize, by: &Frame) -> Flow {
+        if !self.fall(unit) {
+            return Ok(());
+        }
+        self.see(Sight::Fled(unit));
+        let flow = self.fire(Hook::on(Event::Fled), bit(unit), &by.doing(unit, 0));
+        self.or_later(flow, || (Work::CountTheFallen, by.doing(unit, 0)))?;
+        self.count_the_fallen(unit)
+    }
+
+    /// Gives the HP regained.
+    pub(super) fn heal(&mut self, unit: usize, amount: i64, by: &Frame) -> i64 {
         let patient = &mut self.state.units[unit];
         let amount = amount.min(patient.max_hp - patient.hp).max(0);
         patient.hp += amount;
-        self.see(Sight::Healed { unit, amount });
+        self.state.now.doomed &= if amount > 0 { !bit(unit) } else { u32::MAX };
+        self.tally(by, Tally::Healed, amount);
+        self.see(Sight::Healed { unit, amount, source: by.source });
+        amount
     }
 
     #[inline(always)]
-    pub(super) fn add_block(&mut self, unit: usize, amount: i64) -> Flow {
+    pub(super) fn add_block(&mut self, unit: usize, amount: i64, source: u16) -> Flow {
         let block = &mut self.state.units[unit].block;
         *block = bounded(*block + amount, &self.battle.place)?;
-        self.see(Sight::Blocked { unit, amount });
+        self.see(Sight::Blocked { unit, amount, source });
         Ok(())
     }
 
-    pub(super) fn add_stacks(&mut self, unit: usize, status: usize, change: i64, giver: usize) -> Flow {
-        let kind = &self.battle.statuses[status];
-        if kind.debuff && change > 0 && self.is_hooked(Event::DebuffIncoming) {
-            let frame = Frame { amount: change, status: status as u16, ..Frame::of(giver, giver) };
-            if self.run_hooks(Event::DebuffIncoming, 1 << unit, &frame)? {
-                return Ok(());
+    #[inline(always)]
+    pub(super) fn number(&mut self, unit: usize, index: usize) -> &mut i64 {
+        &mut self.state.numbers[unit * self.battle.stride + index]
+    }
+
+    /// Stores a number, and keeps track of who has any.
+    #[inline(always)]
+    pub(super) fn write_number(&mut self, unit: usize, index: usize, value: i64) {
+        *self.number(unit, index) = value;
+        let Some(holders) = self.state.holders.get_mut(index) else { return };
+        *holders = *holders & !bit(unit) | u32::from(value != 0) << unit;
+        let heard = self.battle.numbers[index].heard;
+        if heard != 0 && self.rehearsal != Some(super::Rehearsal::Move) {
+            self.state.now.heard |= heard;
+            if *holders == 0 {
+                self.listen_anew();
             }
         }
-        let before = self.view().number(unit, status);
-        // A debuff can be used up, but never owed.
-        let after = bounded(before + change, &kind.place)?.max(if kind.debuff { 0 } else { i64::MIN });
-        if let (Some(at), 0) = (kind.grace, before) {
-            self.state.numbers[unit * self.battle.stride + at] =
-                (unit == 0 && giver >= self.battle.heroes.len()).into();
-        }
-        self.set_stacks(unit, status, after);
-        Ok(())
     }
 
     #[inline]
-    pub(super) fn set_stacks(&mut self, unit: usize, status: usize, stacks: i64) {
-        let change = stacks - std::mem::replace(&mut self.state.numbers[unit * self.battle.stride + status], stacks);
+    pub(super) fn set_number(&mut self, unit: usize, number: usize, value: i64, by: &Frame) {
+        let change = value - self.view().number(unit, number);
         if change != 0 {
-            self.see(Sight::Stacks { unit, status, change });
+            self.write_number(unit, number, value);
+            self.see(Sight::Changed { unit, number, change, source: by.source, by: by.me() });
         }
     }
 
-    #[inline]
-    fn decay(&mut self, unit: usize, status: usize) {
-        let stacks = self.view().number(unit, status);
-        let grace =
-            self.battle.statuses[status].grace.map(|at| &mut self.state.numbers[unit * self.battle.stride + at]);
-        if grace.is_none_or(|grace| std::mem::take(grace) == 0) {
-            self.set_stacks(unit, status, stacks - stacks.signum());
-        }
-    }
-
-    /// Fires an event for some units. The frame's `me` is whoever caused it.
-    #[inline(always)]
-    pub(super) fn fire(&mut self, event: Event, holders: u32, cause: impl FnOnce() -> Frame) -> Flow {
-        if !self.is_hooked(event) {
+    pub(super) fn add_to_number(&mut self, unit: usize, number: usize, change: i64, by: &Frame) -> Flow {
+        let (kind, before) = (&self.battle.numbers[number], self.view().number(unit, number));
+        let after = bounded(before + change, &kind.place)?.clamp(*kind.range.start(), *kind.range.end());
+        if number == ENERGY {
+            *self.number(unit, ENERGY) = after;
+            self.see(Sight::Energy { unit, amount: change, source: by.source });
             return Ok(());
         }
-        if self.battle.hooks[event as usize].triggers.is_empty() {
-            self.run_decays(event, holders);
-        } else {
-            self.run_hooks(event, holders, &cause())?;
+        if let (Some(at), 0) = (kind.grace, before) {
+            let is_from_enemy = self.state.team_of(unit) != ENEMY_TEAM && self.state.team_of(by.me()) == ENEMY_TEAM;
+            *self.number(unit, at) = is_from_enemy.into();
         }
+        self.set_number(unit, number, after, by);
         Ok(())
     }
 
-    /// Runs every trigger and then every decay, and says whether a trigger cancelled the event.
-    fn run_hooks(&mut self, event: Event, holders: u32, cause: &Frame) -> Flow<bool> {
-        let hooks = &self.battle.hooks[event as usize];
-        let mut cancelled = false;
-        for unit in each_unit(holders) {
-            for (index, (status, _)) in hooks.triggers.iter().enumerate() {
-                let awake = event == Event::Death || self.state.is_alive(unit);
-                if awake && !cancelled && self.view().number(unit, *status) != 0 {
-                    cancelled = self.trigger(event, index, unit, cause)?;
+    /// More maximum HP brings as much HP with it.
+    pub(super) fn adjust(&mut self, unit: usize, quantity: Quantity, change: i64, by: &Frame) -> Flow {
+        let Unit { hp, max_hp, block, .. } = self.state.units[unit];
+        match quantity {
+            Quantity::Number(number) => self.give(unit, number, change, by),
+            Quantity::Block if change > 0 => self.give_block(unit, change, by),
+            Quantity::Block => self.set(unit, quantity, block + change, by),
+            Quantity::Hp => self.set(unit, quantity, hp + change, by),
+            Quantity::MaxHp => {
+                self.set(unit, quantity, max_hp + change, by)?;
+                if change > 0 { self.set(unit, Quantity::Hp, hp + change, by) } else { Ok(()) }
+            }
+        }
+    }
+
+    pub(super) fn set(&mut self, unit: usize, quantity: Quantity, value: i64, by: &Frame) -> Flow {
+        let (value, body) = (bounded(value, &self.battle.place)?, &mut self.state.units[unit]);
+        match quantity {
+            Quantity::Number(number) => {
+                let range = &self.battle.numbers[number].range;
+                self.set_number(unit, number, value.clamp(*range.start(), *range.end()), by);
+                return Ok(());
+            }
+            Quantity::Block => body.block = value.max(0),
+            Quantity::Hp => (body.hp, body.attacker) = (value.clamp(0, body.max_hp), by.me),
+            Quantity::MaxHp => (body.max_hp, body.hp) = (value.max(1), body.hp.min(value.max(1))),
+        }
+        let is_dying = body.hp == 0;
+        self.state.now.doomed &= if is_dying { u32::MAX } else { !bit(unit) };
+        self.see(Sight::Set { unit, quantity });
+        if is_dying && quantity == Quantity::Hp { self.succumb(&by.doing(unit, 0)) } else { Ok(()) }
+    }
+
+    /// Works out afresh what modifiers add to each unit's numbers.
+    pub(super) fn refresh_boosts(&mut self) -> Result<()> {
+        for boost in &self.battle.boosts {
+            let (view, mut sums) = (self.view(), [0_i64; MAX_UNITS]);
+            let is_held = |aura: &&Aura| {
+                aura.holder.number.is_some_and(|number| view.state.holders[number] & view.state.now.living != 0)
+                    || aura.holder.card.is_some_and(|(_, zones)| zones != 0)
+            };
+            for aura in boost.auras.iter().filter(is_held) {
+                view.each_holder(&aura.holder, |holder| {
+                    let units = aura.of.as_ref().map_or(Ok(bit(holder.me())), |of| view.select_units(of, &holder))?;
+                    for unit in each_bit(units) {
+                        let about = &Frame { card: view.state.units[unit].card, ..holder.at(unit) };
+                        if super::super::formula::allows(&aura.condition, view, about)? {
+                            sums[unit] = bounded(sums[unit] + view.amount(&aura.add, about)?, &view.battle.place)?;
+                        }
+                    }
+                    Ok(())
+                })?;
+            }
+            for unit in each_bit(self.state.now.living) {
+                let change = sums[unit] - std::mem::replace(self.number(unit, boost.bonus), sums[unit]);
+                if boost.is_max_hp && change != 0 {
+                    let body = &mut self.state.units[unit];
+                    body.max_hp += change;
+                    body.hp = (body.hp + change.max(0)).min(body.max_hp).max(0);
+                    self.state.now.doomed = self.state.now.doomed & !bit(unit) | u32::from(body.hp == 0) << unit;
                 }
             }
         }
-        self.run_decays(event, holders);
-        Ok(cancelled)
-    }
-
-    #[inline]
-    fn run_decays(&mut self, event: Event, holders: u32) {
-        for unit in each_unit(holders) {
-            self.battle.hooks[event as usize].decays.iter().for_each(|&status| self.decay(unit, status));
-        }
-    }
-
-    fn trigger(&mut self, event: Event, index: usize, holder: usize, cause: &Frame) -> Flow<bool> {
-        let (status, program) = &self.battle.hooks[event as usize].triggers[index];
-        self.spend_step()?;
-        if self.trigger_depth == MAX_TRIGGER_DEPTH {
-            return Err(self.finish(Outcome::Endless));
-        }
-        let caused_by_foe = self.state.living_foes(holder) >> cause.me & 1 == 1;
-        let mut progress = Progress::new(Frame {
-            me: holder,
-            target: if caused_by_foe { cause.me } else { self.state.first_foe(holder) },
-            status: if event == Event::DebuffIncoming { cause.status } else { *status as u16 },
-            strength: self.view().number(holder, *status),
-            in_trigger: true,
-            ..*cause
-        });
-        if let Some(first) = program.steps.first().filter(|first| first.end == program.steps.len())
-            && !super::super::code::allows(&first.condition, self.view(), &progress.frame)?
-        {
-            return Ok(false);
-        }
-        self.see(Sight::Triggered { unit: holder, status: *status });
-        self.trigger_depth += 1;
-        let flow = self.run(program, &mut progress, false);
-        self.trigger_depth -= 1;
-        flow.map(|_| progress.cancelled)
+        Ok(())
     }
 }

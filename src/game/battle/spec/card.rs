@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ActionSpec, Entries};
+use super::{ActionSpec, AmountSpec, Entries, Map, Passives, Word};
 use crate::expr::{Formula, Value};
 use crate::source::{Error, Errors, Node, Result, Scalar, suggest};
 
@@ -12,7 +12,48 @@ pub struct CardSpec {
     pub face: CardFace,
     #[schemars(flatten)]
     pub action: ActionSpec,
+    #[schemars(flatten)]
+    pub passives: Passives,
 }
+
+/// No field of a designer's own can have one of these names. Any later key gives way to such a field.
+pub const FORMAT_1_CARD_KEYS: [&str; 35] = [
+    "name",
+    "like",
+    "type",
+    "tags",
+    "cost",
+    "unplayable",
+    "playable_if",
+    "ethereal",
+    "retain",
+    "innate",
+    "vanish",
+    "if",
+    "chance",
+    "repeat",
+    "target",
+    "recipient",
+    "cancel",
+    "damage",
+    "hits",
+    "plain_damage",
+    "lose_hp",
+    "heal",
+    "block",
+    "apply",
+    "gain",
+    "remove",
+    "count",
+    "create",
+    "spawn",
+    "draw",
+    "energy",
+    "retrieve",
+    "discard",
+    "exhaust",
+    "then",
+];
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CardFace {
@@ -46,13 +87,17 @@ pub struct CardFace {
     /// Once played it leaves the fight without being exhausted, as a power does.
     #[serde(default)]
     pub vanish: bool,
+    /// The card that `upgrade` turns it into: by default the one with a `+` after its id, if there is one.
+    pub upgrades_to: Option<Word>,
+    /// Stacks of each status that it has when it becomes a unit.
+    #[serde(default)]
+    pub statuses: Map<AmountSpec>,
 }
 
 impl CardSpec {
     pub fn read(node: &Node, own_fields: &Entries<Scalar>) -> Result<CardSpec> {
-        let ((face, face_keys), (action, action_keys)) = Errors::both(node.read_part(), node.read_part())?;
-        let built_in = |key: &str| face_keys.contains(&key) || action_keys.contains(&key);
-        let clashes = own_fields.iter().filter(|(key, _)| built_in(key) || ["id", "slot", "tag"].contains(key));
+        let is_taken = |key: &str| FORMAT_1_CARD_KEYS.contains(&key) || ["id", "slot", "tag"].contains(&key);
+        let clashes = own_fields.iter().filter(|(key, _)| is_taken(key));
         Errors::all(clashes.map(|(key, field)| {
             Err::<(), _>(Error::at(
                 field.key_place(),
@@ -60,9 +105,17 @@ impl CardSpec {
                 "give yours another name",
             ))
         }))?;
+        let mut rules = node.clone();
+        for field in own_fields.ids() {
+            rules.remove(field);
+        }
+        let (((face, face_keys), (action, action_keys)), (passives, passive_keys)) =
+            Errors::both(Errors::both(rules.read_part(), rules.read_part()), rules.read_part())?;
+        let keys = || face_keys.iter().chain(action_keys).chain(passive_keys).copied();
+        let built_in = |key: &str| own_fields.raw(key).is_none() && keys().any(|known| known == key);
         Errors::all(node.entries().filter(|(key, _)| !built_in(key)).map(|(key, value)| {
             let Some(default) = own_fields.raw(key) else {
-                let known = face_keys.iter().chain(action_keys).copied().chain(own_fields.ids());
+                let known = keys().chain(own_fields.ids());
                 let hint = format!("{} (declare a field of your own in `[card_fields]`)", suggest(key, known));
                 return Err(Error::at(value.key_place(), format!("unknown key `{key}`"), hint));
             };
@@ -76,6 +129,6 @@ impl CardSpec {
                 }
             }
         }))?;
-        Ok(CardSpec { face, action })
+        Ok(CardSpec { face, action, passives })
     }
 }

@@ -8,7 +8,10 @@ use serde::{Deserialize, Deserializer};
 use crate::source::{Error, Node, Place, Problem, Result, deserialize_node};
 
 /// The tables that `like` merges entry by entry.
-pub const COLLECTIONS: [&str; 9] = ["moves", "next", "rolls", "statuses", "apply", "gain", "create", "count", "on"];
+pub const COLLECTIONS: [&str; 14] = [
+    "moves", "next", "rolls", "statuses", "apply", "gain", "create", "count", "on", "before", "set", "let", "use",
+    "lists",
+];
 const MAX_LIKE_CHAIN: usize = 32;
 
 /// A table of `T` by id. Entries are read one by one, so a battle pays only for what it uses.

@@ -1,30 +1,63 @@
-//! A battle as a designer writes it. The doc comments here are the schema's descriptions.
+//! A game as a designer writes it. The doc comments here are the schema's descriptions.
 
 mod action;
+mod amount;
 mod card;
+mod encounter;
 mod enemy;
 mod entries;
+mod passive;
+mod rules;
+mod selector;
 mod sheets;
 mod status;
+mod table;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-pub use action::{ActionSpec, AmountSpec, Exhaust, Pick, PileName, Recipient, Target, TransferSpec};
-pub use card::CardSpec;
+pub use action::{ActionSpec, ArrivalSpec, Recipient, RepriceSpec, Verb, Verdict};
+pub use amount::AmountSpec;
+pub use card::{CardSpec, FORMAT_1_CARD_KEYS};
+pub use encounter::{EncounterSpec, Position};
 pub use enemy::{EnemySpec, NextSpec};
 pub use entries::{Entries, resolve_like};
-pub use sheets::{unknown_card_columns, with_sheets};
-pub use status::{Event, ModifierSpec, StatusSpec};
+pub use passive::{Event, ModifySpec, Passives, Relation, Trigger};
+pub use rules::{BothDie, Deaths, RulesSpec, Shuffle, Unplayed};
+pub use selector::{Exhaust, Handling, Pick, SelectorSpec, Side, Spot, TargetSpec, TransferSpec};
+pub use sheets::{SheetsSpec, unknown_card_columns, with_sheets};
+pub use status::{ModifierSpec, StatusFace, StatusSpec};
+pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};
 
 use crate::expr::Formula;
-use crate::source::{Format, Placed, Scalar};
+use crate::source::{Errors, Format, Node, Placed, Result, Scalar};
 
 pub type Map<T> = IndexMap<String, Placed<T>>;
-type Lineup = Placed<Vec<Placed<String>>>;
+/// An id or a built-in word.
+pub type Word = Placed<String>;
 
-/// A card battle: a player with a deck, against enemies or against another deck.
+/// Reads the keys that `Part` has, and all the others as `Rest`.
+pub fn split<Part: DeserializeOwned, Rest: DeserializeOwned>(node: &Node) -> Result<(Part, Rest)> {
+    let ((part, keys), mut rest) = (node.read_part()?, node.clone());
+    for key in keys {
+        rest.remove(key);
+    }
+    Errors::both(Ok(part), rest.read())
+}
+
+/// The schema of an action that has the keys of `More` too.
+fn action_with<More: JsonSchema>(generator: &mut SchemaGenerator) -> schemars::Schema {
+    let (mut schema, more) = (ActionSpec::json_schema(generator), More::json_schema(generator).to_value());
+    if let Some(keys) = schema.get_mut("properties").and_then(|keys| keys.as_object_mut()) {
+        keys.extend(more["properties"].as_object().cloned().unwrap_or_default());
+    }
+    schema.insert("description".into(), more["description"].clone());
+    schema
+}
+
+/// A card game: players with decks, against enemies or against each other.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BattleSpec {
@@ -60,9 +93,30 @@ pub struct BattleSpec {
     #[serde(rename = "sheets")]
     #[schemars(with = "Option<sheets::SheetsSpec>")]
     _sheets: Option<serde::de::IgnoredAny>,
-    /// Decks that duel each other, by id.
+    /// Decks that duel each other or make up a party, by id.
     #[serde(default)]
     pub decks: Entries<DeckSpec>,
+    /// Resources and other numbers of your own, by id.
+    #[serde(default)]
+    pub numbers: Map<NumberSpec>,
+    /// Zones of your own, by id.
+    #[serde(default)]
+    pub zones: Map<ZoneSpec>,
+    /// What players can do besides playing a card, by id.
+    #[serde(default)]
+    pub abilities: Map<AbilitySpec>,
+    /// Selectors that `target` and `from` can name, by id.
+    #[serde(default)]
+    pub selectors: Map<SelectorSpec>,
+    /// Actions that `use` can name, by id.
+    #[serde(default)]
+    pub keywords: Map<Keyword>,
+    /// Events of your own, which `emit` fires.
+    #[serde(default)]
+    pub events: Vec<Word>,
+    /// Lists of steps, by id. `setup`, `round` and `turn` replace those of a battle.
+    #[serde(default)]
+    pub phases: Map<Vec<PhaseStep>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -71,52 +125,12 @@ enum Family {
     Battle,
 }
 
-/// How a turn goes, and when a fight ends.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RulesSpec {
-    /// Energy at the start of each turn: 3 by default.
-    pub energy: Option<AmountSpec>,
-    /// Cards drawn at the start of each turn: 5 by default.
-    pub draw: Option<AmountSpec>,
-    /// Drawing stops at this many cards in hand. There is no limit by default.
-    pub hand_limit: Option<Formula>,
-    /// Surviving this many turns of a fight without a win is a timeout: 100 by default.
-    pub turn_limit: Option<Formula>,
-    /// Against an enemy that thinks: what the player gains and the enemy loses, as a formula on the final state. By default a win is 1, and all else -1.
-    pub payoff: Option<Formula>,
-    /// What becomes of the hand at the end of a turn: `discard` by default.
-    #[serde(default)]
-    pub unplayed: Unplayed,
-    /// Whether the discards are shuffled into an empty draw pile: true by default.
-    pub reshuffle: Option<bool>,
-    /// `hash`, the default, keeps paired comparisons tight. `minstd` is a Fisher-Yates shuffle on that generator.
-    #[serde(default)]
-    pub shuffle: Shuffle,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
-#[serde(rename_all = "snake_case")]
-pub enum Unplayed {
-    #[default]
-    Discard,
-    Keep,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq)]
-#[serde(rename_all = "snake_case")]
-pub enum Shuffle {
-    #[default]
-    Hash,
-    Minstd,
-}
-
 /// What the player starts with.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlayerSpec {
-    /// HP at the start of the encounter.
-    pub hp: AmountSpec,
+    /// HP at the start of the encounter. A game with `rules.score` needs none.
+    pub hp: Option<AmountSpec>,
     /// Healing stops here. It is `hp` by default.
     pub max_hp: Option<AmountSpec>,
     /// Block at the start of each fight.
@@ -124,12 +138,18 @@ pub struct PlayerSpec {
     /// Copies of each card.
     #[serde(default)]
     pub deck: Map<Formula>,
-    /// Stacks of each status at the start of each fight. A relic is a status listed here.
+    /// Stacks of each status, or the value of a number, at the start of each fight. A relic is a status listed here.
     #[serde(default)]
     pub statuses: Map<AmountSpec>,
+    /// Copies of each card in other zones, as in `zones.belt.potion = 2`.
+    #[serde(default)]
+    pub zones: Map<Map<Formula>>,
+    /// Ids of `decks` that fight side by side in place of one player. One policy plays them all.
+    #[serde(default)]
+    pub party: Vec<Word>,
 }
 
-/// One side of a duel. What it leaves out is the player's.
+/// One side of a duel, or one of a party. What it leaves out is the player's.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeckSpec {
@@ -137,38 +157,14 @@ pub struct DeckSpec {
     #[serde(rename = "name")]
     _name: Option<String>,
     /// Copies of each card.
+    #[serde(default)]
     pub cards: Map<Formula>,
     /// HP, in place of the player's.
     pub hp: Option<AmountSpec>,
-    /// Stacks of statuses, besides the player's.
+    /// Stacks of statuses and values of numbers, besides the player's.
     #[serde(default)]
     pub statuses: Map<AmountSpec>,
-}
-
-/// What the player is up against.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct EncounterSpec {
-    /// The label shown to people.
-    #[serde(rename = "name")]
-    _name: Option<String>,
-    /// Values that replace the spec's `params`.
-    #[serde(default, rename = "params")]
-    _params: Map<Scalar>,
-    /// Enemy ids, from left to right. It may be left out if the spec has one enemy.
-    pub enemies: Option<Lineup>,
-    /// In place of `enemies`: a list of fights, each a list of enemy ids. HP carries over, and all else is reset.
-    #[schemars(length(min = 1, max = 1000))]
-    pub fights: Option<Placed<Vec<Lineup>>>,
-}
-
-impl EncounterSpec {
-    /// For the families of game that have none.
-    pub fn refuse_enemies(&self) -> crate::source::Result<()> {
-        let place =
-            self.enemies.as_ref().map(|enemies| &enemies.key).or(self.fights.as_ref().map(|fights| &fights.key));
-        place.map_or(Ok(()), |place| {
-            Err(crate::source::Error::at(place, "only a battle has enemies", "use `params` instead"))
-        })
-    }
+    /// Copies of each card in other zones, in place of the player's in that zone.
+    #[serde(default)]
+    pub zones: Map<Map<Formula>>,
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 
 use super::entries::COLLECTIONS;
-use super::{ActionSpec, EnemySpec, card::CardFace};
+use super::{ActionSpec, EnemySpec, FORMAT_1_CARD_KEYS, Passives, card::CardFace};
 use crate::sheet::{Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
 
@@ -48,17 +48,26 @@ pub fn with_sheets(mut spec: Node) -> Result<Node> {
     Ok(spec)
 }
 
-fn keys_of(section: &str, place: &Place) -> Result<Vec<&'static str>> {
+/// The heads that make a column a key.
+struct Heads<'a> {
+    always: Vec<&'a str>,
+    /// A column of remarks under one of these was skipped in format 1, and still is.
+    newer: Vec<&'a str>,
+}
+
+fn heads_of(section: &str, place: &Place) -> Result<Heads<'static>> {
     let blank = Node::new_table(Table::new(), place);
-    Ok(match section {
-        "cards" => [blank.read_part::<CardFace>()?.1, blank.read_part::<ActionSpec>()?.1].concat(),
-        _ => blank.read_part::<EnemySpec>()?.1.into(),
-    })
+    if section != "cards" {
+        return Ok(Heads { always: blank.read_part::<EnemySpec>()?.1.into(), newer: Vec::new() });
+    }
+    let all = [blank.read_part::<CardFace>()?.1, blank.read_part::<ActionSpec>()?.1, blank.read_part::<Passives>()?.1];
+    let (always, newer) = all.concat().into_iter().partition(|key| FORMAT_1_CARD_KEYS.contains(key));
+    Ok(Heads { always, newer })
 }
 
 /// The heads that a sheet of cards would be refused for.
 pub fn unknown_card_columns<'a>(sheet: &Sheet, table: &'a crate::sheet::Table) -> Result<Vec<&'a str>> {
-    let (known, ids) = (keys_of("cards", &sheet.place(&table.columns[0].head))?, table.position("id").unwrap_or(0));
+    let (known, ids) = (heads_of("cards", &sheet.place(&table.columns[0].head))?, table.position("id").unwrap_or(0));
     let others = table.columns.iter().enumerate().filter(|(index, _)| *index != ids).map(|(_, column)| column);
     Ok(others.filter(|column| path_of(sheet, column, &known).is_err()).map(|column| column.name.as_str()).collect())
 }
@@ -68,10 +77,13 @@ fn entries(spec: &Node, section: &str, keys: &Node) -> Result<Node> {
     let sheet = Sheet::read(&source, keys.key_place())?;
     let mut table = sheet.table(&source.columns)?;
     let own_fields = spec.get("card_fields").filter(|_| section == "cards");
-    let mut known: Vec<&str> = keys_of(section, &keys.place)?;
-    known.extend(own_fields.into_iter().flat_map(Node::keys));
+    let mut known = heads_of(section, &keys.place)?;
+    known.always.extend(own_fields.into_iter().flat_map(Node::keys));
 
     let ids = table.take_ids();
+    if spec.get("kind").and_then(Node::text) == Some("external") {
+        known.always = table.columns.iter().map(|column| column.name.as_str()).collect();
+    }
     sheet.distinct_labels(ids.cells.iter(), "rename one")?;
     let paths = Errors::all(table.columns.iter().map(|column| path_of(&sheet, column, &known)))?;
     let row = |(row, id): (usize, &Cell)| {
@@ -98,18 +110,19 @@ fn entries(spec: &Node, section: &str, keys: &Node) -> Result<Node> {
 }
 
 /// The keys that a column fills, or none if it only holds remarks.
-fn path_of(sheet: &Sheet, column: &Column, known: &[&str]) -> Result<Vec<String>> {
+fn path_of(sheet: &Sheet, column: &Column, known: &Heads) -> Result<Vec<String>> {
     let mut path =
         parse_key_path(&column.name, &sheet.place(&column.head)).unwrap_or_else(|_| vec![column.name.clone()]);
-    if let Some(key) = known.iter().find(|key| fold(key) == fold(&path[0]).replace(' ', "_")) {
-        path[0] = (*key).into();
-        return Ok(path);
-    }
-    let nearest = suggest(&path[0], known);
     let holds_values = column
         .cells
         .iter()
         .any(|cell| cell.flag().is_some() || sheet.number(cell).is_ok_and(|number| number.is_some()));
+    let newer = known.newer.iter().filter(|_| holds_values || column.is_renamed);
+    if let Some(key) = known.always.iter().chain(newer).find(|key| fold(key) == fold(&path[0]).replace(' ', "_")) {
+        path[0] = (*key).into();
+        return Ok(path);
+    }
+    let nearest = suggest(&path[0], &known.always);
     let is_slip = nearest.starts_with("did you mean") && !["note", "notes", "text"].contains(&fold(&path[0]).as_str());
     if !holds_values && !column.is_renamed && !is_slip {
         return Ok(Vec::new());

@@ -1,0 +1,213 @@
+//! Cards, and the abilities that they are used with.
+
+use std::sync::Arc;
+
+use super::super::formula::Context;
+use super::super::program::{Amount, Op, Pc, Subject};
+use super::super::rules::{
+    Ability, Aim, CardKind, DISCARD, ENERGY, GONE, HAND, Holder, Hook, NumberKind, Origin, PLAY, Role,
+};
+use super::super::spec::{AbilitySpec, CardSpec, Event, TargetSpec};
+use super::Compiler;
+use super::actions::{Body, Setting, Site};
+use super::reach::upgrade_of;
+use crate::game::hash_text;
+use crate::source::{Error, Place, Placed, Problem};
+
+const PRICING: Context = Context::SEEN.and(Context::CARD).and(Context::PRICING);
+
+impl Compiler<'_> {
+    /// By kind of card, the zone that takes it when it is played.
+    pub(super) fn takers(&mut self) -> Vec<Option<usize>> {
+        let mut takers = vec![None; self.names.cards.len()];
+        for (id, zone) in &self.names.spec.zones {
+            let Some(takes) = self.condition(&zone.takes, Context::FIGHT.and(Context::CARD)) else { continue };
+            let problem = || {
+                takes.error(
+                    "this has to depend on the card alone".into(),
+                    "read only what is printed, such as `card.type`",
+                )
+            };
+            let (Some(holds), zone) = (self.errors.keep(takes.by_kind().ok_or_else(problem)), self.zone(id, &zone.key))
+            else {
+                continue;
+            };
+            takers.iter_mut().zip(holds).for_each(|(taker, holds)| *taker = taker.or(holds.is_true().then_some(zone)));
+        }
+        takers
+    }
+
+    fn aim(&mut self, target: &Placed<TargetSpec>, setting: Setting) -> Aim {
+        let found = self.unit_selector(target, Site::new(setting, Context::SEEN.and(Context::CARD)));
+        self.traits.is_only_cards = false;
+        Aim::Selected { selector: found.selector.into(), is_optional: found.is_optional }
+    }
+
+    pub(super) fn card(&mut self, kind: usize, id: &Arc<str>, card: &CardSpec, enters: Option<usize>) -> CardKind {
+        let (CardSpec { face, action, .. }, source) = (card, self.names.source(id));
+        let cost = match &face.cost {
+            Some(cost) if cost.0.text().is_some_and(|text| text.trim().eq_ignore_ascii_case("x")) => None,
+            Some(cost) => Some(self.whole_at_least(cost, PRICING, 0)),
+            None => Some(Amount::Fixed(0)),
+        };
+        let condition = self.condition(&face.playable_if, PRICING);
+        let price = match (&cost, &condition) {
+            _ if self.traits.shuns_shortcuts => None,
+            _ if face.unplayable => Some(i64::MAX),
+            (Some(Amount::Fixed(cost)), None) => Some(*cost),
+            _ => None,
+        };
+        let own_aim = action
+            .target
+            .as_ref()
+            .filter(|target| self.is_chosen_selector(target))
+            .map(|target| self.aim(target, Setting::Card));
+        let site = Site::new(Setting::Card, Context::SEEN.and(Context::CARD).and(Context::X));
+        let (program, aims) = self.build(Body { source, has_own_aim: own_aim.is_some(), ..Body::default() }, |this| {
+            let cancelled = this.announce(Hook::before(Event::CardPlayed), Subject::Card);
+            this.fire(Hook::on(Event::CardPlayed), Subject::Card);
+            let comes_to_life = enters.is_some_and(|zone| this.zones[zone].hp.is_some());
+            this.ops.extend(enters.map(Op::Enter));
+            this.settle_if(comes_to_life);
+            let start = this.ops.len();
+            let fused = this.fusible(|this| this.action(action, site));
+            let exhausts = this.ops[start..].iter().any(|op| matches!(op, Op::MarkExhausted));
+            if comes_to_life {
+                this.settle_if(true);
+                let is_heard = this.fire(Hook::on(Event::Appeared), Subject::Arrival);
+                this.settle_if(is_heard);
+            }
+            this.fire(Hook::on(Event::CardResolved), Subject::Card);
+            cancelled.into_iter().for_each(|cancelled| this.land(cancelled));
+            this.ops.extend((exhausts || this.sends_cards_to_exhaust).then_some(Op::ExhaustIfDue));
+            this.emit(Op::Stow);
+            fused.filter(|_| enters.is_none())
+        });
+        let mut numbers = self.starting_numbers(&face.statuses, Context::FIGHT.and(Context::CARD));
+        if let Some(first) = face.statuses.values().next().filter(|_| self.zones.iter().all(|zone| zone.hp.is_none())) {
+            self.warn(&first.key, "a card's `statuses` do nothing, since no zone has `hp` to make a unit of it");
+        }
+        numbers.extend(
+            self.names.texts.get_index_of(&kind).map(|text| (self.names.first_text() + text, Amount::Fixed(1))),
+        );
+        let upgrade = upgrade_of(self.names, id, card);
+        if let Some(id) = upgrade.as_ref() {
+            self.errors.keep(self.names.spec.cards.index("card", id, &id.place));
+        }
+        CardKind {
+            id: id.clone(),
+            name: face.name.clone().unwrap_or_else(|| id.to_string()),
+            source,
+            identity: hash_text(id),
+            cost,
+            unplayable: face.unplayable,
+            condition,
+            price,
+            is_modifiable: false,
+            has_modifiable_price: false,
+            program,
+            aim: own_aim.unwrap_or(if aims { Aim::AnyFoe } else { Aim::Nothing }),
+            ethereal: face.ethereal,
+            retain: face.retain,
+            innate: face.innate,
+            enters,
+            after_play: if face.vanish { GONE } else { DISCARD },
+            is_upgradable: upgrade.is_some(),
+            upgrade: upgrade.and_then(|id| self.reach.cards.get_index_of(id.as_str())).map(|kind| kind as u16),
+            numbers,
+        }
+    }
+
+    /// Compiles a card's triggers and modifiers. Gives the number that marks a unit as having them, if one can.
+    pub(super) fn card_text(&mut self, kind: usize, id: &str, card: &CardSpec) -> Option<NumberKind> {
+        let number = self.names.texts.get_index_of(&kind).map(|text| self.names.first_text() + text);
+        let holder = Holder { number, card: Some((kind as u16, 0)), source: self.names.source(id) };
+        let heard = self.passives(&card.passives, holder, None);
+        number.map(|_| NumberKind {
+            heard,
+            ..NumberKind::new(id, card.face.name.as_ref(), Role::Text, &self.names.spec.player.key)
+        })
+    }
+
+    pub(super) fn put_away(&mut self) -> Pc {
+        self.ops.extend([Op::ExhaustIfDue, Op::Stow, Op::Return]);
+        self.here() - 3
+    }
+
+    fn resource(&mut self, id: &str, place: &Place) -> usize {
+        let found =
+            self.names.resource(id).ok_or_else(|| Problem::unknown("number", id, self.names.resource_ids()).at(place));
+        self.errors.keep(found).unwrap_or(ENERGY)
+    }
+
+    pub(super) fn ability(&mut self, index: usize, id: &str, spec: &AbilitySpec) -> Ability {
+        let place = self.names.spec.abilities.get(id).map_or(&self.names.spec.player.key, |ability| &ability.key);
+        let from = match &spec.from {
+            None if index == PLAY => Origin::Zone(HAND),
+            None => Origin::Nothing,
+            Some(word) if word.value == "units" && self.names.zone(word).is_err() => Origin::Units,
+            Some(word) => Origin::Zone(self.zone(word, &word.place)),
+        };
+        let fault = match (from, &spec.body) {
+            (_, Some(_)) if index == PLAY => {
+                Some(("`play` runs each card's own action", "give this ability another id"))
+            }
+            (Origin::Nothing | Origin::Units, None) => {
+                Some(("this ability does nothing", "add `do`, or `from` with a zone of cards"))
+            }
+            (Origin::Zone(zone), _) if self.zones[zone].seen_by == super::super::spec::Audience::Nobody => {
+                Some(("a player cannot choose among cards that nobody sees", "use `do` with a `top` selector"))
+            }
+            _ => None,
+        };
+        fault.into_iter().for_each(|(cause, hint)| self.errors.add(Error::at(place, cause, hint)));
+        let idle = if spec.body.is_some() {
+            [spec.to.as_ref(), spec.currency.as_ref()].into_iter().flatten().next().map(|it| &it.key)
+        } else {
+            spec.target.as_ref().map(|it| &it.key)
+        };
+        if let Some(key) = idle {
+            self.warn(key, "this key does nothing here: `to` and `currency` are for an ability without `do`, and `target` for one with it");
+        }
+        let context = if from == Origin::Nothing { Context::SEEN } else { Context::SEEN.and(Context::CARD) };
+        let source = self.names.source(id);
+        let body = spec.body.as_ref().map(|actions| {
+            let own_aim = spec.target.as_ref().map(|target| self.aim(target, Setting::Ability));
+            let (program, aims) = self.build(Body { source, ..Body::default() }, |this| {
+                this.actions(actions, Site::new(Setting::Ability, context));
+                None
+            });
+            (program, own_aim.unwrap_or(if aims { Aim::AnyFoe } else { Aim::Nothing }))
+        });
+        let per_turn =
+            spec.per_turn.as_ref().map(|limit| (self.reserve_number(), self.whole_at_least(limit, context, 0)));
+        self.traits.required_abilities |= u32::from(spec.required) << index;
+        let is_stacked = matches!(from, Origin::Zone(zone) if self.zones[zone].is_stacked);
+        Ability {
+            id: id.into(),
+            name: spec
+                .name
+                .clone()
+                .unwrap_or_else(|| format!("uses {id}{}", if matches!(from, Origin::Zone(_)) { " on" } else { "" })),
+            source,
+            from,
+            condition: self.condition(&spec.condition, context),
+            currency: spec.currency.as_ref().map_or(ENERGY, |id| self.resource(id, &id.place)),
+            pay: spec
+                .pay
+                .iter()
+                .map(|(id, amount)| (self.resource(id, &amount.key), self.whole(amount, context)))
+                .collect(),
+            to: spec.to.as_ref().map(|id| self.zone(id, &id.place)),
+            is_unconditional: spec.condition.is_none()
+                && spec.pay.is_empty()
+                && per_turn.is_none()
+                && body.is_none()
+                && !is_stacked,
+            has_one_aim: !self.traits.shuns_shortcuts
+                && matches!(&body, Some((_, Aim::Selected { selector, .. })) if selector.is_impersonal()),
+            per_turn,
+            body,
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Statuses, and the triggers and modifiers that they and cards have.
+
+use std::sync::Arc;
+
+use super::super::formula::Context;
+use super::super::program::{Amount, Op, Ratio};
+use super::super::rules::{
+    Aura, Boost, CARD_MODIFIERS, CardModifier, HAND, Heard, Holder, Hook, Linear, MAX_AMOUNT, Modifier, NumberKind,
+    Role, Trigger,
+};
+use super::super::spec::{self, Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
+use super::super::state::bit;
+use super::Compiler;
+use super::actions::{Body, Setting, Site};
+use super::reach::Reach;
+use crate::source::{Error, Place, Placed, Problem};
+
+/// Every hook that a trigger or a decay of the game waits for.
+pub fn listened_for(reach: &Reach, names: &super::Names) -> Heard {
+    let named = reach.passives(names).flat_map(|passives| {
+        let hooks = passives.on.keys().map(|id| (id, false)).chain(passives.before.keys().map(|id| (id, true)));
+        hooks.filter_map(|(id, is_before)| Some(Hook::new(names.event(id).ok()?, is_before)))
+    });
+    let statuses = reach.statuses.values().flat_map(|status| [status.face.decay, status.face.ends]);
+    let decays = statuses.chain(names.spec.numbers.values().map(|number| number.ends)).flatten().map(Hook::on);
+    named.chain(decays).fold(0, |heard, hook| heard | hook.bit())
+}
+
+impl NumberKind {
+    pub(super) fn new(id: &str, name: Option<&String>, role: Role, place: &Place) -> NumberKind {
+        let (id, name, range) = (Arc::from(id), name.map_or(id, String::as_str).into(), -MAX_AMOUNT..=MAX_AMOUNT);
+        NumberKind { id, name, role, debuff: false, grace: None, range, is_kept: false, heard: 0, place: place.clone() }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn decays_at(&mut self, event: Option<Event>, number: usize, is_whole: bool) {
+        if let Some(hook) = event.map(Hook::on) {
+            self.hooks[hook.index()].decays.push((number, is_whole));
+            self.always_heard |= hook.bit();
+        }
+    }
+
+    pub(super) fn status(&mut self, number: usize, id: &str, status: &Placed<StatusSpec>) -> NumberKind {
+        let (face, waits) = (&status.face, status.passives.on.contains_key("hp_threshold"));
+        if face.threshold.is_some() != waits || face.decay == Some(Event::HpThreshold) && !waits {
+            self.errors.add(Error::at(
+                &status.key,
+                "`threshold` and `on.hp_threshold` go together",
+                "give this status both",
+            ));
+        }
+        if self.names.spec.numbers.contains_key(id) {
+            self.errors.add(Error::at(&status.key, format!("`{id}` is one of `numbers` too"), "rename one"));
+        }
+        let grace = face.grace.as_ref().filter(|grace| grace.value);
+        if let Some(grace) = grace.filter(|_| face.decay.is_none()) {
+            self.warn(&grace.key, "`grace` does nothing without `decay`");
+        }
+        // A threshold's decay is for the status whose line was crossed, so it is part of that trigger.
+        self.decays_at(face.decay.filter(|event| *event != Event::HpThreshold), number, false);
+        self.decays_at(face.ends, number, true);
+        let holder = Holder { number: Some(number), card: None, source: self.names.source(id) };
+        NumberKind {
+            debuff: face.debuff,
+            grace: grace.map(|_| self.reserve_number()),
+            // A debuff can be used up, but never owed.
+            range: if face.debuff { 0 } else { -MAX_AMOUNT }..=MAX_AMOUNT,
+            heard: self.passives(&status.passives, holder, Some(face)),
+            ..NumberKind::new(id, face.name.as_ref(), Role::Status, &status.key)
+        }
+    }
+
+    /// Gives what a unit that holds them listens for. A card in `holder` has yet to be given its zones.
+    pub(super) fn passives(&mut self, passives: &Passives, holder: Holder, status: Option<&StatusFace>) -> Heard {
+        let mut heard = 0;
+        for (triggers, is_before) in [(&passives.before, true), (&passives.on, false)] {
+            for (id, trigger) in triggers {
+                let Some(event) = self.errors.keep(self.names.event(id).map_err(|problem| problem.at(&trigger.key)))
+                else {
+                    continue;
+                };
+                if is_before && Event::ALL.get(event).is_some_and(|event| !event.has_before()) {
+                    self.errors.add(Error::at(
+                        &trigger.key,
+                        format!("nothing can come before `{id}`"),
+                        format!("write `on.{id}`"),
+                    ));
+                }
+                let hook = Hook::new(event, is_before);
+                self.trigger(hook, trigger, holder, status);
+                heard |= hook.bit();
+            }
+        }
+        let holder = self.listening_in(holder, None);
+        passives.modify.iter().fold(heard, |heard, modify| heard | self.modify(modify, holder))
+    }
+
+    /// A card listens as a unit in the zones of units, and as itself in the others.
+    fn listening_in(&mut self, holder: Holder, written: Option<&[spec::Word]>) -> Holder {
+        let Some((kind, _)) = holder.card else { return holder };
+        let zones =
+            |test: &dyn Fn(usize) -> bool| (0..self.zones.len()).filter(|zone| test(*zone)).map(bit).sum::<u32>();
+        let of_units = zones(&|zone| self.zones[zone].hp.is_some());
+        let listens = |zone| {
+            self.names
+                .zone_ids()
+                .nth(zone)
+                .and_then(|id| self.names.spec.zones.get(id))
+                .is_some_and(|zone| zone.listens)
+        };
+        let usual = Some(zones(&listens) | of_units).filter(|zones| *zones != 0).unwrap_or(bit(HAND));
+        let zones = written.map_or(usual, |ids| ids.iter().fold(0, |zones, id| zones | bit(self.zone(id, &id.place))));
+        Holder {
+            number: holder.number.filter(|_| zones & of_units != 0),
+            card: Some((kind, zones & !of_units)),
+            ..holder
+        }
+    }
+
+    fn trigger(&mut self, hook: Hook, trigger: &Placed<spec::Trigger>, holder: Holder, status: Option<&StatusFace>) {
+        let (scope, has_card) = (&trigger.scope, Event::ALL.get(hook.event()).is_some_and(|event| event.has_card()));
+        if let Some(zones) = scope.while_in.as_ref().filter(|_| holder.card.is_none()) {
+            self.refuse_unless(false, &zones.key, "only a card is in a zone");
+        }
+        let is_about_itself = has_card
+            && holder.card.is_some()
+            && scope.whose.is_none()
+            && scope.by.is_none()
+            && scope.while_in.is_none();
+        let holder = match is_about_itself {
+            true => Holder { number: None, ..holder },
+            false => self.listening_in(holder, scope.while_in.as_ref().map(|zones| &zones[..])),
+        };
+        let context = Context::SEEN.and(Context::STACKS).and(Context::EVENT);
+        let site = Site::new(
+            Setting::Trigger(hook),
+            if has_card || holder.card.is_some() { context.and(Context::CARD) } else { context },
+        );
+        let status = status.zip(holder.number);
+        let at_threshold = status.filter(|_| hook == Hook::on(Event::HpThreshold));
+        if hook == Hook::on(Event::HpThreshold) && status.is_none() {
+            self.errors.add(Error::at(
+                &trigger.key,
+                "only a status has a `threshold`",
+                "use `on.hp_lost` with an `if`",
+            ));
+        }
+        let body = Body { source: holder.source, own_status: status.map(|(_, number)| number), ..Body::default() };
+        let start = self.ops.len();
+        let (program, _) = self.build(body, |this| {
+            this.guarded(&trigger.action, site, |this| _ = this.emit(Op::Triggered));
+            this.ops.extend(
+                at_threshold
+                    .filter(|(face, _)| face.decay == Some(Event::HpThreshold))
+                    .map(|(_, number)| Op::Decay(number)),
+            );
+            None
+        });
+        let is_replay = hook == Hook::on(Event::CardResolved);
+        self.triggers_need_ops |= self.ops[start..].iter().any(|op| op.may_ask(is_replay));
+        let threshold = at_threshold
+            .and_then(|(face, _)| face.threshold.as_ref())
+            .map(|line| self.whole(line, Context::SEEN.and(Context::STACKS)));
+        let hooks = &mut self.hooks[hook.index()];
+        hooks.is_wide |= scope.whose.is_some() || scope.by.is_some();
+        hooks.zones |= holder.card.map_or(0, |(_, zones)| zones);
+        hooks.awaits_own_card |= is_about_itself;
+        self.always_heard |= if hooks.zones != 0 || is_about_itself { hook.bit() } else { 0 };
+        self.traits.passives_see_cards |=
+            program.sees_cards || holder.card.is_some() || hook.event() == Event::CardDrawn as usize;
+        hooks.triggers.push(Trigger { holder, whose: scope.whose, by: scope.by, is_about_itself, threshold, program });
+    }
+
+    fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) -> Heard {
+        let context = Context::FIGHT.and(Context::STACKS).and(Context::CARD).and(Context::PRICING);
+        let (mut add_cost, mut add_x, mut is_for_units) = (None, None, false);
+        for (id, formula) in &modify.add {
+            let add = self.whole(formula, context);
+            match (self.names.boosted.get_index_of(id), id.as_str()) {
+                (Some(boost), _) => {
+                    let of = modify
+                        .of
+                        .as_ref()
+                        .map(|of| self.unit_selector(of, Site::new(Setting::Phase, context)).selector);
+                    let condition = self.condition(&modify.condition, context);
+                    self.boosts[boost].auras.push(Aura { holder, of, condition, add });
+                    is_for_units = true;
+                }
+                (None, "cost") => add_cost = Some(add),
+                (None, "x") => add_x = Some(add),
+                _ => {
+                    let known = ["cost", "x", "max_hp"].into_iter().chain(self.names.resource_ids().skip(1));
+                    self.errors.add(Problem::unknown("number", id, known).at(&formula.key));
+                }
+            }
+        }
+        self.refuse_unless(
+            modify.side != Some(Side::Target),
+            &modify.place,
+            "a modifier has no target to be its `side`",
+        );
+        let has_flags = modify.playable.is_some() || modify.exhaust || modify.retain || modify.ethereal;
+        if let Some(of) = modify.of.as_ref().filter(|_| !is_for_units) {
+            let hint = "pick cards with `if` and `side`, as in `if = \"card.type == 'skill'\"`";
+            self.errors.add(Error::at(&of.key, "`of` picks units, and this adds to no number of theirs", hint));
+        }
+        if add_cost.is_none() && add_x.is_none() && modify.cost.is_none() && !has_flags {
+            if modify.add.is_empty() {
+                self.warn(&modify.place, "this modifier changes nothing");
+            }
+            return 0;
+        }
+        let (mut kinds, mut conditions) = (vec![true; self.names.cards.len()], Vec::new());
+        for part in self.condition(&modify.condition, context).iter().flat_map(|condition| condition.conjuncts()) {
+            match part.by_kind().filter(|_| !self.traits.shuns_shortcuts) {
+                Some(holds) => kinds.iter_mut().zip(holds).for_each(|(fits, holds)| *fits &= holds.is_true()),
+                None => conditions.push(part),
+            }
+        }
+        let modifier = CardModifier {
+            holder,
+            side: modify.side.unwrap_or(Side::Own),
+            kinds,
+            conditions,
+            cost: modify.cost.as_ref().map(|cost| self.whole_at_least(cost, context, 0)),
+            add_cost,
+            add_x,
+            playable: modify.playable,
+            exhaust: modify.exhaust,
+            retain: modify.retain,
+            ethereal: modify.ethereal,
+        };
+        self.card_modifiers.push(modifier);
+        self.traits.sorts_hand |= modify.retain || modify.ethereal;
+        self.leaves_hand_in_turn |= modify.ethereal;
+        self.always_heard |= if holder.card.is_some_and(|(_, zones)| zones != 0) { CARD_MODIFIERS } else { 0 };
+        CARD_MODIFIERS
+    }
+
+    pub(super) fn empty_boosts(&self) -> Vec<Boost> {
+        let boost = |(index, id): (usize, &String)| Boost {
+            bonus: self.names.first_bonus() + index,
+            is_max_hp: !self.names.spec.numbers.contains_key(id),
+            auras: Vec::new(),
+        };
+        self.names.boosted.iter().enumerate().map(boost).collect()
+    }
+
+    pub(super) fn modifiers(&mut self, pick: impl Fn(&StatusFace) -> &Option<ModifierSpec>) -> Vec<Modifier> {
+        let (context, first) = (Context::FIGHT.and(Context::STACKS), self.names.first_status());
+        let written = (first..)
+            .zip(self.reach.statuses.values())
+            .filter_map(|(number, status)| Some((number, pick(&status.face).as_ref()?)));
+        let compile = |(status, modifier): (usize, &ModifierSpec)| {
+            let condition = self.condition(&modifier.condition, context);
+            let add = modifier.add.as_ref().map(|add| self.whole(add, context));
+            let times = modifier.times.as_ref().map(|times| self.ratio(times, context, None));
+            let linear = linear(&add, &times).filter(|_| condition.is_none() && !self.traits.shuns_shortcuts);
+            Modifier { status, condition, add, times, linear }
+        };
+        written.map(compile).collect()
+    }
+}
+
+fn linear(add: &Option<Amount>, times: &Option<Ratio>) -> Option<Linear> {
+    let per_stack = match add {
+        None => 0,
+        Some(Amount::Computed(code)) => code.per_stack()?,
+        Some(_) => return None,
+    };
+    let (numerator, denominator) = match *times {
+        None => (1, 1),
+        Some(Ratio::Fixed(top, bottom)) => (top, bottom),
+        Some(_) => return None,
+    };
+    let is_small = numerator >= 0 && [per_stack, numerator, denominator].iter().all(|part| part.unsigned_abs() <= 1000);
+    is_small.then_some(Linear { per_stack, numerator, denominator })
+}

@@ -1,0 +1,169 @@
+//! The program of a whole fight, from its phases.
+
+use super::super::formula::Context;
+use super::super::program::{Actors, Op, Pc, Subject};
+use super::super::rules::{Hook, Phases};
+use super::super::spec::{Event, PhaseStep};
+use super::super::state::bit;
+use super::Compiler;
+use super::actions::{Body, Setting, Site};
+use crate::source::{Error, Place, Problem};
+
+/// The phases of a battle.
+const SETUP: [&str; 1] = ["fight_start"];
+const ROUND: [&str; 4] = ["intents", "round_start", "turns", "round_end"];
+const TURN: [&str; 6] = ["refill", "draw", "turn_start", "decide", "turn_end", "discard"];
+
+/// Places in the fight's program that are noted as it is written.
+#[derive(Default)]
+pub struct Landmarks {
+    is_in_turn: bool,
+    seat_turn: Option<Pc>,
+    first_decision: Option<Pc>,
+    after_turns: Option<Pc>,
+    /// The designer's phases that some step names.
+    used: Vec<usize>,
+}
+
+fn site() -> Site {
+    Site::new(Setting::Phase, Context::SEEN)
+}
+
+impl Compiler<'_> {
+    pub(super) fn phases(&mut self) -> Phases {
+        let (fight, _) = self.build(Body::default(), |this| {
+            this.phase("setup", &SETUP);
+            let top = this.emit(Op::NewRound);
+            this.phase("round", &ROUND);
+            this.emit(Op::NextRound(top));
+            None
+        });
+        let Landmarks { seat_turn, first_decision, after_turns, used, .. } = std::mem::take(&mut self.landmarks);
+        for (index, steps) in self.names.spec.phases.values().enumerate().filter(|(index, _)| !used.contains(index)) {
+            let advice = format!(
+                "the phase `{}` does nothing, since no step of `setup`, `round` or `turn` leads to it",
+                self.names.spec.phases.keys()[index]
+            );
+            self.warn(&steps.key, &advice);
+        }
+        let (enemy_turn, put_away) = (self.enemy_turn(), self.put_away());
+        Phases { fight, seat_turn: seat_turn.unwrap_or(0), put_away, enemy_turn, first_decision, after_turns }
+    }
+
+    fn phase(&mut self, id: &str, usual: &[&str]) {
+        let Some((index, _, steps)) = self.names.spec.phases.get_full(id) else {
+            return usual.iter().for_each(|step| self.built_in_step(step, &self.names.spec.player.key));
+        };
+        self.landmarks.used.push(index);
+        if !self.may_expand(&steps.key, "phases") {
+            return;
+        }
+        self.body.expansion_depth += 1;
+        for step in steps.iter() {
+            match step {
+                PhaseStep::Named(id) if self.names.spec.phases.contains_key(id.as_str()) => self.phase(id, &[]),
+                PhaseStep::Named(id) => self.built_in_step(id, &id.place),
+                PhaseStep::Action(action) => {
+                    self.emit(Op::Face);
+                    self.action(action, site());
+                    self.settle_if(true);
+                }
+            }
+        }
+        self.body.expansion_depth -= 1;
+    }
+
+    pub(super) fn settle_if(&mut self, is_needed: bool) {
+        self.ops.extend((is_needed && self.traits.settles).then_some(Op::Settle));
+    }
+
+    fn built_in_step(&mut self, step: &str, place: &Place) {
+        let own = || self.names.spec.phases.keys().map(String::as_str);
+        if !SETUP.iter().chain(&ROUND).chain(&TURN).any(|known| *known == step) {
+            return self.errors.add(
+                Problem::unknown("step", step, SETUP.into_iter().chain(ROUND).chain(TURN).chain(own())).at(place),
+            );
+        }
+        if TURN.contains(&step) != self.landmarks.is_in_turn {
+            let hint = if self.landmarks.is_in_turn { "move it to `round` or `setup`" } else { "move it to `turn`" };
+            return self.errors.add(Error::at(place, format!("the step `{step}` does not belong in this phase"), hint));
+        }
+        let is_versus = self.is_versus;
+        let mut emit = |op: Op, can_unsettle: bool| {
+            self.emit(op);
+            can_unsettle
+        };
+        let can_unsettle = match step {
+            "intents" if is_versus => false,
+            "intents" => emit(Op::Intents, false),
+            "refill" => emit(Op::Refill, false),
+            "draw" => emit(Op::DrawHand, true),
+            "discard" => emit(Op::ClearHand, true),
+            "fight_start" => {
+                self.fire(Hook::on(Event::FightStart), Subject::Everyone) || !self.names.boosted.is_empty()
+            }
+            "round_start" => self.fire(Hook::on(Event::RoundStart), Subject::Everyone),
+            "round_end" => self.fire(Hook::on(Event::RoundEnd), Subject::Everyone),
+            "turn_start" => self.fire(Hook::on(Event::TurnStart), Subject::Actor),
+            "turn_end" => self.fire(Hook::on(Event::TurnEnd), Subject::Actor),
+            "decide" => {
+                self.decide(bit(self.names.ability_ids().count()).wrapping_sub(1), site());
+                false
+            }
+            _ => {
+                self.turns();
+                false
+            }
+        };
+        self.settle_if(can_unsettle);
+    }
+
+    pub(super) fn decide(&mut self, offered: u32, site: Site) {
+        if self.landmarks.is_in_turn && !site.is_nested {
+            self.landmarks.first_decision.get_or_insert(self.ops.len() as Pc);
+        }
+        self.settle_if(true);
+        self.await_asks(site);
+        self.emit(Op::Decide(offered));
+    }
+
+    fn turns(&mut self) {
+        // A lone player's turn is written out in the round, which spares a call.
+        if self.names.seats == 1 && self.initiative.is_none() {
+            self.seat_turn();
+            self.emit(Op::Turns(Actors::Enemies));
+            return;
+        }
+        if self.landmarks.seat_turn.is_none() {
+            self.landmarks.seat_turn = Some(self.aside(Self::seat_turn));
+        }
+        self.emit(Op::Turns(if self.initiative.is_some() { Actors::ByInitiative } else { Actors::Seats }));
+        self.landmarks.after_turns.get_or_insert(self.ops.len() as Pc);
+        self.ops.extend((self.initiative.is_none() && !self.is_versus).then_some(Op::Turns(Actors::Enemies)));
+    }
+
+    fn seat_turn(&mut self) {
+        self.landmarks.is_in_turn = true;
+        self.emit(Op::BeginTurn);
+        let skipped = self.announce(Hook::before(Event::TurnStart), Subject::Actor);
+        self.phase("turn", &TURN);
+        skipped.into_iter().for_each(|skipped| self.land(skipped));
+        self.ops.extend(self.reprices.then_some(Op::EndTurn));
+        self.landmarks.is_in_turn = false;
+    }
+
+    fn enemy_turn(&mut self) -> Option<Pc> {
+        let start = self.here();
+        let skipped = self.announce(Hook::before(Event::TurnStart), Subject::Actor);
+        self.ops.extend((self.initiative.is_some() || !self.renewed.is_empty()).then_some(Op::Refill));
+        let is_heard = self.fire(Hook::on(Event::TurnStart), Subject::Actor);
+        self.settle_if(is_heard);
+        self.emit(Op::Act);
+        self.settle_if(true);
+        let is_heard = self.fire(Hook::on(Event::TurnEnd), Subject::Actor);
+        skipped.into_iter().for_each(|skipped| self.land(skipped));
+        self.settle_if(is_heard || skipped.is_some());
+        self.emit(Op::Return);
+        (self.here() > start + 2).then_some(start)
+    }
+}

@@ -1,0 +1,165 @@
+//! What a formula can read off the table.
+
+use std::sync::Arc;
+
+use crate::expr::Value;
+use crate::game::Outcome;
+
+/// The dimensions of a game: foes, one's own side, and then the zones.
+pub const ENEMIES: usize = 0;
+pub const ALLIES: usize = 1;
+pub const FIRST_ZONE: usize = 2;
+
+/// A whole number, a boolean as 0 or 1, or the index of a label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gauge {
+    Turn,
+    Turns,
+    OwnTurns,
+    Fight,
+    GoesFirst,
+    IsOwnTurn,
+    Incoming,
+    Played,
+    PlayedThisTurn,
+    Dealt,
+    HpLost,
+    Score,
+    Place,
+    Winners,
+    Ended(Outcome),
+    Strength,
+    Local(u16),
+    Die(u8),
+    Event(EventStat),
+    PlayDamage,
+    PlayBlock,
+    PlayCost,
+    Verb,
+    Choice,
+    Option,
+    Asker,
+    Size(usize),
+    /// Of a kind of card: in a zone, or in all of the player's own.
+    Copies(u16, Option<u8>),
+    Unit(Who, Stat),
+    Card(Which, CardStat),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Who {
+    Player,
+    Me,
+    Target,
+    FirstEnemy,
+    /// The unit that an event is about.
+    Subject,
+    /// The one that a reduction has come to.
+    Item,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stat {
+    Hp,
+    MaxHp,
+    Block,
+    Slot,
+    Incoming,
+    IsCard,
+    IsAlly,
+    Kind,
+    Move,
+    /// By where a unit keeps it.
+    Number(usize),
+    /// A number, and the bonus that modifiers give it.
+    Boosted(u16, u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Which {
+    /// The frame's card.
+    Bound,
+    Item,
+    Of(Who),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CardStat {
+    Kind,
+    Slot,
+    CostNow,
+    Upgradable,
+    /// By where a card keeps it.
+    Number(usize),
+    Left,
+    Owned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum EventStat {
+    Amount,
+    HpLost,
+    Own,
+    IsAttack,
+    IsDirect,
+    IsAutomatic,
+    IsRepeated,
+    Number,
+    Source,
+    From,
+    To,
+}
+
+impl Gauge {
+    /// Whether it differs from one card on offer to the next, whatever their kinds.
+    pub fn tells_copies_apart(self) -> bool {
+        matches!(self, Gauge::Card(Which::Bound, stat) if stat != CardStat::Kind && stat != CardStat::Upgradable)
+    }
+
+    /// Whether it can differ between the choices on offer.
+    pub fn varies_by_choice(self) -> bool {
+        use Gauge::{Card, Option, PlayBlock, PlayCost, PlayDamage, Unit, Verb};
+        let is_about_the_user = matches!(self, Unit(Who::Me, _) | Card(Which::Of(Who::Me), _));
+        is_about_the_user
+            || self.is_about_target()
+            || matches!(self, Card(Which::Bound, _) | PlayDamage | PlayBlock | PlayCost | Verb | Option)
+    }
+
+    pub fn is_about_target(self) -> bool {
+        matches!(self, Gauge::Unit(Who::Target, _) | Gauge::Card(Which::Of(Who::Target), _))
+    }
+}
+
+/// What a name stands for.
+#[derive(Clone, Debug)]
+pub enum Var {
+    Constant(Value),
+    Whole(Gauge),
+    Boolean(Gauge),
+    /// The value at a gauge's index. An index past the end gives the last.
+    Lookup(Gauge, Arc<[Value]>, Option<Vocabulary>),
+    Payoff,
+}
+
+/// The texts that a name can have, against which a misspelling is caught.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Vocabulary {
+    Cards,
+    Units,
+    Moves,
+    Numbers,
+    Sources,
+    Options,
+    /// Those of its own table.
+    Listed,
+}
+
+impl Var {
+    pub fn gauge(&self) -> Option<Gauge> {
+        match self {
+            Var::Constant(_) => None,
+            Var::Whole(gauge) | Var::Boolean(gauge) | Var::Lookup(gauge, ..) => Some(*gauge),
+            Var::Payoff => Some(Gauge::Ended(Outcome::Won)),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What is counted over many games: draws and plays, and on request where damage, block and numbers came from.
+
+use std::sync::Arc;
+
+use super::log::{Sight, Watcher};
+use super::rules::{ENERGY, Role};
+use super::spec::Event;
+use super::state::bit;
+use super::view::View;
+use super::{Battle, rules::Hook};
+use crate::game::{hash, hash_text};
+
+/// What a count is about. Each is the measured player's, or their side's.
+#[derive(Clone, Debug)]
+pub enum Counted {
+    Drawn(Arc<str>),
+    Played(Arc<str>),
+    /// A rule of a policy: the policy's id, and the rule's index.
+    Fired(Arc<str>, usize),
+    /// By source: HP that foes lost, HP that the side lost, block that it gained and HP that it regained.
+    Dealt(Arc<str>),
+    Taken(Arc<str>),
+    Block(Arc<str>),
+    Healed(Arc<str>),
+    /// What a source added to a number or a status, whoever got it.
+    Gained(Arc<str>, Arc<str>),
+    /// Rounds in which the side, or any foe, had a status.
+    Uptime(Arc<str>),
+    FoeUptime(Arc<str>),
+    Events(Arc<str>),
+}
+
+impl Counted {
+    /// It means the same in every game and on every machine.
+    pub fn key(&self) -> u64 {
+        let (tag, id, detail) = match self {
+            Counted::Drawn(id) => (0, id, 0),
+            Counted::Played(id) => (1, id, 0),
+            Counted::Fired(id, rule) => (2, id, *rule as u64),
+            Counted::Dealt(id) => (3, id, 0),
+            Counted::Taken(id) => (4, id, 0),
+            Counted::Block(id) => (5, id, 0),
+            Counted::Healed(id) => (6, id, 0),
+            Counted::Gained(id, number) => (7, id, hash_text(number)),
+            Counted::Uptime(id) => (8, id, 0),
+            Counted::FoeUptime(id) => (9, id, 0),
+            Counted::Events(id) => (10, id, 0),
+        };
+        hash(hash(hash_text(id), tag), detail)
+    }
+}
+
+const BY_SOURCE: [fn(Arc<str>) -> Counted; 4] = [Counted::Dealt, Counted::Taken, Counted::Block, Counted::Healed];
+
+impl Battle {
+    /// What a `Counter` counts, in its order.
+    pub fn counted_cards(&self) -> impl Iterator<Item = Counted> {
+        self.cards.iter().flat_map(|card| [Counted::Drawn(card.id.clone()), Counted::Played(card.id.clone())])
+    }
+
+    /// What a `Ledger` counts, in its order.
+    pub fn counted_sources(&self) -> impl Iterator<Item = Counted> {
+        let (names, sources) = (&self.names, &self.names.sources);
+        let by_source = sources.iter().flat_map(|id| BY_SOURCE.map(|counted| counted(id.clone())));
+        let gains = self.gains.iter().map(|&(source, number)| {
+            Counted::Gained(sources[usize::from(source)].clone(), self.numbers[number].id.clone())
+        });
+        let uptimes =
+            names.statuses.iter().flat_map(|id| [Counted::Uptime(id.clone()), Counted::FoeUptime(id.clone())]);
+        by_source.chain(gains).chain(uptimes).chain(names.event_ids().map(|id| Counted::Events(id.into())))
+    }
+}
+
+/// Counts a player's draws and plays of each kind of card.
+pub struct Counter<'a> {
+    pub counts: &'a mut [u64],
+    pub player: usize,
+}
+
+impl Watcher for Counter<'_> {
+    #[inline(always)]
+    fn see(&mut self, view: View, sight: Sight) {
+        let (seat, index) = match sight {
+            Sight::Drew { seat, card } => (seat, 2 * usize::from(card.kind)),
+            Sight::Played { seat, card, .. } => (seat, 2 * usize::from(card.kind) + 1),
+            Sight::Used { ability, unit, card, .. } if view.battle.abilities[ability].body.is_none() => {
+                (unit, 2 * usize::from(card.kind) + 1)
+            }
+            _ => return,
+        };
+        if let Some(count) = self.counts.get_mut(index) {
+            *count += u64::from(view.battle.player_of(seat) == self.player);
+        }
+    }
+}
+
+/// It needs a game that shuns shortcuts, and so fires every event.
+pub struct Ledger<'a> {
+    cards: Counter<'a>,
+    counts: &'a mut [u64],
+    /// For each uptime, the last round that it counted.
+    counted_rounds: Vec<i64>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(cards: Counter<'a>, counts: &'a mut [u64]) -> Ledger<'a> {
+        Ledger { cards, counts, counted_rounds: Vec::new() }
+    }
+
+    fn add(&mut self, index: usize, amount: i64) {
+        self.counts[index] = self.counts[index].saturating_add(amount.max(0) as u64);
+    }
+
+    fn count_uptimes(&mut self, view: View, side: u32, first: usize) {
+        let (now, statuses) =
+            (&view.state.now, view.battle.numbers.iter().enumerate().filter(|(_, kind)| kind.role == Role::Status));
+        self.counted_rounds.resize(2 * view.battle.names.statuses.len(), 0);
+        for (index, (number, _)) in statuses.enumerate().filter(|_| now.turn > 0) {
+            for (at, units) in [(2 * index, side), (2 * index + 1, !side)] {
+                if view.state.holders[number] & now.living & units != 0
+                    && std::mem::replace(&mut self.counted_rounds[at], now.turns) != now.turns
+                {
+                    self.add(first + at, 1);
+                }
+            }
+        }
+    }
+}
+
+impl Watcher for Ledger<'_> {
+    fn see(&mut self, view: View, sight: Sight) {
+        self.cards.see(view, sight);
+        let (battle, side) = (view.battle, view.state.now.members[view.team_of_player(self.cards.player)]);
+        let first_gain = BY_SOURCE.len() * battle.names.sources.len();
+        let first_uptime = first_gain + battle.gains.len();
+        let first_event = first_uptime + 2 * battle.names.statuses.len();
+        let by_source = |source: u16, nth: usize| BY_SOURCE.len() * usize::from(source) + nth;
+        let gain =
+            |source: u16, number: usize| battle.gains.get_index_of(&(source, number)).map(|index| first_gain + index);
+        let is_own = |unit: usize| side & bit(unit) != 0;
+        // In a duel both sides have the same cards, and only the measured one's count.
+        let is_measured = |unit: usize| !battle.is_versus() || is_own(unit);
+        let counted = match sight {
+            Sight::Hurt { unit, lost, source, .. } => Some((by_source(source, usize::from(is_own(unit))), lost)),
+            Sight::Blocked { unit, amount, source } if is_own(unit) => Some((by_source(source, 2), amount)),
+            Sight::Healed { unit, amount, source } if is_own(unit) => Some((by_source(source, 3), amount)),
+            Sight::Changed { number, change, source, by, .. } if is_measured(by) => {
+                gain(source, number).zip(Some(change))
+            }
+            Sight::Energy { unit, amount, source } if is_measured(unit) => gain(source, ENERGY).zip(Some(amount)),
+            Sight::Event(hook) if !hook.is_before() => Some((first_event + hook.event(), 1)),
+            _ => None,
+        };
+        counted.into_iter().for_each(|(index, amount)| self.add(index, amount));
+        if matches!(sight, Sight::Changed { .. } | Sight::Appeared(_))
+            || matches!(sight, Sight::Event(hook) if hook == Hook::on(Event::RoundStart) || hook == Hook::on(Event::TurnStart))
+        {
+            self.count_uptimes(view, side, first_uptime);
+        }
+    }
+}

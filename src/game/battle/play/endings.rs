@@ -1,0 +1,165 @@
+//! What is settled once an action is over, and how fights end.
+
+use super::super::log::{Sight, Watcher};
+use super::super::rules::{ENEMY_TEAM, Hook, RESOLVING};
+use super::super::spec::{BothDie, Event, Verdict};
+use super::super::state::{Ending, Frame, Task, Work, bit, each_bit};
+use super::{Flow, Play};
+use crate::game::Chance;
+
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    /// Modifiers are counted, the dying die one at a time, and then comes what was put off until `later`.
+    #[inline(always)]
+    pub(super) fn settle(&mut self) -> Flow {
+        let is_quiet = self.state.now.doomed == 0 && self.state.later.is_empty() && self.battle.boosts.is_empty();
+        if is_quiet { self.check_losses() } else { self.settle_in_full() }
+    }
+
+    fn settle_in_full(&mut self) -> Flow {
+        loop {
+            if !self.battle.boosts.is_empty() {
+                self.refresh_boosts()?;
+            }
+            let flow = if self.state.now.doomed != 0 && self.rehearsal.is_none() {
+                let unit = self.state.leftmost(self.state.now.doomed);
+                self.state.now.doomed &= !bit(unit);
+                self.die(&self.view().frame_of(self.state.units[unit].attacker.into()).at(unit))
+            } else if !self.state.later.is_empty() {
+                let (program, frame) = self.state.later.remove(0);
+                self.call_nested(&program, frame)
+            } else {
+                return self.check_losses();
+            };
+            self.or_later(flow, || (Work::Settle, Frame::of(0, 0, 0)))?;
+        }
+    }
+
+    #[inline]
+    fn check_losses(&mut self) -> Flow {
+        let Some(condition) = self.battle.settings.lost_if.as_ref().filter(|_| self.state.now.ending.is_none()) else {
+            return Ok(());
+        };
+        for seat in 0..self.battle.seats.len() {
+            let is_idle = self.state.is_alive(seat) && self.view().zone(RESOLVING, seat).is_empty();
+            if is_idle && condition.holds(self.view(), &self.view().frame_of(seat))? {
+                self.fall(seat);
+                self.see(Sight::Out(seat));
+                self.count_the_fallen(seat)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A unit has left. Its team is out if it has no hero or enemy left, and the fight is over once one team is in.
+    pub(super) fn count_the_fallen(&mut self, unit: usize) -> Flow {
+        let (now, team) = (&self.state.now, self.state.team_of(unit));
+        if now.members[team] & now.leaders & now.living != 0 || now.leaders & bit(unit) == 0 {
+            return Ok(());
+        }
+        self.knock_out(1 << team)
+    }
+
+    fn knock_out(&mut self, teams: u8) -> Flow {
+        let now = &mut self.state.now;
+        let still_in = self.battle.teams & !now.fallen;
+        now.fallen |= teams;
+        let standing = still_in & !teams;
+        if standing.count_ones() > 1 {
+            return Ok(());
+        }
+        let winners = now.members.get(standing.trailing_zeros() as usize).map_or(0, |team| team & now.leaders);
+        let both_die = standing != 0 && each_bit(winners).all(|unit| self.state.units[unit].hp == 0);
+        Err(self.finish(Ending::Winners(match self.battle.settings.both_die {
+            BothDie::Tie if both_die => still_in,
+            BothDie::PlayerLoses if both_die && still_in & 1 == 1 => still_in & !1,
+            BothDie::PlayerWins if both_die && still_in & 1 == 1 => 1,
+            _ => standing,
+        })))
+    }
+
+    pub(super) fn end(&mut self, verdict: Verdict, frame: &Frame) -> Flow {
+        let (team, still_in) = (self.state.team_of(frame.me()), self.battle.teams & !self.state.now.fallen);
+        let winners = match verdict {
+            Verdict::Won => 1 << team,
+            Verdict::Tie => still_in,
+            Verdict::Score => self.best_scorers()?,
+            Verdict::Lost => {
+                self.state.now.living &= !self.state.now.members[team];
+                return self.knock_out(1 << team);
+            }
+        };
+        Err(self.finish(Ending::Winners(winners)))
+    }
+
+    /// A bit for each team that has a seat in first place.
+    fn best_scorers(&self) -> Flow<u8> {
+        let (view, mut leading) = (self.view(), (bit(self.battle.seats.len()) - 1) & self.state.now.living);
+        for score in &self.battle.settings.score {
+            let mut best = (i64::MIN, 0);
+            for seat in each_bit(leading) {
+                let value = score.whole(view, &view.frame_of(seat))?;
+                best = if value == best.0 { (value, best.1 | bit(seat)) } else { best.max((value, bit(seat))) };
+            }
+            leading = best.1;
+        }
+        Ok(each_bit(leading).fold(0, |teams, seat| teams | 1 << self.battle.seats[seat].team))
+    }
+
+    /// Drops all that was under way when a fight ended.
+    pub(super) fn abandon_fight(&mut self) {
+        let state = &mut *self.state;
+        let was_closing = state.tasks.first().is_some_and(|task| task.work == Work::NextFight);
+        state.tasks.clear();
+        state.locals.clear();
+        state.candidates.clear();
+        state.later.clear();
+        (state.now.offered, state.now.undecided, state.now.doomed) = (0, 0, 0);
+        for seat in 0..self.battle.seats.len() {
+            while let Some(&card) = self.view().zone(RESOLVING, seat).last() {
+                self.stow(&Frame { card, ..Frame::of(seat, seat, seat) });
+            }
+        }
+        if self.rehearsal.is_none() {
+            let work = if was_closing { Work::NextFight } else { Work::CloseFight };
+            self.state.tasks.push(Task { work, frame: Frame::of(0, 0, 0) });
+        }
+    }
+
+    fn has_beaten_enemies(&self) -> bool {
+        self.state.now.ending == Some(Ending::Winners(1)) && !self.battle.is_versus()
+    }
+
+    pub(super) fn close_fight(&mut self) -> Flow {
+        let (hook, frame) = (Hook::on(Event::FightEnd), Frame::of(0, 0, 0));
+        if !self.has_beaten_enemies() || !self.state.hears(hook.bit()) {
+            return self.next_fight();
+        }
+        // These wait from the start, so that a trigger that ends the fight anew does not close it twice.
+        self.state.tasks.push(Task { work: Work::NextFight, frame });
+        self.state.tasks.push(Task { work: Work::Settle, frame });
+        self.state.tasks.push(Task { work: Work::Fire(hook), frame });
+        Ok(())
+    }
+
+    pub(super) fn next_fight(&mut self) -> Flow {
+        if self.has_beaten_enemies() && self.state.now.fight + 1 < self.battle.fights.len() {
+            return self.start_next_fight();
+        }
+        let Some(payoff) = &self.battle.settings.payoff else { return Ok(()) };
+        for player in 0..self.battle.players - usize::from(self.battle.has_thinkers) {
+            let worth = payoff.number(self.view(), &self.view().frame_of_player(player))?;
+            self.state.payoffs[player] = worth.to_f64().unwrap_or(0.0);
+        }
+        if self.battle.has_thinkers {
+            // Against enemies who think, whoever gains has won.
+            let gain = self.state.payoffs[0];
+            self.state.payoffs[1] = -gain;
+            self.state.now.ending = Some(match self.state.now.ending {
+                Some(Ending::Endless) => Ending::Endless,
+                _ if gain == 0.0 => Ending::Timeout,
+                _ => Ending::Winners(if gain > 0.0 { 1 } else { 1 << ENEMY_TEAM }),
+            });
+        }
+        Ok(())
+    }
+}

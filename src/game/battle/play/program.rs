@@ -1,0 +1,246 @@
+//! Running ops.
+
+use super::super::formula::allows;
+use super::super::log::{Sight, Watcher};
+use super::super::program::{Crowd, Op, Pc, Program, Reach, Subject, Tally, Targets};
+use super::super::rules::{Hook, MAX_DEPTH};
+use super::super::state::{Ending, Flags, Frame, NO_LOCALS, NOBODY, Work, bit, each_bit};
+use super::{Flow, Play};
+use crate::game::Chance;
+
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    #[inline]
+    pub(super) fn call(&mut self, program: &Program, frame: Frame) -> Flow {
+        let locals = self.make_locals(program.locals);
+        self.run(program.start, Frame { locals, ..frame })
+    }
+
+    #[inline]
+    pub(super) fn make_locals(&mut self, count: u16) -> u32 {
+        if count == 0 {
+            return NO_LOCALS;
+        }
+        let start = self.state.locals.len();
+        self.state.locals.resize(start + usize::from(count), 0);
+        start as u32
+    }
+
+    /// For a trigger or a card that another sets off.
+    #[inline]
+    pub(super) fn call_nested(&mut self, program: &Program, frame: Frame) -> Flow {
+        self.spend_step()?;
+        if self.depth == MAX_DEPTH {
+            return Err(self.finish(Ending::Endless));
+        }
+        self.depth += 1;
+        let flow = self.call(program, frame);
+        self.depth -= 1;
+        flow
+    }
+
+    #[inline(always)]
+    fn local(&mut self, frame: &Frame, index: u16) -> &mut i64 {
+        &mut self.state.locals[frame.locals as usize + usize::from(index)]
+    }
+
+    /// Adds to the results of the program that a frame belongs to, if it keeps any.
+    #[inline(always)]
+    pub(super) fn tally(&mut self, frame: &Frame, tally: Tally, amount: i64) {
+        if frame.locals != NO_LOCALS {
+            let total = self.local(frame, tally as u16);
+            *total = total.saturating_add(amount);
+        }
+    }
+
+    /// A unit that has died does no more, except in its own triggers.
+    #[inline(always)]
+    pub(super) fn can_act(&self, frame: &Frame) -> bool {
+        self.state.is_alive(frame.me()) || frame.flags.has(Flags::IN_TRIGGER)
+    }
+
+    pub(super) fn run(&mut self, mut next: Pc, mut frame: Frame) -> Flow {
+        let ops = &self.battle.ops[..];
+        loop {
+            let pc = next;
+            next += 1;
+            let flow = match &ops[pc as usize] {
+                Op::Return => return Ok(()),
+                Op::Leave => {
+                    self.state.locals.truncate(frame.locals as usize);
+                    return Ok(());
+                }
+                Op::Affect(_, reach) if self.can_act(&frame) => {
+                    let units = match reach {
+                        Reach::Oneself => bit(frame.me()),
+                        Reach::Player => bit(frame.seat()),
+                        Reach::Chosen => bit(frame.target()),
+                        Reach::Aimed => frame.targets,
+                    };
+                    self.affect_each(pc, units, &frame)
+                }
+                Op::AwaitAsks if self.state.asks.is_empty() => continue,
+                Op::AwaitAsks => self.await_asks(&frame),
+                Op::Fire(hook, _) if !self.state.hears(hook.bit()) => continue,
+                Op::Fire(hook, subject) => self.fire_from(*hook, *subject, &Frame { reply: NO_LOCALS, ..frame }),
+                Op::Announce(hook, _) if !self.state.hears(hook.bit()) => {
+                    next += 1;
+                    continue;
+                }
+                Op::Announce(hook, subject) => {
+                    let reply = self.open_reply(frame.amount);
+                    self.fire_from(*hook, *subject, &Frame { reply, ..frame })
+                }
+                Op::Settle => self.settle(),
+                Op::Stow => {
+                    self.stow(&frame);
+                    continue;
+                }
+
+                Op::NewRound => {
+                    self.new_round();
+                    continue;
+                }
+                Op::NextRound(_) if self.state.now.turn >= self.battle.settings.turn_limit => {
+                    Err(self.finish(Ending::Timeout))
+                }
+                Op::NextRound(to) | Op::Jump(to) => {
+                    next = *to;
+                    continue;
+                }
+                Op::Intents => self.pick_intents(),
+                Op::Turns(actors) => self.start_turns(*actors, &frame),
+                Op::BeginTurn => {
+                    self.begin_turn(frame.me());
+                    continue;
+                }
+                Op::Refill => self.refill(frame.me()),
+                Op::DrawHand => self.draw_hand(frame.seat()),
+                Op::Decide(_) if !self.state.is_alive(frame.seat()) => continue,
+                Op::Decide(offered) => self.ask(Work::Decide(*offered), &frame),
+                Op::ClearHand => self.clear_hand(&frame),
+                Op::Act => self.act(frame.me()),
+                op => self.run_rarer(op, pc, &mut next, &mut frame),
+            };
+            self.or_later(flow, || (Work::Run(next), frame))?;
+        }
+    }
+
+    #[inline(never)]
+    fn run_rarer(&mut self, op: &Op, pc: Pc, next: &mut Pc, frame: &mut Frame) -> Flow {
+        let mut jump_if = |holds: bool, to: &Pc| *next = if holds { *to } else { *next };
+        match op {
+            Op::JumpUnless(condition, to) => jump_if(self.evaluate(condition, frame)? == 0, to),
+            Op::Gamble(chance, to) => {
+                let (top, bottom) = self.view().ratio(chance, frame)?;
+                jump_if(
+                    self.chance.weighted(self.stream(frame), &[top.clamp(0, bottom) as u64, bottom as u64]) == 1,
+                    to,
+                );
+            }
+            Op::Let(index, amount) => *self.local(frame, *index) = self.roll(amount, frame)?,
+            Op::CountDown(index, to) => {
+                let left = (*self.local(frame, *index)).max(0);
+                *self.local(frame, *index) = (left - 1).max(0);
+                jump_if(left == 0, to);
+                if left > 1 {
+                    self.spend_step()?;
+                }
+            }
+            Op::JumpIfLeft(index, to) => jump_if(*self.local(frame, *index) > 0, to),
+            Op::SpendStep => self.spend_step()?,
+            Op::Heed(to) => jump_if(self.close_reply().is_none(), to),
+            Op::Aim(targets) => frame.targets = self.aim(targets, frame)?,
+            Op::Triggered => self.see(Sight::Triggered { unit: frame.me(), source: frame.source, card: frame.this }),
+            Op::Decay(number) => self.decay(frame.me(), *number),
+            Op::Enter(zone) => self.enter(*zone, frame)?,
+            Op::ExhaustIfDue => self.exhaust_if_due(frame)?,
+            Op::Mint => frame.card = self.mint_copy(frame)?,
+            Op::Follow => *frame = self.view().find(frame.card, frame.pile).map_or(*frame, |found| frame.about(found)),
+            Op::EndTurn => self.end_turn(),
+            Op::Face => frame.target = self.state.first_foe(frame.me()) as u8,
+
+            _ if !self.can_act(frame) => {}
+            Op::Pick(picker) => self.start_picking(pc, picker, frame)?,
+            Op::Reveal(zone, count) => self.reveal(*zone, count, frame)?,
+            Op::Choose(branches) => {
+                let mut legal = (0, 0);
+                for (slot, branch) in branches.iter().enumerate() {
+                    if allows(&branch.condition, self.view(), frame)? {
+                        legal = (legal.0 + 1, slot);
+                    }
+                }
+                match legal {
+                    (0, _) => {}
+                    (1, only) => self.take_branch(pc, only, frame)?,
+                    _ => self.ask(Work::Choose(pc), frame)?,
+                }
+            }
+            Op::Later(program) => {
+                self.state.later.push((*program, Frame { locals: NO_LOCALS, reply: NO_LOCALS, ..*frame }))
+            }
+            Op::End(verdict) => self.end(*verdict, frame)?,
+            Op::Cancel => self.state.locals[frame.reply as usize + 1] = 1,
+            Op::SetAmount(amount) => {
+                frame.amount = self.roll(amount, frame)?;
+                self.state.locals[frame.reply as usize] = frame.amount;
+            }
+            Op::MarkExhausted => frame.flags = frame.flags.with(Flags::EXHAUSTS),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_branch(&mut self, op: Pc, slot: usize, frame: &Frame) -> Flow {
+        let branch = &self.battle.branches(op)[slot];
+        self.see(Sight::Chose { seat: frame.seat(), option: branch.option });
+        self.run(branch.body, *frame)
+    }
+
+    fn fire_from(&mut self, hook: Hook, subject: Subject, frame: &Frame) -> Flow {
+        let (now, me) = (&self.state.now, frame.me());
+        let about = |unit: usize| Frame { reply: frame.reply, ..frame.doing(unit, 0) };
+        let (subjects, occasion) = match subject {
+            Subject::Everyone => (now.living, Frame { cause: 0, ..about(NOBODY) }),
+            Subject::Actor if me < self.battle.seats.len() => (now.owned[me] & now.living, about(me)),
+            Subject::Actor | Subject::Oneself => (bit(me) & now.living, about(me)),
+            Subject::Target => (bit(frame.target()) & now.living, about(frame.target())),
+            Subject::Arrival if frame.flags.has(Flags::REPEATED) => return Ok(()),
+            Subject::Arrival => (bit(me) & now.living, Frame { cause: frame.seat, card: frame.card, ..about(me) }),
+            Subject::Card if !frame.flags.has(Flags::PLAYED) => return Ok(()),
+            Subject::Card => {
+                let occasion = Frame { cause: frame.seat, aim: frame.target, ..frame.at(frame.seat()) };
+                (self.audience_of_card(hook, frame.seat()), occasion)
+            }
+        };
+        self.fire(hook, subjects, &occasion)
+    }
+
+    fn aim(&mut self, targets: &Targets, frame: &Frame) -> Flow<u32> {
+        let (state, me) = (&*self.state, frame.me());
+        let among = match &targets.among {
+            Crowd::Oneself => bit(me),
+            Crowd::Foes => state.living_foes(me),
+            Crowd::Allies => state.allies(me) & state.now.living,
+            Crowd::Selected(selector) => self.view().select_units(selector, frame)?,
+        };
+        let Some(count) = &targets.random else { return Ok(among) };
+        let (mut left, mut picked) = (self.still_standing(among), 0);
+        for _ in 0..self.roll(count, frame)?.min(left.count_ones().into()) {
+            let unit = self.random_unit(left, frame);
+            (left, picked) = (left & !bit(unit), picked | bit(unit));
+        }
+        Ok(picked)
+    }
+
+    /// A random pick spares those at 0 HP, unless a rehearsal has left no others.
+    pub(super) fn still_standing(&self, units: u32) -> u32 {
+        let standing = units & !self.state.now.doomed;
+        if standing == 0 && self.rehearsal.is_some() { units } else { standing }
+    }
+
+    pub(super) fn random_unit(&mut self, among: u32, frame: &Frame) -> usize {
+        let count = among.count_ones().into();
+        let nth = if count > 1 { self.chance.below(self.stream(frame), count) } else { 0 };
+        each_bit(among).nth(nth as usize).unwrap_or(NOBODY)
+    }
+}

@@ -1,0 +1,205 @@
+//! Laying the table for a fight, or for a position.
+
+use super::super::log::{Sight, Watcher};
+use super::super::program::Actors;
+use super::super::rules::{Arrangement, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS};
+use super::super::shuffle::first_shuffle;
+use super::super::spec::{Audience, Spot};
+use super::super::state::{Card, Frame, NO_MOVE, Now, Piles, SeatState, Task, Work, bit, each_bit};
+use super::{Flow, Play};
+use crate::game::{Chance, MAX_PLAYERS, Source};
+use crate::source::Result;
+
+/// The most numbers that a player keeps from fight to fight.
+pub const MAX_KEPT: usize = 32;
+
+/// What a hero brings from the last fight.
+#[derive(Clone, Copy, Default)]
+struct Carried {
+    hp: i64,
+    max_hp: i64,
+    numbers: [i64; MAX_KEPT],
+}
+
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    /// Begins a game from the piles of `Battle::deal`, and goes on to the first decision.
+    #[inline]
+    pub fn start(&mut self, dealt: &Piles) -> Result<()> {
+        self.state.piles.clone_from(dealt);
+        self.state.tasks.clear();
+        (self.state.now.fight, self.state.now.turns) = (0, 0);
+        (self.state.hp_lost, self.state.seats) = Default::default();
+        let flow = self.set_up(&[]).and_then(|()| match &self.battle.start {
+            Some(position) => self.start_from(position),
+            None => self.open_fight(),
+        });
+        self.advance(flow, 0)
+    }
+
+    #[inline(never)]
+    pub(super) fn start_next_fight(&mut self) -> Flow {
+        let (seats, mut carried) = (self.battle.seats.len(), [Carried::default(); MAX_PLAYERS]);
+        for (seat, (hero, carried)) in self.state.units.iter().zip(&mut carried[..seats]).enumerate() {
+            let boost = self.battle.boosts.iter().find(|boost| boost.is_max_hp);
+            let max_hp = hero.max_hp - boost.map_or(0, |boost| self.view().number(seat, boost.bonus));
+            (carried.hp, carried.max_hp) = (hero.hp.min(max_hp), max_hp);
+            self.kept_numbers().zip(&mut carried.numbers).for_each(|(at, kept)| *kept = self.view().number(seat, at));
+        }
+        self.state.now.fight += 1;
+        self.battle.deal(self.chance.seed(), self.state.now.fight, &mut self.state.piles);
+        self.set_up(&carried[..seats])?;
+        self.open_fight()
+    }
+
+    fn kept_numbers(&self) -> impl Iterator<Item = usize> + use<'_, C, W> {
+        self.battle.numbers.iter().enumerate().filter(|(_, number)| number.is_kept).map(|(at, _)| at)
+    }
+
+    #[inline]
+    fn set_up(&mut self, carried: &[Carried]) -> Flow {
+        let (battle, state) = (self.battle, &mut *self.state);
+        let Now { fight, turns, .. } = state.now;
+        let (heard, card_ids) = (battle.always_heard, battle.card_numbers.ids);
+        state.now =
+            Now { fight, turns, thought_on: turns, heard, card_ids, steps_left: MAX_STEPS_PER_ROUND, ..Now::default() };
+        state.units.clear();
+        state.numbers.clear();
+        state.locals.clear();
+        state.candidates.clear();
+        state.asks.clear();
+        state.later.clear();
+        state.holders.clear();
+        state.holders.resize(battle.numbers.len(), 0);
+        state.card_numbers.clone_from(&battle.card_numbers.at_start);
+        for (index, seat) in battle.seats.iter().enumerate() {
+            let played = self.state.seats[index].played;
+            let shuffles = first_shuffle(fight, index);
+            self.state.seats[index] = SeatState { shuffles, played, played_before_turn: played, turns: 0, created: 0 };
+            self.seat_unit(seat.kind, Some(index), carried.get(index).map(|hero| (hero.hp, hero.max_hp)))?;
+            if let Some(hero) = carried.get(index) {
+                self.restore(index, hero);
+            }
+            self.show_arrival(Some(index));
+        }
+        self.seat_enemies()?;
+        if battle.traits.starts_with_units {
+            self.embody_starting_cards()?;
+        }
+        Ok(())
+    }
+
+    fn restore(&mut self, seat: usize, hero: &Carried) {
+        let kept = self.battle.numbers.iter().enumerate().filter(|(_, number)| number.is_kept);
+        kept.zip(hero.numbers).for_each(|((at, _), value)| self.write_number(seat, at, value));
+        // One of a party who has died stays dead.
+        if hero.hp == 0 && self.battle.seats.len() > 1 {
+            self.state.now.living &= !bit(seat);
+        }
+    }
+
+    /// A position's units are not shown arriving, since they are then changed.
+    #[inline]
+    fn show_arrival(&mut self, unit: Option<usize>) {
+        if let Some(unit) = unit.filter(|_| self.battle.start.is_none() || self.state.now.fight > 0) {
+            self.see(Sight::Appeared(unit));
+        }
+    }
+
+    #[inline]
+    fn seat_enemies(&mut self) -> Result<()> {
+        let lineup = &self.battle.fights[self.state.now.fight];
+        let options = lineup.options.len() as u64;
+        let kinds = &lineup.options[if options > 1 { self.chance.below(Source::Enemies, options) as usize } else { 0 }];
+        let mut left = bit(kinds.len().min(MAX_UNITS)).wrapping_sub(1);
+        for _ in 0..lineup.pick.unwrap_or(kinds.len()) {
+            let nth = lineup.pick.map_or(0, |_| self.chance.below(Source::Enemies, left.count_ones().into()));
+            let next = each_bit(left).nth(nth as usize).unwrap_or(0);
+            left &= !bit(next);
+            let unit = self.seat_unit(kinds[next], None, None)?;
+            self.show_arrival(unit);
+        }
+        Ok(())
+    }
+
+    fn embody_starting_cards(&mut self) -> Result<()> {
+        for pile in 0..self.state.piles.count() {
+            let (seat, zone) = self.battle.whereabouts(pile);
+            for slot in (0..self.state.piles.len(pile)).filter(|_| self.battle.zones[zone].hp.is_some()) {
+                let card = self.state.piles.get(pile)[slot];
+                self.state.piles.get_mut(pile)[slot] = self.embody(card, zone, seat)?.unwrap_or(card);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn open_fight(&mut self) -> Flow {
+        self.call(&self.battle.phases.fight, self.view().frame_of(0))
+    }
+
+    fn start_from(&mut self, position: &Arrangement) -> Flow {
+        self.arrange_piles(position)?;
+        if let Some(turn) = position.turn {
+            (self.state.now.turn, self.state.now.turns, self.state.seats[0].turns) = (turn, turn, turn);
+            self.state.now.thought_on = 0;
+            self.renew(self.state.now.living)?;
+        }
+        for arranged in &position.units {
+            let unit = &mut self.state.units[arranged.unit];
+            (unit.hp, unit.block) = (arranged.hp.unwrap_or(unit.hp), arranged.block.unwrap_or(unit.block));
+            (unit.max_hp, unit.intent) = (unit.max_hp.max(unit.hp), arranged.intent.unwrap_or(NO_MOVE));
+            arranged.numbers.iter().for_each(|&(at, value)| self.write_number(arranged.unit, at, value));
+        }
+        self.see(Sight::Arranged);
+        let (phases, Some(_)) = (&self.battle.phases, position.turn) else { return self.open_fight() };
+        let usual = || self.view().amount(&self.battle.settings.energy, &self.view().frame_of(0));
+        *self.number(0, ENERGY) = position.energy.map_or_else(usual, Ok)?;
+        for enemy in each_bit(self.enemies()) {
+            if self.state.units[enemy].intent == NO_MOVE {
+                self.pick_intent(enemy)?;
+            }
+        }
+        // These are the tasks that a first turn leaves when it waits for its player.
+        let frame = Frame { locals: self.make_locals(phases.fight.locals), ..self.view().frame_of(0) };
+        if let Some(after) = phases.after_turns {
+            let is_mixed = self.battle.settings.initiative.is_some();
+            let others = (bit(self.battle.seats.len()) - 2) | if is_mixed { self.enemies() } else { 0 };
+            self.state.tasks.push(Task { work: Work::Run(after), frame });
+            self.state.tasks.push(Task { work: Work::Turns(Actors::Seats, others), frame });
+        }
+        self.state.tasks.extend(phases.first_decision.map(|decision| Task { work: Work::Run(decision), frame }));
+        Ok(())
+    }
+
+    fn arrange_piles(&mut self, position: &Arrangement) -> Flow {
+        let battle = self.battle;
+        for &(seat, zone, _) in &position.piles {
+            let pile = battle.pile(zone, seat);
+            while let Some(&card) = self.state.piles.get(pile).last() {
+                self.state.piles.truncate(pile, self.state.piles.len(pile) - 1);
+                if card.is_unit() {
+                    self.disembody(card, 0);
+                }
+            }
+        }
+        let mut copies = if position.is_known { MAX_CARDS as u16.. } else { 0.. };
+        for (seat, zone, kinds) in &position.piles {
+            let deck = battle.pile(DRAW, *seat);
+            for &kind in kinds {
+                // What is listed comes out of the deck, if the deck is not listed too.
+                let in_deck = self.state.piles.get(deck).iter().enumerate().filter(|(_, card)| card.kind == kind);
+                let in_deck =
+                    in_deck.filter(|(_, card)| card.id < battle.card_numbers.ids).min_by_key(|(_, card)| card.copy);
+                let card = match in_deck.map(|(slot, _)| slot) {
+                    Some(slot) => self.state.piles.remove(deck, slot),
+                    None => Card { kind, copy: copies.next().unwrap_or(0), id: self.new_id()?, ..Card::NONE },
+                };
+                match battle.zones[*zone].seen_by == Audience::Nobody && !position.is_known {
+                    true => self.state.piles.push(battle.pile(*zone, *seat), card),
+                    false => _ = self.place(card, *zone, Spot::Top, &Frame::of(*seat, *seat, *seat))?,
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,331 @@
+//! The one form of all that a game does: cards, moves, triggers, abilities and phases are each a run of ops.
+
+use super::formula::{Code, Gauge, Which, Who};
+use super::rules::Hook;
+use super::spec::{Pick, Side, Spot, Verdict};
+use crate::source::Place;
+
+/// An index in `Battle::ops`.
+pub type Pc = u32;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Program {
+    pub start: Pc,
+    /// How many numbers it keeps while it runs. If there are any, the first are its results.
+    pub locals: u16,
+    /// Whether what it does can depend on which cards are drawn.
+    pub sees_cards: bool,
+    pub fused: Option<Fused>,
+}
+
+/// A whole program that is only a fixed attack, fixed block and fixed stacks of one status, as most are.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fused {
+    pub damage: Option<i64>,
+    pub block: Option<i64>,
+    /// The number, the change, and whether it goes to the target and not to oneself.
+    pub stacks: Option<(usize, i64, bool)>,
+}
+
+/// What a program has done so far, which formulas read as `result.NAME`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tally {
+    HpLost,
+    Kills,
+    Healed,
+    Drawn,
+    Picked,
+}
+
+pub const TALLIES: [(&str, Tally); 5] = [
+    ("hp_lost", Tally::HpLost),
+    ("kills", Tally::Kills),
+    ("healed", Tally::Healed),
+    ("drawn", Tally::Drawn),
+    ("picked", Tally::Picked),
+];
+
+pub enum Amount {
+    Fixed(i64),
+    Computed(Box<Code>),
+    Roll(Box<(Amount, Amount, Place)>),
+}
+
+impl Amount {
+    pub fn is_random(&self) -> bool {
+        match self {
+            Amount::Fixed(_) => false,
+            Amount::Computed(code) => !code.dice.is_empty(),
+            Amount::Roll(_) => true,
+        }
+    }
+}
+
+pub enum Ratio {
+    Fixed(i64, i64),
+    Computed(Box<Code>),
+}
+
+pub enum Op {
+    /// Ends a program or the body of a loop.
+    Return,
+    /// Ends a program that has locals.
+    Leave,
+    Jump(Pc),
+    JumpUnless(Box<Code>, Pc),
+    /// Goes on with this probability, and otherwise jumps.
+    Gamble(Ratio, Pc),
+    Let(u16, Amount),
+    /// Takes one from a local, or jumps if none is left.
+    CountDown(u16, Pc),
+    JumpIfLeft(u16, Pc),
+    SpendStep,
+
+    /// Sets the frame's targets.
+    Aim(Box<Targets>),
+    Affect(Box<Effect>, Reach),
+    Pick(Box<Picker>),
+    /// Makes so many cards from the top known, refilling the zone if need be.
+    Reveal(usize, Amount),
+    Choose(Vec<Branch>),
+    /// Puts to the player the picks that triggers and moves have left them.
+    AwaitAsks,
+    Later(Program),
+    End(Verdict),
+
+    /// Runs the triggers before an event. `Heed` comes next.
+    Announce(Hook, Subject),
+    /// Jumps if the announced event was cancelled.
+    Heed(Pc),
+    Fire(Hook, Subject),
+    /// In a trigger, once its condition has held.
+    Triggered,
+    Cancel,
+    SetAmount(Amount),
+    Decay(usize),
+
+    /// The card being played comes into a zone, and perhaps to life.
+    Enter(usize),
+    MarkExhausted,
+    ExhaustIfDue,
+    /// The card being played goes where played cards go, unless it has gone elsewhere.
+    Stow,
+    /// Makes the frame's card a new copy of itself, which is nowhere yet.
+    Mint,
+    /// Looks up the frame's card again, which has moved and may now be a unit.
+    Follow,
+
+    NewRound,
+    /// Ends the fight at the turn limit, and otherwise jumps back.
+    NextRound(Pc),
+    Intents,
+    Turns(Actors),
+    BeginTurn,
+    /// Resets block, energy and the numbers that are set each turn.
+    Refill,
+    DrawHand,
+    /// Waits for the player, who has the abilities whose bits are set.
+    Decide(u32),
+    ClearHand,
+    EndTurn,
+    /// An enemy makes the move that it shows.
+    Act,
+    Settle,
+    /// Aims the frame at the leftmost foe.
+    Face,
+}
+
+impl Op {
+    /// Whether it can stop for a player's answer. With `ignores_replays`, what a card does when it is played again is left out.
+    pub fn may_ask(&self, ignores_replays: bool) -> bool {
+        match self {
+            Op::Choose(_) | Op::AwaitAsks => true,
+            Op::Pick(picker) => matches!(picker.pick, Pick::Chosen | Pick::Any),
+            Op::Affect(effect, _) => {
+                matches!(**effect, Effect::Play(_)) || matches!(**effect, Effect::Replay(_)) && !ignores_replays
+            }
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Actors {
+    Seats,
+    Enemies,
+    ByInitiative,
+}
+
+/// Whom an event is about.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Everyone,
+    Oneself,
+    /// Whoever acts, with their units if they are a player.
+    Actor,
+    Target,
+    /// The card being played.
+    Card,
+    /// The unit that the card being played has become.
+    Arrival,
+}
+
+/// Who gets an effect.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    Oneself,
+    /// The hero of the frame's seat.
+    Player,
+    Chosen,
+    /// The frame's targets.
+    Aimed,
+}
+
+pub enum Effect {
+    Attack {
+        damage: Amount,
+        hits: Amount,
+    },
+    Damage(Amount),
+    LoseHp(Amount),
+    Heal(Amount),
+    Block(Amount),
+    Gain(Quantity, Amount),
+    Set(Quantity, Amount),
+    RemoveAll,
+    Count(usize, Amount),
+    Reprice {
+        amount: Amount,
+        is_change: bool,
+        this_turn: bool,
+    },
+    Create {
+        zone: usize,
+        spot: Spot,
+        kind: u16,
+        count: Amount,
+    },
+    Spawn {
+        kind: usize,
+        count: Amount,
+        hp: Option<Amount>,
+        beside: bool,
+    },
+    Draw(Amount),
+    /// Of the frame's card.
+    Move(usize, Spot),
+    /// Puts a minted card in a zone.
+    Place(usize, Spot),
+    /// With no kind, into its upgrade.
+    Transform(Option<u16>),
+    /// The card then goes to this zone.
+    Play(Option<usize>),
+    Look,
+    Replay(Amount),
+    /// Runs the body of a keyword.
+    Call(Pc),
+    /// By the kind of enemy, the index of the move.
+    Intent(Vec<Option<u8>>),
+    Flee,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Quantity {
+    Number(usize),
+    Block,
+    Hp,
+    MaxHp,
+}
+
+pub struct Targets {
+    pub among: Crowd,
+    /// Only so many, picked at random.
+    pub random: Option<Amount>,
+}
+
+pub enum Crowd {
+    Oneself,
+    Foes,
+    Allies,
+    Selected(Box<Selector>),
+}
+
+pub struct Selector {
+    pub sources: Vec<Among>,
+    pub side: Side,
+    pub others: bool,
+    pub top: Option<Amount>,
+    pub conditions: Vec<Code>,
+    pub highest: Option<Code>,
+}
+
+impl Selector {
+    /// Whether it finds the same units for every unit of a seat.
+    pub fn is_impersonal(&self) -> bool {
+        let is_personal =
+            |gauge| matches!(gauge, Gauge::Unit(Who::Me, _) | Gauge::Card(Which::Of(Who::Me) | Which::Bound, _));
+        let mut formulas = self.conditions.iter().chain(&self.highest);
+        matches!(self.sources[..], [Among::Units]) && !self.others && !formulas.any(|code| code.reads(is_personal))
+    }
+}
+
+pub enum Among {
+    Zone(usize),
+    Units,
+    Players,
+    Adjacent,
+    Target,
+    This,
+    /// The frame's card.
+    Card,
+    /// The unit that an event is about.
+    Subject,
+    /// Kinds of card that are in no zone yet.
+    Pool(Vec<u16>),
+}
+
+/// What a policy reads as `choice`.
+pub const CHOICES: [&str; 13] = [
+    "discard",
+    "exhaust",
+    "retrieve",
+    "move",
+    "copy",
+    "generate",
+    "upgrade",
+    "transform",
+    "play",
+    "look",
+    "each",
+    "target",
+    "choose",
+];
+
+/// Picks things one by one, and runs a body for each.
+pub struct Picker {
+    pub selector: Selector,
+    pub pick: Pick,
+    pub count: Amount,
+    /// An index in `CHOICES`.
+    pub choice: usize,
+    /// For `discard`, `exhaust` and `retrieve`: the candidates are found afresh for each pick, and a question waits for `AwaitAsks`.
+    pub is_transfer: bool,
+    /// Whether its own program has that `AwaitAsks`.
+    pub is_awaited: bool,
+    /// Whether the picked unit is the one that does the body.
+    pub acts: bool,
+    pub body: Pc,
+}
+
+pub struct Branch {
+    /// An index in `Names::options`.
+    pub option: usize,
+    pub condition: Option<Code>,
+    pub body: Pc,
+}
+
+impl super::Battle {
+    pub(super) fn branches(&self, op: Pc) -> &[Branch] {
+        if let Op::Choose(branches) = &self.ops[op as usize] { branches } else { &[] }
+    }
+}

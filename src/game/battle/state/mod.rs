@@ -1,0 +1,309 @@
+//! All that changes during a game, in a few flat lists. A simulator reuses one state, so a fight allocates nothing.
+
+mod frame;
+mod piles;
+
+pub use frame::{Candidate, Deed, DeedKind, Flags, Frame, Hearing, NO_LOCALS, NO_ZONE, Picking, Task, Work};
+pub use piles::Piles;
+
+use super::formula::MAX_DICE_TERMS;
+use super::program::{Pc, Program};
+use super::rules::{Heard, MAX_UNITS};
+use crate::game::{Action, MAX_PLAYERS, Outcome};
+
+/// In place of a unit.
+pub const NOBODY: usize = MAX_UNITS;
+pub const NO_MOVE: u8 = u8::MAX;
+
+/// One copy of a card, a unit, or a card that is a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C, align(8))]
+pub struct Card {
+    pub kind: u16,
+    /// With the kind, it gives the card its place in a shuffle.
+    pub copy: u16,
+    /// No two cards of a fight share one.
+    pub id: u16,
+    pub unit: u8,
+    /// A bit for each player who saw it go into the hand where it is, or has looked at it there.
+    pub known_to: u8,
+}
+
+impl Card {
+    pub const NONE: Card = Card { kind: u16::MAX, copy: 0, id: u16::MAX, unit: NOBODY as u8, known_to: 0 };
+
+    #[inline(always)]
+    pub fn is_card(self) -> bool {
+        self.kind != Card::NONE.kind
+    }
+
+    #[inline(always)]
+    pub fn is_unit(self) -> bool {
+        usize::from(self.unit) != NOBODY
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    /// A bit for each team in first place.
+    Winners(u8),
+    Timeout,
+    Endless,
+}
+
+impl Ending {
+    #[inline]
+    pub fn for_team(self, team: usize) -> Outcome {
+        match self {
+            Ending::Winners(teams) if teams == 1 << team => Outcome::Won,
+            Ending::Winners(teams) if teams >> team & 1 == 1 => Outcome::Tied,
+            Ending::Winners(_) => Outcome::Lost,
+            Ending::Timeout => Outcome::Timeout,
+            Ending::Endless => Outcome::Endless,
+        }
+    }
+}
+
+/// Every decision is one of these.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Choice {
+    /// Ends the turn, or picks no more.
+    Pass,
+    /// Uses an ability with the card in a slot, or with the unit of that index. In answer to a question, `slot` counts what is on offer.
+    Take { ability: usize, slot: usize, target: usize },
+}
+
+impl Choice {
+    pub fn answer(slot: usize) -> Choice {
+        Choice::Take { ability: 0, slot, target: 0 }
+    }
+}
+
+impl From<Choice> for Action {
+    #[inline(always)]
+    fn from(choice: Choice) -> Action {
+        match choice {
+            Choice::Pass => Action::MAX,
+            Choice::Take { ability, slot, target } => (ability << 24 | slot << 8 | target) as Action,
+        }
+    }
+}
+
+impl From<Action> for Choice {
+    #[inline(always)]
+    fn from(action: Action) -> Choice {
+        let bits = action as usize;
+        match action {
+            Action::MAX => Choice::Pass,
+            _ => Choice::Take { ability: bits >> 24, slot: bits >> 8 & 0xffff, target: bits & 0xff },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    pub hp: i64,
+    pub max_hp: i64,
+    pub block: i64,
+    /// Its latest moves, a byte each, the newest lowest.
+    pub history: u64,
+    /// What it is as a thing. A hero or an enemy is no card, and has a `kind` instead.
+    pub card: Card,
+    /// Units stand, act and trigger in this order.
+    pub rank: u32,
+    pub kind: u16,
+    pub intent: u8,
+    pub team: u8,
+    pub seat: u8,
+    /// For a card: its pile, and its slot when it left.
+    pub pile: u8,
+    pub last_slot: u8,
+    /// Who last hurt it.
+    pub attacker: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SeatState {
+    pub shuffles: u64,
+    pub played: i64,
+    pub played_before_turn: i64,
+    pub turns: i64,
+    pub created: u16,
+}
+
+/// Cards that a player still has to pick for a `discard`, an `exhaust` or a `retrieve`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ask {
+    pub op: Pc,
+    pub due: i64,
+    pub seat: u8,
+    pub source: u16,
+    /// Those of the program that waits for it, if one does.
+    pub locals: u32,
+}
+
+/// The part of a state that is no list.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Now {
+    /// What some trigger or modifier on the table listens for.
+    pub heard: Heard,
+    pub ending: Option<Ending>,
+    /// The seat whose turn it is, and the one that has to decide.
+    pub active: usize,
+    pub deciding: usize,
+    /// A bit for each ability on offer. There is none while a question waits.
+    pub offered: u32,
+    /// A bit for each unit that lives, that is no card, that is at 0 HP and yet to die, and that thinks and is yet to pick.
+    pub living: u32,
+    pub leaders: u32,
+    pub doomed: u32,
+    pub undecided: u32,
+    /// A bit for each unit, by team and by seat.
+    pub members: [u32; 8],
+    pub owned: [u32; 8],
+    /// A bit for each team that is out.
+    pub fallen: u8,
+    /// Whether the ranks of units differ from their indices, and the next rank.
+    pub is_reordered: bool,
+    pub ranks: u32,
+    /// How many card ids are taken.
+    pub card_ids: u16,
+    pub fight: usize,
+    pub turn: i64,
+    /// Turns of all fights so far, and the last of them for which thinking enemies were asked.
+    pub turns: i64,
+    pub thought_on: i64,
+    pub steps_left: i32,
+}
+
+#[derive(Debug, Default)]
+pub struct State {
+    pub now: Now,
+    pub seats: [SeatState; MAX_PLAYERS],
+    /// By team.
+    pub hp_lost: [i64; MAX_PLAYERS + 1],
+    /// By player, once the game is over, if the spec says what it is worth.
+    pub payoffs: [f64; MAX_PLAYERS],
+    /// The dice of the formula at hand.
+    pub rolled: [i64; MAX_DICE_TERMS],
+    pub piles: Piles,
+    /// The heroes by seat, and then the others.
+    pub units: Vec<Unit>,
+    /// `Battle::stride` numbers for each unit.
+    pub numbers: Vec<i64>,
+    /// For each of `Battle::numbers`, a bit for each unit that has any.
+    pub holders: Vec<u32>,
+    /// `CardNumbers::stride` numbers for each card id.
+    pub card_numbers: Vec<i64>,
+    /// What waits for an answer. The question is the last, and the game is over when there is none.
+    pub tasks: Vec<Task>,
+    pub locals: Vec<i64>,
+    pub candidates: Vec<Candidate>,
+    pub asks: Vec<Ask>,
+    pub later: Vec<(Program, Frame)>,
+}
+
+/// A derived `clone_from` would not reuse the lists' memory, and solvers copy a state for every step.
+macro_rules! clone_by_field {
+    ($type:ident: $($field:ident)*) => {
+        impl Clone for $type {
+            fn clone(&self) -> Self {
+                $type { $($field: self.$field.clone()),* }
+            }
+
+            #[inline]
+            fn clone_from(&mut self, other: &Self) {
+                $(self.$field.clone_from(&other.$field);)*
+            }
+        }
+    };
+}
+use clone_by_field;
+
+clone_by_field!(State: now seats hp_lost payoffs rolled piles units numbers holders card_numbers tasks locals candidates asks later);
+
+#[inline(always)]
+pub fn bit(unit: usize) -> u32 {
+    1_u32.unbounded_shl(unit as u32)
+}
+
+/// The indices whose bits are set, from the lowest.
+#[inline(always)]
+pub fn each_bit(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        first
+    })
+}
+
+impl State {
+    #[inline(always)]
+    pub fn is_over(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn hears(&self, any_of: Heard) -> bool {
+        self.now.heard & any_of != 0
+    }
+
+    #[inline(always)]
+    pub fn is_alive(&self, unit: usize) -> bool {
+        self.now.living & bit(unit) != 0
+    }
+
+    #[inline(always)]
+    pub fn team_of(&self, unit: usize) -> usize {
+        self.units[unit].team.into()
+    }
+
+    /// Its whole team, the dead included.
+    #[inline(always)]
+    pub fn allies(&self, unit: usize) -> u32 {
+        self.now.members[self.team_of(unit) % 8]
+    }
+
+    /// The dead included.
+    #[inline]
+    pub fn foes(&self, unit: usize) -> u32 {
+        bit(self.units.len()).wrapping_sub(1) & !self.allies(unit)
+    }
+
+    #[inline(always)]
+    pub fn living_foes(&self, unit: usize) -> u32 {
+        self.now.living & !self.allies(unit)
+    }
+
+    /// The leftmost living foe or, if none lives, the leftmost.
+    #[inline(always)]
+    pub fn first_foe(&self, unit: usize) -> usize {
+        match self.living_foes(unit) {
+            0 => self.leftmost(self.foes(unit)),
+            foes => self.leftmost(foes),
+        }
+    }
+
+    /// `NOBODY` if there is none.
+    #[inline(always)]
+    pub fn leftmost(&self, units: u32) -> usize {
+        if self.now.is_reordered { self.lowest_rank(units) } else { units.trailing_zeros() as usize }
+    }
+
+    pub fn lowest_rank(&self, units: u32) -> usize {
+        each_bit(units).min_by_key(|unit| self.units[*unit].rank).unwrap_or(NOBODY)
+    }
+
+    /// Takes the leftmost out of a set of units.
+    #[inline(always)]
+    pub fn take_leftmost(&self, units: &mut u32) -> Option<usize> {
+        let unit = (*units != 0).then(|| self.leftmost(*units))?;
+        *units &= !bit(unit);
+        Some(unit)
+    }
+
+    #[inline(always)]
+    pub fn left_to_right(&self, mut units: u32) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || self.take_leftmost(&mut units))
+    }
+}

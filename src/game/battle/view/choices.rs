@@ -1,0 +1,294 @@
+//! What the player who has to decide may do.
+
+use super::super::formula::allows;
+use super::super::program::{Amount, CHOICES, Op, Picker};
+use super::super::rules::{Ability, Aim, Origin, PLAY};
+use super::super::spec::{Overflow, Pick};
+use super::super::state::{Candidate, Card, Choice, Flags, Frame, NOBODY, Work, bit, each_bit};
+use super::View;
+use crate::source::Result;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Question {
+    /// Which of the abilities whose bits are set to use next.
+    Act(u32),
+    /// Which card, unit or branch.
+    Pick { may_pass: bool },
+    /// Which move this thinking enemy makes.
+    Move(usize),
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub fn question(self) -> Question {
+        match (self.state.now.undecided, self.state.now.offered) {
+            (0, 0) => Question::Pick { may_pass: self.picker().is_some_and(|picker| picker.pick == Pick::Any) },
+            (0, offered) => Question::Act(offered),
+            (undecided, _) => Question::Move(undecided.trailing_zeros() as usize),
+        }
+    }
+
+    #[inline]
+    pub fn to_act(self) -> Option<usize> {
+        let (battle, now) = (self.battle, &self.state.now);
+        (!self.state.is_over())
+            .then(|| if now.undecided == 0 { battle.player_of(now.deciding) } else { battle.players - 1 })
+    }
+
+    fn picker(self) -> Option<&'a Picker> {
+        let Work::Ask(picking) = self.state.tasks.last()?.work else { return None };
+        if let Op::Pick(picker) = &self.battle.ops[picking.op as usize] { Some(picker) } else { None }
+    }
+
+    /// An index in `CHOICES`.
+    pub(super) fn choice_label(self) -> Option<usize> {
+        let is_branching = matches!(self.state.tasks.last()?.work, Work::Choose(_));
+        self.picker().map(|picker| picker.choice).or(is_branching.then_some(CHOICES.len() - 1))
+    }
+
+    /// Visits every legal choice. Passing comes last.
+    pub fn choices(self, mut visit: impl FnMut(Choice)) -> Result<()> {
+        match self.question() {
+            Question::Act(offered) => {
+                for ability in each_bit(offered) {
+                    self.uses(ability, |slot, targets| {
+                        self.each_target(targets).for_each(|target| visit(Choice::Take { ability, slot, target }));
+                        Ok(())
+                    })?;
+                }
+                if self.required_use()?.is_none() {
+                    visit(Choice::Pass);
+                }
+            }
+            Question::Pick { may_pass } => {
+                self.answers(|slot| visit(Choice::answer(slot)))?;
+                if may_pass {
+                    visit(Choice::Pass);
+                }
+            }
+            Question::Move(unit) => {
+                let moves = &self.battle.kinds[usize::from(self.state.units[unit].kind)].moves;
+                (0..moves.len()).for_each(|slot| visit(Choice::answer(slot)));
+            }
+        }
+        Ok(())
+    }
+
+    /// What a player does who wants to do no more.
+    #[inline(always)]
+    pub fn passing(self) -> Result<Choice> {
+        if self.battle.traits.required_abilities == 0 {
+            Ok(Choice::Pass)
+        } else {
+            Ok(self.required_use()?.unwrap_or(Choice::Pass))
+        }
+    }
+
+    /// The first use of an ability that cannot be passed up.
+    fn required_use(self) -> Result<Option<Choice>> {
+        let mut first = None;
+        for ability in each_bit(self.state.now.offered & self.battle.traits.required_abilities) {
+            self.uses(ability, |slot, targets| {
+                first = first.or(self.each_target(targets).next().map(|target| Choice::Take { ability, slot, target }));
+                Ok(())
+            })?;
+        }
+        Ok(first)
+    }
+
+    /// From left to right. With none, it is aimed at nobody.
+    #[inline(always)]
+    pub fn each_target(self, mut targets: u32) -> impl Iterator<Item = usize> + use<'a> {
+        let first = self.state.take_leftmost(&mut targets).unwrap_or(NOBODY);
+        std::iter::once(first).chain(self.state.left_to_right(targets))
+    }
+
+    /// Visits the slot of each answer to a pick.
+    pub fn answers(self, mut visit: impl FnMut(usize)) -> Result<()> {
+        let Some(task) = self.state.tasks.last() else { return Ok(()) };
+        match task.work {
+            Work::Ask(picking) => (0..self.state.candidates.len() - picking.start as usize).for_each(visit),
+            Work::Choose(op) => {
+                for (slot, branch) in self.battle.branches(op).iter().enumerate() {
+                    if allows(&branch.condition, self, &task.frame)? {
+                        visit(slot);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Visits each slot with which an ability can be used, and a bit for each unit that it can then be aimed at.
+    #[inline(always)]
+    pub fn uses(self, index: usize, visit: impl FnMut(usize, u32) -> Result<()>) -> Result<()> {
+        self.uses_among(index, |_, _| true, visit)
+    }
+
+    /// Some abilities, without those that take a card from a zone that has none.
+    pub fn stocked(self, abilities: u32) -> u32 {
+        let is_idle = |index: &usize| {
+            matches!(self.battle.abilities[*index].from, Origin::Zone(_)) && self.cards_for(*index).is_empty()
+        };
+        each_bit(abilities).filter(is_idle).fold(abilities, |left, idle| left & !bit(idle))
+    }
+
+    /// By slot, the cards that an ability takes from a zone.
+    pub fn cards_for(self, index: usize) -> &'a [Card] {
+        let Origin::Zone(zone) = self.battle.abilities[index].from else { return &[] };
+        self.zone(zone, self.state.now.deciding)
+    }
+
+    /// Like `uses`, for the slots that are `wanted` with their kind of card.
+    #[inline(always)]
+    pub fn uses_among(
+        self,
+        index: usize,
+        wanted: impl Fn(usize, u16) -> bool,
+        mut visit: impl FnMut(usize, u32) -> Result<()>,
+    ) -> Result<()> {
+        let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
+        let is_too_dear = |(number, amount): &(usize, Amount)| matches!(amount, Amount::Fixed(owed) if *owed > self.number(seat, *number));
+        if ability.pay.iter().any(is_too_dear) {
+            return Ok(());
+        }
+        let (foes, nearest) = (self.state.living_foes(seat), bit(self.state.first_foe(seat)));
+        match ability.from {
+            Origin::Nothing if wanted(0, Card::NONE.kind) => {
+                self.usable(index, 0)?.map_or(Ok(()), |targets| visit(0, targets))
+            }
+            Origin::Nothing => Ok(()),
+            Origin::Units => {
+                let units = self.state.left_to_right(self.state.now.owned[seat] & self.state.now.living);
+                let mut shared = None;
+                for unit in units.filter(|unit| wanted(*unit, self.state.units[*unit].card.kind)) {
+                    let frame = &self.frame_for_use(index, unit, nearest.trailing_zeros() as usize);
+                    if self.is_allowed(ability, frame)? {
+                        let targets = shared.map_or_else(|| self.targets_of(ability, frame), Ok)?;
+                        shared = ability.has_one_aim.then_some(targets);
+                        targets.map_or(Ok(()), |targets| visit(unit, targets))?;
+                    }
+                }
+                Ok(())
+            }
+            Origin::Zone(zone) => {
+                let purse = self.number(seat, ability.currency);
+                for (slot, &card) in
+                    self.zone(zone, seat).iter().enumerate().filter(|(slot, card)| wanted(*slot, card.kind))
+                {
+                    let face = self.battle.face(card);
+                    let price = self.simple_price(card).filter(|_| ability.is_unconditional);
+                    let targets = match (price, &face.aim) {
+                        (Some(price), _) if price > purse => None,
+                        (Some(_), Aim::Nothing) if face.enters.is_none() => Some(nearest),
+                        (Some(_), Aim::AnyFoe) if face.enters.is_none() => Some(foes),
+                        _ => self.usable(index, slot)?,
+                    };
+                    targets.map_or(Ok(()), |targets| visit(slot, targets))?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// The units that an ability can be aimed at with a slot, if it can be used.
+    pub fn usable(self, index: usize, slot: usize) -> Result<Option<u32>> {
+        let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
+        let frame = &self.frame_for_use(index, slot, self.state.first_foe(seat));
+        if self.is_allowed(ability, frame)? { self.targets_of(ability, frame) } else { Ok(None) }
+    }
+
+    #[inline(always)]
+    fn is_allowed(self, ability: &Ability, frame: &Frame) -> Result<bool> {
+        if let Some((at, limit)) = &ability.per_turn
+            && self.number(frame.me(), *at) >= self.amount(limit, frame)?
+        {
+            return Ok(false);
+        }
+        let is_sold_out = matches!(ability.from, Origin::Zone(zone) if self.battle.zones[zone].is_stacked)
+            && self.left_in_stack(frame.card) == 0;
+        Ok(!is_sold_out && allows(&ability.condition, self, frame)? && self.can_pay(ability, frame)?)
+    }
+
+    #[inline(always)]
+    fn targets_of(self, ability: &Ability, frame: &Frame) -> Result<Option<u32>> {
+        match &ability.body {
+            Some((_, aim)) => self.aims(aim, frame),
+            None => self.aims_of_card(frame),
+        }
+    }
+
+    #[inline(always)]
+    fn can_pay(self, ability: &Ability, frame: &Frame) -> Result<bool> {
+        let cost = if ability.body.is_none() { self.cost(frame)? } else { Some(0) };
+        let Some(cost) =
+            cost.filter(|cost| ability.body.is_some() || *cost <= self.number(frame.seat(), ability.currency))
+        else {
+            return Ok(false);
+        };
+        for (number, amount) in &ability.pay {
+            let owed = self.amount(amount, frame)? + if *number == ability.currency { cost } else { 0 };
+            if owed > self.number(frame.seat(), *number) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The units that the frame's card can be aimed at, unless it has no room or lacks a target.
+    pub(in super::super) fn aims_of_card(self, frame: &Frame) -> Result<Option<u32>> {
+        let face = self.battle.face(frame.card);
+        let has_no_room = face.enters.is_some_and(|zone| {
+            let rules = &self.battle.zones[zone];
+            rules.when_full == Overflow::Refuse && self.zone(zone, frame.seat()).len() >= rules.limit
+        });
+        if has_no_room { Ok(None) } else { self.aims(&face.aim, frame) }
+    }
+
+    fn aims(self, aim: &Aim, frame: &Frame) -> Result<Option<u32>> {
+        Ok(match aim {
+            Aim::Nothing => Some(bit(self.state.first_foe(frame.me()))),
+            Aim::AnyFoe => Some(self.state.living_foes(frame.me())),
+            Aim::Selected { selector, is_optional } => {
+                Some(self.select_units(selector, frame)?).filter(|units| *units != 0 || *is_optional)
+            }
+        })
+    }
+
+    #[inline(always)]
+    pub(in super::super) fn frame_for_use(self, index: usize, slot: usize, target: usize) -> Frame {
+        let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
+        let (me, card, pile) = match ability.from {
+            Origin::Nothing => (seat, Card::NONE, 0),
+            Origin::Units => (slot, self.state.units[slot].card, self.state.units[slot].pile),
+            Origin::Zone(zone) => (seat, self.zone(zone, seat)[slot], self.battle.pile(zone, seat) as u8),
+        };
+        Frame { card, this: card, pile, slot: slot as u16, ability: index as u8, ..Frame::of(me, target, seat) }
+    }
+
+    /// What is on offer in a slot, while a card or a unit is asked for.
+    pub(in super::super) fn candidate(self, slot: usize) -> Option<Candidate> {
+        let Work::Ask(picking) = self.state.tasks.last()?.work else { return None };
+        Some(self.state.candidates[picking.start as usize + slot])
+    }
+
+    /// The frame in which a policy weighs a choice.
+    #[inline]
+    pub fn frame_for(self, choice: Choice) -> Frame {
+        let no_option = Frame { number: u16::MAX, ability: PLAY as u8, ..self.frame() };
+        match (choice, self.question(), self.state.tasks.last().map(|task| task.work)) {
+            (Choice::Take { ability, slot, target }, Question::Act(_), _) => {
+                Frame { flags: Flags::BLIND, ..self.frame_for_use(ability, slot, target) }
+            }
+            (Choice::Take { slot, .. }, Question::Pick { .. }, Some(Work::Choose(op))) => {
+                let card = self.state.tasks.last().map_or(Card::NONE, |task| task.frame.card);
+                Frame { number: self.battle.branches(op)[slot].option as u16, card, ..no_option }
+            }
+            (Choice::Take { slot, .. }, Question::Pick { .. }, _) => {
+                self.candidate(slot).map_or(no_option, |candidate| no_option.about(candidate))
+            }
+            _ => no_option,
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The value of each name in a formula.
+
+use super::super::formula::{ALLIES, CardStat, ENEMIES, EventStat, FIRST_ZONE, Gauge, Stat, Which, Who};
+use super::super::rules::GONE;
+use super::super::state::{Card, Ending, Flags, Frame, NO_MOVE, each_bit};
+use super::View;
+use crate::source::Result;
+
+/// The index of a label that is not there.
+const NO_LABEL: i64 = i64::MAX;
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    pub(in super::super) fn gauge(self, gauge: Gauge, frame: &Frame, item: Card) -> Result<i64> {
+        Ok(match gauge {
+            Gauge::Turn => self.state.now.turn,
+            Gauge::Strength => frame.strength,
+            Gauge::Card(Which::Bound, CardStat::Kind) => frame.card.kind.into(),
+            Gauge::Card(Which::Item, CardStat::Kind) => item.kind.into(),
+            Gauge::Size(dim @ FIRST_ZONE..) => self.zone(dim - FIRST_ZONE, frame.seat()).len() as i64,
+            Gauge::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame)?,
+            _ => return self.rarer_gauge(gauge, frame, item),
+        })
+    }
+
+    fn rarer_gauge(self, gauge: Gauge, frame: &Frame, item: Card) -> Result<i64> {
+        let (state, seat) = (self.state, frame.seat());
+        Ok(match gauge {
+            Gauge::Turn => state.now.turn,
+            Gauge::Turns => state.now.turns,
+            Gauge::OwnTurns => state.seats[seat].turns,
+            Gauge::Fight => state.now.fight as i64 + 1,
+            Gauge::GoesFirst => (self.player_in(frame) == 0).into(),
+            Gauge::IsOwnTurn => (state.now.active == seat).into(),
+            Gauge::Incoming => {
+                let mut total: i64 = 0;
+                for foe in each_bit(state.living_foes(seat)) {
+                    total = total.saturating_add(self.unit_stat(foe, Stat::Incoming, frame)?);
+                }
+                total
+            }
+            Gauge::Played => state.seats[seat].played,
+            Gauge::PlayedThisTurn => state.seats[seat].played - state.seats[seat].played_before_turn,
+            Gauge::Dealt => self.dealt_by(state.team_of(seat)),
+            Gauge::HpLost => state.hp_lost[state.team_of(seat)],
+            Gauge::Score => self.battle.settings.score.first().map_or(Ok(0), |score| score.whole(self, frame))?,
+            Gauge::Place => self.place_of(frame)?,
+            Gauge::Winners => self.first_teams().count_ones().into(),
+            Gauge::Copies(kind, Some(zone)) => self.copies_in(zone.into(), seat, kind),
+            Gauge::Copies(kind, None) => self.copies_owned(seat, kind),
+            Gauge::Ended(outcome) => (self.outcome(self.player_in(frame)) == Some(outcome)).into(),
+            Gauge::Strength => frame.strength,
+            Gauge::Local(index) => state.locals.get(frame.locals as usize + usize::from(index)).copied().unwrap_or(0),
+            Gauge::Die(index) => state.rolled[usize::from(index)],
+            Gauge::Event(stat) => event_stat(stat, frame),
+            Gauge::PlayCost if frame.card.is_card() => self.cost(frame)?.unwrap_or(0),
+            Gauge::PlayCost => 0,
+            Gauge::PlayDamage => self.preview(frame)?.damage,
+            Gauge::PlayBlock => self.preview(frame)?.block,
+            Gauge::Verb => frame.ability.into(),
+            Gauge::Choice => self.choice_label().map_or(NO_LABEL, |label| label as i64),
+            Gauge::Option => frame.number.into(),
+            Gauge::Asker => state.tasks.last().map_or(NO_LABEL, |task| task.frame.source.into()),
+            Gauge::Size(dim) => self.size(dim, frame) as i64,
+            Gauge::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame)?,
+            Gauge::Card(which, stat) => self.card_stat(which, stat, frame, item)?,
+        })
+    }
+
+    #[inline(always)]
+    fn unit(self, who: Who, frame: &Frame, item: Card) -> usize {
+        match who {
+            Who::Player => frame.seat(),
+            Who::Me => frame.me(),
+            Who::Target => frame.target(),
+            Who::FirstEnemy => self.state.first_foe(frame.seat()),
+            Who::Subject => frame.subject.into(),
+            Who::Item => item.unit.into(),
+        }
+    }
+
+    /// Whether a unit's move and block are kept from the player.
+    pub(in super::super) fn is_secretive(self, unit: usize) -> bool {
+        let unit = &self.state.units[unit];
+        self.battle.has_thinkers && !unit.card.is_card() && self.battle.kinds[usize::from(unit.kind)].thinks
+    }
+
+    #[inline(always)]
+    fn unit_stat(self, index: usize, stat: Stat, frame: &Frame) -> Result<i64> {
+        let is_label = matches!(stat, Stat::Kind | Stat::Move);
+        // A formula may ask for an enemy that is not there yet, or for a target that a card was played without.
+        let Some(unit) = self.state.units.get(index) else { return Ok(if is_label { NO_LABEL } else { 0 }) };
+        let is_hidden = || frame.flags.has(Flags::BLIND) && self.is_secretive(index);
+        Ok(match stat {
+            Stat::Number(at) => self.number(index, at),
+            Stat::Boosted(at, bonus) => {
+                let least = *self.battle.numbers[usize::from(at)].range.start();
+                (self.number(index, at.into()) + self.number(index, bonus.into())).max(least)
+            }
+            Stat::Hp => unit.hp,
+            Stat::MaxHp => unit.max_hp,
+            Stat::Block | Stat::Incoming if is_hidden() => 0,
+            Stat::Block => unit.block,
+            Stat::Incoming => self.shown_damage(index)?,
+            Stat::Slot if unit.card.is_card() => self.slot_of_unit(index) as i64,
+            Stat::Slot => (unit.rank as usize).saturating_sub(self.battle.seats.len()) as i64,
+            Stat::IsAlly => (self.state.allies(frame.me()) >> index & 1).into(),
+            Stat::IsCard => unit.card.is_card().into(),
+            Stat::Kind if unit.card.is_card() => self.battle.kinds.len() as i64 + i64::from(unit.card.kind),
+            Stat::Kind => unit.kind.into(),
+            Stat::Move if unit.intent == NO_MOVE || is_hidden() => NO_LABEL,
+            Stat::Move => self.battle.kinds[usize::from(unit.kind)].first_move as i64 + i64::from(unit.intent),
+        })
+    }
+
+    /// Where a card that is a unit stands in its zone, or last stood.
+    pub(in super::super) fn slot_of_unit(self, unit: usize) -> usize {
+        let body = &self.state.units[unit];
+        let slot = self.state.piles.get(body.pile.into()).iter().position(|card| usize::from(card.unit) == unit);
+        slot.unwrap_or(body.last_slot.into())
+    }
+
+    fn card_stat(self, which: Which, stat: CardStat, frame: &Frame, item: Card) -> Result<i64> {
+        let card = match which {
+            Which::Bound => frame.card,
+            Which::Item => item,
+            Which::Of(who) => self.state.units.get(self.unit(who, frame, item)).map_or(Card::NONE, |unit| unit.card),
+        };
+        Ok(match stat {
+            CardStat::Kind => card.kind.into(),
+            _ if !card.is_card() => 0,
+            CardStat::Slot => frame.slot.into(),
+            CardStat::CostNow => self.cost_if_allowed(&Frame { card, ..*frame })?,
+            CardStat::Upgradable => self.battle.face(card).is_upgradable.into(),
+            CardStat::Number(at) => self.card_number(card, at),
+            CardStat::Owned => self.copies_owned(frame.seat(), card.kind),
+            CardStat::Left => self.left_in_stack(card),
+        })
+    }
+
+    #[inline(always)]
+    pub(in super::super) fn left_in_stack(self, card: Card) -> i64 {
+        self.battle.card_numbers.left.map_or(0, |at| self.card_number(card, at))
+    }
+
+    fn copies_in(self, zone: usize, seat: usize, kind: u16) -> i64 {
+        let mut copies = self.zone(zone, seat).iter().filter(|card| card.kind == kind);
+        match self.battle.zones[zone].is_stacked {
+            true => copies.next().map_or(0, |stack| self.left_in_stack(*stack)),
+            false => copies.count() as i64,
+        }
+    }
+
+    fn copies_owned(self, seat: usize, kind: u16) -> i64 {
+        let own = self.battle.zones.iter().enumerate().filter(|(zone, rules)| !rules.is_shared && *zone != GONE);
+        own.map(|(zone, _)| self.copies_in(zone, seat, kind)).sum()
+    }
+
+    /// A bit for each team in first place. Where nobody won, they all share it.
+    fn first_teams(self) -> u8 {
+        if let Some(Ending::Winners(teams)) = self.state.now.ending { teams } else { self.battle.teams }
+    }
+
+    /// One more than the teams that did better: the winners, and any with a seat that scored more than all of one's own.
+    fn place_of(self, frame: &Frame) -> Result<i64> {
+        let (own, mut ahead) = (self.team_of_player(self.player_in(frame)), self.first_teams());
+        if ahead >> own & 1 == 1 {
+            return Ok(1);
+        }
+        let scores = |seat| {
+            self.battle
+                .settings
+                .score
+                .iter()
+                .map(|score| score.whole(self, &self.frame_of(seat)))
+                .collect::<Result<_>>()
+        };
+        let seats = self.battle.seats.iter().enumerate().map(|(index, seat)| Ok((seat.team, scores(index)?)));
+        let scores: Vec<(usize, Vec<i64>)> = seats.collect::<Result<_>>()?;
+        let best = scores.iter().filter(|(team, _)| *team == own).map(|(_, score)| score).max();
+        scores.iter().filter(|(_, score)| Some(score) > best).for_each(|(team, _)| ahead |= 1 << team);
+        Ok(1 + i64::from(ahead.count_ones()))
+    }
+
+    /// The units of a dimension, the dead included, or else its cards.
+    #[inline(always)]
+    fn contents(self, dim: usize, frame: &Frame) -> (u32, &'a [Card]) {
+        match dim {
+            ENEMIES => (self.state.foes(frame.seat()), &[]),
+            ALLIES => (self.state.allies(frame.seat()), &[]),
+            _ => (0, self.zone(dim - FIRST_ZONE, frame.seat())),
+        }
+    }
+
+    #[inline]
+    pub(in super::super) fn size(self, dim: usize, frame: &Frame) -> usize {
+        let (units, cards) = self.contents(dim, frame);
+        (units & self.state.now.living).count_ones() as usize + cards.len()
+    }
+
+    #[inline]
+    pub(in super::super) fn items(self, dim: usize, frame: &Frame) -> impl Iterator<Item = Card> + use<'a> {
+        let (units, cards) = self.contents(dim, frame);
+        let units = each_bit(units & self.state.now.living).map(move |unit| self.state.units[unit].card);
+        cards.iter().copied().chain(units)
+    }
+
+    /// A unit keeps its position once it is dead, so that slots stay what they were.
+    pub(in super::super) fn positions(self, dim: usize, frame: &Frame) -> usize {
+        let (units, cards) = self.contents(dim, frame);
+        units.count_ones() as usize + cards.len()
+    }
+
+    pub(in super::super) fn item(self, dim: usize, frame: &Frame, position: usize) -> Option<Card> {
+        let (units, cards) = self.contents(dim, frame);
+        let unit = self.state.left_to_right(units).nth(position).filter(|unit| self.state.is_alive(*unit));
+        cards.get(position).copied().or(unit.map(|unit| self.state.units[unit].card))
+    }
+}
+
+fn event_stat(stat: EventStat, frame: &Frame) -> i64 {
+    match stat {
+        EventStat::Amount => frame.amount,
+        EventStat::HpLost => frame.hp_lost,
+        EventStat::Own => (frame.cause == frame.me).into(),
+        EventStat::IsAttack => frame.flags.has(Flags::ATTACK).into(),
+        EventStat::IsDirect => frame.flags.has(Flags::DIRECT).into(),
+        EventStat::IsAutomatic => frame.flags.has(Flags::AUTOMATIC).into(),
+        EventStat::IsRepeated => frame.flags.has(Flags::REPEATED).into(),
+        EventStat::Number => frame.number.into(),
+        EventStat::Source => frame.origin.into(),
+        EventStat::From => frame.from.into(),
+        EventStat::To => frame.to.into(),
+    }
+}

@@ -1,0 +1,198 @@
+//! What a play or a move would do: it is rehearsed on a scratch copy, in every way that chance can fall.
+
+use std::cell::RefCell;
+
+use super::super::log::{Sight, Watcher};
+use super::super::play::{Play, Rehearsal};
+use super::super::program::{Effect, Op};
+use super::super::rules::Shown;
+use super::super::state::{Ending, Flags, Frame, NO_MOVE, State, bit, each_bit};
+use super::View;
+use crate::game::{Branches, Chance, Source, Stream, hash};
+use crate::source::Result;
+
+/// With more ways than this, as many evenly spread samples stand in for them.
+const MAX_WAYS: u64 = 256;
+/// A trigger in a rehearsal may read `incoming`, which is rehearsed in turn.
+const MAX_NESTING: usize = 3;
+
+/// Each is a mean, rounded down.
+#[derive(Clone, Copy, Default)]
+pub struct Preview {
+    /// To foes, after modifiers and before their block.
+    pub damage: i64,
+    pub block: i64,
+}
+
+struct Meter {
+    actor: usize,
+    seen: Preview,
+}
+
+impl Watcher for Meter {
+    fn see(&mut self, view: View, sight: Sight) {
+        match sight {
+            Sight::Hurt { unit, damage, .. } if view.state.allies(self.actor) & bit(unit) == 0 => {
+                self.seen.damage = self.seen.damage.saturating_add(damage);
+            }
+            Sight::Blocked { unit, amount, .. } if unit == self.actor => {
+                self.seen.block = self.seen.block.saturating_add(amount);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// It has no seed, so the order of a shuffled pile is never looked at.
+#[derive(Default)]
+struct Guess {
+    branches: Branches,
+    /// Whether it makes no difference which cards are drawn.
+    ignores_draws: bool,
+    /// Which sample this is and how many picks it has made, once there are too many ways.
+    sample: Option<(u64, u64)>,
+}
+
+impl Guess {
+    /// Over all samples, each pick falls once in each of `MAX_WAYS` equal parts of its range.
+    fn sampled(&mut self, bound: u64) -> Option<u64> {
+        let (sample, picks) = self.sample.as_mut()?;
+        *picks += 1;
+        let scramble = |part: u8, key: u8| (part ^ key).wrapping_mul(key | 1).rotate_left(3);
+        let part = hash(0, *picks).to_le_bytes().into_iter().fold(*sample as u8, scramble);
+        Some(((2 * u128::from(part) + 1) * u128::from(bound) / u128::from(2 * MAX_WAYS)) as u64)
+    }
+}
+
+impl Chance for Guess {
+    fn below(&mut self, source: Source, bound: u64) -> u64 {
+        if self.ignores_draws && matches!(source, Source::Shuffles) {
+            return 0;
+        }
+        self.sampled(bound).unwrap_or_else(|| self.branches.below(source, bound))
+    }
+
+    fn weighted(&mut self, source: Source, totals: &[u64]) -> usize {
+        if self.sample.is_none() && !(self.ignores_draws && matches!(source, Source::Shuffles)) {
+            return self.branches.weighted(source, totals);
+        }
+        let roll = self.below(source, totals.last().copied().unwrap_or(1));
+        totals.partition_point(|total| *total <= roll)
+    }
+
+    fn cares_for_order(&self) -> bool {
+        false
+    }
+
+    fn seed(&self) -> Option<u64> {
+        None
+    }
+}
+
+thread_local! {
+    /// One for each level of nesting, so that a preview allocates nothing.
+    static STAGES: [RefCell<(State, Guess)>; MAX_NESTING] = Default::default();
+}
+
+impl View<'_> {
+    /// For the use of an ability in a frame.
+    pub(super) fn preview(self, frame: &Frame) -> Result<Preview> {
+        let program = match &self.battle.abilities[usize::from(frame.ability)].body {
+            Some((program, _)) => program,
+            None if frame.card.is_card() => &self.battle.face(frame.card).program,
+            None => return Ok(Preview::default()),
+        };
+        let Some(fused) = program.fused.filter(|_| !self.state.hears(super::super::play::FUSED_EVENTS)) else {
+            return self.rehearse(frame, program.sees_cards, Rehearsal::Use);
+        };
+        let reaches = self.state.living_foes(frame.me()) & bit(frame.target()) != 0;
+        let damage = fused.damage.filter(|_| reaches).map(|base| self.attack_damage(base, frame.me(), frame.target()));
+        let block = fused.block.map(|base| self.block_gain(base, frame.me()));
+        Ok(Preview { damage: damage.unwrap_or(Ok(0))?, block: block.unwrap_or(Ok(0))? })
+    }
+
+    /// What an enemy's move would do by itself, with no trigger.
+    #[inline]
+    pub(in super::super) fn shown_damage(self, enemy: usize) -> Result<i64> {
+        let unit = &self.state.units[enemy];
+        if unit.intent == NO_MOVE {
+            return Ok(0);
+        }
+        let known = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)];
+        let frame = &self.frame_for_move(enemy);
+        match (known.shows, &self.battle.ops[known.program.start as usize]) {
+            (Shown::Nothing, _) => Ok(0),
+            (Shown::Opening, Op::Affect(effect, _)) if let Effect::Attack { damage, hits } = &**effect => {
+                let each = self.attack_damage(self.amount(damage, frame)?, enemy, frame.target())?;
+                Ok(each.saturating_mul(self.amount(hits, frame)?.max(0)))
+            }
+            _ => Ok(self.rehearse(frame, known.program.sees_cards, Rehearsal::Move)?.damage),
+        }
+    }
+
+    /// An enemy handles the cards of the hero that it faces.
+    #[inline(always)]
+    pub(in super::super) fn frame_for_move(self, enemy: usize) -> Frame {
+        let target = self.state.first_foe(enemy);
+        let source = self.battle.kinds[usize::from(self.state.units[enemy].kind)].source;
+        Frame { source, ..Frame::of(enemy, target, self.state.units[target].seat.into()) }
+    }
+
+    #[inline(never)]
+    fn rehearse(self, frame: &Frame, sees_cards: bool, what: Rehearsal) -> Result<Preview> {
+        STAGES.with(|stages| {
+            let Some(mut stage) = stages.iter().find_map(|stage| stage.try_borrow_mut().ok()) else {
+                return Ok(Preview::default());
+            };
+            let (scratch, guess) = &mut *stage;
+            guess.ignores_draws = !sees_cards && !self.battle.traits.passives_see_cards;
+            guess.sample = None;
+            guess.branches.begin();
+            let (mut damage, mut block) = (0.0, 0.0);
+            // A sum of products of odds can fall just short of the whole number that it is.
+            let rounded = |mean: f64| (mean * (1.0 + 1e-12) + 1e-9).floor() as i64;
+            // One loop is as long as thousands of plays, so it stands for all the ways.
+            let is_a_loop = |scratch: &State| scratch.now.ending == Some(Ending::Endless);
+            for way in 0..MAX_WAYS {
+                let seen = self.rehearse_once(scratch, guess, frame, what)?;
+                if is_a_loop(scratch) {
+                    return Ok(seen);
+                }
+                let odds = guess.branches.rough_probability();
+                (damage, block) = (damage + odds * seen.damage as f64, block + odds * seen.block as f64);
+                if !guess.branches.advance() {
+                    return Ok(if way == 0 {
+                        seen
+                    } else {
+                        Preview { damage: rounded(damage), block: rounded(block) }
+                    });
+                }
+            }
+            (damage, block) = (0.0, 0.0);
+            for sample in 0..MAX_WAYS {
+                guess.sample = Some((sample, 0));
+                let seen = self.rehearse_once(scratch, guess, frame, what)?;
+                if is_a_loop(scratch) {
+                    return Ok(seen);
+                }
+                (damage, block) = (damage + seen.damage as f64, block + seen.block as f64);
+            }
+            Ok(Preview { damage: rounded(damage / MAX_WAYS as f64), block: rounded(block / MAX_WAYS as f64) })
+        })
+    }
+
+    fn rehearse_once(self, scratch: &mut State, guess: &mut Guess, frame: &Frame, what: Rehearsal) -> Result<Preview> {
+        scratch.clone_from(self.state);
+        if self.battle.is_versus() && !guess.ignores_draws {
+            self.battle.deal_unseen(scratch, self.player_in(frame), &mut Stream::new(0, 0));
+        }
+        for unit in
+            each_bit(scratch.now.living).filter(|unit| frame.flags.has(Flags::BLIND) && self.is_secretive(*unit))
+        {
+            (scratch.units[unit].intent, scratch.units[unit].block) = (NO_MOVE, 0);
+        }
+        let mut meter = Meter { actor: frame.me(), seen: Preview::default() };
+        Play::<dyn Chance, dyn Watcher>::new(self.battle, scratch, guess, &mut meter).rehearse(what, frame)?;
+        Ok(meter.seen)
+    }
+}

@@ -1,0 +1,199 @@
+//! What a selector finds.
+
+use super::super::formula::all_hold;
+use super::super::program::{Among, Selector};
+use super::super::spec::Side;
+use super::super::state::{Candidate, Card, Frame, NO_ZONE, bit, each_bit};
+use super::View;
+use crate::source::Result;
+
+impl View<'_> {
+    /// Visits the candidates: units from left to right, and cards by seat from one's own and then by slot.
+    #[inline]
+    pub(in super::super) fn select(
+        self,
+        selector: &Selector,
+        frame: &Frame,
+        mut visit: impl FnMut(Candidate),
+    ) -> Result<()> {
+        let Some(highest) = &selector.highest else {
+            return self.admitted(selector, frame, &mut |candidate, _| {
+                visit(candidate);
+                Ok(())
+            });
+        };
+        let mut best = i64::MIN;
+        self.admitted(selector, frame, &mut |_, about| highest.whole(self, about).map(|value| best = best.max(value)))?;
+        self.admitted(selector, frame, &mut |candidate, about| {
+            if highest.whole(self, about)? == best {
+                visit(candidate);
+            }
+            Ok(())
+        })
+    }
+
+    /// A bit for each candidate that is a unit.
+    pub(in super::super) fn select_units(self, selector: &Selector, frame: &Frame) -> Result<u32> {
+        let mut units = 0;
+        if let [Among::Units] = selector.sources[..] {
+            let (mut about, mut best) = (*frame, i64::MIN);
+            if selector.conditions.is_empty() && selector.highest.is_none() {
+                return Ok(self.units_on(selector, frame));
+            }
+            for unit in each_bit(self.units_on(selector, frame)) {
+                let Candidate { card, pile, slot } = self.candidate_of(unit);
+                (about.card, about.pile, about.slot, about.target) = (card, pile, slot, unit as u8);
+                if all_hold(&selector.conditions, self, &about)? {
+                    let value = selector.highest.as_ref().map_or(Ok(best), |highest| highest.whole(self, &about))?;
+                    units = if value > best { bit(unit) } else { units | if value == best { bit(unit) } else { 0 } };
+                    best = best.max(value);
+                }
+            }
+            return Ok(units);
+        }
+        self.select(selector, frame, |candidate| units |= bit(candidate.card.unit.into()))?;
+        Ok(units)
+    }
+
+    fn admitted(
+        self,
+        selector: &Selector,
+        frame: &Frame,
+        visit: &mut dyn FnMut(Candidate, &Frame) -> Result<()>,
+    ) -> Result<()> {
+        let mut offer = |candidate: Candidate| {
+            let about = &frame.about(candidate);
+            if all_hold(&selector.conditions, self, about)? { visit(candidate, about) } else { Ok(()) }
+        };
+        let state = self.state;
+        for among in &selector.sources {
+            let units = match among {
+                Among::Zone(zone) => {
+                    self.offer_zone(*zone, selector, frame, &mut offer)?;
+                    continue;
+                }
+                Among::Pool(kinds) => {
+                    let unminted = |&kind| Candidate { card: Card { kind, ..Card::NONE }, pile: NO_ZONE, slot: 0 };
+                    kinds.iter().map(unminted).try_for_each(&mut offer)?;
+                    continue;
+                }
+                Among::Players => {
+                    let seats = self.seats_on(selector.side, frame).filter(|seat| state.is_alive(*seat));
+                    let mut seats = seats.filter(|seat| !selector.others || *seat != frame.seat());
+                    seats.try_for_each(|seat| offer(self.candidate_of(seat)))?;
+                    continue;
+                }
+                Among::Card | Among::This if frame.card.is_card() || frame.this.is_card() => {
+                    let card = if matches!(among, Among::Card) { frame.card } else { frame.this };
+                    match self.find(card, frame.pile) {
+                        Some(found) => offer(found)?,
+                        None if !card.is_card() => offer(self.candidate_of(frame.me()))?,
+                        None => {}
+                    }
+                    continue;
+                }
+                Among::Card => 0,
+                Among::This => bit(frame.me()),
+                Among::Units => self.units_on(selector, frame),
+                Among::Target => bit(frame.target()),
+                Among::Subject => bit(frame.subject.into()),
+                Among::Adjacent => self.adjacent(frame.me()),
+            };
+            state.left_to_right(units & state.now.living).try_for_each(|unit| offer(self.candidate_of(unit)))?;
+        }
+        Ok(())
+    }
+
+    fn offer_zone(
+        self,
+        zone: usize,
+        selector: &Selector,
+        frame: &Frame,
+        offer: &mut impl FnMut(Candidate) -> Result<()>,
+    ) -> Result<()> {
+        let (rules, top) =
+            (&self.battle.zones[zone], selector.top.as_ref().map(|top| self.amount(top, frame)).transpose()?);
+        let side = if rules.is_shared { Side::Own } else { selector.side };
+        for seat in self.seats_on(side, frame) {
+            let pile = self.battle.pile(zone, seat);
+            let cards = self.state.piles.get(pile);
+            for nth in 0..top.map_or(cards.len(), |top| cards.len().min(top.max(0) as usize)) {
+                let slot = if top.is_some() { cards.len() - 1 - nth } else { nth };
+                let card = cards[slot];
+                if !(selector.others && card.id == frame.this.id || rules.is_stacked && self.left_in_stack(card) == 0) {
+                    offer(Candidate { card, pile: pile as u8, slot: slot as u16 })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Round the table, from the frame's own seat.
+    pub(in super::super) fn seats_on(self, side: Side, frame: &Frame) -> impl Iterator<Item = usize> + use<> {
+        let (own, allies) = (frame.seat(), self.state.allies(frame.me()));
+        let on_side = match side {
+            Side::Own => bit(own),
+            Side::Allies => allies,
+            Side::Foes => !allies,
+            Side::Target => self.seat_of_target(frame).map_or(0, bit),
+            Side::Any => u32::MAX,
+        };
+        let seats = on_side & (bit(self.battle.seats.len()) - 1);
+        each_bit(seats & u32::MAX << own).chain(each_bit(seats & (bit(own) - 1)))
+    }
+
+    #[inline]
+    /// An enemy has none.
+    fn seat_of_target(self, frame: &Frame) -> Option<usize> {
+        self.state.now.owned.iter().position(|units| units & bit(frame.target()) != 0)
+    }
+
+    fn units_on(self, selector: &Selector, frame: &Frame) -> u32 {
+        let (now, allies) = (&self.state.now, self.state.allies(frame.me()));
+        let on_side = match selector.side {
+            Side::Own if now.owned[frame.seat()] & bit(frame.me()) != 0 => now.owned[frame.seat()],
+            Side::Own | Side::Allies => allies,
+            Side::Foes => !allies,
+            Side::Target => self.seat_of_target(frame).map_or(0, |seat| now.owned[seat]),
+            Side::Any => u32::MAX,
+        };
+        on_side & now.living & if selector.others { !bit(frame.me()) } else { u32::MAX }
+    }
+
+    /// The neighbours of a unit: in its zone if it is a card, and otherwise among the living of its team.
+    fn adjacent(self, unit: usize) -> u32 {
+        let (state, body) = (self.state, &self.state.units[unit]);
+        let neighbours = |row: &mut dyn Iterator<Item = usize>| {
+            let (mut before, mut found) = (0, 0);
+            for next in row {
+                found |= if next == unit { before } else { u32::from(before == bit(unit)) * bit(next) };
+                before = bit(next);
+            }
+            found
+        };
+        match body.card.is_card() {
+            true => neighbours(&mut state.piles.get(body.pile.into()).iter().map(|card| card.unit.into())),
+            false => neighbours(&mut state.left_to_right(state.allies(unit) & state.now.living & state.now.leaders)),
+        }
+    }
+
+    #[inline]
+    pub(in super::super) fn candidate_of(self, unit: usize) -> Candidate {
+        let body = &self.state.units[unit];
+        let slot = if body.card.is_card() { self.slot_of_unit(unit) } else { 0 };
+        Candidate { card: body.card, pile: body.pile, slot: slot as u16 }
+    }
+
+    #[inline]
+    pub(in super::super) fn find_in(self, card: Card, pile: u8) -> Option<Candidate> {
+        let cards = (usize::from(pile) < self.state.piles.count()).then(|| self.state.piles.get(pile.into()))?;
+        let slot = cards.iter().rposition(|other| other.id == card.id)?;
+        Some(Candidate { card: cards[slot], pile, slot: slot as u16 })
+    }
+
+    /// Where a card is now. `likely` is the pile to try first.
+    pub(in super::super) fn find(self, card: Card, likely: u8) -> Option<Candidate> {
+        let anywhere = || (0..self.state.piles.count()).find_map(|pile| self.find_in(card, pile as u8));
+        card.is_card().then(|| self.find_in(card, likely).or_else(anywhere))?
+    }
+}
