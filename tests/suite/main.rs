@@ -1,6 +1,8 @@
 //! The product as a user meets it. One binary keeps the build short.
 //! Tests marked `#[ignore]` need `../shared` or git, and CI runs them too.
 
+mod act1;
+mod act1_reference;
 mod authoring;
 mod bad_input;
 mod best_play;
