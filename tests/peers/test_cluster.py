@@ -93,6 +93,15 @@ def test_a_worker_killed_in_mid_shard_changes_no_byte(book):
     book.ashlab("run", *flags(book, address))
 
 
+def test_every_shipped_card_game_gives_the_same_on_a_cluster(project):
+    games = {"spire-act1": "sources", "minions": "meta", "market": "seats", "party": "bridge"}
+    with cluster(project.folder / "far") as (address, *_):
+        for game, manifest in games.items():
+            project.copy(game).write("m.toml", f"format = 1\nextends = '{manifest}.toml'\nseeds.count = 10")
+            here = project.results("m.toml", "--no-cache")
+            assert project.results(*flags(project, address), "--no-cache") == here
+
+
 def test_a_shard_that_is_answered_twice_counts_once(book):
     book.edit("m.toml", "3000", "300")
     book.ashlab("run", "m.toml", "--no-cache", "--out", "here")

@@ -21,6 +21,7 @@ mod files;
 mod format_1_specs;
 mod formulas;
 mod fresh;
+mod genres;
 mod hidden;
 mod knobs;
 mod notes;
