@@ -1,6 +1,9 @@
 //! The battle engine against hand-written C++.
 
-use super::{Bench, ROUNDS, peak_megabytes, race};
+use super::{Bench, ROUNDS, act1_reference, peak_megabytes, race};
+
+/// How many of jaw_worm.cpp's fights take as long as one of sts_lightspeed's on mixed.csv.
+const JAW_WORMS_PER_PEER_FIGHT: u64 = 17;
 
 impl Bench {
     pub fn book(&self) {
@@ -30,6 +33,58 @@ impl Bench {
         let [one, two] = race(ROUNDS, [self.ashlab(&manifest, 1), self.ashlab(&manifest, 2)]);
         let peak = peak_megabytes(self.ashlab(&manifest, 2));
         println!("section 8.2: {two:.2} s on two cores, {one:.2} s on one (under 0.5), {peak:.0} MB");
+    }
+
+    pub fn act1(&self) {
+        const SEEDS: u64 = 30_000;
+        let (mut ours, mut unit, mut fights) = (0.0, f64::MAX, 0);
+        for (encounter, rows) in act1_reference::rows(&self.root, &["mixed"]) {
+            let body = act1_reference::manifest(&rows, SEEDS)
+                .replace("'act1.", "'@/spire-act1/act1.")
+                .replace("format = 1\n", "");
+            let mut command = self.ashlab(&self.manifest("act1", &(body + "metrics.won = 'wins'")), 1);
+            command.args(["--only", &format!("encounter={encounter}")]);
+            let [baseline, time] = race(3, [self.baseline("jaw_worm", 200_000), command]);
+            (ours, unit, fights) = (ours + time, unit.min(baseline / 200_000.0), fights + SEEDS * rows.len() as u64);
+        }
+        let in_units = ours / fights as f64 / unit;
+        println!(
+            "Act 1's mixed decks, one core: {:.0} fights a second, each as long as {in_units:.1} of jaw_worm.cpp's: {:.2}x as fast as sts_lightspeed (at least 1.5)",
+            fights as f64 / ours,
+            JAW_WORMS_PER_PEER_FIGHT as f64 / in_units
+        );
+    }
+
+    pub fn market(&self) {
+        const SEEDS: f64 = 30_000.0;
+        let files = "spec = '@/market/market.spec.toml'\npolicies = '@/market/market.policies.toml'";
+        let mirror = "match = { policies = ['big_money'], opponents = ['big_money'] }";
+        let manifest =
+            self.manifest("market", &format!("{files}\n{mirror}\nseeds.count = {SEEDS}\nmetrics.won = 'wins'"));
+        let [time] = race(3, [self.ashlab(&manifest, 1)]);
+        let (ours, theirs) = (2.0 * SEEDS / time, 1000.0 / self.peer("big_money 1000"));
+        println!(
+            "Big Money mirror, one core: {ours:.0} games a second, pyminion {theirs:.0}: {:.0}x as fast (at least 200), {:.0} MB",
+            ours / theirs,
+            peak_megabytes(self.ashlab(&manifest, 1))
+        );
+    }
+
+    pub fn minions(&self) {
+        const SEEDS: f64 = 200.0;
+        let files = "spec = '@/minions/minions.spec.toml'\npolicies = '@/minions/minions.policies.toml'";
+        let manifest = self.manifest(
+            "minions",
+            &format!("{files}\nduel.policy = 'random'\nseeds.count = {SEEDS}\nmetrics.won = 'wins'"),
+        );
+        let [baseline, time] = race(3, [self.baseline("jaw_worm", 1_000_000), self.ashlab(&manifest, 1)]);
+        let games = 8.0 * 8.0 * 2.0 * SEEDS;
+        println!(
+            "minions, one core: {:.0} games a second (at least 20,000), each as long as {:.0} of jaw_worm.cpp's, {:.0} MB",
+            games / time,
+            time / games / (baseline / 1e6),
+            peak_megabytes(self.ashlab(&manifest, 1))
+        );
     }
 
     pub fn jaw_worm(&self) {

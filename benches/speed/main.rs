@@ -1,7 +1,9 @@
 //! Speed and memory, each against a baseline timed in the same run. `cargo bench -- WORD` runs those whose name has the word.
 //!
-//! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG` and Dask.
+//! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion` and Dask.
 
+#[path = "../../tests/suite/act1_reference.rs"]
+mod act1_reference;
 mod fights;
 mod scale;
 mod solvers;
@@ -107,6 +109,9 @@ fn main() {
         ("book", Bench::book as fn(&Bench)),
         ("mapping", Bench::mapping),
         ("jaw_worm", Bench::jaw_worm),
+        ("act1", Bench::act1),
+        ("market", Bench::market),
+        ("minions", Bench::minions),
         ("nash", Bench::nash),
         ("exact", Bench::exact),
         ("search", Bench::search),

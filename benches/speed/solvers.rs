@@ -6,7 +6,7 @@ use super::{Bench, ROUNDS, output, peak_megabytes, race, words};
 
 impl Bench {
     /// The best of a few tries.
-    fn peer(&self, task: &str) -> f64 {
+    pub fn peer(&self, task: &str) -> f64 {
         let once = |_| {
             let printed =
                 output(words(&[&"python3", &self.root.join("benches/speed/time_peer.py")]).args(task.split(' ')));

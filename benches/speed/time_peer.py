@@ -51,7 +51,20 @@ def leduc_liteefg() -> float:
         start = time.perf_counter()
 
 
+def big_money() -> float:
+    from pyminion.bots.examples import BigMoney
+    from pyminion.expansions.base import base_set
+    from pyminion.game import Game
+
+    game = Game(players=[BigMoney(player_id="a"), BigMoney(player_id="b")], expansions=[base_set], log_stdout=False)
+    start = time.perf_counter()
+    for _ in range(int(sys.argv[2])):
+        game.play()
+    return time.perf_counter() - start
+
+
 if __name__ == "__main__":
     with contextlib.redirect_stdout(sys.stderr):
-        taken = {task.__name__: task for task in [connect_four, leduc_openspiel, leduc_liteefg]}[sys.argv[1]]()
+        tasks = [connect_four, leduc_openspiel, leduc_liteefg, big_money]
+        taken = {task.__name__: task for task in tasks}[sys.argv[1]]()
     print(f"seconds {taken}")
