@@ -207,6 +207,9 @@ pub struct Replay {
     /// Change a value of the spec or the manifest, before encounters and knobs
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,
+    /// Show one fight of a run, by its number [default: the run's floors]
+    #[arg(long, value_name = "N")]
+    pub fight: Option<usize>,
     /// Print the fight as JSON
     #[arg(long)]
     pub json: bool,

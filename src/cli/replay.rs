@@ -8,7 +8,7 @@ use super::progress::Bar;
 use crate::array::ORIGIN;
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::game::Finals;
-use crate::render::{Format, escape, tell};
+use crate::render::{Format, escape, outline, tell};
 use crate::source::{Error, FORMAT, Place, Problem, Result};
 
 pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
@@ -36,16 +36,25 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
     let replay = simulator.replay(&position, seed)?;
     drop(bar);
     let (outcome, Finals { turns, played, dealt, hp }) = (replay.outcome.name(), replay.finals);
+    let shown = outline(&replay.entries, arguments.fight);
+    if let Some(fight) = arguments.fight.filter(|fight| shown.is_empty() || *fight == 0) {
+        let last = replay.entries.iter().map(|entry| entry.fight).max().unwrap_or(1);
+        return Err(Error::new(format!("this game has no fight {fight}"), format!("`--fight` takes 1 to {last}")));
+    }
     if arguments.json {
+        let events = if arguments.fight.is_some() { shown } else { replay.entries.iter().collect() };
         let at: serde_json::Value =
             shape.axes.iter().map(|axis| (axis.name(), axis.labels()[position[axis.id]].to_json())).collect();
         print(json!({
             "format": FORMAT, "at": at, "seed": seed, "outcome": outcome,
-            "turns": turns, "played": played, "dealt": dealt, "hp": hp, "events": replay.entries,
+            "turns": turns, "played": played, "dealt": dealt, "hp": hp, "events": events,
         }));
     } else {
         print(escape(&format!("{}, seed {seed}", shape.describe(&position)), Format::Text));
-        print(tell(&replay.entries));
+        print(tell(&shown));
+        if arguments.fight.is_none() && shown.len() < replay.entries.len() {
+            print("\nAdd `--fight N` to see a fight.");
+        }
         print(format!("\n{}", escape(&replay.ending, Format::Text)));
     }
     Ok(())

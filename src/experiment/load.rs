@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{FileKind, Lab};
 use crate::game::battle::spec::with_sheets;
 use crate::game::battle::{position_of, with_defaults};
+use crate::policy::is_auto;
 use crate::simulate::{Edit, Family, Operation};
 use crate::source::{Error, Errors, File, Node, Origin, Place, Problem, Result, is_same_file, read_document};
 
@@ -32,6 +33,22 @@ impl Loaded {
         };
         let root = if edit.is_in_spec() { self.spec.as_mut().ok_or_else(no_spec)? } else { &mut self.manifest };
         edit.apply(root).map(drop)
+    }
+
+    /// With a policy of the kind `auto`. There is none if it has one already, or if only its own program can play the game.
+    pub fn with_auto(&self) -> Option<Loaded> {
+        let place = &self.manifest.get("spec")?.place;
+        let mut policies =
+            self.manifest.get("policies").cloned().unwrap_or_else(|| Node::new_table(Default::default(), place));
+        if policies.entries().any(|(_, policy)| is_auto(policy)) || Family::of(self.spec.as_ref()?) == Family::External
+        {
+            return None;
+        }
+        let id = (0..).map(|marks| format!("auto{}", "_".repeat(marks))).find(|id| policies.get(id).is_none())?;
+        policies.insert(&id, Node::from_json(&serde_json::json!({ "kind": "auto" }), place));
+        let mut loaded = self.clone();
+        loaded.manifest.insert("policies", policies);
+        Some(loaded)
     }
 
     /// What a knob's path leads to.

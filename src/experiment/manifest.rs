@@ -36,7 +36,7 @@ pub struct Manifest {
     /// The game: a `*.spec.toml` file, or a Gambit `.efg` file.
     #[serde(rename = "spec")]
     _spec: Option<String>,
-    /// A `*.policies.toml` file, or the policies by id.
+    /// A `*.policies.toml` file, or the policies by id. With none, `auto` plays.
     #[schemars(schema_with = "either::<String, IndexMap<String, PolicyEntry>>", default)]
     pub policies: Option<Node>,
     /// A `*.encounters.toml` file, or the encounters by id. With none, the spec's own values make the one fight.
@@ -94,7 +94,7 @@ pub struct DuelSpec {
     /// The decks that play: all of the spec's by default.
     #[schemars(length(min = 1))]
     pub decks: Option<Vec<Placed<String>>>,
-    /// The id of the policy for any deck that is not in `policies`.
+    /// The id of the policy for any deck that is not in `policies`: the one of the kind `auto` by default.
     #[serde(rename = "policy")]
     _policy: Option<String>,
     /// The id of each deck's policy.

@@ -13,6 +13,7 @@ mod manifest;
 mod output;
 mod overrides;
 mod plan;
+mod relearning;
 mod robustness;
 mod run;
 mod schemas;

@@ -98,6 +98,8 @@ impl Experiment {
             results.notes.extend(simulator.unrepeatable_seed()?.map(|seed| self.lang.phrase("unrepeatable", &[&seed])));
             let advice = simulator.card_game().map(|battles| self.advice(&survey.reached, battles, &sample.outcomes));
             results.notes.extend(advice.into_iter().flatten());
+            let relearning = simulator.card_game().map(|battles| self.relearning(battles, sample.seeds));
+            results.notes.extend(relearning.transpose()?.flatten());
             results.replays = self.telling_fights(simulator, &sample.outcomes)?;
         }
         results.notes.extend(self.grid.has_rounded().then(|| self.lang.word("rounded").into()));

@@ -7,7 +7,7 @@ use crate::array::{Array, ORIGIN, Position, Shape};
 use crate::expr::Type;
 use crate::game::Outcome;
 use crate::game::battle::Counted;
-use crate::render::{Finding, Severity, Suggestion, for_shell, tell};
+use crate::render::{Finding, Severity, Suggestion, for_shell, outline, tell};
 use crate::simulate::{Family, Outcomes, Simulation, Simulator};
 use crate::source::{Error, Fraction, Result};
 
@@ -35,6 +35,10 @@ impl Experiment {
                 Simulated::Total(index) => Some(totals.sums[index]),
                 Simulated::Counted(_, counted) => count(counted(id(0))),
                 Simulated::Gained => count(Counted::Gained(id(0), id(1))),
+                Simulated::Run(counted) => {
+                    let written = |item| if item < items.len() { label(item).to_string().into() } else { "".into() };
+                    count(Counted::Run(counted, written(0), written(1)))
+                }
                 Simulated::Fired => {
                     let entry = simulation
                         .map(|simulation| simulation.seating(&position))
@@ -78,8 +82,9 @@ impl Experiment {
             words.extend(labels.flat_map(|label| ["--at".into(), label]));
             words.extend((self.grid.family() == Some(Family::External)).then(|| "--allow-exec".into()));
             let replay = simulator.replay(&position, seed)?;
-            let told = tell(&replay.entries[..replay.entries.len().min(MAX_TOLD)]);
-            let gap = if replay.entries.len() > MAX_TOLD { "\n  …" } else { "" };
+            let shown = outline(&replay.entries, None);
+            let told = tell(&shown[..shown.len().min(MAX_TOLD)]);
+            let gap = if shown.len() > MAX_TOLD { "\n  …" } else { "" };
             let why =
                 if simulator.card_game().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
             suggestions.push(Suggestion {

@@ -9,7 +9,7 @@ use super::{Experiment, Lab, Overrides};
 use crate::array::ORIGIN;
 use crate::expr::Dims;
 use crate::simulate::cluster::{Answer, Task, pack, unpack};
-use crate::simulate::{ENGINE, Family, Outcomes, Reseeding};
+use crate::simulate::{ENGINE, Family, Outcomes, Reseeding, learning};
 use crate::source::{Error, Files, Origin, Result};
 
 #[derive(Deserialize, Serialize)]
@@ -72,6 +72,7 @@ impl Lab {
             }
             let task: Task = unpack(task).ok_or_else(unreadable)?;
             let recipe: Recipe = postcard::from_bytes(&task.recipe).map_err(|_| unreadable())?;
+            task.learnings.into_iter().for_each(learning::remember);
             let overrides =
                 Overrides::default().with_flags(&recipe.sets, &recipe.only)?.reading_from(Origin::sealed(recipe.files));
             let experiment = Experiment::unchecked(self, &recipe.manifest, &overrides, recipe.reseeding)?;

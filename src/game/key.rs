@@ -8,6 +8,8 @@ pub struct Key {
     lanes: [u64; 2],
     /// Whether to keep apart even the states that differ only in what a policy might read, such as the order of the hand.
     pub is_strict: bool,
+    /// Whether to merge states that seldom differ in play, though the rules could tell them apart.
+    pub is_loose: bool,
 }
 
 #[inline(always)]
@@ -19,6 +21,10 @@ fn fold(a: u64, b: u64) -> u64 {
 impl Key {
     pub fn strict() -> Key {
         Key { is_strict: true, ..Key::default() }
+    }
+
+    pub fn loose() -> Key {
+        Key { is_loose: true, ..Key::default() }
     }
 
     #[inline(always)]

@@ -82,6 +82,9 @@ pub trait Chance {
         true
     }
 
+    /// From here on, luck depends on the seed and this number alone.
+    fn enter(&mut self, _scene: u64) {}
+
     /// With a seed, piles are shuffled ahead and drawn from the top. Without, each draw is a pick.
     fn seed(&self) -> Option<u64>;
 
@@ -115,6 +118,10 @@ impl Chance for Seeded {
     #[inline]
     fn below(&mut self, source: Source, bound: u64) -> u64 {
         self.streams[source as usize].below(bound)
+    }
+
+    fn enter(&mut self, scene: u64) {
+        *self = Seeded { seed: self.seed, ..Seeded::new(hash(hash(0, self.seed), scene)) };
     }
 
     #[inline]

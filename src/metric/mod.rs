@@ -18,6 +18,7 @@ mod paired;
 mod plan;
 mod quantiles;
 mod seats;
+mod shortfall;
 mod wilson;
 mod win_rate;
 
@@ -69,6 +70,7 @@ impl Metrics {
         metrics.add::<metagame::Metagame>();
         metrics.add::<duel::Duel>();
         metrics.add::<seats::Seats>();
+        metrics.add::<shortfall::Shortfall>();
         metrics.add::<best_play::BestPlay>();
         metrics.add::<cfr::Cfr>();
         metrics

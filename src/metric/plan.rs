@@ -57,6 +57,9 @@ pub trait Namespace {
 
     fn encounter(&mut self) -> Result<Option<Arc<Dimension>>>;
 
+    /// Has the manifest planned again with a policy of the kind `auto`, if it has none.
+    fn want_auto(&mut self);
+
     /// How many times a stopping rule may look at the results.
     fn looks(&self) -> usize;
 

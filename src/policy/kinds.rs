@@ -19,6 +19,7 @@ pub struct Reads<'a> {
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub set: &'a PolicySet,
+    pub entry: usize,
     pub variant: usize,
     pub place: &'a Place,
 }
@@ -109,6 +110,7 @@ macro_rules! register {
 
 register! {
     "rules" => Rules(super::rules::RulesSpec),
+    "auto" => Auto(super::auto::AutoSpec),
     "patterns" => Patterns(super::patterns::PatternsSpec),
     "random" => Random(super::random::RandomSpec),
     "rollout" => Rollout(super::rollout::RolloutSpec),

@@ -38,6 +38,11 @@ struct Mcts<G> {
     rollouts: Option<Player<G>>,
 }
 
+/// With random rollouts.
+pub fn with_simulations<G: Playable>(simulations: u32) -> Player<G> {
+    Box::new(Mcts { budget: Budget { simulations, exploration: UCT_EXPLORATION }, rollouts: None })
+}
+
 impl PolicyKind for MctsSpec {
     const SEARCHES: bool = true;
 

@@ -1,5 +1,6 @@
 //! The kinds of policy, as agents that play a game. A kind is one file, and one line of `kinds.rs`.
 
+mod auto;
 mod equity;
 mod external;
 mod kinds;
@@ -20,6 +21,7 @@ use crate::expr::Value;
 use crate::game::battle::{Battle, Choice, Question, State, View};
 use crate::game::{Action, Agent, Game, Stream};
 use crate::source::Result;
+pub use auto::{AutoSpec, Learnt, is_auto};
 pub use kinds::schema;
 #[cfg(feature = "network")]
 pub use network::read_checkpoint;
@@ -62,6 +64,7 @@ pub struct Mind {
     /// The name of a strategy's last information set, and of what it did there.
     past: Option<(String, String)>,
     tree: Option<Box<crate::solve::mcts::Tree>>,
+    pilot: Option<Box<auto::Pilot>>,
 }
 
 impl Mind {
@@ -69,6 +72,9 @@ impl Mind {
     pub fn begin(&mut self, random: Stream) {
         (self.random, self.cursor, self.rule) = (random, (0, 0), None);
         (self.past, self.has_given_up) = (None, false);
+        if let Some(pilot) = &mut self.pilot {
+            pilot.forget();
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::external::Params;
 use super::kinds::{Common, PolicyKind, Reads, Setting, Spec};
 use super::rules::RulesSpec;
-use super::{Playable, Player, Policy};
+use super::{AutoSpec, Learnt, Playable, Player, Policy};
 use crate::expr::Value;
 use crate::game::battle::Battle;
 use crate::game::battle::spec::resolve_like;
@@ -30,6 +30,8 @@ pub struct PolicySet {
     entries: IndexMap<String, Entry>,
     /// By the id of the metric that found it.
     pub solved: IndexMap<String, Arc<Strategy>>,
+    /// By entry: what `auto` has learnt of the game at hand.
+    pub learnt: IndexMap<usize, Arc<Learnt>>,
 }
 
 impl PolicySet {
@@ -49,7 +51,7 @@ impl PolicySet {
             spec.check(node.key_place())?;
             Ok((id.to_owned(), Entry { name, spec: Placed::at(spec, node.key_place()) }))
         }))?;
-        Ok(PolicySet { entries: entries.into_iter().collect(), solved: IndexMap::new() })
+        Ok(PolicySet { entries: entries.into_iter().collect(), solved: IndexMap::new(), learnt: IndexMap::new() })
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
@@ -62,6 +64,14 @@ impl PolicySet {
 
     pub(super) fn spec(&self, entry: usize) -> &Spec {
         &self.entries[entry].spec
+    }
+
+    pub fn auto(&self, entry: usize) -> Option<&AutoSpec> {
+        if let Spec::Auto(auto) = self.spec(entry) { Some(auto) } else { None }
+    }
+
+    pub fn autos(&self) -> impl Iterator<Item = (usize, &AutoSpec)> {
+        (0..self.entries.len()).filter_map(|entry| Some((entry, self.auto(entry)?)))
     }
 
     pub fn variants(&self, entry: usize) -> usize {
@@ -108,7 +118,12 @@ impl PolicySet {
     }
 
     fn setting(&self, member: Member) -> Setting<'_> {
-        Setting { set: self, variant: member.variant, place: &self.entries[member.entry].spec.place }
+        Setting {
+            set: self,
+            entry: member.entry,
+            variant: member.variant,
+            place: &self.entries[member.entry].spec.place,
+        }
     }
 
     fn cannot_play(&self, member: Member, game: &str, kinds: &str) -> Error {
@@ -155,6 +170,6 @@ impl PolicySet {
         }
         let general = self.spec(member.entry).for_any(self.setting(member), game)?;
         general
-            .ok_or_else(|| self.cannot_play(member, game.noun(), "`random` or `mcts`, or see `ashlab list policies`"))
+            .ok_or_else(|| self.cannot_play(member, game.noun(), "`auto` or `random`, or see `ashlab list policies`"))
     }
 }

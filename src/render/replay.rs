@@ -3,12 +3,26 @@
 use super::{Format, escape};
 use crate::game::battle::Entry;
 
-/// A line for each entry, under a heading for each turn. Cards drawn together share a line.
-pub fn tell(entries: &[Entry]) -> String {
-    let (mut text, several) = (String::new(), entries.last().is_some_and(|last| last.fight > 1));
+/// One fight by its number. With none: a run's floors without the turns of its fights, or all of any other game.
+pub fn outline(entries: &[Entry], fight: Option<usize>) -> Vec<&Entry> {
+    let is_shown = |entry: &&Entry| match fight {
+        Some(fight) => entry.fight == fight,
+        None => entry.floor.is_none() || entry.fight == 0 || matches!(entry.event, "fight" | "fight_won"),
+    };
+    entries.iter().filter(is_shown).collect()
+}
+
+/// A line for each entry, under a heading for each floor and turn. Cards drawn together share a line.
+pub fn tell(entries: &[&Entry]) -> String {
+    let (mut text, several) =
+        (String::new(), entries.last().is_some_and(|last| last.fight > 1 && last.floor.is_none()));
     for (index, entry) in entries.iter().enumerate() {
         let before = index.checked_sub(1).map(|before| &entries[before]);
-        if entry.turn > 0 && before.is_none_or(|before| before.turn != entry.turn) {
+        if let Some(floor @ 1..) = entry.floor.filter(|_| before.is_none_or(|before| before.floor != entry.floor)) {
+            text += &format!("\n\nFloor {floor}");
+        }
+        let is_in_a_turn = entry.turn > 0 && entry.fight > 0 && entry.event != "fight_won";
+        if is_in_a_turn && before.is_none_or(|before| before.turn != entry.turn) {
             text += &if several {
                 format!("\n\nFight {}, turn {}", entry.fight, entry.turn)
             } else {
@@ -16,7 +30,8 @@ pub fn tell(entries: &[Entry]) -> String {
             };
         }
         let line = escape(&entry.text, Format::Text);
-        let is_act = matches!(entry.event, "appear" | "show" | "turn" | "play" | "use" | "move");
+        let is_act =
+            matches!(entry.event, "appear" | "show" | "turn" | "play" | "use" | "move" | "floor" | "fight" | "take");
         text += &match line.split_once(" draws ").filter(|_| {
             entry.event == "draw"
                 && before

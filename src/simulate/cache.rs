@@ -169,6 +169,16 @@ impl Cache {
         Ok(())
     }
 
+    /// What was stored for the range `0..1`.
+    pub fn get<T: DeserializeOwned>(&self, key: u128) -> Option<T> {
+        let mut stored = None;
+        let keep = |result| {
+            stored = Some(result);
+            Ok(())
+        };
+        self.cover(key, &(0..1), drop, keep).ok().and(stored)
+    }
+
     fn append(&self, open: Option<(File, u64)>, record: &[u8]) -> io::Result<Option<(File, u64)>> {
         let (mut file, written) = match open.filter(|(_, written)| *written < FILE_BYTES) {
             Some(open) => open,

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ENGINE;
 use super::external::Process;
+use super::learning::Learning;
 use super::runner::{Job, Run};
 use super::shard::{Played, SHARD_SEEDS};
 use crate::source::{Error, Result};
@@ -51,6 +52,7 @@ pub struct Task {
     pub recipe: Vec<u8>,
     pub cells: Vec<usize>,
     pub offsets: Range<u64>,
+    pub learnings: Vec<Learning>,
 }
 
 /// The sums and the seconds that they took, or the error that the fights met and whether the input was at fault.
@@ -138,7 +140,14 @@ impl Cluster {
                     let offsets = *from..job.offsets.end.min(*from + seeds.max(1).next_multiple_of(SHARD_SEEDS));
                     let cells = job.cells.iter().map(|position| run.shape.index(position)).collect();
                     driver.submitted += 1;
-                    let task = Task { engine: ENGINE.into(), recipe: recipe.into(), cells, offsets: offsets.clone() };
+                    let learnings = run.learnings(job)?;
+                    let task = Task {
+                        engine: ENGINE.into(),
+                        recipe: recipe.into(),
+                        cells,
+                        offsets: offsets.clone(),
+                        learnings,
+                    };
                     driver.process.send(format!("{} {}", driver.submitted, pack(&task)).into());
                     *from = offsets.end;
                     out.insert(driver.submitted.to_string(), (job.clone(), offsets));

@@ -6,6 +6,7 @@ use super::external::ExternalSpec;
 use super::simulator::label;
 use super::{Family, Grid, Lineup};
 use crate::array::{Position, Shape};
+use crate::expr::Dims;
 use crate::game::Key;
 use crate::policy::{MAX_TRAINED_BYTES, PolicySet};
 use crate::source::{Data, Node, Result, read_up_to};
@@ -28,14 +29,14 @@ pub fn words(text: &str) -> [u64; 2] {
     [digest as u64, (digest >> 64) as u64]
 }
 
-fn add_text(text: &str, key: &mut Key) {
+pub(super) fn add_text(text: &str, key: &mut Key) {
     key.add(text.len() as u64);
     text.as_bytes()
         .chunks(8)
         .for_each(|chunk| key.add(chunk.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
 }
 
-fn add_node(node: &Node, key: &mut Key) {
+pub(super) fn add_node(node: &Node, key: &mut Key) {
     match &node.data {
         Data::Bool(flag) => key.add(u64::from(*flag)),
         Data::Int(whole) => [2, *whole as u64].into_iter().for_each(|word| key.add(word)),
@@ -61,9 +62,16 @@ impl Fingerprints<'_> {
         add_node(&spec, &mut key);
         let encounters = self.grid.section("encounters", self.grid.game_dims(), position)?;
         encounter
-            .and_then(|id| encounters?.get(&id).cloned())
+            .as_ref()
+            .and_then(|id| encounters?.get(id).cloned())
             .iter()
             .for_each(|encounter| add_node(encounter, &mut key));
+        // A policy may have learnt the spec as it is written.
+        let policies = self.grid.manifest.get("policies").into_iter().flat_map(Node::entries);
+        let is_switched = !self.grid.dims_touching(&["policies", "*", "relearn"]).is_empty();
+        if is_switched || policies.into_iter().any(|(_, policy)| policy.get("relearn").is_some()) {
+            key.add_wide(self.grid.learnt_game(Dims::NONE, position, encounter.as_deref())?.finish());
+        }
         match Family::of(&spec) {
             Family::Tree => key.add_wide(digest(spec.place.file.text.as_bytes())),
             Family::External => {

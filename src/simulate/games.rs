@@ -2,14 +2,14 @@
 
 use super::{Family, Grid};
 use crate::array::{ORIGIN, Position};
-use crate::expr::Dims;
+use crate::expr::{Dims, Formula};
 use crate::game::Game;
 use crate::game::battle::spec::EncounterSpec;
 use crate::game::battle::{Battle, Cast, Options, Thinkers};
 use crate::game::board::{BoardSpec, Go, InARow};
 use crate::game::poker::Poker;
 use crate::game::tree::Tree;
-use crate::source::{Error, Node, Result};
+use crate::source::{Error, Node, Place, Result};
 
 pub enum AnyGame {
     Battle(Box<Battle>),
@@ -78,6 +78,16 @@ impl Grid {
         }
         let (spec, encounter) = self.spec(self.game_dims(), position, encounter)?;
         AnyGame::compile(&spec, &encounter, Options { thinkers: self.thinkers(), ..Options::default() })
+    }
+
+    /// What a game is played for, as a per-fight formula: a win between players, and otherwise the HP left by a win.
+    pub fn objective(&self, place: &Place) -> Result<Formula> {
+        if let Some(own) = self.spec.as_ref().and_then(|spec| spec.at(["rules", "objective"])) {
+            return Ok(Formula(own.clone()));
+        }
+        let is_versus = self.manifest.get("duel").is_some() || self.seats()?.is_some();
+        let is_alone = self.family() == Some(Family::Battle) && !is_versus;
+        Ok(Formula::new(if is_alone { "if(won, player.hp, 0)" } else { "won" }, place))
     }
 
     fn encounter_ids(&self) -> Vec<Option<&str>> {

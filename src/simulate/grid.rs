@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::cache::Cache;
 use super::edit::Edit;
 use super::{Family, Knob, Reseeding, Seeds};
 use crate::array::Position;
@@ -31,6 +32,8 @@ pub struct Grid {
     pub manifest: Node,
     pub knobs: Vec<Knob>,
     pub reseeding: Reseeding,
+    /// For what `auto` learns.
+    pub cache: Option<Arc<Cache>>,
     /// Each path that a knob has, with the dimensions that decide what happens to it.
     paths: Vec<(Vec<String>, Dims)>,
     /// The `each` knobs, by what stands for them in a path.
@@ -75,6 +78,7 @@ impl Grid {
             manifest,
             knobs,
             reseeding: Reseeding::default(),
+            cache: None,
             paths,
             placeholders,
             rounded: AtomicBool::new(false),

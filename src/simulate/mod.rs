@@ -11,6 +11,7 @@ mod fingerprint;
 mod games;
 mod grid;
 mod knob;
+pub mod learning;
 mod outcomes;
 mod probe;
 #[cfg(test)]

@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use super::cache::{Batch, Cache};
 use super::cluster::Cluster;
 use super::fingerprint::Fingerprints;
+use super::learning::Learning;
 use super::probe::{Groups, Probe};
-use super::shard::{Played, SHARD_SEEDS, Stage, Tally};
+use super::shard::{Played, SHARD_SEEDS, Stage, Tally, Totals};
 use super::{Outcomes, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::Dims;
@@ -87,6 +88,12 @@ impl Outcomes {
         }
     }
 
+    /// Plays one cell, and keeps nothing.
+    pub fn totals_of(&mut self, simulator: &dyn Simulator, cell: usize, offsets: Range<u64>) -> Result<Totals> {
+        self.probes.clear();
+        Ok(self.play_for_another(simulator, &[cell], offsets)?.tallies[0].totals)
+    }
+
     /// Plays some cells, by their indices, for another machine.
     pub fn play_for_another(
         &mut self,
@@ -117,6 +124,15 @@ impl<'a> Run<'a> {
 
     fn groups(&self, cells: &[Position]) -> Vec<Groups> {
         self.probes.iter().map(|probe| Groups::new(probe, &self.shape, cells)).collect()
+    }
+
+    /// What a worker needs for a job, and would otherwise have to learn again.
+    pub fn learnings(&self, job: &Job) -> Result<Vec<Learning>> {
+        let Some(simulation) = self.simulator.card_game().filter(|game| game.block_cells() == 1) else {
+            return Ok(Vec::new());
+        };
+        let all = job.cells.iter().map(|cell| simulation.learnings(cell)).collect::<Result<Vec<_>>>()?;
+        Ok(BTreeMap::from_iter(all.concat()).into_iter().collect())
     }
 
     fn stage(&self, cells: &[Position]) -> Result<Stage<'_>> {

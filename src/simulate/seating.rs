@@ -4,7 +4,7 @@ use super::simulator::label;
 use super::{Grid, Lineup};
 use crate::array::Position;
 use crate::game::SEATS;
-use crate::policy::{Member, PolicySet};
+use crate::policy::{Member, PolicySet, is_auto};
 use crate::source::{Error, Node, Problem, Result};
 
 /// Who plays a cell.
@@ -58,6 +58,16 @@ impl Lineup {
         let ids = || grid.manifest.get("policies").into_iter().flat_map(Node::keys);
         let member = |deck: &String| {
             let named = duel.at(["policies", deck]).or(duel.get("policy"));
+            let auto = || {
+                grid.manifest
+                    .get("policies")
+                    .into_iter()
+                    .flat_map(Node::entries)
+                    .position(|(_, policy)| is_auto(policy))
+            };
+            if let (None, Some(entry)) = (named, auto()) {
+                return Ok(PolicySet::first_member(entry));
+            }
             let hint = format!("add `policies.{deck} = \"ID\"`, or `policy = \"ID\"` for all decks");
             let named =
                 named.ok_or_else(|| Error::at(duel.key_place(), format!("the deck `{deck}` has no policy"), hint))?;

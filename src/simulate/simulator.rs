@@ -73,10 +73,13 @@ pub struct Replay {
 impl Replay {
     /// The cards and statuses that the last round keeps going through.
     pub fn loop_members(&self) -> Vec<&str> {
-        let last = self.entries.last().map(|entry| (entry.fight, entry.turn));
-        let round = self.entries.iter().filter(|entry| Some((entry.fight, entry.turn)) == last);
+        let moment = |entry: &Entry| (entry.floor, entry.fight, entry.turn);
+        let last = self.entries.last().map(moment);
+        let round = self.entries.iter().filter(|entry| Some(moment(entry)) == last);
         let mut counts: HashMap<&str, usize> = HashMap::new();
-        let acts = round.filter(|entry| matches!(entry.event, "play" | "free_play" | "use" | "trigger" | "move"));
+        let acts = round.filter(|entry| {
+            matches!(entry.event, "play" | "free_play" | "use" | "trigger" | "move" | "choose" | "take" | "roll")
+        });
         acts.filter_map(|entry| entry.id.as_deref()).for_each(|id| *counts.entry(id).or_default() += 1);
         let most = counts.values().copied().max().unwrap_or(0);
         let mut ids: Vec<&str> = counts.into_iter().filter(|(_, count)| count * 20 > most).map(|(id, _)| id).collect();

@@ -79,14 +79,21 @@ impl Planner<'_> {
     }
 
     fn simulated(&mut self, name: &str, what: Simulated) -> Result<usize, Problem> {
+        self.wants_auto |= self.lineup.is_none();
         let lineup = self.lineup.as_ref().ok_or_else(no_lineup)?.axes().dims();
         let counted = what.counted_by().iter().map(|dimension| self.built_in_dim(dimension)).collect::<Dims>();
         if counted.iter().count() < what.counted_by().len()
+            || matches!(what, Simulated::Run(_))
+                && self.grid.spec.as_ref().is_none_or(|spec| spec.get("acts").is_none())
             || !counted.is_empty() && self.grid.family() != Some(Family::Battle)
         {
             return Err(Problem::new(
                 format!("there is nothing for `{name}` to count"),
-                "it needs a spec with cards, and policies",
+                if matches!(what, Simulated::Run(_)) {
+                    "it needs a spec with `acts`"
+                } else {
+                    "it needs a spec with cards, and policies"
+                },
             ));
         }
         let dims = self.built_in_shape((0..self.grid.knobs.len()).collect::<Dims>() | lineup | counted)?.dims();

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::super::manifest::{Manifest, MatchSpec};
-use super::simulated::{LEDGER_DIMENSIONS, Simulated, label_on};
+use super::simulated::{LEDGER_DIMENSIONS, RUN_DIMENSIONS, Simulated, label_on};
 use super::{Overrides, Planner};
 use crate::array::{Dimension, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Dims, Formula, Value};
 use crate::game::SEATS;
-use crate::game::battle::Battle;
+use crate::game::battle::{Battle, Cast};
 use crate::metric::Namespace;
 use crate::policy::{Member, PolicySet};
 use crate::simulate::{Family, Grid, Lineup};
@@ -151,6 +151,7 @@ impl Planner<'_> {
             self.add_built_in("rule", (0..most.max(1)).map(|rule| (rule.into(), None)).collect(), place)?;
         }
         self.add_ledger_dimensions()?;
+        self.add_run_dimensions()?;
         Errors::all(manifest.data.iter().map(|(name, data)| data.add_to(self, name, &data.key))).map(drop)
     }
 
@@ -173,6 +174,36 @@ impl Planner<'_> {
             if !labels.is_empty() {
                 self.add_built_in(dimension, labels, &spec.place)?;
             }
+        }
+        Ok(())
+    }
+
+    fn add_run_dimensions(&mut self) -> Result<()> {
+        let Some(spec) = self.grid.spec.as_ref().filter(|spec| spec.get("acts").is_some()) else { return Ok(()) };
+        let names = Formula::names_under(&self.grid.manifest, "run");
+        let wanted: Vec<_> =
+            names.iter().filter_map(|name| Simulated::named(name)).flat_map(Simulated::counted_by).collect();
+        if !RUN_DIMENSIONS.iter().any(|dimension| wanted.contains(&dimension)) {
+            return Ok(());
+        }
+        // A knob can add floors and entries.
+        let knobs = self.names.store.space.only(
+            ["acts", "pools"].into_iter().map(|section| self.grid.dims_touching(&[section])).collect::<Dims>()
+                | self.grid.dims_touching(&["params"]),
+        );
+        let mut ids: [indexmap::IndexSet<Arc<str>>; RUN_DIMENSIONS.len()] = Default::default();
+        for position in knobs.positions(&ORIGIN) {
+            let (spec, no_enemies) = self.grid.spec(knobs.dims(), &position, None)?;
+            let battle = Battle::compile(&spec, Cast::Encounter(&no_enemies), Default::default())?;
+            ids.iter_mut().zip(RUN_DIMENSIONS).for_each(|(ids, dimension)| ids.extend(battle.run_labels(dimension)));
+        }
+        for (ids, dimension) in
+            ids.iter().zip(RUN_DIMENSIONS).filter(|(ids, name)| wanted.contains(&name) && !ids.is_empty())
+        {
+            let label = |(index, id): (usize, &Arc<str>)| {
+                if dimension == "floor" { (index + 1).into() } else { Value::from(&**id) }
+            };
+            self.add_built_in(dimension, ids.iter().enumerate().map(|id| (label(id), None)).collect(), &spec.place)?;
         }
         Ok(())
     }

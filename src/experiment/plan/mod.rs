@@ -133,7 +133,7 @@ impl Experiment {
             Errors::both(root.read(), spec.as_ref().map(|spec| Family::check(spec, None)).transpose())?;
         let mut errors = Errors::default();
         let mut grid = dimensions::grid(&manifest, root, spec, overrides)?;
-        grid.reseeding = reseeding;
+        (grid.reseeding, grid.cache) = (reseeding, overrides.cache.clone());
         errors.keep(dimensions::try_knobs(&grid));
         if let (Some(spec), Some(policies), Some(_)) = (&grid.spec, &manifest.policies, renderers) {
             errors.keep(Family::check(spec, Some(policies)));
@@ -156,6 +156,10 @@ impl Experiment {
             });
         }
 
+        let lacks_duellers = manifest.duel.is_some() && manifest.policies.is_none();
+        if let Some(loaded) = (planner.wants_auto || lacks_duellers).then(|| loaded.with_auto()).flatten() {
+            return Experiment::plan(kinds, depth, path, loaded, overrides, reseeding);
+        }
         let Planner { names, lineup, notes, .. } = planner;
         let mut experiment = Experiment {
             path: path.into(),

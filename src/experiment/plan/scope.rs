@@ -98,6 +98,7 @@ pub struct Planner<'a> {
     pub names: Names,
     pub(super) lineup: Option<Lineup>,
     pub notes: Vec<String>,
+    pub(super) wants_auto: bool,
     /// Where each of the user's names is written.
     pub(super) claimed: HashMap<String, Place>,
     own_axes: IndexMap<String, usize>,
@@ -124,6 +125,7 @@ impl<'a> Planner<'a> {
             names: Names::default(),
             lineup: None,
             notes: Vec::new(),
+            wants_auto: false,
             claimed: HashMap::new(),
             own_axes: IndexMap::new(),
             built_in_axes: IndexMap::new(),
@@ -348,6 +350,10 @@ impl Namespace for Planner<'_> {
     fn encounter(&mut self) -> Result<Option<Arc<Dimension>>> {
         self.use_built_in(self.names.encounter.into_iter().collect())?;
         Ok(self.names.encounter.map(|dim| self.names.store.space.axes[dim].clone()))
+    }
+
+    fn want_auto(&mut self) {
+        self.wants_auto = true;
     }
 
     fn looks(&self) -> usize {

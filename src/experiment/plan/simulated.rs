@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::game::Outcome;
-use crate::game::battle::Counted;
+use crate::game::battle::{Counted, RunCount};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Simulated {
@@ -15,9 +15,10 @@ pub enum Simulated {
     Counted(&'static [&'static str; 1], fn(Arc<str>) -> Counted),
     Gained,
     Fired,
+    Run(RunCount),
 }
 
-pub const SIMULATED: [(&str, Simulated); 21] = [
+pub const SIMULATED: [(&str, Simulated); 34] = [
     ("games", Simulated::Games),
     ("wins", Simulated::Ended(Outcome::Won)),
     ("losses", Simulated::Ended(Outcome::Lost)),
@@ -39,10 +40,24 @@ pub const SIMULATED: [(&str, Simulated); 21] = [
     ("usage.uptime", Simulated::Counted(&["status"], Counted::Uptime)),
     ("usage.foe_uptime", Simulated::Counted(&["status"], Counted::FoeUptime)),
     ("usage.events", Simulated::Counted(&["event"], Counted::Events)),
+    ("run.reached", Simulated::Run(RunCount::Reached)),
+    ("run.hp", Simulated::Run(RunCount::Hp)),
+    ("run.deck", Simulated::Run(RunCount::Deck)),
+    ("run.held", Simulated::Run(RunCount::Held)),
+    ("run.met", Simulated::Run(RunCount::Met)),
+    ("run.hp_lost", Simulated::Run(RunCount::HpLost)),
+    ("run.ended", Simulated::Run(RunCount::Ended)),
+    ("run.offered", Simulated::Run(RunCount::Offered)),
+    ("run.picked", Simulated::Run(RunCount::Picked)),
+    ("run.picked_in", Simulated::Run(RunCount::PickedIn)),
+    ("run.cleared_with", Simulated::Run(RunCount::ClearedWith)),
+    ("run.drawn", Simulated::Run(RunCount::Drawn)),
+    ("run.taken", Simulated::Run(RunCount::Taken)),
 ];
 
 /// In their order among an experiment's dimensions.
 pub const LEDGER_DIMENSIONS: [&str; 4] = ["source", "number", "status", "event"];
+pub const RUN_DIMENSIONS: [&str; 4] = ["floor", "fight", "kept", "entry"];
 
 impl Simulated {
     pub fn named(name: &str) -> Option<Simulated> {
@@ -55,6 +70,7 @@ impl Simulated {
             Simulated::Counted(dimension, _) => dimension,
             Simulated::Gained => &["source", "number"],
             Simulated::Fired => &["rule"],
+            Simulated::Run(count) => count.dimensions(),
             _ => &[],
         }
     }

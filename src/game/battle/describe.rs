@@ -104,6 +104,11 @@ impl View<'_> {
                 if is_seen { self.describe_pile(cards, rules.is_stacked) } else { cards.len().to_string() }
             );
         }
+        if battle.is_run() {
+            text = format!("floor {}, {text}", now.run.floor);
+        }
+        let offered = (0..).map_while(|slot| self.offered(slot)).filter(|_| self.to_act() == Some(player));
+        text.extend(offered.map(|offered| format!("; {} for {}", battle.offered_name(offered).0, offered.price)));
         for unit in each_bit(now.living).filter(|unit| self.is_secretive(*unit)) {
             let last = (self.state.units[unit].history as u8).checked_sub(1);
             text.extend(last.map(|last| format!("; it used {}", self.move_name(unit, last.into()))));
@@ -124,6 +129,7 @@ impl View<'_> {
         });
         match (question, self.state.tasks.last().map(|task| task.work)) {
             (Question::Move(unit), _) => self.move_name(unit, slot),
+            _ if let Some(offered) = self.offered(slot) => self.battle.offered_name(offered).0.into(),
             (_, Some(Work::Choose(op))) => self.battle.names.options[self.battle.branches(op)[slot].option].clone(),
             (Question::Pick { .. }, _) => thing.unwrap_or_default(),
             (Question::Act(_), _) => {
@@ -155,6 +161,9 @@ impl View<'_> {
         let mut parts = vec![format!("{} cards played", finals.played)];
         if self.battle.names.spec.player.hp.is_some() || !self.battle.is_versus() {
             parts.push(format!("{} damage dealt, {} HP left", finals.dealt, finals.hp));
+        }
+        if self.battle.is_run() {
+            parts.push(format!("floor {} of {}", self.state.now.run.floor, self.battle.floors()));
         }
         if let Some(score) = self.battle.settings.score.first() {
             parts.push(format!("score {}", score.number(self, frame)?));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::log::{Sight, Watcher};
 use super::rules::{ENERGY, Role};
+use super::run_counts::{RunCount, RunTally};
 use super::spec::Event;
 use super::state::bit;
 use super::view::View;
@@ -28,6 +29,8 @@ pub enum Counted {
     Uptime(Arc<str>),
     FoeUptime(Arc<str>),
     Events(Arc<str>),
+    /// With its label on each of its dimensions.
+    Run(RunCount, Arc<str>, Arc<str>),
 }
 
 impl Counted {
@@ -45,6 +48,7 @@ impl Counted {
             Counted::Uptime(id) => (8, id, 0),
             Counted::FoeUptime(id) => (9, id, 0),
             Counted::Events(id) => (10, id, 0),
+            Counted::Run(count, row, column) => (11 + *count as u64, row, hash_text(column)),
         };
         hash(hash(hash_text(id), tag), detail)
     }
@@ -75,6 +79,7 @@ impl Battle {
 pub struct Counter<'a> {
     pub counts: &'a mut [u64],
     pub player: usize,
+    pub run: Option<RunTally<'a>>,
 }
 
 impl Watcher for Counter<'_> {
@@ -86,6 +91,9 @@ impl Watcher for Counter<'_> {
             Sight::Used { ability, unit, card, .. } if view.battle.abilities[ability].body.is_none() => {
                 (unit, 2 * usize::from(card.kind) + 1)
             }
+            Sight::Floor | Sight::FightBegins | Sight::FightEnds | Sight::Offered { .. } | Sight::Took { .. } => {
+                return self.run.iter_mut().for_each(|run| run.see(view, sight));
+            }
             _ => return,
         };
         if let Some(count) = self.counts.get_mut(index) {
@@ -96,7 +104,7 @@ impl Watcher for Counter<'_> {
 
 /// It needs a game that shuns shortcuts, and so fires every event.
 pub struct Ledger<'a> {
-    cards: Counter<'a>,
+    pub cards: Counter<'a>,
     counts: &'a mut [u64],
     /// For each uptime, the last round that it counted.
     counted_rounds: Vec<i64>,

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::program::Quantity;
 use super::rules::{Aim, Hook, Role};
-use super::state::{Card, NO_MOVE};
+use super::state::{Card, NO_MOVE, Offered};
 use super::view::View;
 use crate::game::SEATS;
 
@@ -100,6 +100,20 @@ pub enum Sight {
         seat: usize,
         card: Card,
     },
+    Floor,
+    FightBegins,
+    /// A run's fight has been won.
+    FightEnds,
+    Offered {
+        seat: usize,
+        offered: Offered,
+        is_roll: bool,
+    },
+    Took {
+        seat: usize,
+        offered: Offered,
+        is_roll: bool,
+    },
     Died(usize),
     /// The rules' `lost_if` holds for a seat.
     Out(usize),
@@ -122,6 +136,10 @@ impl Watcher for () {
 /// One line of a replay.
 #[derive(Debug, Default, Serialize)]
 pub struct Entry {
+    /// In a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub floor: Option<u16>,
+    /// It is 0 between a run's fights.
     pub fight: usize,
     pub turn: i64,
     pub event: &'static str,
@@ -329,27 +347,56 @@ impl View<'_> {
     }
 }
 
+impl View<'_> {
+    fn entry_about_a_run(self, sight: Sight) -> Option<Entry> {
+        let (battle, run) = (self.battle, self.state.now.run);
+        let fight = || &battle.fights[run.lineup as usize].name;
+        Some(match sight {
+            Sight::Floor => {
+                let (hero, act) = (&self.state.units[0], &battle.run.as_ref()?.acts[usize::from(run.act)]);
+                let kept = battle.counted_numbers().filter(|at| self.number(0, *at) != 0);
+                let kept: String =
+                    kept.map(|at| format!(", {} {}", self.number(0, at), battle.numbers[at].name)).collect();
+                let cards = self.zone(battle.deck?, 0).len();
+                Entry::new("floor", 0, format!("has {} of {} HP, {cards} cards{kept}", hero.hp, hero.max_hp)).about(act)
+            }
+            Sight::FightBegins => {
+                Entry::new("fight", 0, format!("meets {} (fight {})", fight(), run.fights)).about(fight())
+            }
+            Sight::FightEnds => {
+                let (turns, hp) = (self.state.now.turn, self.finals(0).hp);
+                Entry::new("fight_won", 0, format!("wins on turn {turns}, with {hp} HP")).about(fight()).of(hp)
+            }
+            Sight::Offered { seat, offered, is_roll: false } => {
+                let ((id, name), price) =
+                    (battle.offered_name(offered), Some(offered.price).filter(|price| *price > 0));
+                let text = format!("is offered {name}{}", price.map_or(String::new(), |price| format!(" for {price}")));
+                Entry { amount: price, ..Entry::new("offer", seat, text).about(id) }
+            }
+            Sight::Took { seat, offered, is_roll } => {
+                let ((id, name), verb) = (battle.offered_name(offered), if is_roll { "finds" } else { "takes" });
+                Entry::new(if is_roll { "roll" } else { "take" }, seat, format!("{verb} {name}")).about(id)
+            }
+            _ => return None,
+        })
+    }
+}
+
 impl Watcher for Log {
     fn see(&mut self, view: View, sight: Sight) {
         let now = &view.state.now;
-        if let Some(entry) = view.entry_about_a_unit(sight).or_else(|| view.entry_about_a_card(sight)) {
-            let text = format!("{} {}", view.who(entry.unit), entry.text);
-            self.0.push(Entry { fight: now.fight + 1, turn: now.turn, text, ..entry });
+        let (floor, fight) = (view.battle.is_run().then_some(now.run.floor), now.fight + 1);
+        let dated =
+            |entry| Entry { floor, fight: if now.run.is_between_fights { 0 } else { fight }, turn: now.turn, ..entry };
+        let about_a_thing = view.entry_about_a_unit(sight).or_else(|| view.entry_about_a_card(sight));
+        if let Some(entry) = about_a_thing.or_else(|| view.entry_about_a_run(sight)) {
+            self.0.push(dated(Entry { text: format!("{} {}", view.who(entry.unit), entry.text), ..entry }));
         }
         if let Sight::Turn(seat) = sight {
-            let entry = |text| Entry {
-                fight: now.fight + 1,
-                turn: now.turn,
-                event: "table",
-                unit: seat,
-                text,
-                ..Entry::default()
-            };
-            self.0.extend(view.boards_and_markets().into_iter().map(entry));
+            self.0.extend(view.boards_and_markets().into_iter().map(|text| dated(Entry::new("table", seat, text))));
         }
         if let Sight::Arranged = sight {
-            let text = format!("the position is {}", view.describe_units(None));
-            self.0.push(Entry { fight: now.fight + 1, turn: now.turn, event: "appear", text, ..Entry::default() });
+            self.0.push(dated(Entry::new("appear", 0, format!("the position is {}", view.describe_units(None)))));
         }
     }
 }

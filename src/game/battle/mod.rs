@@ -3,6 +3,7 @@
 mod compile;
 mod describe;
 mod encode;
+mod features;
 mod formula;
 pub mod lanes;
 mod ledger;
@@ -14,32 +15,47 @@ mod program;
 pub mod properties;
 mod rule_test;
 mod rules;
+mod run;
+mod run_counts;
 mod shuffle;
 pub mod spec;
 mod state;
 mod view;
 
 pub use compile::{Cast, Options, Section, Thinkers};
+pub use features::{Features, Observation};
 pub use formula::{Code, Context, Gauge, Printed, all_hold};
 pub use ledger::{Counted, Counter, Ledger};
 pub use log::{Entry, Log, Watcher};
 pub use play::Play;
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
 pub use rules::{Battle, PLAY};
-pub use state::{Choice, Frame, Piles, State, each_bit};
+pub use run_counts::{RunCount, RunLayout, RunTally};
+pub use state::{Choice, Frame, Interlude, Piles, State, each_bit};
 pub use view::{Question, View};
 
 use super::{Action, Chance, Encoder, Game, Key, Stream};
 use crate::source::Result;
 
+impl Battle {
+    fn start_state(&self, chance: &mut impl Chance, pauses: bool) -> Result<State> {
+        let (mut state, mut dealt) = (State::default(), Piles::default());
+        self.deal(chance.seed(), 0, &mut dealt);
+        Play::new(self, &mut state, chance, &mut ()).start_with(&dealt, pauses)?;
+        Ok(state)
+    }
+
+    /// A run then stops at each `Interlude` too.
+    pub fn start_pausing(&self, chance: &mut impl Chance) -> Result<State> {
+        self.start_state(chance, true)
+    }
+}
+
 impl Game for Battle {
     type State = State;
 
     fn start(&self, chance: &mut impl Chance) -> Result<State> {
-        let (mut state, mut dealt) = (State::default(), Piles::default());
-        self.deal(chance.seed(), 0, &mut dealt);
-        Play::new(self, &mut state, chance, &mut ()).start(&dealt)?;
-        Ok(state)
+        self.start_state(chance, false)
     }
 
     #[inline]

@@ -2,10 +2,11 @@
 
 use super::rules::{DISCARD, GONE, HAND};
 use super::spec::Audience;
-use super::state::{Candidate, Card, Choice, Task, Work};
+use super::state::{Candidate, Card, Choice, Interlude, Task, Work};
 use super::view::{Question, View};
 use super::{Battle, program::TALLIES};
 use crate::game::{Key, hash};
+use crate::source::Result;
 
 impl Battle {
     /// The same for two cards that play alike.
@@ -54,6 +55,26 @@ impl View<'_> {
         }
     }
 
+    /// Replaces `choices` with one of each that look alike, in an order that does not depend on the order of the hand.
+    pub fn distinct_choices(self, choices: &mut Vec<Choice>) -> Result<()> {
+        choices.clear();
+        self.choices(|choice| choices.push(choice))?;
+        choices.sort_unstable_by_key(|choice| self.likeness_of(*choice));
+        choices.dedup_by_key(|choice| self.likeness_of(*choice));
+        Ok(())
+    }
+
+    /// It takes no account of the order of the hand and the discards.
+    pub fn loose_key(self, player: usize) -> u128 {
+        let mut key = Key::loose();
+        self.observe(player, &mut key);
+        key.finish()
+    }
+
+    fn order_matters(self, key: &Key) -> bool {
+        self.battle.traits.order_matters && !key.is_loose
+    }
+
     pub(super) fn observe(self, player: usize, key: &mut Key) {
         let (View { battle, state }, now) = (self, &self.state.now);
         let tallies = battle.traits.tallies_matter || key.is_strict;
@@ -82,7 +103,8 @@ impl View<'_> {
             [unit.hp as u64 ^ (index as u64) << 48, unit.max_hp as u64 ^ face << 40, block as u64, recalled]
                 .into_iter()
                 .for_each(|word| key.add(word));
-            state.numbers[index * battle.stride..][..battle.stride].iter().for_each(|number| key.add(*number as u64));
+            let numbers = state.numbers[index * battle.stride..][..battle.stride].iter().zip(0..);
+            numbers.filter(|(number, _)| **number != 0).for_each(|(number, at)| key.add(*number as u64 ^ at << 44));
         }
         key.add((state.units.len() as u64) << 40 | u64::from(now.fallen) << 32 | u64::from(now.undecided));
         self.observe_work(player, key);
@@ -95,7 +117,7 @@ impl View<'_> {
 
     fn observe_piles(self, player: usize, tallies: bool, key: &mut Key) {
         let (View { battle, state }, traits) = (self, &self.battle.traits);
-        let order = traits.order_matters || key.is_strict;
+        let (order_matters, order) = (self.order_matters(key), self.order_matters(key) || key.is_strict);
         for piles in battle.hidden_groups() {
             let mut unseen = 0_u64;
             for pile in piles {
@@ -104,9 +126,9 @@ impl View<'_> {
                     GONE if !tallies && traits.is_only_cards => continue,
                     HAND => order,
                     // A policy reads the order of the discards only to break ties when it takes a card back.
-                    DISCARD => traits.order_matters || order && traits.picks_cards,
+                    DISCARD => order_matters || order && traits.picks_cards,
                     _ => {
-                        traits.order_matters
+                        order_matters
                             || battle.zones[zone].hp.is_some()
                             || battle.zones[zone].seen_by == Audience::Nobody
                     }
@@ -128,7 +150,7 @@ impl View<'_> {
 
     /// What is under way.
     fn observe_work(self, player: usize, key: &mut Key) {
-        let (state, order) = (self.state, self.battle.traits.order_matters || key.is_strict);
+        let (state, order) = (self.state, self.order_matters(key) || key.is_strict);
         // The frames of the phases hold nothing but a stale target.
         let phases =
             state.tasks.iter().position(|task| matches!(task.work, Work::Decide(_))).map_or(0, |decide| decide + 1);
@@ -164,6 +186,21 @@ impl View<'_> {
             );
         }
         key.add(state.now.doomed.into());
+        if !self.battle.pool_entries.is_empty() || self.battle.is_run() {
+            self.observe_run(player, key);
+        }
+    }
+
+    fn observe_run(self, player: usize, key: &mut Key) {
+        let (state, run) = (self.state, self.state.now.run);
+        key.add(u64::from(run.floor) << 48 | u64::from(run.fights) << 32 | u64::from(run.lineup));
+        key.add(state.spent.iter().fold(0, |bag: u64, entry| bag.wrapping_add(hash(0, (*entry).into()))));
+        for offered in state.offers.iter().filter(|_| self.to_act() == Some(player)) {
+            key.add(hash(u64::from(offered.entry) << 16 | u64::from(offered.item), offered.price as u64));
+        }
+        if self.battle.is_run() && !run.is_between_fights && !key.is_loose {
+            state.resting_numbers.iter().for_each(|number| key.add(*number as u64));
+        }
     }
 }
 
@@ -182,8 +219,13 @@ impl Work {
             Work::Hear(hearing) => (9, hearing.trigger << 8 | hearing.hook.index() as u32, hearing.units.into()),
             Work::Turns(_, units) => (10, units, 0),
             Work::ClearHand(left) => (11, left, 0),
+            Work::Offer(picking) => (13, picking.op, picking.due),
+            Work::Browse(picking) => (14, picking.op, picking.due),
+            Work::Enact(entry) => (15, entry.into(), 0),
+            Work::Interlude(Interlude::Fight(lineup)) => (16, lineup, 0),
             // What comes of these is fixed by the tasks round them.
             Work::Play
+            | Work::Interlude(_)
             | Work::AwaitAsks
             | Work::Settle
             | Work::Fire(_)

@@ -2,6 +2,7 @@
 
 use super::formula::{Code, Gauge, Which, Who};
 use super::rules::Hook;
+use super::run::Offer;
 use super::spec::{Pick, Side, Spot, Verdict};
 use crate::source::Place;
 
@@ -115,6 +116,13 @@ pub enum Op {
     /// Looks up the frame's card again, which has moved and may now be a unit.
     Follow,
 
+    /// Draws from pools, and has the player take some.
+    Offer(Box<Offer>),
+    NewAct(u16),
+    NewFloor,
+    /// By its index in `Battle::fights`.
+    Fight(u32),
+
     NewRound,
     /// Ends the fight at the turn limit, and otherwise jumps back.
     NextRound(Pc),
@@ -139,7 +147,7 @@ impl Op {
     /// Whether it can stop for a player's answer. With `ignores_replays`, what a card does when it is played again is left out.
     pub fn may_ask(&self, ignores_replays: bool) -> bool {
         match self {
-            Op::Choose(_) | Op::AwaitAsks => true,
+            Op::Choose(_) | Op::AwaitAsks | Op::Offer(_) => true,
             Op::Pick(picker) => matches!(picker.pick, Pick::Chosen | Pick::Any),
             Op::Affect(effect, _) => {
                 matches!(**effect, Effect::Play(_)) || matches!(**effect, Effect::Replay(_)) && !ignores_replays
@@ -285,7 +293,7 @@ pub enum Among {
 }
 
 /// What a policy reads as `choice`.
-pub const CHOICES: [&str; 13] = [
+pub const CHOICES: [&str; 14] = [
     "discard",
     "exhaust",
     "retrieve",
@@ -298,6 +306,7 @@ pub const CHOICES: [&str; 13] = [
     "look",
     "each",
     "target",
+    "offer",
     "choose",
 ];
 
@@ -325,6 +334,11 @@ pub struct Branch {
 }
 
 impl super::Battle {
+    pub(super) fn offer(&self, op: Pc) -> &Offer {
+        let Op::Offer(offer) = &self.ops[op as usize] else { unreachable!("it is an offer's op") };
+        offer
+    }
+
     pub(super) fn branches(&self, op: Pc) -> &[Branch] {
         if let Op::Choose(branches) = &self.ops[op as usize] { branches } else { &[] }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::formula::{Code, Names};
 use super::program::{Amount, Pc, Program, Ratio, Selector};
-use super::spec::{Audience, BothDie, Deaths, Event, Overflow, Relation, Shuffle, Side};
+use super::spec::{Audience, BothDie, Deaths, Event, Overflow, Relation, Shuffle, Side, Spot};
 use super::state::{Card, Piles};
 use crate::game::MAX_PLAYERS;
 use crate::source::Place;
@@ -47,8 +47,14 @@ pub struct Battle {
     /// A bit for each team that takes part.
     pub(super) teams: u8,
     pub(super) has_thinkers: bool,
+    /// An encounter's fights, and then those that a run can call.
     pub(super) fights: Vec<Lineup>,
+    pub(super) fights_in_a_row: usize,
     pub(super) start: Option<Arrangement>,
+    pub(super) run: Option<super::run::Run>,
+    pub(super) pool_entries: Vec<super::run::PoolEntry>,
+    /// The zone that a run's fights draw their cards from.
+    pub(super) deck: Option<usize>,
 
     pub cards: Vec<CardKind>,
     pub(super) kinds: Vec<UnitKind>,
@@ -152,6 +158,9 @@ pub struct Seat {
 pub struct Lineup {
     pub options: Vec<Vec<usize>>,
     pub pick: Option<usize>,
+    /// What a run's figures call it.
+    pub name: Arc<str>,
+    pub place: Place,
 }
 
 /// A position to start from.
@@ -268,8 +277,16 @@ pub struct Zone {
     pub when_full: Overflow,
     pub refill: Option<usize>,
     pub is_stacked: bool,
+    pub is_kept: bool,
     /// Set if its cards are units.
     pub hp: Option<Amount>,
+}
+
+impl Zone {
+    /// Where a new card goes, unless the spec says.
+    pub fn usual_spot(&self) -> Spot {
+        if self.seen_by == Audience::Nobody { Spot::Random } else { Spot::Top }
+    }
 }
 
 pub struct Ability {
@@ -306,6 +323,7 @@ pub struct Hook(u8);
 pub type Heard = u128;
 pub const MAX_EVENTS: usize = 63;
 pub const CARD_MODIFIERS: Heard = 1 << 126;
+pub const OWN_EVENTS: Heard = !Hook::around(Event::ALL) & !CARD_MODIFIERS;
 
 impl Hook {
     pub const fn new(event: usize, is_before: bool) -> Hook {
@@ -508,6 +526,14 @@ impl Battle {
         self.has_thinkers
     }
 
+    pub fn card_kinds(&self) -> usize {
+        self.cards.len()
+    }
+
+    pub fn has_scores(&self) -> bool {
+        !self.settings.score.is_empty()
+    }
+
     pub fn has_objective(&self) -> bool {
         self.settings.payoff.is_some()
     }
@@ -544,7 +570,8 @@ impl Battle {
     }
 
     pub fn cards_in_decks(&self) -> impl Iterator<Item = Arc<str>> {
-        let decks = (0..self.seats.len()).flat_map(|seat| self.unshuffled.get(self.pile(DRAW, seat)));
+        let zone = self.deck.filter(|_| self.is_run()).unwrap_or(DRAW);
+        let decks = (0..self.seats.len()).flat_map(move |seat| self.unshuffled.get(self.pile(zone, seat)));
         decks.filter(|card| card.copy == 0).map(|card| self.face(*card).id.clone())
     }
 }

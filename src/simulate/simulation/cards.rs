@@ -7,7 +7,8 @@ use super::block::{Arena, Round, Table};
 use crate::expr::{Checked, Type};
 use crate::game::battle::lanes::LaneFight;
 use crate::game::battle::{
-    Battle, Choice, Code, Context, Counted, Counter, Ledger, Log, Piles, Play, State, View, Watcher,
+    Battle, Choice, Code, Context, Counted, Counter, Ledger, Log, Piles, Play, RunLayout, RunTally, State, View,
+    Watcher,
 };
 use crate::game::{Game, MAX_PLAYERS, Outcome, Seeded, Source, Stream, hash};
 use crate::policy::{Mind, Policy, PolicySet};
@@ -17,9 +18,10 @@ use crate::source::{Errors, Result};
 pub struct CardArena {
     battle: Battle,
     probes: Vec<Code>,
-    /// The keys of its counts: those of the cards, and then those of any ledger.
+    /// The keys of its counts: those of the cards, then those of a run, and then those of any ledger.
     counted: Vec<u64>,
     card_counts: usize,
+    run: RunLayout,
 }
 
 impl CardArena {
@@ -30,11 +32,12 @@ impl CardArena {
             code.checked.clone().expect("a number", |ty| ty != Type::Text, hint).map(|_| code)
         }))?;
         let mut counted: Vec<u64> = battle.counted_cards().map(|thing| thing.key()).collect();
-        let card_counts = counted.len();
+        let (card_counts, run) = (counted.len(), RunLayout::of(&battle));
+        counted.extend(run.things.iter().map(Counted::key));
         if keeps_ledger {
             counted.extend(battle.counted_sources().map(|thing| thing.key()));
         }
-        Ok(CardArena { battle, probes, counted, card_counts })
+        Ok(CardArena { battle, probes, counted, card_counts, run })
     }
 }
 
@@ -122,20 +125,27 @@ impl Desk {
 
 impl CardTable {
     fn counted_fight(&self, round: Round, desk: &mut Desk, counts: &mut [u64]) -> Result<()> {
-        let CardArena { battle, counted, card_counts, .. } = &*self.arena;
+        let CardArena { battle, counted, card_counts, run, .. } = &*self.arena;
         let (counts, fired) = counts.split_at_mut(counted.len().min(counts.len()));
-        let (cards, sources) = counts.split_at_mut(counts.len().min(*card_counts));
-        let mut cards = Counter { counts: cards, player: self.player };
+        let (cards, counts) = counts.split_at_mut(counts.len().min(*card_counts));
+        let (floors, sources) = counts.split_at_mut(counts.len().min(run.things.len()));
+        let run = (!floors.is_empty()).then(|| RunTally::new(run, floors));
+        let mut cards = Counter { counts: cards, player: self.player, run };
         let choose = |player: usize, view: View, mind: &mut Mind| {
             let choice = self.policies[player].choose(view, mind)?;
             let count = mind.rule.filter(|_| player == self.player).and_then(|rule| fired.get_mut(rule));
             count.into_iter().for_each(|count| *count += 1);
             Ok(choice)
         };
-        match sources {
-            [] => desk.fight(battle, round, &mut cards, choose),
-            counts => desk.fight(battle, round, &mut Ledger::new(cards, counts), choose),
+        if sources.is_empty() {
+            desk.fight(battle, round, &mut cards, choose)?;
+        } else {
+            let mut ledger = Ledger::new(cards, sources);
+            desk.fight(battle, round, &mut ledger, choose)?;
+            cards = ledger.cards;
         }
+        cards.run.into_iter().for_each(|run| run.close(View { battle, state: &desk.state }));
+        Ok(())
     }
 }
 

@@ -7,6 +7,7 @@ mod turns;
 
 pub use survey::Reached;
 
+use super::learning::Learning;
 use super::seating::Seating;
 use super::{AnyGame, Block, Family, Grid, Lineup, Probe, Replay, Seeds, Simulator};
 use crate::array::{ORIGIN, Position, Shape};
@@ -18,6 +19,7 @@ use crate::source::{Error, Placed, Result};
 /// Cells in a block, unless probes link more. They share each seed's shuffle.
 const BLOCK_CELLS: usize = 256;
 
+#[derive(Clone)]
 pub struct Simulation<'a> {
     grid: &'a Grid,
     lineup: &'a Lineup,
@@ -28,6 +30,8 @@ pub struct Simulation<'a> {
     thinkers: Thinkers,
     /// Whether it counts where damage, block and numbers came from, which is slower.
     pub keeps_ledger: bool,
+    /// Added to the `seed` of every `auto`.
+    other_learning: u64,
 }
 
 impl<'a> Simulation<'a> {
@@ -40,7 +44,7 @@ impl<'a> Simulation<'a> {
         };
         let (shape, game_shape) = (lineup.cells(grid, space, probes), space.only(grid.game_dims() | casting));
         let thinkers = if matches!(lineup, Lineup::Matches { .. }) { grid.thinkers() } else { Thinkers::Scripted };
-        Simulation { grid, lineup, shape, game_shape, thinkers, keeps_ledger: false }
+        Simulation { grid, lineup, shape, game_shape, thinkers, keeps_ledger: false, other_learning: 0 }
     }
 
     pub fn base_policies(&self) -> Result<PolicySet> {
@@ -68,6 +72,28 @@ impl<'a> Simulation<'a> {
     /// Whether a cell's fights can meet an entry of the spec.
     pub fn reaches(&self, position: &Position, section: Section, id: &str) -> Result<bool> {
         Ok(matches!(self.game(position, &[])?, AnyGame::Battle(battle) if battle.reaches(section, id)))
+    }
+
+    pub fn with_another_learning(&self) -> Simulation<'a> {
+        Simulation { other_learning: self.other_learning + 1, ..self.clone() }
+    }
+
+    /// Has each `auto` at a cell's table learn its game.
+    fn teach(&self, set: &mut PolicySet, battle: &Battle, position: &Position) -> Result<Vec<Learning>> {
+        let (encounter, mut learnings) = (self.lineup.encounter(position), Vec::new());
+        for member in self.seating(position)?.members {
+            let Some(auto) = set.auto(member.entry).map(|auto| auto.reseeded(self.other_learning)) else { continue };
+            if let Some((key, learnt)) = self.grid.learning(&auto, battle, position, encounter.as_deref())? {
+                set.learnt.insert(member.entry, learnt.clone());
+                learnings.push((key, learnt));
+            }
+        }
+        Ok(learnings)
+    }
+
+    pub fn learnings(&self, position: &Position) -> Result<Vec<Learning>> {
+        let AnyGame::Battle(battle) = self.game(position, &[])? else { return Ok(Vec::new()) };
+        self.teach(&mut self.grid.policies(self.shape.dims(), position)?, &battle, position)
     }
 
     pub fn seating(&self, position: &Position) -> Result<Seating> {

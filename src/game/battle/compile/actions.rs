@@ -20,6 +20,8 @@ pub enum Setting {
     Ability,
     Phase,
     Later,
+    /// A floor, or an entry of a pool.
+    Run,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +52,8 @@ impl Site {
 #[derive(Default)]
 pub struct Body {
     pub source: u16,
+    /// The id of the pool's entry that it is, which names its fights.
+    pub entry: Option<String>,
     /// The names in scope.
     pub locals: Vec<Local>,
     pub local_count: u16,

@@ -134,7 +134,7 @@ impl Compiler<'_> {
         self.here() - 3
     }
 
-    fn resource(&mut self, id: &str, place: &Place) -> usize {
+    pub(super) fn resource(&mut self, id: &str, place: &Place) -> usize {
         let found =
             self.names.resource(id).ok_or_else(|| Problem::unknown("number", id, self.names.resource_ids()).at(place));
         self.errors.keep(found).unwrap_or(ENERGY)

@@ -55,6 +55,7 @@ pub type Foes = (Vec<Vec<Word>>, Option<usize>);
 pub struct Roster {
     pub members: Vec<Member>,
     pub is_versus: bool,
+    pub is_run: bool,
     pub fights: Vec<Foes>,
     /// By zone, what each starts with besides what a seat brings.
     pub stock: IndexMap<usize, Stock>,
@@ -75,12 +76,21 @@ impl Roster {
             let side = if is_versus { index } else { 0 };
             Ok(Member { id, start, seat: Seat { kind: 0, team: side % names.teams, player: side }, stock })
         };
+        let is_run = match (cast, names.spec.acts.values().next()) {
+            (_, None) | (Cast::Test { .. } | Cast::Duel(_), _) => false,
+            (_, Some(act)) if names.spec.rules.settings.seats.is_some() => {
+                return Err(Error::at(&act.key, "a run has no seats that play each other", "remove `rules.seats`"));
+            }
+            (Cast::Nobody, _) => true,
+            (Cast::Encounter(encounter), _) => encounter.lineup_keys().next().is_none() && cast.position().is_none(),
+        };
+        let fights = if is_run { Ok(Vec::new()) } else { fights(names, cast, is_versus, place) };
         let zones = names.spec.zones.iter().map(|(id, zone)| (id.as_str(), &zone.key, &zone.cards));
         let (members, (stock, fights)) = Errors::both(
             Errors::all(starts.into_iter().enumerate().map(member)),
-            Errors::both(names.stocks(zones), fights(names, cast, is_versus, place)),
+            Errors::both(names.stocks(zones), fights),
         )?;
-        Ok(Roster { members, is_versus, fights, stock })
+        Ok(Roster { members, is_versus, is_run, fights, stock })
     }
 
     pub fn wanted(&self, cast: Cast) -> Vec<Wanted> {
@@ -125,6 +135,22 @@ fn starts(names: &Names, cast: Cast, place: &Place) -> Result<(Vec<(String, Play
     }
 }
 
+pub fn checked_enemies(ids: Vec<Word>, names: &Names, place: &Place) -> Result<Vec<Word>> {
+    if ids.is_empty() || ids.len() + names.seats > MAX_UNITS {
+        let hint = format!("the limit is 1 to {}", MAX_UNITS - names.seats);
+        return Err(Error::at(place, format!("this fight has {} enemies", ids.len()), hint));
+    }
+    Ok(ids)
+}
+
+pub fn checked_pick(pick: &Placed<u8>, listed: usize) -> Result<usize> {
+    if !(1..=listed).contains(&pick.value.into()) {
+        let cause = format!("this cannot be picked from {listed} enemies");
+        return Err(Error::at(&pick.place, cause, "list at least as many plain ids in `enemies`"));
+    }
+    Ok(pick.value.into())
+}
+
 fn fights(names: &Names, cast: Cast, is_versus: bool, place: &Place) -> Result<Vec<Foes>> {
     let nobody = Ok(vec![(vec![Vec::new()], None)]);
     let Some(encounter) = cast.encounter() else { return nobody };
@@ -135,31 +161,13 @@ fn fights(names: &Names, cast: Cast, is_versus: bool, place: &Place) -> Result<V
             "remove one",
         ));
     }
-    let checked = |ids: Vec<Word>, place: &Place| match ids.len() + names.seats {
-        count if ids.is_empty() || count > MAX_UNITS => Err(Error::at(
-            place,
-            format!("this fight has {} enemies", ids.len()),
-            format!("the limit is 1 to {}", MAX_UNITS - names.seats),
-        )),
-        _ => Ok(ids),
-    };
+    let checked = |ids: Vec<Word>, place: &Place| checked_enemies(ids, names, place);
     let lists =
         |lists: &[Placed<Vec<Word>>]| Errors::all(lists.iter().map(|ids| checked(ids.value.clone(), &ids.place)));
     let foes = &encounter.foes;
-    let pick =
-        foes.pick.as_ref().map(|pick| match encounter.position.enemies.as_ref().map_or(0, |enemies| enemies.len()) {
-            listed
-                if (1..=listed).contains(&pick.value.into())
-                    && encounter.position.setups().all(|(unit, _)| unit == 0) =>
-            {
-                Ok(usize::from(pick.value))
-            }
-            listed => Err(Error::at(
-                &pick.place,
-                format!("this cannot be picked from {listed} enemies"),
-                "list at least as many plain ids in `enemies`",
-            )),
-        });
+    let are_plain = encounter.position.setups().all(|(unit, _)| unit == 0);
+    let listed = encounter.position.enemies.as_ref().filter(|_| are_plain).map_or(0, |enemies| enemies.len());
+    let pick = foes.pick.as_ref().map(|pick| checked_pick(pick, listed));
     match (&encounter.position.enemies, &foes.fights, &foes.one_of, pick.transpose()?) {
         (None, None, None, _) if is_versus => nobody,
         _ if is_versus => {

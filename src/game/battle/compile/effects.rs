@@ -4,8 +4,7 @@ use super::super::formula::Context;
 use super::super::program::{Amount, Crowd, Effect, Op, Quantity, Reach, Targets};
 use super::super::rules::{ENERGY, EXHAUST, Hook};
 use super::super::spec::{
-    ActionSpec, AmountSpec, Audience, Event, Exhaust, Map, Pick, Recipient, RepriceSpec, Spot, TargetSpec, Verdict,
-    Word,
+    ActionSpec, AmountSpec, Event, Exhaust, Map, Pick, Recipient, RepriceSpec, Spot, TargetSpec, Verdict, Word,
 };
 use super::actions::{Setting, Site};
 use super::{Compiler, Section};
@@ -58,10 +57,6 @@ impl Compiler<'_> {
 
     pub(super) fn zone(&mut self, id: &str, place: &Place) -> usize {
         self.errors.keep(self.names.zone(id).map_err(|problem| problem.at(place))).unwrap_or(0)
-    }
-
-    pub(super) fn usual_spot(&self, zone: usize) -> Spot {
-        if self.zones[zone].seen_by == Audience::Nobody { Spot::Random } else { Spot::Top }
     }
 
     /// With `has_own_aim`, the action's `target` has been chosen already.
@@ -124,6 +119,7 @@ impl Compiler<'_> {
         if let Some(deed) = &action.each_foe {
             self.each_foe(deed, site);
         }
+        self.run_keys(action, site);
         self.choose(action, site);
         for (id, amount) in &action.keywords {
             to.is_aim_used |= self.keyword(id, amount, site, aimed);
@@ -270,7 +266,7 @@ impl Compiler<'_> {
         let beside = action.arrive.as_ref().is_some_and(|arrival| arrival.beside);
         for (id, cards) in &action.create {
             let zone = self.zone(id, &cards.key);
-            let spot = if beside { Spot::Beside } else { self.usual_spot(zone) };
+            let spot = if beside { Spot::Beside } else { self.zones[zone].usual_spot() };
             for (id, count) in cards.iter() {
                 let (kind, count) = (self.index(Section::Cards, id) as u16, self.amount(count, site.context));
                 self.affect(Effect::Create { zone, spot, kind, count }, Reach::Oneself);

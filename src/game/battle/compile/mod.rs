@@ -8,6 +8,7 @@ mod numbers;
 mod passives;
 mod phases;
 mod reach;
+mod run;
 mod selectors;
 mod shortcuts;
 mod table;
@@ -28,7 +29,7 @@ use super::rules::{
 };
 use super::spec::{AbilitySpec, ActionSpec, Deaths, Exhaust, Pick, Unplayed, Word};
 use crate::expr::Formula;
-use crate::source::{Error, Errors, Node, Place, Result};
+use crate::source::{Error, Errors, Node, Place, Placed, Result};
 use actions::Body;
 use cast::Roster;
 use reach::Reach;
@@ -89,6 +90,7 @@ struct Compiler<'a> {
     starting: Vec<(usize, Amount)>,
     renewed: Vec<(usize, Amount)>,
     gains: IndexSet<(u16, usize)>,
+    fights: Vec<Lineup>,
     traits: Traits,
     leaves_hand_in_turn: bool,
     takes_cards_back: bool,
@@ -101,7 +103,8 @@ impl Battle {
         refuse_too_many(&names)?;
         let mut errors = Errors::default();
         let roster = Roster::of(&mut names, cast, &root.place)?;
-        let reach = Reach::close(root, &mut names, [options.also, &roster.wanted(cast)].concat(), &mut errors);
+        let wanted = [options.also, &roster.wanted(cast)].concat();
+        let reach = Reach::close(root, &mut names, wanted, roster.is_run, &mut errors);
         names.units.extend(roster.members.iter().map(|member| (member.id.as_str().into(), Vec::new())));
         let with_names = Compiler::new(&names, &reach, &roster, options, errors).finish(&roster, cast, &root.place)?;
         Ok(with_names(names))
@@ -115,7 +118,13 @@ impl Battle {
             root.get("decks").filter(|_| root.at(["player", "party"]).is_none()).into_iter().flat_map(Node::keys);
         let duels = duellers.map(|id| Battle::compile(root, Cast::Duel([id; 2]), Options::default()).map(drop));
         let whole = Battle::compile(root, Cast::Nobody, Options { also: &everything, ..Options::default() });
-        Errors::both(whole, Errors::all(duels)).map(|(battle, _)| battle)
+        let (mut battle, _) = Errors::both(whole, Errors::all(duels))?;
+        let unused = battle.names.spec.pools.iter().filter(|(id, _)| !battle.names.pools.contains(*id));
+        let advice = |(id, pool): (&String, &Placed<_>)| {
+            format!("{}: the pool `{id}` does nothing, since no `roll` or `offer` leads to it.", pool.key.in_short())
+        };
+        battle.warnings.extend(unused.map(advice));
+        Ok(battle)
     }
 
     /// Whether this game can reach an entry of the spec.
@@ -201,6 +210,7 @@ impl<'a> Compiler<'a> {
             starting: Vec::new(),
             renewed: Vec::new(),
             gains: IndexSet::new(),
+            fights: Vec::new(),
             traits: Traits {
                 shuns_shortcuts: options.shuns_shortcuts,
                 settles,
@@ -221,6 +231,14 @@ impl<'a> Compiler<'a> {
     /// Gives the game, but for the names that it has borrowed.
     fn finish(mut self, roster: &Roster, cast: Cast, place: &Place) -> Result<impl FnOnce(Names) -> Battle + use<>> {
         let (names, reach) = (self.names, self.reach);
+        let enemy = |id: &Word| self.index(Section::Enemies, id);
+        let lineup = |(options, pick): &cast::Foes| Lineup {
+            options: options.iter().map(|ids| ids.iter().map(enemy).collect()).collect(),
+            pick: *pick,
+            name: "".into(),
+            place: place.clone(),
+        };
+        self.fights = roster.fights.iter().map(lineup).collect();
         self.boosts = self.empty_boosts();
         self.zones = self.compile_zones();
         let mut numbers = self.resources();
@@ -259,6 +277,8 @@ impl<'a> Compiler<'a> {
         self.traits.passives_see_cards |= self.body.sees_cards;
 
         let (settings, phases, (unshuffled, card_numbers)) = (self.settings(), self.phases(), self.lay_out(roster));
+        let (run, pool_entries) = (roster.is_run.then(|| self.run()), self.pool_entries());
+        self.refuse_too_many_kept(&numbers);
         let start = self.arrangement(cast, &kinds, place);
         if start.as_ref().is_some_and(|start| start.turn.is_some()) && phases.first_decision.is_none() {
             self.errors.add(Error::at(
@@ -267,12 +287,6 @@ impl<'a> Compiler<'a> {
                 "add the step `decide`",
             ));
         }
-        let enemy = |id: &Word| self.index(Section::Enemies, id);
-        let lineup = |(options, pick): &cast::Foes| Lineup {
-            options: options.iter().map(|ids| ids.iter().map(enemy).collect()).collect(),
-            pick: *pick,
-        };
-        let fights = roster.fights.iter().map(lineup).collect();
         self.errors.check()?;
         units::refuse_one_of_cycles(&kinds)?;
 
@@ -300,19 +314,25 @@ impl<'a> Compiler<'a> {
             starting,
             renewed,
             gains,
+            fights,
             traits,
             warnings,
             ..
         } = self;
         let (teams, players) =
             if roster.is_versus { ((1 << names.teams) - 1, seats.len()) } else { (1 | 1 << ENEMY_TEAM, 1) };
+        let fights_in_a_row = roster.fights.len();
         Ok(move |names: Names| Battle {
             seats,
             players: players + usize::from(has_thinkers),
             teams,
             has_thinkers,
             fights,
+            fights_in_a_row,
             start,
+            run,
+            pool_entries,
+            deck: names.deck(),
             cards,
             kinds,
             numbers,

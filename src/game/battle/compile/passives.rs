@@ -63,6 +63,7 @@ impl Compiler<'_> {
         let holder = Holder { number: Some(number), card: None, source: self.names.source(id) };
         NumberKind {
             debuff: face.debuff,
+            is_kept: face.kept,
             grace: grace.map(|_| self.reserve_number()),
             // A debuff can be used up, but never owed.
             range: if face.debuff { 0 } else { -MAX_AMOUNT }..=MAX_AMOUNT,

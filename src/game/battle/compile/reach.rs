@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::super::formula::{Context, Names};
-use super::super::spec::{ActionSpec, CardSpec, EnemySpec, Handling, Map, Passives, PhaseStep, StatusSpec, Word};
-use crate::source::{Error, Errors, Node, Placed, Result};
+use super::super::spec::{ActionSpec, CardSpec, EnemySpec, Map, Passives, PhaseStep, StatusSpec, Word};
+use crate::expr::Formula;
+use crate::source::{Error, Errors, Node, Place, Placed, Problem, Result};
 
 const MAX_ENTRIES: usize = 50_000;
 
@@ -54,6 +55,8 @@ pub struct Reach {
     pub cards: IndexMap<Arc<str>, CardSpec>,
     pub statuses: IndexMap<Arc<str>, Placed<StatusSpec>>,
     pub enemies: IndexMap<Arc<str>, Placed<EnemySpec>>,
+    keywords: IndexSet<String>,
+    is_run: bool,
 }
 
 /// The search for them.
@@ -62,18 +65,28 @@ struct Search<'a> {
     names: &'a Names,
     wanted: Vec<Wanted>,
     upgrades: bool,
+    keywords: IndexSet<String>,
+    pools: IndexSet<String>,
+    /// The actions of keywords and pools that are yet to be followed.
+    pending: Vec<&'a ActionSpec>,
+    errors: Errors,
     /// Every card of the spec, once a `generate` needs it.
     catalogue: Option<Names>,
 }
 
 impl Reach {
     /// Reads all that `wanted` and the rules lead to, and enters it in `names`.
-    pub fn close(root: &Node, names: &mut Names, wanted: Vec<Wanted>, errors: &mut Errors) -> Reach {
-        let (mut reach, mut seen, mut nodes) = (Reach::default(), HashSet::new(), IndexMap::new());
-        let mut search = Search { root, names, wanted, upgrades: false, catalogue: None };
-        table_actions(names).for_each(|action| search.follow(action));
+    pub fn close(root: &Node, names: &mut Names, wanted: Vec<Wanted>, is_run: bool, errors: &mut Errors) -> Reach {
+        let (mut reach, mut seen, mut nodes) = (Reach { is_run, ..Reach::default() }, HashSet::new(), IndexMap::new());
+        let (keywords, pools, pending, found) = Default::default();
+        let mut search =
+            Search { root, names, wanted, upgrades: false, keywords, pools, pending, errors: found, catalogue: None };
+        table_actions(names, is_run).for_each(|action| search.follow(action));
         let (mut next, mut upgraded) = (0, 0);
         loop {
+            while let Some(action) = search.pending.pop() {
+                search.follow(action);
+            }
             while let Some((id, card)) = reach.cards.get_index(upgraded).filter(|_| search.upgrades) {
                 search.wanted.extend(upgrade_of(names, id, card).map(|id| (Section::Cards, id)));
                 upgraded += 1;
@@ -94,7 +107,10 @@ impl Reach {
                 }
             }
         }
-        names.cards = nodes;
+        let Search { keywords, mut pools, errors: mut found, .. } = search;
+        errors.keep(found.check());
+        pools.sort_by_cached_key(|id| names.spec.pools.get_index_of(id));
+        (reach.keywords, names.pools, names.cards) = (keywords, pools, nodes);
         reach.enter_in(names);
         reach
     }
@@ -138,16 +154,19 @@ impl Reach {
         names.units = self.enemies.iter().map(|(id, enemy)| (id.clone(), moves(enemy))).collect();
         let abilities: Vec<Arc<str>> = names.ability_ids().skip(1).map(Arc::from).collect();
         let entries = self.cards.keys().chain(self.statuses.keys()).chain(self.enemies.keys());
-        names.sources.extend(entries.cloned().chain(abilities));
+        let pooled = || names.pools.iter().flat_map(|pool| names.spec.pools[pool].iter());
+        names.sources.extend(entries.cloned().chain(abilities).chain(pooled().map(|(id, _)| id.as_str().into())));
+        let statuses = pooled().flat_map(|(_, entry)| &entry.head.statuses).map(|id| id.value.clone());
+        let mut options: IndexSet<String> = pooled().map(|(id, _)| id.clone()).chain(statuses).collect();
 
         let added =
             self.passives(names).flat_map(|passives| passives.modify.iter()).flat_map(|modify| modify.add.keys());
         let is_of_units = |id: &&String| *id == "max_hp" || names.spec.numbers.contains_key(*id);
         let boosted = added.filter(is_of_units).cloned().collect();
-        let (mut counters, mut options) = Default::default();
+        let mut counters = IndexSet::new();
         self.walk(names, |action| {
-            indexmap::IndexSet::extend(&mut counters, action.count.keys().cloned());
-            indexmap::IndexSet::extend(&mut options, action.choose.keys().cloned());
+            counters.extend(action.count.keys().cloned());
+            options.extend(action.choose.keys().cloned());
         });
         (names.boosted, names.counters, names.options) = (boosted, counters, options);
     }
@@ -162,7 +181,10 @@ impl Reach {
         let cards = self.cards.values().map(|card| &card.action);
         let moves = self.enemies.values().flat_map(|enemy| enemy.moves.values().map(|action| &action.value));
         let triggers = self.passives(names).flat_map(Passives::actions);
-        cards.chain(moves).chain(triggers).chain(table_actions(names)).for_each(|action| action.walk(&mut visit));
+        let keywords = self.keywords.iter().map(|id| &names.spec.keywords[id].action);
+        let pooled = names.pools.iter().flat_map(|id| names.spec.pools[id].values()).map(|entry| &entry.action);
+        let shared = table_actions(names, self.is_run).chain(keywords).chain(pooled);
+        cards.chain(moves).chain(triggers).chain(shared).for_each(|action| action.walk(&mut visit));
     }
 
     pub fn any_action(&self, names: &Names, test: impl Fn(&ActionSpec) -> bool) -> bool {
@@ -185,15 +207,14 @@ fn entry(names: &Names, section: Section, id: &Word) -> Result<Node> {
 }
 
 /// Those that belong to no card, status or enemy.
-fn table_actions(names: &Names) -> impl Iterator<Item = &ActionSpec> {
+fn table_actions(names: &Names, is_run: bool) -> impl Iterator<Item = &ActionSpec> {
     let spec = &names.spec;
     let abilities = spec.abilities.values().flat_map(|ability| ability.body.iter().flat_map(|body| body.iter()));
     let steps = spec.phases.values().flat_map(|steps| steps.iter());
     let phases = steps.filter_map(|step| if let PhaseStep::Action(action) = step { Some(&**action) } else { None });
-    abilities
-        .chain(phases)
-        .chain(spec.keywords.values().map(|keyword| &keyword.action))
-        .chain(spec.rules.passives.actions())
+    let acts = spec.acts.values().filter(move |_| is_run);
+    let floors = acts.flat_map(|act| act.start.iter().chain(act.floors.iter().map(|floor| &floor.action)));
+    abilities.chain(phases).chain(floors).chain(spec.rules.passives.actions())
 }
 
 pub fn upgrade_of(names: &Names, id: &str, card: &CardSpec) -> Option<Word> {
@@ -215,26 +236,53 @@ impl Search<'_> {
                 .extend(action.transform.iter().flat_map(|it| it.steps.into.clone()).map(|id| (Section::Cards, id)));
             self.upgrades |= action.upgrade.is_some();
             if let Some(pool) = &action.generate {
-                self.follow_pool(pool);
+                self.follow_cards(pool.selector.condition.as_ref(), &pool.key);
             }
+            let enemies = action.fight.iter().flat_map(|fight| fight.0.lists()).flat_map(|ids| ids.iter());
+            self.wanted.extend(enemies.map(|id| (Section::Enemies, id.clone())));
+            for (id, keyword) in action.keywords.keys().filter_map(|id| self.names.spec.keywords.get_key_value(id)) {
+                self.pending.extend(self.keywords.insert(id.clone()).then_some(&keyword.action));
+            }
+            let offered =
+                action.offer.iter().flat_map(|offer| &offer.from).map(|(id, count)| (id.as_str(), &count.key));
+            let rolled = action.roll.iter().map(|id| (id.as_str(), &id.place));
+            rolled.chain(offered).for_each(|(id, place)| self.follow_pool(id, place));
         });
     }
 
-    /// A card is in a pool unless what is printed on it rules it out.
-    fn follow_pool(&mut self, pool: &Handling) {
+    fn follow_pool(&mut self, id: &str, place: &Place) {
+        let pools = &self.names.spec.pools;
+        let Some(pool) = pools.get(id) else {
+            return self.errors.add(Problem::unknown("pool", id, pools.keys()).at(place));
+        };
+        if !self.pools.insert(id.into()) {
+            return;
+        }
+        for entry in pool.values() {
+            self.pending.push(&entry.action);
+            self.wanted.extend(entry.head.statuses.iter().map(|id| (Section::Statuses, id.clone())));
+            self.wanted.extend(keys(Section::Statuses, &entry.head.when_drawn));
+            if let Some(cards) = &entry.head.cards {
+                self.follow_cards(Some(cards), cards.place());
+            }
+        }
+    }
+
+    /// A card can be drawn unless what is printed on it rules it out.
+    fn follow_cards(&mut self, condition: Option<&Formula>, place: &Place) {
         if self.catalogue.is_none() {
             self.catalogue = self.root.read().ok().map(|spec| {
                 let mut all = Names::outside_fights(spec);
-                let read = |id: &str| Some((id.into(), all.spec.cards.node("card", id, &pool.key).ok()?));
+                let read = |id: &str| Some((id.into(), all.spec.cards.node("card", id, place).ok()?));
                 all.cards = all.spec.cards.ids().filter_map(read).collect();
                 all
             });
         }
         let Some(all) = &self.catalogue else { return };
         let context = Context::SEEN.and(Context::CARD).and(Context::X).and(Context::STACKS).and(Context::EVENT);
-        let code = pool.selector.condition.as_ref().and_then(|condition| all.compile(condition, context, &[]).ok());
+        let code = condition.and_then(|condition| all.compile(condition, context, &[]).ok());
         let tests: Vec<_> = code.iter().flat_map(|code| code.conjuncts()).filter_map(|part| part.by_kind()).collect();
         let fitting = all.cards.keys().enumerate().filter(|(kind, _)| tests.iter().all(|holds| holds[*kind].is_true()));
-        self.wanted.extend(fitting.map(|(_, id)| (Section::Cards, Placed::at(id.to_string(), &pool.key))));
+        self.wanted.extend(fitting.map(|(_, id)| (Section::Cards, Placed::at(id.to_string(), place))));
     }
 }

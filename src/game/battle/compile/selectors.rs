@@ -293,7 +293,7 @@ impl<'a> Compiler<'a> {
             self.leaves_hand_in_turn |= pick == Pick::All && verb == Verb::Move;
         }
         let (zone, inner) = (to.unwrap_or(HAND), site.nested(Context::CARD));
-        let spot = steps.at.as_ref().map_or(self.usual_spot(zone), |spot| spot.value);
+        let spot = steps.at.as_ref().map_or(self.zones[zone].usual_spot(), |spot| spot.value);
         let acts = steps.acts.as_ref().is_some_and(|acts| acts.value);
         self.body.sees_cards |= verb == Verb::Play;
         self.pick_each(found, pick, key, acts, site, |this| {
@@ -357,19 +357,24 @@ impl<'a> Compiler<'a> {
         )
     }
 
-    /// What is printed on a card settles ahead whether it is in the pool.
     fn fill_pool(&mut self, selector: &mut Selector, place: &Place) {
-        let mut kinds: Vec<u16> = (0..self.names.cards.len() as u16).collect();
-        for part in std::mem::take(&mut selector.conditions).iter().flat_map(Code::conjuncts) {
+        let (kinds, conditions) = self.kinds_where(&selector.conditions, place, "generate");
+        (selector.sources, selector.conditions) = (vec![Among::Pool(kinds)], conditions);
+    }
+
+    /// The kinds of card that what is printed on them does not rule out, and the conditions that are left.
+    pub(super) fn kinds_where(&mut self, conditions: &[Code], place: &Place, key: &str) -> (Vec<u16>, Vec<Code>) {
+        let (mut kinds, mut rest): (Vec<u16>, _) = ((0..self.names.cards.len() as u16).collect(), Vec::new());
+        for part in conditions.iter().flat_map(Code::conjuncts) {
             match part.by_kind() {
                 Some(holds) => kinds.retain(|kind| holds[usize::from(*kind)].is_true()),
-                None => selector.conditions.push(part),
+                None => rest.push(part),
             }
         }
         if kinds.is_empty() {
-            self.warn(place, "`generate` does nothing, since no card of the spec fits its `if`");
+            self.warn(place, &format!("`{key}` does nothing, since no card of the spec fits its condition"));
         }
-        selector.sources = vec![Among::Pool(kinds)];
+        (kinds, rest)
     }
 
     fn reveal(&mut self, selector: &Selector, handling: &Handling, site: Site) {

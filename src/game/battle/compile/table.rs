@@ -27,6 +27,12 @@ impl Compiler<'_> {
                 ["enemies", "allies", "draw_pile", "discard_pile", "exhaust_pile", "card", "params", "result"]
                     .contains(&id.as_str());
             self.refuse_unless(!is_dimension, &zone.key, "formulas already use this name");
+            let is_kept = zone.kept || names.zone(id).ok() == names.deck();
+            self.refuse_unless(
+                !is_kept || !is_usual && zone.hp.is_none(),
+                &zone.key,
+                "this zone cannot outlast a fight",
+            );
             self.refuse_unless(
                 zone.hp.is_none() || !zone.stacked && !zone.shared,
                 &zone.key,
@@ -62,6 +68,7 @@ impl Compiler<'_> {
                     .filter(|refill| *refill != index)
                     .or(usual_refill),
                 is_stacked: spec.stacked,
+                is_kept: spec.kept || names.deck() == Some(index),
                 hp: spec.hp.as_ref().map(|hp| self.amount(hp, Context::FIGHT.and(Context::CARD))),
             }
         };
@@ -101,10 +108,12 @@ impl Compiler<'_> {
                 member.stock.get(&DRAW).into_iter().flatten().map(|(_, count)| usize::from(*count)).sum();
             for (zone, rules) in self.zones.iter().enumerate() {
                 let is_here = seat == 0 || !rules.is_shared;
-                let stocks =
-                    [&roster.stock, &member.stock].into_iter().filter_map(|stock| stock.get(&zone)).filter(|_| is_here);
+                // A run's draw pile is made from the deck as each fight begins.
+                let (is_deck, is_empty) = (self.names.deck() == Some(zone), roster.is_run && zone == DRAW);
+                let own = [(!is_empty).then_some(zone), is_deck.then_some(DRAW)].into_iter().flatten();
+                let stocks = roster.stock.get(&zone).into_iter().chain(own.filter_map(|zone| member.stock.get(&zone)));
                 let mut cards = Vec::new();
-                for (id, count) in stocks.flatten() {
+                for (id, count) in stocks.filter(|_| is_here).flatten() {
                     let kind = self.index(Section::Cards, id);
                     for _ in 0..if rules.is_stacked { 1 } else { *count } {
                         let Some(copy) = copies.get_mut(kind).filter(|_| numbers.ids < Card::NONE.id - 1) else {
@@ -130,6 +139,13 @@ impl Compiler<'_> {
         (piles, numbers)
     }
 
+    pub(super) fn refuse_too_many_kept(&mut self, numbers: &[NumberKind]) {
+        if let Some(number) = numbers.iter().filter(|number| number.is_kept).nth(MAX_KEPT) {
+            let cause = format!("this is past the limit of {MAX_KEPT} kept numbers and statuses");
+            self.errors.add(Error::at(&number.place, cause, "keep fewer"));
+        }
+    }
+
     /// Energy, and the spec's own.
     pub(super) fn resources(&mut self) -> Vec<NumberKind> {
         let spec = &self.names.spec;
@@ -138,13 +154,8 @@ impl Compiler<'_> {
             ..NumberKind::new("energy", None, Role::Resource, &spec.player.key)
         }];
         for (at, (id, number)) in (ENERGY + 1..).zip(&spec.numbers) {
-            let is_taken = super::super::formula::UNIT_FIELDS.contains(&id.as_str()) || id == "energy";
-            if is_taken || number.kept && resources.iter().filter(|other| other.is_kept).count() == MAX_KEPT {
-                let cause = if is_taken {
-                    format!("every unit already has `{id}`")
-                } else {
-                    format!("this is past the limit of {MAX_KEPT} kept numbers")
-                };
+            if super::super::formula::UNIT_FIELDS.contains(&id.as_str()) || id == "energy" {
+                let cause = format!("every unit already has `{id}`");
                 self.errors.add(Error::at(&number.key, cause, "give it another name, or remove it"));
             }
             let least = self.fixed(&number.min, -MAX_AMOUNT..=0).unwrap_or(0);

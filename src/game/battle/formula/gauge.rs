@@ -17,6 +17,9 @@ pub enum Gauge {
     Turns,
     OwnTurns,
     Fight,
+    Floor,
+    Act,
+    Price,
     GoesFirst,
     IsOwnTurn,
     Incoming,
@@ -118,11 +121,11 @@ impl Gauge {
 
     /// Whether it can differ between the choices on offer.
     pub fn varies_by_choice(self) -> bool {
-        use Gauge::{Card, Option, PlayBlock, PlayCost, PlayDamage, Unit, Verb};
+        use Gauge::{Card, Option, PlayBlock, PlayCost, PlayDamage, Price, Unit, Verb};
         let is_about_the_user = matches!(self, Unit(Who::Me, _) | Card(Which::Of(Who::Me), _));
         is_about_the_user
             || self.is_about_target()
-            || matches!(self, Card(Which::Bound, _) | PlayDamage | PlayBlock | PlayCost | Verb | Option)
+            || matches!(self, Card(Which::Bound, _) | PlayDamage | PlayBlock | PlayCost | Verb | Option | Price)
     }
 
     pub fn is_about_target(self) -> bool {

@@ -12,6 +12,8 @@ use crate::source::{Node, Problem};
 /// The first of the sources.
 pub const RULES_SOURCE: &str = "rules";
 
+const DECK: &str = "deck";
+
 pub struct Names {
     pub spec: BattleSpec,
     pub seats: usize,
@@ -28,8 +30,9 @@ pub struct Names {
     pub units: Vec<(Arc<str>, Vec<Arc<str>>)>,
     /// The ids of all that can act. Things of one id count as one.
     pub sources: IndexSet<Arc<str>>,
-    /// The branches of every `choose`.
+    /// The branches of every `choose`, and the entries and statuses of pools.
     pub options: IndexSet<String>,
+    pub pools: IndexSet<String>,
 }
 
 impl Names {
@@ -47,6 +50,7 @@ impl Names {
             units: Vec::new(),
             sources: IndexSet::from([RULES_SOURCE.into()]),
             options: IndexSet::new(),
+            pools: IndexSet::new(),
         }
     }
 
@@ -99,7 +103,13 @@ impl Names {
 
     pub fn zone_ids(&self) -> impl Iterator<Item = &str> + Clone {
         let own = self.spec.zones.keys().map(String::as_str).filter(|id| !BUILT_IN_ZONES.contains(id));
-        BUILT_IN_ZONES.into_iter().chain(own)
+        let deck = (!self.spec.acts.is_empty() && !self.spec.zones.contains_key(DECK)).then_some(DECK);
+        BUILT_IN_ZONES.into_iter().chain(own).chain(deck)
+    }
+
+    /// The zone of a run's deck.
+    pub fn deck(&self) -> Option<usize> {
+        self.zone_ids().position(|id| id == DECK).filter(|_| !self.spec.acts.is_empty())
     }
 
     pub fn zone(&self, id: &str) -> Result<usize, Problem> {

@@ -60,11 +60,14 @@ const fn event(stat: EventStat) -> Gauge {
     Gauge::Event(stat)
 }
 
-const WHOLE: [(&str, Gauge, Context); 20] = [
+const WHOLE: [(&str, Gauge, Context); 23] = [
     ("turn", Gauge::Turn, Context::FIGHT),
     ("turns", Gauge::Turns, Context::FIGHT),
     ("own_turns", Gauge::OwnTurns, Context::FIGHT),
     ("fight", Gauge::Fight, Context::FIGHT),
+    ("floor", Gauge::Floor, Context::FIGHT),
+    ("act", Gauge::Act, Context::FIGHT),
+    ("price", Gauge::Price, Context::CHOICE),
     ("energy", Gauge::Unit(Who::Player, Stat::Number(ENERGY)), Context::FIGHT),
     ("incoming", Gauge::Incoming, Context::INCOMING),
     ("played", Gauge::Played, Context::FIGHT),
@@ -411,6 +414,7 @@ impl Scope for FightScope<'_> {
         let (what, known): (_, Vec<&str>) = match vocabulary {
             Vocabulary::Cards if spec.cards.raw(label).is_some() => return Ok(()),
             Vocabulary::Options if spec.cards.iter().any(|(_, card)| has_entry(card, "choose", label)) => return Ok(()),
+            Vocabulary::Options if spec.pools.values().any(|pool| pool.contains_key(label)) => return Ok(()),
             Vocabulary::Cards => ("card", spec.cards.ids().collect()),
             Vocabulary::Units if spec.zones.is_empty() => ("enemy", units().collect()),
             Vocabulary::Units => ("unit", units().chain(spec.cards.ids()).collect()),
@@ -420,6 +424,7 @@ impl Scope for FightScope<'_> {
             Vocabulary::Numbers => ("status", spec.statuses.ids().chain(self.names.resource_ids()).collect()),
             Vocabulary::Sources => {
                 let entries = spec.cards.ids().chain(spec.statuses.ids()).chain(spec.enemies.ids());
+                let entries = entries.chain(spec.pools.values().flat_map(|pool| pool.keys()).map(String::as_str));
                 ("source", entries.chain(self.names.ability_ids()).chain([RULES_SOURCE]).collect())
             }
             Vocabulary::Options | Vocabulary::Listed => {

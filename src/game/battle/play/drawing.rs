@@ -14,6 +14,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline]
     pub(super) fn draw_hand(&mut self, seat: usize) -> Flow {
         let mut due = self.per_turn(&self.battle.settings.draw, seat)?;
+        let (piles, deck) = (&self.state.piles, self.battle.pile(DRAW, seat));
+        let known_on_top = piles.len(deck) - piles.unknown(deck).end;
+        self.state.seats[seat].foreseen = (piles.len(self.battle.pile(HAND, seat)) + known_on_top) as u16;
         if self.state.now.turn == 1 && self.battle.traits.has_innate {
             due -= self.draw_innate(seat);
         }

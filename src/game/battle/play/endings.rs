@@ -36,9 +36,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     #[inline]
     fn check_losses(&mut self) -> Flow {
-        let Some(condition) = self.battle.settings.lost_if.as_ref().filter(|_| self.state.now.ending.is_none()) else {
-            return Ok(());
-        };
+        let is_fighting = || self.state.now.ending.is_none() && !self.state.now.run.is_between_fights;
+        let Some(condition) = self.battle.settings.lost_if.as_ref().filter(|_| is_fighting()) else { return Ok(()) };
         for seat in 0..self.battle.seats.len() {
             let is_idle = self.state.is_alive(seat) && self.view().zone(RESOLVING, seat).is_empty();
             if is_idle && condition.holds(self.view(), &self.view().frame_of(seat))? {
@@ -68,7 +67,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             return Ok(());
         }
         let winners = now.members.get(standing.trailing_zeros() as usize).map_or(0, |team| team & now.leaders);
-        let both_die = standing != 0 && each_bit(winners).all(|unit| self.state.units[unit].hp == 0);
+        let both_die = winners != 0 && each_bit(winners).all(|unit| self.state.units[unit].hp == 0);
         Err(self.finish(Ending::Winners(match self.battle.settings.both_die {
             BothDie::Tie if both_die => still_in,
             BothDie::PlayerLoses if both_die && still_in & 1 == 1 => still_in & !1,
@@ -108,10 +107,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// Drops all that was under way when a fight ended.
     pub(super) fn abandon_fight(&mut self) {
         let state = &mut *self.state;
-        let was_closing = state.tasks.first().is_some_and(|task| task.work == Work::NextFight);
-        state.tasks.clear();
-        state.locals.clear();
-        state.candidates.clear();
+        let marks = state.now.run.marks;
+        let was_closing = state.tasks.get(marks.tasks as usize).is_some_and(|task| task.work == Work::NextFight);
+        state.tasks.truncate(marks.tasks as usize);
+        state.locals.truncate(marks.locals as usize);
+        state.candidates.truncate(marks.candidates as usize);
+        state.offers.truncate(marks.offers as usize);
         state.later.clear();
         (state.now.offered, state.now.undecided, state.now.doomed) = (0, 0, 0);
         for seat in 0..self.battle.seats.len() {
@@ -142,8 +143,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     pub(super) fn next_fight(&mut self) -> Flow {
-        if self.has_beaten_enemies() && self.state.now.fight + 1 < self.battle.fights.len() {
-            return self.start_next_fight();
+        match (self.has_beaten_enemies(), self.battle.is_run()) {
+            (true, true) if !self.state.now.run.is_between_fights => return self.leave_fight(),
+            (true, false) if self.state.now.fight + 1 < self.battle.fights_in_a_row => return self.start_next_fight(),
+            _ => self.state.tasks.clear(),
         }
         let Some(payoff) = &self.battle.settings.payoff else { return Ok(()) };
         for player in 0..self.battle.players - usize::from(self.battle.has_thinkers) {

@@ -1,7 +1,7 @@
 //! An event goes round the table: to the units from left to right, then to the cards that listen, and then statuses decay.
 
 use super::super::log::{Sight, Watcher};
-use super::super::rules::{Hook, Trigger};
+use super::super::rules::{Heard, Hook, OWN_EVENTS, Trigger};
 use super::super::spec::{Event, Relation};
 use super::super::state::{Candidate, Card, Flags, Frame, Hearing, NO_LOCALS, Work, bit, each_bit};
 use super::{Flow, Play, Rehearsal};
@@ -25,7 +25,17 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn listen_anew(&mut self) {
         let held = self.battle.numbers.iter().zip(&self.state.holders).filter(|(_, holders)| **holders != 0);
         let heard = held.fold(self.battle.always_heard, |heard, (number, _)| heard | number.heard);
-        self.state.now.heard = if self.rehearsal == Some(Rehearsal::Move) { 0 } else { heard };
+        self.state.now.heard = heard & self.audible();
+    }
+
+    /// Between a run's fights, only the spec's own events are heard.
+    #[inline]
+    pub(super) fn audible(&self) -> Heard {
+        match (self.rehearsal, self.state.now.run.is_between_fights) {
+            (Some(Rehearsal::Move), _) => 0,
+            (_, true) => OWN_EVENTS,
+            (_, false) => Heard::MAX,
+        }
     }
 
     /// Those whom an event about a seat's card is about.

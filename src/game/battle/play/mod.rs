@@ -10,9 +10,11 @@ mod drawing;
 mod effects;
 mod endings;
 mod events;
+mod offers;
 mod picking;
 mod program;
 mod rounds;
+mod run;
 mod setup;
 mod units;
 
@@ -24,7 +26,7 @@ use super::formula::Code;
 use super::log::{Sight, Watcher};
 use super::program::Amount;
 use super::rules::ENEMY_TEAM;
-use super::state::{Choice, Ending, Frame, Task, Work, each_bit};
+use super::state::{Choice, Ending, Frame, Interlude, Task, Work, each_bit};
 use super::view::{Question, View, bounded};
 use super::{Battle, State};
 use crate::game::{Chance, Source};
@@ -99,7 +101,13 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             (Work::Ask(picking), Choice::Take { slot, .. }) => self.pick(picking, Some(slot), &frame),
             (Work::Ask(picking), Choice::Pass) => self.pick(super::state::Picking { due: 0, ..picking }, None, &frame),
             (Work::Choose(op), Choice::Take { slot, .. }) => self.take_branch(op, slot, &frame),
-            _ => Ok(()),
+            (Work::Offer(picking), Choice::Take { slot, .. }) => self.take_offered(picking, Some(slot), &frame),
+            (Work::Offer(picking), Choice::Pass) => self.take_offered(picking, None, &frame),
+            (Work::Interlude(_), _) => self.perform(Task { work, frame }),
+            _ => {
+                self.state.seats[frame.seat()].foreseen = u16::MAX;
+                Ok(())
+            }
         };
         self.advance(flow, waiting)
     }
@@ -110,7 +118,12 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             match flow {
                 Ok(()) => {}
                 // The innermost call left its task first, and that is the question.
-                Err(Stop::Paused) => break self.state.tasks[waiting..].reverse(),
+                Err(Stop::Paused) => {
+                    self.state.tasks[waiting..].reverse();
+                    if self.state.now.run.pauses || self.view().interlude().is_none() {
+                        break;
+                    }
+                }
                 Err(Stop::Over) => self.abandon_fight(),
                 Err(Stop::Failed(error)) => return Err(error),
             }
@@ -172,7 +185,10 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             Work::Fire(hook) => self.fire(hook, (1 << self.battle.seats.len()) - 1, &frame),
             Work::CloseFight => self.close_fight(),
             Work::NextFight => self.next_fight(),
-            Work::Decide(_) | Work::Ask(_) | Work::Choose(_) => Ok(()),
+            Work::Browse(picking) => self.browse(picking, &frame),
+            Work::Enact(entry) => self.enact(entry, frame),
+            Work::Interlude(Interlude::Fight(lineup)) => self.enter_fight(lineup),
+            Work::Decide(_) | Work::Ask(_) | Work::Choose(_) | Work::Offer(_) | Work::Interlude(_) => Ok(()),
         }
     }
 
@@ -198,6 +214,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         self.state.asks.clear();
         self.state.later.clear();
         (self.state.now.undecided, self.state.now.ending) = (0, None);
+        (self.state.now.run.marks.tasks, self.state.now.run.pauses) = (0, false);
         self.listen_anew();
         self.state.tasks.push(Task { work: Work::Settle, frame: *frame });
         let flow = if what == Rehearsal::Move { self.make_move(frame) } else { self.use_ability(*frame) };

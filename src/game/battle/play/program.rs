@@ -157,10 +157,14 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             Op::Mint => frame.card = self.mint_copy(frame)?,
             Op::Follow => *frame = self.view().find(frame.card, frame.pile).map_or(*frame, |found| frame.about(found)),
             Op::EndTurn => self.end_turn(),
+            Op::NewAct(act) => self.state.now.run.act = *act,
+            Op::NewFloor => self.new_floor(frame)?,
+            Op::Fight(lineup) => self.call_fight(*lineup, frame)?,
             Op::Face => frame.target = self.state.first_foe(frame.me()) as u8,
 
             _ if !self.can_act(frame) => {}
             Op::Pick(picker) => self.start_picking(pc, picker, frame)?,
+            Op::Offer(offer) => self.start_offer(pc, offer, frame)?,
             Op::Reveal(zone, count) => self.reveal(*zone, count, frame)?,
             Op::Choose(branches) => {
                 let mut legal = (0, 0);

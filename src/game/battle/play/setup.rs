@@ -5,7 +5,7 @@ use super::super::program::Actors;
 use super::super::rules::{Arrangement, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS};
 use super::super::shuffle::first_shuffle;
 use super::super::spec::{Audience, Spot};
-use super::super::state::{Card, Frame, NO_MOVE, Now, Piles, SeatState, Task, Work, bit, each_bit};
+use super::super::state::{Card, Frame, NO_MOVE, Now, Piles, Progress, SeatState, Task, Work, bit, each_bit};
 use super::{Flow, Play};
 use crate::game::{Chance, MAX_PLAYERS, Source};
 use crate::source::Result;
@@ -25,13 +25,22 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// Begins a game from the piles of `Battle::deal`, and goes on to the first decision.
     #[inline]
     pub fn start(&mut self, dealt: &Piles) -> Result<()> {
+        self.start_with(dealt, false)
+    }
+
+    /// With `pauses`, a run also stops at each `Interlude`.
+    #[inline]
+    pub fn start_with(&mut self, dealt: &Piles, pauses: bool) -> Result<()> {
         self.state.piles.clone_from(dealt);
         self.state.tasks.clear();
+        self.state.spent.clear();
         (self.state.now.fight, self.state.now.turns) = (0, 0);
+        self.state.now.run = Progress { pauses, is_between_fights: self.battle.is_run(), ..Progress::default() };
         (self.state.hp_lost, self.state.seats) = Default::default();
-        let flow = self.set_up(&[]).and_then(|()| match &self.battle.start {
-            Some(position) => self.start_from(position),
-            None => self.open_fight(),
+        let flow = self.set_up(&[]).and_then(|()| match (&self.battle.run, &self.battle.start) {
+            (Some(run), _) => self.start_run(run),
+            (None, Some(position)) => self.start_from(position),
+            (None, None) => self.open_fight(),
         });
         self.advance(flow, 0)
     }
@@ -58,31 +67,41 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline]
     fn set_up(&mut self, carried: &[Carried]) -> Flow {
         let (battle, state) = (self.battle, &mut *self.state);
-        let Now { fight, turns, .. } = state.now;
+        let Now { fight, turns, run, .. } = state.now;
         let (heard, card_ids) = (battle.always_heard, battle.card_numbers.ids);
-        state.now =
-            Now { fight, turns, thought_on: turns, heard, card_ids, steps_left: MAX_STEPS_PER_ROUND, ..Now::default() };
+        state.now = Now {
+            fight,
+            turns,
+            run,
+            thought_on: turns,
+            heard,
+            card_ids,
+            steps_left: MAX_STEPS_PER_ROUND,
+            ..Now::default()
+        };
         state.units.clear();
         state.numbers.clear();
         state.locals.clear();
         state.candidates.clear();
         state.asks.clear();
         state.later.clear();
+        state.offers.clear();
         state.holders.clear();
         state.holders.resize(battle.numbers.len(), 0);
         state.card_numbers.clone_from(&battle.card_numbers.at_start);
         for (index, seat) in battle.seats.iter().enumerate() {
             let played = self.state.seats[index].played;
             let shuffles = first_shuffle(fight, index);
-            self.state.seats[index] = SeatState { shuffles, played, played_before_turn: played, turns: 0, created: 0 };
+            self.state.seats[index] =
+                SeatState { shuffles, played, played_before_turn: played, ..SeatState::default() };
             self.seat_unit(seat.kind, Some(index), carried.get(index).map(|hero| (hero.hp, hero.max_hp)))?;
             if let Some(hero) = carried.get(index) {
                 self.restore(index, hero);
             }
             self.show_arrival(Some(index));
         }
-        self.seat_enemies()?;
-        if battle.traits.starts_with_units {
+        if !battle.is_run() {
+            self.seat_enemies(fight)?;
             self.embody_starting_cards()?;
         }
         Ok(())
@@ -106,8 +125,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline]
-    fn seat_enemies(&mut self) -> Result<()> {
-        let lineup = &self.battle.fights[self.state.now.fight];
+    pub(super) fn seat_enemies(&mut self, lineup: usize) -> Result<()> {
+        let lineup = &self.battle.fights[lineup];
         let options = lineup.options.len() as u64;
         let kinds = &lineup.options[if options > 1 { self.chance.below(Source::Enemies, options) as usize } else { 0 }];
         let mut left = bit(kinds.len().min(MAX_UNITS)).wrapping_sub(1);
@@ -121,8 +140,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Ok(())
     }
 
-    fn embody_starting_cards(&mut self) -> Result<()> {
-        for pile in 0..self.state.piles.count() {
+    #[inline]
+    pub(super) fn embody_starting_cards(&mut self) -> Result<()> {
+        for pile in 0..if self.battle.traits.starts_with_units { self.state.piles.count() } else { 0 } {
             let (seat, zone) = self.battle.whereabouts(pile);
             for slot in (0..self.state.piles.len(pile)).filter(|_| self.battle.zones[zone].hp.is_some()) {
                 let card = self.state.piles.get(pile)[slot];
@@ -133,7 +153,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline]
-    fn open_fight(&mut self) -> Flow {
+    pub(super) fn open_fight(&mut self) -> Flow {
         self.call(&self.battle.phases.fight, self.view().frame_of(0))
     }
 

@@ -229,10 +229,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         *self.number(unit, index) = value;
         let Some(holders) = self.state.holders.get_mut(index) else { return };
         *holders = *holders & !bit(unit) | u32::from(value != 0) << unit;
-        let heard = self.battle.numbers[index].heard;
-        if heard != 0 && self.rehearsal != Some(super::Rehearsal::Move) {
-            self.state.now.heard |= heard;
-            if *holders == 0 {
+        let (heard, is_gone) = (self.battle.numbers[index].heard, *holders == 0);
+        if heard != 0 {
+            self.state.now.heard |= heard & self.audible();
+            if is_gone {
                 self.listen_anew();
             }
         }

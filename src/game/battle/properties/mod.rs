@@ -23,6 +23,7 @@ pub const MANIFEST: &str = r#"
     aware = { rules = [{ prefer = ["play.damage - incoming + play.block", "sum(draw_pile.cost over draw_pile) * target.hp"] }], choose = [{ prefer = "card.cost" }] }
     random.kind = "random"
     rollout = { kind = "rollout", finish_with = "careful", samples = 1 }
+    auto.kind = "auto"
     careful.rules = [{ if = "played_this_turn < 4" }]
 "#;
 
@@ -66,7 +67,7 @@ fn assert_conserved(View { battle, state }: View, text: &str) {
 #[test]
 fn things_are_conserved_and_no_policy_sees_what_is_hidden() {
     let mut decisions = 0;
-    for (seed, text, [battle, _]) in random_games(150) {
+    for (seed, text, [battle, _]) in random_games(200) {
         let (policies, mut scrambler, mut seen) = (policies(MANIFEST, &battle), Stream::new(seed, 2), 0);
         let mut check = |state: &State| {
             assert_conserved(View { battle: &battle, state }, &text);

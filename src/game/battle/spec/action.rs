@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{AmountSpec, Exhaust, Handling, Map, TargetSpec, TransferSpec, Word};
+use super::{AmountSpec, Exhaust, Fight, Handling, Map, OfferSpec, TargetSpec, TransferSpec, Word};
 use crate::expr::Formula;
 use crate::source::{Many, Placed};
 
@@ -100,6 +100,13 @@ pub struct ActionSpec {
     pub each: Option<Handling>,
     /// An action that each opposing player does in turn.
     pub each_foe: Option<Box<ActionSpec>>,
+    /// In a run: a fight against these enemies. Unless it is won, the run ends there.
+    pub fight: Option<Box<Placed<Fight>>>,
+    /// Draws an entry from a pool and takes it. With a list, it does so for each in turn.
+    #[serde(default)]
+    pub roll: Many<Word>,
+    /// Draws from pools, and lets the policy take some.
+    pub offer: Option<Box<OfferSpec>>,
     /// Actions by name, of which the policy picks one. Those whose `if` fails are not offered.
     #[serde(default)]
     pub choose: Map<ActionSpec>,

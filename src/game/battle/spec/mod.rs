@@ -8,6 +8,7 @@ mod enemy;
 mod entries;
 mod passive;
 mod rules;
+mod run;
 mod selector;
 mod sheets;
 mod status;
@@ -26,6 +27,7 @@ pub use enemy::{EnemySpec, NextSpec};
 pub use entries::{Entries, resolve_like};
 pub use passive::{Event, ModifySpec, Passives, Relation, Trigger};
 pub use rules::{BothDie, Deaths, RulesSpec, Shuffle, Unplayed};
+pub use run::{ActSpec, Fight, OfferSpec, PoolEntry};
 pub use selector::{Exhaust, Handling, Pick, SelectorSpec, Side, Spot, TargetSpec, TransferSpec};
 pub use sheets::{SheetsSpec, unknown_card_columns, with_sheets};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
@@ -117,6 +119,12 @@ pub struct BattleSpec {
     /// Lists of steps, by id. `setup`, `round` and `turn` replace those of a battle.
     #[serde(default)]
     pub phases: Map<Vec<PhaseStep>>,
+    /// The acts of a run, by id and in order. An encounter that names no enemies then plays the whole run.
+    #[serde(default)]
+    pub acts: Map<ActSpec>,
+    /// What `roll` and `offer` draw from: each pool's entries, by id.
+    #[serde(default)]
+    pub pools: Map<Map<PoolEntry>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -41,6 +41,9 @@ pub struct StatusFace {
     /// Its holder's block is not reset at the start of their turn.
     #[serde(default)]
     pub keep_block: bool,
+    /// A player comes out of a fight with the stacks that they have then, and not with those that they brought.
+    #[serde(default)]
+    pub kept: bool,
     /// Changes the attacks that its holder makes.
     pub damage_dealt: Option<ModifierSpec>,
     /// Changes the attacks that its holder suffers.

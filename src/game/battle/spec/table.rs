@@ -56,6 +56,9 @@ pub struct ZoneSpec {
     /// The triggers and modifiers of its cards work.
     #[serde(default)]
     pub listens: bool,
+    /// In a run, its cards last from one fight to the next, as on a potion belt.
+    #[serde(default)]
+    pub kept: bool,
     /// Makes each of its cards a unit, with this much HP. It is discarded when it dies.
     pub hp: Option<AmountSpec>,
 }

@@ -3,7 +3,7 @@
 use super::super::program::{Actors, Pc};
 use super::super::rules::Hook;
 use super::super::spec::Spot;
-use super::{Card, NOBODY};
+use super::{Card, Interlude, NOBODY};
 
 pub const NO_ZONE: u8 = u8::MAX;
 pub const NO_LOCALS: u32 = u32::MAX;
@@ -170,7 +170,14 @@ pub enum Work {
     Ask(Picking),
     /// A question: which branch of this op.
     Choose(Pc),
+    /// A question: which of what is on offer.
+    Offer(Picking),
+    Interlude(Interlude),
 
+    /// The rest of an offer.
+    Browse(Picking),
+    /// The action of a pool's entry.
+    Enact(u16),
     Run(Pc),
     /// The effect of this op, for the units whose bits are set.
     Affect(Pc, u32),
@@ -200,7 +207,7 @@ pub enum Work {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Picking {
     pub op: Pc,
-    /// Where its candidates start in `State::candidates`. They run to the end.
+    /// Where its candidates start in `State::candidates`, or in `State::offers`. They run to the end.
     pub start: u32,
     pub due: i64,
 }

@@ -2,9 +2,11 @@
 
 mod frame;
 mod piles;
+mod run;
 
 pub use frame::{Candidate, Deed, DeedKind, Flags, Frame, Hearing, NO_LOCALS, NO_ZONE, Picking, Task, Work};
 pub use piles::Piles;
+pub use run::{Interlude, Marks, Offered, Progress};
 
 use super::formula::MAX_DICE_TERMS;
 use super::program::{Pc, Program};
@@ -129,6 +131,8 @@ pub struct SeatState {
     pub played_before_turn: i64,
     pub turns: i64,
     pub created: u16,
+    /// How many of the hand's first slots hold cards that the seat knew it would have when it last passed.
+    pub foreseen: u16,
 }
 
 /// Cards that a player still has to pick for a `discard`, an `exhaust` or a `retrieve`.
@@ -174,6 +178,7 @@ pub struct Now {
     pub turns: i64,
     pub thought_on: i64,
     pub steps_left: i32,
+    pub run: Progress,
 }
 
 #[derive(Debug, Default)]
@@ -201,6 +206,11 @@ pub struct State {
     pub candidates: Vec<Candidate>,
     pub asks: Vec<Ask>,
     pub later: Vec<(Program, Frame)>,
+    pub offers: Vec<Offered>,
+    /// The pool entries that have been taken, of those that are taken `once`.
+    pub spent: Vec<u16>,
+    /// The heroes' `numbers` as a run's fight began.
+    pub resting_numbers: Vec<i64>,
 }
 
 /// A derived `clone_from` would not reuse the lists' memory, and solvers copy a state for every step.
@@ -220,7 +230,7 @@ macro_rules! clone_by_field {
 }
 use clone_by_field;
 
-clone_by_field!(State: now seats hp_lost payoffs rolled piles units numbers holders card_numbers tasks locals candidates asks later);
+clone_by_field!(State: now seats hp_lost payoffs rolled piles units numbers holders card_numbers tasks locals candidates asks later offers spent resting_numbers);
 
 #[inline(always)]
 pub fn bit(unit: usize) -> u32 {

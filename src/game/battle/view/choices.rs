@@ -3,8 +3,11 @@
 use super::super::formula::allows;
 use super::super::program::{Amount, CHOICES, Op, Picker};
 use super::super::rules::{Ability, Aim, Origin, PLAY};
+use super::super::run::Goods;
 use super::super::spec::{Overflow, Pick};
-use super::super::state::{Candidate, Card, Choice, Flags, Frame, NOBODY, Work, bit, each_bit};
+use super::super::state::{
+    Candidate, Card, Choice, Flags, Frame, Interlude, NOBODY, Offered, Picking, Work, bit, each_bit,
+};
 use super::View;
 use crate::source::Result;
 
@@ -22,7 +25,7 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn question(self) -> Question {
         match (self.state.now.undecided, self.state.now.offered) {
-            (0, 0) => Question::Pick { may_pass: self.picker().is_some_and(|picker| picker.pick == Pick::Any) },
+            (0, 0) => Question::Pick { may_pass: self.may_pick_nothing() },
             (0, offered) => Question::Act(offered),
             (undecided, _) => Question::Move(undecided.trailing_zeros() as usize),
         }
@@ -35,6 +38,47 @@ impl<'a> View<'a> {
             .then(|| if now.undecided == 0 { battle.player_of(now.deciding) } else { battle.players - 1 })
     }
 
+    #[inline]
+    pub fn interlude(self) -> Option<Interlude> {
+        if let Work::Interlude(interlude) = self.state.tasks.last()?.work { Some(interlude) } else { None }
+    }
+
+    fn may_pick_nothing(self) -> bool {
+        match self.state.tasks.last().map(|task| task.work) {
+            Some(Work::Offer(picking)) => self.battle.offer(picking.op).may_skip,
+            _ => self.picker().is_some_and(|picker| picker.pick == Pick::Any),
+        }
+    }
+
+    /// What is in a slot, while the player is asked to take from an offer.
+    pub fn offered(self, slot: usize) -> Option<Offered> {
+        let Work::Offer(picking) = self.state.tasks.last()?.work else { return None };
+        self.state.offers.get(picking.start as usize + slot).copied()
+    }
+
+    /// Visits the slot of each thing on offer that the player can pay for and has room for.
+    pub(in super::super) fn affordable(
+        self,
+        picking: Picking,
+        frame: &Frame,
+        mut visit: impl FnMut(usize),
+    ) -> Result<()> {
+        let purse = self.battle.offer(picking.op).currency.map_or(0, |currency| self.number(frame.seat(), currency));
+        for (slot, offered) in self.state.offers[picking.start as usize..].iter().enumerate() {
+            let entry = self.battle.entry(*offered);
+            let has_room = !matches!(entry.goods, Goods::Card { zone, .. } if self.refuses_more(zone, frame.seat()));
+            if offered.price <= purse.max(0) && has_room && allows(&entry.condition, self, frame)? {
+                visit(slot);
+            }
+        }
+        Ok(())
+    }
+
+    fn refuses_more(self, zone: usize, seat: usize) -> bool {
+        let rules = &self.battle.zones[zone];
+        rules.when_full == Overflow::Refuse && self.zone(zone, seat).len() >= rules.limit
+    }
+
     fn picker(self) -> Option<&'a Picker> {
         let Work::Ask(picking) = self.state.tasks.last()?.work else { return None };
         if let Op::Pick(picker) = &self.battle.ops[picking.op as usize] { Some(picker) } else { None }
@@ -42,8 +86,11 @@ impl<'a> View<'a> {
 
     /// An index in `CHOICES`.
     pub(super) fn choice_label(self) -> Option<usize> {
-        let is_branching = matches!(self.state.tasks.last()?.work, Work::Choose(_));
-        self.picker().map(|picker| picker.choice).or(is_branching.then_some(CHOICES.len() - 1))
+        match self.state.tasks.last()?.work {
+            Work::Offer(_) => Some(CHOICES.len() - 2),
+            Work::Choose(_) => Some(CHOICES.len() - 1),
+            _ => self.picker().map(|picker| picker.choice),
+        }
     }
 
     /// Visits every legal choice. Passing comes last.
@@ -72,6 +119,27 @@ impl<'a> View<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether there is anything to do but pass.
+    pub fn has_a_choice(self) -> Result<bool> {
+        let mut has_one = false;
+        self.choices(|choice| has_one |= choice != Choice::Pass).map(|()| has_one)
+    }
+
+    /// All that a choice costs, in whatever it is paid with.
+    pub fn outlay(self, choice: Choice) -> Result<i64> {
+        match (choice, self.question()) {
+            (Choice::Take { ability: index, slot, target }, Question::Act(_)) => {
+                let (ability, frame) = (&self.battle.abilities[index], &self.frame_for_use(index, slot, target));
+                let cost = if ability.body.is_none() { self.cost(frame)?.unwrap_or(0) } else { 0 };
+                ability
+                    .pay
+                    .iter()
+                    .try_fold(cost, |sum, (_, amount)| Ok(sum.saturating_add(self.amount(amount, frame)?)))
+            }
+            _ => Ok(0),
+        }
     }
 
     /// What a player does who wants to do no more.
@@ -108,6 +176,7 @@ impl<'a> View<'a> {
         let Some(task) = self.state.tasks.last() else { return Ok(()) };
         match task.work {
             Work::Ask(picking) => (0..self.state.candidates.len() - picking.start as usize).for_each(visit),
+            Work::Offer(picking) => self.affordable(picking, &task.frame, visit)?,
             Work::Choose(op) => {
                 for (slot, branch) in self.battle.branches(op).iter().enumerate() {
                     if allows(&branch.condition, self, &task.frame)? {
@@ -239,10 +308,7 @@ impl<'a> View<'a> {
     /// The units that the frame's card can be aimed at, unless it has no room or lacks a target.
     pub(in super::super) fn aims_of_card(self, frame: &Frame) -> Result<Option<u32>> {
         let face = self.battle.face(frame.card);
-        let has_no_room = face.enters.is_some_and(|zone| {
-            let rules = &self.battle.zones[zone];
-            rules.when_full == Overflow::Refuse && self.zone(zone, frame.seat()).len() >= rules.limit
-        });
+        let has_no_room = face.enters.is_some_and(|zone| self.refuses_more(zone, frame.seat()));
         if has_no_room { Ok(None) } else { self.aims(&face.aim, frame) }
     }
 
@@ -284,6 +350,9 @@ impl<'a> View<'a> {
             (Choice::Take { slot, .. }, Question::Pick { .. }, Some(Work::Choose(op))) => {
                 let card = self.state.tasks.last().map_or(Card::NONE, |task| task.frame.card);
                 Frame { number: self.battle.branches(op)[slot].option as u16, card, ..no_option }
+            }
+            (Choice::Take { slot, .. }, ..) if let Some(offered) = self.offered(slot) => {
+                self.frame_about(offered, &no_option)
             }
             (Choice::Take { slot, .. }, Question::Pick { .. }, _) => {
                 self.candidate(slot).map_or(no_option, |candidate| no_option.about(candidate))

@@ -29,7 +29,11 @@ impl<'a> View<'a> {
             Gauge::Turn => state.now.turn,
             Gauge::Turns => state.now.turns,
             Gauge::OwnTurns => state.seats[seat].turns,
+            Gauge::Fight if self.battle.is_run() => state.now.run.fights.into(),
             Gauge::Fight => state.now.fight as i64 + 1,
+            Gauge::Floor => state.now.run.floor.into(),
+            Gauge::Act => i64::from(state.now.run.act) + i64::from(self.battle.is_run()),
+            Gauge::Price => frame.amount,
             Gauge::GoesFirst => (self.player_in(frame) == 0).into(),
             Gauge::IsOwnTurn => (state.now.active == seat).into(),
             Gauge::Incoming => {
@@ -152,7 +156,9 @@ impl<'a> View<'a> {
     }
 
     fn copies_owned(self, seat: usize, kind: u16) -> i64 {
-        let own = self.battle.zones.iter().enumerate().filter(|(zone, rules)| !rules.is_shared && *zone != GONE);
+        // In a fight, the cards of the deck are in the other zones too.
+        let is_idle = |zone| zone == GONE || Some(zone) == self.battle.deck && !self.state.now.run.is_between_fights;
+        let own = self.battle.zones.iter().enumerate().filter(|(zone, rules)| !rules.is_shared && !is_idle(*zone));
         own.map(|(zone, _)| self.copies_in(zone, seat, kind)).sum()
     }
 

@@ -5,6 +5,7 @@ mod gauges;
 mod modifiers;
 mod preview;
 mod select;
+mod standing;
 
 pub use choices::Question;
 
@@ -120,7 +121,11 @@ impl<'a> View<'a> {
             hp as f64 / max.max(1) as f64
         };
         let own = state.now.members[team];
-        let harm = || (state.now.fight as f64 + 1.0 - share(!own)) / (10 * self.battle.fights.len()) as f64;
+        let (stage, stages) = match self.battle.floors() {
+            0 => (state.now.fight + 1, self.battle.fights_in_a_row.max(1)),
+            floors => (usize::from(state.now.run.floor).max(1), floors),
+        };
+        let harm = || (stage as f64 - share(!own)) / (10 * stages) as f64;
         match self.outcome(player) {
             Some(Outcome::Won) => 1.0 + share(own) / 10.0,
             Some(Outcome::Tied) => 0.5 + harm(),

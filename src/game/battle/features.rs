@@ -1,0 +1,323 @@
+//! What a player sees of a game, as sparse numbers for a learner. They follow from the spec's declarations alone.
+
+use super::rules::{DISCARD, DRAW, EXHAUST, GONE, HAND, RESOLVING};
+use super::spec::Audience;
+use super::state::{Interlude, NO_MOVE, Unit, each_bit};
+use super::{Battle, View};
+use crate::game::{MAX_PLAYERS, hash, hash_text};
+
+/// Whose a thing is, to the player.
+const OWN: usize = 0;
+const FOES: usize = 1;
+const SHARED: usize = 2;
+
+/// A scale spreads a number over neighbouring features, so that a learner can give it any shape.
+const STEPS_PER_DOUBLING: f32 = 3.0;
+const SCALE: usize = 36;
+const LAST_TURNS: usize = 12;
+const COUNTED_FLOORS: usize = 64;
+const PER_CARD: f32 = 0.3;
+const PER_ANY_CARD: f32 = 0.05;
+/// A stack shows once it has fewer cards than this.
+const LOW_STACK: f32 = 10.0;
+
+/// Where a card counts: among those that will come round again, in a hand that is known, and then by zone.
+const CYCLING: usize = 0;
+const HELD: usize = 1;
+const FIRST_PLACED: usize = 2;
+
+/// The features that are not 0. Its memory is reused.
+#[derive(Default)]
+pub struct Observation {
+    by_index: Vec<f32>,
+    present: Vec<u32>,
+}
+
+impl Observation {
+    #[inline(always)]
+    fn add(&mut self, index: usize, amount: f32) {
+        let total = &mut self.by_index[index];
+        if *total == 0.0 {
+            self.present.push(index as u32);
+        }
+        *total += amount;
+    }
+
+    #[inline(always)]
+    fn add_on_scale(&mut self, first: usize, number: i64) {
+        let step = (doublings(number) * STEPS_PER_DOUBLING).min(SCALE as f32 - 1.001);
+        let (below, part) = (step as usize, step - step as usize as f32);
+        self.add(first + below, 1.0 - part);
+        self.add(first + below + 1, part);
+    }
+
+    /// As a count that keeps growing, and as one that soon levels off.
+    #[inline(always)]
+    fn add_number(&mut self, first: usize, number: i64) {
+        self.add(first, number.clamp(-40, 40) as f32 * 0.1);
+        self.add(first + 1, doublings(number.abs()) * 0.3 * number.signum() as f32);
+    }
+
+    /// Gives each feature with its value, and leaves nothing.
+    #[inline(always)]
+    pub fn drain(&mut self) -> impl Iterator<Item = (usize, f32)> {
+        let values = &mut self.by_index;
+        self.present.drain(..).map(|index| (index as usize, std::mem::take(&mut values[index as usize])))
+    }
+}
+
+/// About log2(1 + number), from the bits of a float, so that it is the same on every machine.
+#[inline(always)]
+fn doublings(number: i64) -> f32 {
+    ((number.max(0) as f32 + 1.0).to_bits() - 1.0_f32.to_bits()) as f32 / (1 << 23) as f32
+}
+
+/// Where the features of one side's leaders, or of its cards in play, start.
+#[derive(Clone, Copy, Default)]
+struct Troop {
+    count: usize,
+    hp: usize,
+    hp_scale: usize,
+    block: usize,
+    numbers: usize,
+}
+
+/// Where each feature of a game is.
+#[derive(Default)]
+pub struct Features {
+    /// A hash of what each stands for, which is the same in any game that has it.
+    pub names: Vec<u64>,
+    turn: usize,
+    last_turns: usize,
+    seat: usize,
+    stage: usize,
+    floor: usize,
+    next_fight: usize,
+    /// By side, and by whether they are cards.
+    troops: [[Troop; 2]; 2],
+    /// By side: for each kind of unit, how many live and their share of their HP.
+    kinds: [usize; 2],
+    intents: usize,
+    /// By side and place: the count of all cards, that of upgraded ones, and then that of each kind.
+    cards: [Vec<usize>; 3],
+    /// By side, where decks are built: the cycling cards again, as shares of the deck.
+    shares: Vec<usize>,
+    hand_sizes: usize,
+    counters: usize,
+    empty_stacks: usize,
+    /// By kind of card, the one that it is an upgrade of.
+    bases: Vec<Option<u16>>,
+    /// By zone, unless its cards are out of the game.
+    places: Vec<Option<usize>>,
+    /// Whether the cards that a player cannot see may be anyone's.
+    is_pooled: bool,
+}
+
+impl Features {
+    fn declare(&mut self, group: &str, members: impl IntoIterator<Item = impl ToString>) -> usize {
+        let (first, group) = (self.names.len(), hash_text(group));
+        self.names.extend(members.into_iter().map(|member| hash(group, hash_text(&member.to_string()))));
+        first
+    }
+
+    pub fn of(battle: &Battle) -> Features {
+        let mut all = Features::default();
+        all.turn = all.declare("turn", 0..SCALE);
+        all.last_turns = all.declare("turns left", 0..LAST_TURNS);
+        all.seat = all.declare("seat", 0..MAX_PLAYERS);
+        all.stage = all.declare("stage", ["share"]);
+        all.floor = all.declare("floor", 0..=battle.floors().min(COUNTED_FLOORS));
+        all.next_fight = all.declare("next fight", battle.fights.iter().map(|lineup| &lineup.name));
+        all.declare_units(battle);
+        all.declare_cards(battle);
+        all
+    }
+
+    fn declare_units(&mut self, battle: &Battle) {
+        let names = &battle.names;
+        let named = names.number_ids().chain(names.rolls.iter().map(String::as_str)).map(String::from);
+        let named = named.chain(names.boosted.iter().map(|id| format!("bonus {id}")));
+        let numbers: Vec<String> = named.chain((0..).map(|nth| format!("#{nth}"))).take(battle.stride).collect();
+        let twice = |id: &str| [id.to_owned(), format!("{id} again")];
+        for side in [OWN, FOES] {
+            for is_card in 0..1 + usize::from(battle.zones.iter().any(|zone| zone.hp.is_some())) {
+                let group = |what: &str| format!("{side} {is_card} {what}");
+                self.troops[side][is_card] = Troop {
+                    count: self.declare(&group("count"), 0..1),
+                    hp: self.declare(&group("hp"), 0..2),
+                    hp_scale: self.declare(&group("hp scale"), 0..SCALE),
+                    block: self.declare(&group("block"), 0..2),
+                    numbers: self.declare(&group("number"), numbers.iter().flat_map(|id| twice(id))),
+                };
+            }
+            self.kinds[side] =
+                self.declare(&format!("{side} kind"), battle.kinds.iter().flat_map(|kind| twice(&kind.id)));
+        }
+        let moves =
+            battle.kinds.iter().flat_map(|kind| kind.moves.iter().map(|known| format!("{} {}", kind.id, known.id)));
+        self.intents = self.declare("intent", moves);
+    }
+
+    fn declare_cards(&mut self, battle: &Battle) {
+        let mut placed = vec!["cycling", "held"];
+        for (index, zone) in battle.zones.iter().enumerate() {
+            let is_cycling = battle.zones[DRAW].refill == Some(index) || battle.deck == Some(index);
+            self.places.push(match index {
+                HAND | DRAW | RESOLVING => Some(CYCLING),
+                _ if is_cycling => Some(CYCLING),
+                GONE => None,
+                // Where players are scored, what they have used may count.
+                DISCARD | EXHAUST if battle.settings.score.is_empty() => None,
+                _ => {
+                    placed.push(&zone.id);
+                    Some(placed.len() - 1)
+                }
+            });
+        }
+        debug_assert!(placed.len() >= FIRST_PLACED);
+        self.is_pooled = battle.zones.iter().any(|zone| zone.is_shared && zone.seen_by == Audience::Nobody);
+        let has_side = [true, battle.is_versus(), battle.zones.iter().any(|zone| zone.is_shared)];
+        for side in [OWN, FOES, SHARED].into_iter().filter(|side| has_side[*side]) {
+            let ids = || ["#all", "#upgraded"].into_iter().chain(battle.cards.iter().map(|card| &*card.id));
+            self.cards[side] = placed.iter().map(|place| self.declare(&format!("{side} in {place}"), ids())).collect();
+        }
+        let is_built = battle.is_run() || battle.zones.iter().any(|zone| zone.is_stacked);
+        for side in [OWN, FOES].into_iter().filter(|side| is_built && has_side[*side]) {
+            let first = self.declare(&format!("{side} share"), battle.cards.iter().map(|card| &card.id));
+            self.shares.push(first);
+        }
+        self.hand_sizes = self.declare("hand size", [OWN, FOES, SHARED]);
+        self.counters =
+            self.declare("counter", battle.names.counters.iter().flat_map(|id| [format!("{id} 0"), format!("{id} 1")]));
+        self.empty_stacks = self.declare("empty stacks", 0..1);
+        self.bases = vec![None; battle.cards.len()];
+        for (kind, card) in battle.cards.iter().enumerate().rev() {
+            card.upgrade.into_iter().for_each(|upgrade| self.bases[usize::from(upgrade)] = Some(kind as u16));
+        }
+    }
+
+    pub fn observe(&self, view: View, player: usize, seen: &mut Observation) {
+        let (battle, now) = (view.battle, &view.state.now);
+        seen.by_index.resize(seen.by_index.len().max(self.names.len()), 0.0);
+        seen.add_on_scale(self.turn, now.turn);
+        if let left @ 0..LAST_TURNS = (battle.settings.turn_limit - now.turn) as usize {
+            seen.add(self.last_turns + left, 1.0);
+        }
+        if battle.seats.len() > 1 {
+            seen.add(self.seat + if battle.is_versus() { player } else { now.active }, 1.0);
+        }
+        if now.run.is_between_fights {
+            seen.add(self.floor + usize::from(now.run.floor).min(COUNTED_FLOORS), 1.0);
+            seen.add(self.stage, f32::from(now.run.floor) / battle.floors().max(1) as f32);
+            if let Some(Interlude::Fight(lineup)) = view.interlude() {
+                seen.add(self.next_fight + lineup as usize, 1.0);
+            }
+        } else if battle.fights_in_a_row > 1 {
+            seen.add(self.stage, now.fight as f32 / battle.fights_in_a_row as f32);
+        }
+        let team = battle.team_of_player(player);
+        for index in each_bit(now.living) {
+            let unit = &view.state.units[index];
+            self.observe_unit(view, index, unit, if usize::from(unit.team) == team { OWN } else { FOES }, seen);
+        }
+        self.observe_cards(view, player, team, seen);
+        if now.run.is_between_fights || !battle.is_run() {
+            self.observe_shares(seen);
+        }
+    }
+
+    #[inline(always)]
+    fn observe_unit(&self, view: View, index: usize, unit: &Unit, side: usize, seen: &mut Observation) {
+        let (battle, troop) = (view.battle, &self.troops[side][usize::from(unit.card.is_card())]);
+        seen.add(troop.count, 0.5);
+        if unit.card.is_card() {
+            seen.add_number(troop.hp, unit.hp);
+        } else {
+            let (kind, share) = (usize::from(unit.kind), unit.hp as f32 / unit.max_hp as f32);
+            seen.add(troop.hp, doublings(unit.hp) * 0.2);
+            seen.add(troop.hp + 1, doublings(unit.max_hp) * 0.1);
+            seen.add_on_scale(troop.hp_scale, unit.hp);
+            seen.add(self.kinds[side] + 2 * kind, 1.0);
+            seen.add(self.kinds[side] + 2 * kind + 1, 2.0 * share);
+            if unit.intent != NO_MOVE {
+                seen.add(self.intents + battle.kinds[kind].first_move + usize::from(unit.intent), 1.0);
+            }
+        }
+        if unit.block != 0 {
+            seen.add_number(troop.block, unit.block);
+        }
+        for (at, &number) in view.state.numbers[index * battle.stride..][..battle.stride].iter().enumerate() {
+            if number != 0 {
+                seen.add_number(troop.numbers + 2 * at, number);
+            }
+        }
+    }
+
+    fn observe_cards(&self, view: View, player: usize, team: usize, seen: &mut Observation) {
+        let View { battle, state } = view;
+        for (seat, sitter) in battle.seats.iter().enumerate() {
+            for (zone, (rules, place)) in battle.zones.iter().zip(&self.places).enumerate() {
+                let pile = seat * battle.zones.len() + zone;
+                let (cards, is_idle) =
+                    (state.piles.get(pile), Some(zone) == battle.deck && !state.now.run.is_between_fights);
+                let Some(place) = place.filter(|_| !cards.is_empty() && !is_idle) else { continue };
+                let side = if rules.is_shared { SHARED } else { usize::from(sitter.team != team) };
+                let unseen = self.cards[if self.is_pooled { SHARED } else { side }][CYCLING];
+                if rules.is_stacked {
+                    self.observe_stacks(view, pile, self.cards[side][place], seen);
+                    continue;
+                }
+                // What has only just been drawn is luck, and counts as if it were still to come.
+                let foreseen = if zone == HAND { usize::from(state.seats[seat].foreseen) } else { usize::MAX };
+                let is_in_view =
+                    rules.seen_by == Audience::All || rules.seen_by == Audience::Owner && sitter.player == player;
+                for (slot, &card) in cards.iter().enumerate() {
+                    let is_known = slot < foreseen && (is_in_view || zone != DRAW && battle.sees(player, pile, card));
+                    self.observe_card(card.kind, if is_known { self.cards[side][place] } else { unseen }, seen);
+                    if is_known && zone == HAND {
+                        self.observe_card(card.kind, self.cards[side][HELD], seen);
+                    }
+                    for counter in (0..battle.names.counters.len()).filter(|_| side == OWN) {
+                        seen.add_number(self.counters + 2 * counter, view.card_number(card, counter));
+                    }
+                }
+                seen.add(self.cards[side][place], cards.len() as f32 * PER_ANY_CARD);
+                if zone == HAND {
+                    seen.add(self.hand_sizes + side, cards.len() as f32 * 0.2);
+                }
+            }
+        }
+    }
+
+    fn observe_shares(&self, seen: &mut Observation) {
+        for (cards, &shares) in self.cards.iter().zip(&self.shares) {
+            let (first, size) = (cards[CYCLING] + 2, seen.by_index[cards[CYCLING]].max(PER_ANY_CARD));
+            for nth in 0..seen.present.len() {
+                let index = seen.present[nth] as usize;
+                if let Some(kind) = index.checked_sub(first).filter(|kind| *kind < self.bases.len()) {
+                    seen.add(shares + kind, seen.by_index[index] / size);
+                }
+            }
+        }
+    }
+
+    /// An upgrade also counts as the card that it came from, about which more is known.
+    #[inline(always)]
+    fn observe_card(&self, kind: u16, first: usize, seen: &mut Observation) {
+        seen.add(first + 2 + usize::from(kind), PER_CARD);
+        if let Some(base) = self.bases[usize::from(kind)] {
+            seen.add(first + 1, PER_CARD);
+            seen.add(first + 2 + usize::from(base), PER_CARD);
+        }
+    }
+
+    fn observe_stacks(&self, view: View, pile: usize, first: usize, seen: &mut Observation) {
+        for &stack in view.state.piles.get(pile) {
+            let left = view.left_in_stack(stack) as f32;
+            if left < LOW_STACK {
+                seen.add(first + 2 + usize::from(stack.kind), 1.5 * (1.0 - left / LOW_STACK));
+                seen.add(self.empty_stacks, 1.0 / (1.0 + left * left));
+            }
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! A run's floors, and the way into and out of its fights.
+
+use super::super::log::{Sight, Watcher};
+use super::super::rules::{DRAW, ENEMY_TEAM, MAX_STEPS_PER_ROUND};
+use super::super::run::{MAX_FIGHTS, Run};
+use super::super::spec::Audience;
+use super::super::state::{Card, Ending, Frame, Interlude, Marks, SeatState, Work, bit, each_bit};
+use super::{Flow, Play};
+use crate::game::Chance;
+use crate::source::Error;
+
+impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+    pub(super) fn start_run(&mut self, run: &Run) -> Flow {
+        self.clear_fight_zones();
+        self.listen_anew();
+        self.call(&run.program, self.view().frame_of(0))
+    }
+
+    pub(super) fn new_floor(&mut self, frame: &Frame) -> Flow {
+        let now = &mut self.state.now;
+        (now.run.floor, now.run.scene, now.steps_left) = (now.run.floor + 1, 0, MAX_STEPS_PER_ROUND);
+        self.state.seats.iter_mut().for_each(|seat| seat.created = 0);
+        self.next_scene();
+        self.see(Sight::Floor);
+        self.pause(Interlude::Floor, frame)
+    }
+
+    /// A floor's luck, before, in and after each fight, depends on nothing that came earlier.
+    fn next_scene(&mut self) {
+        let run = &mut self.state.now.run;
+        run.scene += 1;
+        self.chance.enter(u64::from(run.floor) << 32 | u64::from(run.scene));
+    }
+
+    fn pause(&mut self, interlude: Interlude, frame: &Frame) -> Flow {
+        if self.state.now.run.pauses { self.ask(Work::Interlude(interlude), frame) } else { Ok(()) }
+    }
+
+    /// It always stops, so that the rest of the run is left as tasks under those of the fight.
+    pub(super) fn call_fight(&mut self, lineup: u32, frame: &Frame) -> Flow {
+        if !self.state.now.run.is_between_fights {
+            let place = &self.battle.fights[lineup as usize].place;
+            let hint = "draw on this pool only from a floor; `spawn` adds enemies to a fight";
+            return Err(Error::at(place, "a fight cannot start inside another", hint).into());
+        }
+        if self.state.now.run.fights == MAX_FIGHTS {
+            return Err(self.finish(Ending::Endless));
+        }
+        self.ask(Work::Interlude(Interlude::Fight(lineup)), frame)
+    }
+
+    pub(super) fn enter_fight(&mut self, lineup: u32) -> Flow {
+        let (battle, state) = (self.battle, &mut *self.state);
+        let (run, now) = (state.now.run, &mut state.now);
+        now.run.marks = Marks {
+            tasks: state.tasks.len() as u32,
+            locals: state.locals.len() as u32,
+            candidates: state.candidates.len() as u32,
+            offers: state.offers.len() as u32,
+            card_ids: now.card_ids,
+        };
+        (now.fight, now.steps_left) = (run.fights.into(), MAX_STEPS_PER_ROUND);
+        (now.run.fights, now.run.lineup, now.run.is_between_fights) = (run.fights + 1, lineup, false);
+        state.resting_numbers.clone_from(&state.numbers);
+        self.listen_anew();
+        self.next_scene();
+        self.see(Sight::FightBegins);
+        for (index, seat) in battle.seats.iter().enumerate() {
+            let (played, hero) = (self.state.seats[index].played, &battle.kinds[seat.kind]);
+            let shuffles = super::super::shuffle::first_shuffle(0, index);
+            self.state.seats[index] =
+                SeatState { shuffles, played, played_before_turn: played, ..SeatState::default() };
+            let frame = &Frame::of(index, 0, index);
+            self.state.units[index].block += self.roll(&hero.block, frame)?.max(0);
+            for (at, roll) in hero.numbers.iter().filter(|(at, _)| Some(*at) == battle.settings.initiative) {
+                *self.number(index, *at) = self.roll(roll, frame)?;
+            }
+        }
+        self.lay_out_fight_zones()?;
+        self.seat_enemies(lineup as usize)?;
+        self.embody_starting_cards()?;
+        self.open_fight()
+    }
+
+    /// The zones that are not kept start as the spec has them, and the draw pile as a copy of the deck.
+    fn lay_out_fight_zones(&mut self) -> Flow {
+        let (battle, stride) = (self.battle, self.battle.card_numbers.stride);
+        self.clear_fight_zones();
+        for pile in 0..battle.unshuffled.count() {
+            let (seat, zone) = battle.whereabouts(pile);
+            if battle.zones[zone].is_kept {
+                continue;
+            }
+            for &card in battle.unshuffled.get(pile) {
+                let own = usize::from(card.id) * stride..usize::from(card.id + 1) * stride;
+                self.state.card_numbers[own.clone()].copy_from_slice(&battle.card_numbers.at_start[own]);
+                self.state.piles.push(pile, card);
+            }
+            if let Some(deck) = battle.deck.filter(|_| zone == DRAW && battle.pile(DRAW, seat) == pile) {
+                self.copy_deck(battle.pile(deck, seat), pile)?;
+            }
+            if let Some(key) = self.chance.shuffle_key().filter(|_| battle.zones[zone].seen_by == Audience::Nobody) {
+                battle.shuffle_pile(key, (pile as u64 + 1) << 32, self.state.piles.get_mut(pile));
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_deck(&mut self, deck: usize, draw: usize) -> Flow {
+        for slot in 0..self.state.piles.len(deck) {
+            let original = self.state.piles.get(deck)[slot];
+            let copy = self.state.piles.get(draw).iter().filter(|other| other.kind == original.kind).count() as u16;
+            let card = Card { kind: original.kind, copy, id: self.new_id()?, ..Card::NONE };
+            for at in 0..self.battle.card_numbers.stride {
+                *self.card_number(card, at) = self.view().card_number(original, at);
+            }
+            self.state.piles.push(draw, card);
+        }
+        Ok(())
+    }
+
+    fn clear_fight_zones(&mut self) {
+        for pile in 0..self.state.piles.count() {
+            if !self.battle.zones[self.battle.whereabouts(pile).1].is_kept {
+                self.state.piles.truncate(pile, 0);
+            }
+        }
+    }
+
+    /// After a win. Only HP, kept numbers and kept zones come out of the fight.
+    pub(super) fn leave_fight(&mut self) -> Flow {
+        self.see(Sight::FightEnds);
+        let (battle, seats) = (self.battle, self.battle.seats.len());
+        self.clear_fight_zones();
+        let (state, heroes) = (&mut *self.state, bit(seats) - 1);
+        let now = &mut state.now;
+        state.units.truncate(seats);
+        state.numbers.truncate(seats * battle.stride);
+        state.asks.clear();
+        let sets = state.holders.iter_mut().chain(&mut now.members).chain(&mut now.owned);
+        sets.chain([&mut now.living, &mut now.leaders]).for_each(|units| *units &= heroes);
+        (now.ending, now.fallen, now.turn, now.active, now.steps_left) = (None, 0, 0, 0, MAX_STEPS_PER_ROUND);
+        (now.ranks, now.is_reordered, now.run.is_between_fights) = (seats as u32, false, true);
+
+        let kept_ids = (0..state.piles.count()).flat_map(|pile| state.piles.get(pile)).map(|card| card.id + 1);
+        now.card_ids = kept_ids.fold(std::mem::take(&mut now.run.marks).card_ids, u16::max);
+        state.card_numbers.truncate(usize::from(now.card_ids) * battle.card_numbers.stride);
+        for seat in 0..seats {
+            (self.state.units[seat].block, self.state.units[seat].rank) = (0, seat as u32);
+            // What modifiers add is worked out afresh as play settles.
+            let is_bonus = |at: usize| battle.boosts.iter().any(|boost| boost.bonus == at);
+            let lasts = |at: usize| battle.numbers.get(at).is_some_and(|number| number.is_kept) || is_bonus(at);
+            for at in (0..battle.stride).filter(|at| !lasts(*at)) {
+                self.write_number(seat, at, self.state.resting_numbers[seat * battle.stride + at]);
+            }
+        }
+        self.listen_anew();
+        self.next_scene();
+        if each_bit(self.state.now.living).all(|hero| self.state.units[hero].hp == 0) {
+            return Err(self.finish(Ending::Winners(1 << ENEMY_TEAM)));
+        }
+        self.pause(Interlude::Won, &Frame::of(0, 0, 0))
+    }
+}

@@ -1,0 +1,63 @@
+//! How a game stands for a player, by measures that need no skill.
+
+use super::super::state::each_bit;
+use super::View;
+use crate::source::Result;
+
+impl View<'_> {
+    fn leaders_of(self, player: usize) -> [u32; 2] {
+        let now = &self.state.now;
+        let own = now.members[self.team_of_player(player)];
+        [own & now.leaders, !own & now.leaders]
+    }
+
+    /// The HP that a player's heroes have, and the most that they can have.
+    #[inline]
+    pub fn health(self, player: usize) -> (i64, i64) {
+        let heroes = each_bit(self.leaders_of(player)[0]).map(|unit| &self.state.units[unit]);
+        heroes.fold((0, 0), |(hp, max_hp), hero| (hp + hero.hp, max_hp + hero.max_hp))
+    }
+
+    /// The share of the foes' HP that is still to be taken, of all an encounter's fights.
+    #[inline]
+    pub fn foes_left(self, player: usize) -> f32 {
+        let (mut left, mut lost) = (0, 0);
+        for index in each_bit(self.leaders_of(player)[1]) {
+            let unit = &self.state.units[index];
+            (left, lost) = (left + if self.state.is_alive(index) { unit.hp } else { 0 }, lost + unit.max_hp - unit.hp);
+        }
+        let fights = self.battle.fights_in_a_row.max(1);
+        let to_come = fights.saturating_sub(self.state.now.fight + 1);
+        (to_come as f32 + left as f32 / (left + lost).max(1) as f32) / fights as f32
+    }
+
+    /// The share of a run's floors that lie ahead.
+    pub fn floors_left(self) -> f32 {
+        1.0 - f32::from(self.state.now.run.floor) / self.battle.floors().max(1) as f32
+    }
+
+    /// The cards that would outlast this fight and are not the deck's, such as potions.
+    pub fn keepsakes(self) -> usize {
+        let battle = self.battle;
+        let zones = (0..battle.zones.len()).filter(|zone| battle.zones[*zone].is_kept && Some(*zone) != battle.deck);
+        zones.flat_map(|zone| (0..battle.seats.len()).map(move |seat| self.zone(zone, seat).len())).sum()
+    }
+
+    /// How far a player's score is above the best of any other team. There is none in a game without scores.
+    pub fn lead(self, player: usize) -> Result<Option<i64>> {
+        let Some(score) = self.battle.settings.score.first() else { return Ok(None) };
+        let (team, mut best) = (self.team_of_player(player), [None; 2]);
+        for (index, seat) in self.battle.seats.iter().enumerate() {
+            let best = &mut best[usize::from(seat.team != team)];
+            *best = Some(score.whole(self, &self.frame_of(index))?).max(*best);
+        }
+        Ok(Some(best[0].unwrap_or(0).saturating_sub(best[1].unwrap_or(0))))
+    }
+
+    /// The same for every moment of one seat's turn.
+    #[inline]
+    pub fn turn_id(self) -> (i64, usize, i64) {
+        let now = &self.state.now;
+        (now.turns, now.active, self.state.seats[now.active].turns)
+    }
+}

@@ -1,0 +1,232 @@
+//! What a position is worth: a rule of thumb, and what has been learnt on top of it.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::network::{Network, OUTPUTS};
+use crate::game::battle::{Battle, Features, Interlude, Observation, View};
+use crate::game::{Game, Outcome, Seeded};
+use crate::source::Result;
+
+/// In shares of a hero's HP: what a potion or the like is worth keeping for later fights.
+const KEEPSAKE: f32 = 0.08;
+/// What a point of maximum HP is worth in a run, besides the HP that comes with it.
+const LASTING_HP: f32 = 0.5;
+
+/// What is decided about: the fight at hand, or a run between its fights.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Level {
+    Fight,
+    Run,
+}
+
+impl Level {
+    /// That on which a game is won.
+    pub fn top(battle: &Battle) -> Level {
+        if battle.is_run() { Level::Run } else { Level::Fight }
+    }
+
+    pub fn of(view: View) -> Level {
+        if view.state.now.run.is_between_fights { Level::Run } else { Level::Fight }
+    }
+}
+
+/// The chance of a win, and by how much: the HP left less the foes', a lead in score, or the spec's objective.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outlook {
+    pub win: f32,
+    pub margin: f32,
+}
+
+/// All that `auto` has learnt of some games.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Learnt {
+    /// What each of the networks' features stands for.
+    pub names: Vec<u64>,
+    /// By `Level`.
+    pub networks: [Network; 2],
+    /// The usual size of a lead or of the objective.
+    pub spread: f32,
+}
+
+/// All that it takes to score a position on one level.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub reader: &'a Reader,
+    pub network: &'a Network,
+    pub spread: f32,
+}
+
+impl Learnt {
+    pub fn judge<'a>(&'a self, reader: &'a Reader, level: Level) -> Judge<'a> {
+        Judge { reader, network: &self.networks[level as usize], spread: self.spread }
+    }
+}
+
+impl Judge<'_> {
+    #[inline]
+    pub fn outlook(self, view: View, player: usize, level: Level, seen: &mut Observation) -> Result<Outlook> {
+        Ok(self.reader.result(view, player, level, self.spread)?.unwrap_or_else(|| {
+            let outputs = self.network.evaluate(self.reader.features(view, player, seen));
+            self.reader.baseline(view, player, level).with(outputs)
+        }))
+    }
+}
+
+/// The rule of thumb for a position, to which a network's outputs are added.
+#[derive(Clone, Copy)]
+pub struct Baseline {
+    odds: f32,
+    margin: f32,
+    /// If there is one, the margin stays under it. So no position looks better than winning now, and nothing is gained by stalling.
+    ceiling: Option<f32>,
+}
+
+fn logistic(odds: f32) -> f32 {
+    let against = (0..8).fold(1.0 - odds.clamp(-12.0, 12.0) / 256.0, |power, _| power * power);
+    1.0 / (1.0 + against)
+}
+
+/// Above 0, and close to its argument wherever that is well above 0. Gives its slope too.
+fn soft_positive(number: f32) -> (f32, f32) {
+    let root = (number * number + 0.01).sqrt();
+    ((number + root) / 2.0, (1.0 + number / root) / 2.0)
+}
+
+impl Baseline {
+    #[inline]
+    pub fn with(self, [odds, margin]: [f32; OUTPUTS]) -> Outlook {
+        let margin = self.margin + margin;
+        let margin = self.ceiling.map_or(margin, |ceiling| ceiling - soft_positive(ceiling - margin).0);
+        Outlook { win: logistic(self.odds + odds), margin }
+    }
+
+    /// How the error against a target grows with each output.
+    pub fn slopes(self, outputs: [f32; OUTPUTS], target: Outlook, weight: f32) -> [f32; OUTPUTS] {
+        let (outlook, margin) = (self.with(outputs), self.margin + outputs[1]);
+        let slope = self.ceiling.map_or(1.0, |ceiling| soft_positive(ceiling - margin).1.max(0.2));
+        [outlook.win - target.win, weight * slope * (outlook.margin - target.margin)]
+    }
+}
+
+/// What a game's margin is.
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    Survive,
+    Outlast,
+    Outscore,
+    Objective,
+}
+
+/// Reads the positions of one game.
+pub struct Reader {
+    features: Features,
+    /// By the game's feature, the networks'.
+    rows: Vec<u32>,
+    goal: Goal,
+    full_hp: f32,
+}
+
+impl Reader {
+    pub fn new(battle: &Battle, names: &[u64]) -> Result<Reader> {
+        let (features, known): (_, HashMap<u64, u32>) =
+            (Features::of(battle), names.iter().copied().zip(0..).collect());
+        let goal = match (battle.has_objective(), battle.has_scores(), battle.is_versus()) {
+            (true, ..) => Goal::Objective,
+            (_, true, _) => Goal::Outscore,
+            (.., true) => Goal::Outlast,
+            _ => Goal::Survive,
+        };
+        let state = &battle.start_pausing(&mut Seeded::new(1))?;
+        Ok(Reader {
+            rows: features.names.iter().map(|name| known.get(name).copied().unwrap_or(u32::MAX)).collect(),
+            full_hp: View { battle, state }.health(0).1.max(1) as f32,
+            features,
+            goal,
+        })
+    }
+
+    #[inline]
+    pub fn features<'a>(
+        &'a self,
+        view: View,
+        player: usize,
+        seen: &'a mut Observation,
+    ) -> impl Iterator<Item = (usize, f32)> + use<'a> {
+        self.features.observe(view, player, seen);
+        seen.drain().map(|(feature, value)| (self.rows[feature] as usize, value))
+    }
+
+    /// A run's fights are played for HP, whatever the run is played for.
+    fn goal(&self, view: View, level: Level) -> Goal {
+        if level == Level::Fight && view.battle.is_run() { Goal::Survive } else { self.goal }
+    }
+
+    /// What a player has to lose, in shares of their full HP.
+    #[inline]
+    fn means(&self, view: View, player: usize, level: Level) -> f32 {
+        let (hp, max_hp) = view.health(player);
+        if level == Level::Fight && view.battle.is_run() && view.floors_left() > 0.0 {
+            let lasting = LASTING_HP * (max_hp as f32 - self.full_hp);
+            return (hp as f32 + lasting) / self.full_hp + KEEPSAKE * view.keepsakes() as f32;
+        }
+        hp as f32 / self.full_hp
+    }
+
+    #[inline]
+    pub fn baseline(&self, view: View, player: usize, level: Level) -> Baseline {
+        let (own, foes) = (self.means(view, player, level), view.foes_left(player));
+        match (self.goal(view, level), level) {
+            (Goal::Survive, Level::Fight) => {
+                Baseline { odds: 2.0 * (own - foes) + 1.0, margin: own - 0.6 * foes, ceiling: Some(own) }
+            }
+            (Goal::Survive, Level::Run) => Baseline { odds: own, margin: 0.5 * own, ceiling: None },
+            (Goal::Outlast, _) => Baseline { odds: 2.0 * (own - foes), margin: own - foes, ceiling: None },
+            (Goal::Outscore | Goal::Objective, _) => Baseline { odds: own - foes, margin: 0.0, ceiling: None },
+        }
+    }
+
+    /// The margin of a game that is over, if it is one whose size has to be measured.
+    pub fn raw_margin(&self, view: View, player: usize) -> Result<Option<f32>> {
+        Ok(match self.goal {
+            Goal::Objective => Some(view.battle.payoff(view.state, player) as f32),
+            Goal::Outscore => view.lead(player)?.map(|lead| lead as f32),
+            Goal::Survive | Goal::Outlast => None,
+        })
+    }
+
+    /// There is none while the fight or the run goes on.
+    #[inline]
+    pub fn result(&self, view: View, player: usize, level: Level, spread: f32) -> Result<Option<Outlook>> {
+        let outcome = match (view.state.is_over(), level) {
+            (true, _) => view.outcome(player),
+            (false, Level::Fight) if view.interlude() == Some(Interlude::Won) => Some(Outcome::Won),
+            (false, _) => return Ok(None),
+        };
+        let (own, foes) = (self.means(view, player, level), view.foes_left(player));
+        let margin = match (self.goal(view, level), outcome) {
+            (Goal::Survive, Some(Outcome::Won)) => own,
+            (Goal::Survive, _) if level == Level::Run => -0.3 * foes - 0.5 * view.floors_left(),
+            (Goal::Survive, _) => -foes,
+            (Goal::Outlast, _) => own - foes,
+            (Goal::Outscore | Goal::Objective, _) => self.raw_margin(view, player)?.unwrap_or(0.0) / spread,
+        };
+        let win = match outcome {
+            Some(Outcome::Won) => 1.0,
+            Some(Outcome::Tied) => 0.5,
+            Some(Outcome::Timeout) if view.battle.is_versus() => 0.4,
+            _ => 0.0,
+        };
+        Ok(Some(Outlook { win, margin }))
+    }
+
+    /// How much the chance of a win counts, and how much the margin.
+    pub fn weights(&self, view: View, level: Level) -> [f32; 2] {
+        match self.goal(view, level) {
+            Goal::Survive => [1.0, 0.7],
+            Goal::Outlast | Goal::Outscore => [1.0, 0.2],
+            Goal::Objective => [0.0, 1.0],
+        }
+    }
+}

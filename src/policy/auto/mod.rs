@@ -1,0 +1,146 @@
+//! The policy kind `auto`: it learns what positions are worth by playing, and searches each turn for the best.
+
+mod judge;
+mod learning;
+mod lesson;
+mod network;
+mod pilot;
+mod search;
+mod student;
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::kinds::{PolicyKind, Setting};
+use super::{Mind, Playable, Player, Policy};
+use crate::game::battle::{Battle, State, View};
+use crate::game::{Action, Agent};
+use crate::source::{Error, Node, Place, Placed, Result};
+pub use judge::Learnt;
+use judge::{Level, Reader};
+use learning::{Course, Pace};
+pub use pilot::Pilot;
+use search::Breadth;
+
+/// Positions to learn from at the usual effort: in a fight, for each dozen kinds of card; in a large run; and in a large game between players.
+const FIGHT_POSITIONS: u64 = 750_000;
+const MAX_DOZENS: usize = 8;
+const RUN_POSITIONS: u64 = 20_000_000;
+const VERSUS_POSITIONS: u64 = 30_000_000;
+/// Learning gains more from many games than from a wide search.
+const LEARNING_EFFORT: usize = 2;
+const USUAL_EFFORT: u8 = 3;
+
+/// By effort: quarters of the usual learning, the beam's width, and the worlds that a fight's choice is tried in.
+const LADDER: [(u64, usize, u32); 6] = [(0, 1, 1), (1, 1, 1), (2, 2, 1), (4, 3, 1), (8, 4, 3), (16, 6, 8)];
+
+/// Plays any card game well, with no rules written. It learns the game by playing it, and sees only what a player would.
+/// It is the policy of a manifest that needs one and has no `policies`. On a board, in poker or against an enemy that thinks, it plays as `mcts`.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AutoSpec {
+    /// From 0 to 5: 3 by default. More learns longer and searches wider. With 0 it learns nothing, and takes what looks best in HP.
+    #[schemars(range(max = 5))]
+    effort: Option<Placed<u8>>,
+    /// Whether it learns afresh for each value of a knob that changes the game: true by default.
+    /// Without, it learns the spec as it is written, which is quicker and favours that game.
+    relearn: Option<bool>,
+    /// Another number gives another learning of the same game: 0 by default.
+    #[serde(default)]
+    seed: u64,
+}
+
+pub fn is_auto(policy: &Node) -> bool {
+    policy.get("kind").and_then(Node::text) == Some("auto")
+}
+
+impl AutoSpec {
+    pub fn reseeded(&self, step: u64) -> AutoSpec {
+        AutoSpec { seed: self.seed.wrapping_add(step), ..self.clone() }
+    }
+
+    fn effort(&self) -> usize {
+        self.effort.as_ref().map_or(USUAL_EFFORT, |effort| effort.value).into()
+    }
+
+    pub fn relearns(&self) -> bool {
+        self.relearn != Some(false)
+    }
+
+    fn breadths(effort: usize) -> [Breadth; 2] {
+        let (_, width, worlds) = LADDER[effort];
+        let breadth = |worlds| Breadth { width, positions: 100 * width as u64 * u64::from(worlds), worlds };
+        [breadth(worlds), breadth(worlds + 2)]
+    }
+
+    pub fn learns(&self, battle: &Battle) -> bool {
+        LADDER[self.effort()].0 > 0 && !battle.has_thinkers()
+    }
+
+    /// All of itself that a learning depends on.
+    pub fn learning_key(&self) -> [u64; 2] {
+        [self.effort() as u64, self.seed]
+    }
+
+    pub fn learn(&self, battles: &[Battle]) -> Result<Learnt> {
+        let Some(largest) = battles.iter().max_by_key(|battle| battle.card_kinds()) else {
+            return Ok(Learnt::nothing());
+        };
+        let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
+        let (positions, pace) = match (largest.is_run(), largest.is_versus()) {
+            (true, _) => (RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL),
+            (_, true) => (if dozens > 1 { VERSUS_POSITIONS } else { VERSUS_POSITIONS / 4 }, Pace::CAREFUL),
+            _ => (FIGHT_POSITIONS * dozens, Pace::BRISK),
+        };
+        let (quarters, breadths) = (LADDER[self.effort()].0, AutoSpec::breadths(self.effort().min(LEARNING_EFFORT)));
+        Learnt::from_playing(battles, &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed })
+    }
+}
+
+impl PolicyKind for AutoSpec {
+    const SEARCHES: bool = true;
+
+    fn check(&self, _: &Place) -> Result<()> {
+        match &self.effort {
+            Some(effort) if self.effort() >= LADDER.len() => Err(Error::at(
+                &effort.place,
+                "this number is out of range",
+                format!("the limit is 0 to {}", LADDER.len() - 1),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn for_cards(&self, setting: Setting, battle: &Battle) -> Result<Option<Policy>> {
+        if battle.has_thinkers() {
+            return Ok(None);
+        }
+        // While a manifest is only being checked, nothing has been learnt.
+        let learnt = setting.set.learnt.get(&setting.entry).cloned().unwrap_or_else(|| Learnt::nothing().into());
+        let (reader, breadths) = (Reader::new(battle, &learnt.names)?, AutoSpec::breadths(self.effort()));
+        Ok(Some(Policy::General(Box::new(Auto { reader, learnt, breadths }))))
+    }
+
+    fn for_any<G: Playable>(&self, _: Setting, _: &G) -> Result<Option<Player<G>>> {
+        Ok(Some(super::mcts::with_simulations(16 << (2 * self.effort()))))
+    }
+}
+
+struct Auto {
+    reader: Reader,
+    learnt: Arc<Learnt>,
+    breadths: [Breadth; 2],
+}
+
+impl Agent<Battle> for Auto {
+    type Mind = Mind;
+
+    fn act(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Action> {
+        let view = View { battle, state };
+        let (pilot, level) = (mind.pilot.get_or_insert_default(), Level::of(view));
+        let (judge, breadth) = (self.learnt.judge(&self.reader, level), self.breadths[level as usize]);
+        pilot.choose(view, judge, breadth, &mut mind.random).map(Action::from)
+    }
+}

@@ -1,0 +1,57 @@
+//! Makes a plan for the turn, and follows it for as long as nothing unforeseen happens.
+
+use super::judge::{Judge, Level};
+use super::search::{Breadth, Search, Step, Workspace, usual_choice};
+use crate::game::Stream;
+use crate::game::battle::{Choice, View};
+use crate::source::Result;
+
+/// After so many decisions in one turn that bring the foes no lower, the turn is taken for a loop, and ended.
+const PATIENCE: u32 = 120;
+
+#[derive(Default)]
+pub struct Pilot {
+    pub space: Workspace,
+    plan: Vec<Step>,
+    pub choices: Vec<Choice>,
+    turn: (i64, usize, i64),
+    lowest_foes: f32,
+    idle_decisions: u32,
+}
+
+impl Pilot {
+    pub fn forget(&mut self) {
+        self.plan.clear();
+        self.turn = (-1, 0, 0);
+    }
+
+    fn is_looping(&mut self, view: View, player: usize) -> bool {
+        let foes = view.foes_left(player);
+        if self.turn != view.turn_id() || foes < self.lowest_foes || Level::of(view) == Level::Run {
+            (self.turn, self.lowest_foes, self.idle_decisions) = (view.turn_id(), foes, 0);
+        }
+        self.idle_decisions += 1;
+        self.idle_decisions > PATIENCE
+    }
+
+    /// It leaves the distinct choices in `choices`.
+    pub fn choose(&mut self, view: View, judge: Judge, breadth: Breadth, random: &mut Stream) -> Result<Choice> {
+        let player = view.battle.player_of(view.state.now.deciding);
+        view.distinct_choices(&mut self.choices)?;
+        if self.choices.len() < 2 || self.is_looping(view, player) {
+            self.choices.clear();
+            return usual_choice(view);
+        }
+        let key = view.loose_key(player);
+        // A forced choice was a step of the plan too.
+        let foreseen = self.plan.iter().rposition(|step| step.key == key);
+        match foreseen {
+            Some(step) => self.plan.truncate(step + 1),
+            None => Search::new(view, judge, &mut self.space).plan(view.state, breadth, random, &mut self.plan)?,
+        }
+        match self.plan.pop().and_then(|step| self.choices.get(step.choice?)) {
+            Some(choice) => Ok(*choice),
+            None => usual_choice(view),
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! A beam search of one turn's plays, in worlds where all that the player cannot see is dealt afresh.
+
+use super::judge::{Judge, Level};
+use crate::game::battle::{Battle, Choice, Interlude, Observation, Play, Question, State, View};
+use crate::game::{Game, Seeded, Stream};
+use crate::source::Result;
+
+/// A turn's later phases are searched this many deep, and passed beyond that.
+const MAX_NESTING: usize = 2;
+/// So that of two lines that come to the same, the shorter wins.
+const COST_OF_A_PLAY: f32 = 1e-5;
+
+#[derive(Clone, Copy)]
+pub struct Breadth {
+    /// Lines kept at each depth.
+    pub width: usize,
+    /// Positions after which one search stops going deeper.
+    pub positions: u64,
+    /// With more than one, each first choice is tried in all of them.
+    pub worlds: u32,
+}
+
+/// A choice by its place among the distinct ones, and the position that it was made for.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub key: u128,
+    /// There is none for the usual choice.
+    pub choice: Option<usize>,
+}
+
+#[derive(Default)]
+struct Node {
+    state: State,
+    luck: Seeded,
+    key: u128,
+    worth: f32,
+    /// Its last step, in `Beam::trail`.
+    step: Option<usize>,
+}
+
+#[derive(Default)]
+struct Beam {
+    frontier: Vec<Box<Node>>,
+    next: Vec<Box<Node>>,
+    /// Each step, with the one before it.
+    trail: Vec<(Step, Option<usize>)>,
+    seen: Vec<u128>,
+    choices: Vec<Choice>,
+}
+
+/// Memory that is reused from search to search.
+#[derive(Default)]
+pub struct Workspace {
+    spare: Vec<Box<Node>>,
+    beams: [Beam; MAX_NESTING + 1],
+    pub seen: Observation,
+    /// How many positions have been scored.
+    pub positions: u64,
+}
+
+pub struct Search<'a> {
+    battle: &'a Battle,
+    judge: Judge<'a>,
+    space: &'a mut Workspace,
+    player: usize,
+    level: Level,
+    weights: [f32; 2],
+    /// The turn that is searched. A question that comes in another's turn is followed to the end of the player's next.
+    turn: Option<(i64, usize, i64)>,
+    positions_at_most: u64,
+}
+
+/// What is done about a question that is not searched.
+pub fn usual_choice(view: View) -> Result<Choice> {
+    let mut first = None;
+    match view.question() {
+        Question::Act(_) => return view.passing(),
+        Question::Pick { may_pass: false } => view.answers(|slot| first = first.or(Some(slot)))?,
+        Question::Pick { may_pass: true } | Question::Move(_) => {}
+    }
+    Ok(first.map_or(Choice::Pass, Choice::answer))
+}
+
+impl<'a> Search<'a> {
+    pub fn new(view: View<'a>, judge: Judge<'a>, space: &'a mut Workspace) -> Search<'a> {
+        let (battle, now, level) = (view.battle, &view.state.now, Level::of(view));
+        let player = battle.player_of(now.deciding);
+        let is_own_turn =
+            matches!(view.question(), Question::Act(_)) || now.turn > 0 && battle.player_of(now.active) == player;
+        let (turn, weights) = (is_own_turn.then(|| view.turn_id()), judge.reader.weights(view, level));
+        Search { battle, judge, space, player, level, weights, turn, positions_at_most: 0 }
+    }
+
+    fn view<'n>(&self, node: &'n Node) -> View<'n>
+    where
+        'a: 'n,
+    {
+        View { battle: self.battle, state: &node.state }
+    }
+
+    fn copy(&mut self, state: &State, luck: Seeded) -> Box<Node> {
+        let mut copy = self.space.spare.pop().unwrap_or_default();
+        copy.state.clone_from(state);
+        (copy.luck, copy.step) = (luck, None);
+        copy
+    }
+
+    fn world(&mut self, state: &State, random: &mut Stream) -> Box<Node> {
+        let mut world = self.copy(state, Seeded::new(random.next()));
+        world.state.now.run.pauses = true;
+        self.battle.resample(&mut world.state, self.player, random);
+        world
+    }
+
+    /// Other players take the first answer to whatever they are asked.
+    fn play(&self, node: &mut Node, mut choice: Choice) -> Result<()> {
+        loop {
+            Play::new(self.battle, &mut node.state, &mut node.luck, &mut ()).apply(choice)?;
+            let view = self.view(node);
+            if self.is_leaf(view) || view.to_act() == Some(self.player) {
+                return Ok(());
+            }
+            choice = usual_choice(view)?;
+        }
+    }
+
+    #[inline]
+    fn is_leaf(&self, view: View) -> bool {
+        let is_another_turn = || view.state.now.offered != 0 && self.turn.is_some_and(|turn| turn != view.turn_id());
+        let is_pause = |interlude| self.level == Level::Fight || interlude != Interlude::Won;
+        view.state.is_over() || is_another_turn() || view.interlude().is_some_and(is_pause)
+    }
+
+    /// Whether a position is still part of what is searched.
+    fn goes_on(&self, view: View) -> bool {
+        !self.is_leaf(view) && (self.turn.is_some() || view.state.now.offered == 0)
+    }
+
+    fn score(&mut self, view: View) -> Result<f32> {
+        self.space.positions += 1;
+        let outlook = self.judge.outlook(view, self.player, self.level, &mut self.space.seen)?;
+        Ok(self.weights[0] * outlook.win + self.weights[1] * outlook.margin)
+    }
+
+    /// What a position comes to if the player does no more in this phase.
+    fn finish(&mut self, node: &mut Node, nesting: usize) -> Result<f32> {
+        let (turn, mut is_new_phase) = (self.turn, self.turn.is_none());
+        while !self.is_leaf(self.view(node)) {
+            let view = self.view(node);
+            if view.state.now.offered != 0 {
+                self.turn = Some(view.turn_id());
+                if is_new_phase && nesting < MAX_NESTING {
+                    let score = self.beam(node, 1, nesting + 1, None);
+                    self.turn = turn;
+                    return score;
+                }
+            }
+            let choice = usual_choice(view)?;
+            is_new_phase |= choice == Choice::Pass && view.state.now.offered != 0;
+            self.play(node, choice)?;
+        }
+        self.turn = turn;
+        self.score(self.view(node))
+    }
+
+    fn finish_a_copy(&mut self, node: &Node, nesting: usize) -> Result<f32> {
+        let mut copy = self.copy(&node.state, node.luck);
+        let score = self.finish(&mut copy, nesting);
+        self.space.spare.push(copy);
+        score
+    }
+
+    /// The score of the best line found. Its steps go into `plan`, the first last.
+    fn beam(&mut self, root: &Node, width: usize, nesting: usize, plan: Option<&mut Vec<Step>>) -> Result<f32> {
+        let mut beam = std::mem::take(&mut self.space.beams[nesting]);
+        let mut first = self.copy(&root.state, root.luck);
+        // A later phase is searched for its score alone, and needs no keys.
+        let key_of = |view: View, player| if nesting == 0 { view.loose_key(player) } else { 0 };
+        first.key = key_of(self.view(root), self.player);
+        let mut best = (self.finish_a_copy(root, nesting)?, None, first.key);
+        beam.trail.clear();
+        beam.seen.clear();
+        beam.seen.push(first.key);
+        beam.frontier.push(first);
+        let mut depth = 0;
+        while !beam.frontier.is_empty() && (depth == 0 || self.space.positions < self.positions_at_most) {
+            depth += 1;
+            for parent in beam.frontier.drain(..) {
+                let view = self.view(&parent);
+                view.distinct_choices(&mut beam.choices)?;
+                let is_covered = |choice: Choice| choice == Choice::Pass && view.state.now.offered != 0;
+                for (index, &choice) in beam.choices.iter().enumerate().filter(|(_, choice)| !is_covered(**choice)) {
+                    let mut child = self.copy(&parent.state, parent.luck);
+                    self.play(&mut child, choice)?;
+                    let view = self.view(&child);
+                    let goes_on = self.goes_on(view) && (depth > 1 && nesting == 0 || view.has_a_choice()?);
+                    child.key = if goes_on { key_of(view, self.player) } else { 0 };
+                    if child.key != 0 && beam.seen.contains(&child.key) {
+                        self.space.spare.push(child);
+                        continue;
+                    }
+                    beam.seen.push(child.key);
+                    beam.trail.push((Step { key: parent.key, choice: Some(index) }, parent.step));
+                    let mut score =
+                        if goes_on { self.finish_a_copy(&child, nesting)? } else { self.finish(&mut child, nesting)? };
+                    score -= COST_OF_A_PLAY * depth as f32;
+                    (child.worth, child.step) = (score, Some(beam.trail.len() - 1));
+                    if score > best.0 {
+                        best = (score, child.step, child.key);
+                    }
+                    match beam.next.partition_point(|other| other.worth >= child.worth) {
+                        place if goes_on && place < width => beam.next.insert(place, child),
+                        _ => self.space.spare.push(child),
+                    }
+                    self.space.spare.extend(beam.next.drain(beam.next.len().min(width)..));
+                }
+                self.space.spare.push(parent);
+            }
+            std::mem::swap(&mut beam.frontier, &mut beam.next);
+        }
+        self.space.spare.append(&mut beam.frontier);
+        if let Some(plan) = plan {
+            plan.push(Step { key: best.2, choice: None });
+            let steps = std::iter::successors(best.1, |step| beam.trail[*step].1);
+            plan.extend(steps.map(|step| beam.trail[step].0));
+        }
+        self.space.beams[nesting] = beam;
+        Ok(best.0)
+    }
+
+    /// Fills `plan` with what to do, the first step last.
+    pub fn plan(&mut self, state: &State, breadth: Breadth, random: &mut Stream, plan: &mut Vec<Step>) -> Result<()> {
+        plan.clear();
+        if breadth.worlds > 1 {
+            return self.compare_first_choices(state, breadth, random, plan);
+        }
+        let world = self.world(state, random);
+        self.positions_at_most = self.space.positions + breadth.positions;
+        self.beam(&world, breadth.width, 0, Some(plan))?;
+        self.space.spare.push(world);
+        Ok(())
+    }
+
+    fn compare_first_choices(
+        &mut self,
+        state: &State,
+        Breadth { width, positions, worlds }: Breadth,
+        random: &mut Stream,
+        plan: &mut Vec<Step>,
+    ) -> Result<()> {
+        let (view, mut choices) = (View { battle: self.battle, state }, Vec::new());
+        view.distinct_choices(&mut choices)?;
+        let mut totals = vec![0.0; choices.len()];
+        for _ in 0..worlds {
+            let world = self.world(state, random);
+            for (&choice, total) in choices.iter().zip(&mut totals) {
+                let mut child = self.copy(&world.state, world.luck);
+                self.play(&mut child, choice)?;
+                self.positions_at_most = self.space.positions + positions / choices.len() as u64;
+                let view = self.view(&child);
+                let goes_on = self.goes_on(view);
+                let score = if goes_on { self.beam(&child, width, 0, None)? } else { self.finish(&mut child, 0)? };
+                *total += score - if choice == Choice::Pass { 0.0 } else { COST_OF_A_PLAY };
+                self.space.spare.push(child);
+            }
+            self.space.spare.push(world);
+        }
+        let best = (0..totals.len()).reduce(|best, next| if totals[next] > totals[best] { next } else { best });
+        plan.extend(best.map(|choice| Step { key: view.loose_key(self.player), choice: Some(choice) }));
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! Which games `auto` learns for a cell, and where what it has learnt is kept.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use super::Grid;
+use super::cache::Batch;
+use super::fingerprint::{ENGINE, add_node, add_text};
+use crate::array::Position;
+use crate::expr::Dims;
+use crate::game::Key;
+use crate::game::battle::{Battle, Cast, Options};
+use crate::policy::{AutoSpec, Learnt};
+use crate::source::{Error, Errors, Node, Result};
+
+/// Past this many, all are forgotten. They come back the same, from the cache or by learning.
+const MAX_REMEMBERED: usize = 64;
+/// In learning a duel, each deck meets this many, itself included.
+const MAX_OPPONENTS: usize = 8;
+
+/// What has been learnt, with a hash of all that it depends on.
+pub type Learning = (u128, Arc<Learnt>);
+
+type Slot = Arc<OnceLock<Result<Arc<Learnt>>>>;
+
+/// It is the process's, so that `watch` and `tune` learn a game once.
+fn remembered() -> MutexGuard<'static, BTreeMap<u128, Slot>> {
+    static ALL: Mutex<BTreeMap<u128, Slot>> = Mutex::new(BTreeMap::new());
+    ALL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For what another machine has learnt.
+pub fn remember((key, learnt): Learning) {
+    remembered().insert(key, Arc::new(Ok(learnt).into()));
+}
+
+/// A thread of the usual pool that waited there for a learning could take up a block that needs the same one, and wait for ever.
+fn on_other_threads(learn: impl FnOnce() -> Result<Learnt> + Send) -> Result<Learnt> {
+    static POOL: LazyLock<Option<rayon::ThreadPool>> =
+        LazyLock::new(|| rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build().ok());
+    let pool = POOL.as_ref().ok_or_else(|| Error::failure("cannot start a thread", "try fewer `--jobs`"))?;
+    std::thread::scope(|scope| scope.spawn(|| pool.install(learn)).join())
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// All of a spec's decks are learnt together, so that a deck plays the same whichever others a manifest picks.
+pub fn duels_to_learn(spec: &Node) -> Vec<Cast<'_>> {
+    let decks: Vec<&str> = spec.get("decks").into_iter().flat_map(Node::keys).collect();
+    let (count, opponents) = (decks.len(), decks.len().min(MAX_OPPONENTS));
+    let pairs =
+        (0..count).flat_map(|first| (0..opponents).map(move |nth| [first, (first + nth * count / opponents) % count]));
+    pairs.map(|pair| Cast::Duel(pair.map(|deck| decks[deck]))).collect()
+}
+
+impl Grid {
+    /// The knobs for each of whose values it learns afresh.
+    pub fn relearnt_dims(&self, auto: &AutoSpec) -> Dims {
+        if auto.relearns() { self.game_dims() } else { Dims::NONE }
+    }
+
+    /// A hash of the game that `auto` learns for a cell.
+    pub(super) fn learnt_game(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Key> {
+        let mut key = Key::default();
+        add_text(ENGINE, &mut key);
+        add_node(&self.spec(dims, position, encounter)?.0, &mut key);
+        key.add(self.manifest.get("duel").is_some().into());
+        let encounters = self.section("encounters", dims, position)?;
+        encounter.and_then(|id| encounters.as_ref()?.get(id)).into_iter().for_each(|node| add_node(node, &mut key));
+        Ok(key)
+    }
+
+    /// `battle` is the cell's own game. There is none where `auto` has nothing to learn.
+    pub fn learning(
+        &self,
+        auto: &AutoSpec,
+        battle: &Battle,
+        position: &Position,
+        encounter: Option<&str>,
+    ) -> Result<Option<Learning>> {
+        if !auto.learns(battle) {
+            return Ok(None);
+        }
+        let dims = self.relearnt_dims(auto);
+        let mut key = self.learnt_game(dims, position, encounter)?;
+        auto.learning_key().into_iter().for_each(|word| key.add(word));
+        let games = || {
+            let (spec, encounter) = self.spec(dims, position, encounter)?;
+            let casts = if self.manifest.get("duel").is_some() {
+                duels_to_learn(&spec)
+            } else {
+                vec![Cast::Encounter(&encounter)]
+            };
+            Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))
+        };
+        self.recall_or_learn(key.finish(), auto, games).map(Some)
+    }
+
+    fn recall_or_learn(
+        &self,
+        key: u128,
+        auto: &AutoSpec,
+        games: impl FnOnce() -> Result<Vec<Battle>>,
+    ) -> Result<Learning> {
+        let slot = {
+            let mut all = remembered();
+            if all.len() > MAX_REMEMBERED && !all.contains_key(&key) {
+                all.clear();
+            }
+            all.entry(key).or_default().clone()
+        };
+        let learnt = slot.get_or_init(|| {
+            if let Some(learnt) = self.cache.as_ref().and_then(|cache| cache.get(key)) {
+                return Ok(learnt);
+            }
+            let (games, mut batch) = (games()?, Batch::default());
+            let learnt = on_other_threads(|| auto.learn(&games))?;
+            batch.add(Some(key), &(0..1), &learnt);
+            self.cache.iter().for_each(|cache| cache.store(&batch, 0));
+            Ok(Arc::new(learnt))
+        });
+        // A learning that was cancelled may be wanted again.
+        Ok((key, learnt.clone().inspect_err(|_| _ = remembered().remove(&key))?))
+    }
+}
