@@ -209,7 +209,7 @@ fn the_whole_lab_works_on_every_shipped_game() {
         assert!(numbers(&searched, "n").iter().all(|games| *games == 1.0), "{game}");
 
         let goal = format!(
-            "tune = {{ goals = ['min(length.value over {cells}) > 0'], vary.'{path}' = {{ from = {low}, to = {high} }} }}"
+            "tune = {{ goals = ['min(games over {cells}) > 0'], vary.'{path}' = {{ from = {low}, to = {high} }} }}"
         );
         project.write("m.toml", format!("format = 1\n{random}{goal}"));
         project.ashlab(&["tune", "m.toml"]).exits(0);

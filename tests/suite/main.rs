@@ -4,6 +4,7 @@
 mod act1;
 mod act1_reference;
 mod authoring;
+mod auto;
 mod bad_input;
 mod best_play;
 mod book;
@@ -31,6 +32,7 @@ mod rare_events;
 mod reference_battle;
 mod revisions;
 mod runaways;
+mod runs;
 mod sheets;
 mod spire;
 mod statistics;

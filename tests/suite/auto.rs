@@ -1,0 +1,84 @@
+//! The policy that needs no rules.
+
+use crate::project::{Project, numbers};
+
+const NOB: &str = "spec = 'spire.spec.toml'\nencounters.nob.enemies = ['gremlin_nob']\nseeds.count = 200\n";
+const QUICK: &str = "policies.auto = { kind = 'auto', effort = 1 }\n";
+const HP: &str = "metrics.hp = { kind = 'mean', of = 'if(won, player.hp, 0)' }\n";
+
+#[test]
+fn it_plays_where_a_manifest_has_no_policy_and_beats_the_nob() {
+    let results = Project::from("spire").results(&format!("{NOB}metrics.won = 'wins / games'"));
+    assert!(numbers(&results, "won")[0] >= 0.95 && results["dimensions"].to_string().contains("auto"), "{results}");
+}
+
+#[test]
+fn it_learns_the_same_on_any_threads_and_from_the_cache() {
+    let project = Project::from("spire");
+    project.write("m.toml", format!("format = 1\n{NOB}{QUICK}{HP}"));
+    let run = |flags: &[&str]| {
+        project.ashlab(&[&["run", "m.toml", "--json"], flags].concat()).exits(0).json()["metrics"].clone()
+    };
+    let first = run(&["--jobs", "1", "--no-cache"]);
+    run(&["--jobs", "2", "--set", "seeds.from=900"]);
+    assert_eq!(first, run(&["--jobs", "3"]));
+    assert_ne!(first, run(&["--set", "policies.auto.seed=1"]));
+}
+
+#[test]
+fn more_effort_plays_no_worse() {
+    let ladder = "policies.auto.kind = 'auto'\nknobs.effort = { path = 'policies.auto.effort', set = [0, 1, 2] }\n";
+    let hp = numbers(&Project::from("spire").results(&format!("{NOB}{ladder}{HP}")), "hp.value");
+    assert!(hp[1] > hp[0] && hp[2] > hp[1] - 1.0, "{hp:?}");
+}
+
+#[test]
+fn a_comparison_says_whether_it_learnt_both_sides() {
+    let (project, knob) = (Project::from("spire"), "knobs.life = { path = 'player.hp', add = [0, 5] }\n");
+    project
+        .attempt(&format!("{NOB}{QUICK}{HP}{knob}"))
+        .exits(0)
+        .says(&["afresh for each value of: life", "a second learning differed by"]);
+    let once = QUICK.replace("effort = 1", "effort = 1, relearn = false");
+    project.attempt(&format!("{NOB}{once}{HP}{knob}")).exits(0).says(&["learnt only the spec as it is written"]);
+}
+
+#[test]
+fn a_report_names_the_encounter_where_a_rule_falls_short() {
+    let body = "spec = 'spire.spec.toml'\nseeds.count = 100\nencounters = { nob.enemies = ['gremlin_nob'] }
+        policies.timid.rules = [{ prefer = 'card.block' }]\nmetrics.below.kind = 'shortfall'";
+    let results = Project::from("spire").results(body);
+    let (gaps, lows) = (numbers(&results, "below.value"), numbers(&results, "below.low"));
+    assert!(gaps[0] > 10.0 && lows[0] < gaps[0] && gaps[1] == 0.0, "{gaps:?}");
+    let notes = results["notes"].to_string();
+    assert!(notes.contains("where `auto` gets") && notes.contains("timid") && notes.contains("nob"), "{notes}");
+}
+
+#[test]
+fn a_free_loop_does_not_stall_it() {
+    let project = Project::empty();
+    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 30, deck = { spin = 2, jab = 1 } }
+        cards = { spin = { cost = 0, draw = 1, block = 1 }, jab = { cost = 3, damage = 10 } }\nenemies.rat = { hp = 30, moves.bite.damage = 3 }";
+    project.write("g.spec.toml", spec);
+    let results = project.results(&format!(
+        "spec = 'g.spec.toml'\nseeds.count = 20\n{QUICK}metrics = {{ won = 'wins', turns = 'total.turns / games' }}"
+    ));
+    assert_eq!((numbers(&results, "won"), numbers(&results, "turns")), (vec![20.0], vec![3.0]));
+}
+
+#[test]
+fn it_learns_a_duel_and_beats_chance() {
+    let body =
+        "spec = 'hearth.spec.toml'\nseeds.count = 40\nmetrics.won = 'mean(wins / games over deck, opponent, seat)'";
+    let project = Project::from("duel");
+    let deck = "rush";
+    let score = |policy: &str| {
+        let policies =
+            format!("{QUICK}policies.any.kind = 'random'\nduel = {{ policy = 'any', policies.{deck} = '{policy}' }}");
+        let own = format!(
+            "metrics.own = \"mean((wins / games)[deck = '{deck}'] where opponent != '{deck}' over opponent, seat)\""
+        );
+        numbers(&project.results(&format!("{body}\n{policies}\n{own}")), "own")[0]
+    };
+    assert!(score("auto") > score("any") + 0.1);
+}
