@@ -5,6 +5,7 @@
 #[path = "../../tests/suite/act1_reference.rs"]
 mod act1_reference;
 mod fights;
+mod player;
 mod scale;
 mod solvers;
 
@@ -112,6 +113,11 @@ fn main() {
         ("act1", Bench::act1),
         ("market", Bench::market),
         ("minions", Bench::minions),
+        ("auto_fights", Bench::auto_fights),
+        ("auto_ash", Bench::auto_ash),
+        ("auto_run", Bench::auto_run),
+        ("auto_dominion", Bench::auto_dominion),
+        ("auto_duels", Bench::auto_duels),
         ("nash", Bench::nash),
         ("exact", Bench::exact),
         ("search", Bench::search),

@@ -1,0 +1,176 @@
+//! The strength and speed of `auto`, on seeds that its settings were not chosen on.
+
+use std::path::Path;
+use std::time::Instant;
+
+use serde_json::Value as Json;
+
+use super::{Bench, act1_reference, peak_megabytes, race};
+
+const FIRST_SEED: u64 = 7_000_001;
+
+fn numbers(results: &Json, metric: &str) -> Vec<f64> {
+    fn flatten(json: &Json) -> Vec<f64> {
+        json.as_array()
+            .map_or_else(|| json.as_f64().into_iter().collect(), |items| items.iter().flat_map(flatten).collect())
+    }
+    flatten(&results["metrics"][metric]["values"])
+}
+
+fn mean(numbers: &[f64]) -> f64 {
+    numbers.iter().sum::<f64>() / numbers.len() as f64
+}
+
+impl Bench {
+    fn timed(&self, manifest: &Path, jobs: usize, flags: &[&str]) -> (Json, f64) {
+        let start = Instant::now();
+        let output = self.cached(manifest, jobs).arg("--json").args(flags).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        (serde_json::from_slice(&output.stdout).unwrap(), start.elapsed().as_secs_f64())
+    }
+
+    /// The results, the seconds of learning on two cores, and the seconds of play on one. The first run leaves its learning in the cache.
+    fn learn_and_play(&self, body: &str, seeds: u64, flags: &[&str]) -> (Json, f64, f64) {
+        _ = std::fs::remove_dir_all(self.scratch.path().join("out"));
+        let manifest =
+            |from, count| self.manifest("auto", &format!("seeds = {{ from = {from}, count = {count} }}\n{body}"));
+        let (_, learning) = self.timed(&manifest(1, 1), 2, flags);
+        let (results, playing) = self.timed(&manifest(FIRST_SEED, seeds), 1, flags);
+        (results, learning, playing)
+    }
+
+    pub fn auto_fights(&self) {
+        const SEEDS: u64 = 1000;
+        let rows = act1_reference::rows(&self.root, &["players"]);
+        let rows: Vec<_> = rows.values().flatten().filter(|row| row["player"] == "simple_agent").collect();
+        let [unit] = race(3, [self.baseline("jaw_worm", 1_000_000)]);
+        let efforts = std::env::var("EFFORTS").unwrap_or("0 1 2 3 4".into());
+        for effort in efforts.split(' ') {
+            let (mut wins, mut hp, mut slowest, mut seconds) = (Vec::new(), Vec::new(), 0.0_f64, 0.0);
+            for &row in &rows {
+                let written = act1_reference::manifest(std::slice::from_ref(row), SEEDS);
+                let body = format!(
+                    "spec = '@/spire-act1/act1.spec.toml'\nencounters = '@/spire-act1/act1.encounters.toml'\n{}
+                    policies.auto = {{ kind = 'auto', effort = {effort} }}\nmetrics = {{ won = 'wins / games', hp = {{ kind = 'mean', of = 'if(won, player.hp, 0)' }} }}",
+                    written.lines().last().unwrap()
+                );
+                let (results, learning, playing) =
+                    self.learn_and_play(&body, SEEDS, &["--only", &format!("encounter={}", row["encounter"])]);
+                wins.extend(numbers(&results, "won"));
+                hp.extend(numbers(&results, "hp.value"));
+                (slowest, seconds) = (slowest.max(learning), seconds + playing);
+            }
+            let each = seconds / (SEEDS * rows.len() as u64) as f64;
+            println!(
+                "{} matchups, effort {effort}: {:.1} HP left (at least 47), {:.1}% won (84), {:.0} fights a second on one core (1,000), each as long as {:.0} of jaw_worm.cpp's; learning takes up to {slowest:.1} s",
+                rows.len(),
+                mean(&hp),
+                100.0 * mean(&wins),
+                1.0 / each,
+                each / unit * 1e6
+            );
+        }
+    }
+
+    pub fn auto_ash(&self) {
+        let body = "spec = '@/book/ash.spec.toml'\nencounters = '@/book/ash.encounters.toml'
+            metrics = { won = 'wins / games', best.kind = 'best_play' }";
+        let (results, learning, _) = self.learn_and_play(body, 20_000, &["--set", "rules.shuffle=hash"]);
+        let gap = 1000.0 * (mean(&numbers(&results, "best.win")) - mean(&numbers(&results, "won")));
+        println!(
+            "Ash Deck: {gap:.1}‰ below best play (at most 20), {:.1} s of learning for each encounter",
+            learning / 8.0
+        );
+        let body =
+            "spec = '@/spire/spire.spec.toml'\nencounters.nob.enemies = ['gremlin_nob']\nmetrics.won = 'wins / games'";
+        let (results, ..) = self.learn_and_play(body, 5000, &[]);
+        println!(
+            "the starter deck against the Gremlin Nob: {:.1}% won (at least 95)",
+            100.0 * mean(&numbers(&results, "won"))
+        );
+    }
+
+    pub fn auto_run(&self) {
+        const SEEDS: u64 = 1000;
+        let body = "spec = '@/spire-act1/act1.spec.toml'\nmetrics.won = 'wins / games'";
+        let (results, learning, playing) = self.learn_and_play(body, SEEDS, &[]);
+        let quick = self
+            .manifest("memory", &format!("seeds.count = 1\npolicies.auto = {{ kind = 'auto', effort = 1 }}\n{body}"));
+        println!(
+            "the first act: {:.1}% cleared (at least 85), {:.0} runs a second on one core (50), {learning:.0} s of learning (180), {:.0} MB at effort 1",
+            100.0 * mean(&numbers(&results, "won")),
+            SEEDS as f64 / playing,
+            peak_megabytes(self.ashlab(&quick, 2))
+        );
+    }
+
+    pub fn auto_dominion(&self) {
+        let policies = std::fs::read_to_string(self.experiment("market/market.policies.toml")).unwrap();
+        let cards: Vec<&str> =
+            policies.lines().filter_map(|line| line.strip_prefix("[policies.bm_")?.strip_suffix(']')).collect();
+        let (mut against_money, mut against_best, mut slowest) = (Vec::new(), Vec::new(), 0.0_f64);
+        for kingdom in 0..10 {
+            let mut piles = cards.clone();
+            piles.sort_by_key(|card| *blake3::hash(format!("{kingdom} {card}").as_bytes()).as_bytes());
+            piles.truncate(10);
+            let sizes = piles
+                .iter()
+                .map(|card| format!(", 'zones.supply.cards.{card}' = {}", if *card == "gardens" { 8 } else { 10 }));
+            let bots: String = piles.iter().map(|card| format!(", 'bm_{card}'")).collect();
+            let body = format!(
+                "spec = '@/market/market.spec.toml'\nmatch = {{ policies = ['auto'], opponents = ['big_money'{bots}] }}
+                knobs.kingdom.cases.k.set = {{ 'params.pile' = 0{} }}
+                metrics.score = 'mean((wins + ties / 2) / games over seat)'\n{}\n[policies.auto]\nkind = 'auto'",
+                sizes.collect::<String>(),
+                &policies[policies.find("[policies").unwrap()..]
+            );
+            let (results, learning, _) = self.learn_and_play(&body, 150, &[]);
+            let scores = numbers(&results, "score");
+            against_money.push(scores[0]);
+            against_best.push(scores[1..].iter().copied().fold(1.0, f64::min));
+            slowest = slowest.max(learning);
+        }
+        println!(
+            "Dominion, ten kingdoms: {:.0}% against Big Money (at least 70), {:.0}% against the bot that does best against it (50), up to {slowest:.0} s of learning (180)",
+            100.0 * mean(&against_money),
+            100.0 * mean(&against_best)
+        );
+        println!("by kingdom: {against_money:.2?} and {against_best:.2?}");
+    }
+
+    pub fn auto_duels(&self) {
+        const SEEDS: u64 = 100;
+        let spec = std::fs::read_to_string(self.experiment("minions/minions.spec.toml")).unwrap();
+        let decks: Vec<&str> =
+            spec.lines().filter_map(|line| line.strip_prefix("[decks.")?.strip_suffix(']')).collect();
+        // A deck has one policy, so a mirror needs a twin.
+        let twins: String = spec[spec.find("[decks.").unwrap()..].replace("[decks.", "[decks.twin_");
+        std::fs::write(self.scratch.path().join("twins.spec.toml"), spec.clone() + &twins).unwrap();
+        let policies = std::fs::read_to_string(self.experiment("minions/minions.policies.toml")).unwrap();
+        let mirrors = |own: &str, other: &str| {
+            let (mut scores, mut seconds) = (Vec::new(), 0.0);
+            for deck in &decks {
+                let body = format!(
+                    "spec = 'twins.spec.toml'\nseeds = {{ from = {FIRST_SEED}, count = {SEEDS} }}\nmetrics.score = '(wins + ties / 2) / games'
+                    duel.policies = {{ {deck} = '{own}', twin_{deck} = '{other}' }}\nduel.decks = ['{deck}', 'twin_{deck}']
+                    policies.auto.kind = 'auto'\npolicies.search = {{ kind = 'mcts', simulations = 4 }}\n{}",
+                    &policies[policies.find("[policies").unwrap()..]
+                );
+                let only = ["--only", &format!("deck={deck}"), "--only", &format!("opponent=twin_{deck}")];
+                let (results, time) =
+                    self.timed(&self.manifest("mirror", &body), if seconds == 0.0 { 2 } else { 1 }, &only);
+                scores.extend(numbers(&results, "score"));
+                seconds += time;
+            }
+            (100.0 * mean(&scores), seconds)
+        };
+        let (against_face, with_learning) = mirrors("auto", "face");
+        let [(against_search, _), (_, ours), (_, theirs)] =
+            [("auto", "search"), ("auto", "random"), ("search", "random")].map(|(own, other)| mirrors(own, other));
+        println!(
+            "minions, mirrors: {against_face:.1}% against `face` (at least 90), {against_search:.1}% against `mcts` with {:.1}x the time (50), {:.0} s of learning (180)",
+            theirs / ours,
+            with_learning - ours
+        );
+    }
+}
