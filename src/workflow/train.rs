@@ -90,7 +90,7 @@ impl Training {
             spec.blocks.unwrap_or(2),
         );
         let network = match restarts || !self.checkpoint().exists() {
-            true => Network::random(layout, channels, blocks, &mut Stream::new(spec.seed, 0))?,
+            true => Network::random(layout, channels, blocks, &mut Stream::new(spec.seed, 0)),
             false => read_checkpoint(&spec.checkpoint, first)?,
         };
         if (network.about.channels, network.about.blocks) != (channels, blocks) {
@@ -108,7 +108,7 @@ impl Training {
             learning_rate: spec.learning_rate.unwrap_or(0.002),
             seed: spec.seed,
         };
-        let mut trainer = Trainer::new(games, settings, network)?;
+        let mut trainer = Trainer::new(games, settings, network);
         while trainer.network.about.history.len() < iterations {
             trainer.iterate()?;
             write_atomically(&self.checkpoint(), &trainer.network.to_bytes()?)?;

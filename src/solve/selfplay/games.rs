@@ -95,7 +95,7 @@ pub fn play<G: Game>(
                     }
                 }
             }
-            let answers = if waiting.is_empty() { Vec::new() } else { network.judge(features)? };
+            let answers = if waiting.is_empty() { Vec::new() } else { network.judge(features) };
             for ((one, player), answer) in waiting.into_iter().zip(&answers) {
                 let values = interpret(one.game, &one.world, &one.tree.options, answer, &mut priors);
                 if simulation == 0 {

@@ -1,20 +1,22 @@
 //! Learning from self-play, in the manner of AlphaGo Zero.
 
+mod adam;
 mod games;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use candle_core::{Device, Tensor, Var};
-use candle_nn::{AdamW, Optimizer};
 use rayon::prelude::*;
 
 use super::mcts::{Budget, RandomPlayout, Tree, UCT_EXPLORATION};
-use super::network::{Milestone, Network, PUCT_EXPLORATION};
+use super::network::{Matrix, Milestone, Network, PUCT_EXPLORATION};
 use crate::game::{Game, Seeded, Stream};
 use crate::source::Result;
+use adam::Adam;
 use games::Example;
 
 const BATCH: usize = 128;
+/// A batch is learnt from in so many parts, side by side.
+const PARTS: usize = 4;
 /// How often a position is learnt from, on average.
 const REUSE: usize = 4;
 const TEST_GAMES: u64 = 200;
@@ -32,25 +34,14 @@ pub struct Settings {
 pub struct Trainer<'a, G> {
     games: Vec<&'a G>,
     settings: Settings,
-    /// Its weights are the variables' own memory, without their gradients.
     pub network: Network,
-    variables: Vec<Var>,
-    optimiser: AdamW,
+    optimiser: Adam,
     buffer: VecDeque<Example>,
 }
 
 impl<'a, G: Game> Trainer<'a, G> {
-    pub fn new(games: Vec<&'a G>, settings: Settings, mut network: Network) -> Result<Self> {
-        let variables = network.weights.iter().map(Var::from_tensor).collect::<Result<Vec<_>, _>>()?;
-        network.weights = variables.iter().map(Var::as_detached_tensor).collect();
-        Ok(Trainer {
-            optimiser: AdamW::new_lr(variables.clone(), settings.learning_rate)?,
-            games,
-            settings,
-            network,
-            variables,
-            buffer: VecDeque::new(),
-        })
+    pub fn new(games: Vec<&'a G>, settings: Settings, network: Network) -> Self {
+        Trainer { optimiser: Adam::new(&network.weights), games, settings, network, buffer: VecDeque::new() }
     }
 
     /// Plays, learns, and adds a milestone to the network's history.
@@ -71,14 +62,13 @@ impl<'a, G: Game> Trainer<'a, G> {
 
         // The rate falls along half a cosine to a tenth, so that the last weights are settled.
         let progress = done as f64 / settings.iterations as f64;
-        self.optimiser
-            .set_learning_rate(settings.learning_rate * (0.55 + 0.45 * (std::f64::consts::PI * progress).cos()));
+        self.optimiser.rate = (settings.learning_rate * (0.55 + 0.45 * (std::f64::consts::PI * progress).cos())) as f32;
         let games = self.network.about.history.last().map_or(0, |last| last.games) + settings.games as u64;
         let mut losses = [0.0; 2];
         for _ in 0..steps {
             losses
                 .iter_mut()
-                .zip(self.learn(&mut random)?)
+                .zip(self.learn(&mut random))
                 .for_each(|(mean, loss)| *mean += f64::from(loss) / steps as f64);
         }
         let [policy_loss, value_loss] = losses.map(|loss| (loss * 1e4).round() / 1e4);
@@ -87,36 +77,52 @@ impl<'a, G: Game> Trainer<'a, G> {
         Ok(())
     }
 
-    /// One step on a batch from the buffer, each position turned at random. Gives the two losses.
-    fn learn(&mut self, random: &mut Stream) -> Result<[f32; 2]> {
-        let layout = &self.network.about.layout;
-        let (size, slots) = (layout.width * layout.height * layout.planes, layout.actions);
+    /// One step on a batch from the buffer. Gives the two losses.
+    fn learn(&mut self, random: &mut Stream) -> [f32; 2] {
+        let streams = Vec::from_iter((0..PARTS).map(|_| Stream::new(random.next(), 0)));
+        let parts: Vec<_> = streams.into_par_iter().map(|mut random| self.study_part(&mut random)).collect();
+        let (mut slopes, mut losses) = parts[0].clone();
+        for (more_slopes, more_losses) in &parts[1..] {
+            slopes.iter_mut().zip(more_slopes).for_each(|(sum, more)| *sum += more);
+            losses.iter_mut().zip(more_losses).for_each(|(sum, more)| *sum += more);
+        }
+        self.optimiser.step(&mut self.network.weights, &slopes);
+        losses
+    }
+
+    /// Its share of the slopes and of the two losses. Each position is turned at random.
+    fn study_part(&self, random: &mut Stream) -> (Vec<Matrix>, [f32; 2]) {
+        let (layout, rows) = (&self.network.about.layout, BATCH / PARTS);
         let symmetries = self.games[0].encoder().map(|encoder| encoder.symmetries()).unwrap_or_default();
-        let (mut features, mut outcomes) = (vec![0.0; BATCH * size], Vec::new());
-        let (mut targets, mut masks) = (vec![0.0_f32; BATCH * slots], vec![-1e4_f32; BATCH * slots]);
-        for row in 0..BATCH {
+        let size = layout.width * layout.height * layout.planes;
+        let (mut features, mut lessons) = (vec![0.0; rows * size], Vec::new());
+        for row in features.chunks_mut(size) {
             let example = &self.buffer[random.below(self.buffer.len() as u64) as usize];
             let turning = symmetries.get(random.below(symmetries.len() as u64) as usize);
             let turned = |part: usize, index: usize| turning.map_or(index, |turning| turning[part][index]);
             for (cell, planes) in example.features.chunks(layout.planes).enumerate() {
-                features[row * size + turned(0, cell) * layout.planes..][..layout.planes].copy_from_slice(planes);
+                row[turned(0, cell) * layout.planes..][..layout.planes].copy_from_slice(planes);
             }
-            for &(slot, share) in &example.visits {
-                targets[row * slots + turned(1, slot)] += share;
-                masks[row * slots + turned(1, slot)] = 0.0;
-            }
-            outcomes.push(example.outcome);
+            let mut shares = BTreeMap::new();
+            example.visits.iter().for_each(|&(slot, share)| *shares.entry(turned(1, slot)).or_insert(0.0) += share);
+            lessons.push((shares, example.outcome));
         }
-        let mut tracked = self.network.clone();
-        tracked.weights = self.variables.iter().map(|variable| variable.as_tensor().clone()).collect();
-        let (logits, values) = tracked.forward(features)?;
-        let [targets, masks] = [targets, masks].map(|numbers| Tensor::from_vec(numbers, (BATCH, slots), &Device::Cpu));
-        let policy_loss = (candle_nn::ops::log_softmax(&(logits + masks?)?, 1)? * targets?)?
-            .sum_all()?
-            .affine(-1.0 / BATCH as f64, 0.0)?;
-        let value_loss = candle_nn::loss::mse(&values, &Tensor::from_vec(outcomes, BATCH, &Device::Cpu)?)?;
-        self.optimiser.backward_step(&(&policy_loss + &value_loss)?)?;
-        Ok([policy_loss.to_scalar()?, value_loss.to_scalar()?])
+        let (pass, weight) = (self.network.forward(features), 1.0 / BATCH as f32);
+        let (mut logits, mut values, mut losses) = (Matrix::zeros(pass.logits.dim()), pass.values.clone(), [0.0; 2]);
+        for (row, (shares, outcome)) in lessons.into_iter().enumerate() {
+            // The softmax is over the legal slots alone.
+            let legal = || shares.keys().map(|slot| pass.logits[[row, *slot]]);
+            let highest = legal().fold(f32::MIN, f32::max);
+            let log_total = highest + legal().map(|logit| (logit - highest).exp()).sum::<f32>().ln();
+            for (&slot, share) in &shares {
+                let log_chance = pass.logits[[row, slot]] - log_total;
+                logits[[row, slot]] = weight * (log_chance.exp() - share);
+                losses[0] -= weight * share * log_chance;
+            }
+            let error = pass.values[[row, 0]] - outcome;
+            (values[[row, 0]], losses[1]) = (2.0 * weight * error, losses[1] + weight * error * error);
+        }
+        (self.network.backward(&pass, &logits, &values), losses)
     }
 
     /// The score of the network's first choices, with no search: alone, or against plain MCTS from either seat.

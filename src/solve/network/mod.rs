@@ -1,13 +1,19 @@
 //! One network with a policy head and a value head. Its residual blocks are 3×3 convolutions on a board, and plain layers elsewhere.
 
+mod layers;
+
 use std::collections::HashMap;
 
-use candle_core::{Device, Tensor};
+use ndarray::Array2;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use super::mcts::{Evaluator, Values};
 use crate::game::{Action, Encoder, Game, Layout, Seeded, Stream};
 use crate::source::{Error, FORMAT, Problem, Result};
+
+pub type Matrix = Array2<f32>;
 
 pub const PUCT_EXPLORATION: f32 = 1.5;
 const VALUE_WIDTH: usize = 64;
@@ -36,15 +42,9 @@ pub struct Milestone {
 pub struct Network {
     pub about: About,
     /// Each layer's weights and then its biases.
-    pub weights: Vec<Tensor>,
-    /// On a board, the nine cells round each cell. One past the last stands for all that are off the edge.
-    neighbours: Option<Tensor>,
-}
-
-impl From<candle_core::Error> for Error {
-    fn from(error: candle_core::Error) -> Error {
-        Error::failure(format!("the network failed: {error}"), "try fewer `channels` or `blocks`")
-    }
+    pub weights: Vec<Matrix>,
+    /// On a board, the nine cells round each cell. There is none for those off the edge.
+    neighbours: Vec<[Option<usize>; 9]>,
 }
 
 impl About {
@@ -72,27 +72,19 @@ impl About {
 }
 
 impl Network {
-    fn with(about: About, weights: Vec<Tensor>) -> Result<Network> {
-        let (width, height) = (about.layout.width as i64, about.layout.height as i64);
-        let around = |cell: i64| {
-            (0..9).map(move |way| (cell / height + way / 3 - 1, cell % height + way % 3 - 1)).map(
-                move |(column, row)| {
-                    (if (0..width).contains(&column) && (0..height).contains(&row) {
-                        column * height + row
-                    } else {
-                        width * height
-                    }) as u32
-                },
-            )
+    fn with(about: About, weights: Vec<Matrix>) -> Network {
+        let Layout { width, height, .. } = about.layout;
+        let around = |cell: usize| {
+            std::array::from_fn(|way| {
+                let column = (cell / height + way / 3).checked_sub(1).filter(|column| *column < width)?;
+                (cell % height + way % 3).checked_sub(1).filter(|row| *row < height).map(|row| column * height + row)
+            })
         };
-        let neighbours = (width * height > 1)
-            .then(|| Tensor::from_iter((0..width * height).flat_map(around), &Device::Cpu))
-            .transpose()?;
-        Ok(Network { about, weights, neighbours })
+        let neighbours = if width * height > 1 { (0..width * height).map(around).collect() } else { Vec::new() };
+        Network { about, weights, neighbours }
     }
 
-    /// The weights come from our own generator, since candle's cannot be seeded on a CPU.
-    pub fn random(layout: Layout, channels: usize, blocks: usize, random: &mut Stream) -> Result<Network> {
+    pub fn random(layout: Layout, channels: usize, blocks: usize, random: &mut Stream) -> Network {
         let about = About { format: FORMAT, layout, channels, blocks, history: Vec::new() };
         let tensor = |(name, [inputs, outputs]): (String, [usize; 2])| {
             // A block starts near to doing nothing, and a head near to knowing nothing.
@@ -103,22 +95,30 @@ impl Network {
             } else {
                 1.0
             };
-            let values = (0..inputs * outputs).map(|_| (gain * random.normal() * (2.0 / inputs as f64).sqrt()) as f32);
-            Tensor::from_vec(values.collect(), (inputs, outputs), &Device::Cpu)
+            Matrix::from_shape_simple_fn((inputs, outputs), || {
+                (gain * random.normal() * (2.0 / inputs as f64).sqrt()) as f32
+            })
         };
-        let weights = about.tensors().into_iter().map(tensor).collect::<Result<_, _>>()?;
+        let weights = about.tensors().into_iter().map(tensor).collect();
         Network::with(about, weights)
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::json!(self.about).to_string())]);
-        let tensors = self.about.tensors().into_iter().map(|(name, _)| name).zip(&self.weights);
-        Ok(safetensors::serialize(tensors, Some(metadata)).map_err(candle_core::Error::from)?)
+        let bytes: Vec<Vec<u8>> =
+            self.weights.iter().map(|matrix| matrix.iter().flat_map(|weight| weight.to_le_bytes()).collect()).collect();
+        let tensors = self.about.tensors().into_iter().zip(&bytes);
+        let views = tensors.map(|((name, shape), bytes)| Ok((name, TensorView::new(Dtype::F32, shape.into(), bytes)?)));
+        let stored =
+            views.collect::<Result<Vec<_>, _>>().and_then(|views| safetensors::serialize(views, Some(metadata)));
+        stored.map_err(|error| {
+            Error::failure(format!("cannot store the network: {error}"), "try fewer `channels` or `blocks`")
+        })
     }
 
     /// Whether ashlab wrote these bytes, for whatever game.
     pub fn is_checkpoint(bytes: &[u8]) -> bool {
-        let header = safetensors::SafeTensors::read_metadata(bytes).map(|(_, header)| header);
+        let header = SafeTensors::read_metadata(bytes).map(|(_, header)| header);
         header.is_ok_and(|header| header.metadata().iter().any(|metadata| metadata.contains_key(METADATA_KEY)))
     }
 
@@ -127,7 +127,7 @@ impl Network {
         let broken = |cause: &dyn std::fmt::Display| {
             Problem::new(format!("this is not a whole checkpoint: {cause}"), "make one with `ashlab train`")
         };
-        let (_, header) = safetensors::SafeTensors::read_metadata(bytes).map_err(|error| broken(&error))?;
+        let (_, header) = SafeTensors::read_metadata(bytes).map_err(|error| broken(&error))?;
         let about = header
             .metadata()
             .as_ref()
@@ -151,48 +151,24 @@ impl Network {
         if about.blocks.max(about.channels) > bytes.len() {
             return Err(broken(&"it is too small for its layers"));
         }
-        let mut stored = candle_core::safetensors::load_buffer(bytes, &Device::Cpu).map_err(|error| broken(&error))?;
+        let stored = SafeTensors::deserialize(bytes).map_err(|error| broken(&error))?;
         let take = |(name, shape): (String, [usize; 2])| {
-            stored
-                .remove(&name)
-                .filter(|tensor| tensor.dims() == shape && tensor.dtype() == candle_core::DType::F32)
+            let tensor =
+                stored.tensor(&name).ok().filter(|tensor| tensor.shape() == shape && tensor.dtype() == Dtype::F32);
+            let weights =
+                tensor.map(|tensor| tensor.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect());
+            weights
+                .and_then(|weights| Matrix::from_shape_vec(shape, weights).ok())
                 .ok_or_else(|| broken(&format!("`{name}` does not fit")))
         };
         let weights = about.tensors().into_iter().map(take).collect::<Result<_, _>>()?;
-        Network::with(about, weights).map_err(|error| broken(&error))
+        Ok(Network::with(about, weights))
     }
 
     /// The logits of every slot, and the value for the player to act, for each position of a batch.
-    pub fn forward(&self, features: Vec<f32>) -> candle_core::Result<(Tensor, Tensor)> {
-        let (layout, cells) = (&self.about.layout, self.about.layout.width * self.about.layout.height);
-        let batch = features.len() / (cells * layout.planes);
-        let dense = |input: &Tensor, layer: usize| {
-            input.matmul(&self.weights[2 * layer])?.broadcast_add(&self.weights[2 * layer + 1])
-        };
-        // Gathering each cell's neighbours makes a convolution one product of matrices, forwards and backwards.
-        let convolve = |input: &Tensor, layer: usize| match &self.neighbours {
-            Some(around) => dense(
-                &input
-                    .reshape((batch, cells, ()))?
-                    .pad_with_zeros(1, 0, 1)?
-                    .index_select(around, 1)?
-                    .reshape((batch * cells, ()))?,
-                layer,
-            ),
-            None => dense(input, layer),
-        };
-        let mut trunk =
-            convolve(&Tensor::from_vec(features, (batch * cells, layout.planes), &Device::Cpu)?, 0)?.relu()?;
-        for block in 0..self.about.blocks {
-            trunk = (convolve(&convolve(&trunk, 1 + 2 * block)?.relu()?, 2 + 2 * block)? + trunk)?.relu()?;
-        }
-        let (trunk, heads) = (trunk.reshape((batch, ()))?, 1 + 2 * self.about.blocks);
-        Ok((dense(&trunk, heads)?, dense(&dense(&trunk, heads + 1)?.relu()?, heads + 2)?.flatten_all()?))
-    }
-
-    pub fn judge(&self, features: Vec<f32>) -> Result<Vec<(Vec<f32>, f32)>> {
-        let (logits, values) = self.forward(features)?;
-        Ok(logits.to_vec2()?.into_iter().zip(values.to_vec1()?).collect())
+    pub fn judge(&self, features: Vec<f32>) -> Vec<(Vec<f32>, f32)> {
+        let pass = self.forward(features);
+        pass.logits.rows().into_iter().map(|logits| logits.to_vec()).zip(pass.values).collect()
     }
 }
 
@@ -239,6 +215,6 @@ impl<G: Game> Evaluator<G> for &Network {
     ) -> Result<Values> {
         let mut features = Vec::new();
         game.encoder().iter().for_each(|encoder| encoder.encode(world, &mut features));
-        Ok(interpret(game, world, options, &self.judge(features)?[0], priors))
+        Ok(interpret(game, world, options, &self.judge(features)[0], priors))
     }
 }
