@@ -134,7 +134,7 @@ impl Watcher for () {
 }
 
 /// One line of a replay.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Entry {
     /// In a run.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -20,6 +20,7 @@ mod run_counts;
 mod shuffle;
 pub mod spec;
 mod state;
+mod tamper;
 mod view;
 
 pub use compile::{Cast, Options, Section, Thinkers};
@@ -32,22 +33,35 @@ pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
 pub use rules::{Battle, PLAY};
 pub use run_counts::{RunCount, RunLayout, RunTally};
 pub use state::{Choice, Frame, Interlude, Piles, State, each_bit};
+pub use tamper::{Change, Reward, Tamper, Tampering};
 pub use view::{Question, View};
 
 use super::{Action, Chance, Encoder, Game, Key, Stream};
 use crate::source::Result;
 
 impl Battle {
-    fn start_state(&self, chance: &mut impl Chance, pauses: bool) -> Result<State> {
-        let (mut state, mut dealt) = (State::default(), Piles::default());
+    fn start_state(
+        &self,
+        chance: &mut impl Chance,
+        pauses: bool,
+        tampering: Option<Tampering>,
+        watcher: &mut impl Watcher,
+    ) -> Result<State> {
+        let (mut state, mut dealt) =
+            (State { tampering: tampering.map(Into::into), ..State::default() }, Piles::default());
         self.deal(chance.seed(), 0, &mut dealt);
-        Play::new(self, &mut state, chance, &mut ()).start_with(&dealt, pauses)?;
+        Play::new(self, &mut state, chance, watcher).start_with(&dealt, pauses)?;
         Ok(state)
     }
 
     /// A run then stops at each `Interlude` too.
-    pub fn start_pausing(&self, chance: &mut impl Chance) -> Result<State> {
-        self.start_state(chance, true)
+    pub fn start_pausing(
+        &self,
+        chance: &mut impl Chance,
+        tampering: Option<Tampering>,
+        watcher: &mut impl Watcher,
+    ) -> Result<State> {
+        self.start_state(chance, true, tampering, watcher)
     }
 }
 
@@ -55,7 +69,7 @@ impl Game for Battle {
     type State = State;
 
     fn start(&self, chance: &mut impl Chance) -> Result<State> {
-        self.start_state(chance, false)
+        self.start_state(chance, false, None, &mut ())
     }
 
     #[inline]

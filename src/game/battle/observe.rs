@@ -61,6 +61,7 @@ impl View<'_> {
         self.choices(|choice| choices.push(choice))?;
         choices.sort_unstable_by_key(|choice| self.likeness_of(*choice));
         choices.dedup_by_key(|choice| self.likeness_of(*choice));
+        self.drop_banned(choices);
         Ok(())
     }
 

@@ -16,6 +16,7 @@ mod program;
 mod rounds;
 mod run;
 mod setup;
+mod tampering;
 mod units;
 
 pub use abilities::{CARD_EVENTS, FUSED_EVENTS};

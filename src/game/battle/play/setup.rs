@@ -101,6 +101,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             self.show_arrival(Some(index));
         }
         if !battle.is_run() {
+            if let Some(tampering) = self.state.tampering.clone() {
+                self.make_changes(&tampering.changes)?;
+            }
             self.seat_enemies(fight)?;
             self.embody_starting_cards()?;
         }

@@ -211,6 +211,7 @@ pub struct State {
     pub spent: Vec<u16>,
     /// The heroes' `numbers` as a run's fight began.
     pub resting_numbers: Vec<i64>,
+    pub tampering: Option<std::sync::Arc<super::Tampering>>,
 }
 
 /// A derived `clone_from` would not reuse the lists' memory, and solvers copy a state for every step.
@@ -230,7 +231,7 @@ macro_rules! clone_by_field {
 }
 use clone_by_field;
 
-clone_by_field!(State: now seats hp_lost payoffs rolled piles units numbers holders card_numbers tasks locals candidates asks later offers spent resting_numbers);
+clone_by_field!(State: now seats hp_lost payoffs rolled piles units numbers holders card_numbers tasks locals candidates asks later offers spent resting_numbers tampering);
 
 #[inline(always)]
 pub fn bit(unit: usize) -> u32 {

@@ -1,0 +1,136 @@
+//! Changes that an experimenter makes to one game, and what they have to know of it.
+
+use super::rules::{DRAW, HAND, Origin, PLAY};
+use super::run::Goods;
+use super::state::{Card, Choice};
+use super::{Battle, View};
+
+/// A change to one seat's zone, once it is dealt.
+#[derive(Clone, Copy, Debug)]
+pub struct Change {
+    pub seat: usize,
+    pub zone: usize,
+    pub deed: Tamper,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tamper {
+    /// A card of this kind comes in, and the others keep their order.
+    Add(u16),
+    /// The card in a slot becomes one of this kind.
+    Swap(usize, u16),
+    Empty,
+}
+
+/// What sets a game apart from the one that its spec describes.
+#[derive(Debug, Default)]
+pub struct Tampering {
+    /// They are made as each fight is laid out. A run takes them from `Play::tamper` instead.
+    pub changes: Vec<Change>,
+    /// A player, and the kinds of card that they do not choose to take from a shared zone.
+    pub bans: (usize, Vec<u16>),
+}
+
+/// Something that a pool can give.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reward {
+    Card { kind: u16, zone: usize },
+    Status(usize),
+}
+
+impl Battle {
+    /// Where a seat keeps the cards that it plays.
+    pub fn home_zone(&self) -> usize {
+        match self.abilities[PLAY].from {
+            Origin::Zone(zone) if zone != HAND => zone,
+            _ => self.deck.filter(|_| self.is_run()).unwrap_or(DRAW),
+        }
+    }
+
+    /// Whether a second copy of a card there is worth having, as it is not among skills that are always at hand.
+    pub fn plays_from_a_deck(&self) -> bool {
+        self.home_zone() == DRAW || Some(self.home_zone()) == self.deck
+    }
+
+    pub fn zone_count(&self) -> usize {
+        self.zones.len()
+    }
+
+    pub fn is_shared(&self, zone: usize) -> bool {
+        self.zones[zone].is_shared
+    }
+
+    /// The shared zones that an ability takes cards from.
+    pub fn market_zones(&self) -> impl Iterator<Item = usize> {
+        let zone = |origin| if let Origin::Zone(zone) = origin { Some(zone) } else { None };
+        self.abilities.iter().filter_map(move |ability| zone(ability.from)).filter(|zone| self.is_shared(*zone))
+    }
+
+    pub fn starting_cards(&self, seat: usize, zone: usize) -> &[Card] {
+        self.unshuffled.get(self.pile(zone, seat))
+    }
+
+    pub fn seats_of(&self, player: usize) -> impl Iterator<Item = usize> {
+        (0..self.seats.len()).filter(move |seat| self.player_of(*seat) == player)
+    }
+
+    pub fn rewards(&self) -> impl Iterator<Item = Reward> {
+        self.pool_entries.iter().flat_map(|entry| match &entry.goods {
+            Goods::Nothing => Vec::new(),
+            Goods::Card { kinds, zone, .. } => kinds.iter().map(|&kind| Reward::Card { kind, zone: *zone }).collect(),
+            Goods::Status(numbers) => numbers.iter().map(|&number| Reward::Status(number.into())).collect(),
+        })
+    }
+
+    pub fn card_index(&self, id: &str) -> Option<u16> {
+        self.names.cards.get_index_of(id).map(|kind| kind as u16)
+    }
+
+    pub fn number_index(&self, id: &str) -> Option<usize> {
+        self.numbers.iter().position(|number| *number.id == *id)
+    }
+
+    pub fn number_id(&self, number: usize) -> &str {
+        &self.numbers[number].id
+    }
+
+    pub fn fight_name(&self, lineup: u32) -> &str {
+        &self.fights[lineup as usize].name
+    }
+
+    /// The ids of the enemies that a fight may start with.
+    pub fn enemies_of(&self, lineup: u32) -> impl Iterator<Item = &str> {
+        let listed = self.fights.get(lineup as usize).into_iter().flat_map(|lineup| &lineup.options).flatten();
+        let each = listed.flat_map(|kind| std::iter::once(kind).chain(&self.kinds[*kind].one_of));
+        each.map(|kind| &*self.kinds[*kind].id)
+    }
+
+    /// How many fights it can start, of an encounter or of a run.
+    pub fn lineups(&self) -> u32 {
+        self.fights.len() as u32
+    }
+}
+
+impl View<'_> {
+    /// The kind of card that a choice is about, and whether it lies in a shared zone.
+    pub fn card_of(self, choice: Choice) -> Option<(u16, bool)> {
+        let subject = self.subject_of(choice).filter(|subject| subject.card.is_card())?;
+        let zone = self.battle.whereabouts(subject.pile.into()).1;
+        Some((subject.card.kind, self.battle.is_shared(zone)))
+    }
+
+    /// How many cards a card in a zone stands for: 1, unless it is a stack.
+    pub fn stands_for(self, zone: usize, card: Card) -> i64 {
+        if self.battle.zones[zone].is_stacked { self.left_in_stack(card) } else { 1 }
+    }
+
+    /// A player who has no other choice is let off.
+    pub(super) fn drop_banned(self, choices: &mut Vec<Choice>) {
+        let Some((player, kinds)) = self.state.tampering.as_ref().map(|tampering| &tampering.bans) else { return };
+        let is_banned =
+            |choice: &Choice| self.card_of(*choice).is_some_and(|(kind, is_shared)| is_shared && kinds.contains(&kind));
+        if !kinds.is_empty() && self.to_act() == Some(*player) && !choices.iter().all(is_banned) {
+            choices.retain(|choice| !is_banned(choice));
+        }
+    }
+}
