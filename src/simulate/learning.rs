@@ -10,7 +10,7 @@ use crate::array::Position;
 use crate::expr::Dims;
 use crate::game::Key;
 use crate::game::battle::{Battle, Cast, Options};
-use crate::policy::{AutoSpec, Learnt};
+use crate::policy::{AutoSpec, Learnt, Syllabus};
 use crate::source::{Error, Errors, Node, Result};
 
 /// Past this many, all are forgotten. They come back the same, from the cache or by learning.
@@ -59,7 +59,7 @@ impl Grid {
     }
 
     /// A hash of the game that `auto` learns for a cell.
-    pub(super) fn learnt_game(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Key> {
+    pub fn learnt_game(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Key> {
         let mut key = Key::default();
         add_text(ENGINE, &mut key);
         add_node(&self.spec(dims, position, encounter)?.0, &mut key);
@@ -83,24 +83,20 @@ impl Grid {
         let dims = self.relearnt_dims(auto);
         let mut key = self.learnt_game(dims, position, encounter)?;
         auto.learning_key().into_iter().for_each(|word| key.add(word));
-        let games = || {
+        let learn = || {
             let (spec, encounter) = self.spec(dims, position, encounter)?;
             let casts = if self.manifest.get("duel").is_some() {
                 duels_to_learn(&spec)
             } else {
                 vec![Cast::Encounter(&encounter)]
             };
-            Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))
+            let battles = Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))?;
+            auto.learn(Syllabus::of(&battles))
         };
-        self.recall_or_learn(key.finish(), auto, games).map(Some)
+        self.recall_or_learn(key.finish(), learn).map(Some)
     }
 
-    fn recall_or_learn(
-        &self,
-        key: u128,
-        auto: &AutoSpec,
-        games: impl FnOnce() -> Result<Vec<Battle>>,
-    ) -> Result<Learning> {
+    pub fn recall_or_learn(&self, key: u128, learn: impl FnOnce() -> Result<Learnt> + Send) -> Result<Learning> {
         let slot = {
             let mut all = remembered();
             if all.len() > MAX_REMEMBERED && !all.contains_key(&key) {
@@ -112,8 +108,7 @@ impl Grid {
             if let Some(learnt) = self.cache.as_ref().and_then(|cache| cache.get(key)) {
                 return Ok(learnt);
             }
-            let (games, mut batch) = (games()?, Batch::default());
-            let learnt = on_other_threads(|| auto.learn(&games))?;
+            let (learnt, mut batch) = (on_other_threads(learn)?, Batch::default());
             batch.add(Some(key), &(0..1), &learnt);
             self.cache.iter().for_each(|cache| cache.store(&batch, 0));
             Ok(Arc::new(learnt))

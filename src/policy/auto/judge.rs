@@ -138,7 +138,7 @@ impl Reader {
             (.., true) => Goal::Outlast,
             _ => Goal::Survive,
         };
-        let state = &battle.start_pausing(&mut Seeded::new(1))?;
+        let state = &battle.start_pausing(&mut Seeded::new(1), None, &mut ())?;
         Ok(Reader {
             rows: features.names.iter().map(|name| known.get(name).copied().unwrap_or(u32::MAX)).collect(),
             full_hp: View { battle, state }.health(0).1.max(1) as f32,

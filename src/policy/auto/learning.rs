@@ -9,13 +9,31 @@ use super::network::Network;
 use super::pilot::Pilot;
 use super::search::Breadth;
 use super::student::{Episode, Student};
-use crate::game::battle::{Battle, Features};
+use crate::game::battle::{Battle, Features, Tampering};
 use crate::game::{MAX_PLAYERS, Stream, hash};
 use crate::source::{Errors, Result, work};
 
 const FIRST_GAMES: u64 = 16;
+/// The share of a course that is taken again for a game with other numbers.
+const REVISION: f32 = 0.2;
 /// By `Level`: how far a target looks past the next position.
 const TRACES: [f32; 2] = [0.6, 0.8];
+
+/// What is to be learnt.
+#[derive(Clone, Copy)]
+pub struct Syllabus<'a> {
+    pub battles: &'a [Battle],
+    /// How a game differs from its spec, by its index and a seed.
+    pub vary: Option<&'a (dyn Fn(usize, u64) -> Tampering + Sync)>,
+    /// What was learnt of the same games with other numbers. It goes on from there, for the end of a course.
+    pub earlier: Option<&'a Learnt>,
+}
+
+impl Syllabus<'_> {
+    pub fn of(battles: &[Battle]) -> Syllabus<'_> {
+        Syllabus { battles, vary: None, earlier: None }
+    }
+}
 
 /// How much learning to do.
 #[derive(Clone, Copy)]
@@ -63,13 +81,16 @@ impl Learnt {
     }
 
     /// It plays the games in turn, all seats alike.
-    pub fn from_playing(battles: &[Battle], course: &Course) -> Result<Learnt> {
+    pub fn from_playing(Syllabus { battles, vary, earlier }: Syllabus, course: &Course) -> Result<Learnt> {
         let names: IndexSet<u64> = battles.iter().flat_map(|battle| Features::of(battle).names).collect();
         let mut random = Stream::new(course.seed, 0);
-        let mut learnt = Learnt::blank(Vec::from_iter(names), &mut random);
+        let mut learnt = earlier.cloned().unwrap_or_else(|| Learnt::blank(Vec::from_iter(names), &mut random));
         let readers = Errors::all(battles.iter().map(|battle| Reader::new(battle, &learnt.names)))?;
         let mut students = [0, 1].map(|level| Student::new(learnt.networks[level].clone(), TRACES[level]));
         let (mut played, mut positions, mut games, mut unstudied) = (0, 0, FIRST_GAMES, <[Vec<Episode>; 2]>::default());
+        if earlier.is_some() {
+            positions = (course.positions as f32 * (1.0 - REVISION)) as u64;
+        }
         while positions < course.positions || unstudied.iter().any(|episodes| !episodes.is_empty()) {
             work::report("positions that `auto` has learnt from", positions.min(course.positions), course.positions)?;
             let left = 1.0 - (positions as f32 / course.positions as f32).min(1.0);
@@ -77,8 +98,11 @@ impl Learnt {
                 work::check_wanted()?;
                 let seed = hash(course.seed, number);
                 let at = (seed % battles.len() as u64) as usize;
-                Lesson::new(&battles[at], &readers[at], &learnt, course, left, seed)
-                    .play(course.positions / FIRST_GAMES, pilots)
+                Lesson::new(&battles[at], &readers[at], &learnt, course, left, seed).play(
+                    course.positions / FIRST_GAMES,
+                    vary.map(|vary| vary(at, seed)),
+                    pilots,
+                )
             };
             let study = || {
                 for (student, fresh) in students.iter_mut().zip(&mut unstudied) {

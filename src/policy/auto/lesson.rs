@@ -5,7 +5,7 @@ use super::learning::Course;
 use super::network::Network;
 use super::pilot::Pilot;
 use super::student::{Episode, Example};
-use crate::game::battle::{Battle, Choice, Interlude, Play, View};
+use crate::game::battle::{Battle, Choice, Interlude, Play, Tampering, View};
 use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
 use crate::source::Result;
 
@@ -46,7 +46,7 @@ pub struct Lesson<'a> {
     gained: Experience,
 }
 
-fn spend_most(view: View, choices: &mut Vec<Choice>, random: &mut Stream) -> Result<Choice> {
+pub fn spend_most(view: View, choices: &mut Vec<Choice>, random: &mut Stream) -> Result<Choice> {
     view.distinct_choices(choices)?;
     let mut best = ((i64::MIN, 0), Choice::Pass);
     for &choice in choices.iter() {
@@ -97,9 +97,14 @@ impl<'a> Lesson<'a> {
     }
 
     /// It stops after `most` positions, so that no one game uses up the course.
-    pub fn play(mut self, most: u64, pilots: &mut [Pilot; MAX_PLAYERS]) -> Result<Experience> {
+    pub fn play(
+        mut self,
+        most: u64,
+        tampering: Option<Tampering>,
+        pilots: &mut [Pilot; MAX_PLAYERS],
+    ) -> Result<Experience> {
         let (battle, mut luck) = (self.battle, Seeded::new(self.random.next()));
-        let mut state = battle.start_pausing(&mut luck)?;
+        let mut state = battle.start_pausing(&mut luck, tampering, &mut ())?;
         for pilot in pilots.iter_mut() {
             pilot.forget();
             pilot.space.positions = 0;

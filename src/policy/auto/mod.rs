@@ -15,17 +15,22 @@ use serde::Deserialize;
 
 use super::kinds::{PolicyKind, Setting};
 use super::{Mind, Playable, Player, Policy};
-use crate::game::battle::{Battle, State, View};
-use crate::game::{Action, Agent};
+use crate::game::battle::{Battle, Choice, State, View};
+use crate::game::{Action, Agent, Stream};
 use crate::source::{Error, Node, Place, Placed, Result};
 pub use judge::Learnt;
 use judge::{Level, Reader};
+pub use learning::Syllabus;
 use learning::{Course, Pace};
+pub use lesson::spend_most;
 pub use pilot::Pilot;
 use search::Breadth;
+pub use search::usual_choice;
 
 /// Positions to learn from at the usual effort: in a fight, for each dozen kinds of card; in a large run; and in a large game between players.
 const FIGHT_POSITIONS: u64 = 750_000;
+/// Fights with decks of all sorts take so many times as long.
+const VARIED_FIGHTS: u64 = 2;
 const MAX_DOZENS: usize = 8;
 const RUN_POSITIONS: u64 = 20_000_000;
 const VERSUS_POSITIONS: u64 = 30_000_000;
@@ -34,11 +39,11 @@ const LEARNING_EFFORT: usize = 2;
 const USUAL_EFFORT: u8 = 3;
 
 /// By effort: quarters of the usual learning, the beam's width, and the worlds that a fight's choice is tried in.
-const LADDER: [(u64, usize, u32); 6] = [(0, 1, 1), (1, 1, 1), (2, 2, 1), (4, 3, 1), (8, 4, 3), (16, 6, 8)];
+const LADDER: [(u64, usize, u32); 6] = [(0, 1, 1), (1, 2, 1), (2, 2, 1), (4, 3, 1), (8, 4, 3), (16, 6, 8)];
 
 /// Plays any card game well, with no rules written. It learns the game by playing it, and sees only what a player would.
 /// It is the policy of a manifest that needs one and has no `policies`. On a board, in poker or against an enemy that thinks, it plays as `mcts`.
-#[derive(Clone, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AutoSpec {
     /// From 0 to 5: 3 by default. More learns longer and searches wider. With 0 it learns nothing, and takes what looks best in HP.
@@ -84,18 +89,23 @@ impl AutoSpec {
         [self.effort() as u64, self.seed]
     }
 
-    pub fn learn(&self, battles: &[Battle]) -> Result<Learnt> {
-        let Some(largest) = battles.iter().max_by_key(|battle| battle.card_kinds()) else {
+    pub fn player(&self, learnt: Arc<Learnt>, battle: &Battle) -> Result<Auto> {
+        Ok(Auto { reader: Reader::new(battle, &learnt.names)?, learnt, breadths: AutoSpec::breadths(self.effort()) })
+    }
+
+    pub fn learn(&self, syllabus: Syllabus) -> Result<Learnt> {
+        let Some(largest) = syllabus.battles.iter().max_by_key(|battle| battle.card_kinds()) else {
             return Ok(Learnt::nothing());
         };
         let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
         let (positions, pace) = match (largest.is_run(), largest.is_versus()) {
             (true, _) => (RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL),
             (_, true) => (if dozens > 1 { VERSUS_POSITIONS } else { VERSUS_POSITIONS / 4 }, Pace::CAREFUL),
+            _ if syllabus.vary.is_some() => (VARIED_FIGHTS * FIGHT_POSITIONS * dozens, Pace::BRISK),
             _ => (FIGHT_POSITIONS * dozens, Pace::BRISK),
         };
         let (quarters, breadths) = (LADDER[self.effort()].0, AutoSpec::breadths(self.effort().min(LEARNING_EFFORT)));
-        Learnt::from_playing(battles, &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed })
+        Learnt::from_playing(syllabus, &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed })
     }
 }
 
@@ -119,8 +129,7 @@ impl PolicyKind for AutoSpec {
         }
         // While a manifest is only being checked, nothing has been learnt.
         let learnt = setting.set.learnt.get(&setting.entry).cloned().unwrap_or_else(|| Learnt::nothing().into());
-        let (reader, breadths) = (Reader::new(battle, &learnt.names)?, AutoSpec::breadths(self.effort()));
-        Ok(Some(Policy::General(Box::new(Auto { reader, learnt, breadths }))))
+        Ok(Some(Policy::General(Box::new(self.player(learnt, battle)?))))
     }
 
     fn for_any<G: Playable>(&self, _: Setting, _: &G) -> Result<Option<Player<G>>> {
@@ -128,19 +137,37 @@ impl PolicyKind for AutoSpec {
     }
 }
 
-struct Auto {
+pub struct Auto {
     reader: Reader,
     learnt: Arc<Learnt>,
     breadths: [Breadth; 2],
+}
+
+impl Auto {
+    /// It has learnt nothing, and looks no further than one play at a time.
+    pub fn novice(battle: &Battle) -> Result<Auto> {
+        let learnt = Arc::new(Learnt::nothing());
+        Ok(Auto { reader: Reader::new(battle, &learnt.names)?, learnt, breadths: AutoSpec::breadths(0) })
+    }
+
+    pub fn choose(&self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
+        let level = Level::of(view);
+        pilot.choose(view, self.learnt.judge(&self.reader, level), self.breadths[level as usize], random)
+    }
+
+    /// How good a position looks for a player. Only its order among others means anything.
+    pub fn prospects(&self, view: View, player: usize, pilot: &mut Pilot) -> Result<f32> {
+        let level = Level::of(view);
+        let outlook = self.learnt.judge(&self.reader, level).outlook(view, player, level, &mut pilot.space.seen)?;
+        let [win, margin] = self.reader.weights(view, level);
+        Ok(win * outlook.win + margin * outlook.margin)
+    }
 }
 
 impl Agent<Battle> for Auto {
     type Mind = Mind;
 
     fn act(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Action> {
-        let view = View { battle, state };
-        let (pilot, level) = (mind.pilot.get_or_insert_default(), Level::of(view));
-        let (judge, breadth) = (self.learnt.judge(&self.reader, level), self.breadths[level as usize]);
-        pilot.choose(view, judge, breadth, &mut mind.random).map(Action::from)
+        self.choose(View { battle, state }, mind.pilot.get_or_insert_default(), &mut mind.random).map(Action::from)
     }
 }

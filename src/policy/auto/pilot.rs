@@ -39,8 +39,10 @@ impl Pilot {
         let player = view.battle.player_of(view.state.now.deciding);
         view.distinct_choices(&mut self.choices)?;
         if self.choices.len() < 2 || self.is_looping(view, player) {
+            let only = self.choices.pop().filter(|_| self.choices.is_empty() && view.state.tampering.is_some());
             self.choices.clear();
-            return usual_choice(view);
+            // The usual choice may be a banned one.
+            return only.map_or_else(|| usual_choice(view), Ok);
         }
         let key = view.loose_key(player);
         // A forced choice was a step of the plan too.
