@@ -12,6 +12,7 @@
 #![cfg_attr(not(feature = "network"), allow(dead_code, reason = "games still say how a network would see them"))]
 
 mod array;
+mod audit;
 mod cli;
 mod experiment;
 mod expr;

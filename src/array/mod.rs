@@ -6,7 +6,8 @@ mod dimension;
 mod margin;
 mod shape;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 pub use bounds::{Bounds, Range};
 pub use compute::Store;
@@ -21,13 +22,28 @@ use crate::expr::{Type, Value};
 pub struct Array {
     pub(crate) shape: Shape,
     pub(crate) ty: Type,
-    values: Arc<Vec<Value>>,
+    cells: Arc<Cells>,
+}
+
+#[derive(Debug)]
+enum Cells {
+    Dense(Vec<Value>),
+    /// Those that are not `usual`, by index. All are laid out only if someone asks for all.
+    Sparse {
+        usual: Value,
+        others: HashMap<usize, Value>,
+        all: OnceLock<Vec<Value>>,
+    },
 }
 
 impl Array {
     pub(crate) fn new(shape: Shape, ty: Type, values: Vec<Value>) -> Array {
         debug_assert_eq!(shape.cells(), values.len());
-        Array { shape, ty, values: Arc::new(values) }
+        Array { shape, ty, cells: Arc::new(Cells::Dense(values)) }
+    }
+
+    pub(crate) fn sparse(shape: Shape, ty: Type, usual: Value, others: HashMap<usize, Value>) -> Array {
+        Array { shape, ty, cells: Arc::new(Cells::Sparse { usual, others, all: OnceLock::new() }) }
     }
 
     pub(crate) fn from_fn(shape: Shape, ty: Type, cell: impl Fn(&Position) -> Value) -> Array {
@@ -41,12 +57,20 @@ impl Array {
 
     /// Every cell, with the last dimension changing fastest.
     pub fn values(&self) -> &[Value] {
-        &self.values
+        match &*self.cells {
+            Cells::Dense(values) => values,
+            Cells::Sparse { all, .. } => {
+                all.get_or_init(|| self.shape.positions(&ORIGIN).map(|position| self.at(&position).clone()).collect())
+            }
+        }
     }
 
     #[inline]
     pub(crate) fn at(&self, position: &Position) -> &Value {
-        &self.values[self.shape.index(position)]
+        match &*self.cells {
+            Cells::Dense(values) => &values[self.shape.index(position)],
+            Cells::Sparse { usual, others, .. } => others.get(&self.shape.index(position)).unwrap_or(usual),
+        }
     }
 
     /// The cells over `shape` as nested lists, with the other dimensions fixed at `position`.

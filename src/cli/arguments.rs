@@ -1,8 +1,10 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 
 use crate::experiment::{FileKind, Overrides};
+use crate::simulate::cache::Cache;
 use crate::source::Result;
 use crate::workflow::Topic;
 
@@ -36,7 +38,7 @@ pub enum Command {
         /// The kind of game to write
         #[arg(long, value_enum, default_value_t, conflicts_with_all = ["pricing", "from"])]
         genre: crate::workflow::Genre,
-        /// Write the card-pricing report for this spec instead
+        /// Write the card-pricing report for this spec instead. `ashlab audit` gives truer verdicts
         #[arg(long, value_name = "SPEC")]
         pricing: Option<PathBuf>,
         /// Write the experiment that suits this CSV, TSV or xlsx file instead
@@ -46,6 +48,8 @@ pub enum Command {
         #[arg(long, value_name = "NAME", requires = "from")]
         encoding: Option<String>,
     },
+    /// Find what is broken in a game. It writes a manifest beside the spec, and runs it
+    Audit(Audit),
     /// Run manifests, and write their results, figures and reports
     Run(Run),
     /// Find the smallest change to the spec that meets a manifest's goals
@@ -174,6 +178,20 @@ pub struct Run {
     /// Manifests, or folders of them
     #[arg(default_value = ".", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct Audit {
+    /// A `*.spec.toml` file
+    pub spec: PathBuf,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct RunFlags {
     /// Each manifest's output goes to DIR/<its stem>/
     #[arg(long, default_value = "out", value_name = "DIR")]
     pub out: PathBuf,
@@ -210,6 +228,15 @@ pub struct Replay {
     /// Show one fight of a run, by its number [default: the run's floors]
     #[arg(long, value_name = "N")]
     pub fight: Option<usize>,
+    /// Show the game behind an audit's finding, by its rank
+    #[arg(long, value_name = "N", conflicts_with_all = ["seed", "at"])]
+    pub finding: Option<usize>,
+    /// With `--finding`: the `--only` that the audit was run with
+    #[arg(long, value_name = "DIM=LABEL,...", requires = "finding")]
+    pub only: Vec<String>,
+    /// The output folder whose cache holds what `auto` has learnt
+    #[arg(long, default_value = "out", value_name = "DIR")]
+    pub out: PathBuf,
     /// Print the fight as JSON
     #[arg(long)]
     pub json: bool,
@@ -223,6 +250,12 @@ pub struct Changes {
     /// Keep only these labels of a dimension
     #[arg(long, value_name = "DIM=LABEL,...")]
     pub only: Vec<String>,
+}
+
+impl RunFlags {
+    pub fn cache(&self) -> Option<Arc<Cache>> {
+        (!self.no_cache).then(|| Cache::new(&self.out, !self.check).into())
+    }
 }
 
 impl Changes {

@@ -1,6 +1,7 @@
 //! Commands, progress and exit statuses.
 
 mod arguments;
+mod audit;
 mod cache;
 mod checks;
 mod fights;
@@ -63,7 +64,8 @@ impl Lab {
 
     fn dispatch(&self, command: Command, base: &Overrides) -> Result<Passed> {
         match command {
-            Command::Run(arguments) => return run::run(self, &arguments, base),
+            Command::Run(arguments) => return run::run(self, &arguments.paths, &arguments.flags, base),
+            Command::Audit(arguments) => return audit::audit(self, &arguments, base),
             Command::Tune { manifest, apply, changes, json } => {
                 return iterate::tune(self, &manifest, &changes.on(base)?, apply, json);
             }
@@ -101,6 +103,12 @@ impl Lab {
                 let starter = sheet.or(pricing.as_deref().map(Starter::Pricing)).unwrap_or(Starter::Game(genre));
                 scaffold(self, &folder, starter)?.iter().for_each(|file| print(format!("wrote {}", file.display())));
                 print(format!("next: ashlab run {}", crate::render::for_shell(&folder.to_string_lossy())));
+                if let Some(spec) = pricing {
+                    let spec = crate::render::for_shell(&spec.to_string_lossy());
+                    print(format!(
+                        "note: `ashlab audit {spec}` judges cards with a far better player, in drafted decks"
+                    ));
+                }
             }
             Command::Schema { kind, out: None } => {
                 print(format!("{:#}", self.schema(kind.unwrap_or(FileKind::Manifest))))

@@ -9,10 +9,16 @@ use crate::array::ORIGIN;
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::game::Finals;
 use crate::render::{Format, escape, outline, tell};
+use crate::simulate::cache::Cache;
 use crate::source::{Error, FORMAT, Place, Problem, Result};
 
 pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
-    let experiment = Experiment::load(lab, &arguments.manifest, &base.with_flags(&arguments.set, &[])?)?;
+    let mut overrides = base.with_flags(&arguments.set, &arguments.only)?;
+    overrides.cache = Some(Cache::new(&arguments.out, false).into());
+    let experiment = Experiment::load(lab, &arguments.manifest, &overrides)?;
+    if let Some(rank) = arguments.finding {
+        return replay_finding(&experiment, rank, arguments);
+    }
     let bar = Bar::new(0);
     // A policy may play what a metric has solved.
     if experiment.grid.policies(crate::expr::Dims::NONE, &ORIGIN).is_ok_and(|set| set.metrics().next().is_some()) {
@@ -57,5 +63,18 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
         }
         print(format!("\n{}", escape(&replay.ending, Format::Text)));
     }
+    Ok(())
+}
+
+fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> Result<()> {
+    Bar::during(|_| experiment.trial().map(drop))?;
+    let none = || Error::new(format!("no audit finding {rank} has a replay"), "the report numbers those that do");
+    let (caption, shown) = experiment.shown_finding(rank).ok_or_else(none)?;
+    let events = outline(&shown.entries, arguments.fight.or(shown.fight));
+    print(match arguments.json {
+        true => json!({ "format": FORMAT, "finding": rank, "about": caption, "seed": shown.seed, "events": events })
+            .to_string(),
+        false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events)),
+    });
     Ok(())
 }

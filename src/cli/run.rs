@@ -1,24 +1,24 @@
 //! `ashlab run`. Every manifest is checked, run and rendered before any file is written.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::arguments::Run;
+use super::arguments::RunFlags;
 use super::progress::Bar;
 use super::{Passed, print, remark};
 use crate::experiment::{Experiment, FileKind, Lab, Output, Overrides, discover};
 use crate::render::{Format, Results, Severity, escape};
-use crate::simulate::cache::Cache;
 use crate::source::{Error, Errors, Result};
 
 const MAX_PRINTED_FINDINGS: usize = 30;
 
-pub fn run(lab: &Lab, arguments: &Run, base: &Overrides) -> Result<Passed> {
+pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides) -> Result<Passed> {
     let mut overrides = arguments.changes.on(base)?;
-    overrides.cache = (!arguments.no_cache).then(|| Cache::new(&arguments.out, !arguments.check).into());
+    overrides.cache = arguments.cache();
     overrides.cluster = arguments.cluster.cluster().map(Into::into);
-    let paths = discover(&arguments.paths, &[FileKind::Manifest])?;
+    let paths = discover(paths, &[FileKind::Manifest])?;
     let mut experiments =
         Bar::during(|_| Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides))))?;
     overrides.check_used(&experiments)?;
@@ -91,6 +91,9 @@ pub fn findings(results: &Results) -> Vec<String> {
     let all: usize = results.findings.iter().map(|finding| 1 + finding.more.unwrap_or(0)).sum();
     let more = (all > shown.len()).then(|| format!("and {} more findings", all - shown.len()));
     let lines = shown.into_iter().map(|finding| {
+        if let Some(rank) = finding.rank.filter(|_| finding.at.len() < 2) {
+            return format!("{rank}. {}: {}", finding.id, finding.message);
+        }
         let cell = if finding.at.is_empty() { String::new() } else { format!(" ({})", finding.cell()) };
         format!(
             "{} {}: {}{cell}",
@@ -116,7 +119,8 @@ fn main_tables(results: &Results) -> String {
 /// The title, the main tables, the findings and the notes.
 fn summary(results: &Results) -> String {
     let notes = results.shown_notes().into_iter().map(|note| format!("note: {}", escape(&note, Format::Text)));
-    let remarks = findings(results).into_iter().chain(notes).collect::<Vec<_>>().join("\n");
+    let all_clear = (results.is_review && results.findings.is_empty()).then(|| results.lang.word("no_problems").into());
+    let remarks = findings(results).into_iter().chain(all_clear).chain(notes).collect::<Vec<_>>().join("\n");
     let parts = [format!("== {}", escape(&results.title, Format::Text)), main_tables(results), remarks];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }

@@ -14,6 +14,7 @@ mod output;
 mod overrides;
 mod plan;
 mod relearning;
+mod reviews;
 mod robustness;
 mod run;
 mod schemas;

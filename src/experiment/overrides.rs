@@ -47,6 +47,12 @@ impl Overrides {
         self.sets.iter().map(|flag| format!("--set {flag}")).chain(only).collect()
     }
 
+    /// The same, as the words of a command.
+    pub(super) fn words(&self) -> impl Iterator<Item = String> {
+        let only = self.only.iter().map(|(.., flag)| ["--only".into(), flag.text().into()]);
+        self.sets.iter().map(|flag| ["--set".into(), flag.clone()]).chain(only).flatten()
+    }
+
     /// Refuses an `--only` that none of the experiments has a dimension for.
     pub fn check_used(&self, experiments: &[Experiment]) -> Result<()> {
         let known = || experiments.iter().flat_map(|experiment| experiment.names.store.space.names());

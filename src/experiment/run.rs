@@ -106,13 +106,14 @@ impl Experiment {
         let bounds = self.names.bounds(&sample.store, 1.0);
         let figures = Errors::all(self.figures.iter().map(|figure| figure.draw(&sample.store, &bounds, self.lang)));
         (results.findings, results.figures) = Errors::both(trial.findings(&sample, MAX_FINDINGS), figures)?;
+        self.add_reviews(&mut results);
         self.add_strategies(&mut results)?;
         self.robustness.iter().try_for_each(|wanted| wanted.check(&trial, &sample, &mut results, progress))?;
         Ok(Arc::new(results))
     }
 
     pub(super) fn world<'a>(&'a self, fights: Option<Fights<'a>>) -> World<'a> {
-        World { id: "", grid: &self.grid, lineup: self.lineup.as_ref(), fights }
+        World { id: "", grid: &self.grid, lineup: self.lineup.as_ref(), fights, notebook: &self.notebook }
     }
 
     pub fn solves_games(&self) -> bool {

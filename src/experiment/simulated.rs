@@ -1,18 +1,38 @@
 //! What is read off a finished simulation: its arrays, its telling fights, and its endless ones.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::Experiment;
 use super::plan::Simulated;
 use super::threshold::labels_at;
-use crate::array::{Array, ORIGIN, Position, Shape};
-use crate::expr::Type;
+use crate::array::{Array, Dimension, ORIGIN, Position, Shape};
+use crate::expr::{Dims, Type, Value};
 use crate::game::Outcome;
-use crate::game::battle::Counted;
-use crate::render::{Finding, Severity, Suggestion, for_shell, outline, tell};
-use crate::simulate::{Family, Outcomes, Simulation, Simulator};
+use crate::game::battle::{Counted, Entry};
+use crate::render::{Finding, Severity, Suggestion, excerpt, for_shell};
+use crate::simulate::{Family, Outcomes, Simulation, Simulator, Telling};
 use crate::source::{Error, Fraction, Result};
 
-/// The events of a fight that a report shows.
-const MAX_TOLD: usize = 600;
+/// A turn that plays one card so often, and brings cards back so often, is taken for a loop.
+const LOOP_PLAYS: usize = 12;
+const LOOP_RETURNS: usize = 5;
+
+/// Of a thousand cards, a cell plays a few.
+fn sparse_counts(counted: fn(Arc<str>) -> Counted, axis: &Dimension, shape: &Shape, outcomes: &Outcomes) -> Array {
+    let key = |label: &Value| counted(label.text().unwrap_or_default().into()).key();
+    let (places, mut cells) =
+        (HashMap::<u64, usize>::from_iter(axis.labels().iter().map(key).zip(0..)), HashMap::new());
+    for mut position in shape.without(Dims::one(axis.id)).positions(&ORIGIN) {
+        for (thing, count) in outcomes.counts_in(outcomes.shape.index(&position)) {
+            if let Some(place) = places.get(&thing) {
+                position[axis.id] = *place;
+                cells.insert(shape.index(&position), Fraction::ratio(count.into(), 1).into());
+            }
+        }
+    }
+    Array::sparse(shape.clone(), Type::Integer, Fraction::ZERO.into(), cells)
+}
 
 impl Experiment {
     pub(super) fn simulated_array(
@@ -23,6 +43,9 @@ impl Experiment {
         outcomes: &Outcomes,
     ) -> Result<Array> {
         let items = &shape.axes[shape.axes.len() - what.counted_by().len()..];
+        if let (Simulated::Counted(_, counted), [axis]) = (what, items) {
+            return Ok(sparse_counts(counted, axis, &shape, outcomes));
+        }
         let policies = simulation.map(Simulation::base_policies).transpose()?;
         let values = shape.positions(&ORIGIN).map(|position| {
             let (cell, label) =
@@ -62,9 +85,9 @@ impl Experiment {
         Ok(Array::new(shape.clone(), Type::Integer, values.collect::<Result<_>>()?))
     }
 
-    /// The cell and the seed of the most telling fight with an outcome.
-    fn telling(&self, outcomes: &Outcomes, outcome: Outcome) -> Result<Option<(Position, u64)>> {
-        let Some(telling) = outcomes.telling(outcome) else { return Ok(None) };
+    /// The cell and the seed of a fight.
+    fn telling(&self, outcomes: &Outcomes, telling: Option<Telling>) -> Result<Option<(Position, u64)>> {
+        let Some(telling) = telling else { return Ok(None) };
         let position = outcomes.shape.position(telling.cell, &ORIGIN);
         Ok(Some((position, self.grid.seeds(&position)?.get(telling.offset).unwrap_or(0))))
     }
@@ -73,7 +96,7 @@ impl Experiment {
     pub(super) fn telling_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Vec<Suggestion>> {
         let mut suggestions = Vec::new();
         for outcome in Outcome::ALL {
-            let Some((position, seed)) = self.telling(outcomes, outcome)? else { continue };
+            let Some((position, seed)) = self.telling(outcomes, outcomes.telling(outcome))? else { continue };
             let mut words =
                 vec!["ashlab".into(), "replay".into(), self.name.clone(), "--seed".into(), seed.to_string()];
             words.extend(self.overrides.sets.iter().flat_map(|flag| ["--set".into(), flag.clone()]));
@@ -82,16 +105,16 @@ impl Experiment {
             words.extend(labels.flat_map(|label| ["--at".into(), label]));
             words.extend((self.grid.family() == Some(Family::External)).then(|| "--allow-exec".into()));
             let replay = simulator.replay(&position, seed)?;
-            let shown = outline(&replay.entries, None);
-            let told = tell(&shown[..shown.len().min(MAX_TOLD)]);
-            let gap = if shown.len() > MAX_TOLD { "\n  …" } else { "" };
             let why =
                 if simulator.card_game().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
             suggestions.push(Suggestion {
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),
-                log: format!("{told}{gap}\n\n{}", replay.ending).trim_start_matches('\n').into(),
+                log: format!("{}\n\n{}", excerpt(&replay.entries, None, self.lang), replay.ending)
+                    .trim_start_matches('\n')
+                    .into(),
+                finding: None,
                 seed,
             });
         }
@@ -99,11 +122,32 @@ impl Experiment {
     }
 
     pub(super) fn endless_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Option<Finding>> {
-        let Some((position, seed)) = self.telling(outcomes, Outcome::Endless)? else { return Ok(None) };
+        let Some((position, seed)) = self.telling(outcomes, outcomes.telling(Outcome::Endless))? else {
+            return self.winning_loop(simulator, outcomes);
+        };
         let count: u64 = outcomes.totals.iter().map(|totals| totals.outcomes[Outcome::Endless as usize]).sum();
         let members = simulator.replay(&position, seed)?.loop_members().join(", ");
         let members = if members.is_empty() { "phases".into() } else { members };
         let message = self.lang.phrase("endless_fights", &[&count, &members, &seed]);
         Ok(Some(Finding::new("ENDLESS", Severity::Soft, labels_at(&outcomes.shape, &position), message)))
+    }
+
+    /// A loop that ends its fight shows only as a very busy turn.
+    fn winning_loop(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Option<Finding>> {
+        let busiest = outcomes.busiest().filter(|_| simulator.card_game().is_some());
+        let Some((position, seed)) = self.telling(outcomes, busiest)? else { return Ok(None) };
+        let entries = simulator.replay(&position, seed)?.entries;
+        let turns = entries.chunk_by(|one, next| (one.fight, one.turn) == (next.fight, next.turn));
+        let returns = |turn: &[Entry]| turn.iter().filter(|it| matches!(it.event, "reshuffle" | "create")).count();
+        let mut plays = std::collections::BTreeMap::<_, usize>::new();
+        for entry in turns.filter(|turn| returns(turn) >= LOOP_RETURNS).flatten().filter(|entry| entry.event == "play")
+        {
+            *plays.entry((entry.fight, entry.turn, entry.id.as_deref().unwrap_or_default())).or_default() += 1;
+        }
+        let most = plays.into_iter().max_by_key(|(_, count)| *count).filter(|(_, count)| *count >= LOOP_PLAYS);
+        Ok(most.map(|((.., card), count)| {
+            let message = self.lang.phrase("long_turn", &[&card, &count, &seed]);
+            Finding::new("INFINITE", Severity::Soft, labels_at(&outcomes.shape, &position), message)
+        }))
     }
 }

@@ -150,7 +150,7 @@ impl Trial<'_> {
             );
             store.arrays[symbol] = errors
                 .keep(array)
-                .unwrap_or_else(|| Array::from_fn(shape, store.arrays[symbol].ty, |_| Value::Missing));
+                .unwrap_or_else(|| Array::sparse(shape, store.arrays[symbol].ty, Value::Missing, Default::default()));
         }
         store
     }
@@ -220,6 +220,7 @@ impl Trial<'_> {
         if let Some(simulator) = self.simulator() {
             findings.extend(self.experiment.endless_fights(simulator, &sample.outcomes)?);
         }
+        findings.extend(self.experiment.reviewed_findings());
         Ok(findings)
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::intervals::Quantity;
 use super::{DimensionName, Metric, MetricPlan, Namespace, Output};
 use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Range, Shape, Store};
+use crate::audit::Notebook;
 use crate::expr::{Checked, Dims, Type, Value};
 use crate::simulate::{AnyGame, Certainty, Grid, Lineup, Outcomes, Simulator, Solution, Summary};
 use crate::solve::cfr::Strategy;
@@ -37,6 +38,7 @@ pub struct World<'a> {
     pub grid: &'a Grid,
     pub lineup: Option<&'a Lineup>,
     pub fights: Option<Fights<'a>>,
+    pub notebook: &'a Notebook,
 }
 
 /// The fights so far, and what played them.
@@ -111,18 +113,28 @@ impl Slice<'_> {
 
     /// Runs a solver on this slice's game.
     pub(crate) fn solve<T>(&self, solver: impl FnOnce(AnyGame) -> Result<T>) -> Result<T, Problem> {
-        let axis = self.kernel.games.as_ref().and_then(|(_, axis)| axis.as_ref());
-        let encounter = axis.map(|axis| axis.labels()[self.position[axis.id]].to_string());
-        self.world.grid.game(&self.position, encounter.as_deref()).and_then(solver).map_err(|error| {
-            *self.inner_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
-            Problem::new("", "")
-        })
+        let encounter = self.encounter().map(|axis| axis.labels()[self.position[axis.id]].to_string());
+        self.world.grid.game(&self.position, encounter.as_deref()).and_then(solver).map_err(|error| self.tunnel(error))
+    }
+
+    /// The encounters, for a metric that plays or solves games.
+    pub(super) fn encounter(&self) -> Option<&Dimension> {
+        self.kernel.games.as_ref()?.1.as_deref()
+    }
+
+    /// Passes an error that has a place of its own through `Metric::compute`.
+    pub(super) fn tunnel(&self, error: Error) -> Problem {
+        *self.inner_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+        Problem::new("", "")
+    }
+
+    pub(super) fn repeated_over(&self) -> Dims {
+        self.kernel.outer.dims() | self.world.grid.dims_touching(&["metrics", self.world.id])
     }
 
     pub(crate) fn keep(&self, strategy: Arc<Strategy>) {
         let World { id, grid, .. } = self.world;
-        let dims = self.kernel.outer.dims() | grid.dims_touching(&["metrics", id]);
-        grid.keep(Solution { metric: id.into(), dims, position: self.position, strategy });
+        grid.keep(Solution { metric: id.into(), dims: self.repeated_over(), position: self.position, strategy });
     }
 
     pub(crate) fn missing_outputs(&self) -> Vec<Vec<Value>> {

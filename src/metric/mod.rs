@@ -1,5 +1,6 @@
 //! The metric registry. A metric is a file here, and a line in `Metrics::built_in`.
 
+mod audit;
 mod best_play;
 mod cfr;
 mod counterplay;
@@ -71,6 +72,13 @@ impl Metrics {
         metrics.add::<duel::Duel>();
         metrics.add::<seats::Seats>();
         metrics.add::<shortfall::Shortfall>();
+        metrics.add::<audit::Worth>();
+        metrics.add::<audit::Combos>();
+        metrics.add::<audit::Loops>();
+        metrics.add::<audit::Difficulty>();
+        metrics.add::<audit::SeatEdge>();
+        metrics.add::<audit::Ways>();
+        metrics.add::<audit::Skill>();
         metrics.add::<best_play::BestPlay>();
         metrics.add::<cfr::Cfr>();
         metrics

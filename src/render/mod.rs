@@ -26,7 +26,7 @@ pub use chart::SVG_START;
 pub use escape::{escape, for_shell, for_spreadsheet};
 pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
 pub use filters::{Message, undotted};
-pub use replay::{outline, tell};
+pub use replay::{excerpt, outline, tell};
 pub use report::Report;
 pub use results::{Finding, Results, Severity, Suggestion, lay_out};
 pub use stability::{Flip, Limit, Stability, Survival, briefly};

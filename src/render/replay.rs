@@ -1,7 +1,18 @@
 //! A replay in words.
 
-use super::{Format, escape};
+use super::{Format, Lang, escape};
 use crate::game::battle::Entry;
+
+/// The events of a fight that a report shows.
+const MAX_TOLD: usize = 600;
+
+/// As much of a replay as a report has room for.
+pub fn excerpt(entries: &[Entry], fight: Option<usize>, lang: Lang) -> String {
+    let shown = outline(entries, fight);
+    let (told, rest) = shown.split_at(shown.len().min(MAX_TOLD));
+    let gap = if rest.is_empty() { String::new() } else { format!("\n\n{}", lang.phrase("left_out", &[&rest.len()])) };
+    format!("{}{gap}", tell(told).trim_start_matches('\n'))
+}
 
 /// One fight by its number. With none: a run's floors without the turns of its fights, or all of any other game.
 pub fn outline(entries: &[Entry], fight: Option<usize>) -> Vec<&Entry> {

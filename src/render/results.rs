@@ -31,11 +31,19 @@ pub struct Finding {
     /// On a threshold's last finding, how many more were past the cap.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more: Option<usize>,
+    /// An audit's findings count from the one that matters most, and may have a size and a number that mends them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rank: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Json>,
 }
 
 impl Finding {
     pub fn new(id: &str, severity: Severity, at: IndexMap<String, Json>, message: String) -> Finding {
-        Finding { id: id.into(), severity, at, message, inconclusive: false, seeds_needed: None, more: None }
+        let (seeds_needed, more, rank, size, fix) = Default::default();
+        Finding { id: id.into(), severity, at, message, inconclusive: false, seeds_needed, more, rank, size, fix }
     }
 
     /// Its cell, like `policy = tank, shift = 0`.
@@ -56,6 +64,9 @@ pub struct Suggestion {
     pub at: IndexMap<String, Json>,
     pub seed: u64,
     pub command: String,
+    /// The rank of the finding that it shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finding: Option<usize>,
     /// Play by play, for reports.
     #[serde(skip)]
     pub log: String,
@@ -80,6 +91,8 @@ pub struct Results {
     pub figures: Vec<Drawn>,
     /// Whether the manifest names none, so that nothing says which table matters most.
     pub has_default_figures: bool,
+    /// Whether it has any metric of an audit.
+    pub is_review: bool,
     pub stability: Option<Stability>,
     /// Each with its file and its cell.
     pub strategies: Vec<(String, IndexMap<String, Json>, std::sync::Arc<crate::solve::cfr::Strategy>)>,

@@ -29,14 +29,14 @@ pub fn words(text: &str) -> [u64; 2] {
     [digest as u64, (digest >> 64) as u64]
 }
 
-pub(super) fn add_text(text: &str, key: &mut Key) {
+pub fn add_text(text: &str, key: &mut Key) {
     key.add(text.len() as u64);
     text.as_bytes()
         .chunks(8)
         .for_each(|chunk| key.add(chunk.iter().fold(0, |word, byte| word << 8 | u64::from(*byte))));
 }
 
-pub(super) fn add_node(node: &Node, key: &mut Key) {
+pub fn add_node(node: &Node, key: &mut Key) {
     match &node.data {
         Data::Bool(flag) => key.add(u64::from(*flag)),
         Data::Int(whole) => [2, *whole as u64].into_iter().for_each(|word| key.add(word)),

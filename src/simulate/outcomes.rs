@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::shard::{Tally, Totals};
+use super::shard::{BUSIEST, Tally, Totals};
 use super::{Probe, Summary};
 use crate::array::{Position, Shape};
 use crate::game::Outcome;
@@ -24,7 +24,7 @@ pub struct Outcomes {
     pub probes: Vec<Probe>,
     /// By probe, over the shape without the probe's `over`.
     pub summaries: Vec<Vec<Summary>>,
-    telling: [Option<Telling>; Outcome::ALL.len()],
+    telling: [Option<Telling>; BUSIEST + 1],
     /// The things counted that have happened in any cell.
     happened: HashSet<u64>,
     /// The counts by cell and thing, if a metric asks.
@@ -52,11 +52,15 @@ impl Outcomes {
         self.telling[outcome as usize]
     }
 
+    pub fn busiest(&self) -> Option<Telling> {
+        self.telling[BUSIEST]
+    }
+
     pub fn games(&self) -> u64 {
         self.totals.iter().map(Totals::games).sum()
     }
 
-    fn add_telling(&mut self, others: [Option<Telling>; Outcome::ALL.len()]) {
+    fn add_telling(&mut self, others: [Option<Telling>; BUSIEST + 1]) {
         self.telling.iter_mut().zip(others).for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
     }
 
@@ -66,6 +70,12 @@ impl Outcomes {
 
     pub fn count(&self, cell: usize, thing: &Counted) -> u64 {
         self.cell_counts.as_ref().and_then(|counts| counts.get(&(cell, thing.key()))).copied().unwrap_or(0)
+    }
+
+    /// Each count of a cell that is not 0, by its thing's key.
+    pub fn counts_in(&self, cell: usize) -> impl Iterator<Item = (u64, u64)> {
+        let counts = self.cell_counts.iter().flat_map(move |counts| counts.range((cell, 0)..=(cell, u64::MAX)));
+        counts.map(|((_, thing), count)| (*thing, *count))
     }
 
     /// Adds the outcomes of other seeds of the same cells.

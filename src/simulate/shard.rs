@@ -16,6 +16,11 @@ pub const SHARD_SEEDS: u64 = 64;
 /// Left to itself, rayon makes pieces so long that one core idles at the end.
 const SHARDS_AT_ONCE: usize = 32;
 
+/// After the outcomes comes the fight with most plays for its turns, of those that have far more than usual.
+pub const BUSIEST: usize = Outcome::ALL.len();
+const USUAL_PLAYS: i64 = 4;
+const FAR_MORE: i64 = 8;
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Totals {
     /// By `Outcome`.
@@ -40,7 +45,8 @@ impl Totals {
 pub struct Tally {
     pub totals: Totals,
     /// By outcome, the lowest score and its seed's offset. The score is the HP left for a win, and otherwise the damage dealt.
-    pub telling: [Option<(i64, u64)>; Outcome::ALL.len()],
+    /// The last is the `BUSIEST` fight's.
+    pub telling: [Option<(i64, u64)>; BUSIEST + 1],
     /// What each count is about, and the counts.
     pub things: Vec<u64>,
     pub counts: Vec<u64>,
@@ -79,10 +85,15 @@ impl Shard<'_> {
         let Tally { totals, telling, .. } = &mut self.played.tallies[cell];
         totals.outcomes[outcome as usize] += 1;
         totals.sums.iter_mut().zip(finals.in_order()).for_each(|(sum, last)| *sum += i128::from(last));
-        let (score, telling) =
-            (if outcome == Outcome::Won { finals.hp } else { finals.dealt }, &mut telling[outcome as usize]);
-        if telling.is_none_or(|(lowest, _)| score < lowest) {
-            *telling = Some((score, offset));
+        let mut keep_lowest = |at: usize, score: i64| {
+            if telling[at].is_none_or(|(lowest, _)| score < lowest) {
+                telling[at] = Some((score, offset));
+            }
+        };
+        keep_lowest(outcome as usize, if outcome == Outcome::Won { finals.hp } else { finals.dealt });
+        let excess = finals.played.saturating_sub(finals.turns.saturating_mul(USUAL_PLAYS));
+        if excess >= FAR_MORE {
+            keep_lowest(BUSIEST, -excess);
         }
     }
 

@@ -46,7 +46,7 @@ pub fn files(folder: &Path, path: &Path, encoding: Option<&str>) -> Result<Vec<(
         let deck = ids.map(|id| format!("{} = 3", quoted(&id.text))).collect::<Vec<_>>().join(", ");
         let spec = |source: &str| fill(CARDS, &[("SOURCE", source), ("IGNORE", &ignore), ("DECK", &deck)]);
         let whole = with_sheets(parse_toml(&File::new("game.spec.toml", spec(&from_here)))?)?;
-        let manifest = pricing(&whole, &quoted("game.spec.toml"), None)?;
+        let manifest = pricing(&whole, &quoted("game.spec.toml"), &super::scaffold::each_enemy_alone(&whole))?;
         return Ok(vec![("game.spec.toml".into(), spec(&written)), ("pricing.toml".into(), manifest)]);
     }
     if let Some((long, of)) = table.as_ref().and_then(|table| as_long_table(&sheet, table)) {

@@ -1,5 +1,6 @@
 //! What is built from whole experiments and specs.
 
+mod audit;
 mod diff;
 mod export;
 mod from_sheet;
@@ -12,6 +13,7 @@ mod train;
 mod tune;
 mod watch;
 
+pub use audit::{audit_path, write_audit};
 pub use diff::{Comparison, Sides};
 pub use export::export;
 pub use reference::{Topic, reference};

@@ -1,9 +1,13 @@
 //! `ashlab new`: the files of a project that runs as it is.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use crate::audit::named_under;
 use crate::experiment::disk::{check_no_link, check_replaceable, write_atomically};
 use crate::experiment::{FileKind, Lab};
+use crate::game::battle::{Battle, Cast};
+use crate::game::{Game, Seeded};
 use crate::source::{Error, Node, Result, read_bytes};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -75,9 +79,11 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
             genre.files().map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into()
         }
         Starter::Pricing(spec) => {
-            let beside = PathBuf::from(spec.to_string_lossy().replace(".spec.toml", ".encounters.toml"));
-            let encounters = (beside != spec && beside.is_file()).then(|| path_from(folder, &beside));
-            vec![("pricing.toml".into(), pricing(&lab.read_spec(spec, None)?, &path_from(folder, spec), encounters)?)]
+            let root = lab.read_spec(spec, None)?;
+            vec![(
+                "pricing.toml".into(),
+                pricing(&root, &path_from(folder, spec), &encounters_for(&root, spec, folder))?,
+            )]
         }
         Starter::Sheet(sheet, encoding) => super::from_sheet::files(folder, sheet, encoding)?,
     };
@@ -115,8 +121,46 @@ pub fn write_schemas(lab: &Lab, only: Option<FileKind>, folder: &Path) -> Result
     files.iter().try_for_each(|(name, text)| write_atomically(&folder.join(name), text.as_bytes()))
 }
 
-/// The paths are quoted, and lead from the manifest.
-pub fn pricing(spec: &Node, spec_path: &str, encounters_path: Option<String>) -> Result<String> {
+/// One fight for each enemy that no other spawns or stands for.
+pub fn each_enemy_alone(spec: &Node) -> String {
+    let (enemies, mut secondary) = (|| spec.get("enemies").into_iter().flat_map(Node::entries), HashSet::new());
+    enemies().for_each(|(id, enemy)| named_under(enemy, &["spawn", "one_of"], id, false, &mut secondary));
+    // The engine cannot set up an enemy whose HP comes from the unit that spawns it.
+    let can_open = |id: &&str| {
+        let encounter = Node::from_json(&serde_json::json!({ "enemies": [id] }), &spec.place);
+        let battle = encounter.read().and_then(|it| Battle::compile(spec, Cast::Encounter(&it), Default::default()));
+        battle.and_then(|battle| battle.start(&mut Seeded::new(1))).is_ok()
+    };
+    let mut ids = Vec::from_iter(enemies().map(|(id, _)| id).filter(|id| !secondary.contains(id)).filter(can_open));
+    if ids.is_empty() {
+        ids.extend(enemies().map(|(id, _)| id));
+    }
+    let lines = ids.into_iter().map(quoted).map(|id| format!("\nencounters.{id}.enemies = [{id}]"));
+    format!(
+        "# Each enemy fights alone. Name your real fights here, or a `*.encounters.toml` file.{}",
+        String::from_iter(lines)
+    )
+}
+
+/// The lines of a manifest in `folder` that name the spec's own encounters file, or the only one beside it.
+pub fn encounters_for(spec: &Node, spec_path: &Path, folder: &Path) -> String {
+    let own = PathBuf::from(spec_path.to_string_lossy().replace(".spec.toml", ".encounters.toml"));
+    let beside = std::fs::read_dir(spec_path.with_file_name(".")).into_iter().flatten().flatten();
+    let mut files =
+        Vec::from_iter(beside.map(|entry| entry.path()).filter(|path| FileKind::of(path) == FileKind::Encounters));
+    files.sort();
+    match &files[..] {
+        _ if own != spec_path && own.is_file() => format!("encounters = {}", path_from(folder, &own)),
+        [only] => format!("encounters = {}", path_from(folder, only)),
+        _ => {
+            let unused = files.iter().map(|file| format!("# Not used: encounters = {}\n", path_from(folder, file)));
+            String::from_iter(unused) + &each_enemy_alone(spec)
+        }
+    }
+}
+
+/// The path is quoted, and leads from the manifest.
+pub fn pricing(spec: &Node, spec_path: &str, encounters: &str) -> Result<String> {
     let deck = spec.at(["player", "deck"]).into_iter().flat_map(Node::entries);
     // The card to swap out is the one with most copies, and the first of those.
     let basic = deck
@@ -125,13 +169,7 @@ pub fn pricing(spec: &Node, spec_path: &str, encounters_path: Option<String>) ->
     let (basic, _) = basic.ok_or_else(|| {
         Error::at(&spec.place, "pricing needs a starting deck", "give `player.deck` a card with a plain count")
     })?;
-    let encounters = if let Some(path) = encounters_path {
-        format!("encounters = {path}")
-    } else {
-        let ids = spec.get("enemies").into_iter().flat_map(Node::keys).map(quoted);
-        ids.map(|id| format!("encounters.{id}.enemies = [{id}]")).collect::<Vec<_>>().join("\n")
-    };
     let basic =
         quoted(&if basic.contains('.') { format!("player.deck.'{basic}'") } else { format!("player.deck.{basic}") });
-    Ok(fill(PRICING, &[("SPEC", spec_path), ("ENCOUNTERS", &encounters), ("BASIC", &basic)]))
+    Ok(fill(PRICING, &[("SPEC", spec_path), ("ENCOUNTERS", encounters), ("BASIC", &basic)]))
 }

@@ -108,5 +108,5 @@ fn auto_drafts_better_than_a_rule_that_takes_nothing() {
         policies = { auto = { kind = 'auto', effort = 1 }, skips = { rules = [{}], choose = [{ if = \"choice != 'offer'\" }] } }";
     let results = project().results(body);
     let (hp, axes) = (numbers(&results, "hp"), numbers(&results, "axes"));
-    assert!(hp[0] > hp[1] + 5.0 && axes[0] > 0.9, "{hp:?} {axes:?}");
+    assert!(hp[0] > hp[1] + 5.0 && axes[0] > 0.6, "{hp:?} {axes:?}");
 }

@@ -96,7 +96,10 @@ impl Planner<'_> {
                 },
             ));
         }
-        let dims = self.built_in_shape((0..self.grid.knobs.len()).collect::<Dims>() | lineup | counted)?.dims();
+        let dims = (0..self.grid.knobs.len()).collect::<Dims>() | lineup | counted;
+        // Counts by card or source are kept sparse, so only their cells have to fit.
+        self.use_built_in(dims).map_err(|error| self.tunnel(error))?;
+        self.built_in_shape(if matches!(what, Simulated::Counted(..)) { dims - counted } else { dims })?;
         let symbol = self.names.declare(Type::Integer, dims, Style { title: name.into(), ..Style::default() });
         self.names.simulated.push((symbol, what));
         self.names.about[symbol].is_sampled = true;

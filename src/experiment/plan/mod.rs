@@ -50,6 +50,7 @@ pub struct Experiment {
     pub(super) figures: Vec<Figure>,
     pub(super) reports: Vec<Report>,
     pub(super) notes: Vec<String>,
+    pub(super) notebook: crate::audit::Notebook,
 }
 
 #[derive(Clone, Copy)]
@@ -171,6 +172,7 @@ impl Experiment {
             is_as_written: true,
             robustness: manifest.robustness.and_then(|wanted| wanted.0),
             survey: None,
+            notebook: Default::default(),
             loaded,
             grid,
             lineup,

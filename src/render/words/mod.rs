@@ -1,7 +1,11 @@
 //! The fixed words of a report, in each language.
 
+mod audit;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::audit::Words;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -15,6 +19,17 @@ const WORDS: &[(&str, &str, &str)] = &[
     ("code", "en", "zh"),
     ("findings", "Findings", "发现"),
     ("no_findings", "No threshold fired.", "没有触发任何阈值。"),
+    ("no_problems", "The audit found no problem.", "审查没有发现问题。"),
+    (
+        "left_out",
+        "{} more events are left out here. The command above prints them all.",
+        "此处略去其余 {} 个事件，上面的命令会完整打印。",
+    ),
+    (
+        "long_turn",
+        "One turn played {} {} times, which looks like a loop that never has to end. Seed: {}. `ashlab audit` finds the smallest set of cards.",
+        "{} 在一个回合里被打出 {} 次，像是可以无限进行的循环。种子：{}。`ashlab audit` 能找出最小的卡牌组合。",
+    ),
     ("notes", "Notes", "提示"),
     ("replays", "Fights worth replaying", "值得回放的对局"),
     ("hard", "hard", "S 级"),
@@ -153,11 +168,25 @@ const WORDS: &[(&str, &str, &str)] = &[
 
 impl Lang {
     pub fn all(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        WORDS.iter().map(move |(key, en, zh)| (*key, if self == Lang::En { *en } else { *zh }))
+        WORDS.iter().chain(audit::WORDS).map(move |(key, en, zh)| (*key, if self == Lang::En { *en } else { *zh }))
     }
 
     pub fn word(self, key: &str) -> &str {
         self.all().find(|(known, _)| *known == key).map_or(key, |(_, word)| word)
+    }
+
+    pub fn say(self, words: &Words) -> String {
+        match words {
+            Words::Text(text) => text.clone(),
+            Words::Phrase(key, fills) => {
+                let fills = Vec::from_iter(fills.iter().map(|fill| self.say(fill)));
+                self.phrase(key, &Vec::from_iter(fills.iter().map(|fill| fill as &dyn std::fmt::Display)))
+            }
+        }
+    }
+
+    pub fn sentences(self, all: &[Words]) -> String {
+        Vec::from_iter(all.iter().map(|words| self.say(words))).join(if self == Lang::En { " " } else { "" })
     }
 
     /// A phrase with each `{}` filled in turn.

@@ -1,0 +1,210 @@
+//! Pairs of cards that do more together than apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue::{Catalogue, Genre};
+use super::games::{Purpose, Stage, Trial};
+use super::measure::{Bar, Measure, median, telling};
+use super::mend::{Case, MOST_MENDED, oddest_dials};
+use super::review::{Discovery, Review, Showing, say, text};
+use super::study::Study;
+use super::survey::Survey;
+use crate::game::hash;
+use crate::source::Result;
+
+/// A game with no more pairs than this has all of them played. A larger one has so many for each card.
+const FEW_PAIRS: usize = 200;
+const PAIRS_PER_CARD: usize = 5;
+/// Of the cards that write what one card reads.
+const MOST_WRITERS: usize = 30;
+/// Each round keeps the best quarter, and plays four times the games.
+const ROUNDS: u32 = 3;
+const CONFIRMED: usize = 8;
+/// A broken pair gains at least so many times the least that matters, and this share of all that is at stake.
+const LEASTS: f64 = 2.0;
+const OF_THE_STAKE: f64 = 0.25;
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct Findings {
+    /// From the best pair to the worst, with what it gains over its two cards apart.
+    pub synergies: Vec<([usize; 2], Measure)>,
+    pub review: Review,
+}
+
+impl Findings {
+    /// By item, the cards that it clearly gains most from.
+    pub(super) fn partners(&self, items: usize, most: usize) -> Vec<Vec<usize>> {
+        let mut partners = vec![Vec::new(); items];
+        for ([one, other], _) in self.synergies.iter().filter(|(_, synergy)| synergy.low() > 0.0) {
+            for (own, partner) in [(one, other), (other, one)] {
+                let has_room = partners[*own].len() < most;
+                partners[*own].extend(has_room.then_some(partner));
+            }
+        }
+        partners
+    }
+}
+
+impl Catalogue {
+    /// The pairs worth playing: those in which one card writes what the other reads, the rarest such words first.
+    pub fn screened_pairs(&self) -> Vec<[usize; 2]> {
+        let cards = self.draftable();
+        if cards.len() * cards.len().saturating_sub(1) / 2 <= FEW_PAIRS {
+            let with_later =
+                |(nth, one): (usize, &usize)| Vec::from_iter(cards[nth + 1..].iter().map(|other| [*one, *other]));
+            return cards.iter().enumerate().flat_map(with_later).collect();
+        }
+        let mut by_word = BTreeMap::<&str, [Vec<usize>; 2]>::new();
+        for &card in &cards {
+            let links = &self.items[card].links;
+            links.writes().for_each(|word| by_word.entry(word).or_default()[0].push(card));
+            links.reads.iter().for_each(|word| by_word.entry(word).or_default()[1].push(card));
+        }
+        let mut strengths = BTreeMap::<[usize; 2], f64>::new();
+        for [writers, readers] in by_word.values() {
+            for &reader in readers {
+                let skipped = hash(0, reader as u64) as usize % writers.len().max(1);
+                let some = writers.iter().cycle().skip(skipped).take(writers.len().min(MOST_WRITERS));
+                for &writer in some.filter(|writer| **writer != reader) {
+                    let rarity = 1.0 / ((writers.len() * readers.len()) as f64).sqrt();
+                    *strengths.entry([reader.min(writer), reader.max(writer)]).or_default() += rarity;
+                }
+            }
+        }
+        let mut pairs = Vec::from_iter(strengths);
+        pairs.sort_by(|one, other| other.1.total_cmp(&one.1));
+        pairs.into_iter().take(PAIRS_PER_CARD * cards.len()).map(|(pair, _)| pair).collect()
+    }
+
+    /// Its label, and the name that people see.
+    pub fn pair_label(&self, pair: [usize; 2]) -> (String, String) {
+        let [one, other] = pair.map(|card| &self.items[card]);
+        (format!("{} & {}", one.id, other.id), format!("{} & {}", one.name, other.name))
+    }
+}
+
+/// Game by game.
+struct Together {
+    /// What a pair gains over its cards apart.
+    synergy: Vec<f32>,
+    /// And over having neither.
+    worth: Vec<f32>,
+}
+
+impl Study<'_> {
+    /// Two of each, so that they meet often.
+    fn pair_trial(&self, cards: &[usize]) -> Trial {
+        let has_copies = self.battles[0].plays_from_a_deck() && self.catalogue.genre != Genre::Market;
+        Trial::giving(cards, if has_copies { self.dose().max(2) } else { 1 })
+    }
+
+    fn play_pairs(
+        &self,
+        pairs: &[[usize; 2]],
+        purpose: Purpose,
+        offsets: std::ops::Range<u64>,
+    ) -> Result<Vec<Together>> {
+        let singles = Vec::from_iter(BTreeSet::from_iter(pairs.iter().flatten().copied()));
+        let sets = pairs.iter().map(|pair| &pair[..]).chain(singles.chunks(1)).chain([&[][..]]);
+        let scores =
+            self.scores(Stage::LastFight, purpose, &Vec::from_iter(sets.map(|set| self.pair_trial(set))), offsets)?;
+        let together = |(pair, both): (&[usize; 2], &Vec<f32>)| {
+            let [one, other] = pair.map(|card| &scores[pairs.len() + singles.partition_point(|single| *single < card)]);
+            let neither = &scores[scores.len() - 1];
+            Together {
+                synergy: (0..both.len()).map(|game| both[game] - one[game] - other[game] + neither[game]).collect(),
+                worth: both.iter().zip(neither).map(|(both, neither)| both - neither).collect(),
+            }
+        };
+        Ok(pairs.iter().zip(&scores).map(together).collect())
+    }
+
+    /// One fight of a run is far quicker than the rest of it.
+    fn pair_games(&self) -> u64 {
+        self.count * if self.catalogue.genre == Genre::Run { 2 } else { 1 }
+    }
+
+    pub fn pairs(&self) -> Result<Findings> {
+        self.once("pairs", || {
+            let (survey, pairs) = (self.survey()?, self.catalogue.screened_pairs());
+            if survey.obstacle.is_some() || pairs.is_empty() {
+                return Ok(Findings::default());
+            }
+            let (mut samples, mut kept) = (vec![Vec::new(); pairs.len()], Vec::from_iter(0..pairs.len()));
+            let (mut offsets, mut worths) = (0..self.pair_games().div_ceil(12), Vec::new());
+            let measure = |sample: &Vec<f32>| Measure::of(sample.iter().copied(), survey.range);
+            for round in 0..ROUNDS {
+                let played = self.play_pairs(
+                    &Vec::from_iter(kept.iter().map(|nth| pairs[*nth])),
+                    Purpose::Screening,
+                    offsets.clone(),
+                )?;
+                worths.extend(played.iter().filter(|_| round == 0).map(|pair| measure(&pair.worth).mean));
+                kept.iter().zip(played).for_each(|(nth, more)| samples[*nth].extend(more.synergy));
+                let means = Vec::from_iter(samples.iter().map(|sample| measure(sample).mean));
+                kept.sort_by(|one, other| means[*other].total_cmp(&means[*one]));
+                kept.truncate(if round + 1 == ROUNDS { CONFIRMED } else { (kept.len() / 4).max(CONFIRMED) });
+                offsets = offsets.end..4 * offsets.end;
+            }
+            let mut synergies = Vec::from_iter(pairs.iter().copied().zip(samples.iter().map(measure)));
+            let line = (LEASTS * survey.least).max(OF_THE_STAKE * survey.stake);
+            kept.retain(|nth| synergies[*nth].1.mean > line);
+            let suspects = Vec::from_iter(kept.iter().map(|nth| pairs[*nth]));
+            let discoveries = self.confirm(&suspects, line, median(worths), &survey)?;
+            // A pair that was dropped early has a wide interval, and has not earned a high place.
+            synergies.sort_by(|one, other| (other.1.mean - other.1.error).total_cmp(&(one.1.mean - one.1.error)));
+            let cards = self.catalogue.draftable().len();
+            let remarks = vec![say("audit_pairs", [text(pairs.len()), text(cards * (cards - 1) / 2)])];
+            Ok(Findings { synergies, review: Review { discoveries, remarks } })
+        })
+    }
+
+    /// `usual` is what the typical pair is worth. Two cards that are useless apart and fair together are no fault.
+    fn confirm(&self, suspects: &[[usize; 2]], line: f64, usual: f64, survey: &Survey) -> Result<Vec<Discovery>> {
+        let (games, bar) = (if suspects.is_empty() { 0 } else { self.pair_games() }, Bar { tests: suspects.len() });
+        let mut found = Vec::new();
+        for (&pair, played) in suspects.iter().zip(self.play_pairs(suspects, Purpose::Confirming, 0..games)?) {
+            let [synergy, worth] =
+                [&played.synergy, &played.worth].map(|it| Measure::of(it.iter().copied(), survey.range));
+            let errors = synergy.above(line).min(worth.above(usual + line / 2.0));
+            if bar.is_cleared(errors) {
+                let (trial, (label, _)) = (self.pair_trial(&pair), self.catalogue.pair_label(pair));
+                let [one, other] = pair.map(|card| text(&self.catalogue.items[card].name));
+                let sentence = say("audit_broken_pair", [one, other, text(trial.gifts.len() / 2), self.size(synergy)]);
+                let offset = telling(played.synergy.into_iter());
+                // A deck has both cards less often than it has one.
+                let discovery =
+                    Discovery::new("BROKEN_PAIR", Some(("pair", &label)), sentence, 0.5 * synergy.mean / survey.stake)
+                        .measured(synergy, bar, errors)
+                        .shown_by(Showing::Game {
+                            stage: Stage::LastFight,
+                            trial,
+                            purpose: Purpose::Confirming,
+                            offset,
+                            fight: None,
+                        });
+                found.push((discovery, pair));
+            }
+        }
+        let cases =
+            found.iter_mut().take(MOST_MENDED).map(|(discovery, pair)| (discovery, self.pair_case(*pair, line)));
+        self.mend(cases.collect())?;
+        Ok(found.into_iter().map(|(discovery, _)| discovery).collect())
+    }
+
+    fn pair_case<'a>(&self, pair: [usize; 2], line: f64) -> Case<'a> {
+        let items = &self.catalogue.items;
+        let entries = pair.map(|card| (items[card].id.as_str(), &items[card].entry));
+        let peers = Vec::from_iter(items.iter().map(|item| &item.entry));
+        let gap = move |study: &Study, purpose: Purpose, games: u64| {
+            // Mending has seeds of its own within those that confirmed the pair.
+            let first = study.pair_games();
+            let played = study.play_pairs(&[pair], purpose, first..first + games)?;
+            Ok(Measure::of(played[0].synergy.iter().copied(), 0.0).mean - line / 3.0)
+        };
+        let dials = oddest_dials("cards", &entries, &peers, &self.catalogue.cost_key, true);
+        Case { dials, cost: None, now: 1.0, allowed: line * 2.0 / 3.0, gap: Box::new(gap) }
+    }
+}

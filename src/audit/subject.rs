@@ -1,0 +1,112 @@
+//! The game that is audited: a spec at one point of the knobs, and who fights in it.
+
+use super::mend::Mend;
+use crate::array::Position;
+use crate::game::battle::{Battle, Cast, Options, Section, Thinkers};
+use crate::game::{Game, Key};
+use crate::simulate::learning::duels_to_learn;
+use crate::simulate::{ENGINE, Family, Grid, add_node, add_text};
+use crate::source::{Error, Errors, Node, Placed, Result};
+
+#[derive(Clone)]
+pub struct Subject<'a> {
+    pub grid: &'a Grid,
+    position: Position,
+    /// The id of each, and the name that people see.
+    encounters: Vec<(String, String)>,
+    mends: Vec<Mend>,
+}
+
+/// An encounter, or a pair of decks.
+pub struct Venue {
+    pub id: String,
+    pub name: String,
+    pub decks: Option<[String; 2]>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(grid: &'a Grid, position: Position, encounters: Vec<(String, String)>) -> Result<Subject<'a>> {
+        let subject = Subject { grid, position, encounters, mends: Vec::new() };
+        Family::Battle.require(&subject.spec()?, "an audit").map(|()| subject)
+    }
+
+    pub fn mended(&self, mends: &[Mend]) -> Subject<'a> {
+        Subject { mends: mends.into(), ..self.clone() }
+    }
+
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
+    pub fn spec(&self) -> Result<Node> {
+        Ok(self.grid.spec(self.grid.game_dims(), &self.position, None)?.0)
+    }
+
+    pub fn is_duel(&self) -> bool {
+        self.grid.manifest.get("duel").is_some()
+    }
+
+    pub fn encounter_names(&self) -> impl Iterator<Item = &str> {
+        self.encounters.iter().map(|(_, name)| name.as_str())
+    }
+
+    fn ids(&self) -> Vec<Option<&str>> {
+        let ids: Vec<_> = self.encounters.iter().map(|(id, _)| Some(id.as_str())).collect();
+        if ids.is_empty() { vec![None] } else { ids }
+    }
+
+    /// A hash of all that its games depend on.
+    pub fn key(&self) -> Result<Key> {
+        let mut key = Key::default();
+        add_text(&format!("{ENGINE} audit {:?} {:?}", self.encounters, self.mends), &mut key);
+        self.grid.manifest.get("duel").into_iter().for_each(|duel| add_node(duel, &mut key));
+        for id in self.ids() {
+            key.add_wide(self.grid.learnt_game(self.grid.game_dims(), &self.position, id)?.finish());
+        }
+        Ok(key)
+    }
+
+    /// Each game can reach the cards with these ids, besides its own.
+    pub fn compile(&self, cards: &[&str]) -> Result<(Vec<Venue>, Vec<Battle>)> {
+        let place = &self.grid.manifest.place;
+        let also: Vec<_> = cards.iter().map(|id| (Section::Cards, Placed::at((*id).into(), place))).collect();
+        let options = Options { also: &also, thinkers: Thinkers::IfAny, ..Options::default() };
+        let of_encounter = |(index, id): (usize, Option<&str>)| {
+            let (mut spec, encounter) = self.grid.spec(self.grid.game_dims(), &self.position, id)?;
+            self.mends.iter().try_for_each(|mend| mend.apply(&mut spec))?;
+            if self.is_duel() {
+                return self.duels(&spec, options);
+            }
+            let (id, name) = self.encounters.get(index).cloned().unwrap_or_default();
+            Ok(vec![(Venue { id, name, decks: None }, Battle::compile(&spec, Cast::Encounter(&encounter), options)?)])
+        };
+        let (venues, battles): (Vec<_>, Vec<_>) =
+            Errors::all(self.ids().into_iter().enumerate().map(of_encounter))?.into_iter().flatten().unzip();
+        let refuse = |cause: &str, hint: &str| Err(Error::at(place, cause, hint));
+        let sort = |battle: &Battle| (battle.is_run(), battle.is_versus(), battle.players());
+        match &battles[..] {
+            all if all.iter().any(Battle::has_thinkers) => refuse(
+                "an audit cannot judge fights against an enemy that thinks",
+                "leave those encounters out, or use `cfr`",
+            ),
+            [first, rest @ ..] if rest.iter().all(|other| sort(other) == sort(first)) => Ok((venues, battles)),
+            _ => refuse(
+                "an audit needs games of one sort: all runs, all fights, or all for the same number of players",
+                "give each sort a manifest of its own",
+            ),
+        }
+    }
+
+    fn duels(&self, spec: &Node, options: Options) -> Result<Vec<(Venue, Battle)>> {
+        let mut chosen = spec.clone();
+        let listed = self.grid.manifest.at(["duel", "decks"]).and_then(Node::list);
+        if let Some((decks, listed)) = chosen.get_mut("decks").and_then(Node::table_mut).zip(listed) {
+            decks.retain(|id, _| listed.iter().any(|wanted| wanted.text() == Some(id)));
+        }
+        Errors::all(duels_to_learn(&chosen).into_iter().map(|cast| {
+            let decks = if let Cast::Duel(ids) = cast { Some(ids.map(String::from)) } else { None };
+            let name = decks.as_ref().map(|ids| ids.join(" – ")).unwrap_or_default();
+            Ok((Venue { id: name.clone(), name, decks }, Battle::compile(spec, cast, options)?))
+        }))
+    }
+}

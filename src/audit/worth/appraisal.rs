@@ -1,0 +1,180 @@
+//! Measuring every card against the same games without it, with more games where a verdict hangs.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::super::catalogue::{FEWEST_PEERS, Genre, Role};
+use super::super::games::{Purpose, Stage, Trial};
+use super::super::measure::{Bar, Measure, median, telling};
+use super::super::study::Study;
+use super::super::survey::Survey;
+use crate::source::Result;
+
+/// How often the games of an open verdict are doubled, and for how many cards at most, besides one in twenty.
+const DOUBLINGS: u32 = 2;
+const MOST_OPEN: usize = 6;
+/// A card is out of line so many of its peers' spreads above the typical one, or below.
+const SPREADS: [f64; 2] = [3.0, 2.5];
+/// From a median absolute deviation to a standard one.
+const TO_SPREAD: f64 = 1.4826;
+/// Any good card is missed when it is banned, so a ban has to cost so many times the least that matters.
+const BAN_ALLOWANCE: f64 = 5.0;
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub enum Lever {
+    /// The card is put in a deck.
+    Gift,
+    /// One player may not take it.
+    Ban,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
+pub enum Verdict {
+    Strong,
+    Weak,
+    Fair,
+    Open,
+    /// It is weak in the average deck, and perhaps not in its best.
+    BuildAround,
+    Staple,
+    /// It has too few peers.
+    Alone,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["too strong", "too weak", "fair", "open", "needs its deck", "not judged", "not judged"][self as usize]
+    }
+}
+
+/// What is typical of some peers, and how far a fair card may lie above and below that.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+pub struct Band {
+    pub centre: f64,
+    pub above: f64,
+    pub below: f64,
+}
+
+impl Band {
+    pub fn of(peers: &[f64], least: f64) -> Band {
+        let centre = median(peers.iter().copied());
+        let spread = TO_SPREAD * median(peers.iter().map(|peer| (peer - centre).abs()));
+        let [above, below] = SPREADS.map(|spreads| (spreads * spread).max(least));
+        Band { centre, above, below }
+    }
+
+    /// By how many errors a worth is too high, and too low.
+    pub fn excesses(self, worth: Measure) -> [f64; 2] {
+        [worth.above(self.centre + self.above), -worth.above(self.centre - self.below)]
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Appraisal {
+    pub item: usize,
+    pub lever: Lever,
+    pub all: Measure,
+    /// Early and late.
+    pub halves: Option<[Measure; 2]>,
+    pub band: Band,
+    pub verdict: Verdict,
+    /// The games that show it doing good, and harm.
+    pub telling: [u64; 2],
+}
+
+impl Lever {
+    pub fn trial(self, study: &Study, item: usize) -> Trial {
+        if self == Lever::Gift { Trial::giving(&[item], study.dose()) } else { Trial::banning(vec![item]) }
+    }
+
+    /// Game by game, what having the card does.
+    pub fn gains(self, plain: &[f32], changed: &[f32]) -> impl Iterator<Item = f32> {
+        let sign = if self == Lever::Gift { 1.0 } else { -1.0 };
+        changed.iter().zip(plain).map(move |(changed, plain)| sign * (changed - plain))
+    }
+
+    pub fn least(self, survey: &Survey) -> f64 {
+        survey.least * if self == Lever::Ban { BAN_ALLOWANCE } else { 1.0 }
+    }
+}
+
+impl Study<'_> {
+    pub(in super::super) fn lever(&self) -> Lever {
+        if self.catalogue.genre == Genre::Market { Lever::Ban } else { Lever::Gift }
+    }
+
+    pub(in super::super) fn card_bar(&self) -> Bar {
+        Bar { tests: self.catalogue.items.len() * (1 + DOUBLINGS as usize) }
+    }
+
+    /// Cards that go to the same zone are peers, and so are relics.
+    pub(in super::super) fn appraisals(&self, of_relics: bool, lever: Lever) -> Result<Vec<Appraisal>> {
+        self.once(&format!("appraisals {of_relics} {lever:?}"), || {
+            let (survey, mut classes, mut all) = (self.survey()?, IndexMap::<_, Vec<usize>>::new(), Vec::new());
+            for index in self.catalogue.indices(|item| item.role != Role::Starter && item.zone.is_none() == of_relics) {
+                classes.entry(self.catalogue.items[index].zone).or_default().push(index);
+            }
+            for (zone, items) in classes {
+                let is_main = zone == Some(self.catalogue.home) && lever == self.lever();
+                all.extend(self.appraise(&items, lever, self.count.div_ceil(if is_main { 1 } else { 4 }), &survey)?);
+            }
+            Ok(all)
+        })
+    }
+
+    fn appraise(&self, items: &[usize], lever: Lever, games: u64, survey: &Survey) -> Result<Vec<Appraisal>> {
+        let (mut gains, mut open) = (vec![Vec::new(); items.len()], Vec::from_iter(0..items.len()));
+        let (mut offsets, mut appraisals) = (0..games, Vec::new());
+        for _ in 0..=DOUBLINGS {
+            let trials =
+                Vec::from_iter(open.iter().map(|nth| lever.trial(self, items[*nth])).chain([Trial::default()]));
+            let scores = self.scores(Stage::Anywhere, Purpose::Worth, &trials, offsets.clone())?;
+            open.iter().zip(&scores).for_each(|(nth, own)| gains[*nth].extend(lever.gains(&scores[open.len()], own)));
+            appraisals = self.weigh(items, &gains, lever, survey);
+            let nearness = |nth: &usize| {
+                let [strong, weak] = appraisals[*nth].band.excesses(appraisals[*nth].all);
+                strong.max(weak)
+            };
+            open.retain(|nth| appraisals[*nth].verdict == Verdict::Open && nearness(nth) > -0.5);
+            open.sort_by(|one, other| nearness(other).total_cmp(&nearness(one)));
+            open.truncate(MOST_OPEN + items.len() / 20);
+            offsets = offsets.end..2 * offsets.end;
+            if open.is_empty() {
+                break;
+            }
+        }
+        Ok(appraisals)
+    }
+
+    fn weigh(&self, items: &[usize], gains: &[Vec<f32>], lever: Lever, survey: &Survey) -> Vec<Appraisal> {
+        let is_judged = |item: &usize| self.catalogue.items[*item].role == Role::Judged;
+        let measures = Vec::from_iter(gains.iter().map(|gains| Measure::of(gains.iter().copied(), survey.range)));
+        let peers =
+            Vec::from_iter(items.iter().zip(&measures).filter(|(item, _)| is_judged(item)).map(|(_, it)| it.mean));
+        let (band, bar) = (Band::of(&peers, lever.least(survey)), self.card_bar());
+        let appraisal = |((item, gains), all): ((&usize, &Vec<f32>), Measure)| {
+            let verdict = match band.excesses(all) {
+                _ if !is_judged(item) => Verdict::Staple,
+                _ if peers.len() < FEWEST_PEERS => Verdict::Alone,
+                [strong, _] if bar.is_cleared(strong) => Verdict::Strong,
+                [_, weak] if bar.is_cleared(weak) => Verdict::Weak,
+                _ if all.high() < band.centre + band.above && all.low() > band.centre - band.below => Verdict::Fair,
+                _ => Verdict::Open,
+            };
+            let half = |is_late: bool| {
+                let games = gains.iter().zip(0..).filter(|(_, offset)| self.is_late(*offset) == is_late);
+                Measure::of(games.map(|(gain, _)| *gain), survey.range)
+            };
+            Appraisal {
+                halves: (!self.catalogue.is_versus()).then(|| [false, true].map(half)),
+                telling: [1.0, -1.0].map(|sign| telling(gains.iter().map(|gain| sign * gain))),
+                item: *item,
+                lever,
+                all,
+                band,
+                verdict,
+            }
+        };
+        items.iter().zip(gains).zip(measures).map(appraisal).collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! What an experiment's audit metrics have found, as findings, replays and notes.
+
+use indexmap::IndexSet;
+use serde_json::json;
+
+use super::Experiment;
+use super::threshold::labels_at;
+use crate::audit::{Discovery, Filed, Shown};
+use crate::render::{Finding, Results, Severity, Suggestion, excerpt, for_shell};
+
+impl Experiment {
+    /// From the one that matters most, each with the game that shows it.
+    fn ranked<T>(&self, make: impl Fn(usize, Finding, Option<&Shown>) -> T) -> Vec<T> {
+        let reviews = self.notebook.reviews();
+        let all = reviews
+            .values()
+            .flat_map(|filed| filed.discoveries.iter().map(move |(found, shown)| (filed, found, shown)));
+        let mut all =
+            Vec::from_iter(all.map(|(filed, found, shown)| (found.weight, self.finding(filed, found), shown.as_ref())));
+        all.sort_by(|one, other| other.0.total_cmp(&one.0));
+        // Every method says why the game cannot be judged.
+        let mut seen = IndexSet::new();
+        all.retain(|(_, finding, _)| seen.insert((finding.cell(), finding.message.clone())));
+        all.into_iter()
+            .zip(1..)
+            .map(|((_, finding, shown), rank)| make(rank, Finding { rank: Some(rank), ..finding }, shown))
+            .collect()
+    }
+
+    fn finding(&self, filed: &Filed, found: &Discovery) -> Finding {
+        let mut at = labels_at(&self.names.store.space.only(filed.dims), &filed.cell);
+        at.extend(found.at.iter().map(|(dimension, label)| (dimension.clone(), label.as_str().into())));
+        let rounded = |number: f64| (number * 1e6).round() / 1e6;
+        Finding {
+            size: found.size.map(|it| json!({ "value": rounded(it.mean), "low": rounded(it.low()), "high": rounded(it.high()), "games": it.games })),
+            fix: found.mend.as_ref().map(|it| json!({ "path": it.dotted_path(), "from": it.from, "to": it.to })),
+            inconclusive: found.at.is_none(),
+            ..Finding::new(&found.id, Severity::Soft, at, self.lang.sentences(&found.sentences))
+        }
+    }
+
+    pub(super) fn reviewed_findings(&self) -> Vec<Finding> {
+        self.ranked(|_, finding, _| finding)
+    }
+
+    /// The caption and the game of the finding with this rank, once the metrics have been computed.
+    pub fn shown_finding(&self, wanted: usize) -> Option<(String, Shown)> {
+        let pick = |rank, _, shown: Option<&Shown>| shown.filter(|_| rank == wanted).cloned();
+        self.ranked(pick).into_iter().flatten().next().map(|shown| (self.lang.say(&shown.caption), shown))
+    }
+
+    pub(super) fn add_reviews(&self, results: &mut Results) {
+        let suggestion = |rank: usize, finding: Finding, shown: Option<&Shown>| {
+            let mut words =
+                vec!["ashlab".into(), "replay".into(), self.name.clone(), "--finding".into(), rank.to_string()];
+            words.extend(self.overrides.words());
+            shown.map(|shown| Suggestion {
+                why: self.lang.say(&shown.caption),
+                at: finding.at,
+                seed: shown.seed,
+                command: Vec::from_iter(words.iter().map(|word| for_shell(word))).join(" "),
+                log: excerpt(&shown.entries, shown.fight, self.lang),
+                finding: Some(rank),
+            })
+        };
+        results.replays.extend(self.ranked(suggestion).into_iter().flatten());
+        let reviews = self.notebook.reviews();
+        let remarks = reviews.values().flat_map(|filed| {
+            let cell = self.names.store.space.only(filed.dims).describe(&filed.cell);
+            let place = if filed.dims.is_empty() { String::new() } else { format!(" ({cell})") };
+            filed.remarks.iter().map(move |remark| self.lang.say(remark) + &place)
+        });
+        results.notes.extend(IndexSet::<String>::from_iter(remarks));
+        results.is_review = !reviews.is_empty();
+    }
+}

@@ -1,0 +1,98 @@
+//! `ashlab audit`: the manifest that reviews a spec.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::scaffold::{encounters_for, fill, path_from};
+use crate::array::ORIGIN;
+use crate::audit::{Catalogue, Genre, Subject};
+use crate::experiment::disk::{check_no_link, write_atomically};
+use crate::experiment::{FileKind, Lab};
+use crate::simulate::{Family, Grid};
+use crate::source::{Error, File, Node, Result, is_same_file, parse_toml, read_document};
+
+const TEMPLATE: &str = include_str!("../../templates/new/audit.toml.in");
+
+/// Where a spec's audit is kept: `game.spec.toml` has `game-audit.toml` beside it.
+pub fn audit_path(spec: &Path) -> PathBuf {
+    let name = spec.file_name().unwrap_or_default().to_string_lossy();
+    spec.with_file_name(format!("{}-audit.toml", name.trim_end_matches(".toml").trim_end_matches(".spec")))
+}
+
+/// The lines of a manifest that say who plays.
+fn lineup(spec: &Node, spec_path: &Path, folder: &Path) -> String {
+    let has = |path: &[&str]| spec.at(path).is_some_and(|node| node.keys().next().is_some() || node.table().is_none());
+    let has_own_deck = has(&["player", "party"]) || has(&["player", "deck"]) && has(&["enemies"]);
+    match () {
+        _ if has(&["acts"]) => "# With no encounters, it plays whole runs.".into(),
+        _ if has(&["rules", "seats"]) => "# The spec's seats play each other.".into(),
+        _ if has(&["decks"]) && !has_own_deck => "duel = {}   # every deck plays every deck".into(),
+        _ => encounters_for(spec, spec_path, folder),
+    }
+}
+
+fn manifest(lab: &Lab, spec_path: &Path, path: &Path) -> Result<String> {
+    let (spec, folder) = (lab.read_spec(spec_path, None)?, path.parent().unwrap_or(Path::new("")).join("."));
+    Family::Battle.require(&spec, "an audit")?;
+    Family::check(&spec, None)?;
+    let lineup = lineup(&spec, spec_path, &folder);
+    let mut head = parse_toml(&File::new(&*path.to_string_lossy(), &lineup))?;
+    if let Some(set) =
+        lab.read_named(FileKind::Encounters, head.get("encounters"))?.and_then(|mut file| file.remove("encounters"))
+    {
+        head.insert("encounters", set);
+    }
+    let encounters = head.get("encounters").into_iter().flat_map(Node::keys).map(|id| (id.into(), id.into())).collect();
+    let title = spec.get("name").and_then(Node::text).map(String::from);
+    let title = title.unwrap_or_else(|| spec_path.file_name().unwrap_or_default().to_string_lossy().into());
+    let grid = Grid::new(Some(spec), head, Vec::new())?;
+    let catalogue = Catalogue::of(&Subject::new(&grid, ORIGIN, encounters)?)?;
+    let parts = [
+        ("solo", !catalogue.is_versus()),
+        ("versus", catalogue.is_versus()),
+        ("relics", catalogue.items.iter().any(|item| item.zone.is_none())),
+        ("fights", !catalogue.fights.is_empty()),
+    ];
+    let absent = HashSet::<&str>::from_iter(parts.into_iter().filter(|(_, has)| !has).map(|(part, _)| part));
+    // A line that ends in `#? part` is for a game that has that part.
+    let lines = TEMPLATE.lines().filter_map(|line| match line.rsplit_once(" #? ") {
+        Some((line, part)) => (!absent.contains(part)).then_some(line),
+        None => Some(line),
+    });
+    let games = match catalogue.genre {
+        Genre::Run => "800",
+        Genre::Battle => "1500",
+        Genre::Decks | Genre::Market | Genre::Table => "1000",
+    };
+    let (title, spec_path) =
+        (super::scaffold::quoted(&format!("{title}: a balance review")), path_from(&folder, spec_path));
+    let unit = if catalogue.is_versus() { "digits = 3" } else { "digits = 1" };
+    let fills = [("TITLE", &*title), ("SPEC", &spec_path), ("LINEUP", &lineup), ("GAMES", games), ("UNIT", unit)];
+    Ok(fill(&lines.map(|line| format!("{line}\n")).collect::<String>(), &fills))
+}
+
+/// Writes a spec's audit manifest, unless it has one. Says whether it is new.
+pub fn write_audit(lab: &Lab, spec: &Path, may_write: bool) -> Result<bool> {
+    let path = audit_path(spec);
+    if FileKind::of(spec) != FileKind::Spec {
+        return Err(Error::new(
+            format!("`{}` is no spec, by its name", spec.display()),
+            "give a `*.spec.toml` file; `ashlab run` runs a manifest",
+        ));
+    }
+    if path.symlink_metadata().is_ok() {
+        let named = read_document(&path, None)?.get("spec").and_then(|name| Some(name.place.resolve(name.text()?)));
+        let cause = format!("`{}` exists already, and is not about this spec", path.display());
+        return if named.is_some_and(|named| is_same_file(&named, spec)) {
+            Ok(false)
+        } else {
+            Err(Error::new(cause, "move it away"))
+        };
+    }
+    let text = manifest(lab, spec, &path)?;
+    if may_write {
+        check_no_link(path.parent().unwrap_or(Path::new("")), Path::new(path.file_name().unwrap_or_default()))?;
+        write_atomically(&path, text.as_bytes())?;
+    }
+    Ok(true)
+}
