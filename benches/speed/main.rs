@@ -4,7 +4,10 @@
 
 #[path = "../../tests/suite/act1_reference.rs"]
 mod act1_reference;
+mod audit;
 mod fights;
+#[path = "../../tests/suite/planted.rs"]
+mod planted;
 mod player;
 mod scale;
 mod solvers;
@@ -118,6 +121,8 @@ fn main() {
         ("auto_run", Bench::auto_run),
         ("auto_dominion", Bench::auto_dominion),
         ("auto_duels", Bench::auto_duels),
+        ("audit_faults", Bench::audit_faults),
+        ("audit_growth", Bench::audit_growth),
         ("nash", Bench::nash),
         ("exact", Bench::exact),
         ("search", Bench::search),

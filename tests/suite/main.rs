@@ -3,6 +3,7 @@
 
 mod act1;
 mod act1_reference;
+mod audit;
 mod authoring;
 mod auto;
 mod bad_input;
@@ -27,6 +28,7 @@ mod hidden;
 mod knobs;
 mod notes;
 mod output;
+mod planted;
 mod project;
 mod rare_events;
 mod reference_battle;

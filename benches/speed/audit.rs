@@ -1,0 +1,70 @@
+//! How often an audit finds a planted fault or cries wolf, and how its cost grows.
+
+use std::process::Command;
+use std::time::Instant;
+
+use serde_json::Value as Json;
+
+use super::planted::{CARD_FINDINGS, GENRES, faults, game};
+use super::{Bench, peak_megabytes, words};
+
+const FIRST_SEED: u64 = 101;
+
+impl Bench {
+    fn audit(&self, spec: &str) -> Command {
+        let folder = tempfile::tempdir_in(self.scratch.path()).unwrap().keep();
+        std::fs::write(folder.join("g.spec.toml"), spec).unwrap();
+        words(&[&env!("CARGO_BIN_EXE_ashlab"), &"audit", &folder.join("g.spec.toml"), &"--json", &"--out", &folder.join("out")])
+    }
+
+    fn audited(&self, spec: &str, flags: &[&str]) -> Json {
+        let output = self.audit(spec).args(flags).output().unwrap();
+        assert!(output.status.success(), "{spec}\n{}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// `GAMES` is how many games there are of each genre and fault.
+    pub fn audit_faults(&self) {
+        let games: u64 = std::env::var("GAMES").map_or(2, |games| games.parse().unwrap());
+        for genre in GENRES {
+            let (mut planted, mut missed, mut mended, mut uncleared) = (0, Vec::new(), 0, Vec::new());
+            for (fault, seed) in faults(genre).into_iter().flat_map(|it| (0..games).map(move |seed| (it, seed))) {
+                let game = game(genre, fault, FIRST_SEED + seed);
+                let results = self.audited(&game.spec, &[]);
+                planted += 1;
+                let Some(finding) = game.finding(&results) else {
+                    missed.push(fault);
+                    continue;
+                };
+                if let Some(path) = finding["fix"]["path"].as_str() {
+                    let flags = ["--set", &format!("{path}={}", finding["fix"]["to"]), "--set", "seeds.from=5000001"];
+                    mended += 1;
+                    uncleared.extend(game.finding(&self.audited(&game.spec, &flags)).map(|_| fault));
+                }
+            }
+            let cries_wolf = |seed: &u64| {
+                let results = self.audited(&game(genre, "", FIRST_SEED + seed).spec, &[]);
+                results["findings"].as_array().unwrap().iter().any(|it| CARD_FINDINGS.iter().any(|id| it["id"] == *id))
+            };
+            println!(
+                "{genre}: of {planted} faults, missed {missed:?} (at most 10%); of {mended} suggested numbers, {uncleared:?} did not clear (10%); {} of {} sound games raised a card finding (5%)",
+                (0..3 * games).filter(cries_wolf).count(),
+                3 * games
+            );
+        }
+    }
+
+    pub fn audit_growth(&self) {
+        for cards in [12, 100, 1000] {
+            let card = |nth: usize| format!("c{nth} = {{ cost = 1, damage = {}, block = {} }}\n", 3 + nth % 7, 9 - nth % 7);
+            let spec = format!(
+                "format = 1\nkind = 'battle'\nplayer = {{ hp = 50, deck = {{ c0 = 5, c1 = 5 }} }}
+                enemies.ogre = {{ hp = 70, moves.club.damage = {{ from = 16, to = 26 }} }}\n[cards]\n{}",
+                String::from_iter((0..cards).map(card))
+            );
+            let start = Instant::now();
+            let megabytes = peak_megabytes(self.audit(&spec));
+            println!("an audit of {cards} cards: {:.1} s on all cores, {megabytes:.0} MB", start.elapsed().as_secs_f64());
+        }
+    }
+}

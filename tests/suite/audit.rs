@@ -1,0 +1,87 @@
+//! `ashlab audit`. The benchmark `audit_faults` plants many more faults, at full effort.
+
+use serde_json::Value as Json;
+
+use crate::planted::{CARD_FINDINGS, GENRES, faults, game};
+use crate::project::{Project, finding_ids, numbers, repository, values};
+
+const QUICK: [&str; 7] = ["audit", "g.spec.toml", "--json", "--set", "policies.auto.effort=1", "--set", "seeds.count=200"];
+
+fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
+    let project = Project::empty();
+    let results = project.write("g.spec.toml", spec).ashlab(&[&QUICK[..], flags].concat()).exits(0).json();
+    (project, results)
+}
+
+#[test]
+fn each_fault_planted_in_a_battle_is_found_with_a_replay() {
+    for fault in faults("battle") {
+        let game = game("battle", fault, 2);
+        let (_, results) = audit(&game.spec, &[]);
+        let finding = game.finding(&results).unwrap_or_else(|| panic!("no {fault} in {}", results["findings"]));
+        assert!(results["replays"].as_array().unwrap().iter().any(|replay| replay["finding"] == finding["rank"]));
+    }
+}
+
+#[test]
+fn equal_cards_raise_no_card_finding() {
+    for genre in GENRES {
+        let (_, results) = audit(&game(genre, "", 1).spec, &["--set", "seeds.count=60"]);
+        assert!(!finding_ids(&results).iter().any(|id| CARD_FINDINGS.contains(id)), "{}", results["findings"]);
+        assert!(numbers(&results, "worth.value").iter().any(|worth| worth.is_finite()), "{}", results["findings"]);
+    }
+}
+
+#[test]
+fn a_better_seat_is_found() {
+    let game = game("duel", "SEAT_EDGE", 1);
+    assert!(game.finding(&audit(&game.spec, &[]).1).is_some());
+}
+
+#[test]
+fn the_suggested_number_clears_its_finding_and_the_report_leads_with_it() {
+    let game = game("battle", "TOO_STRONG", 1);
+    let (project, results) = audit(&game.spec, &[]);
+    let finding = game.finding(&results).unwrap();
+    assert_eq!(finding["rank"], 1);
+    let report = project.read("out/g-audit/report.md");
+    assert!(report.find("is too strong").unwrap() < report.find("What each card is worth").unwrap());
+    let command = results["replays"][0]["command"].as_str().unwrap().replace(['\'', '"'], "");
+    project.ashlab(&Vec::from_iter(command.split(' ').skip(1))).exits(0).says(&["Turn 1"]);
+    let mend = format!("{}={}", finding["fix"]["path"].as_str().unwrap(), finding["fix"]["to"]);
+    assert!(game.finding(&audit(&game.spec, &["--set", &mend]).1).is_none());
+}
+
+#[test]
+fn a_game_that_is_always_lost_gets_no_verdict() {
+    let (_, results) = audit(&game("battle", "TOO_STRONG", 1).spec.replace("hp = 70, deck", "hp = 1, deck").replace("block = 3", "block = 0"), &[]);
+    assert_eq!(finding_ids(&results), ["CANNOT_JUDGE"]);
+    assert!(values(&results, "worth.verdict").as_array().unwrap().iter().all(Json::is_null));
+}
+
+#[test]
+fn an_edited_manifest_is_kept_and_a_stranger_is_not_replaced() {
+    let (project, _) = audit(&game("battle", "", 1).spec, &["--set", "seeds.count=8"]);
+    project.edit("g-audit.toml", "a balance review", "my review");
+    assert!(project.ashlab(&QUICK).exits(0).json()["title"].as_str().unwrap().ends_with("my review"));
+    project.write("g-audit.toml", "format = 1").ashlab(&QUICK).refuses(&["exists already"]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_stored_audit_of_the_first_act_agrees_with_strong_players() {
+    let read = |path: &str| std::fs::read_to_string(repository(path)).unwrap();
+    let results: Json = serde_json::from_str(&read("out/act1-audit/results.json")).unwrap();
+    let (cards, worths) = (results["dimensions"]["card"].as_array().unwrap(), numbers(&results, "worth.value"));
+    let picks = read("../shared/spire/act1/expert-picks.csv");
+    let pair = |row: csv::Result<std::collections::HashMap<String, String>>| {
+        let row = row.unwrap();
+        [worths[cards.iter().position(|card| *card == *row["card"]).unwrap()], row["preference"].parse().unwrap()]
+    };
+    let pairs: Vec<[f64; 2]> = csv::Reader::from_reader(picks.as_bytes()).deserialize().map(pair).collect();
+    let rank = |pair: &[f64; 2], side: usize| pairs.iter().filter(|other| other[side] < pair[side]).count() as f64;
+    let squares: f64 = pairs.iter().map(|pair| (rank(pair, 0) - rank(pair, 1)).powi(2)).sum();
+    let count = pairs.len() as f64;
+    let spearman = 1.0 - 6.0 * squares / (count * (count * count - 1.0));
+    assert!(spearman >= 0.55, "{spearman}");
+}

@@ -1,0 +1,132 @@
+//! Seeded games whose cards are equal by construction, and the same games with one fault planted.
+
+use serde_json::Value as Json;
+
+pub const GENRES: [&str; 4] = ["battle", "run", "duel", "market"];
+pub const CARD_FINDINGS: [&str; 4] = ["TOO_STRONG", "TOO_WEAK", "BROKEN_PAIR", "INFINITE"];
+
+/// The faults that a genre can have, by the id of the finding that each should raise.
+pub fn faults(genre: &str) -> Vec<&'static str> {
+    let own = if matches!(genre, "battle" | "run") { "SPIKE" } else { "SEAT_EDGE" };
+    CARD_FINDINGS.into_iter().chain([own, "ONE_WAY_TO_PLAY"]).collect()
+}
+
+pub struct Planted {
+    pub spec: String,
+    fault: &'static str,
+    /// The label that the finding has to be about.
+    culprit: String,
+}
+
+impl Planted {
+    pub fn finding<'a>(&self, results: &'a Json) -> Option<&'a Json> {
+        let is_about = |finding: &Json| finding["at"].as_object().unwrap().values().any(|at| *at == *self.culprit);
+        results["findings"].as_array().unwrap().iter().find(|finding| finding["id"] == self.fault && is_about(finding))
+    }
+}
+
+struct Draws(blake3::OutputReader);
+
+impl Draws {
+    fn roll(&mut self, low: i64, high: i64) -> i64 {
+        let mut bytes = [0; 4];
+        self.0.fill(&mut bytes);
+        low + i64::from(u32::from_le_bytes(bytes)) % (high - low + 1)
+    }
+}
+
+/// With the fault "", nothing is planted.
+pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
+    let dice = &mut Draws(blake3::Hasher::new().update(format!("{genre} {fault} {seed}").as_bytes()).finalize_xof());
+    let is_market = genre == "market";
+    let (count, power) = (dice.roll(6, 9) as usize, if is_market { 2 } else { 2 * dice.roll(3, 5) });
+    let (price, effect) = if is_market { ("price = 4", "gain.coins") } else { ("cost = 1", "damage") };
+    let card = |power: i64| format!("{price}, {effect} = {power}");
+    // The same card, written in two ways.
+    let in_halves = format!("{}, then.{effect} = {}", card(power / 2), power / 2);
+    let mut cards = Vec::from_iter((0..count).map(|nth| if nth % 3 == 2 { in_halves.clone() } else { card(power) }));
+    let at = dice.roll(0, count as i64 - 2) as usize;
+    let mut culprit = format!("c{at}");
+    match fault {
+        "TOO_STRONG" => cards[at] = card(power * dice.roll(5, 8) / 2),
+        "TOO_WEAK" if is_market => cards[at] = card(0),
+        "TOO_WEAK" if seed % 2 == 0 => cards[at] = card(dice.roll(1, power / 2)),
+        "TOO_WEAK" => cards[at] = format!("cost = 3, damage = {}, block = 1", power - 1),
+        "BROKEN_PAIR" => {
+            cards[at] += ", gain.spark = 1";
+            cards[at + 1] =
+                format!("{}, then = {{ if = 'self.spark > 0', {effect} = {} }}", card(power), power * dice.roll(3, 5));
+            culprit = format!("c{at} & c{}", at + 1);
+        }
+        "INFINITE" if is_market => cards[at] = format!("{}, draw = 1", card(1)),
+        "INFINITE" => cards[at] = format!("cost = 0, damage = {}, draw = 1", dice.roll(1, 2)),
+        "ONE_WAY_TO_PLAY" => {
+            let feeble = if is_market { "price = 4, draw = 1" } else { "cost = 1, block = 1" };
+            cards[count / 2..].fill(feeble.into());
+            culprit = if is_market { "coins" } else { "damage" }.into();
+        }
+        _ => {}
+    }
+    let rest = match genre {
+        "duel" => duel(count, fault, dice),
+        "market" => market(count, fault, dice),
+        _ => dungeon(genre == "run", power, fault, dice),
+    };
+    let culprit = match fault {
+        "SPIKE" => "e2".into(),
+        "SEAT_EDGE" => "first".into(),
+        "ONE_WAY_TO_PLAY" if genre == "duel" => "d0".into(),
+        _ => culprit,
+    };
+    let cards = cards.iter().enumerate().map(|(nth, card)| format!("cards.c{nth} = {{ {card} }}\n"));
+    let head = "format = 1\nkind = 'battle'\nnumbers.spark = {}\n";
+    Planted { spec: format!("{head}{}{rest}\n", String::from_iter(cards)), fault, culprit }
+}
+
+fn dungeon(is_run: bool, power: i64, fault: &str, dice: &mut Draws) -> String {
+    let mut text = format!(
+        "player = {{ hp = {}, deck = {{ jab = 5, duck = 4 }} }}\ncard_fields.basic = false
+        cards.jab = {{ cost = 1, damage = {}, basic = true }}\ncards.duck = {{ cost = 1, block = 3, basic = true }}\n",
+        if is_run { 150 } else { 70 },
+        power / 2,
+    );
+    for nth in 0..4 {
+        let bite = dice.roll(7, 9) * if fault == "SPIKE" && nth == 2 { dice.roll(3, 4) } else { 1 };
+        text += &format!("enemies.e{nth} = {{ hp = {}, moves.bite.damage = {bite} }}\n", power * dice.roll(6, 8));
+    }
+    let floors = "acts.cave.floors = [{ times = 5, roll = 'rooms', then.offer = { from.rewards = 2, skip = true } }]
+        pools.rewards.any.cards = 'not card.basic'
+        pools.rooms = { a.fight = ['e0'], b.fight = ['e1'], c.fight = ['e2'], d.fight = ['e3'] }";
+    text + if is_run { floors } else { "" }
+}
+
+fn duel(count: usize, fault: &str, dice: &mut Draws) -> String {
+    let deck = |cards: std::ops::Range<usize>| Vec::from_iter(cards.map(|nth| format!("c{nth} = 2"))).join(", ");
+    let [first, second] = if fault == "ONE_WAY_TO_PLAY" { [0..count / 2 + 1, 1..count] } else { [0..count, 0..count] };
+    let opening = if fault == "SEAT_EDGE" { "if(goes_first, 4, 0)" } else { "if(goes_first, 1, 2)" };
+    format!(
+        "rules = {{ energy = 3, draw = 1, unplayed = 'keep', turn_limit = 80, on.fight_start.draw = '{opening}' }}
+        player.hp = {}\ncards.dud.unplayable = true
+        decks.d0.cards = {{ dud = 8, {} }}\ndecks.d1.cards = {{ dud = 8, {} }}",
+        dice.roll(55, 75),
+        deck(first),
+        deck(second),
+    )
+}
+
+fn market(count: usize, fault: &str, dice: &mut Draws) -> String {
+    let piles = Vec::from_iter((0..count).map(|nth| format!("c{nth} = 8"))).join(", ");
+    let draw = if fault == "SEAT_EDGE" { "if(goes_first, 5, 4)" } else { "4" };
+    // With nowhere for played cards to wait, one that draws can find its twin again.
+    let waits = if fault == "INFINITE" { "discard" } else { "stall" };
+    format!(
+        "rules = {{ seats = 2, energy = 0, draw = '{draw}', turn_limit = 30, score = 'copies.orchard' }}
+        player.deck = {{ penny = 7, weed = 2 }}\ncard_fields.price = 0\nnumbers.coins.each_turn = 0\nzones.stall = {{}}
+        zones.market = {{ shared = true, stacked = true, cards = {{ {piles}, orchard = {} }} }}\nabilities.play.to = '{waits}'
+        abilities.buy = {{ from = 'market', per_turn = 1, pay.coins = 'card.price', do.move = {{ from = 'this', to = 'discard' }} }}
+        phases.turn = ['refill', 'draw', {{ decide = 'play' }}, {{ decide = 'buy' }}, 'discard', {{ move = {{ from = 'stall', pick = 'all', to = 'discard' }} }}, {{ if = 'copies.orchard.market == 0', end = 'score' }}]
+        cards.penny.gain.coins = 1\ncards.weed.unplayable = true\ncards.orchard = {{ price = {}, unplayable = true }}",
+        2 * dice.roll(2, 3) + 1,
+        dice.roll(6, 7),
+    )
+}
