@@ -32,16 +32,13 @@ pub fn tune(lab: &Lab, manifest: &Path, overrides: &Overrides, apply: bool, json
 
 /// Names the rule tests that it breaks: those under the working folder, and under the folders of the manifest and of the changed files.
 fn write_patch(lab: &Lab, manifest: &Path, patch: &Patch) -> Result<()> {
-    let files = patch.0.keys().map(PathBuf::as_path).chain([manifest]);
+    let changed = patch.files();
+    let files = changed.iter().map(|(path, _)| path.as_path()).chain([manifest]);
     let folders = files.filter_map(Path::parent).chain([Path::new("")]).map(|folder| Path::new(".").join(folder));
     let folders: Vec<PathBuf> = folders.collect::<BTreeSet<_>>().into_iter().collect();
     let passed = passing_rule_tests(lab, &folders);
-    replace_files(
-        &patch.0.iter().map(|(path, [_, changed])| (path, changed.as_bytes())).collect::<Vec<_>>(),
-        &[],
-        None,
-    )?;
-    patch.0.keys().for_each(|path| remark(format!("wrote {}", path.display())));
+    replace_files(&changed.iter().map(|(path, bytes)| (*path, &bytes[..])).collect::<Vec<_>>(), &[], None)?;
+    changed.iter().for_each(|(path, _)| remark(format!("wrote {}", path.display())));
     for (file, id) in passed.difference(&passing_rule_tests(lab, &folders)) {
         let warning = format!("warning: this change breaks the rule test `{id}` in {}", file.display());
         remark(escape(&warning, Format::Text));

@@ -20,6 +20,8 @@ const MERGED_BY_ENTRY: [&str; 8] =
 pub struct Loaded {
     pub manifest: Node,
     pub spec: Option<Node>,
+    /// On how the spec's sheets were read.
+    pub notes: Vec<String>,
 }
 
 impl Loaded {
@@ -64,16 +66,20 @@ impl Lab {
     }
 
     pub(crate) fn read_spec(&self, path: &Path, named_at: Option<&Place>) -> Result<Node> {
+        self.read_spec_and_notes(path, named_at).map(|(spec, _)| spec)
+    }
+
+    fn read_spec_and_notes(&self, path: &Path, named_at: Option<&Place>) -> Result<(Node, Vec<String>)> {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("efg")) {
             let place = Place::new(&File::read(path, named_at)?, 0..0);
-            return Ok(Node::from_json(&serde_json::json!({ "kind": "tree" }), &place));
+            return Ok((Node::from_json(&serde_json::json!({ "kind": "tree" }), &place), Vec::new()));
         }
         let written = self.read(FileKind::Spec, path, named_at)?;
         if written.get("sheets").is_none() {
-            return Ok(written);
+            return Ok((written, Vec::new()));
         }
-        let whole = with_sheets(written)?;
-        self.check_schema(FileKind::Spec, &whole).map(|()| whole)
+        let (whole, notes) = with_sheets(written)?;
+        self.check_schema(FileKind::Spec, &whole).map(|()| (whole, notes))
     }
 
     /// The file whose path is a node's text, if that node is there and is text.
@@ -89,9 +95,11 @@ impl Lab {
     pub(crate) fn load(&self, path: &Path, origin: &Arc<Origin>) -> Result<Loaded> {
         let mut errors = Errors::default();
         let manifest = self.read_manifest(path, Some(&Place::outside(origin)), &mut Vec::new(), &mut errors)?;
-        let spec = errors.keep(self.read_named(FileKind::Spec, manifest.get("spec"))).flatten();
+        let named = manifest.get("spec").and_then(|name| Some((name.place.resolve(name.text()?), &name.place)));
+        let (spec, notes) =
+            named.and_then(|(path, place)| errors.keep(self.read_spec_and_notes(&path, Some(place)))).unzip();
         errors.check()?;
-        let mut loaded = Loaded { manifest, spec };
+        let mut loaded = Loaded { manifest, spec, notes: notes.unwrap_or_default() };
         self.start_from_tests(&mut loaded)?;
         if let Some(objective) = loaded.manifest.get("objective").cloned() {
             loaded.spec.as_ref().map_or(Ok(()), |spec| Family::Battle.require(spec, "`objective`"))?;
@@ -101,7 +109,7 @@ impl Lab {
     }
 
     /// Writes in the position of each encounter that has `from_test`. Its own keys win.
-    fn start_from_tests(&self, Loaded { manifest, spec }: &mut Loaded) -> Result<()> {
+    fn start_from_tests(&self, Loaded { manifest, spec, .. }: &mut Loaded) -> Result<()> {
         let (Some(mut encounters), Some(spec)) = (manifest.get("encounters").cloned(), spec) else { return Ok(()) };
         for (name, own) in encounters.clone().entries() {
             let (Some(file), Some(id)) =

@@ -76,6 +76,13 @@ impl Sheet {
         let diagonal = self.rows.iter().enumerate().skip(1).filter_map(|(index, row)| row.get(index));
         let alone_on_diagonal = diagonal.clone().next().is_some() && diagonal.clone().all(looks_numeric);
         if !across && !down && !looks_numeric(corner) && alone_on_diagonal {
+            // A blank corner beside rising numbers that come again down the side is that of labels.
+            let side = self.rows[1..].iter().map(|row| &row[0].text);
+            let rises =
+                top[1..].iter().map(|cell| self.number(cell).ok().flatten()).is_sorted_by(|one, next| one < next);
+            if corner.is_blank() && rises && side.eq(top[1..].iter().map(|cell| &cell.text)) {
+                return Ok([true; 2]);
+            }
             let hint = "add `labels = true` if the first row and column are labels, or else `labels = false`";
             return Err(self.error(corner, "this is the corner of a grid of numbers, and is not one", hint));
         }
@@ -211,7 +218,10 @@ impl Sheet {
                 if number.is_none() && !cell.is_blank() && !is_diagonal(column) {
                     let cause =
                         format!("`{}` is not a number (`{name}` against `{}`)", cell.text, labels[1][column].value);
-                    errors.add(self.error(cell, cause, "write a number, or leave the cell blank"));
+                    let slip = self.slip(cell).filter(|_| !cell.is_unknown());
+                    errors.add(
+                        slip.unwrap_or_else(|| self.error(cell, cause, "write a number, or leave the cell blank")),
+                    );
                 }
                 number
             }));

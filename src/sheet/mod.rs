@@ -2,20 +2,27 @@
 
 mod delimited;
 mod grid;
+mod heads;
+mod log;
+mod looks;
 mod names;
 mod number;
+mod records;
+mod slips;
 mod table;
 mod trim;
 mod workbook;
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use grid::GridHints;
+pub use grid::{Grid, GridHints};
+pub use log::{Log, LogColumn};
 pub use names::{Label, fold};
 pub use table::{Column, Table};
 
@@ -27,9 +34,9 @@ const MAX_CELLS: usize = 2_000_000;
 /// Where a sheet is, and how to read it.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct SheetSource {
-    /// A CSV, TSV or xlsx file.
+    /// A CSV, TSV, xlsx, ods, JSON or YAML file.
     pub file: Option<Placed<String>>,
-    /// The worksheet of an xlsx file: the first that holds anything, by default.
+    /// The worksheet of a workbook: the first that holds anything, by default. In JSON or YAML, the key that holds the rows.
     pub sheet: Option<Placed<String>>,
     /// Such as `gbk`, for a text file that is not UTF-8 and has no byte order mark.
     pub encoding: Option<Placed<String>>,
@@ -45,6 +52,14 @@ pub struct SheetSource {
     /// Heads of columns to skip.
     #[serde(default)]
     pub ignore: Vec<Placed<String>>,
+    /// The heads, for a table that has no row of them.
+    pub heads: Option<Placed<Vec<String>>>,
+    /// By column, what the sheet's own words stand for, as in `target = { AllEnemies = "all" }`.
+    #[serde(default)]
+    pub words: IndexMap<String, Placed<IndexMap<String, String>>>,
+    /// Pairs of columns, of which one names an effect and the other holds its amount. Each name becomes a column.
+    #[serde(default)]
+    pub effects: Vec<[Placed<String>; 2]>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -64,6 +79,10 @@ impl Cell {
         self.text.is_empty()
     }
 
+    pub fn is_number(&self) -> bool {
+        number::looks_numeric(self)
+    }
+
     /// As a spreadsheet names it, like `C4`.
     pub fn address(&self) -> String {
         let places = std::iter::successors(Some(self.column), |column| (column / 26).checked_sub(1));
@@ -79,6 +98,7 @@ pub struct Sheet {
     /// There is at least one. A row that was saved short stays short.
     rows: Vec<Vec<Cell>>,
     convention: Convention,
+    separator: Option<u8>,
     pub notes: Vec<String>,
 }
 
@@ -86,23 +106,86 @@ fn too_large(place: &Place) -> Error {
     Error::at(place, format!("this sheet is past the limit of {MAX_CELLS} cells"), "delete what is outside the table")
 }
 
-impl Sheet {
+/// A file's rows as they were saved.
+struct Saved {
+    file: Arc<File>,
+    rows: Vec<Vec<Cell>>,
+    separator: Option<u8>,
+    /// Whether things may stand round the table, as they do in what people lay out.
+    is_laid_out: bool,
+    notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum FileType {
+    Delimited,
+    Xlsx,
+    Ods,
+    Json,
+    JsonLines,
+    Yaml,
+}
+
+impl SheetSource {
     /// `place` is the table that holds the source's keys.
-    pub fn read(source: &SheetSource, place: &Place) -> Result<Sheet> {
-        let name = source.file.as_ref();
+    fn named_file(&self, place: &Place) -> Result<(PathBuf, &Place, FileType)> {
+        let name = self.file.as_ref();
         let name = name.ok_or_else(|| Error::at(place, "the key `file` is missing", "add `file = \"sheet.csv\"`"))?;
         let path = name.place.resolve(name);
-        let bytes = read_bytes(&path, Some(&name.place))?;
-        let (mut notes, mut separator) = (Vec::new(), None);
-        let (file, rows) = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-            "xlsx" | "xlsm" => workbook::read(&path, bytes, source, &name.place, &mut notes)?,
-            other @ ("xls" | "xlsb" | "ods" | "numbers") => {
+        let file_type = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "xlsx" | "xlsm" => FileType::Xlsx,
+            "ods" => FileType::Ods,
+            "json" => FileType::Json,
+            "jsonl" | "ndjson" => FileType::JsonLines,
+            "yaml" | "yml" => FileType::Yaml,
+            other @ ("xls" | "xlsb" | "numbers") => {
                 let cause = format!("`.{other}` files cannot be read");
                 return Err(Error::at(&name.place, cause, "save it as xlsx or CSV"));
             }
-            _ => delimited::read(&path, &bytes, source, &name.place, &mut separator)?,
+            _ => FileType::Delimited,
         };
-        let mut rows = trim::trim(rows, source.first_row);
+        Ok((path, &name.place, file_type))
+    }
+
+    fn decode(&self, path: &Path, bytes: &[u8], place: &Place) -> Result<Arc<File>> {
+        let encoding = self.encoding.as_ref().map_or(Ok(encoding_rs::UTF_8), |name| {
+            encoding_rs::Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+                let hint = "use a name such as `gbk`, `big5`, `shift_jis`, `windows-1252` or `utf-16le`";
+                Error::at(&name.place, format!("unknown encoding `{}`", name.value), hint)
+            })
+        })?;
+        let hint = "name the file's encoding, as in `encoding = \"gbk\"` for Chinese Excel; or save it as UTF-8";
+        let file = File::decode(path, bytes, encoding, hint)?;
+        if file.text.contains('\0') {
+            return Err(Error::at(place, format!("`{}` is not {} text", path.display(), encoding.name()), hint));
+        }
+        Ok(file)
+    }
+}
+
+impl Sheet {
+    /// `place` is the table that holds the source's keys.
+    pub fn read(source: &SheetSource, place: &Place) -> Result<Sheet> {
+        let (path, place, file_type) = source.named_file(place)?;
+        let bytes = read_bytes(&path, Some(place))?;
+        let saved = match file_type {
+            FileType::Xlsx | FileType::Ods => workbook::read(&path, &bytes, file_type, source, place)?,
+            FileType::Delimited => delimited::read(source.decode(&path, &bytes, place)?, source, place)?,
+            _ => records::read(&source.decode(&path, &bytes, place)?, file_type, source, place)?,
+        };
+        Sheet::of(saved, source, place)
+    }
+
+    fn of(saved: Saved, source: &SheetSource, place: &Place) -> Result<Sheet> {
+        let Saved { file, mut rows, separator, is_laid_out, mut notes } = saved;
+        if is_laid_out {
+            rows = trim::trim(rows, source.first_row, source.heads.is_some());
+        }
+        match &source.heads {
+            Some(heads) => heads::supply(&mut rows, heads)?,
+            None if is_laid_out => notes.extend(heads::drop_annotations(&mut rows)),
+            None => {}
+        }
         for name in &source.ignore {
             let heads = || rows.iter().take(1).flatten().map(|head| &head.text);
             let found = heads().position(|head| fold(head) == fold(name));
@@ -110,10 +193,22 @@ impl Sheet {
             trim::keep_columns(&mut rows, |index| index != column);
         }
         if rows.is_empty() {
-            return Err(Error::at(&name.place, format!("`{}` holds no table", path.display()), "check the file"));
+            return Err(Error::at(place, format!("`{}` holds no table", file.path.display()), "check the file"));
         }
         let convention = Convention::of(rows.iter().flatten(), source.decimal, separator);
-        Ok(Sheet { file, rows, convention, notes })
+        let mut sheet = Sheet { file, rows, convention, separator, notes };
+        if let Some(cell) = sheet.possible_pairs().filter(|_| source.decimal.is_none()) {
+            let (text, address) = (&cell.text, cell.address());
+            let note =
+                format!("Commas in cells such as `{text}` ({address}) were read as decimal marks, not as lists.");
+            sheet.notes.push(note);
+        }
+        Ok(sheet)
+    }
+
+    /// The first row, which may or may not be heads.
+    pub fn top(&self) -> &[Cell] {
+        &self.rows[0]
     }
 
     pub fn place(&self, cell: &Cell) -> Place {

@@ -40,6 +40,9 @@ pub fn tidy(text: &str) -> String {
 
 /// Two names are the same if they fold alike.
 pub fn fold(name: &str) -> String {
+    if name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return name.to_ascii_lowercase();
+    }
     name.nfkc().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 

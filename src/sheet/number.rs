@@ -19,7 +19,11 @@ use DecimalMark::{Comma, Point};
 /// What a cell would be under each decimal mark.
 fn readings(cell: &Cell) -> [Option<Fraction>; 2] {
     if cell.is_stored_number || cell.text.bytes().all(|byte| byte.is_ascii_digit()) {
-        let number = Fraction::from_decimal(&cell.text);
+        let number = cell
+            .text
+            .ends_with('%')
+            .then(|| read(&cell.text, '.', ','))
+            .unwrap_or_else(|| Fraction::from_decimal(&cell.text));
         return [number.clone(), number];
     }
     let plain = |mark: char| match mark {
@@ -61,8 +65,8 @@ pub fn looks_numeric(cell: &Cell) -> bool {
 }
 
 /// How a sheet writes its numbers.
-#[derive(Clone, Copy)]
-pub struct Convention(Option<DecimalMark>);
+#[derive(Clone, Copy, PartialEq)]
+pub struct Convention(pub Option<DecimalMark>);
 
 impl Convention {
     /// The cells that can be read only one way decide for those, like `1,234`, that can be read two.

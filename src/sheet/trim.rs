@@ -12,10 +12,18 @@ fn drop_comments(rows: &mut Vec<Vec<Cell>>) {
     let is_comment = |row: &[Cell]| row[0].text.starts_with("##");
     let marks_only = rows.iter().all(|row| is_comment(row) || row[0].is_blank());
     let named = rows.iter().position(|row| row[0].text.eq_ignore_ascii_case("##var"));
-    if let Some(heads) = named.or((marks_only && is_comment(&rows[0]) && filled(&rows[0]).count() > 2).then_some(0)) {
+    let is_bare_mark = rows[0][0].text == "##";
+    let lacks_heads = rows.iter().find(|row| !is_comment(row)).is_some_and(|row| row.iter().any(looks_numeric));
+    let is_first = is_comment(&rows[0]) && filled(&rows[0]).count() > 2 && (marks_only || is_bare_mark && lacks_heads);
+    if let Some(heads) = named.or(is_first.then_some(0)) {
         rows[heads][0].text.clear();
     }
     rows.retain(|row| !is_comment(row));
+    // What stands under the mark names the rows only if it tells them apart.
+    let marks = std::collections::HashSet::<&str>::from_iter(rows.iter().map(|row| &*row[0].text));
+    if is_first && marks.len() < rows.len() {
+        rows.iter_mut().for_each(|row| row[0].text.clear());
+    }
 }
 
 /// How many rows at the top are titles. They start with text, and are much shorter than the table or set apart from it.
@@ -47,13 +55,14 @@ fn ends_in_footnote(rows: &[Vec<Cell>]) -> Option<usize> {
         .find(|&row| rows[row][0].row > rows[row - 1][0].row + 1 || filled(&rows[row]).any(is_remark))
 }
 
-pub fn trim(mut rows: Vec<Vec<Cell>>, first_row: Option<usize>) -> Vec<Vec<Cell>> {
+pub fn trim(mut rows: Vec<Vec<Cell>>, first_row: Option<usize>, lacks_heads: bool) -> Vec<Vec<Cell>> {
     rows.retain(|row| filled(row).next().is_some() && row[0].row + 1 >= first_row.unwrap_or(0));
     if rows.is_empty() {
         return rows;
     }
     drop_comments(&mut rows);
-    if first_row.is_none() {
+    rows.retain(|row| filled(row).next().is_some());
+    if first_row.is_none() && !lacks_heads {
         rows.drain(..titles(&rows));
     }
     rows.truncate(ends_in_footnote(&rows).unwrap_or(rows.len()));

@@ -110,6 +110,11 @@ impl Error {
         self.each(|diagnostic| diagnostic.problem.hint = hint.into())
     }
 
+    /// Adds to each hint that has this in it.
+    pub(crate) fn amend_hints(self, with: &str, more: &str) -> Error {
+        self.each(|Diagnostic { problem, .. }| problem.hint += if problem.hint.contains(with) { more } else { "" })
+    }
+
     pub(crate) fn or_at(self, place: &Place) -> Error {
         self.each(|diagnostic| _ = diagnostic.place.get_or_insert_with(|| place.clone()))
     }

@@ -11,12 +11,14 @@ pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct File {
     pub path: PathBuf,
     pub text: String,
+    /// What it was saved in.
+    pub encoding: &'static encoding_rs::Encoding,
     origin: Option<Arc<Origin>>,
 }
 
 impl File {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<File> {
-        Arc::new(File { path: path.into(), text: text.into(), origin: None })
+        Arc::new(File { path: path.into(), text: text.into(), encoding: encoding_rs::UTF_8, origin: None })
     }
 
     /// Reads a text file. `named_at` is the place that asked for it.
@@ -36,7 +38,7 @@ impl File {
         hint: &str,
     ) -> Result<Arc<File>> {
         let (text, used, malformed) = encoding.decode(bytes);
-        let file = File::new(path, text.replace("\r\n", "\n"));
+        let file = Arc::new(File { path: path.into(), text: text.replace("\r\n", "\n"), encoding: used, origin: None });
         match file.text.find('\u{fffd}') {
             Some(at) if malformed => {
                 Err(Error::at(&Place::new(&file, at..at + 3), format!("these bytes are not {}", used.name()), hint))
@@ -91,7 +93,8 @@ impl Place {
 
     /// Asks for a file on behalf of the command line. No error points at it.
     pub fn outside(origin: &Arc<Origin>) -> Place {
-        Place::new(&Arc::new(File { path: PathBuf::new(), text: String::new(), origin: Some(origin.clone()) }), 0..0)
+        let (path, text, origin) = (PathBuf::new(), String::new(), Some(origin.clone()));
+        Place::new(&Arc::new(File { path, text, encoding: encoding_rs::UTF_8, origin }), 0..0)
     }
 
     pub(super) fn is_outside(&self) -> bool {

@@ -58,6 +58,9 @@ impl Fraction {
 
     /// Reads a decimal such as `-1.25e3` exactly.
     pub(crate) fn from_decimal(text: &str) -> Option<Fraction> {
+        if let Ok(whole) = text.parse::<i64>() {
+            return Some(whole.into());
+        }
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, decimals) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let unsigned = whole.strip_prefix(['-', '+']).unwrap_or(whole);
@@ -121,6 +124,12 @@ impl Fraction {
     pub(crate) fn round(&self) -> Fraction {
         let rounded = (&self.abs() + &Fraction::ratio(1, 2)).floor();
         if *self < Fraction::ZERO { -&rounded } else { rounded }
+    }
+
+    /// What it lacks of 1, which is in lowest terms as it stands.
+    pub(crate) fn complement(&self) -> Fraction {
+        let (top, bottom) = self.to_big().into_raw();
+        Fraction::from_big(BigRational::new_raw(&bottom - top, bottom))
     }
 
     pub(crate) fn abs(&self) -> Fraction {

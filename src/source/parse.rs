@@ -15,6 +15,8 @@ use super::{Data, Error, Errors, File, Fraction, Node, Place, Result, Table};
 /// The newest file format that this version reads, and the one that it writes.
 pub const FORMAT: i64 = 1;
 const MAX_NESTING: usize = 64;
+/// What starts a value that `ashlab new` has left for the user to choose. It ends in `>`.
+pub const OPEN_CHOICE: &str = "<choose: ";
 
 /// The `format` key of a file, which `read_document` has checked.
 pub struct Format;
@@ -42,7 +44,7 @@ pub fn read_document(path: &Path, named_at: Option<&Place>) -> Result<Node> {
     match root.get("format") {
         None => Err(Error::at(&root.place, "the `format` key is missing", start)),
         Some(format) => match format.data {
-            Data::Int(FORMAT) => Ok(root),
+            Data::Int(FORMAT) => refuse_open_choices(&root).map(|()| root),
             Data::Int(newer) if newer > FORMAT => {
                 let cause =
                     format!("this file has format {newer}, newer than the format {FORMAT} that this ashlab reads");
@@ -51,6 +53,14 @@ pub fn read_document(path: &Path, named_at: Option<&Place>) -> Result<Node> {
             _ => Err(Error::at(&format.place, "there is no such format", start)),
         },
     }
+}
+
+fn refuse_open_choices(node: &Node) -> Result<()> {
+    if let Some(choice) = node.text().and_then(|text| text.strip_prefix(OPEN_CHOICE)?.strip_suffix('>')) {
+        return Err(Error::at(&node.place, "this choice is still open", format!("replace it with {choice}")));
+    }
+    let inside = node.entries().map(|(_, value)| value).chain(node.list().unwrap_or_default());
+    Errors::all(inside.map(refuse_open_choices)).map(drop)
 }
 
 pub fn parse_toml(file: &Arc<File>) -> Result<Node> {

@@ -4,30 +4,75 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use encoding_rs::Encoding;
+
 use crate::experiment::Loaded;
 use crate::expr::Value;
 use crate::simulate::Edit;
-use crate::source::{Data, Error, File, Node, Place, Result, parse_toml, read_bytes};
+use crate::source::{Data, Error, File, Fraction, Node, Place, Result, parse_toml, read_bytes};
 
-/// Each file's text, before and after.
 #[derive(Default)]
-pub struct Patch(pub BTreeMap<PathBuf, [String; 2]>);
+pub struct Patch(BTreeMap<PathBuf, Rewrite>);
+
+struct Rewrite {
+    saved: String,
+    changed: String,
+    encoding: &'static Encoding,
+}
+
+fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
+    match encoding.name() {
+        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        _ => encoding.encode(text).0.into(),
+    }
+}
+
+impl Rewrite {
+    /// There is none for a file that would not come back byte for byte.
+    fn of(file: &File) -> Option<Rewrite> {
+        let (bytes, encoding) = (read_bytes(&file.path, None).ok()?, file.encoding);
+        let saved = encoding.decode_without_bom_handling(&bytes).0.into_owned();
+        (encode(&saved, encoding) == bytes).then(|| Rewrite { changed: saved.clone(), saved, encoding })
+    }
+}
+
+fn has_extension(file: &File, extensions: &[&str]) -> bool {
+    file.path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+/// A cell of a CSV file keeps its quotes, its spaces and its decimal mark.
+fn splice_cell(old: &Node, number: String) -> Option<(Place, String)> {
+    let (written, file) = (old.place.text(), &old.place.file);
+    let digits = written.trim_matches([' ', '"']);
+    let is_plain = Fraction::from_decimal(&digits.replace(',', ".")).is_some_and(|own| Some(own) == old.number());
+    // Nothing shows which mark a file with semicolons would have.
+    let mark_is_open = number.contains('.') && !digits.contains([',', '.']) && file.text.lines().next()?.contains(';');
+    let start = old.place.span.start + written.find(digits)?;
+    let number = if digits.contains(',') { number.replace('.', ",") } else { number };
+    (is_plain && !mark_is_open && has_extension(file, &["csv", "tsv", "txt"]))
+        .then(|| (Place::new(file, start..start + digits.len()), number))
+}
 
 fn out_of_reach(edit: &Edit) -> Error {
     let cause = format!("`{}` is not written where it could be changed in place", edit.path.join("."));
-    Error::at(&edit.place, cause, "make the change yourself, or write the number out in a TOML file")
+    Error::at(&edit.place, cause, "make the change yourself, or write the number out in a TOML or CSV file")
 }
 
 /// The stretch to replace, and what to put there. A key that is absent goes after the last of its table.
 fn splice(loaded: &Loaded, edit: &Edit) -> Option<(Place, String)> {
     let number = Value::of_node(&edit.value).to_string();
     if let Some(old) = loaded.at(edit) {
+        if !has_extension(&old.place.file, &["toml"]) {
+            return splice_cell(old, number);
+        }
         let needs_point = matches!(old.data, Data::Decimal(_)) && !number.contains('.');
         return Some((old.place.clone(), if needs_point { number + ".0" } else { number }));
     }
     let (key, above) = edit.path.split_last()?;
     let table = loaded.at(&Edit { path: above.to_vec(), ..edit.clone() })?;
     let (_, last) = table.entries().filter(|(_, sibling)| sibling.table().is_none()).last()?;
+    has_extension(&last.place.file, &["toml"]).then_some(())?;
     let is_bare = key.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
     let key = if is_bare { key.clone() } else { toml::Value::from(key.as_str()).to_string() };
     let (file, end) = (&last.place.file, last.place.span.end);
@@ -61,30 +106,32 @@ impl Patch {
         for ((place, text), edit) in splices {
             let path = &place.file.path;
             if !patch.0.contains_key(path) {
-                let saved = read_bytes(path, None)
-                    .ok()
-                    .and_then(|bytes| String::from_utf8(bytes).ok())
-                    .ok_or_else(|| out_of_reach(edit))?;
-                patch.0.insert(path.clone(), [saved.clone(), saved]);
+                patch.0.insert(path.clone(), Rewrite::of(&place.file).ok_or_else(|| out_of_reach(edit))?);
             }
-            let Some([saved, changed]) = patch.0.get_mut(path) else { continue };
+            let Some(Rewrite { saved, changed, .. }) = patch.0.get_mut(path) else { continue };
             let span = as_saved(&place, saved).ok_or_else(|| {
                 Error::new(format!("`{}` has changed since it was read", path.display()), "tune again")
             })?;
             changed.replace_range(span, &if saved.contains("\r\n") { text.replace('\n', "\r\n") } else { text });
             let reread = parse_toml(&File::new(path, changed.trim_start_matches('\u{feff}'))).ok();
-            if reread.and_then(|root| root.at(&edit.path).and_then(Node::number)) != edit.value.number() {
+            let number = reread.and_then(|root| root.at(&edit.path).and_then(Node::number));
+            if has_extension(&place.file, &["toml"]) && number != edit.value.number() {
                 return Err(out_of_reach(edit));
             }
         }
         Ok(patch)
     }
 
+    /// Each file with its new bytes.
+    pub fn files(&self) -> Vec<(&PathBuf, Vec<u8>)> {
+        self.0.iter().map(|(path, rewrite)| (path, encode(&rewrite.changed, rewrite.encoding))).collect()
+    }
+
     /// In the unified format.
     pub fn diff(&self) -> String {
-        let of_file = |(path, [before, after]): (&PathBuf, &[String; 2])| {
+        let of_file = |(path, Rewrite { saved, changed, .. }): (&PathBuf, &Rewrite)| {
             let path = path.to_string_lossy();
-            similar::TextDiff::from_lines(before, after)
+            similar::TextDiff::from_lines(saved, changed)
                 .unified_diff()
                 .context_radius(1)
                 .header(&path, &path)

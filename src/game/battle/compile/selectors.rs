@@ -8,10 +8,8 @@ use super::super::spec::{
 };
 use super::actions::{MAX_EXPANSION_DEPTH, Setting, Site};
 use super::{Compiler, Section};
+use crate::game::battle::spec::{SOURCES, TARGET_WORDS};
 use crate::source::{Error, Place, Placed, Problem};
-
-const SOURCES: [&str; 6] = ["units", "players", "adjacent", "target", "this", "it"];
-const TARGET_WORDS: [&str; 6] = ["chosen", "self", "all", "random", "allies", "random_ally"];
 
 /// A selector, and how it was asked to pick.
 pub struct Found {

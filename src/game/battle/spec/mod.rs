@@ -28,8 +28,10 @@ pub use entries::{Entries, resolve_like};
 pub use passive::{Event, ModifySpec, Passives, Relation, Trigger};
 pub use rules::{BothDie, Deaths, RulesSpec, Shuffle, Unplayed};
 pub use run::{ActSpec, Fight, OfferSpec, PoolEntry};
-pub use selector::{Exhaust, Handling, Pick, SelectorSpec, Side, Spot, TargetSpec, TransferSpec};
-pub use sheets::{SheetsSpec, unknown_card_columns, with_sheets};
+pub use selector::{
+    Exhaust, Handling, Pick, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
+};
+pub use sheets::{SheetsSpec, is_refused_column, sheet_keys, with_sheets};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
 pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};
 

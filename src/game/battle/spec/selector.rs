@@ -7,6 +7,9 @@ use super::{ActionSpec, AmountSpec, Word, split};
 use crate::expr::Formula;
 use crate::source::{Data, Errors, Many, Placed, either, from_node};
 
+pub const SOURCES: [&str; 6] = ["units", "players", "adjacent", "target", "this", "it"];
+pub const TARGET_WORDS: [&str; 6] = ["chosen", "self", "all", "random", "allies", "random_ally"];
+
 /// Picks cards or units. In its formulas the candidate is `card`, and also `target` if it is a unit.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 
 use super::entries::COLLECTIONS;
-use super::{ActionSpec, EnemySpec, FORMAT_1_CARD_KEYS, Passives, card::CardFace};
+use super::{ActionSpec, EnemySpec, FORMAT_1_CARD_KEYS, Passives, SOURCES, TARGET_WORDS, card::CardFace};
 use crate::sheet::{Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
 
@@ -20,23 +20,40 @@ pub struct SheetsSpec {
 }
 
 /// A table with an `id` column. Each other column is a key, such as `cost`, `apply.poison` or `moves.bite.damage`.
-/// A blank cell leaves the key out, and `40-44` is a roll. A column of plain text that is no key is skipped.
+/// A blank cell leaves the key out, and `40-44` and `2d6+1` are rolls. A column of plain text that is no key is skipped.
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
 struct EntrySheet {
     #[schemars(flatten)]
     _source: SheetSource,
+    /// For cards: the column that says how many copies of each the player starts with. `player.deck` overrides it.
+    #[schemars(rename = "copies")]
+    _copies: Option<String>,
 }
 
+const MOST_WARNINGS: usize = 10;
 const TEXTS: [&str; 4] = ["name", "type", "like", "target"];
 const LISTS: [&str; 2] = ["tags", "one_of"];
 const FLAGS: [&str; 5] = ["ethereal", "retain", "innate", "unplayable", "vanish"];
 
-/// The spec with its `sheets` written in.
-pub fn with_sheets(mut spec: Node) -> Result<Node> {
-    let Some(sheets) = spec.remove("sheets") else { return Ok(spec) };
-    let read = sheets.entries().map(|(section, keys)| Ok((section, entries(&spec, section, keys)?)));
-    for (section, mut entries) in Errors::all(read)? {
+/// A section of a spec, as a sheet gives it.
+struct Rows {
+    entries: Node,
+    deck: Option<Node>,
+    notes: Vec<String>,
+}
+
+/// The spec with its `sheets` written in, and notes on how they were read.
+pub fn with_sheets(mut spec: Node) -> Result<(Node, Vec<String>)> {
+    let Some(sheets) = spec.remove("sheets") else { return Ok((spec, Vec::new())) };
+    let read = sheets.entries().map(|(section, keys)| Ok((section, rows(&spec, section, keys)?)));
+    let mut all_notes = Vec::new();
+    for (section, Rows { mut entries, deck, notes }) in Errors::all(read)? {
+        all_notes.extend(notes.into_iter().map(|note| format!("{section}: {note}")));
+        if let Some((mut deck, player)) = deck.zip(spec.get_mut("player")) {
+            player.get("deck").into_iter().for_each(|written| deck.overlay(written, &[]));
+            player.insert("deck", deck);
+        }
         for (id, written) in spec.get(section).into_iter().flat_map(Node::entries) {
             match entries.get_mut(id) {
                 Some(row) => row.overlay(written, &COLLECTIONS),
@@ -45,7 +62,7 @@ pub fn with_sheets(mut spec: Node) -> Result<Node> {
         }
         spec.insert(section, entries);
     }
-    Ok(spec)
+    Ok((spec, all_notes))
 }
 
 /// The heads that make a column a key.
@@ -65,23 +82,43 @@ fn heads_of(section: &str, place: &Place) -> Result<Heads<'static>> {
     Ok(Heads { always, newer })
 }
 
-/// The heads that a sheet of cards would be refused for.
-pub fn unknown_card_columns<'a>(sheet: &Sheet, table: &'a crate::sheet::Table) -> Result<Vec<&'a str>> {
-    let (known, ids) = (heads_of("cards", &sheet.place(&table.columns[0].head))?, table.position("id").unwrap_or(0));
-    let others = table.columns.iter().enumerate().filter(|(index, _)| *index != ids).map(|(_, column)| column);
-    Ok(others.filter(|column| path_of(sheet, column, &known).is_err()).map(|column| column.name.as_str()).collect())
+/// The keys that a column of this section's sheet may fill.
+pub fn sheet_keys(section: &str, place: &Place) -> Result<Vec<&'static str>> {
+    heads_of(section, place).map(|heads| heads.always)
 }
 
-fn entries(spec: &Node, section: &str, keys: &Node) -> Result<Node> {
-    let source: SheetSource = keys.read()?;
+/// Whether a column that is no key would be refused, and not skipped as remarks.
+pub fn is_refused_column(section: &str, sheet: &Sheet, column: &Column) -> Result<bool> {
+    Ok(!matches!(path_of(sheet, column, &heads_of(section, &sheet.place(&column.head))?).as_deref(), Ok([])))
+}
+
+fn deck_of(sheet: &Sheet, ids: &Column, copies: &Column) -> Result<Node> {
+    let count = |(id, cell): (&Cell, &Cell)| match sheet.number(cell)?.filter(|count| count.to_i64() >= Some(0)) {
+        Some(count) => Ok((
+            id.text.as_str().into(),
+            Node { key: Some(sheet.place(id)), ..Node::new_number(count, &sheet.place(cell)) },
+        )),
+        None => Err(sheet.error(cell, format!("`{}` is no count of copies", cell.text), "write a whole number")),
+    };
+    let counts = Errors::all(ids.cells.iter().zip(&copies.cells).filter(|(_, cell)| !cell.is_void()).map(count))?;
+    Ok(Node::new_table(counts.into_iter().collect(), &sheet.place(&copies.head)))
+}
+
+fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
+    let (source, _): (SheetSource, _) = keys.read_part()?;
     let sheet = Sheet::read(&source, keys.key_place())?;
-    let mut table = sheet.table(&source.columns)?;
+    let mut table = sheet.table(&source)?;
+    let copies = keys.get("copies").map(|head| table.take(&head.read()?)).transpose()?;
+    if table.columns.is_empty() {
+        return Err(Error::at(&keys.place, "no column is left to name the rows", "give the sheet an `id` column"));
+    }
     let own_fields = spec.get("card_fields").filter(|_| section == "cards");
     let mut known = heads_of(section, &keys.place)?;
     known.always.extend(own_fields.into_iter().flat_map(Node::keys));
 
     let ids = table.take_ids();
-    if spec.get("kind").and_then(Node::text) == Some("external") {
+    let is_external = spec.get("kind").and_then(Node::text) == Some("external");
+    if is_external {
         known.always = table.columns.iter().map(|column| column.name.as_str()).collect();
     }
     sheet.distinct_labels(ids.cells.iter(), "rename one")?;
@@ -91,7 +128,10 @@ fn entries(spec: &Node, section: &str, keys: &Node) -> Result<Node> {
         for (column, path) in table.columns.iter().zip(&paths).filter(|(column, _)| !column.cells[row].is_void()) {
             let Some((last, above)) = path.split_last() else { continue };
             let default = own_fields.and_then(|fields| fields.get(last)).map(|field| &field.data);
-            let value = value_of(&sheet, &column.cells[row], last, default)?;
+            let value = match last.as_str() {
+                "target" if default.is_none() && !is_external => target_of(spec, &sheet, &column.cells[row])?,
+                _ => value_of(&sheet, column, &column.cells[row], last, default)?,
+            };
             let mut table = &mut entry;
             for key in above {
                 if table.get(key).is_none() {
@@ -106,7 +146,19 @@ fn entries(spec: &Node, section: &str, keys: &Node) -> Result<Node> {
         Ok((id.text.as_str().into(), entry))
     };
     let entries = Errors::all(ids.cells.iter().enumerate().map(row))?;
-    Ok(Node { key: keys.key.clone(), ..Node::new_table(entries.into_iter().collect(), &keys.place) })
+    let used =
+        table.columns.iter().zip(&paths).filter(|(_, path)| path.last().is_some_and(|key| !TEXTS.contains(&&**key)));
+    let slashed =
+        used.flat_map(|(column, path)| column.cells.iter().filter(|cell| cell.is_slashed() && path[0] != "chance"));
+    table.notes.extend(slashed.take(MOST_WARNINGS).map(|cell| {
+        let (address, text) = (cell.address(), &cell.text);
+        format!("Warning: `{text}` in cell {address} was read as a division. If it lists values, give each a column of its own.")
+    }));
+    Ok(Rows {
+        entries: Node { key: keys.key.clone(), ..Node::new_table(entries.into_iter().collect(), &keys.place) },
+        deck: copies.filter(|_| section == "cards").map(|copies| deck_of(&sheet, &ids, &copies)).transpose()?,
+        notes: table.notes,
+    })
 }
 
 /// The keys that a column fills, or none if it only holds remarks.
@@ -133,9 +185,22 @@ fn path_of(sheet: &Sheet, column: &Column, known: &Heads) -> Result<Vec<String>>
         .at(&sheet.place(&column.head)))
 }
 
+fn target_of(spec: &Node, sheet: &Sheet, cell: &Cell) -> Result<Node> {
+    let (word, place) = (fold(&cell.text), sheet.place(cell));
+    if ["selectors", "zones"].iter().any(|section| spec.at([section, &*cell.text]).is_some()) {
+        return Ok(Node::new_text(&cell.text, &place));
+    }
+    if TARGET_WORDS.iter().chain(&SOURCES).any(|known| *known == word) {
+        return Ok(Node::new_text(&word, &place));
+    }
+    let (known, text) = (TARGET_WORDS.join(", "), &cell.text);
+    let hint = format!("say which of {known} it means, as in `words.target = {{ {text:?} = \"all\" }}`");
+    Err(sheet.error(cell, format!("unknown target `{text}`"), hint))
+}
+
 /// `default` is that of the card field, if it is one of the spec's own.
-fn value_of(sheet: &Sheet, cell: &Cell, key: &str, default: Option<&Data>) -> Result<Node, Error> {
-    let place = sheet.place(cell);
+fn value_of(sheet: &Sheet, column: &Column, cell: &Cell, key: &str, default: Option<&Data>) -> Result<Node, Error> {
+    let (place, word) = (sheet.place(cell), fold(&cell.text));
     if TEXTS.contains(&key) || matches!(default, Some(Data::Text(_))) {
         return Ok(Node::new_text(&cell.text, &place));
     }
@@ -147,8 +212,9 @@ fn value_of(sheet: &Sheet, cell: &Cell, key: &str, default: Option<&Data>) -> Re
         ));
     }
     let is_flag = FLAGS.contains(&key) || matches!(default, Some(Data::Bool(_)));
-    let ticked = match fold(&cell.text).as_str() {
-        "1" if key == "exhaust" => {
+    let is_count = |cell: &Cell| cell.is_number() && !["0", "1"].contains(&&*cell.text);
+    let ticked = match word.as_str() {
+        "1" if key == "exhaust" && column.cells.iter().any(is_count) => {
             let hint = "write `yes` for the card itself; exhausting another is written in the spec";
             return Err(sheet.error(cell, "`1` could mean this card, or one card from the hand", hint));
         }
@@ -161,6 +227,6 @@ fn value_of(sheet: &Sheet, cell: &Cell, key: &str, default: Option<&Data>) -> Re
         (Some(flag), ..) => Node::new(Data::Bool(flag), &place),
         (_, Some(number), _) => Node::new_number(number, &place),
         (.., Some([from, to])) => Node::from_json(&serde_json::json!({ "from": from, "to": to }), &place),
-        _ => Node::new_text(&cell.text, &place),
+        _ => sheet.slip(cell).map_or_else(|| Ok(Node::new_text(&cell.text, &place)), Err)?,
     })
 }
