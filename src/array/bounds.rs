@@ -78,6 +78,9 @@ impl Range {
             (.., Binary::Divide) => Range::spanning(&[a / c, a / d, b / c, b / d]),
             (.., Binary::FloorDivide) => Range::spanning(&[a / c, a / d, b / c, b / d].map(f64::floor)),
             (.., Binary::Modulo) => Range::spanning(&[0.0, c, d]),
+            (.., Binary::Power) if a >= 0.0 => Range::spanning(&[a.powf(c), a.powf(d), b.powf(c), b.powf(d)]),
+            (.., Binary::Power) if c == d && c >= 0.0 => Range::spanning(&[a.powf(c), b.min(0.0).powf(c), b.powf(c)]),
+            (.., Binary::Power | Binary::Choose | Binary::Join) => ANYTHING,
             (.., Binary::Min) => Between(a.min(c), b.min(d)),
             (.., Binary::Max) => Between(a.max(c), b.max(d)),
             (.., Binary::Less) => Range::verdict(b < c, a >= d),
@@ -257,6 +260,7 @@ fn reduce(reduction: Reduction, parts: Vec<Range>, expr: &Typed, cell: &mut Cell
     }
     match reduction {
         Reduction::Sum => fold(Binary::Add),
+        Reduction::Product => fold(Binary::Multiply),
         Reduction::Mean => fold(Binary::Add).binary(Binary::Divide, &Known(parts.len().into()), expr),
         Reduction::Min => fold(Binary::Min),
         Reduction::Max => fold(Binary::Max),

@@ -73,8 +73,9 @@ impl Typed {
     }
 }
 
-const REDUCTIONS: [(&str, Reduction); 9] = [
+const REDUCTIONS: [(&str, Reduction); 10] = [
     ("sum", Reduction::Sum),
+    ("product", Reduction::Product),
     ("min", Reduction::Min),
     ("max", Reduction::Max),
     ("mean", Reduction::Mean),
@@ -109,7 +110,7 @@ fn node(op: Op, args: Vec<Typed>, ty: Type, span: &Range<usize>) -> Typed {
 fn number(arg: &Typed) -> Result<Type, Fault> {
     let hint = match arg.ty {
         Type::Boolean => "a boolean is never a number; write `if(condition, 1, 0)`, or count with `count(... over d)`",
-        Type::Text => "text can only be compared",
+        Type::Text => "text can be compared, or joined with `join(a, b)`",
         ty => return Ok(ty),
     };
     Err(Fault::of(&arg.span, format!("expected a number, but this is {}", arg.ty), hint))
@@ -144,7 +145,15 @@ fn unary(operator: Unary, args: Vec<Typed>, span: &Range<usize>) -> Result<Typed
 }
 
 fn arithmetic(operator: Binary, args: Vec<Typed>, span: &Range<usize>) -> Result<Typed, Fault> {
+    if operator == Binary::Join {
+        return Ok(node(Op::Binary(operator), args, Type::Text, span));
+    }
+    let is_natural = |arg: &Typed| matches!(arg.op, Op::Literal(_));
     let ty = match (operator, number(&args[0])?.max(number(&args[1])?)) {
+        (Binary::Power, _) if args[1].ty != Type::Integer => Type::Real,
+        (Binary::Power, Type::Integer) if !is_natural(&args[1]) => Type::Fraction,
+        // It soon outgrows 64 bits.
+        (Binary::Choose, _) => Type::Fraction,
         (Binary::Divide, Type::Integer) => Type::Fraction,
         (Binary::FloorDivide, Type::Fraction) => Type::Integer,
         (_, ty) => ty,
@@ -152,13 +161,13 @@ fn arithmetic(operator: Binary, args: Vec<Typed>, span: &Range<usize>) -> Result
     Ok(node(Op::Binary(operator), args, ty, span))
 }
 
-/// `min` or `max` of many arguments, as a shallow tree.
-fn extreme(operator: Binary, mut args: Vec<Typed>, span: &Range<usize>) -> Result<Typed, Fault> {
+/// An operator between each two of many arguments, as a shallow tree.
+fn between(operator: Binary, mut args: Vec<Typed>, span: &Range<usize>) -> Result<Typed, Fault> {
     if args.len() == 1 {
         return Ok(args.remove(0));
     }
     let second_half = args.split_off(args.len() / 2);
-    arithmetic(operator, vec![extreme(operator, args, span)?, extreme(operator, second_half, span)?], span)
+    arithmetic(operator, vec![between(operator, args, span)?, between(operator, second_half, span)?], span)
 }
 
 pub struct Checker<'a> {
@@ -248,8 +257,15 @@ impl<'a> Checker<'a> {
         }
         let args = self.each(&expr.args)?;
         let (op, ty) = match (name, &args[..]) {
-            ("min", [_, _, ..]) => return extreme(Binary::Min, args, span),
-            ("max", [_, _, ..]) => return extreme(Binary::Max, args, span),
+            ("min", [_, _, ..]) => return between(Binary::Min, args, span),
+            ("max", [_, _, ..]) => return between(Binary::Max, args, span),
+            ("product", [_, _, ..]) => return between(Binary::Multiply, args, span),
+            ("join", [_, _, ..]) => return between(Binary::Join, args, span),
+            ("choose", [_, _]) => return arithmetic(Binary::Choose, args, span),
+            ("pow", [_, _]) => return arithmetic(Binary::Power, args, span),
+            ("join", _) => return usage("join(text, more, ...)"),
+            ("choose", _) => return usage("choose(n, k)"),
+            ("pow", _) => return usage("pow(base, exponent)"),
             ("if", [condition, then, otherwise]) => (Op::If, boolean(condition).and(alike(then.ty, otherwise))?),
             ("missing", [_]) => (Op::Missing, Type::Boolean),
             ("default", [value, fallback]) => (Op::Default, alike(value.ty, fallback)?),
@@ -264,7 +280,7 @@ impl<'a> Checker<'a> {
                     _ => {
                         let listed =
                             FUNCTIONS.iter().map(|entry| entry.0).chain(REDUCTIONS.iter().map(|entry| entry.0));
-                        let known = listed.chain(["if", "missing", "default", "size"]);
+                        let known = listed.chain(["if", "missing", "default", "size", "choose", "pow", "join"]);
                         Err(Fault::new(Problem::unknown("function", name, known), span))
                     }
                 };
@@ -291,7 +307,7 @@ impl<'a> Checker<'a> {
         let of = self.check(&expr.args[0])?;
         let over: Dims = over.iter().map(|word| self.dimension_of(&of, word)).collect::<Result<_, _>>()?;
         let ty = match (reduction, &over.to_vec()[..]) {
-            (Reduction::Sum | Reduction::Min | Reduction::Max, _) => number(&of)?,
+            (Reduction::Sum | Reduction::Product | Reduction::Min | Reduction::Max, _) => number(&of)?,
             (Reduction::Mean, _) => number(&of)?.max(Type::Fraction),
             (Reduction::Count, _) => boolean(&of).map(|_| Type::Integer)?,
             (Reduction::Any | Reduction::All, _) => boolean(&of)?,

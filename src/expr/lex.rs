@@ -12,8 +12,8 @@ pub enum Token {
     End,
 }
 
-const MARKS: [&str; 19] =
-    ["//", "==", "!=", "<=", ">=", "+", "-", "*", "/", "%", "<", ">", "=", "(", ")", "[", "]", ",", "."];
+const MARKS: [&str; 21] =
+    ["//", "**", "^", "==", "!=", "<=", ">=", "+", "-", "*", "/", "%", "<", ">", "=", "(", ")", "[", "]", ",", "."];
 const KEYWORDS: [&str; 6] = ["and", "or", "not", "in", "where", "over"];
 
 /// Letters, digits and combining marks of any script, but no punctuation that could be a slip of the keyboard.

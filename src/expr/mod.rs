@@ -7,6 +7,8 @@ mod formula;
 mod lex;
 mod operators;
 mod parse;
+mod powers;
+mod row;
 mod value;
 
 pub use check::{Op, Scope, Symbol, Typed};
@@ -14,4 +16,5 @@ pub use dims::Dims;
 pub use eval::{Env, evaluate, for_each_cell};
 pub use formula::{Checked, Fault, Formula};
 pub use operators::{Binary, Reduction, Unary};
+pub use powers::ways_to_choose;
 pub use value::{Type, Value};

@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
+use super::powers::{choose, power};
 use super::{Type, Value};
 use crate::source::{Fraction, MAX_FRACTION_BITS, Problem, work};
 
 /// What one sum may spend on long fractions. A step is about one operation on a machine word.
 const MAX_SUM_STEPS: u64 = 4_000_000_000;
 const CELLS_BETWEEN_CHECKS: usize = 1 << 16;
+const MAX_TEXT_BYTES: usize = 10_000;
 const ROUND_IT: &str = "round each term or step, as in `round(1e9 * (a / b)) / 1e9`";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +34,10 @@ pub enum Binary {
     Divide,
     FloorDivide,
     Modulo,
+    Power,
+    Choose,
+    /// As text.
+    Join,
     Min,
     Max,
     Equal,
@@ -45,6 +51,7 @@ pub enum Binary {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reduction {
     Sum,
+    Product,
     Min,
     Max,
     Mean,
@@ -72,7 +79,13 @@ fn fit(value: Value, ty: Type) -> Result<Value, Problem> {
     }
 }
 
-fn division_by_zero() -> Problem {
+fn join(a: &Value, b: &Value) -> Result<Value, Problem> {
+    let text = format!("{a}{b}");
+    let too_long = || Problem::new(format!("this text is past the limit of {MAX_TEXT_BYTES} bytes"), "join less");
+    (text.len() <= MAX_TEXT_BYTES).then(|| text.as_str().into()).ok_or_else(too_long)
+}
+
+pub(super) fn division_by_zero() -> Problem {
     Problem::new("division by zero", "guard it, as in `a / b where b != 0` or `if(b == 0, 0, a / b)`")
 }
 
@@ -146,6 +159,9 @@ impl Binary {
         }
         let result = match (self, a, b) {
             _ if self.is_comparison() => self.holds(a.cmp(b)).into(),
+            (Binary::Join, ..) => join(a, b)?,
+            (Binary::Power, ..) => power(a, b, ty)?,
+            (Binary::Choose, ..) => choose(a, b)?,
             (Binary::Min, ..) => a.min(b).clone(),
             (Binary::Max, ..) => a.max(b).clone(),
             (_, Value::Exact(a), Value::Exact(b)) if ty != Type::Real => {
@@ -214,6 +230,11 @@ impl Fold {
             Reduction::Sum | Reduction::Mean => {
                 self.spend(&value)?;
                 self.value = Binary::Add.apply(&self.value, &value, self.ty)?;
+                false
+            }
+            Reduction::Product => {
+                self.spend(&value)?;
+                self.value = Binary::Multiply.apply(&self.value, &value, self.ty)?;
                 false
             }
             Reduction::Min | Reduction::ArgMin | Reduction::All => value < self.value,

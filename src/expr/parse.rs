@@ -64,6 +64,7 @@ const COMPARE: u8 = 5;
 const SUM: u8 = 6;
 const PRODUCT: u8 = 7;
 const SIGN: u8 = 8;
+const POWER: u8 = 9;
 
 fn infix(token: &Token) -> Option<(u8, Form)> {
     let Token::Mark(mark) = token else { return None };
@@ -85,6 +86,7 @@ fn infix(token: &Token) -> Option<(u8, Form)> {
         "/" => (PRODUCT, Form::Binary(Binary::Divide)),
         "//" => (PRODUCT, Form::Binary(Binary::FloorDivide)),
         "%" => (PRODUCT, Form::Binary(Binary::Modulo)),
+        "^" | "**" => (POWER, Form::Binary(Binary::Power)),
         _ => return None,
     })
 }
@@ -156,7 +158,8 @@ impl Parser {
                 args.extend(self.list("]", |parser| parser.expression(WHERE))?);
             } else {
                 self.next += 1;
-                args.push(self.expression(power + 1)?);
+                // `2 ^ 3 ^ 2` is 2 to the 9th.
+                args.push(self.expression((power + 1).min(POWER))?);
             }
             while let (Form::Compare(chain), Some((_, Form::Compare(more)))) = (&mut form, infix(self.peek())) {
                 chain.extend(more);
