@@ -9,7 +9,7 @@ use crate::source::{Error, Many, Node, Placed, Problem, Result, Values};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Histogram {
-    /// A formula on a fight's final state.
+    /// A formula on a fight's final state, or on a row of a log.
     of: Formula,
     /// Where each bin starts, rising: a list, or `{ from, to, step }`. The last has no end. Values below the first get a note.
     bins: Placed<Values>,
@@ -32,7 +32,7 @@ impl Metric for Histogram {
                 "write `{ from = 0, to = 80, step = 10 }`",
             ));
         }
-        plan.per_fight(&self.of, &self.over, Vec::new(), true)?;
+        plan.sample(&self.of, &self.over, true)?;
         let dimension = plan.new_dimension(&self.dimension, "bin", self.bins.0.iter().map(Value::of_node))?;
         plan.output("", Type::Integer, &[&dimension])
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::intervals::Quantity;
+use super::samples::Samples;
 use super::{DimensionName, Metric, MetricPlan, Namespace, Output};
 use crate::array::{Array, Dimension, MAX_CELLS, ORIGIN, Position, Range, Shape, Store};
 use crate::audit::Notebook;
@@ -25,6 +26,7 @@ pub struct Kernel {
     pub outer: Shape,
     axes: Vec<Arc<Dimension>>,
     probes: Vec<usize>,
+    samples: Option<Samples>,
     comparisons: usize,
     games: Option<(Dims, Option<Arc<Dimension>>)>,
     place: Place,
@@ -85,6 +87,9 @@ impl Slice<'_> {
 
     /// What the formula of a per-fight number says of its values.
     pub(super) fn quantity(&self, index: usize) -> Option<Quantity> {
+        if let Some(samples) = &self.kernel.samples {
+            return Some(samples.quantity);
+        }
         let (Fights { outcomes, formulas, .. }, index) = (self.world.fights?, self.kernel.probes[index]);
         let (probe, formula) = (&outcomes.probes[index], &formulas[index].root);
         Some(Quantity {
@@ -96,10 +101,17 @@ impl Slice<'_> {
 
     /// Whether the rules alone show that a per-fight number is the same on every seed.
     pub(super) fn is_constant(&self, index: usize) -> bool {
-        self.world.fights.zip(self.world.lineup).is_some_and(|(Fights { outcomes, simulator, .. }, lineup)| {
-            let certainty = Certainty { grid: self.world.grid, lineup, simulator };
-            certainty.is_constant(&outcomes.probes[self.kernel.probes[index]], &self.position).unwrap_or(false)
-        })
+        self.world.fights.zip(self.world.lineup).filter(|_| !self.is_gathered()).is_some_and(
+            |(Fights { outcomes, simulator, .. }, lineup)| {
+                let certainty = Certainty { grid: self.world.grid, lineup, simulator };
+                certainty.is_constant(&outcomes.probes[self.kernel.probes[index]], &self.position).unwrap_or(false)
+            },
+        )
+    }
+
+    /// Whether its sample is of rows that people gathered, and not of fights.
+    pub(super) fn is_gathered(&self) -> bool {
+        self.kernel.samples.is_some()
     }
 
     /// What people are shown for a position on a dimension.
@@ -156,11 +168,12 @@ impl Kernel {
             outputs: Vec::new(),
             named: Vec::new(),
             probes: Vec::new(),
+            samples: None,
             games: None,
             comparisons,
         };
         metric.plan(&mut plan)?;
-        let MetricPlan { namespace, inputs, outputs, named, probes, comparisons, games, .. } = plan;
+        let MetricPlan { namespace, inputs, outputs, named, probes, samples, comparisons, games, .. } = plan;
         let all: Dims = inputs.iter().map(|(input, _)| input.root.dims).collect();
         for (name, axis, _) in &named {
             if !named.iter().any(|(_, other, present)| other.id == axis.id && *present) {
@@ -171,6 +184,7 @@ impl Kernel {
             .iter()
             .map(|(input, along)| input.root.dims - along.dims())
             .chain(probes.iter().map(|(_, dims)| *dims))
+            .chain(samples.iter().map(|samples| samples.shape.dims()))
             .chain(games.iter().map(|(dims, _)| *dims))
             .collect();
         let outer = namespace.shape(repeated);
@@ -194,6 +208,7 @@ impl Kernel {
             inputs,
             outputs,
             outer,
+            samples,
             comparisons,
             games,
         })
@@ -231,6 +246,7 @@ impl Kernel {
                 .probes
                 .iter()
                 .filter_map(|probe| Some(world.fights?.outcomes.summary(*probe, &position)))
+                .chain(self.samples.iter().map(|samples| samples.at(&position)))
                 .collect();
             let slice = Slice {
                 kernel: self,

@@ -11,9 +11,9 @@ use crate::source::{Many, Problem, Result};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mean {
-    /// A formula on a fight's final state, such as `player.hp` or `turns where won`. A condition counts as 0 or 1.
+    /// A formula on a fight's final state, such as `player.hp` or `turns where won`, or on a row of a log, such as `log.turns`. A condition counts as 0 or 1.
     of: Formula,
-    /// Dimensions to average over within each seed, such as `encounter`.
+    /// Dimensions to average over within each seed, such as `encounter`. For a log or a table: those whose rows are pooled.
     #[serde(default)]
     over: Many<DimensionName>,
     /// How often the interval holds the truth: 0.95 by default.
@@ -27,7 +27,7 @@ impl Metric for Mean {
     const KIND: &'static str = "mean";
 
     fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
-        plan.per_fight(&self.of, &self.over, Vec::new(), false)?;
+        plan.sample(&self.of, &self.over, false)?;
         plan.confidence(&self.level, &self.simultaneous)?;
         plan.mean_outputs()
     }

@@ -3,9 +3,12 @@
 mod audit;
 mod best_play;
 mod cfr;
+mod cost_curve;
 mod counterplay;
+mod dice;
 mod distinct;
 mod dominance;
+mod draw_odds;
 mod duel;
 mod entropy;
 mod histogram;
@@ -18,6 +21,8 @@ mod nash;
 mod paired;
 mod plan;
 mod quantiles;
+mod ratings;
+mod samples;
 mod seats;
 mod shortfall;
 mod wilson;
@@ -28,6 +33,7 @@ use serde::de::DeserializeOwned;
 
 pub use kernel::{Fights, Kernel, Slice, World};
 pub use plan::{DimensionName, MetricPlan, Namespace, Output, Style};
+pub use samples::GroupedLog;
 pub use wilson::wilson_interval;
 
 use crate::expr::Value;
@@ -69,6 +75,10 @@ impl Metrics {
         metrics.add::<minimax::Minimax>();
         metrics.add::<nash::Nash>();
         metrics.add::<metagame::Metagame>();
+        metrics.add::<dice::Dice>();
+        metrics.add::<draw_odds::DrawOdds>();
+        metrics.add::<cost_curve::CostCurve>();
+        metrics.add::<ratings::Ratings>();
         metrics.add::<duel::Duel>();
         metrics.add::<seats::Seats>();
         metrics.add::<shortfall::Shortfall>();

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use schemars::json_schema;
 
-use crate::array::{Dimension, Shape};
+use super::samples::{GroupedLog, Samples};
+use crate::array::{Array, Dimension, Shape};
 use crate::expr::{Checked, Dims, Formula, Type, Value};
 use crate::simulate::{AnyGame, Grid, Probe};
-use crate::source::{Error, Place, Placed, Result, from_node};
+use crate::source::{Error, Node, Place, Placed, Result, from_node};
 
 /// A parameter that names a dimension.
 #[derive(Clone, Debug)]
@@ -41,6 +42,20 @@ pub trait Namespace {
 
     /// A built-in array, even if the user has hidden its name.
     fn built_in(&mut self, name: &str, place: &Place) -> Result<Checked>;
+
+    /// The values of a formula that reads no metric and no fight.
+    fn known(&self, formula: &Checked) -> Result<Array>;
+
+    /// Whether one of the user's arrays has this name.
+    fn has_array(&self, name: &str) -> bool;
+
+    /// Whether it is a dimension that `[data]` has made.
+    fn is_data(&self, dimension: &str) -> bool;
+
+    fn log(&self, id: &str) -> Option<Arc<GroupedLog>>;
+
+    /// The id of the metric that is being planned, and its table in each form that knobs give it.
+    fn planning(&self) -> &(String, Vec<Node>);
 
     fn axis(&mut self, name: &DimensionName) -> Result<Arc<Dimension>>;
 
@@ -97,6 +112,7 @@ pub struct MetricPlan<'a> {
     /// Each dimension that an input is read along, and whether any input has it.
     pub(super) named: Vec<(DimensionName, Arc<Dimension>, bool)>,
     pub(super) probes: Vec<(usize, Dims)>,
+    pub(super) samples: Option<Samples>,
     /// How many intervals have to hold at once.
     pub(super) comparisons: usize,
     /// If it solves the game: the dimensions along which that differs, and the encounters among them.

@@ -10,10 +10,13 @@ use crate::source::{Error, Fraction, Many, Problem, Result};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Wilson {
-    /// The successes: `wins` by default.
+    /// The successes: `wins` by default. Or a condition on a row of a log, such as `log.won`.
     of: Option<Formula>,
     /// The trials: `games` by default.
     out_of: Option<Formula>,
+    /// For a log: the dimensions whose rows are pooled.
+    #[serde(default)]
+    over: Many<DimensionName>,
     /// How often the interval holds the truth: 0.95 by default.
     level: Level,
     /// Dimensions for all of whose labels the intervals hold at once.
@@ -33,6 +36,24 @@ impl Metric for Wilson {
         if let (None, Some(out_of)) = (&self.of, &self.out_of) {
             return Err(Error::at(out_of.place(), "`out_of` needs `of` beside it", "say what is counted"));
         }
+        if let Some(of) = self.of.as_ref().filter(|of| self.out_of.is_none() && plan.log_behind(of).is_some()) {
+            plan.sample(of, &self.over, false)?;
+            if plan.samples.as_ref().is_some_and(|samples| !samples.quantity.is_condition) {
+                return Err(Error::at(
+                    of.place(),
+                    "this is not a condition, nor 0 or 1, in every row",
+                    "compare it, or use `mean`",
+                ));
+            }
+            return plan.confidence(&self.level, &self.simultaneous).and_then(|()| plan.estimate("value", &[]));
+        }
+        if let Some(name) = self.over.first() {
+            return Err(Error::at(
+                &name.0.place,
+                "`over` is for a log",
+                "add up `of` and `out_of` with `sum(... over d)`",
+            ));
+        }
         for (formula, default) in [(&self.of, "wins"), (&self.out_of, "games")] {
             match formula {
                 Some(formula) => plan.numbers(formula, &[])?,
@@ -44,7 +65,10 @@ impl Metric for Wilson {
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        let counts = slice.input(0)[0].to_fraction().zip(slice.input(1)[0].to_fraction());
+        let counts = match slice.summary(0) {
+            rows if slice.is_gathered() => Some((rows.sum, (rows.count as i64).into())),
+            _ => slice.input(0)[0].to_fraction().zip(slice.input(1)[0].to_fraction()),
+        };
         let Some((successes, trials)) = counts.filter(|(_, trials)| !trials.is_zero()) else {
             return Ok(vec![vec![Value::Missing]; 3]);
         };

@@ -2,7 +2,10 @@
 
 pub mod cfr;
 pub mod cmaes;
+pub mod dice;
+pub mod draws;
 pub mod exact;
+pub mod fit;
 mod forecast;
 pub mod matrix;
 pub mod mcts;

@@ -114,11 +114,14 @@ impl Planner<'_> {
     fn plan_metric(&mut self, kinds: &Metrics, id: &str, written: &Node) -> Result<Vec<(String, usize)>> {
         let (over, place) = (self.shape(self.grid.dims_touching(&["metrics", id])), written.key_place());
         let (mut jobs, mut common) = (Vec::new(), MetricCommon::default());
-        for position in over.positions(&ORIGIN) {
+        let form = |position| {
             let metrics = self.grid.section("metrics", over.dims(), &position)?;
+            Ok(metrics.as_ref().and_then(|metrics| metrics.get(id)).unwrap_or(written).clone())
+        };
+        self.planning = (id.into(), over.positions(&ORIGIN).map(form).collect::<Result<_>>()?);
+        for form in self.planning.1.clone() {
             let job;
-            (job, common) =
-                self.plan_job(kinds, metrics.as_ref().and_then(|metrics| metrics.get(id)).unwrap_or(written))?;
+            (job, common) = self.plan_job(kinds, &form)?;
             jobs.push(job);
         }
         let mut outputs = jobs[0].outputs(self);

@@ -129,7 +129,7 @@ impl Experiment {
         reseeding: Reseeding,
     ) -> Result<Experiment> {
         let renderers = if let Depth::Whole(renderers) = depth { Some(renderers) } else { None };
-        let Loaded { manifest: root, spec } = loaded.clone();
+        let Loaded { manifest: root, spec, notes: sheet_notes } = loaded.clone();
         let (manifest, _): (Manifest, _) =
             Errors::both(root.read(), spec.as_ref().map(|spec| Family::check(spec, None)).transpose())?;
         let mut errors = Errors::default();
@@ -181,7 +181,7 @@ impl Experiment {
             goals,
             figures,
             reports,
-            notes,
+            notes: [sheet_notes, notes].concat(),
         };
         // Encounters and duels are checked even where no metric plays them yet.
         let could_fight = experiment.lineup.is_some() && manifest.seeds.is_some() && experiment.grid.spec.is_some();

@@ -11,10 +11,10 @@ use super::metrics::Status;
 use super::{Overrides, Simulated, Step};
 use crate::array::{Array, Dimension, MAX_CELLS, Shape, Store};
 use crate::expr::{Checked, Dims, Formula, Op, Scope, Symbol, Type, Typed, Value};
-use crate::metric::{DimensionName, Namespace, Style};
+use crate::metric::{DimensionName, GroupedLog, Namespace, Style};
 use crate::render::Lang;
 use crate::simulate::{Grid, Lineup, Probe};
-use crate::source::{Error, Errors, Place, Problem, Result};
+use crate::source::{Error, Errors, Node, Place, Problem, Result};
 
 /// The most cells that a formula may go through to reduce them.
 const MAX_REDUCED_CELLS: usize = 2_000_000_000;
@@ -109,6 +109,10 @@ pub struct Planner<'a> {
     /// An error with a place of its own, behind the latest formula's.
     pub(super) inner_error: Option<Error>,
     looks: usize,
+    pub logs: IndexMap<String, Arc<GroupedLog>>,
+    /// The dimensions that `[data]` has made.
+    pub data_axes: Vec<String>,
+    pub(super) planning: (String, Vec<Node>),
 }
 
 fn clash(name: &str, place: &Place, other: &Place) -> Error {
@@ -133,6 +137,9 @@ impl<'a> Planner<'a> {
             blocked_by: None,
             inner_error: None,
             looks: 1,
+            logs: IndexMap::new(),
+            data_axes: Vec::new(),
+            planning: Default::default(),
         }
     }
 
@@ -252,6 +259,15 @@ impl Scope for Planner<'_> {
         }
         let symbol = match self.names.own.get(name) {
             Some(symbol) => *symbol,
+            None if let Some((id, column)) = name.split_once('.').filter(|(id, _)| self.logs.contains_key(*id)) => {
+                let hint = format!(
+                    "give it to a metric of the kind `mean`, `wilson` or `quantiles`; `{id}.rows` and `{id}.total.{column}` are arrays"
+                );
+                return Err(Problem::new(
+                    format!("`{name}` is no array: a log's column has a value for each row"),
+                    hint,
+                ));
+            }
             None if self.claimed.contains_key(name) => {
                 return Err(Problem::unknown("name", name, self.names.own.keys()));
             }
@@ -303,6 +319,38 @@ impl Namespace for Planner<'_> {
             root: Arc::new(Typed { op: Op::Name(id), args: Vec::new(), ty, dims, span: 0..0 }),
             formula: Formula::new(name, place),
         })
+    }
+
+    fn known(&self, formula: &Checked) -> Result<Array> {
+        let is_later = |symbol: &usize| {
+            self.names.about[*symbol].is_sampled || self.names.steps.iter().any(|step| step.outputs.contains(symbol))
+        };
+        if formula.symbols().iter().any(is_later) {
+            let hint =
+                "here a formula may read only knobs, data and the spec; write the metric's own formula in its place";
+            return Err(Error::at(
+                formula.formula.place(),
+                "this reads a metric or a fight, which is not known yet",
+                hint,
+            ));
+        }
+        self.names.store.compute(formula)
+    }
+
+    fn has_array(&self, name: &str) -> bool {
+        self.names.own.contains_key(name)
+    }
+
+    fn is_data(&self, dimension: &str) -> bool {
+        self.data_axes.iter().any(|name| name == dimension)
+    }
+
+    fn log(&self, id: &str) -> Option<Arc<GroupedLog>> {
+        self.logs.get(id).cloned()
+    }
+
+    fn planning(&self) -> &(String, Vec<Node>) {
+        &self.planning
     }
 
     fn axis(&mut self, name: &DimensionName) -> Result<Arc<Dimension>> {

@@ -50,6 +50,8 @@ pub fn mean_outputs(slice: &Slice, probe: usize, level: &Level) -> Vec<Vec<Value
         Some((_, quantity)) => {
             let ends = of_mean::interval(&summary, quantity, tail(level, slice.comparisons()));
             if let (Err(why), false) = (&ends, slice.world.id.starts_with('_')) {
+                let why =
+                    if slice.is_gathered() { why.replace("seed", "row").replace("fight", "row") } else { why.clone() };
                 slice.note(format!("the sample cannot support an interval: {why}"));
             }
             ends.ok()
@@ -63,4 +65,15 @@ pub fn mean_outputs(slice: &Slice, probe: usize, level: &Level) -> Vec<Vec<Value
 /// Keeps ten significant digits. Maths libraries differ in the last ones, and results are compared byte for byte.
 pub fn tidy(real: f64) -> f64 {
     format!("{real:.9e}").parse().unwrap_or(real)
+}
+
+/// The three outputs of an estimate, from each cell's value and how far its interval reaches.
+pub fn estimates(cells: impl Iterator<Item = Option<(f64, f64)>>) -> [Vec<Value>; 3] {
+    let cells = Vec::from_iter(cells);
+    let column = |part: fn((f64, f64)) -> Value| cells.iter().map(|cell| cell.map(part).into()).collect();
+    [
+        column(|(value, _)| Fraction::from_decimal(&format!("{value:.10}")).into()),
+        column(|(value, reach)| tidy(value - reach).into()),
+        column(|(value, reach)| tidy(value + reach).into()),
+    ]
 }

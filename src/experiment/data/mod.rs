@@ -1,5 +1,8 @@
 //! `[data.D]`: dimensions and arrays that a manifest writes out, or reads from a sheet.
 
+mod logs;
+mod matches;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -10,8 +13,8 @@ use serde::{Deserialize, Deserializer};
 use super::plan::Planner;
 use crate::array::{Array, Dimension, MAX_CELLS, Shape};
 use crate::expr::{Type, Value};
-use crate::sheet::{GridHints, Label, Sheet, SheetSource, Table, fold};
-use crate::source::{Error, Errors, Node, Place, Placed, Result, Scalar, Values, deserialize_node};
+use crate::sheet::{GridHints, Label, Log, Sheet, SheetSource, Table, fold};
+use crate::source::{Error, Errors, Many, Node, Place, Placed, Result, Scalar, Values, deserialize_node};
 
 /// A dimension or an array. It has one of `values`, `rows` and `file`.
 #[derive(JsonSchema)]
@@ -42,6 +45,14 @@ struct DataKeys {
     by_position: bool,
     /// With `grid`: the sheet has a row for each pair, whose labels are under these two heads. Column `c` becomes `D.c`.
     long: Option<[Placed<String>; 2]>,
+    /// The sheet is a log, with a row for each game, pick or run. These columns, or none, become dimensions that group its rows.
+    by: Option<Many<Placed<String>>>,
+    /// With `grid`: the sheet has a row for each match, and this column has the winner's name, or 1 or 2.
+    winner: Option<Placed<String>>,
+    /// Or this column says whether the first of the two won.
+    won: Option<Placed<String>>,
+    /// Or these two columns have their scores, of which the higher wins.
+    scores: Option<[Placed<String>; 2]>,
 }
 
 impl<'de> Deserialize<'de> for DataSpec {
@@ -49,10 +60,13 @@ impl<'de> Deserialize<'de> for DataSpec {
         deserialize_node(from, |node| {
             let ((keys, _), (source, of_sheets)): ((DataKeys, _), (SheetSource, _)) =
                 Errors::both(node.read_part(), node.read_part())?;
-            let of_grids = ["labels", "by_position", "long"];
+            let of_grids = ["labels", "by_position", "long", "winner", "won", "scores"];
             let needs = |key: &str| match key {
-                _ if source.file.is_none() && (of_sheets.contains(&key) || key == "grid") => Some("`file` beside it"),
+                _ if source.file.is_none() && (of_sheets.contains(&key) || key == "grid" || key == "by") => {
+                    Some("`file` beside it")
+                }
                 _ if keys.grid.is_none() && of_grids.contains(&key) => Some("`grid` beside it"),
+                "by" if keys.grid.is_some() || keys.dimension.is_some() => Some("no `grid` or `dimension` beside it"),
                 "dimension" if keys.grid.is_some() => Some("a table, not a `grid`"),
                 _ => None,
             };
@@ -106,10 +120,15 @@ impl DataSpec {
     }
 
     fn add_sheet(&self, import: &mut Import, dimension: &Placed<String>) -> Result<()> {
-        let (keys, sheet) = (&self.keys, Sheet::read(&self.source, import.place)?);
+        let (keys, place) = (&self.keys, import.place);
+        if let Some(by) = &keys.by {
+            return import.log(Log::read(&self.source, place)?, by);
+        }
         let Some(grid) = &keys.grid else {
-            let mut table = sheet.table(&self.source.columns)?;
-            let labels = sheet.distinct_labels(table.take_ids().cells.iter(), "rename one")?;
+            let sheet = Sheet::read(&self.source, place)?;
+            let mut table = sheet.table(&self.source)?;
+            let hint = "rename one; or, if the sheet is a log with repeats, add `by = []`";
+            let labels = sheet.distinct_labels(table.take_ids().cells.iter(), hint)?;
             let columns = import.columns(&sheet, table)?;
             return import.table(dimension, &labels, columns);
         };
@@ -121,7 +140,11 @@ impl DataSpec {
                 "write `[data.matchup]` and `grid = [\"deck\", \"opponent\"]`",
             ));
         }
-        let table = sheet.table(&self.source.columns);
+        if let Some(verdict) = matches::Verdict::of(keys)? {
+            return import.matches(&Log::read(&self.source, place)?, grid, keys.long.as_ref().unwrap_or(grid), verdict);
+        }
+        let sheet = Sheet::read(&self.source, place)?;
+        let table = sheet.table(&self.source);
         let has_both = table.as_ref().is_ok_and(|table| grid.iter().all(|name| table.position(name).is_some()));
         if keys.long.is_some() || has_both || !self.source.columns.is_empty() {
             return import.long_table(&sheet, table?, grid, keys.long.as_ref().unwrap_or(grid));
@@ -158,6 +181,17 @@ impl Import<'_, '_> {
         labels: &[Label],
         shown: &[Value],
     ) -> Result<(Arc<Dimension>, Positions)> {
+        let (axis, positions) = self.axis_with_strays(name, labels, shown)?;
+        Ok((axis, Errors::all(positions)?))
+    }
+
+    /// A label that an existing dimension lacks has an error in place of its position.
+    fn axis_with_strays(
+        &mut self,
+        name: &Placed<String>,
+        labels: &[Label],
+        shown: &[Value],
+    ) -> Result<(Arc<Dimension>, Vec<Result<Option<usize>>>)> {
         let axis = match self.planner.existing_axis(name) {
             Some(axis) => axis,
             None => {
@@ -169,6 +203,7 @@ impl Import<'_, '_> {
                 } else {
                     self.planner.claim(name, &name.place)?;
                 }
+                self.planner.data_axes.push(name.value.clone());
                 self.planner.overrides.narrow(&mut dimension)?;
                 self.planner.push_own_axis(dimension, &name.place)?
             }
@@ -181,7 +216,7 @@ impl Import<'_, '_> {
                 names.get(&fold(&label.value.to_string())).copied().ok_or_else(|| problem.at(&label.place))
             })
         };
-        let positions = Errors::all(labels.iter().map(position))?;
+        let positions = labels.iter().map(position).collect();
         Ok((axis, positions))
     }
 
@@ -257,7 +292,7 @@ impl Import<'_, '_> {
             if let Some(earlier) = seen.insert(pair, cell) {
                 let cause = format!("duplicate pair `{}` and `{}`", cell.text, second.cells[row].text);
                 return Err(sheet
-                    .error(cell, cause, "add the two rows up")
+                    .error(cell, cause, "add the two rows up; or, if each row is a match, name its `winner` column")
                     .also(&sheet.place(earlier), "it is also here"));
             }
             Ok(positions[0][pair[0]]
