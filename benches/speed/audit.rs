@@ -14,7 +14,14 @@ impl Bench {
     fn audit(&self, spec: &str) -> Command {
         let folder = tempfile::tempdir_in(self.scratch.path()).unwrap().keep();
         std::fs::write(folder.join("g.spec.toml"), spec).unwrap();
-        words(&[&env!("CARGO_BIN_EXE_ashlab"), &"audit", &folder.join("g.spec.toml"), &"--json", &"--out", &folder.join("out")])
+        words(&[
+            &env!("CARGO_BIN_EXE_ashlab"),
+            &"audit",
+            &folder.join("g.spec.toml"),
+            &"--json",
+            &"--out",
+            &folder.join("out"),
+        ])
     }
 
     fn audited(&self, spec: &str, flags: &[&str]) -> Json {
@@ -56,7 +63,8 @@ impl Bench {
 
     pub fn audit_growth(&self) {
         for cards in [12, 100, 1000] {
-            let card = |nth: usize| format!("c{nth} = {{ cost = 1, damage = {}, block = {} }}\n", 3 + nth % 7, 9 - nth % 7);
+            let card =
+                |nth: usize| format!("c{nth} = {{ cost = 1, damage = {}, block = {} }}\n", 3 + nth % 7, 9 - nth % 7);
             let spec = format!(
                 "format = 1\nkind = 'battle'\nplayer = {{ hp = 50, deck = {{ c0 = 5, c1 = 5 }} }}
                 enemies.ogre = {{ hp = 70, moves.club.damage = {{ from = 16, to = 26 }} }}\n[cards]\n{}",
@@ -64,7 +72,10 @@ impl Bench {
             );
             let start = Instant::now();
             let megabytes = peak_megabytes(self.audit(&spec));
-            println!("an audit of {cards} cards: {:.1} s on all cores, {megabytes:.0} MB", start.elapsed().as_secs_f64());
+            println!(
+                "an audit of {cards} cards: {:.1} s on all cores, {megabytes:.0} MB",
+                start.elapsed().as_secs_f64()
+            );
         }
     }
 }

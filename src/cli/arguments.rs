@@ -32,22 +32,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Write a small commented project that runs as it is
-    New {
-        #[arg(default_value = ".")]
-        folder: PathBuf,
-        /// The kind of game to write
-        #[arg(long, value_enum, default_value_t, conflicts_with_all = ["pricing", "from"])]
-        genre: crate::workflow::Genre,
-        /// Write the card-pricing report for this spec instead. `ashlab audit` gives truer verdicts
-        #[arg(long, value_name = "SPEC")]
-        pricing: Option<PathBuf>,
-        /// Write the experiment that suits this CSV, TSV or xlsx file instead
-        #[arg(long, value_name = "SHEET", conflicts_with = "pricing")]
-        from: Option<PathBuf>,
-        /// The sheet's encoding, such as gbk
-        #[arg(long, value_name = "NAME", requires = "from")]
-        encoding: Option<String>,
-    },
+    New(New),
     /// Find what is broken in a game. It writes a manifest beside the spec, and runs it
     Audit(Audit),
     /// Run manifests, and write their results, figures and reports
@@ -171,6 +156,30 @@ pub enum Command {
     Work,
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct New {
+    #[arg(default_value = ".")]
+    pub folder: PathBuf,
+    /// The kind of game to write
+    #[arg(long, value_enum, default_value_t, conflicts_with_all = ["pricing", "from"])]
+    pub genre: crate::workflow::Genre,
+    /// Write the card-pricing report for this spec instead. `ashlab audit` gives truer verdicts
+    #[arg(long, value_name = "SPEC")]
+    pub pricing: Option<PathBuf>,
+    /// Write the experiment that suits this CSV, xlsx, ods, JSON or YAML file instead
+    #[arg(long, value_name = "SHEET", conflicts_with = "pricing")]
+    pub from: Option<PathBuf>,
+    /// What kind of table the sheet is [default: what it looks like]
+    #[arg(long = "as", value_name = "KIND", requires = "from")]
+    pub kind: Option<crate::workflow::TableKind>,
+    /// A key that says how to read the sheet, such as first_row=3
+    #[arg(long, value_name = "KEY=VALUE", requires = "from")]
+    pub with: Vec<String>,
+    /// The sheet's encoding, such as gbk
+    #[arg(long, value_name = "NAME", requires = "from")]
+    pub encoding: Option<String>,
 }
 
 #[derive(Args)]

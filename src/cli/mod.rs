@@ -6,6 +6,7 @@ mod cache;
 mod checks;
 mod fights;
 mod iterate;
+mod new;
 mod progress;
 mod replay;
 mod run;
@@ -22,7 +23,7 @@ use crate::experiment::disk::after_writing;
 use crate::experiment::{FileKind, Lab, Overrides};
 use crate::simulate::end_all_programs;
 use crate::source::{Result, confine_to};
-use crate::workflow::{Sides, Starter, Topic, export, reference, scaffold, write_schemas};
+use crate::workflow::{Sides, Topic, export, reference, write_schemas};
 use arguments::{Arguments, Command};
 use progress::Bar;
 
@@ -98,18 +99,7 @@ impl Lab {
                 fights::fights(self, &manifest, &column, &base.with_flags(&changes.set, &changes.only)?)?
             }
             Command::Replay(arguments) => replay::replay(self, &arguments, base)?,
-            Command::New { folder, genre, pricing, from, encoding } => {
-                let sheet = from.as_deref().map(|sheet| Starter::Sheet(sheet, encoding.as_deref()));
-                let starter = sheet.or(pricing.as_deref().map(Starter::Pricing)).unwrap_or(Starter::Game(genre));
-                scaffold(self, &folder, starter)?.iter().for_each(|file| print(format!("wrote {}", file.display())));
-                print(format!("next: ashlab run {}", crate::render::for_shell(&folder.to_string_lossy())));
-                if let Some(spec) = pricing {
-                    let spec = crate::render::for_shell(&spec.to_string_lossy());
-                    print(format!(
-                        "note: `ashlab audit {spec}` judges cards with a far better player, in drafted decks"
-                    ));
-                }
-            }
+            Command::New(arguments) => new::new(self, &arguments)?,
             Command::Schema { kind, out: None } => {
                 print(format!("{:#}", self.schema(kind.unwrap_or(FileKind::Manifest))))
             }

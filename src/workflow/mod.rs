@@ -16,9 +16,10 @@ mod watch;
 pub use audit::{audit_path, write_audit};
 pub use diff::{Comparison, Sides};
 pub use export::export;
+pub use from_sheet::{Request, TableKind};
 pub use reference::{Topic, reference};
 pub use rule_tests::{passing_rule_tests, run_rule_tests};
-pub use scaffold::{Genre, Starter, scaffold, write_schemas};
+pub use scaffold::{Genre, Starter, scaffold, scaffold_from, write_schemas};
 pub use sync::sync;
 #[cfg(feature = "network")]
 pub use train::Training;

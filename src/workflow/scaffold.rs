@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::from_sheet::{self, Reading, Request};
+use super::{audit_path, write_audit};
 use crate::audit::named_under;
 use crate::experiment::disk::{check_no_link, check_replaceable, write_atomically};
-use crate::experiment::{FileKind, Lab};
+use crate::experiment::{Experiment, FileKind, Lab, Overrides};
 use crate::game::battle::{Battle, Cast};
 use crate::game::{Game, Seeded};
+use crate::simulate::SILENT;
 use crate::source::{Error, Node, Result, read_bytes};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -50,8 +53,6 @@ pub enum Starter<'a> {
     Game(Genre),
     /// The card-pricing report for a spec.
     Pricing(&'a Path),
-    /// Whatever suits a sheet, which may be in a named encoding.
-    Sheet(&'a Path, Option<&'a str>),
 }
 
 /// A template with each `@MARK@` filled in. What is filled in is never searched for marks.
@@ -85,8 +86,41 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
                 pricing(&root, &path_from(folder, spec), &encounters_for(&root, spec, folder))?,
             )]
         }
-        Starter::Sheet(sheet, encoding) => super::from_sheet::files(folder, sheet, encoding)?,
     };
+    write_new(lab, folder, files)
+}
+
+/// Writes the project that suits a sheet. One that would fail, other than for a choice that is left open, is taken back.
+pub fn scaffold_from(lab: &Lab, folder: &Path, request: &Request) -> Result<(Reading, Vec<PathBuf>)> {
+    let with_flag =
+        |error: Error| error.amend_hints(" = ", ". With `new --from`, give a sheet's key as `--with KEY=VALUE`");
+    let mut reading = from_sheet::read(folder, request).map_err(with_flag)?;
+    let had = [folder.join("schemas"), folder.into()].map(|path| (path.exists(), path));
+    let mut paths = write_new(lab, folder, std::mem::take(&mut reading.files))?;
+    let is_spec = FileKind::of(&paths[0]) == FileKind::Spec;
+    let mut attempt = || {
+        if is_spec && write_audit(lab, &paths[0], true)? {
+            paths.push(audit_path(&paths[0]));
+        }
+        let experiment = Experiment::load(lab, &paths[paths.len() - 1], &Overrides::new(false))?;
+        if is_spec { Ok(experiment.loaded.notes) } else { experiment.run(SILENT).map(|_| Vec::new()) }
+    };
+    match reading.choices.is_empty().then(&mut attempt).transpose() {
+        Ok(notes) => {
+            let is_new = |note: &String| !reading.notes.iter().any(|known| note.ends_with(known));
+            reading.notes.extend(Vec::from_iter(notes.into_iter().flatten().filter(is_new)));
+            Ok((reading, paths))
+        }
+        Err(error) => {
+            let schemas = FileKind::ALL.map(|kind| had[0].1.join(schema_file(lab, kind).0));
+            paths.iter().chain(schemas.iter().filter(|_| !had[0].0)).for_each(|path| _ = std::fs::remove_file(path));
+            had.iter().filter(|(existed, _)| !existed).for_each(|(_, folder)| _ = std::fs::remove_dir(folder));
+            Err(with_flag(error).context(format!("the sheet was read as {}; nothing was written", reading.verdict)))
+        }
+    }
+}
+
+fn write_new(lab: &Lab, folder: &Path, files: Vec<(String, String)>) -> Result<Vec<PathBuf>> {
     if let Some((name, _)) = files.iter().find(|(name, _)| folder.join(name).symlink_metadata().is_ok()) {
         return Err(Error::new(
             format!("`{}` exists already", folder.join(name).display()),
@@ -122,7 +156,7 @@ pub fn write_schemas(lab: &Lab, only: Option<FileKind>, folder: &Path) -> Result
 }
 
 /// One fight for each enemy that no other spawns or stands for.
-pub fn each_enemy_alone(spec: &Node) -> String {
+fn each_enemy_alone(spec: &Node) -> String {
     let (enemies, mut secondary) = (|| spec.get("enemies").into_iter().flat_map(Node::entries), HashSet::new());
     enemies().for_each(|(id, enemy)| named_under(enemy, &["spawn", "one_of"], id, false, &mut secondary));
     // The engine cannot set up an enemy whose HP comes from the unit that spawns it.
@@ -160,7 +194,7 @@ pub fn encounters_for(spec: &Node, spec_path: &Path, folder: &Path) -> String {
 }
 
 /// The path is quoted, and leads from the manifest.
-pub fn pricing(spec: &Node, spec_path: &str, encounters: &str) -> Result<String> {
+fn pricing(spec: &Node, spec_path: &str, encounters: &str) -> Result<String> {
     let deck = spec.at(["player", "deck"]).into_iter().flat_map(Node::entries);
     // The card to swap out is the one with most copies, and the first of those.
     let basic = deck

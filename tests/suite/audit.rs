@@ -5,7 +5,8 @@ use serde_json::Value as Json;
 use crate::planted::{CARD_FINDINGS, GENRES, faults, game};
 use crate::project::{Project, finding_ids, numbers, repository, values};
 
-const QUICK: [&str; 7] = ["audit", "g.spec.toml", "--json", "--set", "policies.auto.effort=1", "--set", "seeds.count=200"];
+const QUICK: [&str; 7] =
+    ["audit", "g.spec.toml", "--json", "--set", "policies.auto.effort=1", "--set", "seeds.count=200"];
 
 fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
     let project = Project::empty();
@@ -54,7 +55,13 @@ fn the_suggested_number_clears_its_finding_and_the_report_leads_with_it() {
 
 #[test]
 fn a_game_that_is_always_lost_gets_no_verdict() {
-    let (_, results) = audit(&game("battle", "TOO_STRONG", 1).spec.replace("hp = 70, deck", "hp = 1, deck").replace("block = 3", "block = 0"), &[]);
+    let (_, results) = audit(
+        &game("battle", "TOO_STRONG", 1)
+            .spec
+            .replace("hp = 70, deck", "hp = 1, deck")
+            .replace("block = 3", "block = 0"),
+        &[],
+    );
     assert_eq!(finding_ids(&results), ["CANNOT_JUDGE"]);
     assert!(values(&results, "worth.verdict").as_array().unwrap().iter().all(Json::is_null));
 }

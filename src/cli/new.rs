@@ -1,0 +1,55 @@
+//! `ashlab new`.
+
+use std::path::{Path, PathBuf};
+
+use super::arguments::New;
+use super::print;
+use crate::experiment::{FileKind, Lab};
+use crate::render::{Format, escape, for_shell};
+use crate::source::Result;
+use crate::workflow::{Request, Starter, scaffold, scaffold_from};
+
+fn quoted(path: &Path) -> String {
+    for_shell(&path.to_string_lossy())
+}
+
+fn print_written(files: &[PathBuf]) {
+    files.iter().for_each(|file| print(format!("wrote {}", file.display())));
+}
+
+pub fn new(lab: &Lab, arguments: &New) -> Result<()> {
+    let New { folder, genre, pricing, from, .. } = arguments;
+    if let Some(sheet) = from {
+        return from_sheet(lab, sheet, arguments);
+    }
+    print_written(&scaffold(lab, folder, pricing.as_deref().map_or(Starter::Game(*genre), Starter::Pricing))?);
+    print(format!("next: ashlab run {}", quoted(folder)));
+    if let Some(spec) = pricing {
+        print(format!("note: `ashlab audit {}` judges cards with a far better player, in drafted decks", quoted(spec)));
+    }
+    Ok(())
+}
+
+fn from_sheet(lab: &Lab, path: &Path, New { folder, kind, with, encoding, .. }: &New) -> Result<()> {
+    let keys = encoding.iter().map(|name| format!("encoding={name}")).chain(with.iter().cloned()).collect();
+    let (reading, files) = scaffold_from(lab, folder, &Request { path, kind: *kind, keys })?;
+    let say = |line: String| print(escape(&line, Format::Text));
+    say(format!("{} is {}.", path.display(), reading.verdict));
+    reading
+        .columns
+        .iter()
+        .for_each(|(head, fate)| print(format!("  {}", escape(&format!("{head}: {fate}"), Format::Text))));
+    reading.notes.iter().for_each(|note| say(format!("note: {note}")));
+    print_written(&files);
+    reading.choices.iter().for_each(|choice| say(format!("open: {choice}")));
+    let first = if reading.choices.is_empty() {
+        String::new()
+    } else {
+        format!("replace each `<choose: ...>` in {}, and then ", files[0].display())
+    };
+    match FileKind::of(&files[0]) {
+        FileKind::Spec => print(format!("next: {first}ashlab audit {}", quoted(&files[0]))),
+        _ => print(format!("next: {first}ashlab run {}", quoted(folder))),
+    }
+    Ok(())
+}
