@@ -16,8 +16,6 @@ use crate::source::{Result, work};
 /// A turn of so many choices, from a handful of cards, is taken to be endless.
 const ENOUGH: usize = 240;
 const MOST_POSITIONS: usize = 1200;
-/// The foes have so much HP, so that a loop which wins goes on.
-const STURDY: i64 = 1_000_000_000;
 /// Where players gain means as a game goes on, a set is also tried after so many turns.
 const LATER_TURN: i64 = 8;
 /// Partners that are tried with a card that brings others, one at a time and two at a time.
@@ -73,9 +71,8 @@ impl Hunt<'_> {
             [Tamper::Empty].into_iter().chain(added).map(|deed| Change { seat: 0, zone: study.catalogue.home, deed });
         let scene = &Scene { drafted: changes.collect(), fork: scene.fork.clone(), ..*scene };
         let mut table = study.open(scene, &Trial::default(), watcher)?;
-        for foe in each_bit(table.state.foes(0) & table.state.now.leaders) {
-            (table.state.units[foe].hp, table.state.units[foe].max_hp) = (STURDY, STURDY);
-        }
+        // So a loop that wins goes on.
+        table.state.make_foes_sturdy();
         for _ in 0..MOST_POSITIONS {
             let view = View { battle, state: &table.state };
             if view.to_act().is_none() || view.state.now.turn >= turn && view.to_act() == Some(0) {

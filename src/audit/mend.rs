@@ -8,10 +8,10 @@ use super::measure::median;
 use super::review::{Discovery, say, text};
 use super::study::Study;
 use crate::simulate::{Edit, Operation};
-use crate::source::{Node, Result, work};
+use crate::source::{Node, Result, dotted_path, work};
 
 /// Of each method's findings, so many of the worst are given a number.
-pub const MOST_MENDED: usize = 5;
+pub const MOST_MENDED: usize = 3;
 /// Numbers of one entry that are tried, besides its cost.
 const MOST_DIALS: usize = 2;
 /// A search aims inside this share of what a confirmation allows.
@@ -30,14 +30,6 @@ impl Mend {
         Edit { path, operation: Operation::Set, value: Node::new_number(self.to.into(), &place), place }
             .apply(spec)
             .map(drop)
-    }
-
-    /// As `--set` takes it.
-    pub fn dotted_path(&self) -> String {
-        let is_bare = |key: &str| key.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
-        let quoted =
-            |key: &String| if is_bare(key) { key.clone() } else { toml::Value::from(key.as_str()).to_string() };
-        self.path.iter().map(quoted).collect::<Vec<_>>().join(".")
     }
 }
 
@@ -169,7 +161,7 @@ impl Study<'_> {
             let holds = gap.transpose()?.is_some_and(|gap| gap.abs() <= case.allowed);
             discovery.mend = mend.filter(|_| holds);
             discovery.sentences.push(match &discovery.mend {
-                Some(mend) => say("audit_mend", [text(mend.dotted_path()), text(mend.to), text(mend.from)]),
+                Some(mend) => say("audit_mend", [text(dotted_path(&mend.path)), text(mend.to), text(mend.from)]),
                 None => say("audit_no_mend", []),
             });
         }

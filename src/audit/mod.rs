@@ -5,6 +5,7 @@
 mod catalogue;
 pub mod difficulty;
 mod drafting;
+mod drill;
 mod games;
 mod links;
 pub mod loops;

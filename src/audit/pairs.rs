@@ -17,6 +17,10 @@ use crate::source::Result;
 /// A game with no more pairs than this has all of them played. A larger one has so many for each card.
 const FEW_PAIRS: usize = 200;
 const PAIRS_PER_CARD: usize = 5;
+/// A large game against enemies has so many for each card drilled. The best of those are played, with those that are most closely linked.
+const DRILLS_PER_CARD: usize = 40;
+const PLAYED_BY_DRILL: usize = 32;
+const PLAYED_BY_LINKS: usize = 16;
 /// Of the cards that write what one card reads.
 const MOST_WRITERS: usize = 30;
 /// Each round keeps the best quarter, and plays four times the games.
@@ -26,21 +30,44 @@ const CONFIRMED: usize = 8;
 const LEASTS: f64 = 2.0;
 const OF_THE_STAKE: f64 = 0.25;
 
+/// What two cards gain together over the two apart.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Synergy {
+    pub pair: [usize; 2],
+    pub in_play: Option<Measure>,
+    pub in_drills: Option<Measure>,
+}
+
+impl Synergy {
+    /// What all pairs of its game have.
+    fn measure(&self) -> Measure {
+        self.in_drills.or(self.in_play).unwrap_or_default()
+    }
+}
+
 #[derive(Default, Deserialize, Serialize)]
 pub struct Findings {
-    /// From the best pair to the worst, with what it gains over its two cards apart.
-    pub synergies: Vec<([usize; 2], Measure)>,
+    /// From the best pair to the worst.
+    pub synergies: Vec<Synergy>,
     pub review: Review,
+}
+
+/// A pair that was dropped early has a wide interval, and has not earned a high place.
+fn rank(synergies: &mut [Synergy]) {
+    let key = |synergy: &Synergy| synergy.measure().mean - synergy.measure().error;
+    synergies.sort_by(|one, other| key(other).total_cmp(&key(one)));
 }
 
 impl Findings {
     /// By item, the cards that it clearly gains most from.
     pub(super) fn partners(&self, items: usize, most: usize) -> Vec<Vec<usize>> {
         let mut partners = vec![Vec::new(); items];
-        for ([one, other], _) in self.synergies.iter().filter(|(_, synergy)| synergy.low() > 0.0) {
+        let played = self.synergies.iter().filter(|it| it.in_play.is_some_and(|gain| gain.low() > 0.0));
+        let drilled = self.synergies[..self.synergies.len() / 20].iter().filter(|it| it.measure().low() > 0.0);
+        for [one, other] in played.chain(drilled).map(|it| it.pair) {
             for (own, partner) in [(one, other), (other, one)] {
-                let has_room = partners[*own].len() < most;
-                partners[*own].extend(has_room.then_some(partner));
+                let has_room = partners[own].len() < most && !partners[own].contains(&partner);
+                partners[own].extend(has_room.then_some(partner));
             }
         }
         partners
@@ -48,14 +75,34 @@ impl Findings {
 }
 
 impl Catalogue {
-    /// The pairs worth playing: those in which one card writes what the other reads, the rarest such words first.
+    fn pair_count(&self) -> usize {
+        let cards = self.draftable().len();
+        cards * cards.saturating_sub(1) / 2
+    }
+
+    fn is_drilled(&self) -> bool {
+        !self.is_versus() && self.pair_count() > FEW_PAIRS
+    }
+
+    /// The pairs that are measured: all, if there are few enough.
     pub fn screened_pairs(&self) -> Vec<[usize; 2]> {
         let cards = self.draftable();
-        if cards.len() * cards.len().saturating_sub(1) / 2 <= FEW_PAIRS {
-            let with_later =
-                |(nth, one): (usize, &usize)| Vec::from_iter(cards[nth + 1..].iter().map(|other| [*one, *other]));
-            return cards.iter().enumerate().flat_map(with_later).collect();
+        let most = if self.is_drilled() {
+            DRILLS_PER_CARD * cards.len()
+        } else {
+            (PAIRS_PER_CARD * cards.len()).max(FEW_PAIRS)
+        };
+        if self.pair_count() > most {
+            return self.linked_pairs(most);
         }
+        let with_later =
+            |(nth, one): (usize, &usize)| Vec::from_iter(cards[nth + 1..].iter().map(|other| [*one, *other]));
+        cards.iter().enumerate().flat_map(with_later).collect()
+    }
+
+    /// Those in which one card writes what the other reads, the rarest such words first.
+    fn linked_pairs(&self, most: usize) -> Vec<[usize; 2]> {
+        let cards = self.draftable();
         let mut by_word = BTreeMap::<&str, [Vec<usize>; 2]>::new();
         for &card in &cards {
             let links = &self.items[card].links;
@@ -75,7 +122,7 @@ impl Catalogue {
         }
         let mut pairs = Vec::from_iter(strengths);
         pairs.sort_by(|one, other| other.1.total_cmp(&one.1));
-        pairs.into_iter().take(PAIRS_PER_CARD * cards.len()).map(|(pair, _)| pair).collect()
+        pairs.into_iter().take(most).map(|(pair, _)| pair).collect()
     }
 
     /// Its label, and the name that people see.
@@ -106,10 +153,18 @@ impl Study<'_> {
         purpose: Purpose,
         offsets: std::ops::Range<u64>,
     ) -> Result<Vec<Together>> {
+        self.compare(pairs, |trials| self.scores(Stage::LastFight, purpose, trials, offsets))
+    }
+
+    /// `measure` gives each trial's result in each game.
+    fn compare(
+        &self,
+        pairs: &[[usize; 2]],
+        measure: impl FnOnce(&[Trial]) -> Result<Vec<Vec<f32>>>,
+    ) -> Result<Vec<Together>> {
         let singles = Vec::from_iter(BTreeSet::from_iter(pairs.iter().flatten().copied()));
         let sets = pairs.iter().map(|pair| &pair[..]).chain(singles.chunks(1)).chain([&[][..]]);
-        let scores =
-            self.scores(Stage::LastFight, purpose, &Vec::from_iter(sets.map(|set| self.pair_trial(set))), offsets)?;
+        let scores = measure(&Vec::from_iter(sets.map(|set| self.pair_trial(set))))?;
         let together = |(pair, both): (&[usize; 2], &Vec<f32>)| {
             let [one, other] = pair.map(|card| &scores[pairs.len() + singles.partition_point(|single| *single < card)]);
             let neither = &scores[scores.len() - 1];
@@ -132,6 +187,10 @@ impl Study<'_> {
             if survey.obstacle.is_some() || pairs.is_empty() {
                 return Ok(Findings::default());
             }
+            let mut synergies =
+                Vec::from_iter(pairs.iter().map(|&pair| Synergy { pair, in_play: None, in_drills: None }));
+            let pairs =
+                if self.catalogue.is_drilled() { self.narrow_by_drills(&pairs, &mut synergies)? } else { pairs };
             let (mut samples, mut kept) = (vec![Vec::new(); pairs.len()], Vec::from_iter(0..pairs.len()));
             let (mut offsets, mut worths) = (0..self.pair_games().div_ceil(12), Vec::new());
             let measure = |sample: &Vec<f32>| Measure::of(sample.iter().copied(), survey.range);
@@ -148,17 +207,28 @@ impl Study<'_> {
                 kept.truncate(if round + 1 == ROUNDS { CONFIRMED } else { (kept.len() / 4).max(CONFIRMED) });
                 offsets = offsets.end..4 * offsets.end;
             }
-            let mut synergies = Vec::from_iter(pairs.iter().copied().zip(samples.iter().map(measure)));
             let line = (LEASTS * survey.least).max(OF_THE_STAKE * survey.stake);
-            kept.retain(|nth| synergies[*nth].1.mean > line);
+            kept.retain(|nth| measure(&samples[*nth]).mean > line);
             let suspects = Vec::from_iter(kept.iter().map(|nth| pairs[*nth]));
             let discoveries = self.confirm(&suspects, line, median(worths), &survey)?;
-            // A pair that was dropped early has a wide interval, and has not earned a high place.
-            synergies.sort_by(|one, other| (other.1.mean - other.1.error).total_cmp(&(one.1.mean - one.1.error)));
-            let cards = self.catalogue.draftable().len();
-            let remarks = vec![say("audit_pairs", [text(pairs.len()), text(cards * (cards - 1) / 2)])];
+            let in_play = BTreeMap::from_iter(pairs.iter().zip(samples.iter().map(measure)));
+            synergies.iter_mut().for_each(|synergy| synergy.in_play = in_play.get(&synergy.pair).copied());
+            rank(&mut synergies);
+            let mut remarks = vec![say("audit_pairs", [text(pairs.len()), text(self.catalogue.pair_count())])];
+            remarks.extend(self.catalogue.is_drilled().then(|| say("audit_drills", [text(synergies.len())])));
             Ok(Findings { synergies, review: Review { discoveries, remarks } })
         })
+    }
+
+    /// The pairs that are worth real play.
+    fn narrow_by_drills(&self, pairs: &[[usize; 2]], synergies: &mut [Synergy]) -> Result<Vec<[usize; 2]>> {
+        for (synergy, drilled) in synergies.iter_mut().zip(self.compare(pairs, |trials| self.drills(trials))?) {
+            synergy.in_drills = Some(Measure::of(drilled.synergy, 0.0));
+        }
+        rank(synergies);
+        let best =
+            synergies.iter().take(PLAYED_BY_DRILL.max(self.catalogue.items.len() / 4)).map(|synergy| synergy.pair);
+        Ok(Vec::from_iter(BTreeSet::from_iter(best.chain(self.catalogue.linked_pairs(PLAYED_BY_LINKS)))))
     }
 
     /// `usual` is what the typical pair is worth. Two cards that are useless apart and fair together are no fault.

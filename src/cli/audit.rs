@@ -13,7 +13,7 @@ use crate::source::Result;
 use crate::workflow::{audit_path, write_audit};
 
 /// What makes an audit quick and rough.
-const FIRST_LOOK: [&str; 2] = ["policies.auto.effort=0", "seeds.count=24"];
+const FIRST_LOOK: [&str; 2] = ["policies.auto.effort=0", "seeds.count=12"];
 const NAMED_CARDS: usize = 5;
 
 pub fn audit(lab: &Lab, Audit { spec, flags }: &Audit, base: &Overrides) -> Result<Passed> {

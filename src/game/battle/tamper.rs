@@ -2,8 +2,8 @@
 
 use super::rules::{DRAW, HAND, Origin, PLAY};
 use super::run::Goods;
-use super::state::{Card, Choice};
-use super::{Battle, View};
+use super::state::{Card, Choice, NO_MOVE, State};
+use super::{Battle, View, each_bit};
 
 /// A change to one seat's zone, once it is dealt.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +36,23 @@ pub struct Tampering {
 pub enum Reward {
     Card { kind: u16, zone: usize },
     Status(usize),
+}
+
+impl State {
+    /// Heals the first seat's foes, and gives their leaders more HP than any fight takes.
+    pub fn make_foes_sturdy(&mut self) {
+        const STURDY: i64 = 1_000_000_000;
+        for foe in each_bit(self.foes(0)) {
+            let unit = &mut self.units[foe];
+            unit.max_hp = if self.now.leaders >> foe & 1 == 1 { STURDY } else { unit.max_hp };
+            unit.hp = unit.max_hp;
+        }
+    }
+
+    /// They skip the moves that they show.
+    pub fn make_foes_idle(&mut self) {
+        each_bit(self.foes(0)).for_each(|foe| self.units[foe].intent = NO_MOVE);
+    }
 }
 
 impl Battle {

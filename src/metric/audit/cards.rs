@@ -80,8 +80,8 @@ impl Metric for Worth {
     }
 }
 
-/// What pairs of cards gain together over the two apart. In a large game only those are played in which one card writes what the other reads.
-/// It raises `BROKEN_PAIR`. Outputs, by pair: the estimate `value`, and `rank`.
+/// What pairs of cards gain together over the two apart. In a large game only the likeliest are played.
+/// It raises `BROKEN_PAIR`. Outputs, by pair: the estimates `value`, in play, and `drill`, against foes who stand still; and `rank`, by `drill` if there is that.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Combos {
@@ -98,16 +98,20 @@ impl Metric for Combos {
             pair,
             catalogue.screened_pairs().into_iter().map(|it| catalogue.pair_label(it)).collect(),
         )?;
-        plan.estimate("value", &[pair])?;
+        ["value", "drill"].iter().try_for_each(|name| plan.estimate(name, &[pair]))?;
         plan.output("rank", Type::Integer, &[pair])
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         slice.audit(|study| {
             let found = study.pairs()?;
-            let ids = Vec::from_iter(found.synergies.iter().map(|(pair, _)| study.catalogue.pair_label(*pair).0));
+            let ids = Vec::from_iter(found.synergies.iter().map(|it| study.catalogue.pair_label(it.pair).0));
             let rows = &slice.lined_up(&or_usual(&self.dimension, "pair"), ids.iter().map(String::as_str).zip(0..));
-            let outputs = [estimate(rows, ANY, |at: &usize| Some(found.synergies[*at].1)), column(rows, |at| at + 1)];
+            let outputs = [
+                estimate(rows, ANY, |at: &usize| found.synergies[*at].in_play),
+                estimate(rows, ANY, |at| found.synergies[*at].in_drills),
+                column(rows, |at| at + 1),
+            ];
             Ok((outputs.concat(), found.review))
         })
     }

@@ -50,6 +50,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_open", "These lie too near the line for a verdict, which more games might give: {}.", "这些太接近界线，尚无结论，增加对局也许能判定：{}。"),
     ("audit_left_out", "These cards are not weighed, since a player never chooses to take them: {}.", "玩家不会主动拿取这些牌，因此没有估值：{}。"),
     ("audit_pairs", "{} pairs of cards were played, of {} in all.", "共实测 {} 对卡牌（全部为 {} 对）。"),
+    ("audit_drills", "{} pairs were drilled, and are ranked by that: the damage, block and healing that they add together in ten turns of random play against foes who stand still. It shows what a pair can do, and only real play raises a finding.", "共对 {} 对卡牌做了木桩演练，并据此排名：对手不行动、随机出牌十回合，看两张牌合用多出的伤害、格挡与治疗。它反映组合的潜力；只有实战结果才会产生发现。"),
     ("audit_skill", "Skill is worth {} over naive play, and {} over random play.", "技巧比新手打法多得 {}，比随机打法多得 {}。"),
     ("audit_needs_skill", "These verdicts hold only for a good player, and not for a naive one: {}.", "这些结论只对高手成立，对新手不成立：{}。"),
     ("audit_only_for_naive", "These are fair for a good player, but out of line for a naive one: {}.", "这些牌对高手是平衡的，对新手则失衡：{}。"),
