@@ -24,6 +24,16 @@ impl Outcome {
         }
     }
 
+    pub fn chinese_name(self) -> &'static str {
+        match self {
+            Outcome::Won => "获胜",
+            Outcome::Lost => "落败",
+            Outcome::Timeout => "超时",
+            Outcome::Tied => "打平",
+            Outcome::Endless => "陷入循环",
+        }
+    }
+
     pub fn name(self) -> &'static str {
         ["won", "lost", "timeout", "endless", "tied"][self as usize]
     }

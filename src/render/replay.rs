@@ -11,7 +11,7 @@ pub fn excerpt(entries: &[Entry], fight: Option<usize>, lang: Lang) -> String {
     let shown = outline(entries, fight);
     let (told, rest) = shown.split_at(shown.len().min(MAX_TOLD));
     let gap = if rest.is_empty() { String::new() } else { format!("\n\n{}", lang.phrase("left_out", &[&rest.len()])) };
-    format!("{}{gap}", tell(told).trim_start_matches('\n'))
+    format!("{}{gap}", tell(told, lang).trim_start_matches('\n'))
 }
 
 /// One fight by its number. With none: a run's floors without the turns of its fights, or all of any other game.
@@ -24,26 +24,31 @@ pub fn outline(entries: &[Entry], fight: Option<usize>) -> Vec<&Entry> {
 }
 
 /// A line for each entry, under a heading for each floor and turn. Cards drawn together share a line.
-pub fn tell(entries: &[&Entry]) -> String {
+pub fn tell(entries: &[&Entry], lang: Lang) -> String {
     let (mut text, several) =
         (String::new(), entries.last().is_some_and(|last| last.fight > 1 && last.floor.is_none()));
     for (index, entry) in entries.iter().enumerate() {
         let before = index.checked_sub(1).map(|before| &entries[before]);
         if let Some(floor @ 1..) = entry.floor.filter(|_| before.is_none_or(|before| before.floor != entry.floor)) {
-            text += &format!("\n\nFloor {floor}");
+            text += &format!("\n\n{}", lang.phrase("floor_head", &[&floor]));
         }
         let is_in_a_turn = entry.turn > 0 && entry.fight > 0 && entry.event != "fight_won";
         if is_in_a_turn && before.is_none_or(|before| before.turn != entry.turn) {
-            text += &if several {
-                format!("\n\nFight {}, turn {}", entry.fight, entry.turn)
+            let head = if several {
+                lang.phrase("fight_head", &[&entry.fight, &entry.turn])
             } else {
-                format!("\n\nTurn {}", entry.turn)
+                lang.phrase("turn_head", &[&entry.turn])
             };
+            text += &format!("\n\n{head}");
         }
-        let line = escape(&entry.text, Format::Text);
+        let is_translated = lang == Lang::Zh && !entry.chinese.is_empty();
+        let line = escape(
+            &if is_translated { entry.chinese.clone() } else { entry.text.clone() + &entry.aside },
+            Format::Text,
+        );
         let is_act =
             matches!(entry.event, "appear" | "show" | "turn" | "play" | "use" | "move" | "floor" | "fight" | "take");
-        text += &match line.split_once(" draws ").filter(|_| {
+        text += &match line.split_once(lang.pick([" draws ", " 抽到 "])).filter(|_| {
             entry.event == "draw"
                 && before
                     .is_some_and(|before| (before.event, before.unit, before.turn) == ("draw", entry.unit, entry.turn))

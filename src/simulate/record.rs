@@ -58,7 +58,8 @@ impl Recorder {
             outcome: record.outcome,
             finals: self.finals(record),
             entries,
-            ending: record.outcome.name().to_owned() + &numbers.collect::<String>(),
+            ending: [record.outcome.name(), record.outcome.chinese_name()]
+                .map(|name| name.to_owned() + &numbers.clone().collect::<String>()),
         }
     }
 }

@@ -66,8 +66,8 @@ pub struct Replay {
     pub outcome: Outcome,
     pub finals: Finals,
     pub entries: Vec<Entry>,
-    /// How it ended, in words.
-    pub ending: String,
+    /// How it ended, in English and in Chinese.
+    pub ending: [String; 2],
 }
 
 impl Replay {

@@ -155,28 +155,40 @@ impl View<'_> {
 }
 
 impl View<'_> {
-    /// How a finished game went for a player, in the figures that this game has.
-    pub fn summary(self, player: usize) -> crate::source::Result<String> {
-        let (finals, frame) = (self.finals(player), &self.frame_of_player(player));
-        let mut parts = vec![format!("{} cards played", finals.played)];
+    /// How a finished game went for a player, in the figures that this game has: in English, and in Chinese.
+    pub fn summary(self, player: usize) -> crate::source::Result<[String; 2]> {
+        let (crate::game::Finals { turns, played, dealt, hp }, frame) =
+            (self.finals(player), &self.frame_of_player(player));
+        let mut parts = vec![[format!("{played} cards played"), format!("出牌 {played} 张")]];
         if self.battle.names.spec.player.hp.is_some() || !self.battle.is_versus() {
-            parts.push(format!("{} damage dealt, {} HP left", finals.dealt, finals.hp));
+            parts.push([format!("{dealt} damage dealt, {hp} HP left"), format!("造成 {dealt} 点伤害，剩余生命 {hp}")]);
         }
         if self.battle.is_run() {
-            parts.push(format!("floor {} of {}", self.state.now.run.floor, self.battle.floors()));
+            let (floor, floors) = (self.state.now.run.floor, self.battle.floors());
+            parts.push([format!("floor {floor} of {floors}"), format!("第 {floor} 层（共 {floors} 层）")]);
         }
-        if let Some(score) = self.battle.settings.score.first() {
-            parts.push(format!("score {}", score.number(self, frame)?));
+        if let Some(score) = self.battle.settings.score.first().map(|score| score.number(self, frame)).transpose()? {
+            parts.push([format!("score {score}"), format!("得分 {score}")]);
         }
-        if let (Some(Ending::Winners(teams)), 3..) = (self.state.now.ending, self.battle.players) {
-            let winners =
-                self.battle.seats.iter().zip(crate::game::SEATS).filter(|(seat, _)| teams >> seat.team & 1 == 1);
-            parts.push(format!(
-                "won by the {} seat",
-                winners.map(|(_, name)| name).collect::<Vec<_>>().join(" and the ")
-            ));
+        if let (Some(Ending::Winners(teams)), true) = (self.state.now.ending, self.battle.is_versus()) {
+            let winners = (0..self.battle.seats.len()).filter(|seat| teams >> self.battle.seats[*seat].team & 1 == 1);
+            let names = Vec::from_iter(winners.map(|seat| self.who(seat)));
+            parts.extend(
+                (!names.is_empty())
+                    .then(|| [format!("won by {}", names.join(" and ")), format!("胜者：{}", names.join("、"))]),
+            );
         }
-        parts.extend(self.battle.has_thinkers().then(|| format!("payoff {}", self.payoff(player))));
-        Ok(parts.join(", "))
+        parts.extend(
+            self.battle
+                .has_thinkers()
+                .then(|| ["payoff", "收益"].map(|word| format!("{word} {}", self.payoff(player)))),
+        );
+        let outcome = self.outcome(player).unwrap_or(crate::game::Outcome::Timeout);
+        let [english, chinese] = [(0, ", "), (1, "，")]
+            .map(|(side, comma)| Vec::from_iter(parts.iter().map(|part| &*part[side])).join(comma));
+        Ok([
+            format!("{} after {turns} turns: {english}", outcome.name()),
+            format!("{turns} 回合后{}：{chinese}", outcome.chinese_name()),
+        ])
     }
 }

@@ -21,19 +21,21 @@ mod shuffle;
 pub mod spec;
 mod state;
 mod tamper;
+mod telling;
 mod view;
 
 pub use compile::{Cast, Options, Section, Thinkers};
 pub use features::{Features, Observation};
 pub use formula::{Code, Context, Gauge, Printed, all_hold};
 pub use ledger::{Counted, Counter, Ledger};
-pub use log::{Entry, Log, Watcher};
+pub use log::Watcher;
 pub use play::Play;
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
 pub use rules::{Battle, PLAY};
 pub use run_counts::{RunCount, RunLayout, RunTally};
 pub use state::{Choice, Frame, Interlude, Piles, State, each_bit};
 pub use tamper::{Change, Reward, Tamper, Tampering};
+pub use telling::{Entry, Log};
 pub use view::{Question, View};
 
 use super::{Action, Chance, Encoder, Game, Key, Stream};

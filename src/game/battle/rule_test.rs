@@ -5,10 +5,11 @@ use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 
 use super::formula::Context;
-use super::log::{Log, Watcher};
+use super::log::Watcher;
 use super::rules::{HAND, Origin, PLAY, Role};
 use super::spec::{EncounterSpec, Position, Word, split};
 use super::state::Piles;
+use super::telling::Log;
 use super::view::{Question, View};
 use super::{Battle, Cast, Choice, Options, Play, Section, State};
 use crate::expr::{Formula, Value};

@@ -181,7 +181,6 @@ impl Table for CardTable {
         desk.fight(battle, round, &mut log, |player, view, mind| self.policies[player].choose(view, mind))?;
         let view = View { battle, state: &desk.state };
         let (outcome, finals) = (view.outcome(self.player).unwrap_or(Outcome::Timeout), view.finals(self.player));
-        let ending = format!("{} after {} turns: {}", outcome.name(), finals.turns, view.summary(self.player)?);
-        Ok(Replay { outcome, finals, entries: log.0, ending })
+        Ok(Replay { outcome, finals, entries: log.0, ending: view.summary(self.player)? })
     }
 }
