@@ -63,11 +63,11 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Serve a manifest's report on loopback, and run it again on every save
+    /// Serve a manifest's report, or a spec's audit, as a live page on loopback, and run it again on every save
     Watch {
         #[arg(default_value = ".")]
         manifest: PathBuf,
-        /// [default: any free one]
+        /// [default: the same one each time for a manifest, if it is free]
         #[arg(long)]
         port: Option<u16>,
         #[command(flatten)]
@@ -116,7 +116,7 @@ pub enum Command {
         #[command(flatten)]
         changes: Changes,
     },
-    /// Fill the marked regions of Markdown files with current tables, figures and numbers
+    /// Fill the marked regions of Markdown, LaTeX or Typst files with current tables, figures and numbers
     Sync {
         #[arg(required = true, value_name = "DOC.md")]
         documents: Vec<PathBuf>,

@@ -58,7 +58,7 @@ pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
                 Some(failure) => print(format!(
                     "FAILED {id} in {}{}\n\n{failure}\n",
                     path.display(),
-                    crate::render::tell(&Vec::from_iter(&verdict.log.0))
+                    crate::render::tell(&Vec::from_iter(&verdict.log.0), Default::default())
                 )),
                 None => passed += 1,
             }

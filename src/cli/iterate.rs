@@ -9,7 +9,7 @@ use crate::experiment::disk::replace_files;
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
 use crate::render::{Format, escape};
 use crate::source::{Error, FORMAT, Result};
-use crate::workflow::{Comparison, Patch, Sides, Tuning, Watch, passing_rule_tests};
+use crate::workflow::{Comparison, Patch, Sides, Tuning, Watch, audit_path, passing_rule_tests, write_audit};
 
 /// A folder will do if it holds just one.
 pub fn one_manifest(path: &Path) -> Result<PathBuf> {
@@ -54,22 +54,25 @@ pub fn diff(lab: &Lab, sides: Sides, overrides: &Overrides, json: bool) -> Resul
     Ok(!comparison.has_hard_finding())
 }
 
-pub fn watch(lab: &Lab, manifest: &Path, overrides: &Overrides, port: u16) -> Result<Passed> {
-    let manifest = one_manifest(manifest)?;
+/// A spec stands for its audit.
+pub fn watch(lab: &Lab, path: &Path, overrides: &Overrides, port: Option<u16>) -> Result<Passed> {
+    let is_spec = FileKind::of(path) == FileKind::Spec;
+    if is_spec && write_audit(lab, path, true)? {
+        remark(format!("wrote {}", audit_path(path).display()));
+    }
+    let manifest = if is_spec { audit_path(path) } else { one_manifest(path)? };
     crate::source::read_bytes(&manifest, None)?;
     // A save can mend a broken file, but not a flag.
     if Experiment::load(lab, &manifest, &overrides.with_flags(&[], &[])?).is_ok() {
         Experiment::load_alone(lab, &manifest, overrides)?;
     }
-    let watch = Watch::serve(port)?;
+    let watch = Watch::serve(lab, &manifest, port)?;
     print(format!("http://{}/", watch.address));
-    let page = |overrides: &Overrides| {
-        Bar::during(|progress| {
-            let experiment = Experiment::load_alone(lab, &manifest, overrides)?;
-            experiment.page(&experiment.run(progress)?)
-        })
+    let run = |experiment: &Experiment, listener| {
+        let bar = Bar::heard_by(experiment.planned_fights(), listener);
+        experiment.run(&|fights| bar.advance(fights))
     };
-    watch.follow(overrides, page, |ran| match ran {
+    watch.follow(overrides, &run, |ran| match ran {
         Ok(time) => remark(format!("updated in {:.2} s", time.as_secs_f64())),
         Err(error) => remark(error),
     })

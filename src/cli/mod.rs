@@ -79,7 +79,7 @@ impl Lab {
                 );
             }
             Command::Watch { manifest, port, changes } => {
-                return iterate::watch(self, &manifest, &changes.on(base)?, port.unwrap_or(0));
+                return iterate::watch(self, &manifest, &changes.on(base)?, port);
             }
             Command::Test { paths } => return checks::test(self, &paths),
             Command::Sync { documents, check, figures } => {

@@ -56,6 +56,10 @@ impl Status {
 impl Bar {
     /// With no fights planned, it only counts.
     pub fn new(planned_fights: u64) -> Bar {
+        Bar::heard_by(planned_fights, Arc::new(|_| {}))
+    }
+
+    pub fn heard_by(planned_fights: u64, listener: crate::workflow::Listener) -> Bar {
         let status =
             Arc::new(Status { start: Instant::now(), name: Mutex::default(), fights: 0.into(), planned_fights });
         let style = ProgressStyle::with_template("{wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
@@ -65,6 +69,7 @@ impl Bar {
             let mut due = QUIET;
             while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 let activity = take_latest();
+                listener(&shown.text(activity));
                 match shown.start.elapsed() {
                     elapsed if elapsed < due => {}
                     elapsed if bar.is_hidden() => {

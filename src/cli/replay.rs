@@ -57,11 +57,11 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
         }));
     } else {
         print(escape(&format!("{}, seed {seed}", shape.describe(&position)), Format::Text));
-        print(tell(&shown));
+        print(tell(&shown, experiment.lang));
         if arguments.fight.is_none() && shown.len() < replay.entries.len() {
             print("\nAdd `--fight N` to see a fight.");
         }
-        print(format!("\n{}", escape(&replay.ending, Format::Text)));
+        print(format!("\n{}", escape(&experiment.lang.pick(replay.ending.clone()), Format::Text)));
     }
     Ok(())
 }
@@ -74,7 +74,7 @@ fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> R
     print(match arguments.json {
         true => json!({ "format": FORMAT, "finding": rank, "about": caption, "seed": shown.seed, "events": events })
             .to_string(),
-        false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events)),
+        false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang)),
     });
     Ok(())
 }

@@ -85,8 +85,7 @@ pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides)
 }
 
 pub fn findings(results: &Results) -> Vec<String> {
-    let mut shown: Vec<_> = results.findings.iter().collect();
-    shown.sort_by_key(|finding| finding.severity != Severity::Hard);
+    let mut shown = results.ranked_findings();
     shown.truncate(MAX_PRINTED_FINDINGS);
     let all: usize = results.findings.iter().map(|finding| 1 + finding.more.unwrap_or(0)).sum();
     let more = (all > shown.len()).then(|| format!("and {} more findings", all - shown.len()));

@@ -34,6 +34,8 @@ pub struct Grid {
     pub reseeding: Reseeding,
     /// For what `auto` learns.
     pub cache: Option<Arc<Cache>>,
+    /// The game that `auto` learns in place of this one. It has the same knobs.
+    pub teacher: Option<Arc<Grid>>,
     /// Each path that a knob has, with the dimensions that decide what happens to it.
     paths: Vec<(Vec<String>, Dims)>,
     /// The `each` knobs, by what stands for them in a path.
@@ -79,6 +81,7 @@ impl Grid {
             knobs,
             reseeding: Reseeding::default(),
             cache: None,
+            teacher: None,
             paths,
             placeholders,
             rounded: AtomicBool::new(false),

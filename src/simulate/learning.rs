@@ -60,6 +60,9 @@ impl Grid {
 
     /// A hash of the game that `auto` learns for a cell.
     pub fn learnt_game(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Key> {
+        if let Some(teacher) = &self.teacher {
+            return teacher.learnt_game(dims, position, encounter);
+        }
         let mut key = Key::default();
         add_text(ENGINE, &mut key);
         add_node(&self.spec(dims, position, encounter)?.0, &mut key);
@@ -84,7 +87,7 @@ impl Grid {
         let mut key = self.learnt_game(dims, position, encounter)?;
         auto.learning_key().into_iter().for_each(|word| key.add(word));
         let learn = || {
-            let (spec, encounter) = self.spec(dims, position, encounter)?;
+            let (spec, encounter) = self.teacher.as_deref().unwrap_or(self).spec(dims, position, encounter)?;
             let casts = if self.manifest.get("duel").is_some() {
                 duels_to_learn(&spec)
             } else {

@@ -1,0 +1,54 @@
+// The live page's own panel, which always says what state the numbers are in.
+
+/**
+ * @typedef {object} State
+ * @property {number} version
+ * @property {string} token
+ * @property {string} phase
+ * @property {string} progress
+ * @property {string} error
+ * @property {number} edition
+ * @property {boolean} is_saved
+ * @property {boolean} is_simulated
+ * @property {boolean} may_try
+ * @property {Record<string, number>} numbers
+ * @property {Record<string, number>} tried
+ * @property {string} diff
+ * @property {string[]} remarks
+ * @property {string[]} why_still
+ * @property {Record<string, string>} words
+ */
+
+/** @type {State} */
+let state;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} properties @param {(Node | string)[]} children
+ */
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/** @param {string} key @param {string | number} [fill] */
+const say = (key, fill = "") => state.words[key].replace("{}", () => String(fill));
+
+const statusLine = make("p", { id: "live-status", role: "status" });
+const progressLine = make("p", { id: "live-progress" });
+const errorBox = make("pre", { id: "error", role: "alert", tabIndex: 0 });
+const changeList = make("ul", { id: "live-changes" });
+const sliderBox = make("div", { id: "live-sliders" });
+const panel = make("aside", { id: "live", ariaLabel: "ashlab watch" }, statusLine, progressLine, changeList, sliderBox);
+document.body.prepend(panel);
+
+/** @param {string} phase */
+function showPhase(phase) {
+  document.documentElement.dataset.live = phase;
+  statusLine.textContent = say(phase);
+  progressLine.textContent = phase === "running" || phase === "rough" ? state.progress : "";
+  errorBox.textContent = state.error;
+  if (state.error) progressLine.after(errorBox);
+  else errorBox.remove();
+}
