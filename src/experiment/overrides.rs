@@ -18,6 +18,8 @@ pub struct Overrides {
     pub programs: Option<Arc<Programs>>,
     pub cache: Option<Arc<Cache>>,
     pub cluster: Option<Arc<Cluster>>,
+    /// The game that `auto` plays this one by what it learnt of.
+    pub teacher: Option<Arc<crate::simulate::Grid>>,
 }
 
 impl Overrides {
@@ -39,6 +41,12 @@ impl Overrides {
         }));
         let (edits, only) = Errors::both(Errors::all(sets.iter().map(|flag| Edit::from_flag(flag))), only)?;
         Ok(Overrides { edits, only, sets: sets.to_vec(), ..self.clone() })
+    }
+
+    /// With these after its own `--set` flags.
+    pub fn and_sets(&self, sets: &[String]) -> Result<Overrides> {
+        let edits = Errors::all(sets.iter().map(|flag| Edit::from_flag(flag)))?;
+        Ok(Overrides { edits: [self.edits.clone(), edits].concat(), sets: [&self.sets, sets].concat(), ..self.clone() })
     }
 
     /// `--set` and `--only`, as they were typed.

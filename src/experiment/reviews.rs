@@ -33,7 +33,7 @@ impl Experiment {
         let rounded = |number: f64| (number * 1e6).round() / 1e6;
         Finding {
             size: found.size.map(|it| json!({ "value": rounded(it.mean), "low": rounded(it.low()), "high": rounded(it.high()), "games": it.games })),
-            fix: found.mend.as_ref().map(|it| json!({ "path": it.dotted_path(), "from": it.from, "to": it.to })),
+            fix: found.mend.as_ref().map(|it| json!({ "path": crate::source::dotted_path(&it.path), "from": it.from, "to": it.to })),
             inconclusive: found.at.is_none(),
             ..Finding::new(&found.id, Severity::Soft, at, self.lang.sentences(&found.sentences))
         }

@@ -9,7 +9,7 @@ use crate::expr::Op;
 use crate::metric::{Fights, World};
 use crate::render::Results;
 use crate::simulate::{Progress, SILENT};
-use crate::source::{Errors, Result};
+use crate::source::{Errors, Node, Result};
 
 /// For each threshold.
 const MAX_FINDINGS: usize = 100;
@@ -84,6 +84,9 @@ impl Experiment {
             title: self.title.clone(),
             lang: self.lang,
             manifest: self.name.clone(),
+            game: self.game_name(),
+            players: self.player_names(),
+            has_estimates: !self.names.estimates.is_empty(),
             flags: self.overrides.flags(),
             dimensions: sample.store.space.only(self.names.used),
             notes: [self.changed_by_flags().as_slice(), &self.overridden(), &self.notes, &sample.notes].concat(),
@@ -110,6 +113,26 @@ impl Experiment {
         self.add_strategies(&mut results)?;
         self.robustness.iter().try_for_each(|wanted| wanted.check(&trial, &sample, &mut results, progress))?;
         Ok(Arc::new(results))
+    }
+
+    fn game_name(&self) -> Option<String> {
+        let file = self.grid.manifest.get("spec")?.text()?;
+        Some(
+            self.grid
+                .spec
+                .as_ref()?
+                .get("name")
+                .and_then(Node::text)
+                .map_or(file.into(), |name| format!("{name} ({file})")),
+        )
+    }
+
+    fn player_names(&self) -> Option<String> {
+        let policies = self.grid.manifest.get("policies").into_iter().flat_map(Node::entries);
+        let names = Vec::from_iter(
+            policies.map(|(id, policy)| policy.get("name").and_then(Node::text).unwrap_or(id).to_owned()),
+        );
+        super::advice::listed(names)
     }
 
     pub(super) fn world<'a>(&'a self, fights: Option<Fights<'a>>) -> World<'a> {

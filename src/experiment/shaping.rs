@@ -54,6 +54,26 @@ impl Experiment {
         self.overwritten().into_iter().chain(unplayed.map(|list| self.lang.phrase("own_value", &[&list]))).collect()
     }
 
+    /// Why a change to the spec at this path may move nothing.
+    pub fn why_idle(&self, path: &[String]) -> String {
+        let place = self.grid.manifest.place.clone();
+        let (edit, name) = (
+            Edit { path: path.into(), operation: Operation::Set, value: self.grid.manifest.clone(), place },
+            path.join("."),
+        );
+        let hides =
+            |knob: &&Knob| knob.cases.iter().all(|case| case.edits.iter().any(|later| overwrites(later, &edit)));
+        let is_unread = |(section, id): (crate::game::battle::Section, &str)| {
+            self.survey.as_ref().is_some_and(|survey| !survey.reached.entries.contains(&(section.key(), id.to_owned())))
+        };
+        match self.grid.knobs.iter().find(hides) {
+            Some(knob) => self.lang.phrase("live_hidden", &[&name, &knob.dimension.name]),
+            None => self
+                .lang
+                .phrase(if edit.entry().is_some_and(is_unread) { "live_unread" } else { "live_small" }, &[&name]),
+        }
+    }
+
     fn overwritten(&self) -> IndexSet<String> {
         let flags = self.overrides.edits.iter().zip(&self.overrides.sets);
         let flags = flags.map(|(edit, typed)| (format!("`--set {typed}`"), vec![edit.clone()]));

@@ -111,7 +111,7 @@ impl Experiment {
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),
-                log: format!("{}\n\n{}", excerpt(&replay.entries, None, self.lang), replay.ending)
+                log: format!("{}\n\n{}", excerpt(&replay.entries, None, self.lang), self.lang.pick(replay.ending))
                     .trim_start_matches('\n')
                     .into(),
                 finding: None,

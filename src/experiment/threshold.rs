@@ -31,6 +31,8 @@ pub struct Threshold {
     severity: Severity,
     pub condition: Checked,
     message: Option<Message>,
+    /// With names in place of ids.
+    for_people: Option<Message>,
     /// The names that the message may read, and their symbols.
     visible: Vec<(String, usize)>,
 }
@@ -55,8 +57,19 @@ impl ThresholdSpec {
         let space = &planner.names.store.space;
         let message = self.message.as_ref().map(|text| Message::new(text, space.clone(), &columns)).transpose();
         let (condition, message) = Errors::both(condition, message)?;
+        let behind = own.iter().filter_map(|(name, symbol)| {
+            Some((name.as_str(), planner.names.about[*symbol].style.labels.as_ref()?.name()))
+        });
+        let labels = Vec::from_iter(
+            space.axes.iter().filter(|axis| !axis.ty.is_number()).map(|axis| (axis.name(), axis.name())).chain(behind),
+        );
+        let for_people =
+            self.message.as_ref().and_then(|text| Message::for_people(text, space.clone(), &columns, &labels));
         let mut visible: IndexMap<String, usize> = IndexMap::new();
-        if let Some(message) = message.as_ref().filter(|message| !planner.is_blocked_by_any(&message.variables)) {
+        if let Some(message) = message
+            .as_ref()
+            .filter(|message| !planner.is_blocked_by_any(&[&message.variables[..], &message.foreign_names].concat()))
+        {
             let names = &planner.names;
             let labels = names
                 .store
@@ -71,7 +84,14 @@ impl ThresholdSpec {
             visible.extend(built_ins.into_iter().chain(renamed).chain(labels).chain(own.clone()));
             message.check_names(&visible.keys().map(String::as_str).collect::<Vec<_>>())?;
         }
-        Ok(Threshold { id: id.into(), severity, condition, message, visible: visible.into_iter().collect() })
+        Ok(Threshold {
+            id: id.into(),
+            severity,
+            condition,
+            message,
+            for_people,
+            visible: visible.into_iter().collect(),
+        })
     }
 }
 
@@ -107,14 +127,20 @@ impl Threshold {
         cells.truncate(cap);
         let mut findings = Errors::all(cells.iter().map(|&cell| {
             let position = verdicts.shape.position(cell, &ORIGIN);
-            let arrays = self
-                .visible
-                .iter()
-                .map(|(name, symbol)| (name.as_str(), &store.arrays[*symbol], names.about[*symbol].style.digits));
-            let message = self.message.as_ref().map_or(Ok(self.condition.formula.text()), |message| {
+            let render = |message: &Message| {
+                let arrays = self
+                    .visible
+                    .iter()
+                    .map(|(name, symbol)| (name.as_str(), &store.arrays[*symbol], names.about[*symbol].style.digits));
                 message.render(arrays, &verdicts.shape, &position)
-            })?;
+            };
+            let message = self.message.as_ref().map_or(Ok(self.condition.formula.text()), render)?;
+            let bare = self
+                .message
+                .is_none()
+                .then(|| lang.phrase(if is_open(cell) { "may_hold" } else { "holds" }, &[&message]));
             Ok(Finding {
+                sentence: self.for_people.as_ref().and_then(|message| render(message).ok()).or(bare),
                 inconclusive: is_open(cell),
                 ..Finding::new(&self.id, self.severity, labels_at(&verdicts.shape, &position), message)
             })
@@ -129,7 +155,7 @@ impl Threshold {
                 (None, None) if bounds.is_unbounded(root) => lang.word("settle_no_interval").into(),
                 (None, None) => lang.word("settle_never").into(),
             };
-            finding.message = format!("{} — {advice}", finding.message);
+            finding.sentence.iter_mut().chain([&mut finding.message]).for_each(|text| *text += &format!(" — {advice}"));
         }
         if let Some(last) = findings.last_mut() {
             last.more = more;

@@ -6,7 +6,7 @@ use schemars::json_schema;
 
 use super::samples::{GroupedLog, Samples};
 use crate::array::{Array, Dimension, Shape};
-use crate::expr::{Checked, Dims, Formula, Type, Value};
+use crate::expr::{Checked, Dims, Formula, Type, Typed, Value};
 use crate::simulate::{AnyGame, Grid, Probe};
 use crate::source::{Error, Node, Place, Placed, Result, from_node};
 
@@ -34,6 +34,8 @@ pub struct Style {
     pub title: String,
     pub unit: String,
     pub digits: Option<usize>,
+    /// The dimension whose labels its values are.
+    pub labels: Option<Arc<Dimension>>,
 }
 
 /// The names of a manifest, as metrics and figures use them.
@@ -64,6 +66,9 @@ pub trait Namespace {
     fn shape(&self, dims: Dims) -> Shape;
 
     fn style(&self, symbol: usize) -> Style;
+
+    /// The dimension whose labels a formula gives.
+    fn labels_behind(&self, formula: &Typed) -> Option<Arc<Dimension>>;
 
     /// Asks the simulation for a probe, and gives its index.
     fn probe(&mut self, probe: Probe) -> usize;

@@ -15,6 +15,19 @@ pub fn escape(text: &str, format: Format) -> String {
         };
         match (format, mark) {
             (Format::Text | Format::Csv | Format::Xlsx, _) => out.push(mark),
+            (Format::Latex, '\\') => out.push_str("\\textbackslash{}"),
+            (Format::Latex, '~') => out.push_str("\\textasciitilde{}"),
+            (Format::Latex, '^') => out.push_str("\\textasciicircum{}"),
+            (Format::Latex, '<') => out.push_str("\\textless{}"),
+            (Format::Latex, '>') => out.push_str("\\textgreater{}"),
+            (Format::Latex, '|') => out.push_str("\\textbar{}"),
+            (Format::Latex, '&' | '%' | '$' | '#' | '_' | '{' | '}') => out.extend(['\\', mark]),
+            // At the start of a row, these would belong to the line break before it.
+            (Format::Latex, '[' | '*') => out.extend(['{', mark, '}']),
+            (Format::Typst, _) if "\\#[]$*_`<>@~/=+-'\".".contains(mark) && !(mark == '.' && inside_word()) => {
+                out.extend(['\\', mark])
+            }
+            (Format::Latex | Format::Typst, _) => out.push(mark),
             (_, '&') => out.push_str("&amp;"),
             (_, '<') => out.push_str("&lt;"),
             (_, '>') => out.push_str("&gt;"),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::chart::{Axes, Look};
 use super::{Format, Lang, Renderer};
 use crate::array::{Array, Bounds, Dimension, ORIGIN, Position, Range, Shape, Store};
 use crate::expr::{Checked, Dims, Formula, Op, Type, Typed, Value};
@@ -42,7 +43,8 @@ impl FigurePlan<'_> {
         let unnamed = || Style { title: formula.text(), ..Style::default() };
         let (style, dims) =
             (subject(&checked.root).map_or_else(unnamed, |symbol| self.namespace.style(symbol)), checked.root.dims);
-        self.inputs.push((checked, style));
+        let labels = self.namespace.labels_behind(&checked.root);
+        self.inputs.push((checked, Style { labels, ..style }));
         Ok(dims)
     }
 
@@ -103,6 +105,18 @@ impl Series {
 
     pub fn number(&self, position: &Position) -> Option<f64> {
         self.array.at(position).to_f64()
+    }
+
+    /// A cell, with the name that people are shown if it is a label.
+    pub fn named(&self, position: &Position) -> Value {
+        let value = self.array.at(position);
+        let name = self
+            .style
+            .labels
+            .as_ref()
+            .filter(|_| value.text().is_some())
+            .and_then(|axis| Some(axis.shown(axis.find(value).ok()??)));
+        name.map_or_else(|| value.clone(), |name| name.as_str().into())
     }
 
     pub fn is_estimate(&self) -> bool {
@@ -167,6 +181,7 @@ impl Series {
 pub struct Notation {
     pub digits: usize,
     pub signed: bool,
+    pub is_exact: bool,
     pub lang: Lang,
 }
 
@@ -176,7 +191,8 @@ impl Notation {
             (Value::Missing, _) => "–".into(),
             (Value::Boolean(flag), _) => self.lang.word(if *flag { "yes" } else { "no" }).into(),
             (_, Some(number)) => {
-                let text = number.to_decimal(self.digits);
+                let is_exact = self.is_exact && matches!(value, Value::Exact(_));
+                let text = if is_exact { number.to_string() } else { number.to_decimal(self.digits) };
                 let is_positive = !text.starts_with('-') && text.contains(|digit| matches!(digit, '1'..='9'));
                 if self.signed && is_positive { format!("+{text}") } else { text }
             }
@@ -186,7 +202,7 @@ impl Notation {
 
     /// A cell with its interval, and a `?` if it is a verdict that its intervals leave open.
     pub fn show_cell(self, series: &Series, position: &Position) -> String {
-        let text = self.show(series.array.at(position));
+        let text = self.show(&series.named(position));
         match series.interval(position) {
             Some([low, high]) if low < high => {
                 format!("{text} ({}, {})", self.show(&low.into()), self.show(&high.into()))
@@ -198,9 +214,14 @@ impl Notation {
 }
 
 /// The arrays that a figure declared.
+#[derive(Clone, Copy)]
 pub struct FigureData<'a> {
     title: &'a str,
-    inputs: Vec<(&'a Formula, Series)>,
+    inputs: &'a [(&'a Formula, Series)],
+    pub(super) look: &'a Look,
+    pub(super) axes: &'a Axes,
+    /// Whether it is drawn for a phone.
+    pub(super) is_narrow: bool,
     pub(crate) lang: Lang,
 }
 
@@ -229,7 +250,7 @@ impl FigureData<'_> {
     }
 
     pub(crate) fn notation(&self, series: &Series, signed: bool) -> Notation {
-        Notation { digits: series.digits(), signed, lang: self.lang }
+        Notation { digits: series.digits(), signed, is_exact: false, lang: self.lang }
     }
 }
 
@@ -278,7 +299,8 @@ impl Figure {
             let ranges = bounds.is_unsure(&input.root).then(|| bounds.ranges(&input.root));
             Ok((&input.formula, Series { ranges, ..Series::new(store.compute(input)?, style.clone()) }))
         });
-        let data = FigureData { title: &self.title, inputs: inputs.collect::<Result<_>>()?, lang };
+        let (inputs, look, axes) = (&inputs.collect::<Result<Vec<_>>>()?, &Look::default(), &Axes::default());
+        let data = FigureData { title: &self.title, inputs, look, axes, is_narrow: false, lang };
         let bytes = self
             .formats
             .iter()
@@ -291,6 +313,14 @@ impl Drawn {
     pub fn text(&self, format: Format) -> Option<String> {
         let (_, bytes) = self.bytes.iter().find(|(own, _)| *own == format)?;
         Some(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim_end().to_owned())
+    }
+
+    /// The extension and the bytes of the picture that such a document refers to, if it does not hold the figure itself.
+    pub fn picture_for(&self, document: Format) -> Option<(&'static str, &[u8])> {
+        let picture = if document == Format::Latex { Format::Png } else { Format::Svg };
+        let (_, bytes) =
+            self.bytes.iter().find(|(own, _)| *own == picture).filter(|_| self.text(document).is_none())?;
+        Some((picture.extension()?, bytes))
     }
 
     /// As it stands in a document of some format. `folder` leads from that document to the figure's files.
@@ -307,6 +337,15 @@ impl Drawn {
                 };
                 let link: String = format!("{folder}{}.svg", self.id).chars().map(encode).collect();
                 Some(format!("![{}]({link})", super::escape(&self.title, format)))
+            }
+            (Format::Typst, Some(_)) => {
+                Some(format!("#image({})", serde_json::json!(format!("{folder}{}.svg", self.id))))
+            }
+            (Format::Latex, Some(_)) => {
+                let file = format!("{folder}{}.png", self.id);
+                let is_usable =
+                    self.bytes.iter().any(|(own, _)| *own == Format::Png) && !file.contains(['%', '#', '{', '}', '\\']);
+                is_usable.then(|| format!("\\includegraphics[width=\\linewidth]{{{file}}}"))
             }
             _ => self.text(Format::Text).map(|text| super::escape(&text, format)),
         })

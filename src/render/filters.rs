@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 use tera::{ErrorKind, Kwargs, State, Tera, TeraResult, Value as Shown};
 
-use super::Lang;
-use super::budget::Budgeted;
 use super::figure::Notation;
-use crate::array::{Array, Position, Shape};
+use super::{Format, Lang, escape};
+use crate::array::Shape;
 use crate::expr::Value;
-use crate::source::{Error, Fraction, Place, Placed, Problem, Result};
+use crate::source::{Error, Fraction, Place};
 
+const NOT_ASCII: &str = "write a name that is not ASCII in brackets, as in `metrics['带宽']`";
 const HINT: &str = "this is a Tera template; the manual's page on reports lists what it can read";
 
 /// `locate` turns a template's name and a stretch of its text into a place.
@@ -21,7 +21,10 @@ pub fn template_error(
     match error.kind() {
         ErrorKind::SyntaxError(report) | ErrorKind::RenderingError(report) => {
             let place = locate(report.filename(), report.span().range.clone());
-            Error::at(place.as_ref().unwrap_or(whole), report.message(), HINT)
+            let is_foreign = place
+                .as_ref()
+                .is_some_and(|place| place.file.text[place.span.start..].starts_with(|mark: char| !mark.is_ascii()));
+            Error::at(place.as_ref().unwrap_or(whole), report.message(), if is_foreign { NOT_ASCII } else { HINT })
         }
         _ => Error::at(whole, error.to_string().trim_start_matches("error: "), HINT),
     }
@@ -65,8 +68,12 @@ pub fn engine(dimensions: Shape) -> Tera {
             };
             let usual = if name == "digits" || signed && number != number.floor() { 2 } else { 0 };
             let digits = arguments.get::<usize>("n")?.unwrap_or(usual).min(30);
-            Ok(Notation { digits, signed, lang: Lang::En }.show(&(&number * &scale.into()).into()) + suffix)
+            Ok(Notation { digits, signed, is_exact: false, lang: Lang::En }.show(&(&number * &scale.into()).into())
+                + suffix)
         });
+    }
+    for (name, format) in [("latex", Format::Latex), ("typst", Format::Typst)] {
+        tera.register_filter(name, move |text: &Shown, _: Kwargs, _: &State| escape(&text.to_string(), format));
     }
     tera.register_filter("name", move |label: &Shown, arguments: Kwargs, _: &State| -> TeraResult<String> {
         let wanted = arguments.must_get::<&str>("of")?;
@@ -76,105 +83,4 @@ pub fn engine(dimensions: Shape) -> Tera {
         Ok(index.map_or_else(|| label.to_string(), |index| axis.shown(index)))
     });
     tera
-}
-
-/// A threshold's message.
-pub struct Message {
-    engine: Budgeted,
-    text: Placed<String>,
-    /// The names that it reads, without what follows a dot.
-    pub variables: Vec<String>,
-}
-
-const MESSAGE: &str = "message";
-
-fn is_in_tag(text: &str, at: usize) -> bool {
-    text[..at].rfind("{{").max(text[..at].rfind("{%")) > text[..at].rfind('}')
-}
-
-pub fn undotted(name: &str) -> String {
-    name.replace('.', "_")
-}
-
-fn message_error(text: &Placed<String>, error: &tera::Error) -> Error {
-    template_error(error, &text.place, |_, span| Some(text.place.within(text, span)))
-}
-
-impl Message {
-    /// `columns` are the dotted names whose first part is a value too, as `stance.attack` is.
-    pub fn new(text: &Placed<String>, dimensions: Shape, columns: &[&str]) -> Result<Message> {
-        // To Tera a name is a value or a table, never both, so these go by another name of the same length.
-        let mut text = text.clone();
-        for column in columns {
-            let starts: Vec<usize> = text.match_indices(column).map(|(at, _)| at).collect();
-            for at in starts.into_iter().filter(|at| is_in_tag(&text, *at)).collect::<Vec<_>>() {
-                text.value.replace_range(at..at + column.len(), &undotted(column));
-            }
-        }
-        let (mut tera, explain) = (engine(dimensions), |error| message_error(&text, &error));
-        tera.add_raw_template(MESSAGE, &text).map_err(explain)?;
-        let variables = tera.get_template_variables(MESSAGE).map_err(explain)?;
-        let mut variables: Vec<String> = variables.into_iter().map(String::from).collect();
-        variables.sort();
-        let engine = Budgeted::new(tera, [(MESSAGE, text.as_str())], |_, at| text.place.within(&text, at..at + 1));
-        Ok(Message { engine: engine.map_err(explain)?, text, variables })
-    }
-
-    /// Refuses a name that is not among `known`, since a threshold that seldom fires would hide the slip.
-    pub fn check_names(&self, known: &[&str]) -> Result<()> {
-        for variable in &self.variables {
-            let (prefix, all) = (format!("{variable}."), variable == "metrics");
-            let exists = |name: &str| {
-                known
-                    .iter()
-                    .any(|known| known.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
-            };
-            let inside_tags = |at: &usize| is_in_tag(&self.text, *at);
-            let starts_word =
-                |at: &usize| !self.text[..*at].ends_with(|mark: char| mark.is_alphanumeric() || "_.\"'".contains(mark));
-            for at in
-                self.text.match_indices(variable.as_str()).map(|(at, _)| at).filter(inside_tags).filter(starts_word)
-            {
-                let rest = &self.text[at..];
-                let path = &rest
-                    [..rest.find(|mark: char| !mark.is_alphanumeric() && !"_.".contains(mark)).unwrap_or(rest.len())];
-                let name = if all {
-                    path.strip_prefix(&prefix)
-                } else {
-                    (path == variable || path.starts_with(&prefix)).then_some(path)
-                };
-                if let Some(name) = name.filter(|name| !exists(name)) {
-                    return Err(Problem::unknown("name", name, known)
-                        .at(&self.text.place.within(&self.text, at..at + path.len())));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// For one cell of `shape`. An array with further dimensions is a list over those.
-    pub fn render<'a>(
-        &self,
-        arrays: impl Iterator<Item = (&'a str, &'a Array, Option<usize>)>,
-        shape: &Shape,
-        position: &Position,
-    ) -> Result<String> {
-        let reads_all = self.variables.iter().any(|variable| variable == "metrics");
-        let is_read = |name: &str| {
-            reads_all && self.text.contains(name.split('.').next().unwrap_or(name))
-                || self.variables.iter().any(|variable| name.split('.').next() == Some(variable))
-        };
-        let values = by_name(arrays.filter(|(name, ..)| is_read(name)).map(|(name, array, digits)| {
-            let rounded = |value: &Value| match (value.to_fraction(), digits) {
-                (Some(number), Some(digits)) => shown(&Fraction::from_decimal(&number.to_decimal(digits)).into()),
-                _ => shown(value),
-            };
-            (name, array.nested(&array.shape.without(shape.dims()), position, rounded))
-        }));
-        let mut context = tera::Context::new();
-        context.insert_value("metrics", values.clone().into());
-        values.into_iter().for_each(|(name, value)| context.insert_value(name, value));
-        let rendered = self.engine.render(MESSAGE, &context, |error| message_error(&self.text, error));
-        rendered.map_err(|error| error.context(shape.in_cell(position)))
-    }
 }

@@ -1,10 +1,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::chart::{Plot, Scale, colour, legend, panels};
+use super::chart::{Anchor, Canvas, INK, Plot, Scale, clip, colour, legend, panels, picked_at};
 use super::figure::take_named;
 use super::{FigureData, FigurePlan, Format, Renderer, Series};
-use crate::array::Shape;
+use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::{Checked, Dims, Formula};
 use crate::metric::DimensionName;
 use crate::source::{Errors, Many, Problem, Result};
@@ -27,6 +27,8 @@ pub struct Line {
     /// Makes the scale up the side logarithmic.
     #[serde(default)]
     y_log: bool,
+    /// Words over each point. One where this is missing has none.
+    labels: Option<Formula>,
 }
 
 /// Seven colours and five markers make this many different looks.
@@ -45,6 +47,7 @@ impl Renderer for Line {
             "remove `series`",
         )?;
         self.y_line.iter().try_for_each(|line| plan.within(line, Checked::number, Dims::NONE))?;
+        self.labels.iter().try_for_each(|labels| plan.within(labels, Ok, dims))?;
         plan.chart(dims, 1)
     }
 
@@ -68,80 +71,99 @@ impl Renderer for Line {
             .map(|(index, label)| (index, label.to_f64().unwrap_or(index as f64)))
             .collect();
         stops.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let scale = |is_logarithmic: bool, numbers: Vec<f64>, length| {
-            if is_logarithmic { Scale::logarithmic(numbers, length) } else { Scale::covering(numbers, length) }
-        };
         let has_any = |stop: &(usize, f64)| {
             all.iter().any(|series| {
                 series
                     .array
                     .shape
-                    .positions(&crate::array::ORIGIN)
+                    .positions(&ORIGIN)
                     .any(|cell| cell[along.id] == stop.0 && series.number(&cell).is_some())
             })
         };
         if self.x_log && numeric {
             stops.truncate(stops.iter().rposition(has_any).unwrap_or(0) + 1);
         }
+        let ([width, height], lines, labels) =
+            (Plot::size(data), data.lines([&None, &self.y_line])?, data.optional(&self.labels)?);
+        let places = |side: usize| lines[side].iter().map(|line| line.0);
         let mut x = match numeric {
-            true => scale(self.x_log, stops.iter().map(|stop| stop.1).collect(), Plot::WIDTH),
-            false => Scale::of_labels((0..along.len()).map(|index| along.shown(index)).collect(), Plot::WIDTH),
+            true => Scale::of(&data.axes.x_range, stops.iter().map(|stop| stop.1).chain(places(0)), width, self.x_log),
+            false => Scale::of_labels((0..along.len()).map(|index| along.shown(index)).collect(), width),
         };
         x.tick_at(stops.iter().map(|&(index, at)| (at, along.shown(index))).collect());
-        let y_line = data.constant(&self.y_line)?;
-        let plot = Plot {
-            x,
-            y: scale(self.y_log, all.iter().flat_map(|series| series.extent()).chain(y_line).collect(), Plot::HEIGHT),
+        let y = Scale::of(
+            &data.axes.y_range,
+            all.iter().flat_map(|series| series.extent()).chain(places(1)),
+            height,
+            self.y_log,
+        );
+        let (plot, along_alone) = (Plot { x, y }, Shape { axes: vec![along.clone()] });
+        let is_inside = |at: f64, number: f64| {
+            (data.axes.x_range.is_none() || plot.x.holds(at)) && (data.axes.y_range.is_none() || plot.y.holds(number))
         };
-        panels(data, &rest, |panel| {
-            let mut canvas =
-                plot.canvas(&along.title, &if let [only] = all[..] { only.heading() } else { String::new() });
-            plot.reference_lines(&mut canvas, None, y_line);
-            let mut names = Vec::new();
-            for series in &all {
-                let (own, notation) = (split.only(series.array.shape.dims()), data.notation(series, false));
-                for start in own.positions(panel) {
-                    let name = (all.len() > 1)
-                        .then(|| series.heading())
-                        .into_iter()
-                        .chain(own.captioned(&start))
-                        .collect::<Vec<_>>()
-                        .join(", ");
-                    let cells: Vec<_> = stops
-                        .iter()
-                        .map(|&(index, at)| {
-                            let mut position = start;
-                            position[along.id] = index;
-                            (position, at, series.number(&position))
-                        })
-                        .collect();
-                    // A missing cell breaks the line.
-                    for run in cells.split(|cell| cell.2.is_none()) {
-                        let edge = |end: usize| {
-                            run.iter().filter_map(move |(position, at, _)| Some((*at, series.interval(position)?[end])))
-                        };
-                        let outline: Vec<_> =
-                            edge(0).chain(edge(1).rev()).map(|(at, end)| plot.point(at, end)).collect();
-                        canvas.band(&outline, colour(names.len()));
-                        let points: Vec<_> =
-                            run.iter().map(|(_, at, number)| plot.point(*at, number.unwrap_or(0.0))).collect();
-                        canvas.line(&points, colour(names.len()), 2.0);
-                        for ((position, ..), [left, top]) in
-                            run.iter().zip(points).step_by(stops.len().div_ceil(MAX_MARKED_POINTS))
-                        {
-                            let hover = format!(
-                                "{name} {}: {}",
-                                along.shown(position[along.id]),
-                                notation.show_cell(series, position)
-                            );
-                            canvas.marker(left, top, names.len(), colour(names.len()), hover.trim());
+        // Gives how many of its points lie outside the ranges.
+        let draw_line = |canvas: &mut Canvas, series: &Series, start: &Position, name: &str, nth: usize| {
+            let cell = |&(index, at): &(usize, f64)| {
+                let position = along_alone.position(index, start);
+                (position, at, series.number(&position))
+            };
+            let (cells, notation) = (Vec::from_iter(stops.iter().map(cell)), data.notation(series, false));
+            // A missing cell breaks the line.
+            for run in cells.split(|(_, at, number)| number.is_none_or(|number| !is_inside(*at, number))) {
+                let edge = |end: usize| {
+                    run.iter().filter_map(move |(position, at, _)| Some((*at, series.interval(position)?[end])))
+                };
+                canvas.band(
+                    &Vec::from_iter(edge(0).chain(edge(1).rev()).map(|(at, end)| plot.point(at, end))),
+                    colour(nth),
+                );
+                let points = Vec::from_iter(run.iter().map(|(_, at, number)| plot.point(*at, number.unwrap_or(0.0))));
+                if data.look.greyscale {
+                    canvas.patterned(&points, nth)
+                } else {
+                    canvas.line(&points, colour(nth), 2.0)
+                }
+                for (step, ((position, ..), [left, top])) in run.iter().zip(points).enumerate() {
+                    let hover =
+                        format!("{name} {}: {}", along.shown(position[along.id]), notation.show_cell(series, position));
+                    canvas.group(&picked_at(&along_alone, position), |canvas| {
+                        match step % stops.len().div_ceil(MAX_MARKED_POINTS) {
+                            0 => canvas.marker(left, top, nth, colour(nth), hover.trim()),
+                            _ => canvas.spot([left, top], hover.trim()),
                         }
-                    }
-                    names.push(name);
+                        if let Some(labels) = labels.filter(|labels| !labels.array.at(position).is_missing()) {
+                            canvas.text(
+                                left,
+                                top - 14.0,
+                                &clip(&data.notation(labels, false).show_cell(labels, position)),
+                                Anchor::Middle,
+                                INK,
+                            );
+                        }
+                    });
                 }
             }
+            cells.iter().filter(|(_, at, number)| number.is_some_and(|number| !is_inside(*at, number))).count()
+        };
+        panels(data, &rest, |panel| {
+            let heading = if let [only] = all[..] { only.heading() } else { String::new() };
+            let (mut canvas, mut names, mut outside) =
+                (plot.canvas(data, [&along.title, &heading], &lines), Vec::new(), 0);
+            for series in &all {
+                let own = split.only(series.array.shape.dims());
+                for start in own.positions(panel) {
+                    let name = Vec::from_iter(
+                        (all.len() > 1).then(|| series.heading()).into_iter().chain(own.captioned(&start)),
+                    )
+                    .join(", ");
+                    let picked_by = picked_at(&own, &start);
+                    canvas.group(&picked_by, |canvas| outside += draw_line(canvas, series, &start, &name, names.len()));
+                    names.push((name, picked_by));
+                }
+            }
+            Plot::note_outside(data, &mut canvas, outside);
             if names.len() > 1 {
-                legend(&mut canvas, Plot::WIDTH + 24.0, 0.0, &names);
+                legend(data, &mut canvas, &names);
             }
             canvas
         })

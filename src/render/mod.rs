@@ -9,6 +9,7 @@ mod filters;
 mod guards;
 mod heatmap;
 mod line;
+mod message;
 mod replay;
 mod report;
 mod results;
@@ -25,7 +26,7 @@ use serde::de::DeserializeOwned;
 pub use chart::SVG_START;
 pub use escape::{escape, for_shell, for_spreadsheet};
 pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
-pub use filters::{Message, undotted};
+pub use message::{Message, undotted};
 pub use replay::{excerpt, outline, tell};
 pub use report::Report;
 pub use results::{Finding, Results, Severity, Suggestion, lay_out};
@@ -35,6 +36,7 @@ pub use words::Lang;
 
 use crate::metric::Namespace;
 use crate::source::{Kind, Node, Problem, Result};
+use chart::Chart;
 
 /// What a figure can be turned into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,11 +50,19 @@ pub enum Format {
     Csv,
     Svg,
     Xlsx,
+    Png,
+    /// These two are for reports and documents, and get no file of their own.
+    Latex,
+    Typst,
+    /// SVG for a phone, which a page swaps in.
+    #[doc(hidden)]
+    NarrowSvg,
 }
 
 impl Format {
     pub(crate) fn extension(self) -> Option<&'static str> {
-        [None, Some("md"), Some("html"), Some("csv"), Some("svg"), Some("xlsx")][self as usize]
+        [None, Some("md"), Some("html"), Some("csv"), Some("svg"), Some("xlsx"), Some("png"), None, None, None]
+            [self as usize]
     }
 
     pub(crate) fn of_file(name: &str) -> Format {
@@ -61,6 +71,8 @@ impl Format {
             "html" | "htm" | "xhtml" | "xml" => Format::Html,
             "svg" => Format::Svg,
             "csv" => Format::Csv,
+            "tex" | "ltx" => Format::Latex,
+            "typ" => Format::Typst,
             _ => Format::Text,
         }
     }
@@ -90,11 +102,11 @@ impl Renderers {
     pub fn built_in() -> Renderers {
         let mut renderers = Renderers(Vec::new());
         renderers.add::<table::Table>();
-        renderers.add::<heatmap::Heatmap>();
-        renderers.add::<scatter::Scatter>();
-        renderers.add::<line::Line>();
-        renderers.add::<bar::Bar>();
-        renderers.add::<verdicts::Verdicts>();
+        renderers.add::<Chart<heatmap::Heatmap, false>>();
+        renderers.add::<Chart<scatter::Scatter, true>>();
+        renderers.add::<Chart<line::Line, true>>();
+        renderers.add::<Chart<bar::Bar, true>>();
+        renderers.add::<Chart<verdicts::Verdicts, false>>();
         renderers
     }
 

@@ -10,14 +10,23 @@ use super::budget::Budgeted;
 use super::escape::{escape, for_spreadsheet};
 use super::filters::{by_name, engine, shown, template_error};
 use super::results::describe_cell;
-use super::{Drawn, Format, Results};
+use super::{Drawn, Finding, Format, Results};
 use crate::array::{Array, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Type, Value};
 use crate::source::{Error, File, Place, Placed, Result, suggest};
 
 const BUILT_IN: [(&str, &str); 6] = [
     ("page.css", include_str!("../../templates/page.css")),
-    ("page.js", include_str!("../../templates/page.js")),
+    (
+        "page.js",
+        concat!(
+            include_str!("../../templates/page/memory.js"),
+            include_str!("../../templates/page/tables.js"),
+            include_str!("../../templates/page/charts.js"),
+            include_str!("../../templates/page/pickers.js"),
+            include_str!("../../templates/page/start.js"),
+        ),
+    ),
     ("report.md.tera", include_str!("../../templates/report.md.tera")),
     ("report.html.tera", include_str!("../../templates/report.html.tera")),
     ("page.html.tera", include_str!("../../templates/page.html.tera")),
@@ -116,9 +125,13 @@ impl Report {
                 .iter()
                 .find(|figure| figure.id == id)
                 .ok_or_else(|| unknown("figure", id, figures.iter().map(|figure| &figure.id)))?;
-            let text = figure
-                .embedded(format, &up)
-                .ok_or_else(|| tera::Error::message(format!("the figure `{id}` cannot be put in this kind of file")))?;
+            if arguments.get::<bool>("narrow")? == Some(true) {
+                return Ok(Shown::safe_string(&figure.text(Format::NarrowSvg).unwrap_or_default()));
+            }
+            let advice = if format == Format::Latex { " without `png = true`" } else { "" };
+            let text = figure.embedded(format, &up).ok_or_else(|| {
+                tera::Error::message(format!("the figure `{id}` cannot be put in this kind of file{advice}"))
+            })?;
             Ok(Shown::safe_string(&text))
         });
         tera.add_raw_templates(self.templates.iter().map(|(name, file)| (name, &file.text)))
@@ -139,17 +152,38 @@ impl Report {
         context.insert("title", &results.title);
         context.insert("figures", &figures);
         context.insert("words", &results.lang.all().collect::<IndexMap<_, _>>());
-        let findings = results.findings.iter().map(|finding| {
-            let mut record = serde_json::json!(finding);
-            (record["cell"], record["inconclusive"], record["more"]) =
-                (finding.cell().into(), finding.inconclusive.into(), finding.more.unwrap_or(0).into());
+        let with_place = |mut record: serde_json::Value, at| {
+            let named = results.named_cell(at);
+            record["place"] =
+                Vec::from_iter(named.iter().map(|[title, name]| format!("{title}: {name}"))).join(", ").into();
+            (record["cell"], record["picked_by"]) =
+                (describe_cell(at).into(), serde_json::json!(named).to_string().into());
             record
-        });
-        context.insert("findings", &findings.collect::<Vec<_>>());
+        };
+        let finding = |finding: &Finding| {
+            let mut record = serde_json::json!(finding);
+            (record["inconclusive"], record["more"]) = (finding.inconclusive.into(), finding.more.unwrap_or(0).into());
+            (record["rank"], record["sentence"]) = (
+                finding.rank.unwrap_or(0).into(),
+                finding.sentence.as_ref().unwrap_or(&finding.message).as_str().into(),
+            );
+            record["has_replay"] =
+                results.replays.iter().any(|replay| replay.finding.is_some() && replay.finding == finding.rank).into();
+            record
+        };
+        context.insert("findings", &Vec::from_iter(results.findings.iter().map(|it| with_place(finding(it), &it.at))));
+        context.insert(
+            "ranked_findings",
+            &Vec::from_iter(results.ranked_findings().into_iter().map(|it| with_place(finding(it), &it.at))),
+        );
         context.insert("notes", &results.shown_notes());
+        context.insert("about", &results.about());
+        context.insert("key", &results.key());
+        context.insert("is_review", &results.is_review);
+        context.insert("is_simulated", &(results.fights > 0 || results.is_review));
         let replays = results.replays.iter().map(|replay| {
-            let mut record = serde_json::json!(replay);
-            (record["cell"], record["log"]) = (describe_cell(&replay.at).into(), replay.log.lines().collect());
+            let mut record = with_place(serde_json::json!(replay), &replay.at);
+            (record["log"], record["finding"]) = (replay.log.lines().collect(), replay.finding.unwrap_or(0).into());
             record
         });
         context.insert("replays", &replays.collect::<Vec<_>>());

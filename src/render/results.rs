@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::figure::Notation;
-use super::{Drawn, Lang, Series, Stability};
+use super::{Drawn, Format, Lang, Series, Stability};
 use crate::array::{Array, ORIGIN, Shape};
 use crate::expr::{Type, Value};
 use crate::metric::Style;
@@ -24,6 +24,9 @@ pub struct Finding {
     pub severity: Severity,
     pub at: IndexMap<String, Json>,
     pub message: String,
+    /// The message for people, where that differs.
+    #[serde(skip)]
+    pub sentence: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub inconclusive: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,8 +45,20 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(id: &str, severity: Severity, at: IndexMap<String, Json>, message: String) -> Finding {
-        let (seeds_needed, more, rank, size, fix) = Default::default();
-        Finding { id: id.into(), severity, at, message, inconclusive: false, seeds_needed, more, rank, size, fix }
+        let (seeds_needed, more, rank, size, fix, sentence) = Default::default();
+        Finding {
+            id: id.into(),
+            severity,
+            at,
+            message,
+            sentence,
+            inconclusive: false,
+            seeds_needed,
+            more,
+            rank,
+            size,
+            fix,
+        }
     }
 
     /// Its cell, like `policy = tank, shift = 0`.
@@ -77,6 +92,9 @@ pub struct Results {
     pub title: String,
     pub lang: Lang,
     pub manifest: String,
+    /// The name of the game, and those of the policies that played it.
+    pub game: Option<String>,
+    pub players: Option<String>,
     /// The `--set` and `--only` flags that it was run with.
     pub flags: Vec<String>,
     pub dimensions: Shape,
@@ -93,6 +111,7 @@ pub struct Results {
     pub has_default_figures: bool,
     /// Whether it has any metric of an audit.
     pub is_review: bool,
+    pub has_estimates: bool,
     pub stability: Option<Stability>,
     /// Each with its file and its cell.
     pub strategies: Vec<(String, IndexMap<String, Json>, std::sync::Arc<crate::solve::cfr::Strategy>)>,
@@ -117,8 +136,68 @@ impl Results {
     /// A single value as people are shown it.
     pub fn scalar(&self, id: &str) -> Option<String> {
         let (array, style) = self.metrics.get(id).filter(|(array, _)| array.shape.axes.is_empty())?;
-        let digits = Series::new(array.clone(), style.clone()).digits();
-        Some(Notation { digits, signed: false, lang: self.lang }.show(array.at(&ORIGIN)))
+        let series = Series::new(array.clone(), style.clone());
+        Some(
+            Notation { digits: series.digits(), signed: false, is_exact: false, lang: self.lang }
+                .show(&series.named(&ORIGIN)),
+        )
+    }
+
+    /// The title of each dimension of a cell, and the name of its label.
+    pub fn named_cell(&self, at: &IndexMap<String, Json>) -> Vec<[String; 2]> {
+        let named = |(dimension, label): (&String, &Json)| {
+            let (axis, label) = (
+                self.dimensions.axes.iter().find(|axis| axis.name() == dimension),
+                label.as_str().map_or_else(|| label.to_string(), String::from),
+            );
+            let name = axis.and_then(|axis| Some(axis.shown(axis.find_written(&label).ok()?)));
+            [axis.map_or(dimension, |axis| &axis.title).clone(), name.unwrap_or(label)]
+        };
+        at.iter().map(named).collect()
+    }
+
+    /// From the one that matters most: failures, an audit's by rank, other sure ones, and open ones.
+    pub fn ranked_findings(&self) -> Vec<&Finding> {
+        let mut all = Vec::from_iter(&self.findings);
+        all.sort_by_key(|finding| {
+            (finding.severity != Severity::Hard, finding.rank.unwrap_or(usize::MAX), finding.inconclusive)
+        });
+        all
+    }
+
+    /// What was played, by whom and how often.
+    pub fn about(&self) -> Vec<String> {
+        let (lang, is_played) = (self.lang, self.fights > 0 || self.is_review);
+        let lines = [
+            self.game.as_ref().map(|game| lang.phrase("about_game", &[game])),
+            self.players.as_ref().filter(|_| is_played).map(|players| lang.phrase("about_players", &[players])),
+            (self.fights > 0).then(|| {
+                lang.phrase("about_fights", &[&indicatif::HumanCount(self.fights), &indicatif::HumanCount(self.seeds)])
+            }),
+            Some(match self.flags.is_empty() {
+                true => lang.phrase("about_manifest", &[&self.manifest]),
+                false => lang.phrase("about_flags", &[&self.manifest, &self.flags.join(" ")]),
+            }),
+        ];
+        lines.into_iter().flatten().collect()
+    }
+
+    /// What the marks in its figures mean.
+    pub fn key(&self) -> Vec<&str> {
+        let texts = Vec::from_iter(
+            self.figures.iter().filter_map(|figure| figure.text(Format::Html).or(figure.text(Format::Svg))),
+        );
+        let has = |marks: &[&str]| texts.iter().any(|text| marks.iter().any(|mark| text.contains(mark)));
+        let entries = [
+            ("key_brackets", self.has_estimates),
+            ("key_open", has(&["?<"])),
+            ("key_missing", has(&[">–<"])),
+            ("key_dashes", has(&["stroke=\"#777777\""])),
+            ("key_red", has(&["fill=\"#c62828\""])),
+            ("key_heat", has(&["fill=\"#111111\""])),
+            ("key_tags", self.findings.iter().any(|finding| finding.rank.is_none())),
+        ];
+        entries.into_iter().filter(|(_, is_used)| *is_used).map(|(key, _)| self.lang.word(key)).collect()
     }
 
     pub fn to_json(&self) -> Json {

@@ -9,12 +9,12 @@ use crate::expr::{Dims, Formula, Value};
 use crate::metric::DimensionName;
 use crate::source::{Errors, Many, Problem, Result, either, from_node};
 
-/// A row for each cell, and a column for each formula: for the terminal, and as Markdown, HTML, CSV and xlsx.
-/// Estimates show their intervals. Rows that are wholly missing are left out.
+/// A row for each cell, and a column for each formula: for the terminal, and as Markdown, HTML, LaTeX, Typst, CSV and xlsx.
+/// Estimates show their intervals. Rows that are wholly missing are left out, and so are such labels of `columns`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Table {
-    /// The columns: each a formula, or a table with `of`, `name`, `digits` and `signed`.
+    /// The columns: each a formula, or a table with `of`, `name`, `digits`, `signed` and `exact`.
     of: Many<Column>,
     /// A dimension to spread across the columns.
     columns: Option<DimensionName>,
@@ -31,6 +31,11 @@ pub struct Table {
     /// Writes `+` before positive numbers.
     #[serde(default)]
     signed: bool,
+    /// Writes fractions as they are, such as `7/12`.
+    #[serde(default)]
+    exact: bool,
+    /// True leaves out every column that is wholly missing, in CSV and xlsx too. False keeps them all.
+    drop_empty: Option<bool>,
     /// Also writes an xlsx file.
     #[serde(default)]
     xlsx: bool,
@@ -49,20 +54,22 @@ struct StyledColumn {
     digits: Option<u8>,
     /// Writes `+` before positive numbers: as the table does, by default.
     signed: Option<bool>,
+    /// Writes fractions as they are: as the table does, by default.
+    exact: Option<bool>,
 }
 
 struct Column(StyledColumn);
 
 from_node!(Column, either::<Formula, StyledColumn>, |node| match node.table() {
     Some(_) => node.read().map(Column),
-    None => Ok(Column(StyledColumn { of: node.read()?, name: None, digits: None, signed: None })),
+    None => Ok(Column(StyledColumn { of: node.read()?, name: None, digits: None, signed: None, exact: None })),
 });
 
 /// The rows and columns that fit a format. Files for spreadsheets get them all.
 fn room(format: Format) -> [usize; 2] {
     match format {
         Format::Text => [40, 20],
-        Format::Markdown | Format::Html => [1000, 60],
+        Format::Markdown | Format::Html | Format::Latex | Format::Typst => [1000, 60],
         _ => [usize::MAX; 2],
     }
 }
@@ -99,7 +106,7 @@ impl Renderer for Table {
     }
 
     fn formats(&self) -> Vec<Format> {
-        [Format::Text, Format::Markdown, Format::Html, Format::Csv]
+        [Format::Text, Format::Markdown, Format::Html, Format::Latex, Format::Typst, Format::Csv]
             .into_iter()
             .chain(self.xlsx.then_some(Format::Xlsx))
             .collect()
@@ -131,6 +138,11 @@ impl Renderer for Table {
         let mut rows: Vec<usize> = (0..down.cells()).filter(has_any).collect();
         sort_rows(&mut rows, &down, &ORIGIN, data.optional(&self.sort)?, self.ascending);
         rows.truncate(self.top.unwrap_or(usize::MAX));
+        slots.retain(|slot| {
+            let is_filled =
+                |row: &usize| !slot.source.series.array.at(&at(slot, down.position(*row, &ORIGIN))).is_missing();
+            !self.drop_empty.unwrap_or(!raw && slot.label.is_some()) || rows.is_empty() || rows.iter().any(is_filled)
+        });
         let left_out = [rows.len().saturating_sub(most_rows), slots.len().saturating_sub(most_columns)];
         let slots = &slots[..slots.len() - left_out[1]];
 
@@ -188,7 +200,8 @@ impl Table {
         let source = |Column(column): &Column| {
             let series = data.series(&column.of)?;
             let usual = data.notation(series, column.signed.unwrap_or(self.signed));
-            let notation = Notation { digits: column.digits.map_or(usual.digits, usize::from), ..usual };
+            let is_exact = column.exact.unwrap_or(self.exact) && !series.is_estimate();
+            let notation = Notation { digits: column.digits.map_or(usual.digits, usize::from), is_exact, ..usual };
             Ok(Source { series, notation, heading: column.name.clone().unwrap_or_else(|| series.heading()) })
         };
         columns.iter().map(source).collect()

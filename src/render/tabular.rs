@@ -52,6 +52,8 @@ impl Tabular {
         match format {
             Format::Html => self.html() + &remarks.map(|remark| format!("<p>{remark}</p>\n")).collect::<String>(),
             Format::Markdown => self.markdown() + &remarks.map(|remark| format!("\n{remark}\n")).collect::<String>(),
+            Format::Latex => self.latex() + &remarks.map(|remark| format!("\n{remark}\n")).collect::<String>(),
+            Format::Typst => self.typst() + &remarks.map(|remark| format!("\n{remark}\n")).collect::<String>(),
             _ => self.terminal() + &remarks.map(|remark| remark + "\n").collect::<String>(),
         }
     }
@@ -75,6 +77,34 @@ impl Tabular {
         let (heads, rows) = self.escaped(Format::Markdown);
         let rule = self.numeric.iter().map(|&numeric| if numeric { "---:" } else { "---" }.to_owned()).collect();
         [heads, rule].into_iter().chain(rows).map(|row: Vec<String>| format!("| {} |\n", row.join(" | "))).collect()
+    }
+
+    /// It needs no package.
+    fn latex(&self) -> String {
+        let (heads, rows) = self.escaped(Format::Latex);
+        let line = |row: Vec<String>| row.join(" & ") + " \\\\\n";
+        let mut lines = Vec::from_iter(rows.map(line));
+        if self.footer > 0 {
+            lines.insert(lines.len() - self.footer, "\\hline\n".into());
+        }
+        let columns = String::from_iter(self.numeric.iter().map(|&numeric| if numeric { 'r' } else { 'l' }));
+        format!(
+            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n",
+            line(heads),
+            lines.concat()
+        )
+    }
+
+    fn typst(&self) -> String {
+        let (heads, rows) = self.escaped(Format::Typst);
+        let cells = |row: Vec<String>| Vec::from_iter(row.iter().map(|cell| format!("[{cell}],"))).join(" ");
+        let sides = String::from_iter(self.numeric.iter().map(|&numeric| if numeric { "right," } else { "left," }));
+        let body = String::from_iter(rows.map(|row| format!("  {}\n", cells(row))));
+        format!(
+            "#table(\n  columns: {}, align: ({sides}),\n  table.header({}),\n{body})\n",
+            self.heads.len(),
+            cells(heads)
+        )
     }
 
     fn html(&self) -> String {

@@ -59,7 +59,11 @@ impl Renderer for Verdicts {
             .flat_map(|row| [row.pass.as_deref(), row.fail.as_deref()])
             .flatten()
             .chain([data.lang.word("inconclusive")]);
-        let width = words.map(text_width).fold(0.0, f64::max) + 50.0;
+        let width = (words.map(text_width).fold(0.0, f64::max) + 50.0).max(data.width(0.0));
+        let height =
+            data.look.height.map_or(ROW_HEIGHT, |height| (f64::from(height) / rows.len() as f64).max(ROW_HEIGHT));
+        // On a phone a row's name goes over its verdict, and its values under it.
+        let stacked = if data.is_narrow { 26.0 } else { 0.0 };
         panels(data, &Shape::union(rows.iter().map(|row| &row.1.array.shape)), |position| {
             let mut canvas = Canvas::default();
             for (index, (row, verdict, shown)) in rows.iter().enumerate() {
@@ -69,8 +73,9 @@ impl Renderer for Verdicts {
                     Value::Boolean(false) => (RED, "✗", row.fail.as_deref().unwrap_or(data.lang.word("no"))),
                     _ => ("#666666", "", "–"),
                 };
-                let middle = (index as f64 + 0.5) * ROW_HEIGHT;
-                canvas.text(-14.0, middle, &row.name, Anchor::End, INK);
+                let middle = (index as f64 + 0.5) * (height + 2.0 * stacked);
+                let (left, anchor) = if data.is_narrow { (0.0, Anchor::Start) } else { (-14.0, Anchor::End) };
+                canvas.text(left, middle - stacked, &row.name, anchor, INK);
                 canvas.rect(Rect::new(0.0, middle - 16.0, width, 32.0), fill, "");
                 canvas.text(width / 2.0, middle, &format!("{sign} {word}"), Anchor::Middle, "#ffffff");
                 let values = shown.iter().map(|series| {
@@ -81,7 +86,13 @@ impl Renderer for Verdicts {
                         series.style.unit
                     )
                 });
-                canvas.text(width + 14.0, middle, &values.collect::<Vec<_>>().join(" · "), Anchor::Start, INK);
+                canvas.text(
+                    if data.is_narrow { 0.0 } else { width + 14.0 },
+                    middle + stacked,
+                    &values.collect::<Vec<_>>().join(" · "),
+                    Anchor::Start,
+                    INK,
+                );
             }
             canvas
         })

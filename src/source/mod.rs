@@ -23,7 +23,9 @@ pub use fraction::{Fraction, MAX_FRACTION_BITS, gcd};
 pub use kinds::{Kind, read_kind, tagged_schema};
 pub use node::{Data, Node, Table};
 pub use origin::{Files, Origin};
-pub use parse::{FORMAT, Format, OPEN_CHOICE, parse_key_path, parse_toml, parse_value, read_document};
+pub use parse::{
+    FORMAT, Format, OPEN_CHOICE, dotted_path, parse_key_path, parse_toml, parse_value, read_document, toml_key,
+};
 pub use paths::{check_inside_root, confine_to, is_same_file, real_path};
 pub use schema::{Schema, either, schema_of};
 pub use shapes::{MAX_LABELS, Many, Scalar, Values};

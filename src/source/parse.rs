@@ -134,3 +134,14 @@ pub fn parse_key_path(path: &str, place: &Place) -> Result<Vec<String>> {
         rest = after.trim_start().strip_prefix('.').ok_or_else(malformed)?;
     }
 }
+
+/// As TOML writes a key.
+pub fn toml_key(word: &str) -> String {
+    let is_bare = !word.is_empty() && word.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
+    if is_bare { word.into() } else { toml::Value::from(word).to_string() }
+}
+
+/// As `--set` takes it.
+pub fn dotted_path(keys: &[String]) -> String {
+    Vec::from_iter(keys.iter().map(|key| toml_key(key))).join(".")
+}

@@ -24,4 +24,4 @@ pub use sync::sync;
 #[cfg(feature = "network")]
 pub use train::Training;
 pub use tune::{Patch, Tuning};
-pub use watch::Watch;
+pub use watch::{Listener, Watch};

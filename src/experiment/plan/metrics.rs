@@ -153,6 +153,7 @@ impl Planner<'_> {
                 title,
                 unit: common.unit.clone().unwrap_or_default(),
                 digits: common.digits.map(|digits| digits.min(30).into()),
+                labels: if let Job::Formula(formula) = &jobs[0] { self.labels_behind(&formula.root) } else { None },
             };
             let symbol = self.names.declare(output.ty, shape.dims(), style);
             self.names.estimates.extend(output.is_estimate.then_some(symbol));

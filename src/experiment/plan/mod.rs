@@ -113,6 +113,28 @@ impl Experiment {
         })
     }
 
+    /// The same on a few seeds and with no repeats. Unless it `learns`, `auto` plays by what it sees at once.
+    pub fn rough(&self, lab: &Lab, seeds: u64, learns: bool) -> Result<Experiment> {
+        let mut loaded = self.loaded.clone();
+        loaded.manifest.remove("robustness");
+        let policies =
+            loaded.manifest.get_mut("policies").and_then(Node::table_mut).into_iter().flat_map(|all| all.values_mut());
+        for policy in policies.filter(|policy| !learns && crate::policy::is_auto(policy)) {
+            policy.insert("effort", Node::new_number(0.into(), &policy.place));
+        }
+        let reseeding = Reseeding { shifts: 0, at_most: Some(seeds) };
+        Experiment::plan(&self.kinds, Depth::Whole(&lab.renderers), &self.path, loaded, &self.overrides, reseeding)
+    }
+
+    pub fn has_auto(&self) -> bool {
+        self.grid
+            .manifest
+            .get("policies")
+            .into_iter()
+            .flat_map(Node::entries)
+            .any(|(_, policy)| crate::policy::is_auto(policy))
+    }
+
     /// For a worker, which plays a few cells of what another machine has checked.
     pub(super) fn unchecked(lab: &Lab, path: &Path, overrides: &Overrides, reseeding: Reseeding) -> Result<Experiment> {
         let mut loaded = lab.load(path, &overrides.origin)?;
@@ -134,7 +156,7 @@ impl Experiment {
             Errors::both(root.read(), spec.as_ref().map(|spec| Family::check(spec, None)).transpose())?;
         let mut errors = Errors::default();
         let mut grid = dimensions::grid(&manifest, root, spec, overrides)?;
-        (grid.reseeding, grid.cache) = (reseeding, overrides.cache.clone());
+        (grid.reseeding, grid.cache, grid.teacher) = (reseeding, overrides.cache.clone(), overrides.teacher.clone());
         errors.keep(dimensions::try_knobs(&grid));
         if let (Some(spec), Some(policies), Some(_)) = (&grid.spec, &manifest.policies, renderers) {
             errors.keep(Family::check(spec, Some(policies)));
@@ -215,6 +237,11 @@ impl Experiment {
                 .game(&position, encounter.map(|dim| space.axes[dim].labels()[position[dim]].to_string()).as_deref())
         };
         shape.positions(&crate::array::ORIGIN).map(game).collect()
+    }
+
+    /// Whether a figure or a metric has this id.
+    pub fn has_output(&self, id: &str) -> bool {
+        self.figures.iter().any(|figure| figure.id == id) || self.names.metrics.iter().any(|(name, _)| name == id)
     }
 
     /// The cells and the fights that a run has. With a precision, it may need fewer fights.

@@ -10,7 +10,7 @@ use super::dimensions::room_for;
 use super::metrics::Status;
 use super::{Overrides, Simulated, Step};
 use crate::array::{Array, Dimension, MAX_CELLS, Shape, Store};
-use crate::expr::{Checked, Dims, Formula, Op, Scope, Symbol, Type, Typed, Value};
+use crate::expr::{Checked, Dims, Formula, Op, Reduction, Scope, Symbol, Type, Typed, Value};
 use crate::metric::{DimensionName, GroupedLog, Namespace, Style};
 use crate::render::Lang;
 use crate::simulate::{Grid, Lineup, Probe};
@@ -381,6 +381,19 @@ impl Namespace for Planner<'_> {
 
     fn style(&self, symbol: usize) -> Style {
         self.names.about[symbol].style.clone()
+    }
+
+    fn labels_behind(&self, formula: &Typed) -> Option<Arc<Dimension>> {
+        let axis = |dim: usize| self.names.store.space.axes[dim].clone();
+        match formula.op {
+            Op::Name(symbol) => self.names.about[symbol].labels_of.map(axis).or_else(|| self.style(symbol).labels),
+            Op::Reduce { reduction: Reduction::ArgMin | Reduction::ArgMax, over, .. } if over.len() == 1 => {
+                over.first().map(axis)
+            }
+            Op::Pick(_) | Op::Where | Op::Default => self.labels_behind(&formula.args[0]),
+            Op::If => formula.args[1..].iter().find_map(|branch| self.labels_behind(branch)),
+            _ => None,
+        }
     }
 
     fn probe(&mut self, probe: Probe) -> usize {

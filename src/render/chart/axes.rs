@@ -1,4 +1,6 @@
-use super::{Anchor, Canvas, FAINT, INK, clip, text_width};
+use super::{Anchor, Canvas, FAINT, GREY, INK, clip, text_width};
+use crate::render::FigureData;
+use crate::source::{Fraction, Placed};
 
 /// Numbers onto pixels, with round ticks.
 pub struct Scale {
@@ -11,13 +13,13 @@ pub struct Scale {
 }
 
 impl Scale {
-    pub fn covering(numbers: impl IntoIterator<Item = f64>, length: f64) -> Scale {
+    fn covering(numbers: impl IntoIterator<Item = f64>, length: f64) -> Scale {
         let (low, high) =
             numbers.into_iter().fold((f64::MAX, f64::MIN), |(low, high), number| (low.min(number), high.max(number)));
         let (low, high) = if low > high { (0.0, 1.0) } else { (low.max(-1e300), high.min(1e300)) };
         let pad = if high - low > 1e-9 * high.abs().max(1e-200) { 0.0 } else { (0.1 * high.abs()).max(0.5) };
         let (low, high) = (low - pad, high + pad);
-        let rough = (high - low) / 6.0;
+        let rough = (high - low) / (length / 50.0).clamp(2.0, 6.0);
         let power = 10_f64.powi(rough.log10().floor() as i32);
         let step = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough).unwrap_or(10.0) * power;
         let (first, last) = ((low / step + 1e-9).floor(), (high / step - 1e-9).ceil());
@@ -30,8 +32,37 @@ impl Scale {
         Scale { low: first * step, high: last * step, length, ticks, is_logarithmic: false }
     }
 
+    /// From one end of the user's range to the other or, with none, covering some numbers.
+    pub fn of(
+        range: &Option<Placed<[Fraction; 2]>>,
+        numbers: impl IntoIterator<Item = f64>,
+        length: f64,
+        is_logarithmic: bool,
+    ) -> Scale {
+        let ends = range
+            .as_ref()
+            .map(|range| range.each_ref().map(Fraction::to_f64))
+            .filter(|ends| !is_logarithmic || ends[0] > 0.0);
+        let numbers: Vec<f64> = ends.map_or_else(|| numbers.into_iter().collect(), Vec::from);
+        let mut scale =
+            if is_logarithmic { Scale::logarithmic(numbers, length) } else { Scale::covering(numbers, length) };
+        if let Some(ends) = ends.filter(|ends| ends[0] < ends[1]) {
+            [scale.low, scale.high] = ends.map(|end| if is_logarithmic { end.log10() } else { end });
+            scale.ticks = Vec::from_iter(scale.ticks.iter().filter(|(at, _)| scale.holds(*at)).cloned());
+        }
+        scale
+    }
+
+    pub fn holds(&self, number: f64) -> bool {
+        let (number, slack) = (
+            if self.is_logarithmic { number.max(f64::MIN_POSITIVE).log10() } else { number },
+            1e-6 * (self.high - self.low),
+        );
+        (self.low - slack..=self.high + slack).contains(&number)
+    }
+
     /// It leaves out any number that is not above 0.
-    pub fn logarithmic(numbers: impl IntoIterator<Item = f64>, length: f64) -> Scale {
+    fn logarithmic(numbers: impl IntoIterator<Item = f64>, length: f64) -> Scale {
         let powers: Vec<f64> = numbers.into_iter().filter(|number| *number > 0.0).map(f64::log10).collect();
         let low = (powers.iter().copied().reduce(f64::min).unwrap_or(0.0) + 1e-9).floor();
         let high = (powers.iter().copied().fold(low + 1.0, f64::max) - 1e-9).ceil();
@@ -56,6 +87,7 @@ impl Scale {
 
     /// Puts the ticks at these numbers instead, if they have room.
     pub fn tick_at(&mut self, mut ticks: Vec<(f64, String)>) {
+        ticks.retain(|(at, _)| self.holds(*at));
         ticks.sort_by(|a, b| a.0.total_cmp(&b.0));
         let has_room = |pair: &[(f64, String)]| {
             self.at(pair[1].0) - self.at(pair[0].0) > text_width(&pair[0].1).max(text_width(&pair[1].1)) + 6.0
@@ -87,6 +119,16 @@ impl Scale {
         }
         canvas.text(self.length / 2.0, canvas.bounds().bottom + 14.0, title, Anchor::Middle, INK);
     }
+
+    /// Draws named lines down an area of some height.
+    pub fn draw_lines(&self, canvas: &mut Canvas, height: f64, lines: &[(f64, &str)]) {
+        for (x, name) in lines.iter().filter(|(at, _)| self.holds(*at)).map(|(at, name)| (self.at(*at), name)) {
+            canvas.dashed(&[[x, 0.0], [x, height]]);
+            if !name.is_empty() {
+                canvas.text(x, -10.0, name, if x > 0.7 * self.length { Anchor::End } else { Anchor::Middle }, GREY);
+            }
+        }
+    }
 }
 
 /// An area with two scales. Its top left corner is the canvas's origin.
@@ -96,27 +138,46 @@ pub struct Plot {
 }
 
 impl Plot {
-    pub const WIDTH: f64 = 540.0;
-    pub const HEIGHT: f64 = 320.0;
-
-    pub fn point(&self, x: f64, y: f64) -> [f64; 2] {
-        [self.x.at(x), Plot::HEIGHT - self.y.at(y)]
+    /// The lengths of the two scales.
+    pub fn size(data: &FigureData) -> [f64; 2] {
+        [data.width(540.0), data.look.height.map_or(if data.is_narrow { 240.0 } else { 320.0 }, f64::from)]
     }
 
-    pub fn canvas(&self, x_title: &str, y_title: &str) -> Canvas {
-        let mut canvas = Canvas::default();
+    pub fn point(&self, x: f64, y: f64) -> [f64; 2] {
+        [self.x.at(x), self.y.length - self.y.at(y)]
+    }
+
+    pub fn canvas(&self, data: &FigureData, [x_title, y_title]: [&str; 2], lines: &[Vec<(f64, &str)>; 2]) -> Canvas {
+        let (mut canvas, width, height) = (Canvas::default(), self.x.length, self.y.length);
         for (at, label) in &self.y.ticks {
-            let y = Plot::HEIGHT - self.y.at(*at);
-            canvas.line(&[[0.0, y], [Plot::WIDTH, y]], FAINT, 1.0);
+            let y = height - self.y.at(*at);
+            canvas.line(&[[0.0, y], [width, y]], FAINT, 1.0);
             canvas.text(-10.0, y, label, Anchor::End, INK);
         }
-        canvas.text(canvas.bounds().left, -30.0, y_title, Anchor::Start, INK);
-        self.x.draw_across(&mut canvas, Plot::HEIGHT, x_title);
+        canvas.text(canvas.bounds().left, -30.0, data.axes.y_title.as_deref().unwrap_or(y_title), Anchor::Start, INK);
+        self.x.draw_across(&mut canvas, height, data.axes.x_title.as_deref().unwrap_or(x_title));
+        self.x.draw_lines(&mut canvas, height, &lines[0]);
+        for (y, name) in
+            lines[1].iter().filter(|(at, _)| self.y.holds(*at)).map(|(at, name)| (height - self.y.at(*at), name))
+        {
+            canvas.dashed(&[[0.0, y], [width, y]]);
+            if !name.is_empty() {
+                canvas.text(4.0, y - 10.0, name, Anchor::Start, GREY);
+            }
+        }
         canvas
     }
 
-    pub fn reference_lines(&self, canvas: &mut Canvas, x: Option<f64>, y: Option<f64>) {
-        x.iter().for_each(|&x| canvas.dashed(&[self.point(x, f64::MIN), self.point(x, f64::MAX)]));
-        y.iter().for_each(|&y| canvas.dashed(&[self.point(f64::MIN, y), self.point(f64::MAX, y)]));
+    /// Says how many points the user's ranges leave out.
+    pub fn note_outside(data: &FigureData, canvas: &mut Canvas, count: usize) {
+        if count > 0 {
+            canvas.text(
+                0.0,
+                canvas.bounds().bottom + 14.0,
+                &data.lang.phrase("outside", &[&count]),
+                Anchor::Start,
+                GREY,
+            );
+        }
     }
 }

@@ -3,6 +3,7 @@ use unicode_width::UnicodeWidthChar;
 use crate::render::{Format, escape};
 
 pub const INK: &str = "#222222";
+pub const GREY: &str = "#666666";
 pub const FAINT: &str = "#e2e2e2";
 /// How every chart begins, by which one is told from a picture of the user's.
 pub const SVG_START: &str = "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\"";
@@ -141,6 +142,17 @@ impl Canvas {
         self.shape("polyline", points, &format!(r#"fill="none" stroke="{colour}" stroke-width="{width}""#), "");
     }
 
+    /// Each series has its own dashes, for a picture with no colour.
+    pub fn patterned(&mut self, points: &[[f64; 2]], series: usize) {
+        let dashes = ["none", "8 4", "2 3", "10 3 2 3", "5 2", "14 4", "2 7"][series % 7];
+        self.shape(
+            "polyline",
+            points,
+            &format!(r#"fill="none" stroke="{INK}" stroke-width="1.5" stroke-dasharray="{dashes}""#),
+            "",
+        );
+    }
+
     pub fn dashed(&mut self, points: &[[f64; 2]]) {
         self.shape(
             "polyline",
@@ -178,13 +190,25 @@ impl Canvas {
         self.shape("polygon", &points, &format!(r#"fill="{colour}""#), hover);
     }
 
-    /// Puts another canvas on this one with its top at `top`, and gives its bottom.
-    pub fn place(&mut self, panel: Canvas, top: f64, attributes: &str) -> f64 {
+    /// Draws things that belong together.
+    pub fn group(&mut self, attributes: &str, draw: impl FnOnce(&mut Canvas)) {
+        self.body += &format!("<g{attributes}>");
+        draw(self);
+        self.body += "</g>\n";
+    }
+
+    /// A point that shows only when it is pointed at.
+    pub fn spot(&mut self, [x, y]: [f64; 2], hover: &str) {
+        self.rect(Rect::around(x, y, 1.0), "none", hover);
+    }
+
+    /// Puts another canvas on this one with its top at `top`.
+    pub fn place(&mut self, panel: Canvas, top: f64, attributes: &str) {
         let area = panel.bounds();
         let shift = top - area.top;
-        let group = format!("<g transform=\"translate(0 {shift:.1})\"{attributes}>\n{}</g>", panel.body);
+        let group =
+            format!("<g class=\"panel\" transform=\"translate(0 {shift:.1})\"{attributes}>\n{}</g>", panel.body);
         self.add(Rect { top, bottom: area.bottom + shift, ..area }, group);
-        area.bottom + shift
     }
 
     pub fn finish(self, title: &str) -> String {

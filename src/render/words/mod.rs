@@ -1,6 +1,7 @@
 //! The fixed words of a report, in each language.
 
 mod audit;
+mod page;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -30,6 +31,9 @@ const WORDS: &[(&str, &str, &str)] = &[
         "One turn played {} {} times, which looks like a loop that never has to end. Seed: {}. `ashlab audit` finds the smallest set of cards.",
         "{} 在一个回合里被打出 {} 次，像是可以无限进行的循环。种子：{}。`ashlab audit` 能找出最小的卡牌组合。",
     ),
+    ("floor_head", "Floor {}", "第 {} 层"),
+    ("turn_head", "Turn {}", "第 {} 回合"),
+    ("fight_head", "Fight {}, turn {}", "第 {} 场，第 {} 回合"),
     ("notes", "Notes", "提示"),
     ("replays", "Fights worth replaying", "值得回放的对局"),
     ("hard", "hard", "S 级"),
@@ -163,12 +167,17 @@ const WORDS: &[(&str, &str, &str)] = &[
     ("situation", "situation", "局面"),
     ("play", "play", "打法"),
     ("strategy", "The strategy in {}: {} of its {} situations", "{} 中的策略：{} 个局面（共 {} 个）"),
+    ("outside", "{} points lie outside these ranges.", "另有 {} 个点在坐标范围之外。"),
     ("nothing", "There is nothing to draw.", "没有可绘制的数据。"),
 ];
 
 impl Lang {
     pub fn all(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        WORDS.iter().chain(audit::WORDS).map(move |(key, en, zh)| (*key, if self == Lang::En { *en } else { *zh }))
+        WORDS
+            .iter()
+            .chain(audit::WORDS)
+            .chain(page::WORDS)
+            .map(move |(key, en, zh)| (*key, if self == Lang::En { *en } else { *zh }))
     }
 
     pub fn word(self, key: &str) -> &str {
@@ -187,6 +196,11 @@ impl Lang {
 
     pub fn sentences(self, all: &[Words]) -> String {
         Vec::from_iter(all.iter().map(|words| self.say(words))).join(if self == Lang::En { " " } else { "" })
+    }
+
+    /// One of two texts, in English and in Chinese.
+    pub fn pick<T>(self, [english, chinese]: [T; 2]) -> T {
+        if self == Lang::En { english } else { chinese }
     }
 
     /// A phrase with each `{}` filled in turn.

@@ -9,7 +9,9 @@ use std::path::Path;
 
 use super::scaffold::{fill, path_from, quoted};
 use crate::sheet::{Column, Log, Sheet, SheetSource, Table};
-use crate::source::{Error, File, Node, OPEN_CHOICE, Place, Result, parse_key_path, parse_toml, parse_value};
+use crate::source::{
+    Error, File, Node, OPEN_CHOICE, Place, Result, parse_key_path, parse_toml, parse_value, toml_key as key,
+};
 
 const UNDECIDED: &str = include_str!("../../../templates/new/undecided.toml.in");
 
@@ -89,12 +91,6 @@ struct Subject {
 
 fn listed<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
     format!("[{}]", Vec::from_iter(words.into_iter().map(|word| quoted(word.as_ref()))).join(", "))
-}
-
-/// As a key of TOML.
-fn key(word: &str) -> String {
-    let is_bare = !word.is_empty() && word.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
-    if is_bare { word.into() } else { quoted(word) }
 }
 
 /// A column of some data, as a formula names it.

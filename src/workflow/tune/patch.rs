@@ -73,8 +73,7 @@ fn splice(loaded: &Loaded, edit: &Edit) -> Option<(Place, String)> {
     let table = loaded.at(&Edit { path: above.to_vec(), ..edit.clone() })?;
     let (_, last) = table.entries().filter(|(_, sibling)| sibling.table().is_none()).last()?;
     has_extension(&last.place.file, &["toml"]).then_some(())?;
-    let is_bare = key.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
-    let key = if is_bare { key.clone() } else { toml::Value::from(key.as_str()).to_string() };
+    let key = crate::source::toml_key(key);
     let (file, end) = (&last.place.file, last.place.span.end);
     if table.place.text().starts_with('{') {
         return Some((Place::new(file, end..end), format!(", {key} = {number}")));

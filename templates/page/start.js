@@ -1,0 +1,23 @@
+function enhance() {
+  keepTheme();
+  keepReplays();
+  enableSorting();
+  enableCharts();
+  enablePickers();
+}
+
+enhance();
+addEventListener("hashchange", pick);
+addEventListener("resize", fitTables);
+phone.addEventListener("change", enhance);
+
+// The live page hands over each new report. Taking it tells that page not to reload.
+document.addEventListener("ashlab:update", event => {
+  const [old, next] = [document.querySelector("main"), /** @type {CustomEvent<Document>} */ (event).detail.querySelector("main")];
+  if (!old || !next) return;
+  event.preventDefault();
+  keepingPlace(() => {
+    old.replaceWith(next);
+    enhance();
+  });
+});
