@@ -1,6 +1,6 @@
 //! Speed and memory, each against a baseline timed in the same run. `cargo bench -- WORD` runs those whose name has the word.
 //!
-//! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion` and Dask.
+//! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion`, `icepool`, Playwright and Dask.
 
 #[path = "../../tests/suite/act1_reference.rs"]
 mod act1_reference;
@@ -11,6 +11,7 @@ mod planted;
 mod player;
 mod scale;
 mod solvers;
+mod sums;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -128,6 +129,9 @@ fn main() {
         ("search", Bench::search),
         ("leduc", Bench::leduc),
         ("watch", Bench::watch),
+        ("slider", Bench::slider),
+        ("dice", Bench::dice),
+        ("log", Bench::log),
         ("cache", Bench::cache),
         ("growth", Bench::growth),
         ("limits", Bench::limits),

@@ -195,6 +195,19 @@ impl Bench {
         println!("an empty task: {scheduler:.1} ms of the scheduler's time, and {all:.0} ms of a core in all");
     }
 
+    pub fn slider(&self) {
+        let script = self.root.join("benches/speed/time_slider.py");
+        print!(
+            "{}",
+            super::output(&mut words(&[
+                &"python3",
+                &script,
+                &env!("CARGO_BIN_EXE_ashlab"),
+                &self.scratch.path().join("slider")
+            ]))
+        );
+    }
+
     pub fn watch(&self) {
         let copy = self.scratch.path().join("book");
         super::output(&mut words(&[&"cp", &"-r", &self.experiment("book"), &copy]));
@@ -229,8 +242,6 @@ impl Bench {
             }
             slowest = slowest.max(start.elapsed().as_secs_f64());
         }
-        println!(
-            "watch, section 5.3: served {slowest:.2} s after a save at worst; the page asks every 0.2 s (under 1 in all)"
-        );
+        println!("watch, section 5.3: served {slowest:.2} s after a save at worst (under 1)");
     }
 }

@@ -63,8 +63,17 @@ def big_money() -> float:
     return time.perf_counter() - start
 
 
+def dice() -> float:
+    from icepool import d
+
+    start = time.perf_counter()
+    die = 100 @ d(6) if sys.argv[2] == "100d6" else d(10).highest(20, 5)
+    die.probabilities(), die.probabilities(">="), die.probabilities("<="), die.mean()
+    return time.perf_counter() - start
+
+
 if __name__ == "__main__":
     with contextlib.redirect_stdout(sys.stderr):
-        tasks = [connect_four, leduc_openspiel, leduc_liteefg, big_money]
+        tasks = [connect_four, leduc_openspiel, leduc_liteefg, big_money, dice]
         taken = {task.__name__: task for task in tasks}[sys.argv[1]]()
     print(f"seconds {taken}")

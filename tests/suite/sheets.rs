@@ -213,7 +213,7 @@ fn new_from_a_sheet_writes_what_suits_it() {
         (CLEAN, "meta.share"),
         ("A,B,Wins,Losses\nx,y,3,1\ny,z,3,1\nz,x,3,1", "meta.viable"),
         ("1,2,3\n3,2,1", "game.value"),
-        ("id,cost,damage,rarity\na @DECK@,1,6,2\nb,2,13,1", "hp_added"),
+        ("id,cost,damage,rarity\na @DECK@,1,6,2\nb,2,13,1", "worth.value"),
         ("unit,HP,Move speed,role\nimp,3,2,scout\norc,9,1,tank", ""),
     ];
     for (sheet, metric) in sheets {

@@ -8,7 +8,8 @@ use crate::source::{Error, Result};
 const MATCHES: &str = include_str!("../../../templates/new/matches.toml.in");
 const PICKS: &str = include_str!("../../../templates/new/picks.toml.in");
 const LOG: &str = include_str!("../../../templates/new/log.toml.in");
-const WINNERS: &str = "winner winningdeck victor 胜者 胜方 赢家";
+const WINNERS: &str = "winner winnername winningdeck victor 胜者 胜方 赢家";
+const LOSERS: &str = "loser losername losingdeck 败者 负方 输家";
 const PICKED: &str = "picked pick chosen choice taken selected 选择 所选";
 const OFFERED: [&str; 7] = ["offer", "option", "choices", "notpicked", "pack", "候选", "可选"];
 const SCORES: [&str; 6] = ["score", "goals", "points", "pts", "得分", "比分"];
@@ -36,6 +37,12 @@ fn verdict(table: &Table) -> Option<(&'static str, Vec<usize>)> {
         .or(scores.map(|scores| ("scores", scores)))
 }
 
+/// A winner and a loser are the two sides, where a log has those.
+fn sides(table: &Table) -> Option<[usize; 2]> {
+    let [winners, losers] = [WINNERS, LOSERS].map(|words| find(table, words, |_| true));
+    winners.zip(losers).map(Into::into).or_else(|| two_sides(table))
+}
+
 fn offers(table: &Table) -> Option<(usize, Vec<usize>)> {
     let picked = find(table, PICKED, |column| !is_numeric(column))?;
     Some((picked, with_any_of(table, &OFFERED, |column| !is_numeric(column))))
@@ -47,7 +54,7 @@ pub(super) fn recognise_matches(table: &Table) -> Option<(TableKind, String)> {
     if let Some((picked, offered)) = offers(table) {
         return Some((TableKind::Picks, format!("it has `{}` and `{}`", head(picked), head(offered[0]))));
     }
-    let ([first, second], (_, columns)) = (two_sides(table)?, verdict(table)?);
+    let ([first, second], (_, columns)) = (sides(table)?, verdict(table)?);
     Some((
         TableKind::Matches,
         format!(
@@ -82,7 +89,7 @@ fn tell_roles(reading: &mut Reading, table: &Table, roles: &[(usize, &str)]) {
 pub(super) fn matches(subject: &Subject) -> Result<Reading> {
     let (mut reading, table) = (Reading::new("a log of matches"), subject.table()?);
     let name = |index: usize| &table.columns[index].name;
-    let (sides, verdict, mut roles) = (two_sides(&table), verdict(&table), Vec::new());
+    let (sides, verdict, mut roles) = (sides(&table), verdict(&table), Vec::new());
     roles.extend(sides.iter().flat_map(|sides| sides.iter().copied().zip(["the first side", "the second side"])));
     roles.extend(verdict.iter().flat_map(|(_, columns)| columns.iter().map(|index| (*index, "who won"))));
     let long = sides.map_or_else(

@@ -1,0 +1,172 @@
+//! Sheets as games store them, and what `new --from` makes of each.
+
+use serde_json::{Value as Json, json};
+
+use crate::project::{Project, Ran, numbers, repository, values};
+
+fn new_from(file: &str, bytes: impl AsRef<[u8]>) -> (Project, Ran) {
+    let project = Project::empty();
+    let ran = project.write(file, bytes).ashlab(&["new", "--from", file]);
+    (project, ran)
+}
+
+fn cards(project: &Project) -> Json {
+    project.results(
+        "spec = 'game.spec.toml'\nmetrics = { cost = 'card.cost', damage = 'card.damage', block = 'card.block' }",
+    )
+}
+
+#[test]
+fn the_same_cards_are_read_however_they_are_stored() {
+    let sheets = [
+        ("a.csv", "名称,费用,伤害,格挡\n戳,1,6,\n躲,2,,5"),
+        ("a.csv", "Card Name,Mana,Attack,Armor,Flavor\nPoke,1,6,0,Ouch\nDuck,2,0,5,Phew"),
+        ("a.csv", "id,effect,power,cost\npoke,attack,6,1\nduck,Block,5,2"),
+        (
+            "a.csv",
+            "id,cost,dmg,block\nstr,int,int,int\nboth,both,both,both\nName,Energy,Harm done,Shield\npoke,1,6,\nduck,2,,5",
+        ),
+        ("a.csv", "id,cost,target,damage,block,exhaust,copies\npoke,1,AllEnemies,6,,1,4\nduck,2,Self,,5,0,3"),
+        (
+            "a.json",
+            r#"{"version": 2, "cards": [{"id": "poke", "cost": 1, "effects": [{"kind": "damage", "value": 6}]}, {"id": "duck", "cost": 2, "block": 5}]}"#,
+        ),
+        ("a.yaml", "# by id\npoke: { cost: 1, damage: 6 }\nduck:\n  cost: 2\n  block: 5\n  text: low, safe"),
+    ];
+    for (file, text) in sheets {
+        let (project, ran) = new_from(file, text);
+        ran.exits(0).says(&["a table of cards", "ashlab audit game.spec.toml"]);
+        let results = cards(&project);
+        assert_eq!(
+            ["cost", "damage", "block"].map(|id| numbers(&results, id)),
+            [[1.0, 2.0], [6.0, 0.0], [0.0, 5.0]],
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_open_choice_stops_the_run_until_it_is_made() {
+    let (project, ran) = new_from("a.csv", "id,cost,oomph\npoke,1,6\ndoom,0,999");
+    ran.exits(0).says(&["open: what the numbers under `oomph` do"]);
+    project.ashlab(&["audit", "game.spec.toml"]).refuses(&["game.spec.toml:", "this choice is still open"]);
+    let spec = project.read("game.spec.toml");
+    let (start, end) = (spec.find("ignore = [").unwrap(), spec.find("\n[player]").unwrap());
+    project.write("game.spec.toml", format!("{}columns.damage = 'oomph'{}", &spec[..start], &spec[end..]));
+    assert_eq!(numbers(&cards(&project), "damage"), [6.0, 999.0]);
+}
+
+#[test]
+fn a_spoilt_sheet_is_refused_by_its_cell_and_leaves_no_project() {
+    let sheets = [
+        ("id,cost,damage\na,1,6\nb,#DIV/0!,2", "cell B3: `#DIV/0!` is a spreadsheet's error"),
+        ("id,cost,damage\na,1,6\nb,1,2025-03-07", "turned into a date"),
+        ("id,cost,damage\na,1,6\nb,1,7-Mar", "turned into a date"),
+        ("Deck,A,B,C\nZ,5,4,6\nB,6,5,3\nC,4,7,5", "the row `Z` has no column"),
+        ("a;x;y\nx;(4, 4);(0, 6)\ny;(6, 0);(2, 2)", "is two numbers"),
+    ];
+    for (text, cause) in sheets {
+        let (project, ran) = new_from("a.csv", text);
+        ran.refuses(&[cause]);
+        assert_eq!(project.files("").len(), 1, "{text}");
+    }
+}
+
+#[test]
+fn a_key_that_a_hint_names_can_be_given_to_new() {
+    let (project, ran) = new_from("a.csv", "x;A;B\nA;1,000;2,000\nB;3,000;4,000");
+    ran.refuses(&["decimal = ", "--with"]);
+    project.ashlab(&["new", "--from", "a.csv", "--with", "decimal=,", "--as", "payoffs"]).exits(0);
+    assert_eq!(numbers(&project.ashlab(&["run", "--json"]).exits(0).json(), "game.value"), [3.0]);
+}
+
+#[test]
+fn the_score_of_a_pair_is_not_its_count_of_games() {
+    let (project, ran) = new_from(
+        "a.csv",
+        "Hero A,Hero B,Matches,B Win Rate,A Win Rate\nE,T,900,70,30\nE,M,700,65,35\nT,M,400,40,60\nT,E,800,30,70",
+    );
+    ran.exits(0).says(&["Matches: the games", "A Win Rate: the first deck's score"]);
+    assert_eq!(numbers(&project.ashlab(&["run", "--json"]).exits(0).json(), "meta.share"), [0.0, 1.0, 0.0]);
+}
+
+#[test]
+fn creatures_enemies_and_logs_each_get_a_project_that_runs() {
+    let sheets = [
+        ("name,mana,attack,health\nImp,1,2,1\nWolf,2,3,2\nOgre,4,5,5", "a table of creatures"),
+        ("name,hp,attack\nRat,12,3\nOgre,40-44,2d6", "a table of enemies"),
+        ("day,deck1,deck2,winner\n2025-03-01,E,T,T\n2025-03-01,T,E,E\n2025-03-02,E,T,E", "a log of matches"),
+        ("offered,picked\na;b;c,a\na;b,b\nb;c,c\na;c,a", "a log of picks"),
+        ("player,boss,won,turns\nann,rat,1,3\nann,ogre,0,6\nbo,rat,1,4", "a log with a row for each game"),
+    ];
+    for (text, kind) in sheets {
+        let (project, ran) = new_from("a.csv", text);
+        ran.exits(0).says(&[kind]);
+        project.ashlab(&["validate"]).exits(0);
+    }
+}
+
+#[test]
+fn a_workbook_is_read_as_it_looks() {
+    use rust_xlsxwriter::{Format, Workbook};
+    let read = |fill: &dyn Fn(&mut rust_xlsxwriter::Worksheet)| {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet();
+        sheet.write_row(0, 0, ["id", "x"]).unwrap().write_column(1, 0, ["a", "b"]).unwrap();
+        fill(sheet);
+        Project::empty()
+            .write("t.xlsx", workbook.save_to_buffer().unwrap())
+            .attempt("data.t.file = 't.xlsx'\nmetrics.x = 't.x'")
+    };
+    let merged = read(&|sheet| {
+        _ = sheet.merge_range(1, 1, 2, 1, "", &Format::new()).unwrap().write(1, 1, 2).unwrap().set_row_hidden(2)
+    });
+    assert_eq!(numbers(&merged.says(&["hidden, and were read all the same: 3"]).json(), "x"), [2.0, 2.0]);
+    read(&|sheet| _ = sheet.write(1, 1, 1).unwrap().write_formula(2, 1, "=B2*2")).refuses(&["B3", "never computed"]);
+    read(&|sheet| _ = sheet.write_with_format(1, 1, 0.6, &Format::new().set_num_format("0%")).unwrap().write(2, 1, 40))
+        .refuses(&["no per cent sign"]);
+}
+
+#[test]
+fn a_slash_keeps_its_reading_with_a_warning() {
+    let (project, ran) = new_from("a.csv", "id,cost,damage\npoke,1,6\nrite,2,12/4");
+    ran.exits(0).says(&["`12/4` in cell C3"]);
+    let results = cards(&project);
+    assert!(numbers(&results, "damage") == [6.0, 3.0] && results["notes"].to_string().contains("read as a division"));
+}
+
+#[test]
+fn tune_writes_one_cell_of_a_csv_file_in_its_own_encoding() {
+    let project = Project::empty();
+    let sheet = |damage: &str| {
+        encoding_rs::GBK.encode(&format!("id,name,cost,damage\r\npoke,戳, 1 ,\"{damage}\"\r\n")).0.into_owned()
+    };
+    project.write("c.csv", sheet("6")).write(
+        "g.spec.toml",
+        "format = 1\nkind = 'battle'\nplayer.hp = 9\nsheets.cards = { file = 'c.csv', encoding = 'gbk' }",
+    );
+    project.write("m.toml", "format = 1\nspec = 'g.spec.toml'\ntune = { goals = ['max(card.damage over card) >= 10'], vary.'cards.poke.damage' = { from = 1, to = 20 } }");
+    project.ashlab(&["tune", "m.toml", "--apply"]).exits(0);
+    assert_eq!(std::fs::read(project.path("c.csv")).unwrap(), sheet("10"));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_shared_faulty_sheets_come_out_right() {
+    let shared = |path: &str| std::fs::read(repository("../shared/faults/sheets").join(path)).unwrap();
+    let run = |path: &str| {
+        let (project, ran) = new_from(path.rsplit('/').next().unwrap(), shared(path));
+        ran.exits(0);
+        project.ashlab(&["run", "--json"]).exits(0).json()
+    };
+    assert_eq!(numbers(&run("long-picks-game-count/results.csv"), "meta.share"), [0.0, 1.0, 0.0]);
+    assert_eq!(run("hash-header/items.csv")["dimensions"]["item"], json!(["Pebble", "Scroll"]));
+    assert_eq!(numbers(&run("numeric-labels/table.csv"), "game.value"), [3.0]);
+    assert_eq!(values(&run("space-separated/rates.txt"), "game.row").as_array().unwrap().len(), 3);
+    assert_eq!(numbers(&run("match-per-row/games.csv"), "rating.games"), [4.0, 2.0, 4.0]);
+    assert!(numbers(&run("playtest-log/raw.csv"), "hp_lost.low")[0] > 0.0);
+    new_from("r.csv", shared("every-row-short/results.csv")).1.refuses(&["7 heads and every row has 6"]);
+    for workbook in ["errcol", "pct", "xw", "date"] {
+        new_from("w.xlsx", shared(&format!("workbooks/{workbook}.xlsx"))).1.refuses(&["cell "]);
+    }
+}
