@@ -6,16 +6,24 @@ const mostListed = 8;
 
 /** Each cell of a table and each mark of a chart, with a name that the next report will give it too. */
 function readings() {
-  const cells = [.../** @type {NodeListOf<HTMLTableCellElement>} */ (document.querySelectorAll("tbody td"))].map(cell => {
-    const labels = [...(cell.parentElement?.querySelectorAll("th") ?? []), cell.closest("table")?.tHead?.rows[0].cells[cell.cellIndex]];
-    return { element: cell, label: labels.map(head => head?.textContent).join(", "), text: cell.textContent ?? "" };
-  });
+  const cells = [.../** @type {NodeListOf<HTMLTableCellElement>} */ (document.querySelectorAll("tbody td"))].map(
+    cell => {
+      const labels = [
+        ...(cell.parentElement?.querySelectorAll("th") ?? []),
+        cell.closest("table")?.tHead?.rows[0].cells[cell.cellIndex],
+      ];
+      return { element: cell, label: labels.map(head => head?.textContent).join(", "), text: cell.textContent ?? "" };
+    },
+  );
   const marks = [...document.querySelectorAll("[data-tip]")].map(mark => {
     const [, label = "", text = ""] = /^(.*): (.*)$/.exec(mark.getAttribute("data-tip") ?? "") ?? [];
     const panel = JSON.parse(mark.closest("g.panel")?.getAttribute("data-at") ?? "[]");
     return { element: mark, label: [...panel.map((/** @type {string[]} */ pair) => pair[1]), label].join(", "), text };
   });
-  return [...cells, ...marks].map(reading => ({ ...reading, key: `${reading.element.closest("section")?.id} ${reading.label}` }));
+  return [...cells, ...marks].map(reading => ({
+    ...reading,
+    key: `${reading.element.closest("section")?.id} ${reading.label}`,
+  }));
 }
 
 /** @returns {Snapshot} */
@@ -23,7 +31,9 @@ function snapshot() {
   const findings = [...document.querySelectorAll("#findings li[data-key]")];
   return {
     values: Object.fromEntries(readings().map(({ key, text }) => [key, text])),
-    findings: Object.fromEntries(findings.map(finding => [finding.getAttribute("data-key"), finding.textContent ?? ""])),
+    findings: Object.fromEntries(
+      findings.map(finding => [finding.getAttribute("data-key"), finding.textContent ?? ""]),
+    ),
   };
 }
 
@@ -38,7 +48,11 @@ function isBeyondNoise(texts) {
 /** @param {Snapshot} before @returns {string[]} */
 function markChanges(before) {
   const changed = readings().filter(({ key, text }) => (before.values[key] ?? text) !== text);
-  const judged = changed.map(reading => ({ ...reading, old: before.values[reading.key], moved: isBeyondNoise([before.values[reading.key], reading.text]) }));
+  const judged = changed.map(reading => ({
+    ...reading,
+    old: before.values[reading.key],
+    moved: isBeyondNoise([before.values[reading.key], reading.text]),
+  }));
   const [moved, unsure] = [true, undefined].map(verdict => judged.filter(({ moved }) => moved === verdict));
   for (const { element, old, moved } of judged.filter(({ moved }) => moved !== false)) {
     element.classList.add(moved ? "moved" : "changed");

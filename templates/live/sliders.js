@@ -13,13 +13,25 @@ const sliderRows = make("div", {});
 const diffBox = make("pre", { id: "live-diff", tabIndex: 0 });
 const writeButton = make("button", { id: "live-write", onclick: () => send("/write") });
 const resetButton = make("button", { onclick: resetSliders });
-const controls = make("fieldset", {}, make("label", {}, chooserName, chooser), sliderRows, diffBox, writeButton, resetButton);
+const controls = make(
+  "fieldset",
+  {},
+  make("label", {}, chooserName, chooser),
+  sliderRows,
+  diffBox,
+  writeButton,
+  resetButton,
+);
 sliderBox.append(controls);
 
 /** One at a time, so that they arrive in order. @param {string} path */
 function send(path) {
-  const request = () => fetch(path, { method: "POST", headers: { "X-Ashlab-Token": state.token }, body: JSON.stringify(wanted) });
-  sending = sending.then(request).then(() => {}, () => {});
+  const request = () =>
+    fetch(path, { method: "POST", headers: { "X-Ashlab-Token": state.token }, body: JSON.stringify(wanted) });
+  sending = sending.then(request).then(
+    () => {},
+    () => {},
+  );
 }
 
 function resetSliders() {
@@ -33,9 +45,19 @@ function sliderRow(path) {
   const own = state.numbers[path];
   const [step, reach] = Number.isInteger(own) ? [1, Math.max(5, Math.abs(own))] : [0.01, Math.max(1, Math.abs(own))];
   const value = String(wanted[path] ?? own);
-  const range = make("input", { type: "range", min: String(own < 0 ? own - reach : 0), max: String(own + 2 * reach), step: String(step), value, ariaLabel: path });
+  const range = make("input", {
+    type: "range",
+    min: String(own < 0 ? own - reach : 0),
+    max: String(own + 2 * reach),
+    step: String(step),
+    value,
+    ariaLabel: path,
+  });
   const typed = make("input", { type: "number", step: String(step), value, ariaLabel: `${path} =` });
-  for (const [input, twin] of [[range, typed], [typed, range]]) {
+  for (const [input, twin] of [
+    [range, typed],
+    [typed, range],
+  ]) {
     input.oninput = () => {
       if (Number.isNaN(input.valueAsNumber)) return;
       twin.value = input.value;
@@ -49,7 +71,10 @@ function sliderRow(path) {
 
 function buildSliders() {
   const focused = document.activeElement?.ariaLabel;
-  chooser.replaceChildren(make("option", {}), ...Object.keys(state.numbers).map(path => make("option", { value: path }, path)));
+  chooser.replaceChildren(
+    make("option", {}),
+    ...Object.keys(state.numbers).map(path => make("option", { value: path }, path)),
+  );
   sliderRows.replaceChildren(...sliderPaths.filter(path => path in state.numbers).map(sliderRow));
   [...sliderRows.querySelectorAll("input")].find(input => input.ariaLabel === focused)?.focus();
 }
@@ -70,7 +95,9 @@ function showSliders() {
     buildSliders();
   }
   sliderRows.ariaDisabled = String(!state.may_try);
-  [chooserName.textContent, writeButton.textContent, resetButton.textContent] = ["try", "write", "reset"].map(key => say(key));
+  [chooserName.textContent, writeButton.textContent, resetButton.textContent] = ["try", "write", "reset"].map(key =>
+    say(key),
+  );
   diffBox.textContent = state.diff;
   diffBox.hidden = writeButton.hidden = resetButton.hidden = !Object.keys(state.tried).length;
 }

@@ -15,7 +15,10 @@ function pointAt(mark) {
   mark.classList.add("pointed");
   tip.textContent = mark.getAttribute("data-tip");
   const box = mark.getBoundingClientRect();
-  const left = Math.min((box.left + box.right - tip.offsetWidth) / 2, document.documentElement.clientWidth - tip.offsetWidth - 4);
+  const left = Math.min(
+    (box.left + box.right - tip.offsetWidth) / 2,
+    document.documentElement.clientWidth - tip.offsetWidth - 4,
+  );
   tip.style.left = `${scrollX + Math.max(4, left)}px`;
   tip.style.top = `${scrollY + box.top - tip.offsetHeight - 6}px`;
 }
@@ -33,7 +36,9 @@ function nearestMark(chart, { clientX, clientY }) {
   /** @param {Element} mark */
   const remoteness = mark => {
     const { x, y, width, height } = mark.getBoundingClientRect();
-    const others = [...(mark.parentElement?.children ?? [])].filter(part => part !== mark).map(part => distance(part) + 2);
+    const others = [...(mark.parentElement?.children ?? [])]
+      .filter(part => part !== mark)
+      .map(part => distance(part) + 2);
     return Math.min(distance(mark), ...others) + Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY) / 1000;
   };
   const marks = shownMarks(chart).map(mark => ({ mark, far: remoteness(mark) }));
@@ -43,7 +48,10 @@ function nearestMark(chart, { clientX, clientY }) {
 /** @param {HTMLElement} chart */
 function enableTips(chart) {
   for (const title of all("title", chart)) {
-    title.parentElement?.setAttribute(title.parentElement === chart ? "aria-label" : "data-tip", title.textContent ?? "");
+    title.parentElement?.setAttribute(
+      title.parentElement === chart ? "aria-label" : "data-tip",
+      title.textContent ?? "",
+    );
     title.remove();
   }
   if (!chart.querySelector("[data-tip]")) return;
@@ -57,7 +65,7 @@ function enableTips(chart) {
     if (!step) return;
     event.preventDefault();
     const marks = shownMarks(chart);
-    pointAt(marks.at((marks.findIndex(mark => mark === pointedAt) + step) % marks.length));
+    pointAt(marks.at((marks.indexOf(/** @type {HTMLElement} */ (pointedAt)) + step) % marks.length));
   };
 }
 

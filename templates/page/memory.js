@@ -45,7 +45,9 @@ function keepTheme() {
   for (const button of all("#theme")) {
     button.hidden = false;
     button.onclick = () => {
-      const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+      const isDark = root.dataset.theme
+        ? root.dataset.theme === "dark"
+        : matchMedia("(prefers-color-scheme: dark)").matches;
       root.dataset.theme = isDark ? "light" : "dark";
       remember("theme", root.dataset.theme);
     };
@@ -70,7 +72,11 @@ function keepReplays() {
 /** Keeps the focus and every scroll position through a change of the page. @param {() => void} change */
 function keepingPlace(change) {
   const focused = document.activeElement?.closest("main") && nameOf(document.activeElement);
-  const scrolled = all("main figure, main pre, #findings").map(box => ({ name: nameOf(box), left: box.scrollLeft, top: box.scrollTop }));
+  const scrolled = all("main figure, main pre, #findings").map(box => ({
+    name: nameOf(box),
+    left: box.scrollLeft,
+    top: box.scrollTop,
+  }));
   const { scrollX, scrollY } = window;
   change();
   for (const { name, left, top } of scrolled) named(name)?.scrollTo(left, top);

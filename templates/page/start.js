@@ -13,7 +13,10 @@ phone.addEventListener("change", enhance);
 
 // The live page hands over each new report. Taking it tells that page not to reload.
 document.addEventListener("ashlab:update", event => {
-  const [old, next] = [document.querySelector("main"), /** @type {CustomEvent<Document>} */ (event).detail.querySelector("main")];
+  const [old, next] = [
+    document.querySelector("main"),
+    /** @type {CustomEvent<Document>} */ (event).detail.querySelector("main"),
+  ];
   if (!old || !next) return;
   event.preventDefault();
   keepingPlace(() => {

@@ -6,6 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -40,3 +43,26 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(has_touch=True)
+        page.requests, errors = [], []
+        page.on("request", lambda request: page.requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        browser.close()
+        assert not errors
+
+
+@pytest.fixture
+def serious_violations(page):
+    def check():
+        page.evaluate((ROOT / "tests/peers/node_modules/axe-core/axe.min.js").read_text())
+        found = page.evaluate("axe.run()")["violations"]
+        return [(it["id"], it["nodes"][0]["html"]) for it in found if it["impact"] in ("serious", "critical")]
+
+    return check

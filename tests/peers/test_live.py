@@ -1,0 +1,147 @@
+import http.client
+import re
+import subprocess
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+SMASH = "cost = 2, damage = 13"
+
+
+@contextmanager
+def watching(project, path="balance.toml"):
+    with subprocess.Popen(
+        [project.binary, "watch", path], cwd=project.folder, stdout=subprocess.PIPE, text=True
+    ) as watch:
+        try:
+            yield watch.stdout.readline().strip()
+        finally:
+            watch.terminate()
+
+
+def is_in(page, phase):
+    expect(page.locator("html")).to_have_attribute("data-live", phase)
+
+
+@pytest.fixture
+def live(project, page):
+    project.ashlab("new")
+    with watching(project) as address:
+        page.goto(address)
+        is_in(page, "current")
+        yield page
+        assert all(request.startswith(address) for request in page.requests)
+
+
+def test_a_save_marks_what_moved_or_says_why_nothing_did(project, live, serious_violations):
+    old = live.locator("tbody td").first.inner_text()
+    project.edit("game.spec.toml", SMASH, "cost = 2, damage = 30")
+    expect(live.locator("tbody td").first).to_have_attribute("data-was", f"was {old}")
+    expect(live.locator("#live-changes")).to_contain_text("Gone: ")
+    assert not serious_violations()
+    project.edit("balance.toml", "add = { from = -4, to = 8, step = 4 }", "set = [30]")
+    expect(live.locator("tbody tr")).to_have_count(2)
+    is_in(live, "current")
+    project.edit("game.spec.toml", "damage = 30", "damage = 1")
+    expect(live.locator("#live-changes")).to_contain_text("cards.smash.damage is overwritten by the knob")
+
+
+def test_an_error_stands_beside_the_page_and_a_half_written_file_raises_none(project, live):
+    spec = (project.folder / "game.spec.toml").read_text()
+    live.evaluate("""window.phases = []; new MutationObserver(() => phases.push(document.documentElement.dataset.live))
+        .observe(document.documentElement, { attributes: true })""")
+    project.write("game.spec.toml", spec[: spec.index("damage")])
+    time.sleep(0.1)
+    project.write("game.spec.toml", spec.replace(SMASH, "cost = 2, damage = 20"))
+    expect(live.locator("td.moved").first).to_be_visible()
+    assert "error" not in live.evaluate("phases")
+
+    project.edit("game.spec.toml", "damage = 20", "damage = '<b>'")
+    is_in(live, "error")
+    error, main = live.get_by_role("alert"), live.locator("main").bounding_box()
+    expect(error).to_contain_text("damage = '<b>'")
+    assert error.bounding_box()["x"] >= main["x"] + main["width"]
+    # Many editors save by putting a new file in the old one's place.
+    project.write("new", spec)
+    (project.folder / "new").replace(project.folder / "game.spec.toml")
+    expect(error).to_have_count(0)
+    is_in(live, "current")
+
+
+def test_a_long_run_is_rough_first_and_a_save_cancels_it(project, live):
+    project.edit("balance.toml", "count = 4000", "count = 2000000000")
+    is_in(live, "rough")
+    expect(live.locator("#about")).not_to_contain_text("4,000 seeds")
+    project.edit("balance.toml", "count = 2000000000", "count = 77")
+    expect(live.locator("#about")).to_contain_text("77 seeds")
+    project.write(
+        "balance.toml", "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s = { kind = 'cfr', iterations = 999999999 }"
+    )
+    project.copy("poker")
+    is_in(live, "running")
+    expect(live.locator("#live-progress")).to_contain_text("iterations")
+
+
+def test_a_slider_tries_a_number_and_writes_it_only_on_a_click(project, live):
+    spec = (project.folder / "game.spec.toml").read_text()
+    live.select_option("#live-chooser", "cards.smash.damage")
+    live.get_by_role("slider").fill("25")
+    expect(live.locator("td.moved").first).to_be_visible()
+    expect(live.locator("#live-diff")).to_contain_text(re.compile(r"\+smash = .*damage = 25"))
+    expect(live.get_by_role("slider")).to_be_focused()
+    assert (project.folder / "game.spec.toml").read_text() == spec
+    live.click("#live-write")
+    expect(live.locator("#live-write")).to_be_hidden()
+    assert (project.folder / "game.spec.toml").read_text() == spec.replace(SMASH, "cost = 2, damage = 25")
+
+
+def test_a_spec_is_watched_as_its_audit_and_a_slider_says_how_auto_plays(project, page):
+    project.ashlab("new")
+    project.ashlab("audit", "game.spec.toml", "--set", "policies.auto.effort=0", "--set", "seeds.count=8")
+    project.edit("game-audit.toml", "effort = 3", "effort = 1")
+    project.edit("game-audit.toml", "count = 1500", "count = 20")
+    with watching(project, "game.spec.toml") as address:
+        page.goto(address)
+        expect(page.locator("html")).to_have_attribute("data-live", "current", timeout=120_000)
+        page.select_option("#live-chooser", "player.hp")
+        page.get_by_role("slider").fill("40")
+        expect(page.locator("#live-changes")).to_contain_text("as it last learnt")
+
+
+def test_the_reader_keeps_their_place_through_an_update_and_a_restart(project, page):
+    project.ashlab("new")
+    with watching(project) as address:
+        page.goto(address)
+        is_in(page, "current")
+        page.click("#theme")
+        page.locator("thead th").last.click()
+        page.get_by_label("encounter").select_option("troll")
+        page.locator("summary").first.click()
+        scrolled = page.evaluate("scrollY")
+    is_in(page, "disconnected")
+    project.edit("game.spec.toml", SMASH, "cost = 2, damage = 20")
+    with watching(project) as again:
+        expect(page.locator("td.moved").first).to_be_attached()
+        assert again == address and page.evaluate("scrollY") == scrolled > 0
+        expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+        expect(page.locator("thead th").last).to_have_attribute("aria-sort", "ascending")
+        expect(page.get_by_label("encounter")).to_have_value("troll")
+        expect(page.locator("details pre").first).to_be_visible()
+        expect(page.locator("summary").first).to_be_focused()
+
+
+def test_it_serves_only_its_own_host_and_takes_edits_only_with_its_token(live):
+    port = urlsplit(live.url).port
+
+    def status(path, host=f"localhost:{port}", method="GET", token=""):
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection.request(method, path, body="{}", headers={"Host": host, "X-Ashlab-Token": token})
+        return connection.getresponse().status
+
+    assert [status(path) for path in ["/", "/game.spec.toml", "/../game.spec.toml", "/write"]] == [200, 404, 404, 404]
+    assert [status("/state", host) for host in [f"example.com:{port}", f"localhost.example.com:{port}"]] == [403, 403]
+    token = live.locator("#live-script").get_attribute("data-token")
+    assert [status("/write", method="POST", token=it) for it in ["", "0" * 64, token]] == [403, 403, 200]
