@@ -12,6 +12,9 @@ pub struct Branches {
     ratio: [u64; 2],
     carried: Option<Fraction>,
     pub cares_for_order: bool,
+    /// Whether `rough_probability` is all that is asked for. It then carries `roughly_carried`, which never allocates.
+    pub is_rough: bool,
+    roughly_carried: Option<f64>,
 }
 
 impl Branches {
@@ -19,7 +22,7 @@ impl Branches {
     #[inline]
     pub fn begin(&mut self) {
         self.path.clear();
-        (self.depth, self.ratio, self.carried) = (0, [1, 1], None);
+        (self.depth, self.ratio, self.carried, self.roughly_carried) = (0, [1, 1], None, None);
     }
 
     /// Makes ready for the next way, if there is one.
@@ -28,7 +31,7 @@ impl Branches {
         while let Some((_, next)) = self.path.pop() {
             if let Some(next) = next {
                 self.path.push((next, None));
-                (self.depth, self.ratio, self.carried) = (0, [1, 1], None);
+                (self.depth, self.ratio, self.carried, self.roughly_carried) = (0, [1, 1], None, None);
                 return true;
             }
         }
@@ -41,7 +44,8 @@ impl Branches {
     }
 
     pub fn rough_probability(&self) -> f64 {
-        self.carried.as_ref().map_or(1.0, Fraction::to_f64) * self.ratio[0] as f64 / self.ratio[1] as f64
+        self.carried.as_ref().map_or(self.roughly_carried.unwrap_or(1.0), Fraction::to_f64) * self.ratio[0] as f64
+            / self.ratio[1] as f64
     }
 
     #[inline]
@@ -55,7 +59,11 @@ impl Branches {
         let outcome = *outcome;
         self.depth += 1;
         if self.ratio[1].checked_mul(total).is_none() {
-            (self.carried, self.ratio) = (Some(self.probability()), [1, 1]);
+            match self.is_rough {
+                true => self.roughly_carried = Some(self.rough_probability()),
+                false => self.carried = Some(self.probability()),
+            }
+            self.ratio = [1, 1];
         }
         self.ratio = [self.ratio[0] * weight(outcome), self.ratio[1] * total];
         outcome

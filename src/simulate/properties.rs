@@ -16,7 +16,7 @@ use crate::source::File;
 
 #[test]
 fn a_replay_equals_its_fight() {
-    let mut manifest = toml(MANIFEST);
+    let mut manifest = toml(&MANIFEST.replace("auto.kind", "auto.effort = 0\nauto.kind"));
     manifest.get_mut("policies").unwrap().remove("rollout");
     let set = PolicySet::read(manifest.get("policies").unwrap()).unwrap();
     let (members, labels): (Vec<_>, Vec<_>) = set.members().unzip();

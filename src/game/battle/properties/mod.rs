@@ -147,9 +147,10 @@ fn a_fight_allocates_nothing() {
     let boss: EncounterSpec = encounters.get("encounters").unwrap().entries().last().unwrap().1.read().unwrap();
     let battle = Battle::compile(&spec, Cast::Encounter(&boss), Options::default()).unwrap();
     let table = "policies = { eager = { kind = 'random', aim = '-target.slot' }, greedy.rules = [{ prefer = 'play.damage + play.block' }] }";
-    for policy in policies(table, &battle) {
+    // With so many kinds of card, each draw is previewed in hundreds of ways.
+    for (policy, fights) in policies(table, &battle).into_iter().zip([200, 4]) {
         let mut desk = Desk::default();
-        let mut play = || (1..=200).for_each(|seed| desk.fight(&battle, &policy, seed, &mut ()));
+        let mut play = || (1..=fights).for_each(|seed| desk.fight(&battle, &policy, seed, &mut ()));
         // The first fights grow the lists that the rest reuse.
         assert!(allocation_counter::measure(&mut play).count_total > 0);
         assert_eq!(allocation_counter::measure(play).count_total, 0);

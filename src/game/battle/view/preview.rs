@@ -146,7 +146,7 @@ impl View<'_> {
             };
             let (scratch, guess) = &mut *stage;
             guess.ignores_draws = !sees_cards && !self.battle.traits.passives_see_cards;
-            guess.sample = None;
+            (guess.sample, guess.branches.is_rough) = (None, true);
             guess.branches.begin();
             let (mut damage, mut block) = (0.0, 0.0);
             // A sum of products of odds can fall just short of the whole number that it is.
