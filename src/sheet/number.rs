@@ -19,11 +19,8 @@ use DecimalMark::{Comma, Point};
 /// What a cell would be under each decimal mark.
 fn readings(cell: &Cell) -> [Option<Fraction>; 2] {
     if cell.is_stored_number || cell.text.bytes().all(|byte| byte.is_ascii_digit()) {
-        let number = cell
-            .text
-            .ends_with('%')
-            .then(|| read(&cell.text, '.', ','))
-            .unwrap_or_else(|| Fraction::from_decimal(&cell.text));
+        let number =
+            if cell.text.ends_with('%') { read(&cell.text, '.', ',') } else { Fraction::from_decimal(&cell.text) };
         return [number.clone(), number];
     }
     let plain = |mark: char| match mark {

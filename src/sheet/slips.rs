@@ -41,7 +41,7 @@ impl Cell {
     }
 
     /// Like `4, 4` or `(3, -1)`, which no country writes for one number.
-    fn is_pair(&self) -> bool {
+    pub fn is_pair(&self) -> bool {
         let inner = self.text.trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
         inner
             .split_once([',', ';'])

@@ -273,9 +273,12 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
 
 fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map.fill("name", heads::NAMES, |_| true);
-    let [cost, _, health] =
-        [("cost", &*format!("{} energy 能量", heads::COSTS)), ("power", POWERS), ("health", heads::HEALTHS)]
-            .map(|(target, words)| map.fill(target, words, has_amounts));
+    let [cost, _, health] = [
+        ("cost", &*format!("{} energy 能量", heads::COSTS)),
+        ("power", POWERS),
+        ("health", &*format!("{} def defense defence 防御", heads::HEALTHS)),
+    ]
+    .map(|(target, words)| map.fill(target, words, has_amounts));
     cost.into_iter().for_each(|column| map.costs(column));
     map.does_something = true;
     map.settle_the_rest("cards", false)?;

@@ -27,7 +27,7 @@ pub(super) fn recognise_pairs(table: &Table) -> Option<(TableKind, String)> {
 
 /// For a sheet whose heads say nothing.
 pub(super) fn recognise(subject: &Subject, table: Result<Table>) -> Result<(Option<TableKind>, String)> {
-    let is_words = |column: &Column| filled(column).next().is_some() && !is_numeric(column);
+    let is_words = |column: &Column| filled(column).any(|cell| !cell.is_pair()) && !is_numeric(column);
     let has_words = table.as_ref().is_ok_and(|table| table.columns[1..].iter().any(is_words));
     let grid = match (grid(subject), &table) {
         (Ok(grid), _) if grid.is_matchup && grid.labels[0][0].value.text().is_some() => {
@@ -42,6 +42,7 @@ pub(super) fn recognise(subject: &Subject, table: Result<Table>) -> Result<(Opti
                 "it has columns of words, and none of costs, results or opponents".into(),
             ));
         }
+        (Err(_), Err(of_table)) => return Err(of_table.clone()),
         (grid, _) => grid?,
     };
     let [rows, columns] =

@@ -15,6 +15,9 @@ const OFFERED: [&str; 7] = ["offer", "option", "choices", "notpicked", "pack", "
 const SCORES: [&str; 6] = ["score", "goals", "points", "pts", "得分", "比分"];
 const GROUPS: &str = "encounter enemy boss fight deck character class hero build level player 遭遇 敌人 卡组 角色 玩家";
 const SKIPS: &str = "skip skipped pass none 跳过";
+/// Only for a few sides, since most pairs of many have never met.
+const METAGAME: &str = "# A pair that never met counts as even.
+meta = { kind = \"metagame\", of = \"matchup\", games = \"matchup.games\", rows = \"deck\", columns = \"opponent\", fill_gaps = true }\n";
 const MOST_GROUPS: usize = 60;
 const MOST_MEANS: usize = 8;
 
@@ -72,7 +75,11 @@ pub(super) fn recognise(table: &Table, is_long: bool) -> Option<(TableKind, Stri
     let why = match find(table, heads::RESULTS, is_results) {
         Some(index) => format!("`{}` says how each game went", table.columns[index].head.text),
         None if is_long => "it is too long for anything else".into(),
-        None if !has_ids && !is_numeric(&table.columns[0]) && find(table, heads::COSTS, |_| true).is_none() => {
+        None if !has_ids
+            && !table.columns.iter().all(is_numeric)
+            && !names_each_row(&table.columns[0])
+            && find(table, heads::COSTS, |_| true).is_none() =>
+        {
             "its rows repeat, and no column names them".into()
         }
         None => return None,
@@ -105,11 +112,12 @@ pub(super) fn matches(subject: &Subject) -> Result<Reading> {
         ),
     };
     tell_roles(&mut reading, &table, &roles);
-    Ok(reading.with_file(
-        "metagame.toml",
-        MATCHES,
-        &[("SOURCE", &subject.keys), ("LONG", &long), ("VERDICT", &verdict)],
-    ))
+    let has_few_sides =
+        sides.is_none_or(|sides| sides.iter().all(|index| distinct(&table.columns[*index]).len() <= MOST_GROUPS));
+    let (meta, share) =
+        if has_few_sides { (METAGAME, ", { of = \"meta.share\", name = \"share of the field\" }") } else { ("", "") };
+    let fills = [("SOURCE", &*subject.keys), ("LONG", &long), ("VERDICT", &verdict), ("META", meta), ("SHARE", share)];
+    Ok(reading.with_file("metagame.toml", MATCHES, &fills))
 }
 
 pub(super) fn picks(subject: &Subject) -> Result<Reading> {
