@@ -8,6 +8,7 @@ const FALSE_ALARMS: f64 = 0.05;
 const FAMILIES: f64 = 8.0;
 /// Errors to either side, in a 95% interval.
 const USUAL_REACH: f64 = 1.96;
+const FEW_EVENTS: u64 = 5;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Measure {
@@ -18,11 +19,16 @@ pub struct Measure {
 
 impl Measure {
     /// One unseen game as far out as `range` is allowed for, so that a sample with no spread still has an error.
+    /// Where few values are anything but 0, it is two.
     pub fn of(values: impl IntoIterator<Item = f32>, range: f64) -> Measure {
-        let add = |(games, sum, squares), value: f64| (games + 1.0, sum + value, squares + value * value);
-        let (games, sum, squares): (f64, f64, f64) = values.into_iter().map(f64::from).fold((0.0, 0.0, 0.0), add);
+        let (mut games, mut events, mut sum, mut squares) = (0.0_f64, 0, 0.0, 0.0);
+        for value in values.into_iter().map(f64::from) {
+            (games, events) = (games + 1.0, events + u64::from(value != 0.0));
+            (sum, squares) = (sum + value, squares + value * value);
+        }
+        let unseen = if events < FEW_EVENTS { 2.0 } else { 1.0 };
         let (mean, count) = (sum / games.max(1.0), games.max(1.0));
-        let spread = (squares - sum * mean).max(0.0) + range * range;
+        let spread = (squares - sum * mean).max(0.0) + unseen * range * range;
         Measure { mean, error: (spread / (count * (count - 1.0).max(1.0))).sqrt(), games: games as u64 }
     }
 
