@@ -38,10 +38,16 @@ fn first_look(lab: &Lab, path: &Path, flags: &RunFlags, base: &Overrides) -> Res
     let mut overrides = base.with_flags(&sets, &flags.changes.only)?;
     overrides.cache = flags.cache();
     let results = Bar::during(|_| Experiment::load(lab, path, &overrides)?.run(SILENT))?;
-    let lines = ["A provisional answer, from a few games of a naive player, while `auto` learns:".into()].into_iter();
-    Ok(Vec::from_iter(lines.chain(extremes(&results)).chain(findings(&results).into_iter().take(NAMED_CARDS)))
-        .join("\n  ")
-        + "\n")
+    // What a naive player cannot judge, `auto` often can.
+    let found = findings(&results).into_iter().filter(|line| !line.contains("CANNOT_JUDGE"));
+    let lines = Vec::from_iter(extremes(&results).into_iter().chain(found.take(NAMED_CARDS)));
+    Ok(match lines.is_empty() {
+        true => "A few games of a naive player give no provisional answer. `auto` is learning.\n".into(),
+        false => format!(
+            "A provisional answer, from a few games of a naive player, while `auto` learns:\n  {}\n",
+            lines.join("\n  ")
+        ),
+    })
 }
 
 fn extremes(results: &Results) -> Vec<String> {
