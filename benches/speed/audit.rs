@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::Value as Json;
 
-use super::planted::{CARD_FINDINGS, GENRES, faults, game};
+use super::planted::{GENRES, faults, game, has_false_alarm};
 use super::{Bench, peak_megabytes, words};
 
 const FIRST_SEED: u64 = 101;
@@ -49,10 +49,7 @@ impl Bench {
                     uncleared.extend(game.finding(&self.audited(&game.spec, &flags)).map(|_| fault));
                 }
             }
-            let cries_wolf = |seed: &u64| {
-                let results = self.audited(&game(genre, "", FIRST_SEED + seed).spec, &[]);
-                results["findings"].as_array().unwrap().iter().any(|it| CARD_FINDINGS.iter().any(|id| it["id"] == *id))
-            };
+            let cries_wolf = |seed: &u64| has_false_alarm(&self.audited(&game(genre, "", FIRST_SEED + seed).spec, &[]));
             println!(
                 "{genre}: of {planted} faults, missed {missed:?} (at most 10%); of {mended} suggested numbers, {uncleared:?} did not clear (10%); {} of {} sound games raised a card finding (5%)",
                 (0..3 * games).filter(cries_wolf).count(),

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 pub const GENRES: [&str; 4] = ["battle", "run", "duel", "market"];
-pub const CARD_FINDINGS: [&str; 4] = ["TOO_STRONG", "TOO_WEAK", "BROKEN_PAIR", "INFINITE"];
+const CARD_FINDINGS: [&str; 4] = ["TOO_STRONG", "TOO_WEAK", "BROKEN_PAIR", "INFINITE"];
 
 /// The faults that a genre can have, by the id of the finding that each should raise.
 pub fn faults(genre: &str) -> Vec<&'static str> {
@@ -16,6 +16,13 @@ pub struct Planted {
     fault: &'static str,
     /// The label that the finding has to be about.
     culprit: String,
+}
+
+/// A duel's decks are padded with a dud, which really is too weak.
+pub fn has_false_alarm(results: &Json) -> bool {
+    let is_false =
+        |finding: &Json| CARD_FINDINGS.iter().any(|id| finding["id"] == *id) && finding["at"]["card"] != "dud";
+    results["findings"].as_array().unwrap().iter().any(is_false)
 }
 
 impl Planted {
@@ -50,7 +57,7 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
     match fault {
         "TOO_STRONG" => cards[at] = card(power * dice.roll(5, 8) / 2),
         "TOO_WEAK" if is_market => cards[at] = card(0),
-        "TOO_WEAK" if seed % 2 == 0 => cards[at] = card(dice.roll(1, power / 2)),
+        "TOO_WEAK" if seed.is_multiple_of(2) => cards[at] = card(dice.roll(1, power / 2)),
         "TOO_WEAK" => cards[at] = format!("cost = 3, damage = {}, block = 1", power - 1),
         "BROKEN_PAIR" => {
             cards[at] += ", gain.spark = 1";
