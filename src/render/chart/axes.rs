@@ -125,7 +125,7 @@ impl Scale {
         for (x, name) in lines.iter().filter(|(at, _)| self.holds(*at)).map(|(at, name)| (self.at(*at), name)) {
             canvas.dashed(&[[x, 0.0], [x, height]]);
             if !name.is_empty() {
-                canvas.text(x, -10.0, name, if x > 0.7 * self.length { Anchor::End } else { Anchor::Middle }, GREY);
+                canvas.text(x, -22.0, name, if x > 0.7 * self.length { Anchor::End } else { Anchor::Middle }, GREY);
             }
         }
     }
@@ -154,7 +154,8 @@ impl Plot {
             canvas.line(&[[0.0, y], [width, y]], FAINT, 1.0);
             canvas.text(-10.0, y, label, Anchor::End, INK);
         }
-        canvas.text(canvas.bounds().left, -30.0, data.axes.y_title.as_deref().unwrap_or(y_title), Anchor::Start, INK);
+        let top = if lines[0].iter().all(|(_, name)| name.is_empty()) { -30.0 } else { -42.0 };
+        canvas.text(canvas.bounds().left, top, data.axes.y_title.as_deref().unwrap_or(y_title), Anchor::Start, INK);
         self.x.draw_across(&mut canvas, height, data.axes.x_title.as_deref().unwrap_or(x_title));
         self.x.draw_lines(&mut canvas, height, &lines[0]);
         for (y, name) in
