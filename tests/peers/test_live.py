@@ -42,7 +42,7 @@ def test_a_save_marks_what_moved_or_says_why_nothing_did(project, live, serious_
     expect(live.locator("tbody td").first).to_have_attribute("data-was", f"was {old}")
     expect(live.locator("#live-changes")).to_contain_text("Gone: ")
     assert not serious_violations()
-    project.edit("balance.toml", "add = { from = -4, to = 8, step = 4 }", "set = [30]")
+    project.edit("balance.toml", "add = [-4, 0, 4]", "set = [0]")
     expect(live.locator("tbody tr")).to_have_count(2)
     is_in(live, "current")
     project.edit("game.spec.toml", "damage = 30", "damage = 1")
@@ -77,10 +77,10 @@ def test_a_long_run_is_rough_first_and_a_save_cancels_it(project, live):
     expect(live.locator("#about")).not_to_contain_text("4,000 seeds")
     project.edit("balance.toml", "count = 2000000000", "count = 77")
     expect(live.locator("#about")).to_contain_text("77 seeds")
+    project.copy("poker")
     project.write(
         "balance.toml", "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s = { kind = 'cfr', iterations = 999999999 }"
     )
-    project.copy("poker")
     is_in(live, "running")
     expect(live.locator("#live-progress")).to_contain_text("iterations")
 
@@ -120,12 +120,14 @@ def test_the_reader_keeps_their_place_through_an_update_and_a_restart(project, p
         page.locator("thead th").last.click()
         page.get_by_label("encounter").select_option("troll")
         page.locator("summary").first.click()
-        scrolled = page.evaluate("scrollY")
+        scrolled, seen = page.evaluate("scrollY"), page.locator("summary").first.bounding_box()["y"]
     is_in(page, "disconnected")
     project.edit("game.spec.toml", SMASH, "cost = 2, damage = 20")
     with watching(project) as again:
         expect(page.locator("td.moved").first).to_be_attached()
-        assert again == address and page.evaluate("scrollY") == scrolled > 0
+        assert again == address and scrolled > 0
+        # What stands above may grow, and the browser then scrolls to keep the same text in view.
+        assert page.locator("summary").first.bounding_box()["y"] == pytest.approx(seen, abs=2)
         expect(page.locator("html")).to_have_attribute("data-theme", "dark")
         expect(page.locator("thead th").last).to_have_attribute("aria-sort", "ascending")
         expect(page.get_by_label("encounter")).to_have_value("troll")

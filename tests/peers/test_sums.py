@@ -18,7 +18,7 @@ ROLLS = {
     "2d6ro<3 * 2": lambda: (2 @ d(6).reroll([1, 2], depth=1)) * 2,
     "7d10cs>=8": lambda: 7 @ d(10).map(lambda face: int(face >= 8)),
     "5d6kl3cs>2": lambda: 3 - d(6).map(lambda face: int(face <= 2)).highest(5, 3),
-    "3d6 + 1 >= 2d10": lambda: (3 @ d(6) + 1 >= 2 @ d(10)).map(int),
+    "3d6 + 1 >= 2d10": lambda: (3 @ d(6) + 1 >= 2 @ d(10)).map(lambda holds: int(holds)),
     "max(2d[1, 1, 5], d12 // 2)": lambda: icepool.highest(2 @ icepool.Die([1, 1, 5]), d(12) // 2),
 }
 

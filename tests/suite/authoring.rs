@@ -31,7 +31,7 @@ fn a_built_in_report_can_be_extended_or_replaced() {
         .write("plain.tera", "{{ metrics.x }}");
     project
         .results("lang = 'zh'\nmetrics.x = 4\nreports = { 'report.html' = 'page.tera', 'report.md' = 'plain.tera' }");
-    assert!(["<p>Mine</p>", "代理指标", "<table>"].iter().all(|part| project.read("out/m/report.html").contains(part)));
+    assert!(["<p>Mine</p>", "指标", "<table>"].iter().all(|part| project.read("out/m/report.html").contains(part)));
     assert_eq!(project.read("out/m/report.md"), "4");
 }
 

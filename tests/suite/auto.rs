@@ -71,7 +71,8 @@ fn it_learns_a_duel_and_beats_chance() {
     let body =
         "spec = 'hearth.spec.toml'\nseeds.count = 40\nmetrics.won = 'mean(wins / games over deck, opponent, seat)'";
     let project = Project::from("duel");
-    let deck = "rush";
+    // A deck of attacks alone leaves little to choose.
+    let deck = "wall";
     let score = |policy: &str| {
         let policies =
             format!("{QUICK}policies.any.kind = 'random'\nduel = {{ policy = 'any', policies.{deck} = '{policy}' }}");

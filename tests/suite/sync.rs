@@ -17,7 +17,11 @@ fn sync_fills_its_regions_and_leaves_every_other_byte() {
     let table = "\r\n\r\n| 指标 | 值 |\r\n| --- | ---: |\r\n| 无响应 | 2 |\r\n| 普适 | 8 |\r\n| 偏向 | 2 |\r\n\r\n";
     assert_eq!(
         project.read("my doc/a.md"),
-        document("703", table, "\r\n\r\n![收益热力图](ashlab-figures/3.1-minimax/heatmap.svg)\r\n\r\n")
+        document(
+            "703",
+            table,
+            "\r\n\r\n![零和收益矩阵：4 张牌 × 5 种敌人架势](ashlab-figures/3.1-minimax/heatmap.svg)\r\n\r\n"
+        )
     );
     project.ashlab(&["sync", "my doc/a.md", "--check"]).exits(0);
     project

@@ -13,8 +13,11 @@ const MOST_NAMED: usize = 10;
 /// Each group keeps a summary of its own.
 const MAX_GROUPS: usize = MAX_CELLS / 10;
 
-/// The distinct labels of some columns, and for each column, by code, which label that is.
-pub(super) fn labels_of(log: &Log, columns: &[&LogColumn]) -> Result<(Vec<Label>, Vec<Vec<Option<usize>>>)> {
+/// By a column's code, which label that is.
+type Positions = Vec<Option<usize>>;
+
+/// The distinct labels of some columns, and where each column's are among them.
+pub(super) fn labels_of(log: &Log, columns: &[&LogColumn]) -> Result<(Vec<Label>, Vec<Positions>)> {
     let cells = || columns.iter().flat_map(|column| &column.distinct.cells).filter(|cell| !cell.is_blank());
     let mut labels = log.sheet.labels(cells())?;
     let keys = Vec::from_iter(labels.iter().map(|label| fold(&label.value.to_string())));

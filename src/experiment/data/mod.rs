@@ -16,6 +16,9 @@ use crate::expr::{Type, Value};
 use crate::sheet::{GridHints, Label, Log, Sheet, SheetSource, Table, fold};
 use crate::source::{Error, Errors, Many, Node, Place, Placed, Result, Scalar, Values, deserialize_node};
 
+/// A label's position in a dimension. One that an existing dimension lacks has an error in its place.
+type Placing = Result<Option<usize>>;
+
 /// A dimension or an array. It has one of `values`, `rows` and `file`.
 #[derive(JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -185,13 +188,12 @@ impl Import<'_, '_> {
         Ok((axis, Errors::all(positions)?))
     }
 
-    /// A label that an existing dimension lacks has an error in place of its position.
     fn axis_with_strays(
         &mut self,
         name: &Placed<String>,
         labels: &[Label],
         shown: &[Value],
-    ) -> Result<(Arc<Dimension>, Vec<Result<Option<usize>>>)> {
+    ) -> Result<(Arc<Dimension>, Vec<Placing>)> {
         let axis = match self.planner.existing_axis(name) {
             Some(axis) => axis,
             None => {

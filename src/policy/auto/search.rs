@@ -38,10 +38,13 @@ struct Node {
     step: Option<usize>,
 }
 
+/// A node is large, and is often sorted and moved from list to list.
+type Boxed = Box<Node>;
+
 #[derive(Default)]
 struct Beam {
-    frontier: Vec<Box<Node>>,
-    next: Vec<Box<Node>>,
+    frontier: Vec<Boxed>,
+    next: Vec<Boxed>,
     /// Each step, with the one before it.
     trail: Vec<(Step, Option<usize>)>,
     seen: Vec<u128>,
@@ -51,7 +54,7 @@ struct Beam {
 /// Memory that is reused from search to search.
 #[derive(Default)]
 pub struct Workspace {
-    spare: Vec<Box<Node>>,
+    spare: Vec<Boxed>,
     beams: [Beam; MAX_NESTING + 1],
     pub seen: Observation,
     /// How many positions have been scored.

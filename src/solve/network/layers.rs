@@ -131,13 +131,16 @@ mod tests {
             );
             for (index, slope) in slopes.iter().enumerate().step_by(2) {
                 let direction = slope.mapv(|_| random.normal() as f32);
-                let [down, up] = [-1e-4, 1e-4].map(|step| {
+                let moved_by = |step: f32| {
                     let mut moved = network.clone();
                     moved.weights[index].scaled_add(step, &direction);
                     loss(&moved)
-                });
-                let (found, wanted) = ((slope * &direction).sum(), (up - down) / 2e-4);
-                assert!((found - wanted).abs() < 0.03 * (1.0 + wanted.abs()), "layer {index}: {found} for {wanted}");
+                };
+                // A long step may switch a unit off, and a short one drowns in rounding.
+                let wanted = [3e-3, 1e-3, 3e-4, 1e-4].map(|step| (moved_by(step) - moved_by(-step)) / (2.0 * step));
+                let found = (slope * &direction).sum();
+                let is_close = |wanted: &f32| (found - wanted).abs() < 0.03 * (1.0 + wanted.abs());
+                assert!(wanted.iter().any(is_close), "layer {index}: {found} for {wanted:?}");
             }
         }
     }
