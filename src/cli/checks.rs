@@ -11,7 +11,7 @@ use crate::experiment::disk::{is_current, write_atomically};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
 use crate::policy::PolicySet;
 use crate::simulate::Family;
-use crate::source::{Errors, Result};
+use crate::source::{Error, Errors, Result};
 use crate::workflow::run_rule_tests;
 
 /// Gives the warnings.
@@ -74,7 +74,13 @@ pub fn test(lab: &Lab, paths: &[PathBuf]) -> Result<Passed> {
 }
 
 pub fn sync(lab: &Lab, base: &Overrides, documents: &[PathBuf], figures: &str, check: bool) -> Result<Passed> {
+    let saved_at = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok();
+    let saves = Vec::from_iter(documents.iter().map(saved_at));
     let mut synced = Bar::during(|progress| crate::workflow::sync(lab, base, documents, figures, progress))?;
+    // The runs may take minutes, and an edit that was saved meanwhile would be lost.
+    if let Some((path, _)) = documents.iter().zip(saves).find(|(path, save)| saved_at(path) != *save) {
+        return Err(Error::new(format!("`{}` changed while it was being synced", path.display()), "sync it again"));
+    }
     let stale: Vec<_> = synced.files.iter().filter(|(path, bytes)| !is_current(path, bytes)).collect();
     if !check {
         synced.foreign_pictures.check()?;
