@@ -34,6 +34,7 @@ struct Node {
     luck: Seeded,
     key: u128,
     worth: f32,
+    purse: i64,
     /// Its last step, in `Beam::trail`.
     step: Option<usize>,
 }
@@ -49,6 +50,20 @@ struct Beam {
     trail: Vec<(Step, Option<usize>)>,
     seen: Vec<u128>,
     choices: Vec<Choice>,
+}
+
+impl Beam {
+    /// Keeps the best lines, and besides them the one with most left to spend: what a play sets up shows only later.
+    fn admit(&mut self, node: Boxed, width: usize, spare: &mut Vec<Boxed>) {
+        let place = self.next.partition_point(|other| other.worth >= node.worth);
+        self.next.insert(place, node);
+        let purse = |place: &usize| self.next[*place].purse;
+        let richest = (0..self.next.len()).rev().max_by_key(purse).filter(|place| width > 1 && *place >= width);
+        if let Some(richest) = richest {
+            self.next.swap(width, richest);
+        }
+        spare.extend(self.next.drain(self.next.len().min(width + usize::from(richest.is_some()))..));
+    }
 }
 
 /// Memory that is reused from search to search.
@@ -188,11 +203,15 @@ impl<'a> Search<'a> {
         let mut depth = 0;
         while !beam.frontier.is_empty() && (depth == 0 || self.space.positions < self.positions_at_most) {
             depth += 1;
-            for parent in beam.frontier.drain(..) {
+            while let Some(parent) = beam.frontier.pop() {
                 let view = self.view(&parent);
                 view.distinct_choices(&mut beam.choices)?;
                 let is_covered = |choice: Choice| choice == Choice::Pass && view.state.now.offered != 0;
-                for (index, &choice) in beam.choices.iter().enumerate().filter(|(_, choice)| !is_covered(**choice)) {
+                for index in 0..beam.choices.len() {
+                    let choice = beam.choices[index];
+                    if is_covered(choice) {
+                        continue;
+                    }
                     let mut child = self.copy(&parent.state, parent.luck);
                     self.play(&mut child, choice)?;
                     let view = self.view(&child);
@@ -211,15 +230,16 @@ impl<'a> Search<'a> {
                     if score > best.0 {
                         best = (score, child.step, child.key);
                     }
-                    match beam.next.partition_point(|other| other.worth >= child.worth) {
-                        place if goes_on && place < width => beam.next.insert(place, child),
-                        _ => self.space.spare.push(child),
+                    if goes_on {
+                        child.purse = if child.state.now.offered != 0 { self.view(&child).purse() } else { 0 };
+                        beam.admit(child, width, &mut self.space.spare);
+                    } else {
+                        self.space.spare.push(child);
                     }
-                    self.space.spare.extend(beam.next.drain(beam.next.len().min(width)..));
                 }
                 self.space.spare.push(parent);
             }
-            std::mem::swap(&mut beam.frontier, &mut beam.next);
+            beam.frontier.extend(beam.next.drain(..).rev());
         }
         self.space.spare.append(&mut beam.frontier);
         if let Some(plan) = plan {

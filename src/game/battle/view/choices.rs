@@ -142,6 +142,15 @@ impl<'a> View<'a> {
         }
     }
 
+    /// All that the deciding seat has to pay for its abilities with.
+    pub fn purse(self) -> i64 {
+        let paid = self.battle.abilities.iter().flat_map(|ability| {
+            let for_the_card = ability.body.is_none().then_some(ability.currency);
+            for_the_card.into_iter().chain(ability.pay.iter().map(|(number, _)| *number))
+        });
+        paid.fold(0, |sum, number| sum.saturating_add(self.number(self.state.now.deciding, number)))
+    }
+
     /// What a player does who wants to do no more.
     #[inline(always)]
     pub fn passing(self) -> Result<Choice> {
