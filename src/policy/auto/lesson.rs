@@ -104,6 +104,11 @@ impl<'a> Lesson<'a> {
         pilots: &mut [Pilot; MAX_PLAYERS],
     ) -> Result<Experience> {
         let (battle, mut luck) = (self.battle, Seeded::new(self.random.next()));
+        // A run takes its changes one at a time, on its way.
+        let (tampering, mut gifts) = match tampering {
+            Some(tampering) if battle.is_run() => (None, tampering.changes),
+            tampering => (tampering, Vec::new()),
+        };
         let mut state = battle.start_pausing(&mut luck, tampering, &mut ())?;
         for pilot in pilots.iter_mut() {
             pilot.forget();
@@ -129,7 +134,11 @@ impl<'a> Lesson<'a> {
                 }
                 None => self.choose(view, player, &mut pilots[player])?,
             };
-            Play::new(battle, &mut state, &mut luck, &mut ()).apply(choice)?;
+            let gift = gifts.pop_if(|_| view.interlude() == Some(Interlude::Floor) && self.random.below(2) == 0);
+            match gift {
+                Some(gift) => Play::new(battle, &mut state, &mut luck, &mut ()).tamper(&[gift], None)?,
+                None => Play::new(battle, &mut state, &mut luck, &mut ()).apply(choice)?,
+            }
             self.gained.positions += 1;
         }
         let view = View { battle, state: &state };
