@@ -40,15 +40,18 @@ impl Study<'_> {
         let (Some(zone), Some(kind)) = (self.catalogue.items[item].zone, bench.slots[item]) else { return };
         let (kind, seats) = (kind as u16, Vec::from_iter(battle.seats_of(scene.player)));
         let has_it = |seat: usize| {
-            battle.starting_cards(seat, zone).iter().any(|card| card.kind == kind)
-                || changes
-                    .iter()
-                    .any(|change| change.seat == seat && matches!(change.deed, Tamper::Add(own) if own == kind))
+            let last = changes.iter().rev().filter(|change| change.seat == seat).find_map(|change| match change.deed {
+                Tamper::Add(own) if own == kind => Some(true),
+                Tamper::Remove(own) if own == kind => Some(false),
+                _ => None,
+            });
+            last.unwrap_or_else(|| battle.starting_cards(seat, zone).iter().any(|card| card.kind == kind))
         };
         // A skill is no use to a hero who has it already.
         let mut in_turn = seats.iter().copied().cycle().skip(scene.seed as usize % seats.len()).take(seats.len());
         let Some(seat) = in_turn.find(|seat| battle.plays_from_a_deck() || !has_it(*seat)) else { return };
-        let deed = if self.catalogue.genre == Genre::Decks {
+        let is_thinned = changes.iter().any(|change| matches!(change.deed, Tamper::Remove(_)));
+        let deed = if self.catalogue.genre == Genre::Decks && !is_thinned {
             let mut slots = Vec::from_iter(0..self.deck_size(scene.bench, seat));
             Stream::new(scene.seed, 11).shuffle(&mut slots);
             Tamper::Swap(slots.get(nth).copied().unwrap_or(usize::MAX), kind)
@@ -61,6 +64,11 @@ impl Study<'_> {
     /// The scene's changes and the trial's, and the relic that it gives.
     pub(super) fn tampering(&self, scene: &Scene, trial: &Trial) -> (Tampering, Option<usize>) {
         let (mut changes, mut relic, slots) = (scene.drafted.clone(), None, &self.benches[scene.bench].slots);
+        for item in &trial.removals {
+            let (Some(zone), Some(kind)) = (self.catalogue.items[*item].zone, slots[*item]) else { continue };
+            let removal = |seat| Change { seat, zone, deed: Tamper::Remove(kind as u16) };
+            changes.extend(self.battles[scene.bench].seats_of(scene.player).map(removal));
+        }
         for (nth, choices) in trial.gifts.iter().enumerate() {
             let item = choices[(hash(scene.seed, nth as u64) % choices.len() as u64) as usize];
             relic = relic.or(slots[item].filter(|_| self.catalogue.items[item].zone.is_none()));

@@ -1,5 +1,7 @@
 //! What a deck can put out, in a long fight against foes who stand still. It is far quicker than real play, and no HP bounds it.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::games::{Desk, Purpose, Scene, Stage, Trial};
@@ -8,7 +10,6 @@ use crate::game::Stream;
 use crate::game::battle::{Choice, Play, View, each_bit};
 use crate::source::{Result, work};
 
-const DRILLS: u64 = 64;
 const TURNS: i64 = 10;
 /// A deck that loops is stopped.
 const MOST_CHOICES: usize = 200;
@@ -45,10 +46,9 @@ impl Study<'_> {
     }
 
     /// By trial and game.
-    pub(super) fn drills(&self, trials: &[Trial]) -> Result<Vec<Vec<f32>>> {
+    pub(super) fn drills(&self, trials: &[Trial], offsets: Range<u64>) -> Result<Vec<Vec<f32>>> {
         let scene = |desk: &mut Desk, offset: u64| self.scene(Stage::LastFight, Purpose::Screening, offset, desk);
-        let scenes =
-            (0..DRILLS.min(self.count)).into_par_iter().map_init(Desk::default, scene).collect::<Result<Vec<_>>>()?;
+        let scenes = offsets.into_par_iter().map_init(Desk::default, scene).collect::<Result<Vec<_>>>()?;
         let of_trial = |choices: &mut Vec<Choice>, (nth, trial): (usize, &Trial)| {
             work::report("pairs of cards drilled", nth as u64, trials.len() as u64)?;
             scenes.iter().map(|scene| self.drill(scene, trial, choices)).collect()

@@ -55,6 +55,8 @@ pub enum Skill {
 /// What is done to the measured player. Its numbers are items of the catalogue.
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Trial {
+    /// Cards that leave their deck, before any gift.
+    pub removals: Vec<usize>,
     /// Each is one of its items, by the seed.
     pub gifts: Vec<Vec<usize>>,
     pub bans: Vec<usize>,

@@ -1,6 +1,7 @@
 //! Pairs of cards that do more together than apart.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,11 @@ const FEW_PAIRS: usize = 200;
 const PAIRS_PER_CARD: usize = 5;
 /// A large game against enemies has so many for each card drilled. The best of those are played, with those that are most closely linked.
 const DRILLS_PER_CARD: usize = 40;
+/// Drills for each of those pairs, and then afresh for so many of the best and of the closely linked, for each card.
+const FIRST_DRILLS: u64 = 48;
+const LATER_DRILLS: u64 = 384;
+const REDRILLED_BY_RANK: usize = 3;
+const REDRILLED_BY_LINKS: usize = 8;
 const PLAYED_BY_DRILL: usize = 32;
 const PLAYED_BY_LINKS: usize = 16;
 /// Of the cards that write what one card reads.
@@ -147,13 +153,13 @@ impl Study<'_> {
         Trial::giving(cards, if has_copies { self.dose().max(2) } else { 1 })
     }
 
-    fn play_pairs(
-        &self,
-        pairs: &[[usize; 2]],
-        purpose: Purpose,
-        offsets: std::ops::Range<u64>,
-    ) -> Result<Vec<Together>> {
-        self.compare(pairs, |trials| self.scores(Stage::LastFight, purpose, trials, offsets))
+    /// In decks with no other copy of either card. A drafter takes a broken pair unaided, and then more of it adds little.
+    fn play_alone(&self, pair: [usize; 2], purpose: Purpose, offsets: Range<u64>) -> Result<Together> {
+        let measure = |trials: &[Trial]| {
+            let trials = trials.iter().map(|trial| Trial { removals: pair.into(), ..trial.clone() });
+            self.scores(Stage::LastFight, purpose, &Vec::from_iter(trials), offsets)
+        };
+        Ok(self.compare(&[pair], measure)?.remove(0))
     }
 
     /// `measure` gives each trial's result in each game.
@@ -195,11 +201,9 @@ impl Study<'_> {
             let (mut offsets, mut worths) = (0..self.pair_games().div_ceil(12), Vec::new());
             let measure = |sample: &Vec<f32>| Measure::of(sample.iter().copied(), survey.range);
             for round in 0..ROUNDS {
-                let played = self.play_pairs(
-                    &Vec::from_iter(kept.iter().map(|nth| pairs[*nth])),
-                    Purpose::Screening,
-                    offsets.clone(),
-                )?;
+                let play =
+                    |trials: &[Trial]| self.scores(Stage::LastFight, Purpose::Screening, trials, offsets.clone());
+                let played = self.compare(&Vec::from_iter(kept.iter().map(|nth| pairs[*nth])), play)?;
                 worths.extend(played.iter().filter(|_| round == 0).map(|pair| measure(&pair.worth).mean));
                 kept.iter().zip(played).for_each(|(nth, more)| samples[*nth].extend(more.synergy));
                 let means = Vec::from_iter(samples.iter().map(|sample| measure(sample).mean));
@@ -208,7 +212,7 @@ impl Study<'_> {
                 offsets = offsets.end..4 * offsets.end;
             }
             let line = (LEASTS * survey.least).max(OF_THE_STAKE * survey.stake);
-            kept.retain(|nth| measure(&samples[*nth]).mean > line);
+            kept.retain(|nth| measure(&samples[*nth]).low() > 0.0);
             let suspects = Vec::from_iter(kept.iter().map(|nth| pairs[*nth]));
             let discoveries = self.confirm(&suspects, line, median(worths), &survey)?;
             let in_play = BTreeMap::from_iter(pairs.iter().zip(samples.iter().map(measure)));
@@ -222,25 +226,39 @@ impl Study<'_> {
 
     /// The pairs that are worth real play.
     fn narrow_by_drills(&self, pairs: &[[usize; 2]], synergies: &mut [Synergy]) -> Result<Vec<[usize; 2]>> {
-        for (synergy, drilled) in synergies.iter_mut().zip(self.compare(pairs, |trials| self.drills(trials))?) {
-            synergy.in_drills = Some(Measure::of(drilled.synergy, 0.0));
-        }
-        rank(synergies);
+        let (cards, first) = (self.catalogue.draftable().len(), FIRST_DRILLS.min(self.count));
+        self.drill_pairs(pairs, 0..first, synergies)?;
+        let best = synergies.iter().take(REDRILLED_BY_RANK * cards).map(|synergy| synergy.pair);
+        let promising = BTreeSet::from_iter(best.chain(self.catalogue.linked_pairs(REDRILLED_BY_LINKS * cards)));
+        self.drill_pairs(&Vec::from_iter(promising), first..first + LATER_DRILLS.min(2 * self.count), synergies)?;
         let best =
             synergies.iter().take(PLAYED_BY_DRILL.max(self.catalogue.items.len() / 4)).map(|synergy| synergy.pair);
         Ok(Vec::from_iter(BTreeSet::from_iter(best.chain(self.catalogue.linked_pairs(PLAYED_BY_LINKS)))))
     }
 
+    /// Measures some of the pairs anew, and ranks them all.
+    fn drill_pairs(&self, pairs: &[[usize; 2]], offsets: Range<u64>, synergies: &mut [Synergy]) -> Result<()> {
+        let drilled = self.compare(pairs, |trials| self.drills(trials, offsets))?;
+        let measures =
+            BTreeMap::from_iter(pairs.iter().zip(drilled.into_iter().map(|it| Measure::of(it.synergy, 0.0))));
+        for synergy in synergies.iter_mut() {
+            synergy.in_drills = measures.get(&synergy.pair).copied().or(synergy.in_drills);
+        }
+        rank(synergies);
+        Ok(())
+    }
+
     /// `usual` is what the typical pair is worth. Two cards that are useless apart and fair together are no fault.
     fn confirm(&self, suspects: &[[usize; 2]], line: f64, usual: f64, survey: &Survey) -> Result<Vec<Discovery>> {
-        let (games, bar) = (if suspects.is_empty() { 0 } else { self.pair_games() }, Bar { tests: suspects.len() });
-        let mut found = Vec::new();
-        for (&pair, played) in suspects.iter().zip(self.play_pairs(suspects, Purpose::Confirming, 0..games)?) {
+        let (bar, mut found) = (Bar { tests: suspects.len() }, Vec::new());
+        for &pair in suspects {
+            let played = self.play_alone(pair, Purpose::Confirming, 0..self.pair_games())?;
             let [synergy, worth] =
                 [&played.synergy, &played.worth].map(|it| Measure::of(it.iter().copied(), survey.range));
             let errors = synergy.above(line).min(worth.above(usual + line / 2.0));
             if bar.is_cleared(errors) {
-                let (trial, (label, _)) = (self.pair_trial(&pair), self.catalogue.pair_label(pair));
+                let trial = Trial { removals: pair.into(), ..self.pair_trial(&pair) };
+                let (label, _) = self.catalogue.pair_label(pair);
                 let [one, other] = pair.map(|card| text(&self.catalogue.items[card].name));
                 let sentence = say("audit_broken_pair", [one, other, text(trial.gifts.len() / 2), self.size(synergy)]);
                 let offset = telling(played.synergy.into_iter());
@@ -271,8 +289,8 @@ impl Study<'_> {
         let gap = move |study: &Study, purpose: Purpose, games: u64| {
             // Mending has seeds of its own within those that confirmed the pair.
             let first = study.pair_games();
-            let played = study.play_pairs(&[pair], purpose, first..first + games)?;
-            Ok(Measure::of(played[0].synergy.iter().copied(), 0.0).mean - line / 3.0)
+            let played = study.play_alone(pair, purpose, first..first + games)?;
+            Ok(Measure::of(played.synergy, 0.0).mean - line / 3.0)
         };
         let dials = oddest_dials("cards", &entries, &peers, &self.catalogue.cost_key, true);
         Case { dials, cost: None, now: 1.0, allowed: line * 2.0 / 3.0, gap: Box::new(gap) }

@@ -16,21 +16,12 @@ fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
 
 #[test]
 fn a_fault_planted_in_a_battle_is_found_with_a_replay() {
-    for fault in faults("battle").into_iter().filter(|fault| *fault != "BROKEN_PAIR") {
+    for fault in faults("battle") {
         let game = game("battle", fault, 2);
         let (_, results) = audit(&game.spec, &[]);
         let finding = game.finding(&results).unwrap_or_else(|| panic!("no {fault} in {}", results["findings"]));
         assert!(results["replays"].as_array().unwrap().iter().any(|replay| replay["finding"] == finding["rank"]));
     }
-}
-
-/// Its gain is too small a share of the fight for a `BROKEN_PAIR`, which `audit_faults` counts as a miss.
-#[test]
-fn a_planted_pair_leads_the_pairs_and_its_stronger_card_is_named() {
-    let (_, results) = audit(&game("battle", "BROKEN_PAIR", 2).spec, &[]);
-    let first = numbers(&results, "combos.rank").iter().position(|rank| *rank == 1.0).unwrap();
-    assert_eq!(results["dimensions"]["pair"][first], "c4 & c5");
-    assert_eq!(results["findings"][0]["at"]["card"], "c5");
 }
 
 #[test]

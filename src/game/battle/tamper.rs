@@ -19,6 +19,8 @@ pub enum Tamper {
     Add(u16),
     /// The card in a slot becomes one of this kind.
     Swap(usize, u16),
+    /// Every card of this kind goes.
+    Remove(u16),
     Empty,
 }
 

@@ -34,6 +34,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                     let card = Card { kind, copy: copy(kind), ..cards[slot] };
                     self.state.piles.get_mut(pile)[slot] = card;
                 }
+                Tamper::Remove(kind) => {
+                    while let Some(slot) = self.state.piles.get(pile).iter().position(|card| card.kind == kind) {
+                        self.state.piles.remove(pile, slot);
+                    }
+                }
                 Tamper::Empty => self.state.piles.truncate(pile, 0),
                 Tamper::Add(_) | Tamper::Swap(..) => {}
             }
