@@ -26,7 +26,9 @@ fn validate_one(lab: &Lab, path: &Path) -> Result<Vec<String>> {
         FileKind::Policies => {
             _ = lab.read(FileKind::Policies, path, None)?.get("policies").map(PolicySet::read).transpose()?
         }
-        FileKind::Encounters | FileKind::Protocol => _ = lab.read(FileKind::Encounters, path, None)?,
+        FileKind::Encounters | FileKind::Protocol | FileKind::Results => {
+            _ = lab.read(FileKind::Encounters, path, None)?
+        }
     }
     Ok(Vec::new())
 }

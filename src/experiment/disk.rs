@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use tempfile::TempPath;
 
-use crate::source::{Error, Result, check_inside_root, real_path};
+use crate::source::{Error, Errors, Result, check_inside_root, real_path};
 
 /// Held for reading by all that write, so that an interrupt can wait for them.
 static WRITERS: RwLock<()> = RwLock::new(());
@@ -18,11 +18,25 @@ pub fn after_writing(then: fn() -> !) -> ! {
     then()
 }
 
+/// Windows's `ERROR_SHARING_VIOLATION` and `ERROR_LOCK_VIOLATION`.
+fn is_held_open(error: &io::Error) -> bool {
+    cfg!(windows) && matches!(error.raw_os_error(), Some(32 | 33))
+}
+
 fn disk_error(path: &Path, error: io::Error) -> Error {
-    Error::failure(
-        format!("cannot write `{}`: {error}", path.display()),
-        "check the folder's permissions and the free space",
-    )
+    let hint = match is_held_open(&error) {
+        true => "close it in the program that has it open, such as Excel, and run again",
+        false => "check the folder's permissions and the free space",
+    };
+    Error::failure(format!("cannot write `{}`: {error}", path.display()), hint)
+}
+
+/// Windows cannot replace a file that is open elsewhere, and would say so only once others had been replaced.
+fn check_not_held_open(path: &Path) -> Result<()> {
+    match cfg!(windows).then(|| fs::File::options().append(true).open(path)) {
+        Some(Err(error)) if is_held_open(&error) => Err(disk_error(path, error)),
+        _ => Ok(()),
+    }
 }
 
 /// A hidden file in `folder`, with the permissions of `target`, to take its place.
@@ -51,6 +65,8 @@ pub fn replace_files(files: &[(impl AsRef<Path>, &[u8])], outdated: &[PathBuf], 
             .and_then(|target| Ok((stage(aside.unwrap_or(folder_of(&target)), &target, bytes)?, target, path)));
         moves.push(staged.map_err(|error| disk_error(path, error))?);
     }
+    let replaced = moves.iter().map(|(_, _, path)| *path).chain(outdated.iter().map(PathBuf::as_path));
+    Errors::all(replaced.map(check_not_held_open))?;
     for path in outdated {
         fs::remove_file(path).map_err(|error| disk_error(path, error))?;
     }

@@ -11,7 +11,7 @@ use serde_json::{Value as Json, json};
 use super::Experiment;
 use super::disk::{check_no_link, check_replaceable, folder_name, is_current, replace_files};
 use crate::render::{Figure, Format, Report, Results};
-use crate::source::{Error, Errors, FORMAT, Place, Result};
+use crate::source::{Error, Errors, FORMAT, Place, Result, is_same_file, path_between};
 
 const RESULTS: &str = "results.json";
 const RUN: &str = "run.json";
@@ -33,6 +33,14 @@ fn stays_inside(file: &str) -> bool {
     file.split('/').all(is_plain) && !file.contains(|mark: char| mark.is_control() || "\\:*?\"<>|".contains(mark))
 }
 
+fn is_device_name(part: &str) -> bool {
+    let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
+    )
+}
+
 fn figure_file(id: &str, format: Format) -> Option<String> {
     Some(format!("{id}.{}", format.extension()?))
 }
@@ -48,6 +56,9 @@ pub fn check_file_names(figures: &[Figure], reports: &[Report]) -> Result<()> {
             if !stays_inside(&file) || !may_nest && file.contains('/') {
                 let hint = "use a plain name, with no `..`, no leading `/`, and none of \\ : * ? \" < > |";
                 return Err(Error::at(place, format!("`{file}` cannot be a file inside the output folder"), hint));
+            }
+            if cfg!(windows) && file.split('/').any(is_device_name) {
+                return Err(Error::at(place, format!("Windows keeps the name of `{file}` for a device"), "rename it"));
             }
             let folded = file.to_lowercase();
             let holds = |outer: &str, inner: &str| {
@@ -127,7 +138,13 @@ impl Output {
                 experiment.name = name.into();
             }
         }
-        Ok(Output { folder, manifest, files: BTreeMap::new(), started: Instant::now(), played: 0 })
+        Ok(Output {
+            folder,
+            manifest: experiment.path.clone(),
+            files: BTreeMap::new(),
+            started: Instant::now(),
+            played: 0,
+        })
     }
 
     pub fn start_clock(&mut self) {
@@ -152,9 +169,7 @@ impl Output {
 
     /// `results.json`, which lists the files beside it.
     pub fn json(&self, results: &Results) -> Json {
-        let mut json = results.to_json();
-        json["files"] = self.files.keys().filter(|file| *file != RESULTS).map(String::as_str).collect();
-        json
+        json!(results.stored(self.files.keys().filter(|file| *file != RESULTS).map(String::as_str).collect()))
     }
 
     /// The last run's files that this one does not write.
@@ -178,7 +193,12 @@ impl Output {
         // Where the list of files is lost or damaged, `run.json` still shows whose folder this is.
         let has_lost_its_list = stored(&self.folder, RESULTS).is_none()
             && stored(&self.folder, RUN).is_some_and(|run| run["ashlab"].is_string() && run["manifest"].is_string());
-        let is_ours = |file: &Path| has_lost_its_list || earlier.iter().any(|ours| Path::new(ours) == file);
+        // Some systems take two names that differ in case for one file.
+        let is_same = |ours: &String, file: &Path| {
+            ours.to_lowercase() == slashed(file).to_lowercase()
+                && is_same_file(&self.folder.join(ours), &self.folder.join(file))
+        };
+        let is_ours = |file: &Path| has_lost_its_list || earlier.iter().any(|ours| is_same(ours, file));
         let check = |file: &Path| {
             check_no_link(&self.folder, file)?;
             let mut in_the_way = file.ancestors().filter(|step| *step == file || self.folder.join(step).is_file());
@@ -193,7 +213,7 @@ impl Output {
         let run = json!({
             "ashlab": crate::simulate::ENGINE,
             "played": self.played,
-            "manifest": pathdiff::diff_paths(&self.manifest, &folder).unwrap_or_else(|| self.manifest.clone()).to_string_lossy(),
+            "manifest": path_between(&folder, &self.manifest),
             "seconds": self.started.elapsed().as_secs_f64(),
             "threads": rayon::current_num_threads(),
         });

@@ -1,12 +1,11 @@
 //! What an experiment's audit metrics have found, as findings, replays and notes.
 
 use indexmap::IndexSet;
-use serde_json::json;
 
 use super::Experiment;
 use super::threshold::labels_at;
 use crate::audit::{Discovery, Filed, Shown};
-use crate::render::{Finding, Results, Severity, Suggestion, excerpt, for_shell};
+use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell};
 
 impl Experiment {
     /// From the one that matters most, each with the game that shows it.
@@ -32,8 +31,17 @@ impl Experiment {
         at.extend(found.at.iter().map(|(dimension, label)| (dimension.clone(), label.as_str().into())));
         let rounded = |number: f64| (number * 1e6).round() / 1e6;
         Finding {
-            size: found.size.map(|it| json!({ "value": rounded(it.mean), "low": rounded(it.low()), "high": rounded(it.high()), "games": it.games })),
-            fix: found.mend.as_ref().map(|it| json!({ "path": crate::source::dotted_path(&it.path), "from": it.from, "to": it.to })),
+            size: found.size.map(|it| Size {
+                value: rounded(it.mean),
+                low: rounded(it.low()),
+                high: rounded(it.high()),
+                games: it.games,
+            }),
+            fix: found.mend.as_ref().map(|it| Fix {
+                path: crate::source::dotted_path(&it.path),
+                from: it.from,
+                to: it.to,
+            }),
             inconclusive: found.at.is_none(),
             ..Finding::new(&found.id, Severity::Soft, at, self.lang.sentences(&found.sentences))
         }

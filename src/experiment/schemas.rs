@@ -10,6 +10,7 @@ use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, Metri
 use crate::expr::Formula;
 use crate::game::battle::TestFile;
 use crate::game::battle::spec::{CardSpec, FORMAT_1_CARD_KEYS};
+use crate::render::Stored;
 use crate::simulate::{Exchange, Family};
 use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
 
@@ -22,6 +23,8 @@ pub enum FileKind {
     Test,
     /// The lines exchanged with an external game
     Protocol,
+    /// The `results.json` of a run
+    Results,
 }
 
 struct AnySpec;
@@ -39,7 +42,7 @@ impl FileKind {
         [FileKind::Manifest, FileKind::Spec, FileKind::Policies, FileKind::Encounters, FileKind::Test];
 
     pub fn name(self) -> &'static str {
-        ["manifest", "spec", "policies", "encounters", "test", "protocol"][self as usize]
+        ["manifest", "spec", "policies", "encounters", "test", "protocol", "results"][self as usize]
     }
 
     pub fn of(path: &Path) -> FileKind {
@@ -89,6 +92,7 @@ impl Lab {
             FileKind::Policies => schema_of::<PolicyFile>(|_| {}),
             FileKind::Encounters => schema_of::<EncounterFile>(|_| {}),
             FileKind::Protocol => schema_of::<Exchange>(|_| {}),
+            FileKind::Results => schema_of::<Stored>(|_| {}),
             FileKind::Test => schema_of::<TestFile>(|_| {}),
         }
     }

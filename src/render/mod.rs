@@ -15,6 +15,7 @@ mod report;
 mod results;
 mod scatter;
 mod stability;
+mod stored;
 mod table;
 mod tabular;
 mod verdicts;
@@ -29,8 +30,9 @@ pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
 pub use message::{Message, undotted};
 pub use replay::{excerpt, outline, tell};
 pub use report::Report;
-pub use results::{Finding, Results, Severity, Suggestion, lay_out};
+pub use results::{Finding, Fix, Results, Severity, Size, Suggestion};
 pub use stability::{Flip, Limit, Stability, Survival, briefly};
+pub use stored::{Stored, lay_out};
 pub use tabular::Tabular;
 pub use words::Lang;
 

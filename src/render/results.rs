@@ -1,33 +1,34 @@
-//! What an experiment came to, and its form as `results.json`.
+//! What an experiment came to.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
 use super::figure::Notation;
 use super::{Drawn, Format, Lang, Series, Stability};
 use crate::array::{Array, ORIGIN, Shape};
-use crate::expr::{Type, Value};
 use crate::metric::Style;
-use crate::source::FORMAT;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Hard,
     Soft,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Finding {
     pub id: String,
     pub severity: Severity,
+    /// Its cell: a label for each dimension.
     pub at: IndexMap<String, Json>,
     pub message: String,
     /// The message for people, where that differs.
     #[serde(skip)]
     pub sentence: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// Whether the intervals leave it open.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub inconclusive: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seeds_needed: Option<u64>,
@@ -38,9 +39,26 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rank: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub size: Option<Json>,
+    pub size: Option<Size>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fix: Option<Json>,
+    pub fix: Option<Fix>,
+}
+
+/// With its 95% interval.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Size {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+    pub games: u64,
+}
+
+/// A number of the spec, and the value that mends a finding.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Fix {
+    pub path: String,
+    pub from: i64,
+    pub to: i64,
 }
 
 impl Finding {
@@ -73,7 +91,7 @@ pub fn describe_cell(at: &IndexMap<String, Json>) -> String {
 }
 
 /// A fight worth replaying.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Suggestion {
     pub why: String,
     pub at: IndexMap<String, Json>,
@@ -199,55 +217,4 @@ impl Results {
         ];
         entries.into_iter().filter(|(_, is_used)| *is_used).map(|(key, _)| self.lang.word(key)).collect()
     }
-
-    pub fn to_json(&self) -> Json {
-        let dimensions = self
-            .dimensions
-            .axes
-            .iter()
-            .map(|axis| (axis.name(), axis.labels().iter().map(Value::to_json).collect::<Json>()));
-        let metrics = self.public_metrics().map(|(id, array)| {
-            let mut entry = json!({ "dims": array.shape.names() });
-            entry["values"] = array.nested(&array.shape, &ORIGIN, Value::to_json);
-            if array.ty == Type::Fraction {
-                entry["exact"] = array.nested(&array.shape, &ORIGIN, |value| {
-                    Json::from(value.to_fraction().map(|exact| exact.to_string()))
-                });
-            }
-            (id, entry)
-        });
-        let mut json = json!({ "format": FORMAT, "title": self.title, "manifest": self.manifest, "flags": self.flags });
-        (json["seeds"], json["fights"]) = (self.seeds.into(), self.fights.into());
-        (json["dimensions"], json["metrics"]) = (dimensions.collect(), metrics.collect());
-        (json["findings"], json["notes"], json["replays"]) =
-            (json!(self.findings), json!(self.notes), json!(self.replays));
-        if !self.strategies.is_empty() {
-            json["strategies"] =
-                self.strategies.iter().map(|(file, at, _)| json!({ "file": file, "at": at })).collect();
-        }
-        self.stability.iter().for_each(|stability| json["robustness"] = json!(stability));
-        json
-    }
-}
-
-/// JSON with a line for each dimension, metric and finding, which keeps diffs small.
-pub fn lay_out(json: &Json) -> String {
-    fn at_depth(json: &Json, depth: usize) -> String {
-        let (lines, [open, close]): (Vec<String>, _) = match json {
-            Json::Object(entries) if depth < 2 && !entries.is_empty() => (
-                entries
-                    .iter()
-                    .map(|(key, value)| format!("{}: {}", Json::from(key.as_str()), at_depth(value, depth + 1)))
-                    .collect(),
-                ['{', '}'],
-            ),
-            Json::Array(items) if depth < 2 && !items.is_empty() => {
-                (items.iter().map(Json::to_string).collect(), ['[', ']'])
-            }
-            _ => return json.to_string(),
-        };
-        let indent = "  ".repeat(depth);
-        format!("{open}\n{indent}  {}\n{indent}{close}", lines.join(&format!(",\n{indent}  ")))
-    }
-    at_depth(json, 0) + "\n"
 }

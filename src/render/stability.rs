@@ -1,13 +1,14 @@
 //! What repeating an experiment showed, as data and as tables.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::results::describe_cell;
 use super::{Finding, Format, Lang, Tabular};
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Stability {
     pub repeats: Vec<String>,
     pub findings: Vec<Survival>,
@@ -15,7 +16,7 @@ pub struct Stability {
     pub flips: Vec<Flip>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Survival {
     pub id: String,
     pub at: IndexMap<String, Json>,
@@ -31,7 +32,7 @@ impl Survival {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Limit {
     pub id: String,
     pub limit: f64,
@@ -41,7 +42,7 @@ pub struct Limit {
     pub high: f64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Flip {
     pub id: String,
     pub knob: String,

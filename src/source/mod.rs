@@ -26,7 +26,7 @@ pub use origin::{Files, Origin};
 pub use parse::{
     FORMAT, Format, OPEN_CHOICE, dotted_path, parse_key_path, parse_toml, parse_value, read_document, toml_key,
 };
-pub use paths::{check_inside_root, confine_to, is_same_file, real_path};
+pub use paths::{check_inside_root, confine_to, is_same_file, path_between, real_path};
 pub use schema::{Schema, either, schema_of};
 pub use shapes::{MAX_LABELS, Many, Scalar, Values};
 pub(crate) use syntax::ascii_twin;

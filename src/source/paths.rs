@@ -39,6 +39,15 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     resolve(path, |path| Ok(path.read_link().ok()))
 }
 
+/// The way from a folder to a file, with `/` on every system. Neither need exist.
+pub fn path_between(folder: &Path, file: &Path) -> String {
+    // On Windows `canonicalize` adds a prefix that no other path has, so both ends go through `real_path`.
+    let [folder, file] = [folder, file].map(|path| real_path(path).unwrap_or_else(|_| path.into()));
+    let is_on_one_drive = folder.components().next() == file.components().next();
+    let way = pathdiff::diff_paths(&file, &folder).filter(|_| is_on_one_drive).unwrap_or(file);
+    way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

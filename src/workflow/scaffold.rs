@@ -67,10 +67,7 @@ pub fn quoted(text: &str) -> String {
 
 /// How a manifest in `folder` names a file.
 pub fn path_from(folder: &Path, file: &Path) -> String {
-    let whole =
-        |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
-    let relative = pathdiff::diff_paths(whole(file), whole(folder)).unwrap_or_else(|| whole(file));
-    quoted(&relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    quoted(&crate::source::path_between(folder, file))
 }
 
 /// Writes the files, none of which may exist, and gives their paths.
@@ -144,8 +141,10 @@ fn schema_file(lab: &Lab, kind: FileKind) -> (String, String) {
 /// Writes one schema, or all. It replaces only earlier versions of them.
 pub fn write_schemas(lab: &Lab, only: Option<FileKind>, folder: &Path) -> Result<()> {
     let title = |bytes: &[u8]| serde_json::from_slice::<serde_json::Value>(bytes).ok()?.get("title").cloned();
-    let kinds =
-        FileKind::ALL.into_iter().chain([FileKind::Protocol]).filter(|kind| only.is_none_or(|only| only == *kind));
+    let kinds = FileKind::ALL
+        .into_iter()
+        .chain([FileKind::Protocol, FileKind::Results])
+        .filter(|kind| only.is_none_or(|only| only == *kind));
     let files: Vec<_> = kinds.map(|kind| schema_file(lab, kind)).collect();
     for (name, text) in &files {
         let path = folder.join(name);

@@ -4,7 +4,7 @@ use crate::project::{ashlab, repository};
 
 #[test]
 fn the_schemas_and_reference_pages_are_current() {
-    let schemas = ["manifest", "spec", "policies", "encounters", "test", "protocol"]
+    let schemas = ["manifest", "spec", "policies", "encounters", "test", "protocol", "results"]
         .map(|kind| (format!("schema {kind}"), format!("schemas/{kind}.schema.json")));
     let pages = ["metrics", "renderers", "policies", "manifest", "spec", "tests"];
     let pages = pages.map(|topic| (format!("list {topic} --markdown"), format!("docs/reference/{topic}.md")));
