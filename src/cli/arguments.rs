@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Read and write nothing outside this folder, as for someone else's project
     #[arg(long, global = true, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// Print an error as one line of JSON, for programs and editors
+    #[arg(long, global = true)]
+    pub json_errors: bool,
 }
 
 #[derive(Subcommand)]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::arguments::{Audit, RunFlags};
 use super::progress::Bar;
-use super::run::{findings, run};
+use super::run::{finding_line, run};
 use super::{Passed, print, remark};
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::render::{Format, Results, escape};
@@ -39,7 +39,7 @@ fn first_look(lab: &Lab, path: &Path, flags: &RunFlags, base: &Overrides) -> Res
     overrides.cache = flags.cache();
     let results = Bar::during(|_| Experiment::load(lab, path, &overrides)?.run(SILENT))?;
     // What a naive player cannot judge, `auto` often can.
-    let found = findings(&results).into_iter().filter(|line| !line.contains("CANNOT_JUDGE"));
+    let found = results.ranked_findings().into_iter().filter(|finding| finding.id != "CANNOT_JUDGE").map(finding_line);
     let lines = Vec::from_iter(extremes(&results).into_iter().chain(found.take(NAMED_CARDS)));
     Ok(match lines.is_empty() {
         true => "A few games of a naive player give no provisional answer. `auto` is learning.\n".into(),

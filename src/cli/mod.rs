@@ -57,7 +57,7 @@ impl Lab {
         match Lab::on_threads(arguments.jobs.map_or(0, usize::from), work) {
             Ok(passed) => ExitCode::from(u8::from(!passed)),
             Err(error) => {
-                remark(&error);
+                remark(if arguments.json_errors { error.to_json().to_string() } else { error.to_string() });
                 ExitCode::from(if error.is_bad_input() { 2 } else { 3 })
             }
         }

@@ -9,7 +9,7 @@ use super::arguments::RunFlags;
 use super::progress::Bar;
 use super::{Passed, print, remark};
 use crate::experiment::{Experiment, FileKind, Lab, Output, Overrides, discover};
-use crate::render::{Format, Results, Severity, escape};
+use crate::render::{Finding, Format, Results, Severity, escape};
 use crate::source::{Error, Errors, Result};
 
 const MAX_PRINTED_FINDINGS: usize = 30;
@@ -35,7 +35,7 @@ pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides)
     }
     let mut stems = HashMap::new();
     for path in &paths {
-        if let Some(other) = stems.insert(path.file_stem().unwrap_or_default().to_ascii_lowercase(), path) {
+        if let Some(other) = stems.insert(path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase(), path) {
             let cause = format!(
                 "`{}` and `{}` have the same stem, so they would share an output folder",
                 other.display(),
@@ -89,19 +89,18 @@ pub fn findings(results: &Results) -> Vec<String> {
     shown.truncate(MAX_PRINTED_FINDINGS);
     let all: usize = results.findings.iter().map(|finding| 1 + finding.more.unwrap_or(0)).sum();
     let more = (all > shown.len()).then(|| format!("and {} more findings", all - shown.len()));
-    let lines = shown.into_iter().map(|finding| {
-        if let Some(rank) = finding.rank.filter(|_| finding.at.len() < 2) {
-            return format!("{rank}. {}: {}", finding.id, finding.message);
-        }
-        let cell = if finding.at.is_empty() { String::new() } else { format!(" ({})", finding.cell()) };
-        format!(
-            "{} {}: {}{cell}",
-            if finding.severity == Severity::Hard { "FAIL" } else { "warn" },
-            finding.id,
-            finding.message
-        )
-    });
-    lines.chain(more).map(|line| escape(&line, Format::Text)).collect()
+    shown.into_iter().map(finding_line).chain(more).collect()
+}
+
+pub fn finding_line(finding: &Finding) -> String {
+    let Finding { id, message, at, .. } = finding;
+    let severity = if finding.severity == Severity::Hard { "FAIL" } else { "warn" };
+    let line = match finding.rank {
+        Some(rank) if at.len() < 2 => format!("{rank}. {id}: {message}"),
+        _ if at.is_empty() => format!("{severity} {id}: {message}"),
+        _ => format!("{severity} {id}: {message} ({})", finding.cell()),
+    };
+    escape(&line, Format::Text)
 }
 
 /// The first table. Where the manifest chose none, a few short ones follow it.

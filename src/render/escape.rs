@@ -48,12 +48,22 @@ pub fn for_spreadsheet(text: &str) -> String {
     if runs { format!("'{text}") } else { text.into() }
 }
 
-/// One word of a POSIX shell command.
+/// One word of a command. Plain double quotes read alike in POSIX shells, cmd and PowerShell, so they are used where they will do.
 pub fn for_shell(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|mark| mark.is_alphanumeric() || "_-+=./,:".contains(mark)) {
+    let is_bare = |mark: char| mark.is_alphanumeric() || "_-+=./:".contains(mark) || cfg!(windows) && mark == '\\';
+    if !word.is_empty() && word.chars().all(is_bare) {
         return word.into();
     }
-    format!("'{}'", escape(word, Format::Text).replace('\'', r"'\''"))
+    let word = escape(word, Format::Text);
+    if !word.contains(['"', '$', '`', '!', '%', '“', '”', '„']) && (cfg!(windows) || !word.contains('\\')) {
+        format!("\"{word}\"")
+    } else if cfg!(windows) {
+        // cmd has no way to quote these, so this is for PowerShell, which takes curly quotes for straight ones.
+        let doubled = word.chars().flat_map(|mark| std::iter::repeat_n(mark, 1 + usize::from("'‘’‚‛".contains(mark))));
+        format!("'{}'", String::from_iter(doubled))
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 /// The attribute by which a page's picker finds what belongs to some dimensions and labels.

@@ -23,12 +23,15 @@ const MAX_LINE_BYTES: usize = 1 << 30;
 /// The driver gives up sooner than this by itself, and says why.
 const PATIENCE: Duration = Duration::from_secs(150);
 
+/// On Windows `python3` is often a stub that opens the store.
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
 #[derive(clap::Args)]
 pub struct ClusterFlags {
     /// Play the fights on the Dask scheduler at this address
     #[arg(long, value_name = "ADDRESS")]
     cluster: Option<String>,
-    /// The Python that has Dask [default: python3]
+    /// The Python that has Dask [default: python3, or python on Windows]
     #[arg(long, value_name = "PROGRAM", requires = "cluster")]
     python: Option<String>,
     /// This program, as the workers find it [default: ashlab]
@@ -83,7 +86,7 @@ impl ClusterFlags {
         let or = |given: &Option<String>, default: &str| given.clone().unwrap_or_else(|| default.into());
         // Python would otherwise import from the project's folder first.
         let source = format!("import sys; sys.path[:] = filter(None, sys.path)\n{}", include_str!("cluster.py"));
-        let program = [or(&self.python, "python3"), "-c".into(), source];
+        let program = [or(&self.python, PYTHON), "-c".into(), source];
         let settings = [self.cluster.clone()?, or(&self.worker_binary, "ashlab"), format!("ashlab {ENGINE}")];
         let tls = [&self.tls_ca_file, &self.tls_cert, &self.tls_key].map(|file| or(file, ""));
         Some(Cluster { command: [program, settings, tls].concat(), driver: Mutex::default() })

@@ -1,6 +1,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde_json::{Value as Json, json};
 
 use super::Place;
 
@@ -117,6 +118,16 @@ impl Error {
 
     pub(crate) fn or_at(self, place: &Place) -> Error {
         self.each(|diagnostic| _ = diagnostic.place.get_or_insert_with(|| place.clone()))
+    }
+
+    /// Its text for people, and the same in parts.
+    pub(crate) fn to_json(&self) -> Json {
+        let in_parts = |Diagnostic { problem, place, .. }: &Diagnostic| {
+            let (line, column) = place.as_ref().map(Place::line_and_column).unzip();
+            let file = place.as_ref().map(|place| place.file.path.to_string_lossy());
+            json!({ "cause": problem.cause, "hint": problem.hint, "file": file, "line": line, "column": column })
+        };
+        json!({ "error": self.to_string(), "problems": Json::from_iter(self.0.diagnostics.iter().map(in_parts)) })
     }
 
     fn each(mut self, change: impl FnMut(&mut Diagnostic)) -> Error {

@@ -101,9 +101,15 @@ impl Place {
         self.file.path.as_os_str().is_empty()
     }
 
+    /// Both count from 1, and a column is a character.
+    pub fn line_and_column(&self) -> (usize, usize) {
+        let before = &self.file.text[..self.span.start];
+        (1 + before.matches('\n').count(), 1 + before.chars().rev().take_while(|mark| *mark != '\n').count())
+    }
+
     /// The file's name and the line, for a warning.
     pub fn in_short(&self) -> String {
-        let line = 1 + self.file.text[..self.span.start].matches('\n').count();
+        let (line, _) = self.line_and_column();
         format!("{}:{line}", self.file.path.file_name().unwrap_or_default().display())
     }
 

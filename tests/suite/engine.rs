@@ -97,7 +97,7 @@ fn the_reports_replay_commands_give_the_fights_that_they_describe() {
     let project = Project::from("spire");
     let results = project.ashlab(&["run", "starter.toml", "--json", "--set", "seeds.count=50"]).exits(0).json();
     for (suggestion, outcome) in results["replays"].as_array().unwrap().iter().zip(["won", "lost"]) {
-        let command = suggestion["command"].as_str().unwrap().replace('\'', "");
+        let command = suggestion["command"].as_str().unwrap().replace(['\'', '"'], "");
         let words: Vec<&str> = command.split(' ').skip(1).collect();
         let fight = project.ashlab(&[&words[..], &["--json"]].concat()).exits(0).json();
         assert_eq!((&fight["outcome"], &fight["at"]), (&json!(outcome), &suggestion["at"]));
