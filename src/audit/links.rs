@@ -121,7 +121,9 @@ impl Links {
     /// What a game's score reads.
     pub fn of_score(spec: &Node) -> Links {
         let mut walk = Walk { spec, followed: BTreeSet::new(), links: Links::default() };
-        spec.at(["rules", "score"]).into_iter().for_each(|score| walk.node(score));
+        if let Some(score) = spec.at(["rules", "score"]) {
+            walk.node(score);
+        }
         walk.links
     }
 

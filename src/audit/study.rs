@@ -152,7 +152,9 @@ impl<'a> Study<'a> {
         let (result, mut batch) = (work()?, Batch::default());
         self.notebook.steps().extend(postcard::to_stdvec(&result).map(|bytes| (key, bytes)));
         batch.add(Some(key), &(0..1), &result);
-        cache.into_iter().for_each(|cache| cache.store(&batch, 0));
+        if let Some(cache) = cache {
+            cache.store(&batch, 0);
+        }
         Ok(result)
     }
 

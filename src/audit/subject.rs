@@ -59,7 +59,9 @@ impl<'a> Subject<'a> {
     pub fn key(&self) -> Result<Key> {
         let mut key = Key::default();
         add_text(&format!("{ENGINE} audit {:?} {:?}", self.encounters, self.mends), &mut key);
-        self.grid.manifest.get("duel").into_iter().for_each(|duel| add_node(duel, &mut key));
+        if let Some(duel) = self.grid.manifest.get("duel") {
+            add_node(duel, &mut key);
+        }
         for id in self.ids() {
             key.add_wide(self.grid.learnt_game(self.grid.game_dims(), &self.position, id)?.finish());
         }

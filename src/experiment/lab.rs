@@ -1,7 +1,6 @@
-use std::path::Path;
 use std::sync::OnceLock;
 
-use super::{Experiment, FileKind, Output, Overrides};
+use super::FileKind;
 use crate::metric::{Metric, Metrics};
 use crate::render::{Renderer, Renderers};
 use crate::source::{Error, Result, Schema};
@@ -38,19 +37,6 @@ impl Lab {
     pub fn with_renderer<R: Renderer>(mut self) -> Lab {
         self.renderers.add::<R>();
         Lab { schemas: Default::default(), ..self }
-    }
-
-    /// Runs a manifest on all cores, writes its output to `out/<its stem>/`, and gives its `results.json`.
-    pub fn run(&self, manifest: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<serde_json::Value> {
-        let (manifest, out) = (manifest.as_ref(), out.as_ref());
-        Lab::on_threads(0, || {
-            let mut experiment = Experiment::load(self, manifest, &Overrides::default())?;
-            let mut output = Output::claim(out, &mut experiment)?;
-            let results = experiment.run(crate::simulate::SILENT)?;
-            output.played = results.fights;
-            output.render(&experiment, &results)?;
-            output.write().map(|()| output.json(&results))
-        })
     }
 
     /// Does some work on that many threads, where 0 means one for each core.

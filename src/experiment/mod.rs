@@ -1,11 +1,12 @@
 //! A manifest, from its file to its output: load, validate, plan, simulate, judge, render and write.
 
 mod advice;
-mod data;
 mod defaults;
 mod discover;
 pub mod disk;
 mod doubt;
+mod file_kind;
+mod file_names;
 mod goal;
 mod lab;
 mod load;
@@ -13,6 +14,7 @@ mod manifest;
 mod output;
 mod overrides;
 mod plan;
+mod planned;
 mod relearning;
 mod reviews;
 mod robustness;
@@ -20,6 +22,7 @@ mod run;
 mod schemas;
 mod shaping;
 mod simulated;
+mod standing;
 mod strategies;
 mod threshold;
 pub mod training;
@@ -28,11 +31,12 @@ mod worker;
 
 pub use discover::discover;
 pub use doubt::{GROUPS, jackknife_error};
-pub use goal::{Standing, TuneSpec};
+pub use file_kind::FileKind;
 pub use lab::Lab;
 pub use load::Loaded;
+pub use manifest::TuneSpec;
 pub use output::Output;
 pub use overrides::Overrides;
-pub use plan::Experiment;
-pub use schemas::FileKind;
+pub use planned::Experiment;
+pub use standing::Standing;
 pub use trial::{Sample, Trial};

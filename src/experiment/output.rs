@@ -1,6 +1,6 @@
 //! An experiment's output folder. Only the files that ashlab wrote there are ever touched.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,74 +8,11 @@ use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
-use super::Experiment;
 use super::disk::{check_no_link, check_replaceable, folder_name, is_current, replace_files};
-use crate::render::{Figure, Format, Report, Results};
-use crate::source::{Error, Errors, FORMAT, Place, Result, is_same_file, path_between};
-
-const RESULTS: &str = "results.json";
-const RUN: &str = "run.json";
-const MAX_NAME_BYTES: usize = 200;
-
-/// The manifest's path from the working folder or, if it is not under that, its file name.
-pub fn manifest_name(path: &Path) -> String {
-    let inside = || Some(path.canonicalize().ok()?.strip_prefix(Path::new(".").canonicalize().ok()?).ok()?.to_owned());
-    let name = slashed(&inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into()));
-    if name.starts_with('-') { format!("./{name}") } else { name }
-}
-
-fn slashed(path: &Path) -> String {
-    path.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-}
-
-fn stays_inside(file: &str) -> bool {
-    let is_plain = |part: &str| !part.trim_matches(['.', ' ']).is_empty() && part.len() <= MAX_NAME_BYTES;
-    file.split('/').all(is_plain) && !file.contains(|mark: char| mark.is_control() || "\\:*?\"<>|".contains(mark))
-}
-
-fn is_device_name(part: &str) -> bool {
-    let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
-    matches!(
-        stem.as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
-    )
-}
-
-fn figure_file(id: &str, format: Format) -> Option<String> {
-    Some(format!("{id}.{}", format.extension()?))
-}
-
-/// Refuses a file that would leave the output folder, or that would overwrite another on any system.
-pub fn check_file_names(figures: &[Figure], reports: &[Report]) -> Result<()> {
-    let of_figures = figures.iter().flat_map(|figure| {
-        figure.formats.iter().filter_map(|format| Some((figure_file(&figure.id, *format)?, &figure.place, false)))
-    });
-    let mut taken: HashMap<String, Option<&Place>> = [RESULTS, RUN].map(|file| (file.into(), None)).into();
-    let checks = reports.iter().map(|report| (report.file.clone(), &report.place, true)).chain(of_figures).map(
-        |(file, place, may_nest)| {
-            if !stays_inside(&file) || !may_nest && file.contains('/') {
-                let hint = "use a plain name, with no `..`, no leading `/`, and none of \\ : * ? \" < > |";
-                return Err(Error::at(place, format!("`{file}` cannot be a file inside the output folder"), hint));
-            }
-            if cfg!(windows) && file.split('/').any(is_device_name) {
-                return Err(Error::at(place, format!("Windows keeps the name of `{file}` for a device"), "rename it"));
-            }
-            let folded = file.to_lowercase();
-            let holds = |outer: &str, inner: &str| {
-                inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            };
-            if let Some((_, other)) = taken.iter().find(|(other, _)| holds(other, &folded) || holds(&folded, other)) {
-                let error = Error::at(place, format!("two outputs would be written to `{file}`"), "rename this one");
-                return Err(other
-                    .filter(|other| !other.span.is_empty())
-                    .map_or(error.clone(), |other| error.also(other, "the other is here")));
-            }
-            taken.insert(folded, Some(place));
-            Ok(())
-        },
-    );
-    Errors::all(checks).map(drop)
-}
+use super::file_names::{RESULTS, RUN, figure_file, slashed, stays_inside};
+use super::{Experiment, Lab, Overrides};
+use crate::render::{Format, Report, Results};
+use crate::source::{Error, Errors, FORMAT, Result, is_same_file, path_between};
 
 /// What a folder's `results.json` holds, if ashlab wrote it.
 fn stored_results(folder: &Path) -> Option<Json> {
@@ -230,5 +167,20 @@ impl Output {
             _ = above.try_for_each(fs::remove_dir);
         }
         Ok(())
+    }
+}
+
+impl Lab {
+    /// Runs a manifest on all cores, writes its output to `out/<its stem>/`, and gives its `results.json`.
+    pub fn run(&self, manifest: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<serde_json::Value> {
+        let (manifest, out) = (manifest.as_ref(), out.as_ref());
+        Lab::on_threads(0, || {
+            let mut experiment = Experiment::load(self, manifest, &Overrides::default())?;
+            let mut output = Output::claim(out, &mut experiment)?;
+            let results = experiment.run(crate::simulate::SILENT)?;
+            output.played = results.fights;
+            output.render(&experiment, &results)?;
+            output.write().map(|()| output.json(&results))
+        })
     }
 }

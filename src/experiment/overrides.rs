@@ -1,10 +1,9 @@
 use std::sync::Arc;
 
-use super::Experiment;
 use crate::simulate::cache::Cache;
 use crate::simulate::cluster::Cluster;
 use crate::simulate::{Edit, Programs};
-use crate::source::{Error, Errors, Origin, Place, Problem, Result};
+use crate::source::{Error, Errors, Origin, Place, Result};
 
 /// What the command line changes in a manifest, and in how it is run.
 #[derive(Clone, Default)]
@@ -59,12 +58,5 @@ impl Overrides {
     pub(super) fn words(&self) -> impl Iterator<Item = String> {
         let only = self.only.iter().map(|(.., flag)| ["--only".into(), flag.text().into()]);
         self.sets.iter().map(|flag| ["--set".into(), flag.clone()]).chain(only).flatten()
-    }
-
-    /// Refuses an `--only` that none of the experiments has a dimension for.
-    pub fn check_used(&self, experiments: &[Experiment]) -> Result<()> {
-        let known = || experiments.iter().flat_map(|experiment| experiment.names.store.space.names());
-        let unused = self.only.iter().find(|(name, ..)| !known().any(|known| known == name));
-        unused.map_or(Ok(()), |(name, _, place)| Err(Problem::unknown("dimension", name, known()).at(place)))
     }
 }

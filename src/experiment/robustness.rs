@@ -3,49 +3,21 @@
 use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+use super::manifest::RobustnessSpec;
 use super::threshold::labels_at;
 use super::{Experiment, Sample, Trial};
 use crate::array::{ORIGIN, Store};
 use crate::expr::{Dims, Value};
 use crate::render::{Finding, Flip, Limit, Results, Severity, Stability, Survival};
 use crate::simulate::{Progress, Reseeding};
-use crate::source::{Data, Fraction, Node, Result, either, from_node};
+use crate::source::{Data, Fraction, Node, Result};
 
 /// Findings compared for each threshold, and those listed in all.
 const MAX_COMPARED: usize = 10_000;
 const MAX_LISTED: usize = 200;
 
-/// How an experiment is repeated.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RobustnessSpec {
-    /// Repeats on seeds that it has not used: 3 by default.
-    #[schemars(range(max = 100))]
-    shifts: Option<u8>,
-    /// Repeats on half the seeds, then a quarter, and so on: 2 by default.
-    #[schemars(range(max = 30))]
-    halvings: Option<u8>,
-    /// The parts that a knob's step is cut into where a threshold flips: 8 by default. Whole numbers stay whole.
-    #[schemars(range(min = 1, max = 100))]
-    refine: Option<u8>,
-}
-
-pub struct Robustness(pub Option<RobustnessSpec>);
-
-from_node!(Robustness, either::<bool, RobustnessSpec>, |node| match node.data {
-    Data::Bool(is_wanted) => Ok(Robustness(is_wanted.then(RobustnessSpec::default))),
-    _ => node.read().map(Some).map(Robustness),
-});
-
 impl RobustnessSpec {
-    /// In runs, the first included.
-    pub(super) fn cost(&self) -> f64 {
-        2.0 + f64::from(self.shifts.unwrap_or(3)) - 0.5_f64.powi(self.halvings.unwrap_or(2).into())
-    }
-
     pub(super) fn check(
         &self,
         trial: &Trial,

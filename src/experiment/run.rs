@@ -103,7 +103,7 @@ impl Experiment {
             results.notes.extend(advice.into_iter().flatten());
             let relearning = simulator.card_game().map(|battles| self.relearning(battles, sample.seeds));
             results.notes.extend(relearning.transpose()?.flatten());
-            results.replays = self.telling_fights(simulator, &sample.outcomes)?;
+            results.replays = self.notable_fights(simulator, &sample.outcomes)?;
         }
         results.notes.extend(self.grid.has_rounded().then(|| self.lang.word("rounded").into()));
         let bounds = self.names.bounds(&sample.store, 1.0);

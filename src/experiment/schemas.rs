@@ -1,31 +1,16 @@
-//! The kinds of file, and the JSON Schema of each.
-
-use std::path::Path;
+//! The JSON Schema of each kind of file.
 
 use schemars::{JsonSchema, json_schema};
 use serde_json::{Value as Json, json};
 
-use super::Lab;
 use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, MetricCommon, MetricEntry, PolicyFile};
+use super::{FileKind, Lab};
 use crate::expr::Formula;
 use crate::game::battle::TestFile;
 use crate::game::battle::spec::{CardSpec, FORMAT_1_CARD_KEYS};
 use crate::render::Stored;
 use crate::simulate::{Exchange, Family};
 use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum FileKind {
-    Manifest,
-    Spec,
-    Policies,
-    Encounters,
-    Test,
-    /// The lines exchanged with an external game
-    Protocol,
-    /// The `results.json` of a run
-    Results,
-}
 
 struct AnySpec;
 
@@ -35,26 +20,6 @@ struct NoCommonKeys {}
 crate::source::from_node!(AnySpec, |generator| tagged_schema::<NoCommonKeys>(generator, &Family::KINDS, None), |_| Ok(
     AnySpec
 ));
-
-impl FileKind {
-    /// The kinds of TOML file.
-    pub const ALL: [FileKind; 5] =
-        [FileKind::Manifest, FileKind::Spec, FileKind::Policies, FileKind::Encounters, FileKind::Test];
-
-    pub fn name(self) -> &'static str {
-        ["manifest", "spec", "policies", "encounters", "test", "protocol", "results"][self as usize]
-    }
-
-    pub fn of(path: &Path) -> FileKind {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        FileKind::ALL
-            .into_iter()
-            .find(|kind| {
-                name.ends_with(&format!(".{}.toml", kind.name())) || *kind == FileKind::Spec && name.ends_with(".efg")
-            })
-            .unwrap_or(FileKind::Manifest)
-    }
-}
 
 impl Lab {
     pub(crate) fn schema(&self, kind: FileKind) -> Json {

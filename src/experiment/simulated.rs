@@ -11,7 +11,7 @@ use crate::expr::{Dims, Type, Value};
 use crate::game::Outcome;
 use crate::game::battle::{Counted, Entry};
 use crate::render::{Finding, Severity, Suggestion, excerpt, for_shell};
-use crate::simulate::{Family, Outcomes, Simulation, Simulator, Telling};
+use crate::simulate::{Family, NotableFight, Outcomes, Simulation, Simulator};
 use crate::source::{Error, Fraction, Result};
 
 /// A turn that plays one card so often, and brings cards back so often, is taken for a loop.
@@ -86,17 +86,17 @@ impl Experiment {
     }
 
     /// The cell and the seed of a fight.
-    fn telling(&self, outcomes: &Outcomes, telling: Option<Telling>) -> Result<Option<(Position, u64)>> {
-        let Some(telling) = telling else { return Ok(None) };
-        let position = outcomes.shape.position(telling.cell, &ORIGIN);
-        Ok(Some((position, self.grid.seeds(&position)?.get(telling.offset).unwrap_or(0))))
+    fn notable(&self, outcomes: &Outcomes, notable: Option<NotableFight>) -> Result<Option<(Position, u64)>> {
+        let Some(notable) = notable else { return Ok(None) };
+        let position = outcomes.shape.position(notable.cell, &ORIGIN);
+        Ok(Some((position, self.grid.seeds(&position)?.get(notable.offset).unwrap_or(0))))
     }
 
     /// A fight of each outcome to replay.
-    pub(super) fn telling_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Vec<Suggestion>> {
+    pub(super) fn notable_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Vec<Suggestion>> {
         let mut suggestions = Vec::new();
         for outcome in Outcome::ALL {
-            let Some((position, seed)) = self.telling(outcomes, outcomes.telling(outcome))? else { continue };
+            let Some((position, seed)) = self.notable(outcomes, outcomes.notable(outcome))? else { continue };
             let mut words =
                 vec!["ashlab".into(), "replay".into(), self.name.clone(), "--seed".into(), seed.to_string()];
             words.extend(self.overrides.sets.iter().flat_map(|flag| ["--set".into(), flag.clone()]));
@@ -122,7 +122,7 @@ impl Experiment {
     }
 
     pub(super) fn endless_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Option<Finding>> {
-        let Some((position, seed)) = self.telling(outcomes, outcomes.telling(Outcome::Endless))? else {
+        let Some((position, seed)) = self.notable(outcomes, outcomes.notable(Outcome::Endless))? else {
             return self.winning_loop(simulator, outcomes);
         };
         let count: u64 = outcomes.totals.iter().map(|totals| totals.outcomes[Outcome::Endless as usize]).sum();
@@ -135,7 +135,7 @@ impl Experiment {
     /// A loop that ends its fight shows only as a very busy turn.
     fn winning_loop(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Option<Finding>> {
         let busiest = outcomes.busiest().filter(|_| simulator.card_game().is_some());
-        let Some((position, seed)) = self.telling(outcomes, busiest)? else { return Ok(None) };
+        let Some((position, seed)) = self.notable(outcomes, busiest)? else { return Ok(None) };
         let entries = simulator.replay(&position, seed)?.entries;
         let turns = entries.chunk_by(|one, next| (one.fight, one.turn) == (next.fight, next.turn));
         let returns = |turn: &[Entry]| turn.iter().filter(|it| matches!(it.event, "reshuffle" | "create")).count();

@@ -1,30 +1,17 @@
 //! Thresholds, and the findings that they make.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+use super::manifest::ThresholdSpec;
 use super::plan::{Names, Planner};
 use crate::array::{Bounds, ORIGIN, Position, Range, Shape, Store};
-use crate::expr::{Checked, Formula, Value};
+use crate::expr::{Checked, Value};
 use crate::metric::Namespace;
 use crate::render::{Finding, Lang, Message, Severity, undotted};
-use crate::source::{Error, Errors, Place, Placed, Result};
+use crate::source::{Error, Errors, Place, Result};
 
 /// The multiples of the sample that are tried, to see which would settle an inconclusive cell.
 const GROWTH: [f64; 14] = [1.5, 2.0, 3.0, 5.0, 7.0, 10.0, 15.0, 20.0, 30.0, 50.0, 100.0, 300.0, 1000.0, 10_000.0];
-
-/// A check. Each cell where its formula is true is one finding. It has one of `fail_if` and `warn_if`.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ThresholdSpec {
-    /// A hard check: a finding makes the exit status 1.
-    fail_if: Option<Formula>,
-    /// A soft check: a finding never changes the exit status.
-    warn_if: Option<Formula>,
-    /// A Tera string that sees the cell's labels and metrics. It is the formula by default.
-    message: Option<Placed<String>>,
-}
 
 pub struct Threshold {
     pub id: String,

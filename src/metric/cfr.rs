@@ -10,8 +10,9 @@ use crate::game::poker::Poker;
 use crate::game::{Game, Seeded, Stream};
 use crate::policy::{Mind, Playable};
 use crate::simulate::{AnyGame, with_game};
+use crate::solve::abstraction::Abstraction;
 use crate::solve::cfr::{Algorithm, Form, Measured, Settings, Solved, Strategy, milestones, size, solve};
-use crate::solve::poker::{Abstraction, AbstractionSpec, Coarse, Pilot, ResolveSpec};
+use crate::solve::poker::{AbstractionSpec, Coarse, Pilot, ResolveSpec};
 use crate::source::{Error, FORMAT, Placed, Problem, Result};
 
 const MAX_ITERATIONS: u64 = 1_000_000_000;

@@ -169,6 +169,6 @@ impl Metric for DrawOdds {
         if (0..self.sizes().count() + self.outer_names().len()).any(|nth| slice.input(nth)[0].is_missing()) {
             return Ok(slice.missing_outputs());
         }
-        self.odds(slice).map_err(|error| slice.tunnel(error))
+        self.odds(slice).map_err(Problem::standing_for)
     }
 }

@@ -60,8 +60,6 @@ pub struct Slice<'a> {
     notes: Mutex<Vec<String>>,
     pub(crate) world: World<'a>,
     pub(crate) position: Position,
-    /// An error with a place of its own, behind the problem that the metric gives.
-    inner_error: Mutex<Option<Error>>,
 }
 
 impl Slice<'_> {
@@ -126,18 +124,12 @@ impl Slice<'_> {
     /// Runs a solver on this slice's game.
     pub(crate) fn solve<T>(&self, solver: impl FnOnce(AnyGame) -> Result<T>) -> Result<T, Problem> {
         let encounter = self.encounter().map(|axis| axis.labels()[self.position[axis.id]].to_string());
-        self.world.grid.game(&self.position, encounter.as_deref()).and_then(solver).map_err(|error| self.tunnel(error))
+        self.world.grid.game(&self.position, encounter.as_deref()).and_then(solver).map_err(Problem::standing_for)
     }
 
     /// The encounters, for a metric that plays or solves games.
     pub(super) fn encounter(&self) -> Option<&Dimension> {
         self.kernel.games.as_ref()?.1.as_deref()
-    }
-
-    /// Passes an error that has a place of its own through `Metric::compute`.
-    pub(super) fn tunnel(&self, error: Error) -> Problem {
-        *self.inner_error.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
-        Problem::new("", "")
     }
 
     pub(super) fn repeated_over(&self) -> Dims {
@@ -253,13 +245,11 @@ impl Kernel {
                 inputs: arrays.iter().zip(&self.inputs).map(cut).collect(),
                 summaries,
                 notes: Mutex::default(),
-                inner_error: Mutex::default(),
                 world,
                 position,
             };
             let values = (self.compute)(&slice).and_then(|values| self.as_declared(values));
-            let inner_error = slice.inner_error.into_inner().unwrap_or_else(PoisonError::into_inner);
-            let placed = |problem: Problem| inner_error.unwrap_or_else(|| problem.maybe_at(None)).or_at(&self.place);
+            let placed = |problem: Problem| problem.maybe_at(None).or_at(&self.place);
             let values = values.map_err(|problem| placed(problem).context(self.outer.in_cell(&position)))?;
             let place = if self.outer.axes.is_empty() {
                 String::new()

@@ -34,7 +34,9 @@ impl CardList {
         Errors::all((0..).zip(entries).map(|(place, ListEntry(ListedCard { card, condition }))| {
             let condition = condition.as_ref().map(|condition| battle.compile_formula(condition, context)?.condition());
             let (kind, condition) = Errors::both(battle.kind_of_card(card), condition.transpose())?;
-            kind.into_iter().for_each(|kind| places[kind].push((place, condition.clone())));
+            if let Some(kind) = kind {
+                places[kind].push((place, condition.clone()));
+            }
             Ok(())
         }))?;
         Ok(CardList(places))

@@ -61,7 +61,9 @@ impl<A> Rollout<A> {
         let (mut actions, player) = (Vec::new(), game.to_act(state).unwrap_or(0));
         game.options(state, &mut actions)?;
         let usual = self.finisher.act(game, state, mind)?;
-        game.option_of(state, &actions, usual).into_iter().for_each(|twin| _ = actions.remove(twin));
+        if let Some(twin) = game.option_of(state, &actions, usual) {
+            actions.remove(twin);
+        }
         actions.insert(0, usual);
         let mut totals = vec![0.0; actions.len()];
         let mut loops = vec![0; actions.len()];

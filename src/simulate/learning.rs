@@ -68,7 +68,9 @@ impl Grid {
         add_node(&self.spec(dims, position, encounter)?.0, &mut key);
         key.add(self.manifest.get("duel").is_some().into());
         let encounters = self.section("encounters", dims, position)?;
-        encounter.and_then(|id| encounters.as_ref()?.get(id)).into_iter().for_each(|node| add_node(node, &mut key));
+        if let Some(node) = encounter.and_then(|id| encounters.as_ref()?.get(id)) {
+            add_node(node, &mut key);
+        }
         Ok(key)
     }
 

@@ -36,7 +36,7 @@ pub use games::AnyGame;
 pub(crate) use games::with_game;
 pub use grid::{Grid, Solution};
 pub use knob::{Knob, KnobSpec};
-pub use outcomes::{Outcomes, Telling};
+pub use outcomes::{NotableFight, Outcomes};
 pub use probe::{Probe, Summary};
 pub use runner::{Help, Progress, SILENT};
 pub use seeds::{Precision, Reseeding, Seeds};

@@ -11,7 +11,7 @@ use crate::source::Result;
 
 /// The fight with the lowest score among those of one outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Telling {
+pub struct NotableFight {
     pub score: i64,
     pub offset: u64,
     pub cell: usize,
@@ -24,7 +24,7 @@ pub struct Outcomes {
     pub probes: Vec<Probe>,
     /// By probe, over the shape without the probe's `over`.
     pub summaries: Vec<Vec<Summary>>,
-    telling: [Option<Telling>; BUSIEST + 1],
+    notable: [Option<NotableFight>; BUSIEST + 1],
     /// The things counted that have happened in any cell.
     happened: HashSet<u64>,
     /// The counts by cell and thing, if a metric asks.
@@ -37,7 +37,7 @@ impl Outcomes {
             totals: vec![Totals::default(); shape.cells()],
             summaries: probes.iter().map(|probe| vec![Summary::default(); shape.without(probe.over).cells()]).collect(),
             probes: probes.to_vec(),
-            telling: Default::default(),
+            notable: Default::default(),
             happened: HashSet::new(),
             cell_counts: counts_by_cell.then(BTreeMap::new),
             shape,
@@ -48,20 +48,20 @@ impl Outcomes {
         &self.summaries[probe][self.shape.without(self.probes[probe].over).index(position)]
     }
 
-    pub fn telling(&self, outcome: Outcome) -> Option<Telling> {
-        self.telling[outcome as usize]
+    pub fn notable(&self, outcome: Outcome) -> Option<NotableFight> {
+        self.notable[outcome as usize]
     }
 
-    pub fn busiest(&self) -> Option<Telling> {
-        self.telling[BUSIEST]
+    pub fn busiest(&self) -> Option<NotableFight> {
+        self.notable[BUSIEST]
     }
 
     pub fn games(&self) -> u64 {
         self.totals.iter().map(Totals::games).sum()
     }
 
-    fn add_telling(&mut self, others: [Option<Telling>; BUSIEST + 1]) {
-        self.telling.iter_mut().zip(others).for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
+    fn add_notable(&mut self, others: [Option<NotableFight>; BUSIEST + 1]) {
+        self.notable.iter_mut().zip(others).for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
     }
 
     pub fn has_happened(&self, thing: &Counted) -> bool {
@@ -81,7 +81,7 @@ impl Outcomes {
     /// Adds the outcomes of other seeds of the same cells.
     pub fn merge(&mut self, other: &Outcomes) {
         self.totals.iter_mut().zip(&other.totals).for_each(|(mine, theirs)| mine.merge(theirs));
-        self.add_telling(other.telling);
+        self.add_notable(other.notable);
         let summaries = self.summaries.iter_mut().flatten().zip(other.summaries.iter().flatten());
         summaries.for_each(|(mine, theirs)| mine.merge(theirs.clone()));
         self.happened.extend(&other.happened);
@@ -92,8 +92,10 @@ impl Outcomes {
 
     pub(super) fn add_tally(&mut self, cell: usize, tally: &Tally) {
         self.totals[cell].merge(&tally.totals);
-        self.add_telling(tally.telling.map(|telling| telling.map(|(score, offset)| Telling { score, offset, cell })));
-        for (&thing, &count) in tally.things.iter().zip(&tally.counts).filter(|(_, count)| **count > 0) {
+        self.add_notable(
+            tally.notable.map(|notable| notable.map(|(score, offset)| NotableFight { score, offset, cell })),
+        );
+        for (&thing, &count) in tally.counted.iter().zip(&tally.counts).filter(|(_, count)| **count > 0) {
             self.happened.insert(thing);
             self.cell_counts.iter_mut().for_each(|cell_counts| *cell_counts.entry((cell, thing)).or_default() += count);
         }

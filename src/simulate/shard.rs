@@ -46,9 +46,9 @@ pub struct Tally {
     pub totals: Totals,
     /// By outcome, the lowest score and its seed's offset. The score is the HP left for a win, and otherwise the damage dealt.
     /// The last is the `BUSIEST` fight's.
-    pub telling: [Option<(i64, u64)>; BUSIEST + 1],
+    pub notable: [Option<(i64, u64)>; BUSIEST + 1],
     /// What each count is about, and the counts.
-    pub things: Vec<u64>,
+    pub counted: Vec<u64>,
     pub counts: Vec<u64>,
 }
 
@@ -82,12 +82,12 @@ impl Shard<'_> {
     #[inline]
     pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: Finals) {
         self.fights.iter_mut().for_each(|fights| fights.push(Fight { offset, outcome, finals, values: Vec::new() }));
-        let Tally { totals, telling, .. } = &mut self.played.tallies[cell];
+        let Tally { totals, notable, .. } = &mut self.played.tallies[cell];
         totals.outcomes[outcome as usize] += 1;
         totals.sums.iter_mut().zip(finals.in_order()).for_each(|(sum, last)| *sum += i128::from(last));
         let mut keep_lowest = |at: usize, score: i64| {
-            if telling[at].is_none_or(|(lowest, _)| score < lowest) {
-                telling[at] = Some((score, offset));
+            if notable[at].is_none_or(|(lowest, _)| score < lowest) {
+                notable[at] = Some((score, offset));
             }
         };
         keep_lowest(outcome as usize, if outcome == Outcome::Won { finals.hp } else { finals.dealt });
@@ -118,9 +118,9 @@ impl Played {
     fn merge(mut self, other: Played) -> Played {
         for (mine, theirs) in self.tallies.iter_mut().zip(other.tallies) {
             mine.totals.merge(&theirs.totals);
-            mine.telling
+            mine.notable
                 .iter_mut()
-                .zip(theirs.telling)
+                .zip(theirs.notable)
                 .for_each(|(mine, theirs)| *mine = mine.iter().copied().chain(theirs).min());
             mine.counts.iter_mut().zip(theirs.counts).for_each(|(mine, theirs)| *mine += theirs);
         }
@@ -145,8 +145,8 @@ pub struct Stage<'a> {
 impl Stage<'_> {
     fn nothing_played(&self) -> Played {
         let tally = |cell: usize| {
-            let things = self.block.counted(cell);
-            Tally { counts: vec![0; things.len()], things, ..Tally::default() }
+            let counted = self.block.counted(cell);
+            Tally { counts: vec![0; counted.len()], counted, ..Tally::default() }
         };
         Played {
             tallies: (0..self.cells).map(tally).collect(),

@@ -171,7 +171,9 @@ impl Tree {
                 _ => Some(child).filter(|child| *child > 0),
             };
         }
-        game.to_act(world).into_iter().for_each(|player| self.deal(game, world, player, u32::MAX));
+        if let Some(player) = game.to_act(world) {
+            self.deal(game, world, player, u32::MAX);
+        }
         Ok(game.to_act(world))
     }
 
@@ -240,7 +242,9 @@ impl Tree {
             let best = tried
                 .max_by(|a, b| trusted(a.1).total_cmp(&trusted(b.1)))
                 .filter(|(best, _)| *best != taken && !self.is_guided);
-            best.into_iter().for_each(|(_, best)| *value += FORGIVENESS * (best.mean - *value));
+            if let Some((_, best)) = best {
+                *value += FORGIVENESS * (best.mean - *value);
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Solvers. They know a game only through `Game`, and nothing of manifests or files.
 
+pub mod abstraction;
 pub mod cfr;
 pub mod cmaes;
 pub mod dice;

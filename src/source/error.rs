@@ -10,15 +10,29 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 const MAX_SHOWN: usize = 20;
 
 /// What went wrong and how to mend it. The caller knows where, and adds that.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Problem {
     pub(crate) cause: String,
     pub(crate) hint: String,
+    /// The error that it stands for, where that has a place of its own already.
+    placed: Option<Error>,
+}
+
+impl PartialEq for Problem {
+    fn eq(&self, other: &Problem) -> bool {
+        (&self.cause, &self.hint) == (&other.cause, &other.hint)
+    }
 }
 
 impl Problem {
     pub fn new(cause: impl Into<String>, hint: impl Into<String>) -> Problem {
-        Problem { cause: cause.into(), hint: hint.into() }
+        Problem { cause: cause.into(), hint: hint.into(), placed: None }
+    }
+
+    /// For passing an error through a function that can only give a problem, as `Metric::compute` is.
+    pub(crate) fn standing_for(error: Error) -> Problem {
+        let Problem { cause, hint, .. } = error.0.diagnostics[0].problem.clone();
+        Problem { cause, hint, placed: Some(error) }
     }
 
     pub(crate) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Problem {
@@ -30,6 +44,9 @@ impl Problem {
     }
 
     pub(crate) fn maybe_at(self, place: Option<&Place>) -> Error {
+        if let Some(error) = self.placed {
+            return error;
+        }
         let diagnostic = Diagnostic {
             problem: self,
             place: place.filter(|place| !place.is_outside()).cloned(),

@@ -31,7 +31,9 @@ impl Training {
                     .iter()
                     .any(|section| knob.to_json().to_string().contains(&format!("\"{section}")))
             };
-            knobs.table_mut().into_iter().for_each(|knobs| knobs.retain(|_, knob| is_of_the_game(knob)));
+            if let Some(knobs) = knobs.table_mut() {
+                knobs.retain(|_, knob| is_of_the_game(knob));
+            }
         };
         loaded.manifest.get_mut("knobs").into_iter().for_each(game_knobs);
         for section in ["policies", "match", "seeds", "metrics", "thresholds", "figures", "reports", "tune", "data"] {

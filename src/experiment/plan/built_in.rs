@@ -70,7 +70,7 @@ impl Planner<'_> {
 
     /// The shape of a built-in array, whose dimensions are now in use.
     fn built_in_shape(&mut self, dims: Dims) -> Result<Shape, Problem> {
-        self.use_built_in(dims).map_err(|error| self.tunnel(error))?;
+        self.use_built_in(dims).map_err(Problem::standing_for)?;
         self.shape(dims).within(MAX_CELLS).map(|()| self.shape(dims))
     }
 
@@ -98,7 +98,7 @@ impl Planner<'_> {
         }
         let dims = (0..self.grid.knobs.len()).collect::<Dims>() | lineup | counted;
         // Counts by card or source are kept sparse, so only their cells have to fit.
-        self.use_built_in(dims).map_err(|error| self.tunnel(error))?;
+        self.use_built_in(dims).map_err(Problem::standing_for)?;
         self.built_in_shape(if matches!(what, Simulated::Counted(..)) { dims - counted } else { dims })?;
         let symbol = self.names.declare(Type::Integer, dims, Style { title: name.into(), ..Style::default() });
         self.names.simulated.push((symbol, what));
@@ -128,15 +128,14 @@ impl Planner<'_> {
         let cell = |position| {
             Ok(self.spec_at(shape.dims(), &position)?.at(["params", param]).map_or(Value::Missing, Value::of_node))
         };
-        let values =
-            shape.positions(&ORIGIN).map(cell).collect::<Result<Vec<_>>>().map_err(|error| self.tunnel(error))?;
+        let values = shape.positions(&ORIGIN).map(cell).collect::<Result<Vec<_>>>().map_err(Problem::standing_for)?;
         let ty = Type::of_all(&values).and_then(|ty| ty.join(Value::type_of_node(written))).unwrap_or(Type::Text);
         Ok(self.names.define(name, Array::new(shape, ty, values)))
     }
 
     fn card_field(&mut self, name: &str, spec: &Node, field: &str, is_base: bool) -> Result<usize, Problem> {
         let (field_name, card) = (field, self.built_in_dim("card"));
-        let field = printed(spec).map_err(|error| self.tunnel(error))?.field(field)?;
+        let field = printed(spec).map_err(Problem::standing_for)?.field(field)?;
         let mut dims = Dims::NONE;
         if !is_base {
             dims = self.grid.dims_touching(
@@ -169,7 +168,7 @@ impl Planner<'_> {
             .positions(&ORIGIN)
             .map(at_point)
             .collect::<Result<Vec<_>>>()
-            .map_err(|error| self.tunnel(error))?
+            .map_err(Problem::standing_for)?
             .concat();
         let ty = Type::of_all(&values).and_then(|ty| ty.join(field.ty)).unwrap_or(field.ty);
         let symbol = self.names.define(name, Array::new(shape, ty, values));

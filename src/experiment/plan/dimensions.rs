@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::super::Overrides;
 use super::super::manifest::{Manifest, MatchSpec};
+use super::scope::{Planner, room_for};
 use super::simulated::{LEDGER_DIMENSIONS, RUN_DIMENSIONS, Simulated, label_on};
-use super::{Overrides, Planner};
 use crate::array::{Dimension, MAX_CELLS, ORIGIN, Shape};
 use crate::expr::{Dims, Formula, Value};
 use crate::game::SEATS;
@@ -47,14 +48,6 @@ pub fn grid(manifest: &Manifest, root: Node, spec: Option<Node>, overrides: &Ove
         shape.within(MAX_CELLS).and_then(|()| room_for(knobs.len())).map_err(|problem| problem.at(&last.place))?;
     }
     Grid::new(spec, root, knobs)
-}
-
-pub fn room_for(count: usize) -> Result<(), Problem> {
-    if count <= Dims::MAX {
-        Ok(())
-    } else {
-        Err(Problem::new(format!("this is past the limit of {} dimensions", Dims::MAX), "use fewer"))
-    }
 }
 
 fn cards_where(grid: &Grid, condition: Option<&Formula>, place: &Place) -> Result<Vec<Label>> {

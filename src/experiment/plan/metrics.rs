@@ -2,43 +2,10 @@
 
 use super::super::manifest::{FormulaMetric, Manifest, MetricCommon};
 use super::Planner;
+use super::step::{Job, Status, Step};
 use crate::array::{MAX_CELLS, ORIGIN, Shape};
-use crate::expr::Checked;
-use crate::metric::{Kernel, Metrics, Namespace, Output, Style};
+use crate::metric::{Metrics, Namespace, Output, Style};
 use crate::source::{Error, Errors, Node, Result, read_kind};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Status {
-    Waiting,
-    Planned,
-    Failed,
-}
-
-pub enum Job {
-    Formula(Checked),
-    Kernel(Box<Kernel>),
-}
-
-/// The work of one metric.
-pub struct Step {
-    pub id: String,
-    /// The knobs that change the metric itself. There is a job for each of their cells.
-    pub over: Shape,
-    pub jobs: Vec<Job>,
-    pub outputs: Vec<usize>,
-    /// Whether it rests on the simulation. Any other step is done once, however many seeds are played.
-    pub is_sampled: bool,
-}
-
-impl Step {
-    pub fn is_costly(&self) -> bool {
-        self.jobs.iter().any(|job| matches!(job, Job::Kernel(kernel) if kernel.solves_games()))
-    }
-
-    pub fn has_probes(&self) -> bool {
-        self.jobs.iter().any(|job| matches!(job, Job::Kernel(kernel) if kernel.has_probes()))
-    }
-}
 
 impl Job {
     /// With their whole shapes.
@@ -63,7 +30,7 @@ impl Job {
 
 impl Planner<'_> {
     /// A metric that names one not yet planned is set aside, and tried again after that one.
-    pub(super) fn plan_metrics(&mut self, kinds: &Metrics, manifest: &Manifest, errors: &mut Errors) {
+    pub fn plan_metrics(&mut self, kinds: &Metrics, manifest: &Manifest, errors: &mut Errors) {
         self.statuses = manifest.metrics.keys().map(|id| (id.clone(), Status::Waiting)).collect();
         let ids: Vec<&String> = manifest.metrics.keys().collect();
         let (mut outputs, mut waiting) = (vec![Vec::new(); ids.len()], vec![false; ids.len()]);

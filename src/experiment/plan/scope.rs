@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::super::Overrides;
 use super::super::manifest::Manifest;
-use super::dimensions::room_for;
-use super::metrics::Status;
-use super::{Overrides, Simulated, Step};
+use super::Simulated;
+use super::step::{Status, Step};
 use crate::array::{Array, Dimension, MAX_CELLS, Shape, Store};
 use crate::expr::{Checked, Dims, Formula, Op, Reduction, Scope, Symbol, Type, Typed, Value};
 use crate::metric::{DimensionName, GroupedLog, Namespace, Style};
@@ -92,13 +92,13 @@ impl Names {
 }
 
 pub struct Planner<'a> {
-    pub(super) grid: &'a Grid,
+    pub grid: &'a Grid,
     pub overrides: &'a Overrides,
     pub(super) lang: Lang,
     pub names: Names,
-    pub(super) lineup: Option<Lineup>,
+    pub lineup: Option<Lineup>,
     pub notes: Vec<String>,
-    pub(super) wants_auto: bool,
+    pub wants_auto: bool,
     /// Where each of the user's names is written.
     pub(super) claimed: HashMap<String, Place>,
     own_axes: IndexMap<String, usize>,
@@ -106,13 +106,19 @@ pub struct Planner<'a> {
     pub(super) statuses: IndexMap<String, Status>,
     /// A metric that the latest formula needs, and that is not planned yet or has failed.
     pub(super) blocked_by: Option<usize>,
-    /// An error with a place of its own, behind the latest formula's.
-    pub(super) inner_error: Option<Error>,
     looks: usize,
     pub logs: IndexMap<String, Arc<GroupedLog>>,
     /// The dimensions that `[data]` has made.
     pub data_axes: Vec<String>,
     pub(super) planning: (String, Vec<Node>),
+}
+
+pub fn room_for(count: usize) -> Result<(), Problem> {
+    if count <= Dims::MAX {
+        Ok(())
+    } else {
+        Err(Problem::new(format!("this is past the limit of {} dimensions", Dims::MAX), "use fewer"))
+    }
 }
 
 fn clash(name: &str, place: &Place, other: &Place) -> Error {
@@ -135,7 +141,6 @@ impl<'a> Planner<'a> {
             built_in_axes: IndexMap::new(),
             statuses: IndexMap::new(),
             blocked_by: None,
-            inner_error: None,
             looks: 1,
             logs: IndexMap::new(),
             data_axes: Vec::new(),
@@ -143,7 +148,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub(super) fn new(grid: &'a Grid, manifest: &Manifest, overrides: &'a Overrides) -> Result<Self> {
+    pub fn new(grid: &'a Grid, manifest: &Manifest, overrides: &'a Overrides) -> Result<Self> {
         let mut planner = Planner { lang: manifest.lang, ..Planner::bare(grid, overrides) };
         if manifest.seeds.is_some() {
             let knobs = Shape {
@@ -221,7 +226,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans something, and keeps its error unless that only follows from a metric's.
-    pub(super) fn attempt<T>(&mut self, errors: &mut Errors, plan: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
+    pub fn attempt<T>(&mut self, errors: &mut Errors, plan: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         self.blocked_by = None;
         let result = plan(self);
         if self.blocked_by.is_some() { None } else { errors.keep(result) }
@@ -237,12 +242,6 @@ impl<'a> Planner<'a> {
             }
             None => Ok(()),
         }
-    }
-
-    /// Passes an error through the type checker, which only carries problems.
-    pub(super) fn tunnel(&mut self, error: Error) -> Problem {
-        self.inner_error = Some(error);
-        Problem::new("", "")
     }
 
     pub fn is_blocked_by_any(&mut self, names: &[String]) -> bool {
@@ -283,7 +282,7 @@ impl Scope for Planner<'_> {
         let Some(&(dim, _)) = self.built_in_axes.get(name) else {
             return Err(Problem::unknown("dimension", name, self.own_axes.keys().chain(self.built_in_axes.keys())));
         };
-        self.use_built_in(Dims::one(dim)).map(|()| dim).map_err(|error| self.tunnel(error))
+        self.use_built_in(Dims::one(dim)).map(|()| dim).map_err(Problem::standing_for)
     }
 
     fn dimension_name(&self, dim: usize) -> &str {
@@ -301,7 +300,7 @@ impl Scope for Planner<'_> {
 
 impl Namespace for Planner<'_> {
     fn check(&mut self, formula: &Formula) -> Result<Checked> {
-        let checked = formula.check(self).map_err(|error| self.inner_error.take().unwrap_or(error))?;
+        let checked = formula.check(self)?;
         let mut fits = self.shape(checked.root.dims).within(MAX_CELLS);
         checked.root.walk(&mut |part| {
             let limit = if matches!(part.op, Op::Reduce { .. }) { MAX_CELLS } else { MAX_REDUCED_CELLS };
@@ -311,9 +310,7 @@ impl Namespace for Planner<'_> {
     }
 
     fn built_in(&mut self, name: &str, place: &Place) -> Result<Checked> {
-        let symbol = self
-            .built_in_symbol(name)
-            .map_err(|problem| self.inner_error.take().unwrap_or_else(|| problem.at(place)))?;
+        let symbol = self.built_in_symbol(name).map_err(|problem| problem.at(place))?;
         let Symbol { id, ty, dims } = self.names.about[symbol].symbol;
         Ok(Checked {
             root: Arc::new(Typed { op: Op::Name(id), args: Vec::new(), ty, dims, span: 0..0 }),
@@ -354,9 +351,7 @@ impl Namespace for Planner<'_> {
     }
 
     fn axis(&mut self, name: &DimensionName) -> Result<Arc<Dimension>> {
-        let dim = self
-            .dimension(name.as_str())
-            .map_err(|problem| self.inner_error.take().unwrap_or_else(|| problem.at(&name.0.place)))?;
+        let dim = self.dimension(name.as_str()).map_err(|problem| problem.at(&name.0.place))?;
         Ok(self.names.store.space.axes[dim].clone())
     }
 

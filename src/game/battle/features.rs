@@ -192,7 +192,9 @@ impl Features {
         self.empty_stacks = self.declare("empty stacks", 0..1);
         self.bases = vec![None; battle.cards.len()];
         for (kind, card) in battle.cards.iter().enumerate().rev() {
-            card.upgrade.into_iter().for_each(|upgrade| self.bases[usize::from(upgrade)] = Some(kind as u16));
+            if let Some(upgrade) = card.upgrade {
+                self.bases[usize::from(upgrade)] = Some(kind as u16);
+            }
         }
     }
 

@@ -79,7 +79,7 @@ impl Battle {
 /// Where each of a run's counts is.
 #[derive(Default)]
 pub struct RunLayout {
-    pub things: Vec<Counted>,
+    pub counted: Vec<Counted>,
     /// By `RunCount`: its first index, and how long its second dimension is.
     blocks: Vec<(usize, usize)>,
     /// By lineup, and last for no fight, its place in the dimension `fight`.
@@ -92,9 +92,9 @@ impl RunLayout {
         for count in RunCount::ALL {
             let labels = |nth: usize| count.dimensions().get(nth).map(|dimension| battle.run_labels(dimension));
             let (rows, columns) = (labels(0).unwrap_or_default(), labels(1).unwrap_or(vec!["".into()]));
-            layout.blocks.push((layout.things.len(), columns.len()));
+            layout.blocks.push((layout.counted.len(), columns.len()));
             for row in rows {
-                layout.things.extend(columns.iter().map(|column| Counted::Run(count, row.clone(), column.clone())));
+                layout.counted.extend(columns.iter().map(|column| Counted::Run(count, row.clone(), column.clone())));
             }
         }
         let lineups = battle.fights.iter().map(|lineup| &*lineup.name).chain([NO_FIGHT]);

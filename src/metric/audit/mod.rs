@@ -49,7 +49,7 @@ impl Slice<'_> {
             let (outputs, review) = method(&study)?;
             study.file(self.world.id, self.repeated_over(), review).map(|()| outputs)
         };
-        work().map_err(|error| self.tunnel(error))
+        work().map_err(Problem::standing_for)
     }
 
     /// For each label of a dimension, the thing with that id.

@@ -33,7 +33,7 @@ impl CardArena {
         }))?;
         let mut counted: Vec<u64> = battle.counted_cards().map(|thing| thing.key()).collect();
         let (card_counts, run) = (counted.len(), RunLayout::of(&battle));
-        counted.extend(run.things.iter().map(Counted::key));
+        counted.extend(run.counted.iter().map(Counted::key));
         if keeps_ledger {
             counted.extend(battle.counted_sources().map(|thing| thing.key()));
         }
@@ -128,13 +128,15 @@ impl CardTable {
         let CardArena { battle, counted, card_counts, run, .. } = &*self.arena;
         let (counts, fired) = counts.split_at_mut(counted.len().min(counts.len()));
         let (cards, counts) = counts.split_at_mut(counts.len().min(*card_counts));
-        let (floors, sources) = counts.split_at_mut(counts.len().min(run.things.len()));
+        let (floors, sources) = counts.split_at_mut(counts.len().min(run.counted.len()));
         let run = (!floors.is_empty()).then(|| RunTally::new(run, floors));
         let mut cards = Counter { counts: cards, player: self.player, run };
         let choose = |player: usize, view: View, mind: &mut Mind| {
             let choice = self.policies[player].choose(view, mind)?;
             let count = mind.rule.filter(|_| player == self.player).and_then(|rule| fired.get_mut(rule));
-            count.into_iter().for_each(|count| *count += 1);
+            if let Some(count) = count {
+                *count += 1;
+            }
             Ok(choice)
         };
         if sources.is_empty() {
@@ -144,7 +146,9 @@ impl CardTable {
             desk.fight(battle, round, &mut ledger, choose)?;
             cards = ledger.cards;
         }
-        cards.run.into_iter().for_each(|run| run.close(View { battle, state: &desk.state }));
+        if let Some(run) = cards.run {
+            run.close(View { battle, state: &desk.state });
+        }
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::super::poker::Abstraction;
+use super::super::abstraction::Abstraction;
 use super::normalise;
 use crate::game::Game;
 use crate::source::{FORMAT, Problem};

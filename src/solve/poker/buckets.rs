@@ -8,13 +8,11 @@ use rayon::prelude::*;
 use crate::game::poker::Poker;
 use crate::game::poker::cards::{Cards, some_combinations};
 use crate::game::{Stream, hash};
+use crate::solve::abstraction::Shape;
 
 pub const MAX_BUCKETS: usize = 1000;
 const SAMPLED_DEALS: usize = 10_000;
 const CACHE_SLOTS: usize = 1 << 18;
-
-/// The mean equity in each quarter of the ways that the board may end.
-pub type Shape = [f32; 4];
 
 fn shape(poker: &Poker, hole: Cards, board: Cards) -> Shape {
     let equities = poker.equities(hole, board);

@@ -2,21 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::buckets::{Buckets, Shape};
+use super::buckets::Buckets;
 use crate::game::poker::{Hand, Poker};
 use crate::game::{Action, Chance, Game, Key};
+use crate::solve::abstraction::Abstraction;
 use crate::source::Result;
-
-#[derive(Clone, Default, Deserialize, Serialize)]
-pub struct Abstraction {
-    pub bets: Option<Vec<f64>>,
-    /// By round.
-    pub centres: Option<Vec<Vec<Shape>>>,
-    /// Whether a player knows only the present situation, and not how it came about.
-    pub forgets: bool,
-}
 
 #[derive(Clone)]
 pub struct Coarse {

@@ -12,9 +12,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use blueprint::Blueprint;
-pub use coarse::{Abstraction, Coarse};
+pub use coarse::Coarse;
 pub use resolve::{ResolveSpec, Resolver};
 
+use super::abstraction::Abstraction;
 use super::cfr::Strategy;
 use crate::game::poker::{Hand, Poker, are_sizes};
 use crate::source::{Error, Many, Result};

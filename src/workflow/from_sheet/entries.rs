@@ -229,8 +229,12 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
             if ["name", "type", "target", "exhaust"].contains(target) { |_| true } else { has_amounts };
         columns.extend(map.fill(target, &words, test).map(|column| (*target, column)));
     }
-    columns.get("target").into_iter().for_each(|column| map.targets(column));
-    columns.get("cost").into_iter().for_each(|column| map.costs(column));
+    if let Some(column) = columns.get("target") {
+        map.targets(column);
+    }
+    if let Some(column) = columns.get("cost") {
+        map.costs(column);
+    }
     let copies = find(map.table, heads::COPIES, is_numeric);
     if let Some(index) = copies {
         map.lines += &format!("\ncopies = {}", quoted(&map.table.columns[index].name));
@@ -279,7 +283,9 @@ fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
         ("health", &*format!("{} def defense defence 防御", heads::HEALTHS)),
     ]
     .map(|(target, words)| map.fill(target, words, has_amounts));
-    cost.into_iter().for_each(|column| map.costs(column));
+    if let Some(column) = cost {
+        map.costs(column);
+    }
     map.does_something = true;
     map.settle_the_rest("cards", false)?;
     map.reading.notes.push("Only cost, attack and health are read. Until the spec says what else a card does, it is judged by those alone.".into());

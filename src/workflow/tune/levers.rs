@@ -140,7 +140,9 @@ impl Levers {
             loaded.apply(&edit)?;
             for name in &lever.knobs {
                 let values = loaded.manifest.get_mut("knobs").and_then(|knobs| knobs.get_mut(name)?.get_mut("set"));
-                values.into_iter().for_each(|values| values.data = Data::List(vec![edit.value.clone()].into()));
+                if let Some(values) = values {
+                    values.data = Data::List(vec![edit.value.clone()].into());
+                }
             }
         }
         Ok(loaded)

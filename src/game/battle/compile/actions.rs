@@ -264,7 +264,9 @@ impl Compiler<'_> {
                 write(self);
                 self.await_asks(site);
                 self.emit(Op::Jump(top));
-                done.into_iter().for_each(|done| self.land(done));
+                if let Some(done) = done {
+                    self.land(done);
+                }
             }
             (None, None) => {
                 write(self);

@@ -78,7 +78,9 @@ impl Compiler<'_> {
                 this.settle_if(is_heard);
             }
             this.fire(Hook::on(Event::CardResolved), Subject::Card);
-            cancelled.into_iter().for_each(|cancelled| this.land(cancelled));
+            if let Some(cancelled) = cancelled {
+                this.land(cancelled);
+            }
             this.ops.extend((exhausts || this.sends_cards_to_exhaust).then_some(Op::ExhaustIfDue));
             this.emit(Op::Stow);
             fused.filter(|_| enters.is_none())
@@ -160,7 +162,9 @@ impl Compiler<'_> {
             }
             _ => None,
         };
-        fault.into_iter().for_each(|(cause, hint)| self.errors.add(Error::at(place, cause, hint)));
+        if let Some((cause, hint)) = fault {
+            self.errors.add(Error::at(place, cause, hint));
+        }
         let idle = if spec.body.is_some() {
             [spec.to.as_ref(), spec.currency.as_ref()].into_iter().flatten().next().map(|it| &it.key)
         } else {

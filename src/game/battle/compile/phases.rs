@@ -147,7 +147,9 @@ impl Compiler<'_> {
         self.emit(Op::BeginTurn);
         let skipped = self.announce(Hook::before(Event::TurnStart), Subject::Actor);
         self.phase("turn", &TURN);
-        skipped.into_iter().for_each(|skipped| self.land(skipped));
+        if let Some(skipped) = skipped {
+            self.land(skipped);
+        }
         self.ops.extend(self.reprices.then_some(Op::EndTurn));
         self.landmarks.is_in_turn = false;
     }
@@ -161,7 +163,9 @@ impl Compiler<'_> {
         self.emit(Op::Act);
         self.settle_if(true);
         let is_heard = self.fire(Hook::on(Event::TurnEnd), Subject::Actor);
-        skipped.into_iter().for_each(|skipped| self.land(skipped));
+        if let Some(skipped) = skipped {
+            self.land(skipped);
+        }
         self.settle_if(is_heard || skipped.is_some());
         self.emit(Op::Return);
         (self.here() > start + 2).then_some(start)

@@ -51,7 +51,9 @@ pub fn with_sheets(mut spec: Node) -> Result<(Node, Vec<String>)> {
     for (section, Rows { mut entries, deck, notes }) in Errors::all(read)? {
         all_notes.extend(notes.into_iter().map(|note| format!("{section}: {note}")));
         if let Some((mut deck, player)) = deck.zip(spec.get_mut("player")) {
-            player.get("deck").into_iter().for_each(|written| deck.overlay(written, &[]));
+            if let Some(written) = player.get("deck") {
+                deck.overlay(written, &[]);
+            }
             player.insert("deck", deck);
         }
         for (id, written) in spec.get(section).into_iter().flat_map(Node::entries) {

@@ -7,81 +7,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
 
-use super::plan::Planner;
+use super::super::manifest::DataSpec;
+use super::scope::Planner;
 use crate::array::{Array, Dimension, MAX_CELLS, Shape};
 use crate::expr::{Type, Value};
-use crate::sheet::{GridHints, Label, Log, Sheet, SheetSource, Table, fold};
-use crate::source::{Error, Errors, Many, Node, Place, Placed, Result, Scalar, Values, deserialize_node};
+use crate::sheet::{GridHints, Label, Log, Sheet, Table, fold};
+use crate::source::{Error, Errors, Node, Place, Placed, Result};
 
 /// A label's position in a dimension. One that an existing dimension lacks has an error in its place.
 type Placing = Result<Option<usize>>;
-
-/// A dimension or an array. It has one of `values`, `rows` and `file`.
-#[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
-pub struct DataSpec {
-    #[schemars(flatten)]
-    keys: DataKeys,
-    #[schemars(flatten)]
-    source: SheetSource,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct DataKeys {
-    /// The label shown to people.
-    name: Option<String>,
-    /// The labels of a dimension: a list, or `{ from, to, step }`.
-    values: Option<Values>,
-    /// A row for each label. Column `c` becomes the array `D.c`, and `name` is what people are shown.
-    rows: Option<IndexMap<String, Placed<IndexMap<String, Scalar>>>>,
-    /// The dimension that a table's rows are labels of: `D` by default. Rows are matched by name to one that exists.
-    dimension: Option<Placed<String>>,
-    /// Two dimensions. The sheet becomes the array `D` over them.
-    grid: Option<[Placed<String>; 2]>,
-    /// With `grid`: whether the first row and column are labels. By default they are if they hold text.
-    labels: Option<bool>,
-    /// With `grid`: the columns are the rows in the same order, whatever their heads.
-    #[serde(default)]
-    by_position: bool,
-    /// With `grid`: the sheet has a row for each pair, whose labels are under these two heads. Column `c` becomes `D.c`.
-    long: Option<[Placed<String>; 2]>,
-    /// The sheet is a log, with a row for each game, pick or run. These columns, or none, become dimensions that group its rows.
-    by: Option<Many<Placed<String>>>,
-    /// With `grid`: the sheet has a row for each match, and this column has the winner's name, or 1 or 2.
-    winner: Option<Placed<String>>,
-    /// Or this column says whether the first of the two won.
-    won: Option<Placed<String>>,
-    /// Or these two columns have their scores, of which the higher wins.
-    scores: Option<[Placed<String>; 2]>,
-}
-
-impl<'de> Deserialize<'de> for DataSpec {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        deserialize_node(from, |node| {
-            let ((keys, _), (source, of_sheets)): ((DataKeys, _), (SheetSource, _)) =
-                Errors::both(node.read_part(), node.read_part())?;
-            let of_grids = ["labels", "by_position", "long", "winner", "won", "scores"];
-            let needs = |key: &str| match key {
-                _ if source.file.is_none() && (of_sheets.contains(&key) || key == "grid" || key == "by") => {
-                    Some("`file` beside it")
-                }
-                _ if keys.grid.is_none() && of_grids.contains(&key) => Some("`grid` beside it"),
-                "by" if keys.grid.is_some() || keys.dimension.is_some() => Some("no `grid` or `dimension` beside it"),
-                "dimension" if keys.grid.is_some() => Some("a table, not a `grid`"),
-                _ => None,
-            };
-            match node.entries().find_map(|(key, value)| Some((key, value, needs(key)?))) {
-                Some((key, value, need)) => {
-                    Err(Error::at(value.key_place(), format!("`{key}` needs {need}"), "remove it"))
-                }
-                None => Ok(DataSpec { keys, source }),
-            }
-        })
-    }
-}
 
 /// Columns by name, each with its type and a value for every row.
 type Columns = Vec<(String, Type, Vec<Value>)>;

@@ -1,13 +1,15 @@
 //! A manifest as a designer writes it. The doc comments here are the schema's descriptions.
 
+mod checks;
+mod data;
+
+pub use checks::{Robustness, RobustnessSpec, ThresholdSpec, TuneSpec};
+pub use data::{DataKeys, DataSpec};
+
 use indexmap::IndexMap;
 use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 
-use super::data::DataSpec;
-use super::goal::TuneSpec;
-use super::robustness::Robustness;
-use super::threshold::ThresholdSpec;
 use crate::expr::Formula;
 use crate::game::battle::spec::EncounterSpec;
 use crate::render::Lang;

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use super::logs::labels_of;
-use super::{DataKeys, Import, index_in};
+use super::{Import, index_in};
+use crate::experiment::manifest::DataKeys;
 use crate::expr::{Type, Value};
 use crate::sheet::{Cell, Log, LogColumn, fold};
 use crate::source::{Error, Errors, Fraction, Placed, Result};
