@@ -170,3 +170,26 @@ fn the_shared_faulty_sheets_come_out_right() {
         new_from("w.xlsx", shared(&format!("workbooks/{workbook}.xlsx"))).1.refuses(&["cell "]);
     }
 }
+
+#[test]
+fn a_pair_that_never_met_is_an_open_choice() {
+    for text in
+        ["deck,versus,won,lost\na,b,3,1\nb,c,3,1\nc,a,3,1\nd,a,1,3\nb,d,3,1", ",a,b,c\na,,60,\nb,40,,70\nc,,30,"]
+    {
+        let (project, ran) = new_from("m.csv", text);
+        ran.exits(0).says(&["never met, of which there are 1"]);
+        project.ashlab(&["run"]).exits(2);
+        let choice =
+            project.read("metagame.toml").lines().find(|line| line.starts_with("fill_gaps")).unwrap().to_owned();
+        let results =
+            project.edit("metagame.toml", &choice, "fill_gaps = true").ashlab(&["run", "--json"]).exits(0).json();
+        assert!((numbers(&results, "meta.share").iter().sum::<f64>() - 1.0).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn nameless_cards_with_prices_are_no_log() {
+    let (_, ran) =
+        new_from("c.csv", "level,colour,points,price_red,price_blue\n1,red,0,1,2\n1,blue,1,3,0\n2,red,2,0,5");
+    assert!(!ran.exits(0).out.contains("is a log"));
+}

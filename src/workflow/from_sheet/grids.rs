@@ -1,5 +1,7 @@
 //! Manifests for matchups, for payoffs, and for a table of no special kind.
 
+use std::collections::HashSet;
+
 use super::heads::{self, distinct, filled, find, is_numeric, names_each_row, squeezed, two_sides};
 use super::{Reading, Subject, TableKind, formula_name, listed, quoted};
 use crate::sheet::{Column, Grid, GridHints, Table, fold};
@@ -18,9 +20,8 @@ fn grid(subject: &Subject) -> Result<Grid> {
 
 pub(super) fn recognise_pairs(table: &Table) -> Option<(TableKind, String)> {
     let [first, second] = two_sides(table)?.map(|index| &table.columns[index]);
-    let pairs = std::collections::HashSet::<_>::from_iter(
-        first.cells.iter().zip(&second.cells).map(|(one, other)| (&one.text, &other.text)),
-    );
+    let pairs =
+        HashSet::<_>::from_iter(first.cells.iter().zip(&second.cells).map(|(one, other)| (&one.text, &other.text)));
     let why = format!("`{}` and `{}` name the same decks, and no pair comes twice", first.head.text, second.head.text);
     (pairs.len() == first.cells.len() && table.columns.iter().any(is_numeric)).then_some((TableKind::Matchups, why))
 }
@@ -157,17 +158,44 @@ fn score(table: &Table, [first, second]: [usize; 2], reading: &mut Reading) -> S
     format!("of = {of}\n{rest}")
 }
 
+fn gaps_in_a_grid(subject: &Subject) -> usize {
+    let Some(grid) = grid(subject).ok().filter(|grid| grid.is_matchup) else { return 0 };
+    let decks = grid.labels[0].len();
+    let is_blank = |row: usize, column: usize| grid.cells[row * decks + column].is_none();
+    (0..decks).map(|row| (0..row).filter(|column| is_blank(row, *column) && is_blank(*column, row)).count()).sum()
+}
+
+fn gaps_in_pairs(table: &Table, sides: [usize; 2]) -> usize {
+    let [first, second] = sides.map(|side| table.columns[side].cells.iter().map(|cell| fold(&cell.text)));
+    let pairs = HashSet::<_>::from_iter(first.zip(second).map(|(a, b)| if a < b { [a, b] } else { [b, a] }));
+    let decks = HashSet::<_>::from_iter(pairs.iter().flatten()).len();
+    decks * decks.saturating_sub(1) / 2 - pairs.iter().filter(|[one, other]| one != other).count()
+}
+
 pub(super) fn matchups(subject: &Subject) -> Result<Reading> {
     let (mut reading, table) = (Reading::new("a table of matchups"), subject.table().ok());
     let source = keys(subject, &mut reading);
-    let (long, of) = match table.as_ref().and_then(|table| Some((table, two_sides(table)?))) {
+    let paired = table.as_ref().and_then(|table| Some((table, two_sides(table)?)));
+    let gaps = match paired.map_or_else(|| gaps_in_a_grid(subject), |(table, sides)| gaps_in_pairs(table, sides)) {
+        0 => "# fill_gaps = true # counts a pair that was never played as even".into(),
+        gaps => {
+            let question = format!("what to do about the pairs that never met, of which there are {gaps}");
+            let options = "true, with no quotes, to count them as even; or add them to the sheet, and delete this line";
+            format!("fill_gaps = {}", reading.choose(question, options))
+        }
+    };
+    let (long, of) = match paired {
         Some((table, sides)) => (
             format!("\nlong = {}", listed(sides.map(|index| &table.columns[index].name))),
             score(table, sides, &mut reading),
         ),
         None => (String::new(), "of = \"matchup\"".into()),
     };
-    Ok(reading.with_file("metagame.toml", METAGAME, &[("SOURCE", &source), ("LONG", &long), ("OF", &of)]))
+    Ok(reading.with_file(
+        "metagame.toml",
+        METAGAME,
+        &[("SOURCE", &source), ("LONG", &long), ("OF", &of), ("GAPS", &gaps)],
+    ))
 }
 
 pub(super) fn payoffs(subject: &Subject) -> Result<Reading> {

@@ -13,6 +13,8 @@ const LOSERS: &str = "loser losername losingdeck 败者 负方 输家";
 const PICKED: &str = "picked pick chosen choice taken selected 选择 所选";
 const OFFERED: [&str; 7] = ["offer", "option", "choices", "notpicked", "pack", "候选", "可选"];
 const SCORES: [&str; 6] = ["score", "goals", "points", "pts", "得分", "比分"];
+/// Cards may have no names, and a price in several columns.
+const PRICES: [&str; 4] = ["cost", "price", "费用", "价格"];
 const GROUPS: &str = "encounter enemy boss fight deck character class hero build level player 遭遇 敌人 卡组 角色 玩家";
 const SKIPS: &str = "skip skipped pass none 跳过";
 /// Only for a few sides, since most pairs of many have never met.
@@ -78,7 +80,8 @@ pub(super) fn recognise(table: &Table, is_long: bool) -> Option<(TableKind, Stri
         None if !has_ids
             && !table.columns.iter().all(is_numeric)
             && !names_each_row(&table.columns[0])
-            && find(table, heads::COSTS, |_| true).is_none() =>
+            && find(table, heads::COSTS, |_| true).is_none()
+            && with_any_of(table, &PRICES, is_numeric).is_empty() =>
         {
             "its rows repeat, and no column names them".into()
         }
