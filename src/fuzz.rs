@@ -55,6 +55,27 @@ pub fn sheet(bytes: &[u8]) {
     }
 }
 
+pub fn dice(bytes: &[u8]) {
+    let roll = toml::Value::from(String::from_utf8_lossy(bytes).as_ref());
+    manifest(format!("format = 1\ndata.n.values = [1, 3]\nmetrics.x = {{ kind = 'dice', roll = {roll} }}").as_bytes());
+}
+
+/// The keys of one card, in a fight that plays it.
+pub fn selector(bytes: &[u8]) {
+    let spec = SPEC.replacen("damage = 6", &String::from_utf8_lossy(bytes), 1);
+    let manifest = "format = 1\nspec = 's.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.x = 'wins'";
+    run(&[("s.spec.toml", spec.as_bytes()), ("m.toml", manifest.as_bytes())]);
+}
+
+/// As a log of games, and of matches.
+pub fn log(bytes: &[u8]) {
+    let grouped = "data.s = { file = 's.csv', by = ['a'] }\nmetrics.x = { kind = 'mean', of = 's.c' }";
+    let matches = "data.s = { file = 's.csv', grid = ['a', 'b'], long = ['a', 'b'], winner = 'c' }";
+    for body in [grouped, matches] {
+        run(&[("s.csv", bytes), ("m.toml", format!("format = 1\n{body}").as_bytes())]);
+    }
+}
+
 pub fn protocol(bytes: &[u8]) {
     _ = read_response(bytes, 1, &[Placed::at("gold".into(), &Place::of_text("numbers", ""))]);
 }
@@ -62,7 +83,15 @@ pub fn protocol(bytes: &[u8]) {
 #[cfg(test)]
 #[test]
 fn every_kept_case_passes() {
-    let targets = [("manifest", manifest as fn(&[u8])), ("formula", formula), ("sheet", sheet), ("protocol", protocol)];
+    let targets = [
+        ("manifest", manifest as fn(&[u8])),
+        ("formula", formula),
+        ("sheet", sheet),
+        ("protocol", protocol),
+        ("dice", dice),
+        ("selector", selector),
+        ("log", log),
+    ];
     for (name, target) in targets {
         let cases: Vec<_> = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("tests/fuzz-cases")
