@@ -6,9 +6,9 @@ use super::intervals::Quantity;
 use super::{DimensionName, MetricPlan};
 use crate::array::{ORIGIN, Position, Range, Shape};
 use crate::expr::{Checked, Dims, Formula, Type, Value};
-use crate::sheet::{Log, LogColumn};
+use crate::sheet::{Log, LogColumn, fold};
 use crate::simulate::Summary;
-use crate::source::{Error, Errors, Fraction, Placed, Result};
+use crate::source::{Error, Errors, Fraction, Placed, Problem, Result};
 
 pub struct GroupedLog {
     pub log: Log,
@@ -78,6 +78,27 @@ impl GroupedLog {
             }
         }
         totals
+    }
+
+    /// For a formula that reads `id.part`, which this log has not made.
+    pub fn why_no_array(&self, id: &str, part: &str) -> Problem {
+        let Some((sum @ ("total" | "count"), head)) = part.split_once('.') else {
+            let hint = format!(
+                "give it to a metric of the kind `mean`, `wilson` or `quantiles`; `{id}.rows` and `{id}.total.{part}` are arrays"
+            );
+            return Problem::new(format!("`{id}.{part}` is no array: a log's column has a value for each row"), hint);
+        };
+        match self.log.named(head).map(|column| self.log.values(column)) {
+            Err(problem) => problem,
+            Ok(Err(error)) => Problem::standing_for(error),
+            Ok(Ok(values)) if Type::of_all(&values).is_none_or(|ty| ty == Type::Text) => {
+                let hint = format!("give `{id}.{head} == 'WORD'` to a metric of the kind `wilson`");
+                Problem::new(format!("the column `{head}` has no numbers to {sum}"), hint)
+            }
+            Ok(Ok(_)) => {
+                Problem::new(format!("unknown name `{id}.{part}`"), format!("write `{id}.{sum}.{}`", fold(head)))
+            }
+        }
     }
 
     fn samples(&self, id: &str, formula: &Formula, over: Dims, counts_values: bool) -> Result<Samples> {

@@ -134,7 +134,7 @@ impl Log {
         let columns = encoders.into_iter().zip(table.columns).map(|(encoder, column)| encoder.finish(column));
         let mut log = Log { columns: columns.collect(), notes: table.notes, sheet };
         for (name, words) in &source.words {
-            let index = log.position(&Placed::at(name.clone(), &words.key))?;
+            let index = log.position(name).map_err(|problem| problem.at(&words.key))?;
             translate(&mut log.columns[index].distinct.cells, words);
         }
         Ok(log)
@@ -144,14 +144,17 @@ impl Log {
         self.columns[0].codes.len()
     }
 
-    pub fn position(&self, name: &Placed<String>) -> Result<usize> {
+    fn position(&self, name: &str) -> Result<usize, Problem> {
         let names = || self.columns.iter().map(|column| &column.distinct.name);
-        let found = names().position(|known| fold(known) == fold(name));
-        found.ok_or_else(|| Problem::unknown("column", name, names()).at(&name.place))
+        names().position(|known| fold(known) == fold(name)).ok_or_else(|| Problem::unknown("column", name, names()))
+    }
+
+    pub fn named(&self, name: &str) -> Result<&LogColumn, Problem> {
+        self.position(name).map(|index| &self.columns[index])
     }
 
     pub fn column(&self, name: &Placed<String>) -> Result<&LogColumn> {
-        self.position(name).map(|index| &self.columns[index])
+        self.named(name).map_err(|problem| problem.at(&name.place))
     }
 
     /// By code.

@@ -82,3 +82,17 @@ fn a_column_is_no_array() {
         .attempt(&format!("{BY_BOSS}metrics.x = 'log.hp'"))
         .refuses(&["`log.total.hp`"]);
 }
+
+#[test]
+fn a_total_that_cannot_be_taken_names_its_cause() {
+    let project = Project::empty();
+    project.write("log.csv", LOG.replace(",5\n", ",#REF!\n"));
+    for (formula, cause) in [
+        ("log.total.hp", "#REF!"),
+        ("log.count.health", "unknown column `health`"),
+        ("log.total.player", "has no numbers"),
+        ("log.won", "a value for each row"),
+    ] {
+        project.attempt(&format!("{BY_BOSS}metrics.m = '{formula}'")).refuses(&[cause]);
+    }
+}

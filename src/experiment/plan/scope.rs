@@ -258,14 +258,10 @@ impl Scope for Planner<'_> {
         }
         let symbol = match self.names.own.get(name) {
             Some(symbol) => *symbol,
-            None if let Some((id, column)) = name.split_once('.').filter(|(id, _)| self.logs.contains_key(*id)) => {
-                let hint = format!(
-                    "give it to a metric of the kind `mean`, `wilson` or `quantiles`; `{id}.rows` and `{id}.total.{column}` are arrays"
-                );
-                return Err(Problem::new(
-                    format!("`{name}` is no array: a log's column has a value for each row"),
-                    hint,
-                ));
+            None if let Some((id, part)) = name.split_once('.')
+                && let Some(log) = self.logs.get(id) =>
+            {
+                return Err(log.why_no_array(id, part));
             }
             None if self.claimed.contains_key(name) => {
                 return Err(Problem::unknown("name", name, self.names.own.keys()));
