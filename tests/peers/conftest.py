@@ -1,8 +1,10 @@
 """The tests that need Python, a browser or another project's simulator. `.ci/run` installs what they need."""
 
 import json
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 class Project:
-    binary = ROOT / "target/debug/ashlab"
+    binary = Path(os.environ.get("ASHLAB", ROOT / "target/debug/ashlab"))
 
     def __init__(self, folder):
         self.folder = folder
@@ -45,17 +47,24 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-@pytest.fixture
-def page():
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def browser(request):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(has_touch=True)
-        page.requests, errors = [], []
-        page.on("request", lambda request: page.requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        browser.close()
-        assert not errors
+        if request.param == "firefox":
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox-esr"))
+        else:
+            yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(has_touch=True)
+    page.requests, errors = [], []
+    page.on("request", lambda request: page.requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    page.context.close()
+    assert not errors
 
 
 @pytest.fixture
@@ -66,3 +75,16 @@ def serious_violations(page):
         return [(it["id"], it["nodes"][0]["html"]) for it in found if it["impact"] in ("serious", "critical")]
 
     return check
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The `bin` of a fresh environment that has the wheel: that in $ASHLAB_WHEELS, or else one built now."""
+    folder = tmp_path_factory.mktemp("wheel")
+    if "ASHLAB_WHEELS" not in os.environ:
+        subprocess.run(["maturin", "build", "--out", folder], cwd=ROOT, check=True)
+    [wheel] = Path(os.environ.get("ASHLAB_WHEELS", folder)).glob("*.whl")
+    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+    programs = folder / "venv/bin"
+    subprocess.run([programs / "pip", "install", "-q", "--no-compile", "--only-binary=:all:", wheel], check=True)
+    return programs
