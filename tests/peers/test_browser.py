@@ -3,6 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+# Firefox's driver can neither tap nor print.
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
 FIGURES = """format = 1
 data.deck.rows = { a.name = '<b>A</b>', b.name = 'A deck with a rather long name', c.name = 'C' }
 data.n.values = [10, 2, 30]
@@ -64,8 +67,6 @@ def test_a_report_sorts_picks_and_replays_offline(project, page, serious_violati
     light = page.evaluate(paper)
     page.click("#theme")
     assert page.evaluate(paper) != light and not serious_violations()
-    page.emulate_media(media="print")
-    assert page.evaluate(paper) == light
     assert page.requests == [address]
 
 
@@ -102,7 +103,7 @@ def test_charts_and_findings_follow_the_pickers_and_the_address(report, serious_
     expect(report.locator("#figure-long .none-picked")).to_be_hidden()
 
 
-def test_the_nearest_mark_has_a_tooltip_by_pointer_touch_and_keyboard(report):
+def test_the_nearest_mark_has_a_tooltip_by_pointer_and_keyboard(report):
     tip = report.locator("#tip")
     report.mouse.move(*centre(report.locator("#figure-heat text", has_text="0.033")))
     expect(tip).to_contain_text("<b>A</b>, 30: 0.033")
@@ -110,12 +111,16 @@ def test_the_nearest_mark_has_a_tooltip_by_pointer_touch_and_keyboard(report):
     x, y = centre(whisker)
     report.mouse.move(x + whisker.bounding_box()["width"] / 2 - 2, y)
     expect(tip).to_contain_text("C: 0.200")
-    x, y = centre(report.locator("#figure-lines [data-tip='up 10: 10.4']"))
-    report.touchscreen.tap(x, y - 3)
-    expect(tip).to_have_text("up 10: 10.4")
     report.locator("#figure-bars svg").focus()
     report.keyboard.press("ArrowRight")
     expect(tip).to_contain_text("<b>A</b>: 0.100")
+
+
+@chromium_only
+def test_the_nearest_mark_has_a_tooltip_by_touch(report):
+    x, y = centre(report.locator("#figure-lines [data-tip='up 10: 10.4']"))
+    report.touchscreen.tap(x, y - 3)
+    expect(report.locator("#tip")).to_have_text("up 10: 10.4")
 
 
 def test_a_phone_shows_names_with_values_and_a_long_table_keeps_its_heads(report):
@@ -129,8 +134,13 @@ def test_a_phone_shows_names_with_values_and_a_long_table_keeps_its_heads(report
     expect(report.locator("#figure-long thead th").first).to_be_in_viewport()
 
 
-def test_a_wide_table_is_printed_whole(report):
+@chromium_only
+def test_a_wide_table_is_printed_whole_and_on_light_paper(report):
+    paper = "getComputedStyle(document.body).backgroundColor"
+    light = report.evaluate(paper)
+    report.click("#theme")
     report.emulate_media(media="print")
+    assert report.evaluate(paper) == light
     report.set_viewport_size({"width": 700, "height": 900})
     box = report.locator("#figure-wide thead th").last.bounding_box()
     assert box["x"] + box["width"] <= 700
