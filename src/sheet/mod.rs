@@ -154,7 +154,7 @@ impl SheetSource {
                 Error::at(&name.place, format!("unknown encoding `{}`", name.value), hint)
             })
         })?;
-        let hint = "name the file's encoding, as in `encoding = \"gbk\"` for Chinese Excel; or save it as UTF-8";
+        let hint = "name the file's encoding, as in `encoding = \"gbk\"` for Chinese Excel or `\"windows-1252\"` for Western; or save it as UTF-8";
         let file = File::decode(path, bytes, encoding, hint)?;
         if file.text.contains('\0') {
             return Err(Error::at(place, format!("`{}` is not {} text", path.display(), encoding.name()), hint));

@@ -197,7 +197,11 @@ impl Sheet {
             false if is_numeric => self.number(cell)?.map(Value::from).ok_or_else(|| {
                 let cause = format!("`{}` is not a number, in the column `{}`", cell.text, column.head.text);
                 let slip = self.slip(cell).filter(|_| !cell.is_unknown());
-                slip.unwrap_or_else(|| self.error(cell, cause, "write a number, or leave the cell blank"))
+                let hint = format!(
+                    "write a number, or leave the cell blank; `ignore = {:?}` skips the column",
+                    [&column.head.text]
+                );
+                slip.unwrap_or_else(|| self.error(cell, cause, hint))
             }),
             false => Ok(cell.text.as_str().into()),
         }))

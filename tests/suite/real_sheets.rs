@@ -193,3 +193,29 @@ fn nameless_cards_with_prices_are_no_log() {
         new_from("c.csv", "level,colour,points,price_red,price_blue\n1,red,0,1,2\n1,blue,1,3,0\n2,red,2,0,5");
     assert!(!ran.exits(0).out.contains("is a log"));
 }
+
+#[test]
+fn cards_that_name_each_other_are_no_matchups() {
+    for upgrades in [["b", "c", "b", "c"], ["b", "c", "", ""]] {
+        let rows = ["a", "b", "c", "d"].iter().zip(upgrades).map(|(id, upgrade)| format!("{id},1,6,{upgrade}\n"));
+        new_from("c.csv", format!("id,cost,damage,becomes\n{}", String::from_iter(rows))).1.says(&["a table of cards"]);
+    }
+}
+
+#[test]
+fn a_head_may_say_how_much() {
+    let (project, ran) = new_from("c.csv", "id,mp_cost,damage_amount,block_value\npoke,1,6,\nduck,2,,5");
+    ran.exits(0);
+    let results = cards(&project);
+    assert_eq!(["cost", "damage", "block"].map(|id| numbers(&results, id)), [[1.0, 2.0], [6.0, 0.0], [0.0, 5.0]]);
+}
+
+#[test]
+fn a_sheet_of_costs_is_priced_without_its_spells() {
+    let rows = [(1, 2), (3, 1), (2, 5), (4, 4), (6, 3), (5, 9)]
+        .map(|(attack, health)| format!("1,c{attack},{},{attack},{health}\n", 1 + 2 * attack + health));
+    let project = Project::empty();
+    project.write("c.csv", format!("set,Card,Mana,Attack,Health\n{}x,spell,9,,", rows.concat()));
+    project.ashlab(&["new", "--from", "c.csv", "--as", "costs"]).exits(0);
+    assert_eq!(numbers(&project.ashlab(&["run", "--json"]).exits(0).json(), "curve.price"), [1.0, 2.0, 1.0]);
+}

@@ -2,9 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::heads::{
-    self, CARD_KEYS, TARGETS, distinct, filled, find, has_amounts, is_numeric, meaning, names_each_row,
-};
+use super::heads::{self, CARD_KEYS, POWERS, TARGETS, distinct, filled, find, has_amounts, is_numeric, meaning};
 use super::{Reading, Subject, TableKind, key, listed, quoted};
 use crate::game::battle::spec::{is_refused_column, sheet_keys};
 use crate::sheet::{Column, Table, fold};
@@ -17,10 +15,10 @@ const STARTING_CARDS: usize = 4;
 const DUEL_CARDS: usize = 15;
 /// A column with more distinct words than this is rules text, and no list of effects.
 const MOST_EFFECTS: usize = 30;
+const SHORTEST_PROSE: usize = 16;
 const EFFECTS: [&str; 8] = ["damage", "plain_damage", "block", "heal", "draw", "energy", "lose_hp", "then"];
 /// Numbers that are seldom what a card does.
 const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid order sort art image icon row index no 价格 稀有度 等级 权重";
-const POWERS: &str = "attack atk power 攻击 攻击力";
 
 pub(super) fn recognise(table: &Table) -> Option<(TableKind, String)> {
     let head = |words: &str| find(table, words, has_amounts).map(|index| &table.columns[index].head.text);
@@ -79,10 +77,7 @@ impl<'a> Mapping<'a> {
     }
 
     fn ids(&mut self) -> Result<&'a Column> {
-        let first = self.table.columns.iter().position(|column| !is_numeric(column) && names_each_row(column));
-        let index =
-            find(self.table, heads::IDS, names_each_row).or(find(self.table, heads::NAMES, names_each_row)).or(first);
-        let (index, sheet) = (index.unwrap_or(0), &self.subject.sheet);
+        let (index, sheet) = (heads::ids(self.table).unwrap_or(0), &self.subject.sheet);
         sheet.distinct_labels(self.table.columns[index].cells.iter(), "no column tells the rows apart; rename one")?;
         if index == 0 && self.table.position("id").is_none() {
             self.reading.tell(&self.table.columns[0], "the ids");
@@ -182,14 +177,15 @@ impl<'a> Mapping<'a> {
                 self.does_something |= name.contains('.') || EFFECTS.contains(&&*name);
                 self.reading.tell(column, format!("`{name}`"));
             } else if !is_numeric(column) && !is_refused_column(section, sheet, column)? {
-                self.reading.tell(column, "left out: it is only text");
+                let why = if filled(column).next().is_some() { "only text" } else { "empty" };
+                self.reading.tell(column, format!("left out: it is {why}"));
             } else if asks
                 && is_numeric(column)
                 && !heads::is_among(head, BOOKKEEPING)
                 && !heads::squeezed(head).ends_with("id")
             {
                 let options = format!(
-                    "'{head}' to leave it out; or delete it here, and add a line such as columns.damage = '{head}'"
+                    "'{head}' to leave it out; or delete it here, and add a line such as columns.draw = '{head}', or columns.'apply.poison' = '{head}' for a status of [statuses]"
                 );
                 ignored.push(self.reading.choose(format!("what the numbers under `{head}` do"), &options));
                 self.reading.tell(column, "OPEN: numbers of no known meaning");
@@ -224,9 +220,11 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map.effects();
     let mut columns = IndexMap::new();
     for (target, words) in CARD_KEYS {
-        let words = if *target == "cost" { format!("{words} energy 能量") } else { (*words).into() };
-        let test: fn(&Column) -> bool =
-            if ["name", "type", "target", "exhaust"].contains(target) { |_| true } else { has_amounts };
+        let (words, test): (String, fn(&Column) -> bool) = match *target {
+            "name" | "type" | "target" | "exhaust" => ((*words).into(), |_| true),
+            "cost" => (format!("{words} energy 能量"), has_amounts),
+            _ => (heads::as_amounts(words), has_amounts),
+        };
         columns.extend(map.fill(target, &words, test).map(|column| (*target, column)));
     }
     if let Some(column) = columns.get("target") {
@@ -243,6 +241,11 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     }
     map.does_something |= columns.keys().any(|target| EFFECTS.contains(target));
     map.settle_the_rest("cards", true)?;
+    let is_prose = |column: &Column| filled(column).any(|cell| cell.text.chars().count() >= SHORTEST_PROSE);
+    let prose = map.table.columns.iter().zip(&map.uses).find(|(column, used)| used.is_none() && is_prose(column));
+    map.reading.notes.extend(prose.map(|(column, _)| {
+        format!("`{}` is not read. A rule that only its words give has to be added under [cards].", column.head.text)
+    }));
     if !map.does_something && map.reading.choices.is_empty() {
         let choice = map.reading.choose(
             "what the cards do, since no column says that in numbers".into(),
@@ -291,6 +294,9 @@ fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map.reading.notes.push("Only cost, attack and health are read. Until the spec says what else a card does, it is judged by those alone.".into());
     let (costs, healths) = (map.numbers(cost), map.numbers(health));
     let mut rows = Vec::from_iter((0..ids.cells.len()).filter(|row| healths[*row] > Some(0.0)));
+    let idle = ids.cells.len() - rows.len();
+    map.reading.notes.extend((idle > 0).then(|| format!("{idle} cards have no health, and so do nothing yet.")));
+    map.reading.notes.push("`--as costs` instead prices attack and health from your own costs, with no play.".into());
     rows.sort_by(|one, other| costs[*one].unwrap_or(0.0).total_cmp(&costs[*other].unwrap_or(0.0)));
     let size = rows.len().min(DUEL_CARDS);
     let deck = deck(ids, (0..size).map(|nth| rows[nth * rows.len() / size]), (2 * DUEL_CARDS).div_ceil(size.max(1)));

@@ -23,7 +23,10 @@ pub(super) fn recognise_pairs(table: &Table) -> Option<(TableKind, String)> {
     let pairs =
         HashSet::<_>::from_iter(first.cells.iter().zip(&second.cells).map(|(one, other)| (&one.text, &other.text)));
     let why = format!("`{}` and `{}` name the same decks, and no pair comes twice", first.head.text, second.head.text);
-    (pairs.len() == first.cells.len() && table.columns.iter().any(is_numeric)).then_some((TableKind::Matchups, why))
+    // A card may name another, such as its upgrade.
+    let is_cards = names_each_row(first) && find(table, heads::COSTS, heads::has_amounts).is_some();
+    (!is_cards && pairs.len() == first.cells.len() && table.columns.iter().any(is_numeric))
+        .then_some((TableKind::Matchups, why))
 }
 
 /// For a sheet whose heads say nothing.

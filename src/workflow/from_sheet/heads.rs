@@ -7,10 +7,10 @@ pub type Glossary = &'static [(&'static str, &'static str)];
 
 pub const IDS: &str = "id cardid key code 编号 序号 卡牌id 卡牌编号";
 pub const NAMES: &str = "name cardname card title enemy monster 名称 名字 卡名 卡牌名称 卡牌 牌名 敌人 怪物";
-pub const COSTS: &str =
-    "cost manacost energycost cardcost basecost cmc manavalue mana 费用 消耗 法力值 费 能量消耗 能耗";
+pub const COSTS: &str = "cost manacost energycost cardcost basecost playcost castingcost mpcost apcost cmc manavalue mana 费用 消耗 法力值 费 能量消耗 能耗";
 pub const HEALTHS: &str = "hp health toughness life maxhp hitpoints 生命 生命值 血量";
 pub const ATTACKS: &str = "damage dmg basedamage attack atk 伤害 攻击 攻击力";
+pub const POWERS: &str = "attack atk power 攻击 攻击力";
 pub const COPIES: &str = "copies count quantity qty number 数量 张数";
 pub const EFFECT_NAMES: &str = "effect effecttype action kind 效果 效果类型";
 pub const EFFECT_AMOUNTS: &str = "value amount power effectvalue magnitude 数值 效果值";
@@ -40,6 +40,12 @@ pub const TARGETS: Glossary = &[
 
 pub fn squeezed(head: &str) -> String {
     fold(head).chars().filter(|mark| mark.is_alphanumeric()).collect()
+}
+
+/// With the heads that only add a word for "how much", such as `block_value`.
+pub fn as_amounts(words: &str) -> String {
+    let ended = |ending: &str| Vec::from_iter(words.split(' ').map(|word| format!("{word}{ending}"))).join(" ");
+    ["", "value", "amount", "count", "值"].map(ended).join(" ")
 }
 
 pub fn is_among(head: &str, words: &str) -> bool {
@@ -86,11 +92,18 @@ pub fn names_each_row(column: &Column) -> bool {
     distinct(column).len() == column.cells.len()
 }
 
+/// The column that is likeliest to hold ids.
+pub fn ids(table: &Table) -> Option<usize> {
+    let first = || table.columns.iter().position(|column| !is_numeric(column) && names_each_row(column));
+    find(table, IDS, names_each_row).or_else(|| find(table, NAMES, names_each_row)).or_else(first)
+}
+
 /// The first two columns of words that have many of them in common, as the two sides of a match do.
 pub fn two_sides(table: &Table) -> Option<[usize; 2]> {
     let is_names =
         |column: &Column| !is_numeric(column) && !filled(column).any(|cell| cell.is_date() || cell.flag().is_some());
-    let is_side = |column: &Column| is_names(column) && !is_among(&column.name, "winner 胜者 胜方");
+    let is_full = |column: &Column| 4 * filled(column).count() >= 3 * column.cells.len();
+    let is_side = |column: &Column| is_names(column) && is_full(column) && !is_among(&column.name, "winner 胜者 胜方");
     let sides = table.columns.iter().enumerate().filter(|(_, column)| is_side(column));
     let sides = Vec::from_iter(sides.map(|(index, column)| {
         (index, std::collections::HashSet::<String>::from_iter(filled(column).map(|cell| fold(&cell.text))))

@@ -1,5 +1,6 @@
 //! `ashlab new --from`: what kind of table a sheet is, and the experiment that suits it.
 
+mod costs;
 mod entries;
 mod grids;
 mod heads;
@@ -23,6 +24,8 @@ pub enum TableKind {
     Creatures,
     /// A row for each enemy
     Enemies,
+    /// A row for each card, whose stats are to be priced
+    Costs,
     /// How each deck does against each other
     Matchups,
     /// The payoffs of a zero-sum game
@@ -172,6 +175,7 @@ pub fn read(folder: &Path, request: &Request) -> Result<Reading> {
     let Some(kind) = kind else { return Ok(subject.undecided(&why)) };
     let mut reading = match kind {
         TableKind::Cards | TableKind::Creatures | TableKind::Enemies => entries::spec(&subject, kind),
+        TableKind::Costs => costs::curve(&subject),
         TableKind::Matchups => grids::matchups(&subject),
         TableKind::Payoffs => grids::payoffs(&subject),
         TableKind::Matches => logs::matches(&subject),

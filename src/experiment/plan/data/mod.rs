@@ -193,9 +193,12 @@ impl Import<'_, '_> {
             let name = format!("{}.{column}", self.name);
             self.array(&name, &shape, &cells, *ty, values)?;
             let array = self.planner.names.store.arrays.last().filter(|_| ty.is_number());
-            let gap = array.and_then(|array| array.values().iter().position(Value::is_missing));
-            let note = |gap: usize| format!("`{name}` is missing for `{}`.", shape.axes[0].labels()[gap]);
-            self.planner.notes.extend(gap.map(note));
+            let mut gaps = array.into_iter().flat_map(|array| array.values().iter().zip(shape.axes[0].labels()));
+            if let Some((_, first)) = gaps.find(|(value, _)| value.is_missing()) {
+                let others = gaps.filter(|(value, _)| value.is_missing()).count();
+                let others = if others == 0 { String::new() } else { format!(", and {others} more") };
+                self.planner.notes.push(format!("`{name}` is missing for `{first}`{others}."));
+            }
         }
         Ok(())
     }
