@@ -105,5 +105,5 @@ fn the_reports_replay_commands_give_the_fights_that_they_describe() {
         assert_eq!(fight["played"], plays);
         assert!(project.ashlab(&words).exits(0).out.contains("\nTurn 1\n"));
     }
-    assert!(project.read("out/starter/report.md").contains("--at 'policy=defend>bash>strike'"));
+    assert!(project.read("out/starter/report.md").contains(r#"--at "policy=defend>bash>strike""#));
 }
