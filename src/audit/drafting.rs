@@ -78,6 +78,16 @@ impl Study<'_> {
         (Tampering { changes, bans: (scene.player, banned.collect()) }, relic)
     }
 
+    /// If it says no, a trial may still change nothing.
+    pub(super) fn changes_nothing(&self, scene: &Scene, trial: &Trial) -> bool {
+        let is_absent = |item: &usize| {
+            let kind = self.benches[scene.bench].slots[*item];
+            let adds_it = |change: &Change| matches!(change.deed, Tamper::Add(own) if Some(own.into()) == kind);
+            !self.drafted_copies(*item).is_empty() && !scene.drafted.iter().any(adds_it)
+        };
+        trial.gifts.is_empty() && trial.bans.is_empty() && trial.removals.iter().all(is_absent)
+    }
+
     /// Decks to learn from, which between them hold every card, at times twice.
     pub(super) fn random_decks(&self, bench: usize, seed: u64, draftable: &[usize]) -> Tampering {
         let (mut random, mut changes) = (Stream::new(seed, 12), Vec::new());

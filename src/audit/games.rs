@@ -72,6 +72,11 @@ impl Trial {
     pub fn banning(bans: Vec<usize>) -> Trial {
         Trial { bans, ..Trial::default() }
     }
+
+    /// What it is held against.
+    pub fn control(&self) -> Trial {
+        Trial { removals: self.removals.clone(), skills: self.skills, ..Trial::default() }
+    }
 }
 
 #[derive(Default)]
@@ -285,9 +290,21 @@ impl Study<'_> {
         let (done, all) = (AtomicU64::new(0), (offsets.end - offsets.start) * trials.len() as u64);
         let of_scene = |desk: &mut Desk, offset: usize| {
             let scene = self.scene(stage, purpose, offset as u64, desk)?;
-            let one = |trial| {
+            // Many trials have the same control, which is played once.
+            let mut unchanged: Option<([Skill; 2], Record)> = None;
+            let one = |trial: &Trial| {
                 work::report(purpose.activity(), done.fetch_add(1, Ordering::Relaxed), all)?;
-                self.play(stage, &scene, trial, desk, &mut ()).map(&keep)
+                let is_unchanged = self.changes_nothing(&scene, trial);
+                if let Some((_, record)) =
+                    unchanged.as_ref().filter(|(skills, _)| is_unchanged && *skills == trial.skills)
+                {
+                    return Ok(keep(record.clone()));
+                }
+                let record = self.play(stage, &scene, trial, desk, &mut ())?;
+                if is_unchanged {
+                    unchanged = Some((trial.skills, record.clone()));
+                }
+                Ok(keep(record))
             };
             trials.iter().map(one).collect::<Result<Vec<T>>>()
         };
@@ -320,7 +337,7 @@ impl Study<'_> {
         let (desk, mut log) = (&mut Desk::default(), Log::default());
         let scene = &self.scene(stage, purpose, offset, desk)?;
         let with = self.play(stage, scene, trial, desk, &mut log)?.score();
-        let without = self.play(stage, scene, &Trial::default(), desk, &mut ())?.score();
+        let without = self.play(stage, scene, &trial.control(), desk, &mut ())?.score();
         let name = |item: &usize| self.catalogue.items[*item].name.as_str();
         let given = trial
             .gifts

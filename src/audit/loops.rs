@@ -258,6 +258,7 @@ impl Study<'_> {
         );
         let reach = [percent(reached), text(survey.records.len()), percent(when_given)];
         discovery.sentences.push(say("audit_loop_reached", reach));
+        discovery.sentences.extend((reached + when_given == 0.0).then(|| say("audit_loop_remote", [])));
         Ok(discovery.shown_by(Showing::Loop(set.clone())))
     }
 }

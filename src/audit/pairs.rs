@@ -138,6 +138,14 @@ impl Catalogue {
     }
 }
 
+/// What a card that does harm alone counts for, when a pair is held against its two cards apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Harm {
+    Counts,
+    /// A player would leave it out. Otherwise any card would seem to gain from a strong one, beside which it hurts less.
+    Avoided,
+}
+
 /// Game by game.
 struct Together {
     /// What a pair gains over its cards apart.
@@ -159,21 +167,25 @@ impl Study<'_> {
             let trials = trials.iter().map(|trial| Trial { removals: pair.into(), ..trial.clone() });
             self.scores(Stage::LastFight, purpose, &Vec::from_iter(trials), offsets)
         };
-        Ok(self.compare(&[pair], measure)?.remove(0))
+        Ok(self.compare(&[pair], Harm::Avoided, measure)?.remove(0))
     }
 
     /// `measure` gives each trial's result in each game.
     fn compare(
         &self,
         pairs: &[[usize; 2]],
+        harm: Harm,
         measure: impl FnOnce(&[Trial]) -> Result<Vec<Vec<f32>>>,
     ) -> Result<Vec<Together>> {
         let singles = Vec::from_iter(BTreeSet::from_iter(pairs.iter().flatten().copied()));
         let sets = pairs.iter().map(|pair| &pair[..]).chain(singles.chunks(1)).chain([&[][..]]);
         let scores = measure(&Vec::from_iter(sets.map(|set| self.pair_trial(set))))?;
         let together = |(pair, both): (&[usize; 2], &Vec<f32>)| {
-            let [one, other] = pair.map(|card| &scores[pairs.len() + singles.partition_point(|single| *single < card)]);
             let neither = &scores[scores.len() - 1];
+            let [one, other] = pair.map(|card| {
+                let alone = &scores[pairs.len() + singles.partition_point(|single| *single < card)];
+                if harm == Harm::Avoided && Measure::of_gains(alone, neither, 0.0).mean < 0.0 { neither } else { alone }
+            });
             Together {
                 synergy: (0..both.len()).map(|game| both[game] - one[game] - other[game] + neither[game]).collect(),
                 worth: both.iter().zip(neither).map(|(both, neither)| both - neither).collect(),
@@ -203,7 +215,7 @@ impl Study<'_> {
             for round in 0..ROUNDS {
                 let play =
                     |trials: &[Trial]| self.scores(Stage::LastFight, Purpose::Screening, trials, offsets.clone());
-                let played = self.compare(&Vec::from_iter(kept.iter().map(|nth| pairs[*nth])), play)?;
+                let played = self.compare(&Vec::from_iter(kept.iter().map(|nth| pairs[*nth])), Harm::Avoided, play)?;
                 worths.extend(played.iter().filter(|_| round == 0).map(|pair| measure(&pair.worth).mean));
                 kept.iter().zip(played).for_each(|(nth, more)| samples[*nth].extend(more.synergy));
                 let means = Vec::from_iter(samples.iter().map(|sample| measure(sample).mean));
@@ -238,7 +250,7 @@ impl Study<'_> {
 
     /// Measures some of the pairs anew, and ranks them all.
     fn drill_pairs(&self, pairs: &[[usize; 2]], offsets: Range<u64>, synergies: &mut [Synergy]) -> Result<()> {
-        let drilled = self.compare(pairs, |trials| self.drills(trials, offsets))?;
+        let drilled = self.compare(pairs, Harm::Counts, |trials| self.drills(trials, offsets))?;
         let measures =
             BTreeMap::from_iter(pairs.iter().zip(drilled.into_iter().map(|it| Measure::of(it.synergy, 0.0))));
         for synergy in synergies.iter_mut() {

@@ -43,13 +43,10 @@ impl Study<'_> {
         let (lever, items) = (self.lever(), &self.catalogue.items);
         let mut good = self.appraisals(false, lever)?;
         good.retain(|it| items[it.item].role == Role::Judged && items[it.item].zone == Some(self.catalogue.home));
-        let trials = good.iter().map(|it| lever.trial(self, it.item)).chain([Trial::default()]);
-        let trials = Vec::from_iter(trials.map(|trial| Trial { skills: [Skill::Naive; 2], ..trial }));
-        let scores = self.scores(Stage::Anywhere, Purpose::Worth, &trials, 0..self.count.div_ceil(4))?;
-        let naive = Vec::from_iter(
-            scores[..good.len()].iter().map(|own| Measure::of(lever.gains(&scores[good.len()], own), survey.range)),
-        );
-        let band = Band::of(&Vec::from_iter(naive.iter().map(|worth| worth.mean)), lever.least(survey));
+        let cards = good.iter().map(|it| it.item);
+        let gains = self.gains(lever, cards, Skill::Naive, Purpose::Worth, 0..self.count.div_ceil(4))?;
+        let naive = Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains, survey.range)));
+        let band = Band::of(&Vec::from_iter(naive.iter().map(|worth| worth.mean)), lever, survey);
         let mut changed = [("audit_needs_skill", Vec::new()), ("audit_only_for_naive", Vec::new())];
         for (good, naive) in good.iter().zip(&naive) {
             let (name, [strong, weak]) = (items[good.item].name.as_str(), band.excesses(*naive));

@@ -22,10 +22,15 @@ pub fn new(lab: &Lab, arguments: &New) -> Result<()> {
     if let Some(sheet) = from {
         return from_sheet(lab, sheet, arguments);
     }
-    print_written(&scaffold(lab, folder, pricing.as_deref().map_or(Starter::Game(*genre), Starter::Pricing))?);
+    let written = scaffold(lab, folder, pricing.as_deref().map_or(Starter::Game(*genre), Starter::Pricing))?;
+    print_written(&written);
     print(format!("next: ashlab run {}", quoted(folder)));
-    if let Some(spec) = pricing {
-        print(format!("note: `ashlab audit {}` judges cards with a far better player, in drafted decks", quoted(spec)));
+    match pricing {
+        Some(spec) => print(format!(
+            "note: `ashlab audit {}` judges cards with a far better player, in drafted decks",
+            quoted(spec)
+        )),
+        None => print(format!("  or: ashlab audit {}", quoted(&written[0]))),
     }
     Ok(())
 }

@@ -92,3 +92,18 @@ fn the_manual_says_how_far_the_stored_audit_agrees_with_strong_players() {
     let spearman = 1.0 - 6.0 * squares / (count * (count * count - 1.0));
     assert!(read("docs/performance.md").contains(&format!("cards | {spearman:.2} | 0.55 |")), "{spearman}");
 }
+
+#[test]
+fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_one_is_not_its_partner() {
+    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5, duck = 5 } }
+        enemies.shark = { hp = 60, moves.bite.damage = { from = 10, to = 16 } }\n[cards]
+        jab = { cost = 1, damage = 6 }\nduck = { cost = 1, block = 5 }\nwall = { cost = 2, block = 12 }
+        wind = { cost = 0, energy = 1, draw = 1 }\nhook = { cost = 2, damage = 11, draw = 1 }
+        poke = { cost = 1, damage = 3, draw = 1 }\nshot = { cost = 1, damage = 5, target = 'all' }
+        cannon = { cost = 1, damage = 30 }\npolish = { cost = 3, block = 1 }";
+    let (_, results) = audit(spec, &[]);
+    let findings = results["findings"].as_array().unwrap();
+    let strong = findings.iter().filter(|finding| finding["id"] == "TOO_STRONG");
+    assert_eq!(Vec::from_iter(strong.map(|finding| &finding["at"]["card"])), ["cannon"], "{findings:?}");
+    assert!(!findings.iter().any(|finding| finding["at"]["pair"] == "cannon & polish"));
+}

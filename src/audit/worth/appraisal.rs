@@ -1,10 +1,12 @@
 //! Measuring every card against the same games without it, with more games where a verdict hangs.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::super::catalogue::{FEWEST_PEERS, Genre, Role};
-use super::super::games::{Purpose, Stage, Trial};
+use super::super::games::{Purpose, Skill, Stage, Trial};
 use super::super::measure::{Bar, Measure, median, telling};
 use super::super::study::Study;
 use super::super::survey::Survey;
@@ -15,6 +17,8 @@ const DOUBLINGS: u32 = 2;
 const MOST_OPEN: usize = 6;
 /// A card is out of line so many of its peers' spreads above the typical one, or below.
 const SPREADS: [f64; 2] = [3.0, 2.5];
+/// Or by this share of all that is at stake, however far apart its peers are.
+const OF_THE_STAKE: f64 = 0.4;
 /// From a median absolute deviation to a standard one.
 const TO_SPREAD: f64 = 1.4826;
 /// Any good card is missed when it is banned, so a ban has to cost so many times the least that matters.
@@ -41,26 +45,22 @@ pub enum Verdict {
     Alone,
 }
 
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        ["too strong", "too weak", "fair", "open", "needs its deck", "not judged", "not judged"][self as usize]
-    }
-}
-
 /// What is typical of some peers, and how far a fair card may lie above and below that.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 pub struct Band {
     pub centre: f64,
     pub above: f64,
     pub below: f64,
+    /// Less than this does not matter.
+    least: f64,
 }
 
 impl Band {
-    pub fn of(peers: &[f64], least: f64) -> Band {
-        let centre = median(peers.iter().copied());
+    pub fn of(peers: &[f64], lever: Lever, survey: &Survey) -> Band {
+        let (centre, least) = (median(peers.iter().copied()), lever.least(survey));
         let spread = TO_SPREAD * median(peers.iter().map(|peer| (peer - centre).abs()));
-        let [above, below] = SPREADS.map(|spreads| (spreads * spread).max(least));
-        Band { centre, above, below }
+        let [above, below] = SPREADS.map(|spreads| (spreads * spread).min(OF_THE_STAKE * survey.stake).max(least));
+        Band { centre, above, below, least }
     }
 
     /// By how many errors a worth is too high, and too low.
@@ -82,18 +82,31 @@ pub struct Appraisal {
     pub telling: [u64; 2],
 }
 
+impl Appraisal {
+    pub fn verdict_name(&self) -> &'static str {
+        let Appraisal { all, band: Band { centre, least, .. }, .. } = *self;
+        match self.verdict {
+            Verdict::Strong => "too strong",
+            Verdict::Weak => "too weak",
+            Verdict::Fair if all.mean > centre + least && all.low() > centre => "fair, but strong",
+            Verdict::Fair if all.mean < centre - least && all.high() < centre => "fair, but weak",
+            Verdict::Fair => "fair",
+            Verdict::Open => "open",
+            Verdict::BuildAround => "needs its deck",
+            Verdict::Staple | Verdict::Alone => "not judged",
+        }
+    }
+}
+
 impl Lever {
     pub fn trial(self, study: &Study, item: usize) -> Trial {
-        if self == Lever::Gift { Trial::giving(&[item], study.dose()) } else { Trial::banning(vec![item]) }
+        match self {
+            Lever::Gift => Trial { removals: study.drafted_copies(item), ..Trial::giving(&[item], study.dose()) },
+            Lever::Ban => Trial::banning(vec![item]),
+        }
     }
 
-    /// Game by game, what having the card does.
-    pub fn gains(self, plain: &[f32], changed: &[f32]) -> impl Iterator<Item = f32> {
-        let sign = if self == Lever::Gift { 1.0 } else { -1.0 };
-        changed.iter().zip(plain).map(move |(changed, plain)| sign * (changed - plain))
-    }
-
-    pub fn least(self, survey: &Survey) -> f64 {
+    fn least(self, survey: &Survey) -> f64 {
         survey.least * if self == Lever::Ban { BAN_ALLOWANCE } else { 1.0 }
     }
 }
@@ -101,6 +114,29 @@ impl Lever {
 impl Study<'_> {
     pub(in super::super) fn lever(&self) -> Lever {
         if self.catalogue.genre == Genre::Market { Lever::Ban } else { Lever::Gift }
+    }
+
+    /// A drafter takes a broken card unaided, and one more copy then adds little. So what is weighed is the first.
+    pub(in super::super) fn drafted_copies(&self, item: usize) -> Vec<usize> {
+        let is_drafted = self.catalogue.genre == Genre::Battle && !self.catalogue.items[item].is_in_starting_deck;
+        Vec::from_iter(is_drafted.then_some(item))
+    }
+
+    /// By item and game, what having it does.
+    pub(in super::super) fn gains(
+        &self,
+        lever: Lever,
+        items: impl IntoIterator<Item = usize>,
+        skill: Skill,
+        purpose: Purpose,
+        offsets: Range<u64>,
+    ) -> Result<Vec<Vec<f32>>> {
+        let changed = items.into_iter().map(|item| Trial { skills: [skill; 2], ..lever.trial(self, item) });
+        let trials = Vec::from_iter(changed.flat_map(|trial| [trial.control(), trial]));
+        let sign = if lever == Lever::Gift { 1.0 } else { -1.0 };
+        let gains =
+            |pair: &[Vec<f32>]| pair[0].iter().zip(&pair[1]).map(|(plain, changed)| sign * (changed - plain)).collect();
+        Ok(self.scores(Stage::Anywhere, purpose, &trials, offsets)?.chunks(2).map(gains).collect())
     }
 
     pub(in super::super) fn card_bar(&self) -> Bar {
@@ -126,10 +162,9 @@ impl Study<'_> {
         let (mut gains, mut open) = (vec![Vec::new(); items.len()], Vec::from_iter(0..items.len()));
         let (mut offsets, mut appraisals) = (0..games, Vec::new());
         for _ in 0..=DOUBLINGS {
-            let trials =
-                Vec::from_iter(open.iter().map(|nth| lever.trial(self, items[*nth])).chain([Trial::default()]));
-            let scores = self.scores(Stage::Anywhere, Purpose::Worth, &trials, offsets.clone())?;
-            open.iter().zip(&scores).for_each(|(nth, own)| gains[*nth].extend(lever.gains(&scores[open.len()], own)));
+            let more =
+                self.gains(lever, open.iter().map(|nth| items[*nth]), Skill::Good, Purpose::Worth, offsets.clone())?;
+            open.iter().zip(more).for_each(|(nth, more)| gains[*nth].extend(more));
             appraisals = self.weigh(items, &gains, lever, survey);
             let nearness = |nth: &usize| {
                 let [strong, weak] = appraisals[*nth].band.excesses(appraisals[*nth].all);
@@ -151,7 +186,7 @@ impl Study<'_> {
         let measures = Vec::from_iter(gains.iter().map(|gains| Measure::of(gains.iter().copied(), survey.range)));
         let peers =
             Vec::from_iter(items.iter().zip(&measures).filter(|(item, _)| is_judged(item)).map(|(_, it)| it.mean));
-        let (band, bar) = (Band::of(&peers, lever.least(survey)), self.card_bar());
+        let (band, bar) = (Band::of(&peers, lever, survey), self.card_bar());
         let appraisal = |((item, gains), all): ((&usize, &Vec<f32>), Measure)| {
             let verdict = match band.excesses(all) {
                 _ if !is_judged(item) => Verdict::Staple,

@@ -1,7 +1,7 @@
 //! From what cards are worth to `TOO_STRONG` and `TOO_WEAK`, each with what would mend it.
 
 use super::super::catalogue::{Genre, Role};
-use super::super::games::{Purpose, Stage, Trial};
+use super::super::games::{Purpose, Skill, Stage};
 use super::super::measure::Measure;
 use super::super::mend::{Case, Dial, MOST_MENDED, oddest_dials};
 use super::super::review::{Discovery, Showing, Words, say, text};
@@ -103,7 +103,7 @@ impl Study<'_> {
                 continue;
             }
             let differences =
-                rivalry.differences.iter().map(|(path, own, theirs)| format!("{} {own} → {theirs}", path.join(".")));
+                rivalry.differences.iter().map(|(path, _, theirs)| format!("{} = {theirs}", path.join(".")));
             let fills =
                 [&item.name, &self.catalogue.items[rivalry.better].name, &Vec::from_iter(differences).join(", ")];
             let sentence = say("audit_beaten", fills.map(text));
@@ -150,15 +150,9 @@ impl Study<'_> {
         // A card that nobody buys is not mended, so a ban has to keep some of its sting.
         let aim = if lever == Lever::Ban { band.above / 3.0 } else { 0.0 };
         let gap = move |study: &Study, purpose: Purpose, games: u64| {
-            let trials = [item].into_iter().chain(yardsticks.iter().copied()).map(|item| lever.trial(study, item));
-            let scores = study.scores(
-                Stage::Anywhere,
-                purpose,
-                &Vec::from_iter([Trial::default()].into_iter().chain(trials)),
-                0..games,
-            )?;
-            let worths =
-                Vec::from_iter(scores[1..].iter().map(|own| Measure::of(lever.gains(&scores[0], own), 0.0).mean));
+            let cards = [item].into_iter().chain(yardsticks.iter().copied());
+            let gains = study.gains(lever, cards, Skill::Good, purpose, 0..games)?;
+            let worths = Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains, 0.0).mean));
             let centre = if worths.len() > 1 {
                 worths[1..].iter().sum::<f64>() / (worths.len() - 1) as f64
             } else {

@@ -74,8 +74,8 @@ impl Study<'_> {
         let mut wanted =
             Vec::from_iter(worths.iter_mut().filter_map(|worth| Some((worth.appraisal.item, worth.best.as_mut()?))));
         let both = |(item, (_, partners)): &(usize, &mut (Measure, Vec<usize>))| {
-            let without = Trial::giving(partners, dose);
-            [Trial { gifts: [without.gifts.clone(), vec![vec![*item]; dose]].concat(), ..Trial::default() }, without]
+            let without = Trial { removals: self.drafted_copies(*item), ..Trial::giving(partners, dose) };
+            [Trial { gifts: [without.gifts.clone(), vec![vec![*item]; dose]].concat(), ..without.clone() }, without]
         };
         let trials = Vec::from_iter(wanted.iter().flat_map(both));
         let scores =

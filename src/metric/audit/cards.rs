@@ -71,7 +71,7 @@ impl Metric for Worth {
                 column(rows, |it| best(it).map(|(_, partners)| Value::from(&*names(partners)))),
                 column(rows, |it| catalogue.cost(&items[it.appraisal.item])),
                 column(rows, |it| Value::from(it.fair.as_deref())),
-                column(rows, |it| it.appraisal.verdict.name()),
+                column(rows, |it| it.appraisal.verdict_name()),
                 column(rows, |it| it.appraisal.all.games as usize),
                 vec![vec![(!found.worths.is_empty()).then_some(open).into()]],
             ];
