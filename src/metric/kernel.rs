@@ -165,7 +165,12 @@ impl Kernel {
             comparisons,
         };
         metric.plan(&mut plan)?;
-        let MetricPlan { namespace, inputs, outputs, named, probes, samples, comparisons, games, .. } = plan;
+        Kernel::of(plan, Box::new(move |slice| metric.compute(slice)))
+    }
+
+    /// It is not generic, so that it is compiled once for all kinds.
+    fn of(plan: MetricPlan, compute: Compute) -> Result<Kernel> {
+        let MetricPlan { namespace, place, inputs, outputs, named, probes, samples, comparisons, games, .. } = plan;
         let all: Dims = inputs.iter().map(|(input, _)| input.root.dims).collect();
         for (name, axis, _) in &named {
             if !named.iter().any(|(_, other, present)| other.id == axis.id && *present) {
@@ -192,7 +197,7 @@ impl Kernel {
             Shape::union([&outer, along]).within(MAX_CELLS).map_err(|problem| problem.at(place))?;
         }
         Ok(Kernel {
-            compute: Box::new(move |slice| metric.compute(slice)),
+            compute,
             axes: Shape::union(inputs.iter().map(|(_, along)| along).chain(outputs.iter().map(|output| &output.shape)))
                 .axes,
             probes: probes.iter().map(|(index, _)| *index).collect(),

@@ -185,7 +185,7 @@ impl Commit {
             if ending(old) != ending(path) || old.exists() || check_inside_root(old).is_err() {
                 continue;
             }
-            let likeness = similar::TextDiff::from_lines(text(entry.read(MAX_FILE_BYTES)?), &now).ratio();
+            let likeness = similar::TextDiff::from_lines(&text(entry.read(MAX_FILE_BYTES)?), &now).ratio();
             let score = (likeness, old.file_name() == path.file_name());
             if likeness >= RENAME_LIKENESS && best.as_ref().is_none_or(|(best, _)| score > *best) {
                 best = Some((score, pathdiff::diff_paths(old, &here).unwrap_or_else(|| old.clone())));
