@@ -36,6 +36,8 @@ pub struct Table {
     exact: bool,
     /// True leaves out every column that is wholly missing, in CSV and xlsx too. False keeps them all.
     drop_empty: Option<bool>,
+    /// Words under the table, except in CSV and xlsx.
+    caption: Option<String>,
     /// Also writes an xlsx file.
     #[serde(default)]
     xlsx: bool,
@@ -118,7 +120,7 @@ impl Renderer for Table {
         let across = take_named(&mut down, &self.columns);
         let (raw, [most_rows, most_columns]) = (matches!(format, Format::Csv | Format::Xlsx), room(format));
         if down.axes.is_empty() && across.is_none() {
-            return scalars(&sources, data, raw).write(format, data.lang);
+            return Tabular { caption: self.caption.clone(), ..scalars(&sources, data, raw) }.write(format, data.lang);
         }
         let spreads = |source: &Source| across.as_ref().filter(|axis| source.series.array.shape.dims().has(axis.id));
         let mut slots: Vec<Slot> = Vec::new();
@@ -155,6 +157,7 @@ impl Renderer for Table {
             left_out,
             footer: footer.len(),
             spread: vec![None; labels],
+            caption: self.caption.clone(),
         };
         let several = sources.iter().filter(|source| spreads(source).is_some()).count() > 1;
         for Slot { source, label } in slots {

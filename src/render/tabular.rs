@@ -21,6 +21,7 @@ pub struct Tabular {
     pub footer: usize,
     /// By column, the dimension and the label that it is spread over, for a page's picker.
     pub spread: Vec<Option<[String; 2]>>,
+    pub caption: Option<String>,
 }
 
 impl Tabular {
@@ -49,6 +50,7 @@ impl Tabular {
     pub fn text(&self, format: Format, lang: Lang) -> String {
         let left_out = ["rows_left", "columns_left"].into_iter().zip(self.left_out).filter(|(_, count)| *count > 0);
         let remarks = left_out.map(|(key, count)| lang.phrase(key, &[&count]));
+        let remarks = remarks.chain(self.caption.iter().map(|caption| escape(caption, format)));
         match format {
             Format::Html => self.html() + &remarks.map(|remark| format!("<p>{remark}</p>\n")).collect::<String>(),
             Format::Markdown => self.markdown() + &remarks.map(|remark| format!("\n{remark}\n")).collect::<String>(),

@@ -98,3 +98,11 @@ fn a_replay_shows_kept_hands_names_the_winner_and_speaks_chinese() {
     let told = project.ashlab(&["replay", "balance.toml"]).exits(0).says(&["第 1 回合", "打出", "胜者"]).out;
     assert!(!told.contains("plays") && !told.contains("Turn"), "{told}");
 }
+
+#[test]
+fn a_table_has_its_caption_as_text_but_not_in_a_sheet() {
+    let project = Project::empty();
+    project.results("data.a.values = [1, 2]\nfigures.t = { kind = 'table', of = 'a', caption = '1 < 2' }");
+    assert!(project.read("out/m/report.html").contains("</table>\n<p>1 &lt; 2</p>"));
+    assert!(!project.read("out/m/t.csv").contains('<'));
+}
