@@ -94,6 +94,7 @@ fn bad_runs_are_refused_with_their_place() {
     for (old, new, cause) in [
         ("roll = 'rooms'", "roll = 'roms'", "`rooms`"),
         ("times = 2", "times = 1000000", "limit"),
+        ("from.rewards = 2", "from.rewards = 1001", "limit"),
         ("fight = ['ogre']", "fight = ['orge']", "`ogre`"),
         ("pay = 'gold'", "pay = 'coin'", "coin"),
     ] {

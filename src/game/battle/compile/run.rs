@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use super::super::formula::Context;
 use super::super::program::{Amount, Op, Ratio};
 use super::super::rules::{HAND, Lineup, MAX_AMOUNT};
-use super::super::run::{Goods, MAX_FLOORS, MAX_POOL_ENTRIES, Offer, PoolEntry, Run};
-use super::super::spec::{self, ActionSpec, Fight, Verdict};
+use super::super::run::{Goods, MAX_DRAWS, MAX_FLOORS, MAX_POOL_ENTRIES, Offer, PoolEntry, Run};
+use super::super::spec::{self, ActionSpec, AmountSpec, Fight, Verdict};
 use super::actions::{Body, Setting, Site};
 use super::cast::{checked_enemies, checked_pick};
 use super::{Compiler, Section};
@@ -133,12 +133,21 @@ impl Compiler<'_> {
             self.offer(Offer { draws, take: Amount::Fixed(1), may_skip: false, currency: None, is_roll: true });
         }
         if let Some(offer) = &action.offer {
-            let draws = offer.from.iter().map(|(id, count)| (self.pool(id), self.amount(count, site.context)));
+            let draws = offer.from.iter().map(|(id, count)| (self.pool(id), self.draws(count, site)));
             let draws = draws.collect();
             let take = self.amount_or(&offer.take, site.context, if offer.pay.is_some() { MAX_AMOUNT } else { 1 });
             let currency = offer.pay.as_ref().map(|id| self.resource(id, &id.place));
             self.offer(Offer { draws, take, may_skip: offer.skip || offer.pay.is_some(), currency, is_roll: false });
         }
+    }
+
+    fn draws(&mut self, count: &AmountSpec, site: Site) -> Amount {
+        let amount = self.amount(count, site.context);
+        if matches!(amount, Amount::Fixed(draws) if draws > MAX_DRAWS) {
+            let cause = format!("this is past the limit of {MAX_DRAWS} draws at once");
+            self.errors.add(Error::at(count.place(), cause, "draw fewer"));
+        }
+        amount
     }
 
     fn offer(&mut self, offer: Offer) {

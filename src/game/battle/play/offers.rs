@@ -5,7 +5,7 @@ use super::super::formula::{all_hold, allows};
 use super::super::log::{Sight, Watcher};
 use super::super::program::{Pc, Tally};
 use super::super::run::{Goods, MAX_DRAWS, Offer};
-use super::super::state::{DeedKind, Frame, Offered, Picking, Work};
+use super::super::state::{DeedKind, Ending, Frame, Offered, Picking, Work};
 use super::{Flow, Play};
 use crate::game::Chance;
 use crate::source::Result;
@@ -14,7 +14,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn start_offer(&mut self, op: Pc, offer: &Offer, frame: &Frame) -> Flow {
         let start = self.state.offers.len();
         for (entries, count) in &offer.draws {
-            for _ in 0..self.roll(count, frame)?.min(MAX_DRAWS) {
+            let count = self.roll(count, frame)?;
+            if count > MAX_DRAWS {
+                return Err(self.finish(Ending::Endless));
+            }
+            for _ in 0..count {
                 self.spend_step()?;
                 let mut open = self.open_entries(entries.clone(), start, frame)?;
                 // A pool that has nothing left at all starts afresh.
