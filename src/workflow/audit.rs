@@ -60,7 +60,7 @@ fn manifest(lab: &Lab, spec_path: &Path, path: &Path) -> Result<String> {
         None => Some(line),
     });
     let games = match catalogue.genre {
-        Genre::Run => "320",
+        Genre::Run => "480",
         Genre::Battle => "1500",
         Genre::Decks | Genre::Market | Genre::Table => "1000",
     };

@@ -69,7 +69,7 @@ fn a_free_loop_does_not_stall_it() {
 #[test]
 fn it_learns_a_duel_and_beats_chance() {
     let body =
-        "spec = 'hearth.spec.toml'\nseeds.count = 40\nmetrics.won = 'mean(wins / games over deck, opponent, seat)'";
+        "spec = 'hearth.spec.toml'\nseeds.count = 400\nmetrics.won = 'mean(wins / games over deck, opponent, seat)'";
     let project = Project::from("duel");
     // A deck of attacks alone leaves little to choose.
     let deck = "wall";
@@ -81,5 +81,20 @@ fn it_learns_a_duel_and_beats_chance() {
         );
         numbers(&project.results(&format!("{body}\n{policies}\n{own}")), "own")[0]
     };
-    assert!(score("auto") > score("any") + 0.1);
+    // That is four standard errors. `mcts` with 200 simulations gains 0.07.
+    assert!(score("auto") > score("any") + 0.05);
+}
+
+#[test]
+fn with_no_learning_it_still_plays_a_card_whose_good_it_cannot_see() {
+    let project = Project::empty();
+    project.write(
+        "g.spec.toml",
+        "format = 1\nkind = 'battle'\nrules = { energy = 2, draw = 2 }\nplayer = { hp = 9, deck = { jab = 1, hone = 1 } }
+        cards = { jab = { cost = 1, damage = 1 }, hone = { cost = 1, gain.edge = 1 } }
+        statuses.edge.on.turn_start.block = 9\nenemies.rat = { hp = 12, moves.bite.damage = 1 }",
+    );
+    let body =
+        "spec = 'g.spec.toml'\nseeds.count = 4\npolicies.auto = { kind = 'auto', effort = 0 }\nmetrics.won = 'wins'";
+    assert_eq!(numbers(&project.results(body), "won"), [4.0]);
 }

@@ -29,14 +29,16 @@ pub use search::usual_choice;
 
 /// Positions to learn from at the usual effort: in a fight, for each dozen kinds of card; in a large run; and in a large game between players.
 const FIGHT_POSITIONS: u64 = 750_000;
-/// Fights with decks of all sorts take so many times as long.
+/// Fights with decks of all sorts take so many times as long, and so do runs.
 const VARIED_FIGHTS: u64 = 2;
+const VARIED_RUNS: u64 = 4;
 const MAX_DOZENS: usize = 8;
 const RUN_POSITIONS: u64 = 20_000_000;
 const VERSUS_POSITIONS: u64 = 30_000_000;
 /// Learning gains more from many games than from a wide search.
 const LEARNING_EFFORT: usize = 2;
 const USUAL_EFFORT: u8 = 3;
+const COST_OF_A_PLAY: f32 = 1e-5;
 
 /// By effort: quarters of the usual learning, the beam's width, and the worlds that a fight's choice is tried in.
 const LADDER: [(u64, usize, u32); 6] = [(0, 1, 1), (1, 2, 1), (2, 2, 1), (4, 3, 1), (8, 4, 3), (16, 6, 8)];
@@ -75,8 +77,11 @@ impl AutoSpec {
     }
 
     fn breadths(effort: usize) -> [Breadth; 2] {
-        let (_, width, worlds) = LADDER[effort];
-        let breadth = |worlds| Breadth { width, positions: 100 * width as u64 * u64::from(worlds), worlds };
+        let (quarters, width, worlds) = LADDER[effort];
+        // One who has learnt nothing cannot see the good of most cards, and does better to play them than to pass.
+        let cost_of_a_play = if quarters == 0 { -COST_OF_A_PLAY } else { COST_OF_A_PLAY };
+        let breadth =
+            |worlds| Breadth { width, positions: 100 * width as u64 * u64::from(worlds), worlds, cost_of_a_play };
         [breadth(worlds), breadth(worlds + 2)]
     }
 
@@ -98,11 +103,11 @@ impl AutoSpec {
             return Ok(Learnt::nothing());
         };
         let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
+        let [fights, runs] = if syllabus.vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS] } else { [1, 1] };
         let (positions, pace) = match (largest.is_run(), largest.is_versus()) {
-            (true, _) => (RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL),
+            (true, _) => (runs * RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL),
             (_, true) => (if dozens > 1 { VERSUS_POSITIONS } else { VERSUS_POSITIONS / 4 }, Pace::CAREFUL),
-            _ if syllabus.vary.is_some() => (VARIED_FIGHTS * FIGHT_POSITIONS * dozens, Pace::BRISK),
-            _ => (FIGHT_POSITIONS * dozens, Pace::BRISK),
+            _ => (fights * FIGHT_POSITIONS * dozens, Pace::BRISK),
         };
         let (quarters, breadths) = (LADDER[self.effort()].0, AutoSpec::breadths(self.effort().min(LEARNING_EFFORT)));
         Learnt::from_playing(syllabus, &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed })

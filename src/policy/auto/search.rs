@@ -7,8 +7,6 @@ use crate::source::Result;
 
 /// A turn's later phases are searched this many deep, and passed beyond that.
 const MAX_NESTING: usize = 2;
-/// So that of two lines that come to the same, the shorter wins.
-const COST_OF_A_PLAY: f32 = 1e-5;
 
 #[derive(Clone, Copy)]
 pub struct Breadth {
@@ -18,6 +16,8 @@ pub struct Breadth {
     pub positions: u64,
     /// With more than one, each first choice is tried in all of them.
     pub worlds: u32,
+    /// It settles which of two lines that come to the same is taken.
+    pub cost_of_a_play: f32,
 }
 
 /// A choice by its place among the distinct ones, and the position that it was made for.
@@ -86,6 +86,7 @@ pub struct Search<'a> {
     /// The turn that is searched. A question that comes in another's turn is followed to the end of the player's next.
     turn: Option<(i64, usize, i64)>,
     positions_at_most: u64,
+    cost_of_a_play: f32,
 }
 
 /// What is done about a question that is not searched.
@@ -106,7 +107,7 @@ impl<'a> Search<'a> {
         let is_own_turn =
             matches!(view.question(), Question::Act(_)) || now.turn > 0 && battle.player_of(now.active) == player;
         let (turn, weights) = (is_own_turn.then(|| view.turn_id()), judge.reader.weights(view, level));
-        Search { battle, judge, space, player, level, weights, turn, positions_at_most: 0 }
+        Search { battle, judge, space, player, level, weights, turn, positions_at_most: 0, cost_of_a_play: 0.0 }
     }
 
     fn view<'n>(&self, node: &'n Node) -> View<'n>
@@ -225,7 +226,7 @@ impl<'a> Search<'a> {
                     beam.trail.push((Step { key: parent.key, choice: Some(index) }, parent.step));
                     let mut score =
                         if goes_on { self.finish_a_copy(&child, nesting)? } else { self.finish(&mut child, nesting)? };
-                    score -= COST_OF_A_PLAY * depth as f32;
+                    score -= self.cost_of_a_play * depth as f32;
                     (child.worth, child.step) = (score, Some(beam.trail.len() - 1));
                     if score > best.0 {
                         best = (score, child.step, child.key);
@@ -254,6 +255,7 @@ impl<'a> Search<'a> {
     /// Fills `plan` with what to do, the first step last.
     pub fn plan(&mut self, state: &State, breadth: Breadth, random: &mut Stream, plan: &mut Vec<Step>) -> Result<()> {
         plan.clear();
+        self.cost_of_a_play = breadth.cost_of_a_play;
         if breadth.worlds > 1 {
             return self.compare_first_choices(state, breadth, random, plan);
         }
@@ -267,7 +269,7 @@ impl<'a> Search<'a> {
     fn compare_first_choices(
         &mut self,
         state: &State,
-        Breadth { width, positions, worlds }: Breadth,
+        Breadth { width, positions, worlds, .. }: Breadth,
         random: &mut Stream,
         plan: &mut Vec<Step>,
     ) -> Result<()> {
@@ -283,7 +285,7 @@ impl<'a> Search<'a> {
                 let view = self.view(&child);
                 let goes_on = self.goes_on(view);
                 let score = if goes_on { self.beam(&child, width, 0, None)? } else { self.finish(&mut child, 0)? };
-                *total += score - if choice == Choice::Pass { 0.0 } else { COST_OF_A_PLAY };
+                *total += score - if choice == Choice::Pass { 0.0 } else { self.cost_of_a_play };
                 self.space.spare.push(child);
             }
             self.space.spare.push(world);
