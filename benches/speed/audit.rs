@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::Value as Json;
 
 use super::planted::{GENRES, faults, game, has_false_alarm};
-use super::{Bench, peak_megabytes, words};
+use super::{Bench, peak_megabytes, race, words};
 
 const FIRST_SEED: u64 = 101;
 
@@ -56,6 +56,17 @@ impl Bench {
                 3 * games
             );
         }
+    }
+
+    pub fn audit_cores(&self) {
+        let spec = game("battle", "", FIRST_SEED).spec;
+        let on = |cores: &str| {
+            let mut command = self.audit(&spec);
+            command.args(["--no-cache", "--jobs", cores]);
+            command
+        };
+        let [one, two] = race(3, [on("1"), on("2")]);
+        println!("an audit of a battle: {two:.1} s on two cores, {:.2}x as fast as on one (at least 1.8)", one / two);
     }
 
     pub fn audit_growth(&self) {

@@ -6,8 +6,15 @@ use super::{Bench, ROUNDS, act1_reference, peak_megabytes, race};
 const JAW_WORMS_PER_PEER_FIGHT: u64 = 17;
 
 impl Bench {
+    /// `EARLIER` may name the program of an earlier release, which is then timed too.
     pub fn book(&self) {
         let grid = |seeds: u64| self.grid(seeds, "");
+        if let Some(program) = std::env::var_os("EARLIER") {
+            let (ours, mut earlier) = (self.ashlab(&grid(200_000), 1), std::process::Command::new(program));
+            earlier.args(ours.get_args());
+            let [now, then] = race(3 * ROUNDS, [ours, earlier]);
+            println!("book grid, one core: {:.2}x the time of the earlier release (at most 1)", now / then);
+        }
         let with_probe = self.grid(200_000, "metrics.turns = { kind = 'mean', of = 'turns' }");
         let [baseline, one, two, probed] = race(
             3 * ROUNDS,
@@ -49,7 +56,7 @@ impl Bench {
         }
         let in_units = ours / fights as f64 / unit;
         println!(
-            "Act 1's mixed decks, one core: {:.0} fights a second, each as long as {in_units:.1} of jaw_worm.cpp's: {:.2}x as fast as sts_lightspeed (at least 1.5)",
+            "Act 1's mixed decks, one core: {:.0} fights a second, each as long as {in_units:.1} of jaw_worm.cpp's: {:.2}x as fast as sts_lightspeed (at least 3)",
             fights as f64 / ours,
             JAW_WORMS_PER_PEER_FIGHT as f64 / in_units
         );
@@ -98,7 +105,7 @@ impl Bench {
         );
         let [baseline, ours] = race(ROUNDS, [self.baseline("jaw_worm", 1_000_000), self.ashlab(&manifest, 1)]);
         println!(
-            "Jaw Worm, one core: {ours:.2} s, jaw_worm.cpp {baseline:.2} s: {:.2}x the time (at most 4)",
+            "Jaw Worm, one core: {ours:.2} s, jaw_worm.cpp {baseline:.2} s: {:.2}x the time (at most 3)",
             ours / baseline
         );
     }

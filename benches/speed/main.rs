@@ -123,6 +123,7 @@ fn main() {
         ("auto_dominion", Bench::auto_dominion),
         ("auto_duels", Bench::auto_duels),
         ("audit_faults", Bench::audit_faults),
+        ("audit_cores", Bench::audit_cores),
         ("audit_growth", Bench::audit_growth),
         ("nash", Bench::nash),
         ("exact", Bench::exact),

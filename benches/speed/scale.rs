@@ -23,6 +23,17 @@ impl Bench {
         words(&[&"rm", &"-rf", &self.scratch.path().join("out/.cache")])
     }
 
+    /// Writes the spec of a run with these floors, and gives the start of a manifest for it.
+    fn corridor(&self, floors: &str) -> String {
+        let name = format!("{}.spec.toml", blake3::hash(floors.as_bytes()));
+        let spec = format!(
+            "format = 1\nkind = 'battle'\nplayer = {{ hp = 30, deck.jab = 5 }}\ncards.jab = {{ cost = 1, damage = 6 }}
+            enemies.rat = {{ hp = 30, moves.cower.block = 2 }}\npools.loot.any.cards = 'true'\nacts.a.floors = [{floors}]"
+        );
+        std::fs::write(self.scratch.path().join(&name), spec).unwrap();
+        format!("spec = '{name}'\npolicies.p.rules = [{{}}]\nmetrics.won = 'wins'\n")
+    }
+
     pub fn cache(&self) {
         for (name, manifest) in
             [("a long run", self.grid(200_000, PROBE)), ("section 8.2", self.experiment("book/8.2-mapping.toml"))]
@@ -53,13 +64,18 @@ impl Bench {
             let knob = "knobs.c = { each = 'cards', add = { 'player.deck.{c}' = 1 } }";
             self.manifest(&format!("cards-{count}"), &format!("spec = '{count}.spec.toml'\npolicies.p.rules = [{{}}]\nseeds.count = 500\n{knob}\nmetrics.won = 'wins'"))
         };
+        let floors = |count: u64| {
+            let run = self.corridor(&format!("{{ times = {count}, fight = ['rat'] }}"));
+            self.manifest(&format!("floors-{count}"), &format!("{run}seeds.count = 2000"))
+        };
         for (what, pair) in [
+            ("floors", [90, 900].map(floors)),
             ("seeds", [100_000, 1_000_000].map(|seeds| self.grid(seeds, ""))),
             ("cells", [2000, 20_000].map(cells)),
             ("cards", [200, 2000].map(cards)),
         ] {
             let [small, large] = race(ROUNDS, pair.each_ref().map(|manifest| self.ashlab(manifest, 2)));
-            println!("ten times the {what}: {small:.2} s to {large:.2} s, {:.1}x (at most about 11)", large / small);
+            println!("ten times the {what}: {small:.2} s to {large:.2} s, {:.1}x (at most 12)", large / small);
         }
     }
 
@@ -90,7 +106,28 @@ impl Bench {
             ),
         );
         file("big.spec.toml", "format = 1\nkind = 'board'\nrow = { width = 99, height = 99, length = 5 }".into());
+        file("log.csv", (0..2000).fold("a,b\n".to_owned(), |log, row| log + &format!("{row},{row}\n")));
+        let roll = |roll: &str| format!("metrics.r = {{ kind = 'dice', roll = '{roll}' }}");
+        let draws = |keys: &str| format!("metrics.d = {{ kind = 'draw_odds', hand = 7, want = 'g0 > 1', {keys} }}");
+        let groups = |count: usize| Vec::from_iter((0..count).map(|nth| format!("groups.g{nth} = 50"))).join(", ");
         let cases = [
+            ("floors", self.corridor("{ times = 2000, fight = ['rat'] }") + "seeds.count = 1"),
+            ("an audit's games", format!("{ASH}seeds.count = 2_000_000\nmetrics.w.kind = 'worth'")),
+            ("dice", roll("2000d6")),
+            ("sides", roll("d20000")),
+            ("a roll's results", roll("1000d1000")),
+            ("a roll's steps", roll("1000d100kh500")),
+            ("a deck to draw from", draws("deck = 2000, groups.g0 = 4")),
+            ("groups of cards", draws(&format!("deck = 1000, {}", groups(13)))),
+            ("hands", draws(&format!("deck = 1000, turns = 200, {}", groups(12)))),
+            ("a log's groups", "data.l = { file = 'log.csv', by = ['a', 'b'] }".into()),
+            (
+                "ratings",
+                format!(
+                    "data = {{ a.values = {0}, b.values = {0} }}\nmetrics.x = {{ kind = 'ratings', wins = 'a', games = 'a + b', rows = 'a', columns = 'b' }}",
+                    range(1501)
+                ),
+            ),
             ("a file", format!("# {}", "x".repeat(17 << 20))),
             ("nesting", format!("metrics.x = {}{}", "[".repeat(100_000), "]".repeat(100_000))),
             ("a formula's depth", format!("metrics.x = '{}1{}'", "(".repeat(100_000), ")".repeat(100_000))),
@@ -124,6 +161,7 @@ impl Bench {
             ("a tree's depth", "spec = 'deep.efg'".into()),
             ("simulations", format!("{ASH}policies.m = {{ kind = 'mcts', simulations = 20_000_000 }}")),
             ("a walk's memory", "spec = '@/poker/holdem.spec.toml'\nmetrics.s.kind = 'cfr'".into()),
+            ("draws at once", self.corridor("{ offer.from.loot = 2000 }") + "seeds.count = 1"),
         ];
         let times = cases.iter().map(|(what, body)| {
             let (command, start) = (self.ashlab(&self.manifest("limit", body), 2), Instant::now());
