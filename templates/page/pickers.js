@@ -59,7 +59,9 @@ function enablePickers() {
     picker.parentElement?.toggleAttribute("hidden", picker.disabled);
     picker.onchange = () => {
       const chosen = pickers().filter(other => other.selectedIndex > 0);
-      history.replaceState(null, "", `#${new URLSearchParams(chosen.map(other => [other.name, other.value]))}`);
+      const choices = new URLSearchParams(chosen.map(other => [other.name, other.value]));
+      // In a notebook's frame, a bare `#` would be read against the notebook's own address.
+      history.replaceState(null, "", `${location.href.split("#")[0]}#${choices}`);
       pick();
     };
   }

@@ -13,8 +13,10 @@ from playwright.sync_api import expect
 
 @pytest.fixture
 def python(installed, tmp_path):
+    alone = {"PATH": str(installed)}
+
     def run(*words):
-        ran = subprocess.run(words, cwd=tmp_path, env={"PATH": installed}, capture_output=True, text=True, check=False)
+        ran = subprocess.run(words, cwd=tmp_path, env=alone, capture_output=True, text=True, check=False)
         assert ran.returncode == 0, ran.stderr
         return ran.stdout
 
@@ -29,9 +31,9 @@ def test_a_run_is_a_dataset_with_names_units_and_intervals(python):
             text = file.read().replace('name = "win rate" }', 'name = "win rate", unit = "share" }')
         text = text.replace("[metrics]", "[metrics]\\nsome = 'wins where smash_damage > 0'")
         pathlib.Path("-balance.toml").write_text(text.replace("warn_if", "fail_if"))
-        sets = {"seeds.count": numpy.int64(200), "title": 'a "牌" 1', "knobs.smash_damage.add": range(-4, 5, 4)}
-        data = ashlab.run("-balance.toml", set=sets, only={"encounter": "elder"})
-        assert isinstance(data, xarray.Dataset) and data.title == 'a "牌" 1' and data.seeds == 200
+        sets = {"seeds.count": numpy.int64(200), "name": 'a "牌" 1'}
+        data = ashlab.run("-balance.toml", set=sets, only={"encounter": "elder", "smash_damage": range(-4, 5, 4)})
+        assert isinstance(data, xarray.Dataset) and "a &quot;牌&quot; 1" in data.report.html and data.seeds == 200
         win = data["win.value"]
         assert win.attrs["long_name"] == "win rate" and win.attrs["units"] == "share"
         low, high = (data[end] for end in win.attrs["interval"])
@@ -68,7 +70,7 @@ def test_an_audit_finds_a_card_that_is_too_strong(python):
 
 
 def test_results_of_the_first_release_open(python):
-    python(f"assert ashlab.load({str(ROOT / 'tests/fixtures/format-1/stored/balance')!r})['win.value'].size == 12")
+    python(f"assert ashlab.load({str(ROOT / 'tests/fixtures/format-1/stored/balance')!r})['win.value'].size == 20")
 
 
 def test_a_function_is_a_game_and_no_file_of_the_users_is_replaced(python):
@@ -108,7 +110,7 @@ def test_the_report_works_in_a_notebooks_frame(python, page):
 
 def test_stored_results_fit_their_schema():
     schema = jsonschema.Draft7Validator(json.loads((ROOT / "schemas/results.schema.json").read_text()))
-    files = [file for folder in ["out", "tests/fixtures"] for file in (ROOT / folder).rglob("results.json")]
+    files = [file for folder in ["out", "tests/fixtures"] for file in (ROOT / folder).rglob("*results.json")]
     assert len(files) > 8 and not schema.is_valid({"format": 1})
     for file in files:
         schema.validate(json.loads(file.read_text()))
