@@ -105,5 +105,6 @@ fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_
     let findings = results["findings"].as_array().unwrap();
     let strong = findings.iter().filter(|finding| finding["id"] == "TOO_STRONG");
     assert_eq!(Vec::from_iter(strong.map(|finding| &finding["at"]["card"])), ["cannon"], "{findings:?}");
+    assert!(findings.iter().any(|finding| finding["id"] == "TOO_WEAK" && finding["at"]["card"] == "polish"));
     assert!(!findings.iter().any(|finding| finding["at"]["pair"] == "cannon & polish"));
 }

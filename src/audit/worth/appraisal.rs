@@ -53,14 +53,28 @@ pub struct Band {
     pub below: f64,
     /// Less than this does not matter.
     least: f64,
+    /// Most peers are not worth taking, and the centre is that of the rest.
+    pub is_of_the_useful: bool,
 }
 
 impl Band {
-    pub fn of(peers: &[f64], lever: Lever, survey: &Survey) -> Band {
-        let (centre, least) = (median(peers.iter().copied()), lever.least(survey));
-        let spread = TO_SPREAD * median(peers.iter().map(|peer| (peer - centre).abs()));
+    /// Among cards that are mostly useless, every sound one would look too strong.
+    pub fn of(peers: &[Measure], lever: Lever, survey: &Survey) -> Band {
+        let all = Band::around(peers, lever, survey);
+        let is_useful = |peer: &Measure| peer.low() > 0.0 && peer.mean > all.centre + all.least;
+        let useful = Vec::from_iter(peers.iter().copied().filter(is_useful));
+        let raised = (all.centre < 0.0 && useful.len() >= FEWEST_PEERS).then(|| Band::around(&useful, lever, survey));
+        match raised.filter(|raised| raised.centre + raised.above > all.centre + all.above) {
+            Some(raised) => Band { below: raised.centre - all.centre + all.below, is_of_the_useful: true, ..raised },
+            None => all,
+        }
+    }
+
+    fn around(peers: &[Measure], lever: Lever, survey: &Survey) -> Band {
+        let (centre, least) = (median(peers.iter().map(|peer| peer.mean)), lever.least(survey));
+        let spread = TO_SPREAD * median(peers.iter().map(|peer| (peer.mean - centre).abs()));
         let [above, below] = SPREADS.map(|spreads| (spreads * spread).min(OF_THE_STAKE * survey.stake).max(least));
-        Band { centre, above, below, least }
+        Band { centre, above, below, least, is_of_the_useful: false }
     }
 
     /// By how many errors a worth is too high, and too low.
@@ -184,8 +198,7 @@ impl Study<'_> {
     fn weigh(&self, items: &[usize], gains: &[Vec<f32>], lever: Lever, survey: &Survey) -> Vec<Appraisal> {
         let is_judged = |item: &usize| self.catalogue.items[*item].role == Role::Judged;
         let measures = Vec::from_iter(gains.iter().map(|gains| Measure::of(gains.iter().copied(), survey.range)));
-        let peers =
-            Vec::from_iter(items.iter().zip(&measures).filter(|(item, _)| is_judged(item)).map(|(_, it)| it.mean));
+        let peers = Vec::from_iter(items.iter().zip(&measures).filter(|(item, _)| is_judged(item)).map(|(_, it)| *it));
         let (band, bar) = (Band::of(&peers, lever, survey), self.card_bar());
         let appraisal = |((item, gains), all): ((&usize, &Vec<f32>), Measure)| {
             let verdict = match band.excesses(all) {

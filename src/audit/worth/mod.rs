@@ -60,6 +60,9 @@ impl Study<'_> {
             for (names, key) in kinds.map(|(verdict, key)| (named(verdict), key)) {
                 review.remarks.extend((!names.is_empty()).then(|| say(key, [listing(names, 12)])));
             }
+            if worths.iter().any(|worth| worth.appraisal.band.is_of_the_useful) {
+                review.remarks.push(say("audit_mostly_useless", []));
+            }
             let ids = std::collections::HashSet::<&str>::from_iter(self.catalogue.items.iter().map(|item| &*item.id));
             let cards = self.catalogue.spec.get("cards").into_iter().flat_map(|cards| cards.keys());
             let left_out = Vec::from_iter(cards.filter(|id| !of_relics && !ids.contains(id) && !id.ends_with('+')));

@@ -47,6 +47,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_of_table", "auto played all {} seats.", "{} 个座次都由 auto 操作。"),
     ("audit_staples", "These are weighed but not judged, since they are basic supply or score points: {}.", "这些牌是基础供应或计分牌，只估值，不评判：{}。"),
     ("audit_filler", "These are weighed but not judged, since they fill the starting deck: {}.", "这些牌是初始卡组的基础牌，只估值，不评判：{}。"),
+    ("audit_mostly_useless", "Most cards are not worth adding to a deck. So the typical card is taken from among those that are.", "大多数牌不值得加入卡组，因此“典型的牌”只从值得加入的牌中选取。"),
     ("audit_alone", "These are not judged, since there are fewer than three of their kind: {}.", "同类不足三个，因此不作评判：{}。"),
     ("audit_open", "These lie too near the line for a verdict, which more games might give: {}.", "这些太接近界线，尚无结论，增加对局也许能判定：{}。"),
     ("audit_left_out", "These cards are not weighed, since a player never chooses to take them: {}.", "玩家不会主动拿取这些牌，因此没有估值：{}。"),
