@@ -116,8 +116,10 @@ impl DrawOdds {
         let by_turn = |turn: i64| {
             dealer.chance(first_draw + draw * (turn as u64 - 1), &|hand| holds_for(&want, hand, turn)).map(Value::from)
         };
-        let chances =
-            slice.labels(&self.turn()).iter().filter_map(Value::to_i64).map(by_turn).collect::<Result<_>>()?;
+        // The last turn has the most hands, so too many are refused before any work.
+        let turns = slice.labels(&self.turn()).iter().filter_map(Value::to_i64).rev();
+        let mut chances = turns.map(by_turn).collect::<Result<Vec<_>>>()?;
+        chances.reverse();
         Ok(vec![chances, vec![dealer.mulliganed.into()]])
     }
 }

@@ -11,6 +11,8 @@ use crate::expr::ways_to_choose;
 use crate::source::{Error, Fraction, Result, work};
 
 const MAX_HANDS: u64 = 5_000_000;
+/// A hand that is stored counts as so many.
+const STORED_HAND: u64 = 21;
 
 pub type Counts = Vec<u64>;
 pub type Test<'a> = &'a dyn Fn(&[u64]) -> Result<bool>;
@@ -101,24 +103,23 @@ impl Dealer {
     fn hands(&self, pile: &[u64], size: u64) -> Result<Vec<(Counts, Fraction)>> {
         let (mut hands, cards) = (Vec::new(), pile.iter().sum::<u64>());
         let all = ways_to_choose(cards, size.min(cards));
+        self.count(count_hands(pile, size).saturating_mul(STORED_HAND))?;
         self.each_hand(pile, size.min(cards), &mut Vec::new(), &1.into(), &mut |hand, ways| {
-            self.count(20)?;
             hands.push((hand.to_vec(), ratio(ways.clone(), all.clone())));
             Ok(())
         })?;
         Ok(hands)
     }
 
-    /// A hand that is stored counts as several.
     fn count(&self, hands: u64) -> Result<()> {
-        self.counted.set(self.counted.get() + hands);
+        self.counted.set(self.counted.get().saturating_add(hands));
         if self.counted.get() > MAX_HANDS {
             return Err(Error::new(
                 format!("these odds are past the limit of {MAX_HANDS} hands"),
                 "use fewer groups of cards, or fewer turns",
             ));
         }
-        Ok(work::check_wanted()?)
+        Ok(())
     }
 
     fn each_hand(
@@ -129,7 +130,10 @@ impl Dealer {
         ways: &BigInt,
         visit: &mut dyn FnMut(&[u64], &BigInt) -> Result<()>,
     ) -> Result<()> {
-        let [group, later @ ..] = pile else { return self.count(1).and_then(|()| visit(hand, ways)) };
+        let [group, later @ ..] = pile else {
+            work::check_wanted()?;
+            return visit(hand, ways);
+        };
         for taken in size.saturating_sub(later.iter().sum())..=size.min(*group) {
             hand.push(taken);
             self.each_hand(later, size - taken, hand, &(ways * ways_to_choose(*group, taken)), visit)?;
@@ -140,8 +144,10 @@ impl Dealer {
 
     /// The chance that the kept hand and so many more cards pass a test.
     pub fn chance(&self, draws: u64, wanted: Test) -> Result<Fraction> {
+        let rest_after = |out: &[u64]| zipped(&self.deck, out, |all, out| all - out);
+        self.starts.keys().try_for_each(|(_, out)| self.count(count_hands(&rest_after(out), draws)))?;
         let of_start = |((hand, out), chance): (&(Counts, Counts), &Fraction)| {
-            let rest = zipped(&self.deck, out, |all, out| all - out);
+            let rest = rest_after(out);
             let (cards, mut good) = (rest.iter().sum::<u64>(), BigInt::ZERO);
             self.each_hand(&rest, draws.min(cards), &mut Vec::new(), &1.into(), &mut |drawn, ways| {
                 if wanted(&zipped(hand, drawn, |held, new| held + new))? {
@@ -153,6 +159,20 @@ impl Dealer {
         };
         self.starts.iter().map(of_start).sum()
     }
+}
+
+/// How many different hands of a size a pile gives.
+fn count_hands(pile: &[u64], size: u64) -> u64 {
+    let size = size.min(pile.iter().sum()) as usize;
+    let mut by_size = vec![0_u64; size + 1];
+    by_size[0] = 1;
+    for &group in pile {
+        for own in (1..=size).rev() {
+            let smaller = &by_size[own.saturating_sub(group as usize)..=own];
+            by_size[own] = smaller.iter().fold(0, |sum: u64, hands| sum.saturating_add(*hands));
+        }
+    }
+    by_size[size]
 }
 
 /// A hand less some cards, which are taken from the last group first.
