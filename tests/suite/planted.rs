@@ -103,7 +103,7 @@ fn dungeon(is_run: bool, power: i64, fault: &str, dice: &mut Draws) -> String {
     }
     let floors = "acts.cave.floors = [{ times = 5, roll = 'rooms', then.offer = { from.rewards = 2, skip = true } }]
         pools.rewards.any.cards = 'not card.basic'
-        pools.rooms = { a.fight = ['e0'], b.fight = ['e1'], c.fight = ['e2'], d.fight = ['e3'] }";
+        pools.rooms = { e0.fight = ['e0'], e1.fight = ['e1'], e2.fight = ['e2'], e3.fight = ['e3'] }";
     text + if is_run { floors } else { "" }
 }
 
