@@ -24,9 +24,16 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// The dimensions whose cells have to be played together.
+    /// The dimensions along which a summary reads more than one cell.
     pub fn links(&self) -> Dims {
         self.over | self.baseline.iter().map(|(dim, _)| *dim).collect()
+    }
+
+    /// It is the cell itself where the probe has no baseline.
+    pub fn baseline_of(&self, cell: &Position) -> Position {
+        let mut position = *cell;
+        self.baseline.iter().for_each(|&(dim, index)| position[dim] = index);
+        position
     }
 }
 
@@ -141,9 +148,7 @@ impl Groups {
             .for_each(|(cell, position)| groups.entry(shape.index(position)).or_default().push(cell));
         let baselines = (!probe.baseline.is_empty()).then(|| {
             let of = |members: &Vec<usize>| {
-                let mut position = cells[members[0]];
-                probe.baseline.iter().for_each(|&(dim, index)| position[dim] = index);
-                groups.get_index_of(&shape.index(&position)).unwrap_or(0)
+                groups.get_index_of(&shape.index(&probe.baseline_of(&cells[members[0]]))).unwrap_or(0)
             };
             groups.values().map(of).collect()
         });

@@ -22,6 +22,11 @@ use crate::source::Result;
 /// Seeds are played in spans that grow until one takes this long, and each is cached as it ends.
 const SPAN: Duration = Duration::from_millis(400);
 
+/// Cells with one baseline are played together up to about this many. Past it, memory counts for more than a replayed baseline.
+const MOST_BLOCK_CELLS: usize = 1024;
+/// A block has at least this many groups for a baseline that it replays.
+const LEAST_BLOCK_GROUPS: usize = 16;
+
 /// Told how many more fights are done. An error from it stops the run.
 pub type Progress<'a> = &'a (dyn Fn(u64) -> Result<()> + Sync);
 
@@ -69,9 +74,12 @@ impl Outcomes {
         progress: Progress,
     ) -> Result<()> {
         let linked: Dims = self.probes.iter().map(Probe::links).collect();
+        let averaged: Dims = self.probes.iter().map(|probe| probe.over).collect();
         let mut order = simulator.order();
-        order.axes.sort_by_key(|axis| linked.has(axis.id));
-        let size = simulator.block_cells().next_multiple_of(order.only(linked).cells());
+        order.axes.sort_by_key(|axis| (linked.has(axis.id), averaged.has(axis.id)));
+        let group = order.only(averaged).cells();
+        let most = MOST_BLOCK_CELLS.next_multiple_of(group).max(LEAST_BLOCK_GROUPS * group);
+        let size = simulator.block_cells().next_multiple_of(order.only(linked).cells()).min(most);
         let block = |number: usize| {
             (number * size..order.cells().min((number + 1) * size))
                 .map(|index| order.position(index, &ORIGIN))
@@ -146,8 +154,16 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// A block's own cells, and after them the baselines that lie outside it.
+    fn with_baselines(&self, own: &[Position]) -> Vec<Position> {
+        let mut seen: BTreeSet<usize> = own.iter().map(|cell| self.shape.index(cell)).collect();
+        let baselines = self.probes.iter().flat_map(|probe| own.iter().map(|cell| probe.baseline_of(cell)));
+        own.iter().copied().chain(baselines.filter(|cell| seen.insert(self.shape.index(cell)))).collect()
+    }
+
     /// Adds what the cache has of a block, and gives the rest.
-    fn jobs(&self, cells: Vec<Position>, offsets: &Range<u64>) -> Result<Vec<Job>> {
+    fn jobs(&self, own: Vec<Position>, offsets: &Range<u64>) -> Result<Vec<Job>> {
+        let cells = self.with_baselines(&own);
         let prints = self.cache.map(|(_, fingerprints)| fingerprints.of(&cells)).transpose()?;
         let key = |sources: &[usize], about: &[u64]| {
             let mut key = Key::default();
@@ -182,7 +198,7 @@ impl<'a> Run<'a> {
             }
         };
         let keeps_ledger = self.simulator.card_game().is_some_and(|game| game.keeps_ledger);
-        for (local, position) in cells.iter().enumerate() {
+        for (local, position) in own.iter().enumerate() {
             look_up(
                 Part::Tally(self.shape.index(position)),
                 &[local],
@@ -192,7 +208,8 @@ impl<'a> Run<'a> {
         for (index, (probe, groups)) in self.probes.iter().zip(self.groups(&cells)).enumerate() {
             let mut about = super::fingerprint::words(&probe.formula.text()).to_vec();
             about.extend([probe.counts_values.into(), probe.baseline.len() as u64]);
-            for (group, &summary) in groups.cells.keys().enumerate() {
+            let own_groups = groups.cells.iter().take_while(|(_, members)| members[0] < own.len());
+            for (group, (&summary, _)) in own_groups.enumerate() {
                 look_up(Part::Summary(index, summary), &groups.sources(group).collect::<Vec<_>>(), &about)?;
             }
         }
