@@ -159,12 +159,6 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// Whether a formula reads an array that could be anything in some cell.
-    pub fn is_unbounded(&self, expr: &Typed) -> bool {
-        let is_unbounded = |symbol| self.unsure.get(&symbol).is_some_and(|ranges| ranges.contains(&ANYTHING));
-        expr.any(&|part| matches!(part.op, Op::Name(symbol) if is_unbounded(symbol)))
-    }
-
     /// Carries the doubt in a formula's inputs over to the array that it made. There is a formula for each cell of `over`.
     pub fn derive(&mut self, symbol: usize, over: &Shape, formulas: &[&Typed]) {
         if formulas.iter().any(|formula| self.is_unsure(formula)) {

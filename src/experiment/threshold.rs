@@ -1,5 +1,7 @@
 //! Thresholds, and the findings that they make.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 
 use super::manifest::ThresholdSpec;
@@ -119,7 +121,7 @@ impl Threshold {
                     .visible
                     .iter()
                     .map(|(name, symbol)| (name.as_str(), &store.arrays[*symbol], names.about[*symbol].style.digits));
-                message.render(arrays, &verdicts.shape, &position)
+                message.render(arrays, &verdicts.shape, &position, is_open(cell))
             };
             let message = self.message.as_ref().map_or(Ok(self.condition.formula.text()), render)?;
             let bare = self
@@ -133,13 +135,17 @@ impl Threshold {
             })
         }))?;
         let growth = self.growth_to_settle(&cells, is_open, evidence);
-        for (finding, growth) in findings.iter_mut().zip(growth).filter(|(finding, _)| finding.inconclusive) {
+        // What stays open when every interval is narrowed to a point rests on an estimate that has none.
+        let at_points = LazyCell::new(|| names.bounds(store, 0.0).ranges(root));
+        for ((finding, growth), &cell) in
+            findings.iter_mut().zip(growth).zip(&cells).filter(|(_, cell)| is_open(**cell))
+        {
             finding.seeds_needed =
                 growth.filter(|_| evidence.seeds > 0).map(|growth| (growth * evidence.seeds as f64).ceil() as u64);
             let advice = match (finding.seeds_needed, growth) {
                 (Some(seeds), _) => lang.phrase("settle_seeds", &[&seeds]),
                 (None, Some(growth)) => lang.phrase("settle_sample", &[&growth]),
-                (None, None) if bounds.is_unbounded(root) => lang.word("settle_no_interval").into(),
+                (None, None) if matches!(at_points[cell], Range::Between(..)) => lang.word("settle_no_interval").into(),
                 (None, None) => lang.word("settle_never").into(),
             };
             finding.sentence.iter_mut().chain([&mut finding.message]).for_each(|text| *text += &format!(" — {advice}"));

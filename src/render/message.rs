@@ -139,12 +139,26 @@ impl Message {
         Ok(())
     }
 
+    /// Whether each use of a name is `{{ name }}`, or a list of it that is joined.
+    fn only_prints(&self, name: &str) -> bool {
+        let mut uses =
+            self.text.match_indices(name).map(|(at, _)| at).filter(|at| is_in_tag(&self.text, *at)).peekable();
+        uses.peek().is_some()
+            && uses.all(|at| {
+                let after = self.text[at + name.len()..].trim_start();
+                let is_joined = after.strip_prefix('|').is_some_and(|filter| filter.trim_start().starts_with("join"));
+                self.text[..at].trim_end().ends_with("{{") && (after.starts_with("}}") || is_joined)
+            })
+    }
+
     /// For one cell of `shape`. An array with further dimensions is a list over those.
+    /// In a finding that is open, a missing value reads as a question mark, unless the message tests or computes with it.
     pub fn render<'a>(
         &self,
         arrays: impl Iterator<Item = (&'a str, &'a Array, Option<usize>)>,
         shape: &Shape,
         position: &Position,
+        is_open: bool,
     ) -> Result<String> {
         let reads_all = self.variables.iter().any(|variable| variable == "metrics");
         let is_read = |name: &str| {
@@ -152,7 +166,9 @@ impl Message {
                 || self.variables.iter().any(|variable| name.split('.').next() == Some(variable))
         };
         let values = by_name(arrays.filter(|(name, ..)| is_read(name)).map(|(name, array, digits)| {
+            let marks_missing = is_open && self.only_prints(name);
             let rounded = |value: &Value| match (value.to_fraction(), digits) {
+                _ if marks_missing && value.is_missing() => "?".into(),
                 (Some(number), Some(digits)) => shown(&Fraction::from_decimal(&number.to_decimal(digits)).into()),
                 _ => shown(value),
             };

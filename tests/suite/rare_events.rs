@@ -46,6 +46,34 @@ fn a_number_that_never_varied_has_no_interval_and_settles_no_check() {
 }
 
 #[test]
+fn a_check_on_a_formula_of_such_a_number_gives_the_cause_and_marks_what_is_unknown() {
+    let body = format!(
+        "{HEAD}seeds.count = 50\nknobs.c = {{ path = 'params.p', set = [0.0001] }}
+        metrics = {{ m = {{ kind = 'mean', of = 'dealt' }}, top = '2 * m.high', end = 'm.low' }}
+        thresholds.T = {{ warn_if = 'top > 1', message = 'up to {{{{ top }}}}{{% if end %}} from {{{{ end }}}}{{% endif %}}.' }}"
+    );
+    let message = "up to ?. — Inconclusive: the sample cannot support an interval. More seeds may give one.";
+    assert_eq!(coin().results(&body)["findings"][0]["message"], message);
+}
+
+#[test]
+fn a_difference_from_a_baseline_is_the_same_in_a_grid_too_large_to_play_at_once() {
+    let (project, hps) = (coin(), Vec::from_iter(1..=700));
+    let body = format!(
+        "{HEAD}seeds.count = 20\nknobs.hp = {{ path = 'enemies.e.hp', set = {hps:?} }}\nknobs.c = {{ path = 'params.p', set = [0.3, 0.8] }}
+        [metrics]\nm = {{ kind = 'mean', of = 'dealt' }}\nwins.kind = 'wilson'
+        both = {{ kind = 'paired', of = 'dealt', along = 'hp', baseline = 40, over = 'c' }}
+        each = {{ kind = 'paired', of = 'dealt', along = 'hp', baseline = 600 }}
+        same = 'all(both.value == mean(m.value - m.value[hp = 40] over c) and each.value == m.value - m.value[hp = 600] and each.n == 20 over hp, c, policy)'"
+    );
+    // The second run reads the cache.
+    for _ in 0..2 {
+        let results = project.results(&body);
+        assert_eq!([values(&results, "same"), &results["fights"]], [&json!(true), &json!(700 * 2 * 20)]);
+    }
+}
+
+#[test]
 fn only_what_the_rules_fix_is_exact() {
     let results = coin().results(&format!(
         "{HEAD}seeds.count = 50\npolicies.twin = {{ name = 'Twin', rules = [{{}}] }}
