@@ -5,15 +5,14 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::links::{Links, words_in};
+use super::market::Wares;
 use super::measure::median;
 use super::subject::{Subject, Venue};
+use crate::game::Game;
 use crate::game::battle::spec::resolve_like;
-use crate::game::battle::{Battle, Reward, View};
-use crate::game::{Game, Seeded};
+use crate::game::battle::{Battle, Reward};
 use crate::source::{Data, Node, Result};
 
-/// Deals that are looked at, since a market may be drawn for each.
-const SAMPLED_MARKETS: u64 = 64;
 /// A starting deck with this many copies of a card has it as filler.
 const FILLER_COPIES: i64 = 3;
 /// Fewer cards than this have no typical worth.
@@ -65,6 +64,8 @@ pub struct Catalogue {
     pub decks: Vec<String>,
     /// The id and the name of each encounter, or of each of a run's fights.
     pub fights: IndexMap<String, String>,
+    /// The most kinds of judged card that a market has on sale at once.
+    pub on_sale: usize,
 }
 
 pub fn whole(node: Option<&Node>) -> Option<i64> {
@@ -88,20 +89,6 @@ fn starters(battles: &[Battle], is_wanted: impl Fn(usize) -> bool) -> IndexMap<S
         }
     }
     most
-}
-
-/// By id, how many of a card the table's shared zones hold as a game begins.
-fn wares(battles: &[Battle]) -> Result<IndexMap<String, i64>> {
-    let mut wares = IndexMap::new();
-    for (battle, seed) in battles.iter().flat_map(|battle| (1..=SAMPLED_MARKETS).map(move |seed| (battle, seed))) {
-        let view = View { battle, state: &battle.start(&mut Seeded::new(seed))? };
-        for zone in (0..battle.zone_count()).filter(|zone| battle.is_shared(*zone)) {
-            for &card in view.zone(zone, 0) {
-                wares.insert(battle.cards[usize::from(card.kind)].id.to_string(), view.stands_for(zone, card));
-            }
-        }
-    }
-    Ok(wares)
 }
 
 /// The ids that stand under some keys anywhere in `node`, but for `owner`.
@@ -166,6 +153,7 @@ impl Catalogue {
             cost_key: cost_key(&spec, genre),
             decks: decks.into_iter().collect(),
             fights: fights(genre, &venues, &battles, &spec),
+            on_sale: 0,
             spec,
         };
         catalogue.add_items(&battles, &in_decks).map(|()| catalogue)
@@ -185,12 +173,18 @@ impl Catalogue {
                 });
             }),
             Genre::Market => {
-                let (wares, scored) = (wares(battles)?, Links::of_score(&spec));
-                let usual = median(wares.values().map(|copies| *copies as f64));
-                for (id, copies) in &wares {
-                    let scores = self.entry("cards", id).is_ok_and(|card| Links::of(&spec, id, &card).feeds(&scored));
-                    list(id, home, staple_if(scores || in_decks.contains_key(id) || *copies as f64 >= 2.0 * usual));
-                }
+                let (wares, score) = (Wares::of(battles)?, Links::of_score(&spec));
+                let usual = median(wares.copies.values().map(|copies| *copies as f64));
+                let is_staple = |id: &str| {
+                    let links = self.entry("cards", id).map(|card| Links::of(&spec, id, &card));
+                    links.is_ok_and(|links| links.is_plain_points(&score))
+                        || in_decks.contains_key(id)
+                        || wares.copies[id] as f64 >= 2.0 * usual
+                };
+                let roles =
+                    IndexMap::<&str, Role>::from_iter(wares.copies.keys().map(|id| (&**id, staple_if(is_staple(id)))));
+                roles.iter().for_each(|(id, role)| list(id, home, *role));
+                self.on_sale = wares.most_on_sale(|id| roles[id] == Role::Judged);
             }
             Genre::Battle | Genre::Decks => {
                 let (left_out, elsewhere) = (undraftable(&spec), starters(battles, |zone| Some(zone) != home));

@@ -125,7 +125,8 @@ impl Study<'_> {
 
         let (id, aim) = (fight.id.clone(), if has_peers { quantile(peers(), 0.75) } else { DEADLY / 3.0 });
         let gap = move |study: &Study, purpose: Purpose, games: u64| {
-            let records = study.records(Stage::Whole, purpose, &[Trial::default()], 0..games, |it| it)?.concat();
+            let records =
+                study.records(Stage::Whole, purpose, &[Trial::default()], 0..games, |_, it| it.clone())?.concat();
             let met = study.meetings(&records, best).swap_remove(&id).unwrap_or_default();
             Ok(Measure::of(met.iter().map(|it| if has_peers { it.cost } else { f32::from(it.is_fatal) }), 0.0).mean
                 - aim)

@@ -74,26 +74,28 @@ impl Study<'_> {
             relic = relic.or(slots[item].filter(|_| self.catalogue.items[item].zone.is_none()));
             self.give(scene, item, nth, &mut changes);
         }
-        let banned = trial.bans.iter().filter_map(|item| slots[*item]).map(|kind| kind as u16);
-        (Tampering { changes, bans: (scene.player, banned.collect()) }, relic)
+        let bans = (scene.player, self.kinds(scene.bench, &trial.bans).collect());
+        (Tampering { changes, bans, closed: self.closed(scene.bench, scene.seed) }, relic)
     }
 
     /// If it says no, a trial may still change nothing.
-    pub(super) fn changes_nothing(&self, scene: &Scene, trial: &Trial) -> bool {
+    pub(super) fn changes_no_deck(&self, scene: &Scene, trial: &Trial) -> bool {
         let is_absent = |item: &usize| {
             let kind = self.benches[scene.bench].slots[*item];
             let adds_it = |change: &Change| matches!(change.deed, Tamper::Add(own) if Some(own.into()) == kind);
             !self.drafted_copies(*item).is_empty() && !scene.drafted.iter().any(adds_it)
         };
-        trial.gifts.is_empty() && trial.bans.is_empty() && trial.removals.iter().all(is_absent)
+        trial.gifts.is_empty() && trial.removals.iter().all(is_absent)
     }
 
     /// Decks to learn from, which between them hold every card, at times twice.
     pub(super) fn random_decks(&self, bench: usize, seed: u64, draftable: &[usize]) -> Tampering {
         let (mut random, mut changes) = (Stream::new(seed, 12), Vec::new());
+        // In a market, players go on to build their own.
+        let most = 2 + if self.catalogue.genre == Genre::Market { 0 } else { self.most_picks() };
         for player in (0..self.battles[bench].players()).filter(|_| !draftable.is_empty()) {
             let mut item = None;
-            for nth in 0..random.below(self.most_picks() as u64 + 3) as usize {
+            for nth in 0..random.below(most as u64 + 1) as usize {
                 let again = item.filter(|_| random.below(4) == 0);
                 let item =
                     *item.insert(again.unwrap_or_else(|| draftable[random.below(draftable.len() as u64) as usize]));
@@ -101,7 +103,7 @@ impl Study<'_> {
                 self.give(&Scene { bench, player, seed, ..Scene::default() }, item, nth, &mut changes);
             }
         }
-        Tampering { changes, ..Tampering::default() }
+        Tampering { changes, closed: self.closed(bench, seed), ..Tampering::default() }
     }
 
     /// `auto` takes the best of a few cards at random, or none, so many times.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::Genre;
+use super::market::within_reach;
 use super::review::{Shown, listing, say, text};
 use super::study::Study;
 use crate::game::battle::{Change, Choice, Interlude, Log, Play, State, View, Watcher};
@@ -116,6 +117,9 @@ pub struct Record {
     /// The most plays of one kind of card in one turn, and that kind.
     pub streak: (u32, u16),
     pub bouts: Vec<Bout>,
+    /// In a market: the kinds of card that were to be had, and those that the measured player chose to take.
+    pub within_reach: Vec<u16>,
+    pub taken: Vec<u16>,
 }
 
 impl Record {
@@ -218,6 +222,9 @@ impl Study<'_> {
     ) -> Result<Record> {
         let battle = &self.battles[scene.bench];
         let mut record = Record { bench: scene.bench, player: scene.player, ..Record::default() };
+        if self.catalogue.genre == Genre::Market {
+            record.within_reach = within_reach(View { battle, state });
+        }
         let (mut moment, mut random, mut plays) = (None, Stream::default(), Vec::new());
         desk.pilots.iter_mut().for_each(Pilot::forget);
         while let Some(player) = (View { battle, state }).to_act() {
@@ -242,9 +249,16 @@ impl Study<'_> {
                     self.choose(scene.bench, trial.skills[usize::from(!is_measured)], view, desk, &mut random)?
                 }
             };
-            if let Some((kind, false)) = view.card_of(choice).filter(|_| state.now.offered != 0) {
-                plays.push(kind);
-                record.streak = record.streak.max((plays.iter().filter(|other| **other == kind).count() as u32, kind));
+            match view.card_of(choice) {
+                Some((kind, false)) if state.now.offered != 0 => {
+                    plays.push(kind);
+                    let streak = plays.iter().filter(|other| **other == kind).count() as u32;
+                    record.streak = record.streak.max((streak, kind));
+                }
+                Some((kind, true)) if player == scene.player && !record.taken.contains(&kind) => {
+                    record.taken.push(kind)
+                }
+                _ => {}
             }
             Play::new(battle, state, luck, *watcher).apply(choice)?;
         }
@@ -285,26 +299,29 @@ impl Study<'_> {
         purpose: Purpose,
         trials: &[Trial],
         offsets: Range<u64>,
-        keep: impl Fn(Record) -> T + Sync,
+        keep: impl Fn(&Trial, &Record) -> T + Sync,
     ) -> Result<Vec<Vec<T>>> {
         let (done, all) = (AtomicU64::new(0), (offsets.end - offsets.start) * trials.len() as u64);
         let of_scene = |desk: &mut Desk, offset: usize| {
             let scene = self.scene(stage, purpose, offset as u64, desk)?;
-            // Many trials have the same control, which is played once.
+            // Many trials have the same control, which is played once. A ban on what it did not take changes nothing.
             let mut unchanged: Option<([Skill; 2], Record)> = None;
             let one = |trial: &Trial| {
                 work::report(purpose.activity(), done.fetch_add(1, Ordering::Relaxed), all)?;
-                let is_unchanged = self.changes_nothing(&scene, trial);
-                if let Some((_, record)) =
-                    unchanged.as_ref().filter(|(skills, _)| is_unchanged && *skills == trial.skills)
+                let has_same_deck = self.changes_no_deck(&scene, trial);
+                if let Some((skills, record)) = &unchanged
+                    && *skills == trial.skills
+                    && has_same_deck
+                    && !self.kinds(scene.bench, &trial.bans).any(|kind| record.taken.contains(&kind))
                 {
-                    return Ok(keep(record.clone()));
+                    return Ok(keep(trial, record));
                 }
                 let record = self.play(stage, &scene, trial, desk, &mut ())?;
-                if is_unchanged {
-                    unchanged = Some((trial.skills, record.clone()));
+                let kept = keep(trial, &record);
+                if has_same_deck && trial.bans.is_empty() {
+                    unchanged = Some((trial.skills, record));
                 }
-                Ok(keep(record))
+                Ok(kept)
             };
             trials.iter().map(one).collect::<Result<Vec<T>>>()
         };
@@ -316,6 +333,11 @@ impl Study<'_> {
         Ok(by_trial)
     }
 
+    /// Games with nothing changed.
+    pub(super) fn plain_games(&self, offsets: Range<u64>) -> Result<Vec<Record>> {
+        Ok(self.records(Stage::Whole, Purpose::Survey, &[Trial::default()], offsets, |_, it| it.clone())?.concat())
+    }
+
     pub(super) fn scores(
         &self,
         stage: Stage,
@@ -323,7 +345,7 @@ impl Study<'_> {
         trials: &[Trial],
         offsets: Range<u64>,
     ) -> Result<Vec<Vec<f32>>> {
-        self.records(stage, purpose, trials, offsets, |record| record.score())
+        self.records(stage, purpose, trials, offsets, |_, record| record.score())
     }
 
     pub(super) fn show(

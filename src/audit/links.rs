@@ -14,6 +14,7 @@ pub struct Links {
     /// Its id, type, tags and other words, and those of the cards that it makes.
     pub is: Set,
     pub reads: Set,
+    has_formula: bool,
 }
 
 const EFFECTS: [&str; 16] = [
@@ -67,7 +68,10 @@ impl<'a> Walk<'a> {
 
     fn node(&mut self, node: &'a Node) {
         match &node.data {
-            Data::Text(formula) => self.links.reads.extend(words_in(formula).map(|word| effect_of(word).into())),
+            Data::Text(formula) => {
+                self.links.has_formula = true;
+                self.links.reads.extend(words_in(formula).map(|word| effect_of(word).into()));
+            }
             Data::List(items) => items.iter().for_each(|item| self.node(item)),
             _ => node.entries().for_each(|(key, value)| self.entry(key, value)),
         }
@@ -133,6 +137,11 @@ impl Links {
 
     pub fn feeds(&self, other: &Links) -> bool {
         self.writes().any(|word| other.reads.contains(word))
+    }
+
+    /// Whether all that it does is to add a fixed number to a score.
+    pub fn is_plain_points(&self, score: &Links) -> bool {
+        self.feeds(score) && !self.has_formula && self.does.is_subset(&score.reads)
     }
 
     /// Whether it can bring a card to hand, as some card of every loop has to.

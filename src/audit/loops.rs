@@ -245,8 +245,10 @@ impl Study<'_> {
             (record.streak.0 >= REACHED || record.is_endless) && set.iter().any(is_member)
         };
         let (survey, games) = (self.survey()?, self.count.div_ceil(4));
-        let given = self
-            .records(Stage::Anywhere, Purpose::Confirming, &[Trial::giving(set, 1)], 0..games, |it| is_reached(&it))?;
+        let given =
+            self.records(Stage::Anywhere, Purpose::Confirming, &[Trial::giving(set, 1)], 0..games, |_, it| {
+                is_reached(it)
+            })?;
         let (reached, when_given) =
             (survey.share(is_reached), given[0].iter().filter(|is| **is).count() as f64 / games as f64);
         let sentence = say("audit_loop", [text(self.set_name(set)), text(plays.join(", "))]);

@@ -9,6 +9,7 @@ mod drill;
 mod games;
 mod links;
 pub mod loops;
+mod market;
 mod measure;
 mod mend;
 pub mod pairs;

@@ -40,10 +40,7 @@ impl Study<'_> {
                 let (size, played) = (edges[best], records.len() as u64);
                 let is_found = bar.is_cleared(size.above(line));
                 if !is_found && size.mean > line && doublings < DOUBLINGS {
-                    records.extend(
-                        self.records(Stage::Whole, Purpose::Survey, &[Trial::default()], played..2 * played, |it| it)?
-                            .concat(),
-                    );
+                    records.extend(self.plain_games(played..2 * played)?);
                     continue;
                 }
                 let share = Measure::of(records.iter().map(|record| record.scores[best]), 0.0).mean;

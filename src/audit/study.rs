@@ -115,8 +115,8 @@ impl<'a> Study<'a> {
         if self.has_learnt {
             let draftable = self.catalogue.draftable();
             let vary = |bench: usize, seed: u64| self.random_decks(bench, seed, &draftable);
-            // Left alone, it would hardly learn to play the cards that it does not take. A market's cards are few.
-            let varies = matches!(self.catalogue.genre, Genre::Battle | Genre::Run | Genre::Decks);
+            // Left alone, it would hardly learn to play the cards that it does not take.
+            let varies = self.catalogue.genre != Genre::Table;
             let syllabus = Syllabus { battles: &self.battles, vary: varies.then_some(&vary), earlier };
             self.learnt = self.subject.grid.recall_or_learn(self.key, || self.auto.learn(syllabus))?.1;
         }

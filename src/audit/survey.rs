@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::{Genre, Role};
-use super::games::{Purpose, Record, Stage, Trial};
+use super::games::Record;
+use super::market::KEPT_OPEN;
 use super::measure::Measure;
 use super::review::{Discovery, Words, listing, percent, say, text};
 use super::study::Study;
@@ -44,8 +45,7 @@ impl Survey {
 impl Study<'_> {
     pub(super) fn survey(&self) -> Result<Survey> {
         self.once("survey", || {
-            let records =
-                self.records(Stage::Whole, Purpose::Survey, &[Trial::default()], 0..2 * self.count, |it| it)?.concat();
+            let records = self.plain_games(0..2 * self.count)?;
             let (battle, scores) = (&self.battles[0], || records.iter().map(|record| f64::from(record.score())));
             let usual = Measure::of(records.iter().map(Record::score), 0.0).mean;
             let (worst, best) = match self.catalogue.is_versus() {
@@ -146,6 +146,7 @@ impl Study<'_> {
             Genre::Table => say("audit_of_table", [text(self.battles[0].players())]),
         };
         let unlearnt = (!self.has_learnt).then(|| say("audit_provisional", []));
-        unlearnt.into_iter().chain([played]).collect()
+        let thinned = self.is_crowded().then(|| say("audit_crowded", [text(catalogue.on_sale), text(KEPT_OPEN)]));
+        unlearnt.into_iter().chain([played]).chain(thinned).collect()
     }
 }

@@ -135,7 +135,7 @@ impl Study<'_> {
         let trials = Vec::from_iter(played.iter().map(|way| way.trial.clone()));
         let site = |record: &Record| record.bouts.last().map_or(record.bench, |bout| bout.lineup as usize);
         let games = self
-            .records(Stage::Start, Purpose::Ways, &trials, 0..self.count, |record| (site(&record), record.score()))?;
+            .records(Stage::Start, Purpose::Ways, &trials, 0..self.count, |_, record| (site(record), record.score()))?;
         for (way, games) in played.iter_mut().zip(games) {
             way.games = games.into_iter().zip(0..).map(|((site, score), offset)| (site, score, offset)).collect();
         }

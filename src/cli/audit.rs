@@ -6,7 +6,9 @@ use super::arguments::{Audit, RunFlags};
 use super::progress::Bar;
 use super::run::{finding_line, run};
 use super::{Passed, print, remark};
+use crate::audit::worth::NOT_JUDGED;
 use crate::experiment::{Experiment, Lab, Overrides};
+use crate::expr::Value;
 use crate::render::{Format, Results, escape};
 use crate::simulate::SILENT;
 use crate::source::Result;
@@ -54,7 +56,10 @@ fn extremes(results: &Results) -> Vec<String> {
     let Some((worth, _)) = results.metrics.get("worth.value").filter(|(worth, _)| worth.shape.axes.len() == 1) else {
         return Vec::new();
     };
-    let named = worth.shape.positions(&crate::array::ORIGIN).zip(0..);
+    let verdicts = results.metrics.get("worth.verdict");
+    let is_judged =
+        |at: &_| verdicts.is_none_or(|(all, _)| !matches!(all.at(at), Value::Text(it) if **it == *NOT_JUDGED));
+    let named = worth.shape.positions(&crate::array::ORIGIN).zip(0..).filter(|(at, _)| is_judged(at));
     let mut cards =
         Vec::from_iter(named.filter_map(|(at, nth)| Some((worth.at(&at).to_f64()?, worth.shape.axes[0].shown(nth)))));
     cards.sort_by(|one, other| other.0.total_cmp(&one.0));

@@ -108,3 +108,19 @@ fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_
     assert!(findings.iter().any(|finding| finding["id"] == "TOO_WEAK" && finding["at"]["card"] == "polish"));
     assert!(!findings.iter().any(|finding| finding["at"]["pair"] == "cannon & polish"));
 }
+
+#[test]
+fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_buys_is_not_called_fair() {
+    let piles = String::from_iter((0..14).map(|nth| format!("x{nth} = 8, ")));
+    let cards = String::from_iter((0..14).map(|nth| format!("cards.x{nth} = {{ price = 4, gain.coins = 2 }}\n")));
+    let spec = game("market", "", 1).spec.replace("cards = { c0", &format!("cards = {{ {piles}crown = 8, c0"))
+        + &cards
+        + "cards.crown = { price = 99, gain.coins = 2 }";
+    let (project, results) = audit(&spec, &["--set", "policies.auto.effort=0", "--set", "seeds.count=100"]);
+    let at = |card: &str| results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap();
+    let games = numbers(&results, "worth.games");
+    assert_eq!(games[at("orchard")], 100.0);
+    assert!((25.0..65.0).contains(&games[at("crown")]), "{games:?}");
+    assert_eq!(values(&results, "worth.verdict")[at("crown")], "not bought");
+    assert!(project.read("out/g-audit/report.md").contains("each game had 10 of them on sale"));
+}

@@ -11,7 +11,7 @@ use super::measure::Measure;
 use super::review::{Review, listing, say};
 use super::study::Study;
 use crate::source::Result;
-pub use appraisal::{Appraisal, Band, Lever, Verdict};
+pub use appraisal::{Appraisal, Band, Lever, NOT_JUDGED, Verdict};
 
 /// Partners in a card's best deck.
 const PARTNERS: usize = 2;
@@ -56,7 +56,12 @@ impl Study<'_> {
                 Vec::from_iter(with_it.map(|worth| self.catalogue.items[worth.appraisal.item].name.as_str()))
             };
             let staples = if self.catalogue.genre == Genre::Market { "audit_staples" } else { "audit_filler" };
-            let kinds = [(Verdict::Staple, staples), (Verdict::Alone, "audit_alone"), (Verdict::Open, "audit_open")];
+            let kinds = [
+                (Verdict::Staple, staples),
+                (Verdict::Alone, "audit_alone"),
+                (Verdict::Shunned, "audit_shunned"),
+                (Verdict::Open, "audit_open"),
+            ];
             for (names, key) in kinds.map(|(verdict, key)| (named(verdict), key)) {
                 review.remarks.extend((!names.is_empty()).then(|| say(key, [listing(names, 12)])));
             }

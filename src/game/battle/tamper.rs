@@ -31,6 +31,8 @@ pub struct Tampering {
     pub changes: Vec<Change>,
     /// A player, and the kinds of card that they do not choose to take from a shared zone.
     pub bans: (usize, Vec<u16>),
+    /// The kinds that no player takes from there.
+    pub closed: Vec<u16>,
 }
 
 /// Something that a pool can give.
@@ -145,10 +147,13 @@ impl View<'_> {
 
     /// A player who has no other choice is let off.
     pub(super) fn drop_banned(self, choices: &mut Vec<Choice>) {
-        let Some((player, kinds)) = self.state.tampering.as_ref().map(|tampering| &tampering.bans) else { return };
-        let is_banned =
-            |choice: &Choice| self.card_of(*choice).is_some_and(|(kind, is_shared)| is_shared && kinds.contains(&kind));
-        if !kinds.is_empty() && self.to_act() == Some(*player) && !choices.iter().all(is_banned) {
+        let Some(Tampering { bans: (player, own), closed, .. }) = self.state.tampering.as_deref() else { return };
+        let own = if self.to_act() == Some(*player) { &own[..] } else { &[] };
+        let is_banned = |choice: &Choice| {
+            let from_the_table = self.card_of(*choice).filter(|(_, is_shared)| *is_shared);
+            from_the_table.is_some_and(|(kind, _)| own.contains(&kind) || closed.contains(&kind))
+        };
+        if own.len() + closed.len() > 0 && !choices.iter().all(is_banned) {
             choices.retain(|choice| !is_banned(choice));
         }
     }
