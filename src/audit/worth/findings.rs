@@ -32,8 +32,8 @@ impl Study<'_> {
         let gifts = self.appraisals(of_relics, Lever::Gift)?;
         let mut flags = Vec::new();
         for (at, (worth, gift)) in worths.iter_mut().zip(&gifts).enumerate() {
-            let is_weak =
-                gift.verdict == Verdict::Weak && (self.lever() == Lever::Gift || gift.all.mean < survey.least);
+            let is_weak = gift.verdict == Verdict::Weak
+                && (self.lever() == Lever::Gift || self.is_useless_ware(&worth.appraisal, gift, survey));
             let floor = gift.band.centre - gift.band.below / 2.0;
             let has_a_deck =
                 worth.best.as_ref().is_some_and(|(best, _)| best.high() > floor && best.mean > gift.all.high());
@@ -54,6 +54,15 @@ impl Study<'_> {
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
         self.price(worths, &gifts, &mut flags)?;
         Ok(flags.into_iter().map(|flag| flag.discovery).collect())
+    }
+
+    /// A free copy comes on the first turn. That is too early for a card that is bought late, or that works on other wares.
+    fn is_useless_ware(&self, ban: &Appraisal, gift: &Appraisal, survey: &Survey) -> bool {
+        let (items, own) = (&self.catalogue.items, gift.item);
+        let feeds_it = |other: &usize| *other != own && items[*other].links.feeds(&items[own].links);
+        gift.all.mean < survey.least
+            && ban.all.low() <= survey.least
+            && !self.catalogue.draftable().iter().any(feeds_it)
     }
 
     fn discovery(&self, id: &str, item: usize, sentence: Words, weight: f64, evidence: &Appraisal) -> Discovery {
