@@ -58,6 +58,8 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
         "TOO_STRONG" => cards[at] = card(power * dice.roll(5, 8) / 2),
         "TOO_WEAK" if is_market => cards[at] = card(0),
         "TOO_WEAK" if seed.is_multiple_of(2) => cards[at] = card(dice.roll(1, power / 2)),
+        // A duel's players have energy to spare, so a high cost is no fault there.
+        "TOO_WEAK" if genre == "duel" => cards[at] = format!("cost = 3, damage = {}, block = 1", power / 2 - 1),
         "TOO_WEAK" => cards[at] = format!("cost = 3, damage = {}, block = 1", power - 1),
         "BROKEN_PAIR" => {
             cards[at] += ", gain.spark = 1";
