@@ -75,17 +75,19 @@ impl Study<'_> {
             self.give(scene, item, nth, &mut changes);
         }
         let bans = (scene.player, self.kinds(scene.bench, &trial.bans).collect());
-        (Tampering { changes, bans, closed: self.closed(scene.bench, scene.seed) }, relic)
+        let mut closed = self.closed(scene.bench, scene.seed);
+        closed.extend(self.kinds(scene.bench, &trial.closed));
+        (Tampering { changes, bans, closed }, relic)
     }
 
     /// If it says no, a trial may still change nothing.
-    pub(super) fn changes_no_deck(&self, scene: &Scene, trial: &Trial) -> bool {
+    pub(super) fn changes_nothing_but_bans(&self, scene: &Scene, trial: &Trial) -> bool {
         let is_absent = |item: &usize| {
             let kind = self.benches[scene.bench].slots[*item];
             let adds_it = |change: &Change| matches!(change.deed, Tamper::Add(own) if Some(own.into()) == kind);
             !self.drafted_copies(*item).is_empty() && !scene.drafted.iter().any(adds_it)
         };
-        trial.gifts.is_empty() && trial.removals.iter().all(is_absent)
+        trial.gifts.is_empty() && trial.closed.is_empty() && trial.removals.iter().all(is_absent)
     }
 
     /// Decks to learn from, which between them hold every card, at times twice.
@@ -103,7 +105,7 @@ impl Study<'_> {
                 self.give(&Scene { bench, player, seed, ..Scene::default() }, item, nth, &mut changes);
             }
         }
-        Tampering { changes, closed: self.closed(bench, seed), ..Tampering::default() }
+        Tampering { changes, closed: self.closed_in_a_lesson(bench, seed), ..Tampering::default() }
     }
 
     /// `auto` takes the best of a few cards at random, or none, so many times.

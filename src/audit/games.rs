@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::catalogue::Genre;
-use super::market::within_reach;
 use super::review::{Shown, listing, say, text};
 use super::study::Study;
 use crate::game::battle::{Change, Choice, Interlude, Log, Play, State, View, Watcher};
@@ -60,7 +59,9 @@ pub struct Trial {
     pub removals: Vec<usize>,
     /// Each is one of its items, by the seed.
     pub gifts: Vec<Vec<usize>>,
+    /// Cards of a market that they may not take, and that nobody may.
     pub bans: Vec<usize>,
+    pub closed: Vec<usize>,
     /// Theirs, and that of the other players.
     pub skills: [Skill; 2],
 }
@@ -223,7 +224,7 @@ impl Study<'_> {
         let battle = &self.battles[scene.bench];
         let mut record = Record { bench: scene.bench, player: scene.player, ..Record::default() };
         if self.catalogue.genre == Genre::Market {
-            record.within_reach = within_reach(View { battle, state });
+            record.within_reach = self.within_reach(scene, View { battle, state });
         }
         let (mut moment, mut random, mut plays) = (None, Stream::default(), Vec::new());
         desk.pilots.iter_mut().for_each(Pilot::forget);
@@ -308,17 +309,17 @@ impl Study<'_> {
             let mut unchanged: Option<([Skill; 2], Record)> = None;
             let one = |trial: &Trial| {
                 work::report(purpose.activity(), done.fetch_add(1, Ordering::Relaxed), all)?;
-                let has_same_deck = self.changes_no_deck(&scene, trial);
+                let has_only_bans = self.changes_nothing_but_bans(&scene, trial);
                 if let Some((skills, record)) = &unchanged
                     && *skills == trial.skills
-                    && has_same_deck
+                    && has_only_bans
                     && !self.kinds(scene.bench, &trial.bans).any(|kind| record.taken.contains(&kind))
                 {
                     return Ok(keep(trial, record));
                 }
                 let record = self.play(stage, &scene, trial, desk, &mut ())?;
                 let kept = keep(trial, &record);
-                if has_same_deck && trial.bans.is_empty() {
+                if has_only_bans && trial.bans.is_empty() {
                     unchanged = Some((trial.skills, record));
                 }
                 Ok(kept)
@@ -338,6 +339,7 @@ impl Study<'_> {
         Ok(self.records(Stage::Whole, Purpose::Survey, &[Trial::default()], offsets, |_, it| it.clone())?.concat())
     }
 
+    /// A ban says nothing in a game that lacks its card, whose score is then NaN.
     pub(super) fn scores(
         &self,
         stage: Stage,
@@ -345,7 +347,12 @@ impl Study<'_> {
         trials: &[Trial],
         offsets: Range<u64>,
     ) -> Result<Vec<Vec<f32>>> {
-        self.records(stage, purpose, trials, offsets, |_, record| record.score())
+        let score = |trial: &Trial, record: &Record| {
+            let has_them =
+                trial.bans.iter().chain(&trial.closed).all(|it| self.is_among(*it, record, &record.within_reach));
+            if has_them { record.score() } else { f32::NAN }
+        };
+        self.records(stage, purpose, trials, offsets, score)
     }
 
     pub(super) fn show(

@@ -2,7 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::games::Record;
+use super::catalogue::Genre;
+use super::games::{Record, Scene};
 use super::study::Study;
 use super::survey::Survey;
 use crate::game::battle::{Battle, View};
@@ -15,6 +16,8 @@ const SAMPLED_DEALS: u64 = 64;
 const CROWDED: usize = 15;
 /// So many are then on sale in each game.
 pub const KEPT_OPEN: usize = 10;
+/// The share of a smaller market that is closed while `auto` learns.
+const CLOSED_IN_LESSONS: f64 = 0.25;
 /// A card is shunned if it is taken in a smaller share than this of the games that have it.
 const SELDOM: f64 = 0.05;
 
@@ -50,13 +53,6 @@ impl Wares {
     }
 }
 
-/// The kinds of card in the shared zones, but for the closed ones.
-pub fn within_reach(view: View) -> Vec<u16> {
-    let closed = view.state.tampering.as_ref().map_or(&[][..], |tampering| &tampering.closed);
-    let zones = (0..view.battle.zone_count()).filter(|zone| view.battle.is_shared(*zone));
-    zones.flat_map(|zone| view.zone(zone, 0)).map(|card| card.kind).filter(|kind| !closed.contains(kind)).collect()
-}
-
 impl Study<'_> {
     pub(super) fn is_crowded(&self) -> bool {
         self.catalogue.on_sale > CROWDED
@@ -71,6 +67,23 @@ impl Study<'_> {
         Stream::new(seed, 14).shuffle(&mut cards);
         let open = cards.len() * KEPT_OPEN / self.catalogue.on_sale;
         self.kinds(bench, &cards[open..]).collect()
+    }
+
+    /// A player who has only ever had the best card knows no stand-in for it, and a ban would seem to cost too much.
+    pub(super) fn closed_in_a_lesson(&self, bench: usize, seed: u64) -> Vec<u16> {
+        if self.is_crowded() || self.catalogue.genre != Genre::Market {
+            return self.closed(bench, seed);
+        }
+        let (mut cards, mut random) = (self.catalogue.draftable(), Stream::new(seed, 14));
+        cards.retain(|_| random.unit() < CLOSED_IN_LESSONS);
+        self.kinds(bench, &cards).collect()
+    }
+
+    /// The kinds of card in the shared zones, but for those that the scene closes.
+    pub(super) fn within_reach(&self, scene: &Scene, view: View) -> Vec<u16> {
+        let closed = self.closed(scene.bench, scene.seed);
+        let zones = (0..view.battle.zone_count()).filter(|zone| view.battle.is_shared(*zone));
+        zones.flat_map(|zone| view.zone(zone, 0)).map(|card| card.kind).filter(|kind| !closed.contains(kind)).collect()
     }
 
     pub(super) fn is_among(&self, item: usize, record: &Record, kinds: &[u16]) -> bool {

@@ -19,10 +19,10 @@ pub struct Measure {
 
 impl Measure {
     /// One unseen game as far out as `range` is allowed for, so that a sample with no spread still has an error.
-    /// Where few values are anything but 0, it is two.
+    /// Where few values are anything but 0, it is two. A game that says nothing has NaN, and is left out.
     pub fn of(values: impl IntoIterator<Item = f32>, range: f64) -> Measure {
         let (mut games, mut events, mut sum, mut squares) = (0.0_f64, 0, 0.0, 0.0);
-        for value in values.into_iter().map(f64::from) {
+        for value in values.into_iter().filter(|value| !value.is_nan()).map(f64::from) {
             (games, events) = (games + 1.0, events + u64::from(value != 0.0));
             (sum, squares) = (sum + value, squares + value * value);
         }

@@ -12,6 +12,7 @@ use super::mend::{Case, MOST_MENDED, oddest_dials};
 use super::review::{Discovery, Review, Showing, say, text};
 use super::study::Study;
 use super::survey::Survey;
+use super::worth::Lever;
 use crate::game::hash;
 use crate::source::Result;
 
@@ -35,6 +36,8 @@ const CONFIRMED: usize = 8;
 /// A broken pair gains at least so many times the least that matters, and this share of all that is at stake.
 const LEASTS: f64 = 2.0;
 const OF_THE_STAKE: f64 = 0.25;
+/// A last fight that costs next to nothing still counts for this share of a run.
+const LEAST_SHARE: f64 = 0.1;
 
 /// What two cards gain together over the two apart.
 #[derive(Clone, Copy, Deserialize, Serialize)]
@@ -155,19 +158,43 @@ struct Together {
 }
 
 impl Study<'_> {
-    /// Two of each, so that they meet often.
+    /// Two of each, so that they meet often. In a market they are banned: of two that need each other, the second ban costs nothing.
     fn pair_trial(&self, cards: &[usize]) -> Trial {
-        let has_copies = self.battles[0].plays_from_a_deck() && self.catalogue.genre != Genre::Market;
-        Trial::giving(cards, if has_copies { self.dose().max(2) } else { 1 })
+        match self.lever() {
+            Lever::Gift => {
+                Trial::giving(cards, if self.battles[0].plays_from_a_deck() { self.dose().max(2) } else { 1 })
+            }
+            Lever::Ban => Trial::banning(cards.into()),
+        }
     }
 
     /// In decks with no other copy of either card. A drafter takes a broken pair unaided, and then more of it adds little.
     fn play_alone(&self, pair: [usize; 2], purpose: Purpose, offsets: Range<u64>) -> Result<Together> {
+        if self.lever() == Lever::Ban {
+            return self.close_in_turn(pair, purpose, offsets);
+        }
         let measure = |trials: &[Trial]| {
             let trials = trials.iter().map(|trial| Trial { removals: pair.into(), ..trial.clone() });
             self.scores(Stage::LastFight, purpose, &Vec::from_iter(trials), offsets)
         };
         Ok(self.compare(&[pair], Harm::Avoided, measure)?.remove(0))
+    }
+
+    /// What a ban on one card costs, less what it costs when nobody can have the other: the lesser of the two ways round.
+    /// A second ban would not do, since it also costs little where the first has lost the game already.
+    fn close_in_turn(&self, pair: [usize; 2], purpose: Purpose, offsets: Range<u64>) -> Result<Together> {
+        let [one, other] = pair.map(|partner| {
+            let close = |trial: &Trial| {
+                let (closed, bans) = trial.bans.iter().partition(|card| **card == partner);
+                Trial { closed, bans, ..Trial::default() }
+            };
+            let measure = |trials: &[Trial]| {
+                self.scores(Stage::LastFight, purpose, &Vec::from_iter(trials.iter().map(close)), offsets.clone())
+            };
+            self.compare(&[pair], Harm::Counts, measure).map(|mut played| played.remove(0))
+        });
+        let gain = |played: &Together| Measure::of(played.synergy.iter().copied(), 0.0).mean;
+        Ok(std::cmp::min_by(one?, other?, |one, other| gain(one).total_cmp(&gain(other))))
     }
 
     /// `measure` gives each trial's result in each game.
@@ -178,25 +205,37 @@ impl Study<'_> {
         measure: impl FnOnce(&[Trial]) -> Result<Vec<Vec<f32>>>,
     ) -> Result<Vec<Together>> {
         let singles = Vec::from_iter(BTreeSet::from_iter(pairs.iter().flatten().copied()));
-        let sets = pairs.iter().map(|pair| &pair[..]).chain(singles.chunks(1)).chain([&[][..]]);
+        let sets = [&[][..]].into_iter().chain(singles.chunks(1)).chain(pairs.iter().map(|pair| &pair[..]));
         let scores = measure(&Vec::from_iter(sets.map(|set| self.pair_trial(set))))?;
         let together = |(pair, both): (&[usize; 2], &Vec<f32>)| {
-            let neither = &scores[scores.len() - 1];
+            let neither = &scores[0];
             let [one, other] = pair.map(|card| {
-                let alone = &scores[pairs.len() + singles.partition_point(|single| *single < card)];
+                let alone = &scores[1 + singles.partition_point(|single| *single < card)];
                 if harm == Harm::Avoided && Measure::of_gains(alone, neither, 0.0).mean < 0.0 { neither } else { alone }
             });
-            Together {
-                synergy: (0..both.len()).map(|game| both[game] - one[game] - other[game] + neither[game]).collect(),
-                worth: both.iter().zip(neither).map(|(both, neither)| both - neither).collect(),
-            }
+            let synergy =
+                Vec::from_iter((0..both.len()).map(|game| both[game] - one[game] - other[game] + neither[game]));
+            let worth = match self.lever() {
+                Lever::Gift => both.iter().zip(neither).map(|(both, neither)| both - neither).collect(),
+                Lever::Ban => synergy.clone(),
+            };
+            Together { synergy, worth }
         };
-        Ok(pairs.iter().zip(&scores).map(together).collect())
+        Ok(pairs.iter().zip(&scores[1 + singles.len()..]).map(together).collect())
     }
 
     /// One fight of a run is far quicker than the rest of it.
     fn pair_games(&self) -> u64 {
         self.count * if self.catalogue.genre == Genre::Run { 2 } else { 1 }
+    }
+
+    /// The share of a game's stake that lies in what pairs are played in. In a run that is its last fight.
+    fn share_played(&self, survey: &Survey) -> f64 {
+        if self.catalogue.genre != Genre::Run || self.battles[0].has_objective() {
+            return 1.0;
+        }
+        let costs = survey.records.iter().filter_map(|record| Some(record.bouts.last()?.hp_lost as f32));
+        (Measure::of(costs, 0.0).mean / survey.stake).clamp(LEAST_SHARE, 1.0)
     }
 
     pub fn pairs(&self) -> Result<Findings> {
@@ -212,10 +251,11 @@ impl Study<'_> {
             let (mut samples, mut kept) = (vec![Vec::new(); pairs.len()], Vec::from_iter(0..pairs.len()));
             let (mut offsets, mut worths) = (0..self.pair_games().div_ceil(12), Vec::new());
             let measure = |sample: &Vec<f32>| Measure::of(sample.iter().copied(), survey.range);
+            let harm = if self.lever() == Lever::Gift { Harm::Avoided } else { Harm::Counts };
             for round in 0..ROUNDS {
                 let play =
                     |trials: &[Trial]| self.scores(Stage::LastFight, Purpose::Screening, trials, offsets.clone());
-                let played = self.compare(&Vec::from_iter(kept.iter().map(|nth| pairs[*nth])), Harm::Avoided, play)?;
+                let played = self.compare(&Vec::from_iter(kept.iter().map(|nth| pairs[*nth])), harm, play)?;
                 worths.extend(played.iter().filter(|_| round == 0).map(|pair| measure(&pair.worth).mean));
                 kept.iter().zip(played).for_each(|(nth, more)| samples[*nth].extend(more.synergy));
                 let means = Vec::from_iter(samples.iter().map(|sample| measure(sample).mean));
@@ -223,7 +263,7 @@ impl Study<'_> {
                 kept.truncate(if round + 1 == ROUNDS { CONFIRMED } else { (kept.len() / 4).max(CONFIRMED) });
                 offsets = offsets.end..4 * offsets.end;
             }
-            let line = (LEASTS * survey.least).max(OF_THE_STAKE * survey.stake);
+            let line = (LEASTS * survey.least).max(OF_THE_STAKE * survey.stake) * self.share_played(&survey);
             kept.retain(|nth| measure(&samples[*nth]).low() > 0.0);
             let suspects = Vec::from_iter(kept.iter().map(|nth| pairs[*nth]));
             let discoveries = self.confirm(&suspects, line, median(worths), &survey)?;
@@ -269,22 +309,28 @@ impl Study<'_> {
                 [&played.synergy, &played.worth].map(|it| Measure::of(it.iter().copied(), survey.range));
             let errors = synergy.above(line).min(worth.above(usual + line / 2.0));
             if bar.is_cleared(errors) {
-                let trial = Trial { removals: pair.into(), ..self.pair_trial(&pair) };
                 let (label, _) = self.catalogue.pair_label(pair);
                 let [one, other] = pair.map(|card| text(&self.catalogue.items[card].name));
-                let sentence = say("audit_broken_pair", [one, other, text(trial.gifts.len() / 2), self.size(synergy)]);
+                let (trial, sentence) = match self.lever() {
+                    Lever::Gift => {
+                        let trial = Trial { removals: pair.into(), ..self.pair_trial(&pair) };
+                        let copies = text(trial.gifts.len() / 2);
+                        (trial, say("audit_broken_pair", [one, other, copies, self.size(synergy)]))
+                    }
+                    Lever::Ban => (self.pair_trial(&pair), say("audit_broken_wares", [one, other, self.size(synergy)])),
+                };
                 let offset = telling(played.synergy.into_iter());
                 // A deck has both cards less often than it has one.
-                let discovery =
-                    Discovery::new("BROKEN_PAIR", Some(("pair", &label)), sentence, 0.5 * synergy.mean / survey.stake)
-                        .measured(synergy, bar, errors)
-                        .shown_by(Showing::Game {
-                            stage: Stage::LastFight,
-                            trial,
-                            purpose: Purpose::Confirming,
-                            offset,
-                            fight: None,
-                        });
+                let weight = 0.5 * synergy.mean / (survey.stake * self.share_played(survey));
+                let discovery = Discovery::new("BROKEN_PAIR", Some(("pair", &label)), sentence, weight)
+                    .measured(synergy, bar, errors)
+                    .shown_by(Showing::Game {
+                        stage: Stage::LastFight,
+                        trial,
+                        purpose: Purpose::Confirming,
+                        offset,
+                        fight: None,
+                    });
                 found.push((discovery, pair));
             }
         }

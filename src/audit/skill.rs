@@ -45,8 +45,7 @@ impl Study<'_> {
         good.retain(|it| items[it.item].role == Role::Judged && items[it.item].zone == Some(self.catalogue.home));
         let cards = good.iter().map(|it| it.item);
         let gains = self.gains(lever, cards, Skill::Naive, Purpose::Worth, 0..self.count.div_ceil(4))?;
-        let naive =
-            Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains.into_iter().flatten(), survey.range)));
+        let naive = Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains, survey.range)));
         let band = Band::of(&naive, lever, survey);
         let mut changed = [("audit_needs_skill", Vec::new()), ("audit_only_for_naive", Vec::new())];
         for (good, naive) in good.iter().zip(&naive) {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::super::catalogue::{FEWEST_PEERS, Genre, Role};
-use super::super::games::{Purpose, Record, Skill, Stage, Trial};
+use super::super::games::{Purpose, Skill, Stage, Trial};
 use super::super::measure::{Bar, Measure, median, telling};
 use super::super::study::Study;
 use super::super::survey::Survey;
@@ -140,7 +140,7 @@ impl Study<'_> {
         Vec::from_iter(is_drafted.then_some(item))
     }
 
-    /// By item and game, what having it does. A ban shows nothing in a game that lacks the card.
+    /// By item and game, what having it does.
     pub(in super::super) fn gains(
         &self,
         lever: Lever,
@@ -148,16 +148,13 @@ impl Study<'_> {
         skill: Skill,
         purpose: Purpose,
         offsets: Range<u64>,
-    ) -> Result<Vec<Vec<Option<f32>>>> {
+    ) -> Result<Vec<Vec<f32>>> {
         let changed = items.into_iter().map(|item| Trial { skills: [skill; 2], ..lever.trial(self, item) });
         let trials = Vec::from_iter(changed.flat_map(|trial| [trial.control(), trial]));
         let sign = if lever == Lever::Gift { 1.0 } else { -1.0 };
-        let score = |trial: &Trial, record: &Record| {
-            trial.bans.iter().all(|item| self.is_among(*item, record, &record.within_reach)).then(|| record.score())
-        };
-        let gain = |(plain, changed): (&Option<f32>, &Option<f32>)| Some(sign * ((*changed)? - (*plain)?));
-        let gains = |pair: &[Vec<Option<f32>>]| pair[0].iter().zip(&pair[1]).map(gain).collect();
-        Ok(self.records(Stage::Anywhere, purpose, &trials, offsets, score)?.chunks(2).map(gains).collect())
+        let gains =
+            |pair: &[Vec<f32>]| pair[0].iter().zip(&pair[1]).map(|(plain, changed)| sign * (changed - plain)).collect();
+        Ok(self.scores(Stage::Anywhere, purpose, &trials, offsets)?.chunks(2).map(gains).collect())
     }
 
     pub(in super::super) fn card_bar(&self) -> Bar {
@@ -202,13 +199,12 @@ impl Study<'_> {
         Ok(appraisals)
     }
 
-    fn weigh(&self, items: &[usize], gains: &[Vec<Option<f32>>], lever: Lever, survey: &Survey) -> Vec<Appraisal> {
+    fn weigh(&self, items: &[usize], gains: &[Vec<f32>], lever: Lever, survey: &Survey) -> Vec<Appraisal> {
         let is_judged = |item: &usize| self.catalogue.items[*item].role == Role::Judged;
-        let measures =
-            Vec::from_iter(gains.iter().map(|gains| Measure::of(gains.iter().flatten().copied(), survey.range)));
+        let measures = Vec::from_iter(gains.iter().map(|gains| Measure::of(gains.iter().copied(), survey.range)));
         let peers = Vec::from_iter(items.iter().zip(&measures).filter(|(item, _)| is_judged(item)).map(|(_, it)| *it));
         let (band, bar) = (Band::of(&peers, lever, survey), self.card_bar());
-        let appraisal = |((item, gains), all): ((&usize, &Vec<Option<f32>>), Measure)| {
+        let appraisal = |((item, gains), all): ((&usize, &Vec<f32>), Measure)| {
             let verdict = match band.excesses(all) {
                 _ if !is_judged(item) => Verdict::Staple,
                 _ if peers.len() < FEWEST_PEERS => Verdict::Alone,
@@ -220,11 +216,11 @@ impl Study<'_> {
             };
             let half = |is_late: bool| {
                 let games = gains.iter().zip(0..).filter(|(_, offset)| self.is_late(*offset) == is_late);
-                Measure::of(games.filter_map(|(gain, _)| *gain), survey.range)
+                Measure::of(games.map(|(gain, _)| *gain), survey.range)
             };
             Appraisal {
                 halves: (!self.catalogue.is_versus()).then(|| [false, true].map(half)),
-                telling: [1.0, -1.0].map(|sign| telling(gains.iter().map(|gain| sign * gain.unwrap_or(0.0)))),
+                telling: [1.0, -1.0].map(|sign| telling(gains.iter().map(|gain| sign * gain))),
                 item: *item,
                 lever,
                 all,

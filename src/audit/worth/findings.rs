@@ -161,8 +161,7 @@ impl Study<'_> {
         let gap = move |study: &Study, purpose: Purpose, games: u64| {
             let cards = [item].into_iter().chain(yardsticks.iter().copied());
             let gains = study.gains(lever, cards, Skill::Good, purpose, 0..games)?;
-            let worths =
-                Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains.into_iter().flatten(), 0.0).mean));
+            let worths = Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains, 0.0).mean));
             let centre = if worths.len() > 1 {
                 worths[1..].iter().sum::<f64>() / (worths.len() - 1) as f64
             } else {

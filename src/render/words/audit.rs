@@ -17,6 +17,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_weak_gift", "{} is too weak: even a free copy is worth {}, where a typical card's is worth {}.", "{} 过弱：即使白送一张也只值 {}，而一般的牌值 {}。"),
     ("audit_beaten", "{} is beaten outright by {}, which is the same but has {}.", "{} 被 {} 完全压制：后者别的都相同，只是 {}。"),
     ("audit_lead", "In play it is behind by {}.", "实战中它落后 {}。"),
+    ("audit_broken_wares", "{} and {} are too strong together: a ban on either costs at least {} more when the other is on sale.", "{} 与 {} 组合过强：另一张在售时，禁用其中任何一张至少多损失 {}。"),
     ("audit_broken_pair", "{} and {} are too strong together: with {} of each, they gain {} more than they do apart.", "{} 与 {} 的组合过强：各 {} 张时，比分开使用多得 {}。"),
     ("audit_loop", "A deck of {} can play for ever in one turn: {}, and so on.", "由 {} 组成的卡组能在一回合内无限出牌：{}……"),
     ("audit_loop_also", "So can {}.", "{} 也可以。"),
