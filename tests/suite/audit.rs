@@ -34,6 +34,15 @@ fn equal_cards_raise_no_card_finding() {
 }
 
 #[test]
+fn a_broken_pair_is_named_as_a_pair_in_a_run_and_in_a_market() {
+    for genre in ["run", "market"] {
+        let game = game(genre, "BROKEN_PAIR", 2);
+        let (_, results) = audit(&game.spec, &[]);
+        assert!(game.finding(&results).is_some(), "{genre}: {}", results["findings"]);
+    }
+}
+
+#[test]
 fn a_better_seat_is_found() {
     let game = game("duel", "SEAT_EDGE", 1);
     assert!(game.finding(&audit(&game.spec, &[]).1).is_some());
