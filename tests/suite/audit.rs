@@ -124,8 +124,8 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_buys_is_no
     let cards = String::from_iter((0..14).map(|nth| format!("cards.x{nth} = {{ price = 4, gain.coins = 2 }}\n")));
     let spec = game("market", "", 1).spec.replace("cards = { c0", &format!("cards = {{ {piles}crown = 8, c0"))
         + &cards
-        + "cards.crown = { price = 99, gain.coins = 2 }";
-    let (project, results) = audit(&spec, &["--set", "policies.auto.effort=0", "--set", "seeds.count=100"]);
+        + "cards.crown = { price = 99, gain.coins = 3 }";
+    let (project, results) = audit(&spec, &["--set", "seeds.count=100"]);
     let at = |card: &str| results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap();
     let games = numbers(&results, "worth.games");
     assert_eq!(games[at("orchard")], 100.0);
