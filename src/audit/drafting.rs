@@ -85,7 +85,9 @@ impl Study<'_> {
         let is_absent = |item: &usize| {
             let kind = self.benches[scene.bench].slots[*item];
             let adds_it = |change: &Change| matches!(change.deed, Tamper::Add(own) if Some(own.into()) == kind);
-            !self.drafted_copies(*item).is_empty() && !scene.drafted.iter().any(adds_it)
+            self.catalogue.genre == Genre::Battle
+                && !self.catalogue.items[*item].is_in_starting_deck
+                && !scene.drafted.iter().any(adds_it)
         };
         trial.gifts.is_empty() && trial.closed.is_empty() && trial.removals.iter().all(is_absent)
     }

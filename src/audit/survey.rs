@@ -13,7 +13,7 @@ use crate::game::{Game, Seeded};
 use crate::source::Result;
 
 /// What happens in a smaller share of games than this hardly happens.
-const HARDLY_EVER: f64 = 0.02;
+pub const HARDLY_EVER: f64 = 0.02;
 /// The least difference that is worth a finding: of the HP that a game costs, of all the HP, and of an even share of wins.
 const OF_WHAT_IS_LOST: f64 = 0.1;
 const OF_ALL_HP: f64 = 0.02;

@@ -133,3 +133,22 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_buys_is_no
     assert_eq!(values(&results, "worth.verdict")[at("crown")], "not bought");
     assert!(project.read("out/g-audit/report.md").contains("each game had 10 of them on sale"));
 }
+
+#[test]
+fn a_broken_card_is_too_strong_though_the_deck_starts_with_it() {
+    let spec = std::fs::read_to_string(repository("templates/new/game.spec.toml")).unwrap();
+    let (_, results) = audit(&spec, &["--set", "cards.hex.apply.poison=100"]);
+    assert_eq!(finding_ids(&results), ["TOO_STRONG"]);
+    assert_eq!(results["findings"][0]["at"]["card"], "hex");
+}
+
+#[test]
+fn the_only_attack_of_a_deck_is_not_judged() {
+    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 2, duck = 5 } }
+        enemies.shark = { hp = 40, moves.bite.damage = { from = 8, to = 16 } }\n[cards]
+        jab = { cost = 1, damage = 8 }\nduck = { cost = 1, block = 5 }\nwall = { cost = 2, block = 10 }
+        dodge = { cost = 0, block = 2 }\nbrace = { cost = 1, block = 4, draw = 1 }";
+    let (project, results) = audit(spec, &[]);
+    assert!(!results["findings"].as_array().unwrap().iter().any(|finding| finding["at"]["card"] == "jab"));
+    assert!(project.read("out/g-audit/report.md").contains("hardly ever wins without them: jab."));
+}

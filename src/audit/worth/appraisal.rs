@@ -9,7 +9,7 @@ use super::super::catalogue::{FEWEST_PEERS, Genre, Role};
 use super::super::games::{Purpose, Skill, Stage, Trial};
 use super::super::measure::{Bar, Measure, median, telling};
 use super::super::study::Study;
-use super::super::survey::Survey;
+use super::super::survey::{HARDLY_EVER, Survey};
 use crate::source::Result;
 
 /// How often the games of an open verdict are doubled, and for how many cards at most, besides one in twenty.
@@ -44,6 +44,8 @@ pub enum Verdict {
     /// `auto` hardly ever takes it, so a ban shows nothing.
     Shunned,
     Staple,
+    /// The starting deck hardly wins without it.
+    Needed,
     /// It has too few peers.
     Alone,
 }
@@ -111,7 +113,7 @@ impl Appraisal {
             Verdict::Open => "open",
             Verdict::BuildAround => "needs its deck",
             Verdict::Shunned => "not bought",
-            Verdict::Staple | Verdict::Alone => NOT_JUDGED,
+            Verdict::Staple | Verdict::Needed | Verdict::Alone => NOT_JUDGED,
         }
     }
 }
@@ -119,7 +121,7 @@ impl Appraisal {
 impl Lever {
     pub fn trial(self, study: &Study, item: usize) -> Trial {
         match self {
-            Lever::Gift => Trial { removals: study.drafted_copies(item), ..Trial::giving(&[item], study.dose()) },
+            Lever::Gift => Trial { removals: study.other_copies(item), ..Trial::giving(&[item], study.dose()) },
             Lever::Ban => Trial::banning(vec![item]),
         }
     }
@@ -134,10 +136,23 @@ impl Study<'_> {
         if self.catalogue.genre == Genre::Market { Lever::Ban } else { Lever::Gift }
     }
 
-    /// A drafter takes a broken card unaided, and one more copy then adds little. So what is weighed is the first.
-    pub(in super::super) fn drafted_copies(&self, item: usize) -> Vec<usize> {
-        let is_drafted = self.catalogue.genre == Genre::Battle && !self.catalogue.items[item].is_in_starting_deck;
-        Vec::from_iter(is_drafted.then_some(item))
+    /// To a deck that has a broken card, drafted or from the start, one more adds little. So what is weighed is the first.
+    pub(in super::super) fn other_copies(&self, item: usize) -> Vec<usize> {
+        let are_removed = self.catalogue.genre == Genre::Battle && self.catalogue.items[item].role == Role::Judged;
+        Vec::from_iter(are_removed.then_some(item))
+    }
+
+    /// The starting cards that a deck hardly wins without, such as its only attack. Any of them would seem too strong.
+    fn needed(&self, items: &[usize]) -> Result<Vec<usize>> {
+        let starts_with = |item: &usize| self.catalogue.items[*item].is_in_starting_deck;
+        let mut needed = Vec::new();
+        for item in items.iter().copied().filter(starts_with).flat_map(|item| self.other_copies(item)) {
+            let (trials, games) = ([Trial { removals: vec![item], ..Trial::default() }], self.count.div_ceil(8));
+            let won = self.records(Stage::Anywhere, Purpose::Survey, &trials, 0..games, |_, it| it.is_won)?.concat();
+            let wins = won.into_iter().filter(|is_won| *is_won).count() as f64;
+            needed.extend((wins < HARDLY_EVER * games as f64 && !self.battles[0].has_objective()).then_some(item));
+        }
+        Ok(needed)
     }
 
     /// By item and game, what having it does.
@@ -178,12 +193,12 @@ impl Study<'_> {
 
     fn appraise(&self, items: &[usize], lever: Lever, games: u64, survey: &Survey) -> Result<Vec<Appraisal>> {
         let (mut gains, mut open) = (vec![Vec::new(); items.len()], Vec::from_iter(0..items.len()));
-        let (mut offsets, mut appraisals) = (0..games, Vec::new());
+        let (mut offsets, mut appraisals, needed) = (0..games, Vec::new(), self.needed(items)?);
         for _ in 0..=DOUBLINGS {
             let more =
                 self.gains(lever, open.iter().map(|nth| items[*nth]), Skill::Good, Purpose::Worth, offsets.clone())?;
             open.iter().zip(more).for_each(|(nth, more)| gains[*nth].extend(more));
-            appraisals = self.weigh(items, &gains, lever, survey);
+            appraisals = self.weigh(items, &needed, &gains, lever, survey);
             let nearness = |nth: &usize| {
                 let [strong, weak] = appraisals[*nth].band.excesses(appraisals[*nth].all);
                 strong.max(weak)
@@ -199,13 +214,21 @@ impl Study<'_> {
         Ok(appraisals)
     }
 
-    fn weigh(&self, items: &[usize], gains: &[Vec<f32>], lever: Lever, survey: &Survey) -> Vec<Appraisal> {
-        let is_judged = |item: &usize| self.catalogue.items[*item].role == Role::Judged;
+    fn weigh(
+        &self,
+        items: &[usize],
+        needed: &[usize],
+        gains: &[Vec<f32>],
+        lever: Lever,
+        survey: &Survey,
+    ) -> Vec<Appraisal> {
+        let is_judged = |item: &usize| self.catalogue.items[*item].role == Role::Judged && !needed.contains(item);
         let measures = Vec::from_iter(gains.iter().map(|gains| Measure::of(gains.iter().copied(), survey.range)));
         let peers = Vec::from_iter(items.iter().zip(&measures).filter(|(item, _)| is_judged(item)).map(|(_, it)| *it));
         let (band, bar) = (Band::of(&peers, lever, survey), self.card_bar());
         let appraisal = |((item, gains), all): ((&usize, &Vec<f32>), Measure)| {
             let verdict = match band.excesses(all) {
+                _ if needed.contains(item) => Verdict::Needed,
                 _ if !is_judged(item) => Verdict::Staple,
                 _ if peers.len() < FEWEST_PEERS => Verdict::Alone,
                 [strong, _] if bar.is_cleared(strong) => Verdict::Strong,

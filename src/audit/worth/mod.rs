@@ -5,7 +5,7 @@ mod findings;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::Genre;
+use super::catalogue::{Genre, Role};
 use super::games::{Purpose, Stage, Trial};
 use super::measure::Measure;
 use super::review::{Review, listing, say};
@@ -58,6 +58,7 @@ impl Study<'_> {
             let staples = if self.catalogue.genre == Genre::Market { "audit_staples" } else { "audit_filler" };
             let kinds = [
                 (Verdict::Staple, staples),
+                (Verdict::Needed, "audit_needed"),
                 (Verdict::Alone, "audit_alone"),
                 (Verdict::Shunned, "audit_shunned"),
                 (Verdict::Open, "audit_open"),
@@ -68,7 +69,8 @@ impl Study<'_> {
             if worths.iter().any(|worth| worth.appraisal.band.is_of_the_useful) {
                 review.remarks.push(say("audit_mostly_useless", []));
             }
-            let ids = std::collections::HashSet::<&str>::from_iter(self.catalogue.items.iter().map(|item| &*item.id));
+            let offered = self.catalogue.items.iter().filter(|item| item.role != Role::Starter);
+            let ids = std::collections::HashSet::<&str>::from_iter(offered.map(|item| &*item.id));
             let cards = self.catalogue.spec.get("cards").into_iter().flat_map(|cards| cards.keys());
             let left_out = Vec::from_iter(cards.filter(|id| !of_relics && !ids.contains(id) && !id.ends_with('+')));
             review.remarks.extend((!left_out.is_empty()).then(|| say("audit_left_out", [listing(left_out, 12)])));
@@ -82,7 +84,7 @@ impl Study<'_> {
         let mut wanted =
             Vec::from_iter(worths.iter_mut().filter_map(|worth| Some((worth.appraisal.item, worth.best.as_mut()?))));
         let both = |(item, (_, partners)): &(usize, &mut (Measure, Vec<usize>))| {
-            let without = Trial { removals: self.drafted_copies(*item), ..Trial::giving(partners, dose) };
+            let without = Trial { removals: self.other_copies(*item), ..Trial::giving(partners, dose) };
             [Trial { gifts: [without.gifts.clone(), vec![vec![*item]; dose]].concat(), ..without.clone() }, without]
         };
         let trials = Vec::from_iter(wanted.iter().flat_map(both));
