@@ -46,7 +46,7 @@ impl Study<'_> {
         let cards = good.iter().map(|it| it.item);
         let gains = self.gains(lever, cards, Skill::Naive, Purpose::Worth, 0..self.count.div_ceil(4))?;
         let naive = Vec::from_iter(gains.into_iter().map(|gains| Measure::of(gains, survey.range)));
-        let peers = good.iter().zip(&naive).filter(|(good, _)| good.verdict != Verdict::Needed);
+        let peers = good.iter().zip(&naive).filter(|(good, _)| good.is_a_peer());
         let band = Band::of(&Vec::from_iter(peers.map(|(_, naive)| *naive)), lever, survey);
         let mut changed = [("audit_needs_skill", Vec::new()), ("audit_only_for_naive", Vec::new())];
         for (good, naive) in good.iter().zip(&naive) {

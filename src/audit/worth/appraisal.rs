@@ -102,6 +102,11 @@ pub struct Appraisal {
 }
 
 impl Appraisal {
+    /// Whether other cards are held against it.
+    pub fn is_a_peer(&self) -> bool {
+        !matches!(self.verdict, Verdict::Staple | Verdict::Needed)
+    }
+
     pub fn verdict_name(&self) -> &'static str {
         let Appraisal { all, band: Band { centre, least, .. }, .. } = *self;
         match self.verdict {
@@ -144,15 +149,16 @@ impl Study<'_> {
 
     /// The starting cards that a deck hardly wins without, such as its only attack. Any of them would seem too strong.
     fn needed(&self, items: &[usize]) -> Result<Vec<usize>> {
-        let starts_with = |item: &usize| self.catalogue.items[*item].is_in_starting_deck;
-        let mut needed = Vec::new();
-        for item in items.iter().copied().filter(starts_with).flat_map(|item| self.other_copies(item)) {
-            let (trials, games) = ([Trial { removals: vec![item], ..Trial::default() }], self.count.div_ceil(8));
-            let won = self.records(Stage::Anywhere, Purpose::Survey, &trials, 0..games, |_, it| it.is_won)?.concat();
-            let wins = won.into_iter().filter(|is_won| *is_won).count() as f64;
-            needed.extend((wins < HARDLY_EVER * games as f64 && !self.battles[0].has_objective()).then_some(item));
+        let starters = items.iter().filter(|item| self.catalogue.items[**item].is_in_starting_deck);
+        let starters = Vec::from_iter(starters.flat_map(|item| self.other_copies(*item)));
+        if starters.is_empty() || self.battles[0].has_objective() {
+            return Ok(Vec::new());
         }
-        Ok(needed)
+        let trials = Vec::from_iter(starters.iter().map(|item| Trial { removals: vec![*item], ..Trial::default() }));
+        let games = self.count.div_ceil(8);
+        let won = self.records(Stage::Anywhere, Purpose::Survey, &trials, 0..games, |_, record| record.is_won)?;
+        let is_hopeless = |won: &[bool]| (won.iter().filter(|it| **it).count() as f64) < HARDLY_EVER * games as f64;
+        Ok(starters.into_iter().zip(won).filter(|(_, won)| is_hopeless(won)).map(|(item, _)| item).collect())
     }
 
     /// By item and game, what having it does.

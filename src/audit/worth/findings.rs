@@ -97,9 +97,8 @@ impl Study<'_> {
     fn flag_the_beaten(&self, worths: &mut [Worth], gifts: &[Appraisal], survey: &Survey, flags: &mut Vec<Flag>) {
         let items = Vec::from_iter(gifts.iter().map(|gift| gift.item));
         // That a broken card beats the others is its fault, and not theirs.
-        let sound = worths
-            .iter()
-            .filter(|worth| !matches!(worth.appraisal.verdict, Verdict::Strong | Verdict::Staple | Verdict::Needed));
+        let sound =
+            worths.iter().filter(|worth| worth.appraisal.is_a_peer() && worth.appraisal.verdict != Verdict::Strong);
         let rivalries = self.catalogue.rivalries(&items, &Vec::from_iter(sound.map(|worth| worth.appraisal.item)));
         for (at, rivalry) in rivalries.into_iter().enumerate().filter_map(|(at, rivalry)| Some((at, rivalry?))) {
             let (own, item) = (&gifts[at], &self.catalogue.items[gifts[at].item]);
@@ -182,9 +181,7 @@ impl Study<'_> {
             let (own, is_strong) = (&catalogue.items[flag.evidence.item], flag.discovery.id == "TOO_STRONG");
             let measured =
                 worths.iter().zip(gifts).map(|(worth, gift)| if is_strong { &worth.appraisal } else { gift });
-            let is_peer = |it: &&Appraisal| {
-                catalogue.items[it.item].zone == own.zone && !matches!(it.verdict, Verdict::Staple | Verdict::Needed)
-            };
+            let is_peer = |it: &&Appraisal| catalogue.items[it.item].zone == own.zone && it.is_a_peer();
             let case = self.case(flag, &Vec::from_iter(measured.filter(is_peer)), is_strong);
             let is_priced = flag.rivalry.is_none() && flag.evidence.lever == self.lever();
             priced.push(catalogue.cost(own).filter(|_| is_priced).map(|cost| (flag.at, cost, is_strong)));
