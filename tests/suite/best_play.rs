@@ -184,15 +184,12 @@ fn a_short_training_learns_resumes_and_repeats() {
             policies = {{ network = {{ kind = 'network', checkpoint = 'n.safetensors' }}, random.kind = 'random' }}\nmetrics.duel.kind = 'duel'")
     };
     let train = |iterations, flags: &[&str]| {
-        project
-            .write("m.toml", manifest(iterations))
-            .ashlab(&[&["train", "m.toml", "--jobs", "1"], flags].concat())
-            .exits(0)
+        project.write("m.toml", manifest(iterations)).ashlab(&[&["train", "m.toml"], flags].concat()).exits(0)
     };
     let score = || numbers(&project.ashlab(&["run", "m.toml", "--json"]).exits(0).json(), "duel.score")[0];
-    train(1, &[]);
+    train(1, &["--jobs", "1"]);
     let (first, early) = (std::fs::read(project.path("n.safetensors")).unwrap(), score());
-    train(1, &["--restart"]);
+    train(1, &["--restart", "--jobs", "7"]);
     assert_eq!(std::fs::read(project.path("n.safetensors")).unwrap(), first);
     assert!(train(1, &["--set", "train.iterations=30"]).err.starts_with("2/30"));
     assert!(score() > 0.87 && score() > early + 0.05, "from {early} to {}", score());
@@ -212,13 +209,11 @@ fn a_short_training_learns_resumes_and_repeats() {
 #[cfg(feature = "network")]
 #[test]
 fn the_shipped_networks_pass_their_thresholds() {
-    let out = Project::empty();
-    for manifest in ["tic-tac-toe", "ash-deck"] {
-        crate::project::ashlab(
-            &crate::project::repository("experiments/self-play"),
-            &["run", &format!("{manifest}.toml"), "--out", out.path("").to_str().unwrap()],
-        )
-        .exits(0);
+    let (out, experiments) = (Project::empty(), crate::project::repository("experiments"));
+    let folder = out.0.path().to_str().unwrap();
+    for manifest in ["self-play/tic-tac-toe.toml", "self-play/ash-deck.toml"] {
+        crate::project::ashlab(&experiments, &["run", manifest, "--out", folder, "--root", ".", "--root", folder])
+            .exits(0);
     }
 }
 

@@ -58,7 +58,8 @@ fn the_shared_trees_are_the_known_ones() {
     for (file, known) in
         [("kuhn", KUHN), ("kuhn-decimal", KUHN), ("kuhn3", KUHN3), ("leduc", LEDUC), ("liars-dice4", dice)]
     {
-        assert_known(&Project::empty(), repository(&format!("../shared/solvers/{file}.efg")).to_str().unwrap(), known);
+        let tree = std::fs::read(repository(&format!("../shared/solvers/{file}.efg"))).unwrap();
+        assert_known(Project::empty().write("game.efg", tree), "game.efg", known);
     }
 }
 
@@ -71,16 +72,16 @@ fn an_export_is_the_same_game() {
 }
 
 #[test]
-fn sampling_converges_and_repeats_on_one_thread() {
+fn sampling_converges_and_repeats_on_any_threads() {
     let project = Project::from("poker");
     project.write(
         "m.toml",
         "format = 1\nspec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', target = 0.003 }",
     );
-    let [one, again, two] =
-        ["1", "1", "2"].map(|jobs| project.ashlab(&["run", "m.toml", "--json", "--jobs", jobs]).exits(0).json());
-    assert_eq!(one, again);
-    assert!([one, two].iter().all(|results| (numbers(results, "s.value")[0] + 1.0 / 18.0).abs() < 0.006));
+    let run = |jobs: &str| project.ashlab(&["run", "m.toml", "--json", "--jobs", jobs, "--out", jobs]).exits(0).json();
+    let [one, ..] = ["1", "2", "7"].map(run);
+    assert!(project.files("1") == project.files("2") && project.files("1") == project.files("7"));
+    assert!((numbers(&one, "s.value")[0] + 1.0 / 18.0).abs() < 0.006);
 }
 
 #[test]
@@ -175,8 +176,7 @@ fn finer_abstraction_and_re_solving_lower_exploitability() {
 #[test]
 fn a_short_six_player_blueprint_beats_a_caller() {
     let flags = ["--set", "metrics.solved.iterations=30000", "--set", "seeds.count=4000", "--only", "opponent=caller"];
-    // Sampled training repeats only on one thread.
-    Project::from("poker").ashlab(&[&["run", "holdem.toml", "--jobs", "1"], &flags[..]].concat()).exits(0);
+    Project::from("poker").ashlab(&[&["run", "holdem.toml"], &flags[..]].concat()).exits(0);
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! The games that a network plays against itself. Many go on at once, so that their leaves are judged in one batch.
 
+use std::ops::Range;
+
 use super::super::mcts::{Tree, payoffs};
 use super::super::network::{Network, PUCT_EXPLORATION, encoder, interpret};
-use crate::game::{Action, Game, Seeded, Stream};
+use crate::game::{Action, Game, Seeded, Stream, hash};
 use crate::source::Result;
 
 const AT_ONCE: usize = 64;
@@ -18,7 +20,9 @@ pub struct Example {
 }
 
 struct Running<'a, G: Game> {
+    number: u64,
     game: &'a G,
+    random: Stream,
     state: G::State,
     world: G::State,
     luck: Seeded,
@@ -44,31 +48,34 @@ fn add_noise(priors: &mut [f32], random: &mut Stream) {
     priors.iter_mut().zip(noise).for_each(|(prior, noise)| *prior += NOISE_SHARE * ((noise / total) as f32 - *prior));
 }
 
-/// Plays `count` games, each picked from `games`. The first `sampled_moves` of each are drawn by their visits.
+/// Plays the games of these numbers, each picked from `games`. The first `sampled_moves` of each are drawn by their visits.
+/// A game's luck comes from `seed` and its number, so it goes the same way whichever others are played beside it.
 pub fn play<G: Game>(
     games: &[&G],
     network: &Network,
-    mut count: usize,
+    mut numbers: Range<u64>,
     [simulations, sampled_moves]: [u32; 2],
-    mut random: Stream,
+    seed: u64,
 ) -> Result<Vec<Example>> {
     let (mut running, mut examples, mut options, mut priors): (Vec<Running<G>>, _, Vec<Action>, _) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let encoder = |game| encoder::<G>(game).map_err(|problem| problem.maybe_at(None));
-    while count > 0 || !running.is_empty() {
-        while running.len() < AT_ONCE && count > 0 {
+    while !numbers.is_empty() || !running.is_empty() {
+        for number in numbers.by_ref().take(AT_ONCE - running.len()) {
+            let mut random = Stream::new(hash(seed, number), 0);
             let (game, mut luck) =
                 (games[random.below(games.len() as u64) as usize], Seeded::new(1 + (random.next() >> 34)));
             let state = game.start(&mut luck)?;
             running.push(Running {
+                number,
                 game,
+                random,
                 world: state.clone(),
                 state,
                 luck,
                 tree: Tree::default(),
                 examples: Vec::new(),
             });
-            count -= 1;
         }
         for one in &mut running {
             while one.game.to_act(&one.state).is_some()
@@ -76,12 +83,12 @@ pub fn play<G: Game>(
             {
                 one.game.apply(&mut one.state, options[0], &mut one.luck)?;
             }
-            one.tree.begin(random.next(), true, PUCT_EXPLORATION);
+            one.tree.begin(one.random.next(), true, PUCT_EXPLORATION);
         }
         for over in running.extract_if(.., |one| one.game.to_act(&one.state).is_none()) {
             let outcomes = payoffs(over.game, &over.state);
             examples.extend(
-                over.examples.into_iter().map(|example| Example { outcome: outcomes[example.player], ..example }),
+                over.examples.into_iter().map(|it| (over.number, Example { outcome: outcomes[it.player], ..it })),
             );
         }
         for simulation in 0..=simulations {
@@ -99,7 +106,7 @@ pub fn play<G: Game>(
             for ((one, player), answer) in waiting.into_iter().zip(&answers) {
                 let values = interpret(one.game, &one.world, &one.tree.options, answer, &mut priors);
                 if simulation == 0 {
-                    add_noise(&mut priors, &mut random);
+                    add_noise(&mut priors, &mut one.random);
                 }
                 one.tree.back_up::<G>(player, &values, &priors);
             }
@@ -119,12 +126,13 @@ pub fn play<G: Game>(
                 player: one.game.to_act(&one.state).unwrap_or(0),
                 outcome: 0.0,
             });
-            let mut roll = random.below(total.into()) as u32;
+            let mut roll = one.random.below(total.into()) as u32;
             let drawn = one.tree.visits().position(|visits| roll.checked_sub(visits).map(|rest| roll = rest).is_none());
             let chosen =
                 drawn.filter(|_| one.examples.len() <= sampled_moves as usize).unwrap_or_else(|| one.tree.best());
             one.game.apply(&mut one.state, options[chosen], &mut one.luck)?;
         }
     }
-    Ok(examples)
+    examples.sort_by_key(|(number, _)| *number);
+    Ok(examples.into_iter().map(|(_, example)| example).collect())
 }

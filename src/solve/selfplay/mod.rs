@@ -48,14 +48,15 @@ impl<'a, G: Game> Trainer<'a, G> {
     pub fn iterate(&mut self) -> Result<()> {
         let (settings, done) = (&self.settings, self.network.about.history.len());
         let mut random = Stream::new(settings.seed, 1 + done as u64);
+        let seed = random.next();
         let threads = rayon::current_num_threads();
-        let shares: Vec<_> =
-            (0..threads).map(|thread| ((settings.games + thread) / threads, Stream::new(random.next(), 0))).collect();
-        let play = |(count, random)| {
-            games::play(&self.games, &self.network, count, [settings.simulations, settings.sampled_moves], random)
+        let play = |thread: usize| {
+            let edge = |thread: usize| (settings.games * thread / threads) as u64;
+            let numbers = edge(thread)..edge(thread + 1);
+            games::play(&self.games, &self.network, numbers, [settings.simulations, settings.sampled_moves], seed)
         };
         let fresh: Vec<Example> =
-            shares.into_par_iter().map(play).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+            (0..threads).into_par_iter().map(play).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let steps = (REUSE * fresh.len()).div_ceil(BATCH);
         self.buffer.extend(fresh);
         self.buffer.drain(..self.buffer.len().saturating_sub(settings.buffer));
