@@ -42,10 +42,14 @@ pub fn escape(text: &str, format: Format) -> String {
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+/// One that splits at semicolons or tabs sees a new cell after each of those, and after a line break.
 pub fn for_spreadsheet(text: &str) -> String {
-    let runs = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err()
-        || text.starts_with(['\t', '\r']);
-    if runs { format!("'{text}") } else { text.into() }
+    let guard = |part: &str| {
+        let start = part.trim_start_matches(|mark: char| mark.is_whitespace() || mark == '"');
+        let runs = start.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();
+        if runs { format!("'{part}") } else { part.into() }
+    };
+    text.split_inclusive([';', '\t', '\r', '\n']).map(guard).collect()
 }
 
 /// One word of a command. Plain double quotes read alike in POSIX shells, cmd and PowerShell, so they are used where they will do.

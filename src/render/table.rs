@@ -34,7 +34,7 @@ pub struct Table {
     /// Writes fractions as they are, such as `7/12`.
     #[serde(default)]
     exact: bool,
-    /// True leaves out every column that is wholly missing, in CSV and xlsx too. False keeps them all.
+    /// True leaves out every column that is wholly missing, in CSV and xlsx too. False keeps them all, and such rows too.
     drop_empty: Option<bool>,
     /// Words under the table, except in CSV and xlsx.
     caption: Option<String>,
@@ -71,7 +71,8 @@ from_node!(Column, either::<Formula, StyledColumn>, |node| match node.table() {
 fn room(format: Format) -> [usize; 2] {
     match format {
         Format::Text => [40, 20],
-        Format::Markdown | Format::Html | Format::Latex | Format::Typst => [1000, 60],
+        Format::Markdown | Format::Html => [1000, 60],
+        Format::Latex | Format::Typst => [usize::MAX, 60],
         _ => [usize::MAX; 2],
     }
 }
@@ -137,7 +138,8 @@ impl Renderer for Table {
         let has_any = |row: &usize| {
             slots.iter().any(|slot| !slot.source.series.array.at(&at(slot, down.position(*row, &ORIGIN))).is_missing())
         };
-        let mut rows: Vec<usize> = (0..down.cells()).filter(has_any).collect();
+        let mut rows: Vec<usize> =
+            (0..down.cells()).filter(|row| self.drop_empty == Some(false) || has_any(row)).collect();
         sort_rows(&mut rows, &down, &ORIGIN, data.optional(&self.sort)?, self.ascending);
         rows.truncate(self.top.unwrap_or(usize::MAX));
         slots.retain(|slot| {

@@ -7,6 +7,9 @@ use super::{Format, Lang};
 use crate::expr::Value;
 use crate::source::Problem;
 
+/// As many as fit on a book's small page.
+const LATEX_ROWS: usize = 30;
+
 #[derive(Default)]
 pub struct Tabular {
     pub heads: Vec<String>,
@@ -81,20 +84,21 @@ impl Tabular {
         [heads, rule].into_iter().chain(rows).map(|row: Vec<String>| format!("| {} |\n", row.join(" | "))).collect()
     }
 
-    /// It needs no package.
+    /// It needs no package. A `tabular` cannot break across pages, so a long table is several, each with the heads.
     fn latex(&self) -> String {
         let (heads, rows) = self.escaped(Format::Latex);
         let line = |row: Vec<String>| row.join(" & ") + " \\\\\n";
         let mut lines = Vec::from_iter(rows.map(line));
-        if self.footer > 0 {
-            lines.insert(lines.len() - self.footer, "\\hline\n".into());
+        if let Some(first_of_footer) = lines.get_mut(self.rows.len() - self.footer) {
+            first_of_footer.insert_str(0, "\\hline\n");
         }
         let columns = String::from_iter(self.numeric.iter().map(|&numeric| if numeric { 'r' } else { 'l' }));
-        format!(
-            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n",
-            line(heads),
-            lines.concat()
-        )
+        let top = format!("\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n", line(heads));
+        let piece = |nth: usize| {
+            let rows = lines.iter().skip(nth * LATEX_ROWS).take(LATEX_ROWS).map(String::as_str);
+            format!("{top}{}\\hline\n\\end{{tabular}}\n", String::from_iter(rows))
+        };
+        Vec::from_iter((0..lines.len().div_ceil(LATEX_ROWS).max(1)).map(piece)).join("\n\\medskip\n")
     }
 
     fn typst(&self) -> String {

@@ -31,3 +31,18 @@ def test_latex_compiles(output):
 def test_typst_compiles_with_every_cell(output):
     assert typst.compile(str(output / "s.typ")).startswith(b"%PDF")
     assert typst.query(str(output / "s.typ"), "table").count("50%") == 2
+
+
+def test_every_row_of_a_long_table_is_on_a_page(project):
+    head = "\\documentclass{article}\\begin{document}\n"
+    project.write("s.tex.tera", head + "{{ figure(id='t') }}\n\\end{document}\n")
+    project.write(
+        "m.toml",
+        "format = 1\ndata.n.values = { from = 1, to = 1200 }\n"
+        "figures.t = { kind = 'table', of = 'n + 0.5', digits = 1 }\nreports.'s.tex' = 's.tex.tera'",
+    )
+    project.ashlab("run", "m.toml")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "s.tex"]
+    ran = subprocess.run(command, cwd=project.folder / "out/m", capture_output=True, text=True, check=True)
+    assert "Overfull \\vbox" not in ran.stdout and "(40 pages" in ran.stdout, ran.stdout
+    assert (project.folder / "out/m/s.tex").read_text().count(".5 \\\\") >= 1200

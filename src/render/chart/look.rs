@@ -136,6 +136,19 @@ impl<R: Renderer, const HAS_AXES: bool> Renderer for Chart<R, HAS_AXES> {
     }
 }
 
+/// The first text that would be drawn with empty boxes.
+fn text_without_glyphs(group: &usvg::Group) -> Option<String> {
+    group.children().iter().find_map(|node| match node {
+        usvg::Node::Group(group) => text_without_glyphs(group),
+        usvg::Node::Text(text) => {
+            // Glyph 0 of every font stands for a character that it lacks.
+            let lacks_one = text.layouted().iter().flat_map(|span| &span.positioned_glyphs).any(|it| it.id.0 == 0);
+            lacks_one.then(|| text.chunks().iter().map(usvg::TextChunk::text).collect())
+        }
+        _ => None,
+    })
+}
+
 fn rasterise(svg: &[u8]) -> Result<Vec<u8>, Problem> {
     static FONTS: LazyLock<Arc<usvg::fontdb::Database>> = LazyLock::new(|| {
         let mut fonts = usvg::fontdb::Database::new();
@@ -158,6 +171,13 @@ fn rasterise(svg: &[u8]) -> Result<Vec<u8>, Problem> {
     }
     let tree = usvg::Tree::from_data(svg, &usvg::Options { fontdb: FONTS.clone(), ..Default::default() })
         .map_err(|error| failed(&error))?;
+    if let Some(text) = text_without_glyphs(tree.root()) {
+        let cause = format!("this chart cannot be made a PNG: no font on this machine can draw `{text}`");
+        return Err(Problem::new(
+            cause,
+            "install a font that can, such as Noto; or remove `png`, and use the SVG file",
+        ));
+    }
     let [width, height] = [tree.size().width(), tree.size().height()].map(|side| side * PIXELS_PER_POINT);
     let pixels = (width * height <= MAX_PIXELS).then(|| tiny_skia::Pixmap::new(width as u32, height as u32)).flatten();
     let mut pixels = pixels.ok_or_else(|| failed(&format!("it is past the limit of {MAX_PIXELS} pixels")))?;
