@@ -3,6 +3,7 @@ use crate::project::Project;
 #[test]
 fn sync_fills_its_regions_and_leaves_every_other_byte() {
     let project = Project::from("book");
+    project.write(".git/HEAD", "");
     let document = |band: &str, table: &str, picture: &str| {
         format!(
             "\u{feff}# 书  \r\nThe band is <!-- ashlab: ../5.1-layers.toml band -->{band}<!-- /ashlab -->‰.\t\r\n\
@@ -70,4 +71,33 @@ fn a_picture_of_the_users_is_not_replaced() {
     project.write("d.md", "<!-- ashlab: 3.1-minimax.toml heatmap --><!-- /ashlab -->").write(picture, "<svg/>");
     project.ashlab(&["sync", "d.md"]).refuses(&["heatmap.svg", "not written by ashlab"]);
     assert_eq!(project.read(picture), "<svg/>");
+}
+
+#[test]
+fn a_figure_stays_inside_its_list_item_quote_or_footnote() {
+    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+    let project = Project::empty();
+    project
+        .write("m.toml", "format = 1\ndata.c.rows = { a.x = 1, b.x = 2 }\nfigures.t = { kind = 'table', of = 'c.x' }");
+    let places = [
+        ("- ", "  "),
+        ("> ", "> "),
+        ("> 10. ", ">     "),
+        ("- a\n  - b\n\n    ", "    "),
+        ("a[^n]\n\n[^n]: See\n\n    ", "    "),
+        ("a[^n]\n\n[^n]: ", "    "),
+    ];
+    for (start, margin) in places {
+        project.write("d.md", format!("{start}<!-- ashlab: m.toml t -->\n{margin}<!-- /ashlab -->\n"));
+        project.ashlab(&["sync", "d.md"]).exits(0);
+        project.ashlab(&["sync", "d.md", "--check"]).exits(0);
+        let text = project.read("d.md");
+        let events = Vec::from_iter(Parser::new_ext(&text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES));
+        let is_container_end = |event: &Event| {
+            matches!(event, Event::End(TagEnd::Item | TagEnd::BlockQuote(_) | TagEnd::FootnoteDefinition))
+        };
+        let inside = &events[..events.iter().position(is_container_end).unwrap()];
+        assert!(inside.iter().any(|event| matches!(event, Event::Start(Tag::Table(_)))), "{text}");
+        assert!(inside.iter().any(|event| matches!(event, Event::Html(html) if html.contains("/ashlab"))), "{text}");
+    }
 }

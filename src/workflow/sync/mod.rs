@@ -18,6 +18,17 @@ fn metric_for(formula: &str) -> String {
     format!("_sync_{:x}", crate::game::hash_text(formula))
 }
 
+/// With a margin on each line but the first. The last line is that of the closing marker.
+fn indented(content: &str, margin: &str) -> String {
+    let mut lines = content.split('\n').peekable();
+    let mut text = lines.next().unwrap_or_default().to_owned();
+    while let Some(line) = lines.next() {
+        let is_blank = line.is_empty() && lines.peek().is_some();
+        text.extend(["\n", if is_blank { margin.trim_end() } else { margin }, line]);
+    }
+    text
+}
+
 /// What the documents and their pictures should hold.
 #[derive(Default)]
 pub struct Synced {
@@ -43,11 +54,7 @@ pub fn sync(
 
 impl Synced {
     fn fill(&mut self, lab: &Lab, document: &Path, figures: &str, progress: Progress) -> Result<()> {
-        let text = String::from_utf8(read_bytes(document, None)?);
-        let file = File::new(
-            document,
-            text.map_err(|_| Error::new(format!("`{}` is not UTF-8", document.display()), "save it as UTF-8"))?,
-        );
+        let file = File::read_exactly(document)?;
         let format = Some(Format::of_file(&document.to_string_lossy()))
             .filter(|format| matches!(format, Format::Latex | Format::Typst));
         let format = format.unwrap_or(Format::Markdown);
@@ -59,6 +66,7 @@ impl Synced {
         let contents = Errors::all(regions.iter().map(content))?;
         let mut text = file.text.clone();
         for (region, content) in regions.iter().zip(contents).rev() {
+            let content = if format == Format::Markdown { indented(&content, &region.margin()) } else { content };
             let ends_in_crlf = file.text[region.content.start..]
                 .split_once('\n')
                 .map_or(file.text.contains('\r'), |(line, _)| line.ends_with('\r'));
@@ -74,6 +82,7 @@ impl Synced {
     /// Runs a region's manifest, with the formulas of all the regions that name it, unless an earlier run will do.
     fn results_for(&mut self, lab: &Lab, region: &Region, all: &[Region], progress: Progress) -> Result<Arc<Results>> {
         let (path, marker) = (region.marker.resolve(&region.manifest), &region.marker);
+        marker.check_reach(&path)?;
         let key = path.canonicalize().unwrap_or_else(|_| path.clone());
         let has_it = |results: &&Arc<Results>| {
             results.figures.iter().any(|figure| figure.id == region.name)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::render::Format;
 use crate::source::{Error, File, Place, Result};
@@ -14,6 +14,30 @@ pub struct Region {
     pub name: String,
     pub marker: Place,
     pub content: Range<usize>,
+}
+
+impl Region {
+    /// What starts a new line inside the quotes, list items and footnote that the region is in.
+    /// After `> 1. <!-- ashlab` it is `>` and four spaces.
+    pub fn margin(&self) -> String {
+        let before = &self.marker.file.text[..self.marker.span.start];
+        let mut rest = before.rsplit('\n').next().unwrap_or_default().trim_start_matches('\u{feff}');
+        let mut margin = String::new();
+        loop {
+            let text = rest.trim_start_matches([' ', '\t', '>']);
+            margin += &rest[..rest.len() - text.len()];
+            let Some((word, _)) = text.split_once([' ', '\t']) else { return margin };
+            let is_number = word.strip_suffix(['.', ')']).is_some_and(|digits| digits.parse::<u32>().is_ok());
+            if is_number || matches!(word, "-" | "+" | "*") {
+                margin += &" ".repeat(word.len());
+            } else if word.starts_with("[^") && word.ends_with("]:") {
+                margin += "   ";
+            } else {
+                return margin;
+            }
+            rest = &text[word.len()..];
+        }
+    }
 }
 
 /// In LaTeX and Typst a marker stands alone on a comment's line, all of which it takes up.
@@ -37,7 +61,7 @@ fn commented_lines<'a>(text: &'a str, comment: &str) -> Vec<(Range<usize>, &'a s
 fn comments(text: &str) -> Vec<(Range<usize>, &str)> {
     let body = text.trim_start_matches('\u{feff}');
     let (mut found, body_start) = (Vec::new(), text.len() - body.len());
-    for (event, html) in Parser::new(body).into_offset_iter() {
+    for (event, html) in Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter() {
         if !matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_)) {
             continue;
         }
