@@ -42,7 +42,7 @@ def program() -> str:
 
 
 def call(arguments: Sequence[str]) -> dict[str, Any]:
-    """Gives the one object that a command prints. Progress and warnings are passed on as they come."""
+    """Gives the one object that a command prints. Progress, findings and notes are passed on as they come."""
     command = [program(), "--json-errors", *arguments]
     error: dict[str, Any] = {}
     with tempfile.TemporaryFile("w+", encoding="utf-8") as printed:

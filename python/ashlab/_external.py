@@ -56,7 +56,10 @@ def serve(play: Play) -> None:
 
 
 def _respond(play: Play, request: dict[str, Any], seed: int) -> dict[str, Any]:
+    import numpy
+
     random.seed(seed)
+    numpy.random.seed(seed % 2**32)
     told = {
         key: request[key] for key in ("params", "policy", "encounter", "players", "seat", "cards") if key in request
     }

@@ -44,12 +44,13 @@ def run(
     jobs: int | None = None,
     allow_exec: bool = False,
     cache: bool = True,
+    root: PathLike | Iterable[PathLike] = (),
 ) -> xarray.Dataset:
     """Runs a manifest, as `ashlab run` does, and gives what `load` gives.
 
     `set` maps a path of the spec or the manifest to its value, and `only` a dimension to the labels to keep.
     """
-    return _run("run", manifest, _flags(set, only, jobs, allow_exec, cache), out)
+    return _run("run", manifest, _flags(set, only, jobs, allow_exec, cache, root), out)
 
 
 def audit(
@@ -60,9 +61,10 @@ def audit(
     out: PathLike = "out",
     jobs: int | None = None,
     cache: bool = True,
+    root: PathLike | Iterable[PathLike] = (),
 ) -> xarray.Dataset:
     """Finds what is broken in a game, as `ashlab audit` does, and gives what `load` gives."""
-    return _run("audit", spec, _flags(set, only, jobs, False, cache), out)
+    return _run("audit", spec, _flags(set, only, jobs, False, cache, root), out)
 
 
 def load(folder: PathLike) -> xarray.Dataset:
@@ -83,14 +85,22 @@ def _flags(
     jobs: int | None,
     allow_exec: bool,
     cache: bool,
+    root: PathLike | Iterable[PathLike],
 ) -> list[str]:
     flags = [f"--set={path}={inline(value)}" for path, value in (sets or {}).items()]
     for dimension, labels in (only or {}).items():
         kept = labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
         written = (label if isinstance(label, str) else inline(label) for label in kept)
-        flags.append(f"--only={dimension}={','.join(written)}")
+        flags.append(f"--only={dimension}={','.join(map(_quoted, written))}")
+    roots = [root] if isinstance(root, (str, os.PathLike)) else root
+    flags += [f"--root={os.fspath(folder)}" for folder in roots]
     wanted = {f"--jobs={jobs}": jobs is not None, "--allow-exec": allow_exec, "--no-cache": not cache}
     return flags + [flag for flag, is_wanted in wanted.items() if is_wanted]
+
+
+def _quoted(label: str) -> str:
+    """As a cell of CSV."""
+    return '"' + label.replace('"', '""') + '"' if "," in label or '"' in label else label
 
 
 def _run(command: str, file: PathLike, flags: list[str], out: PathLike) -> xarray.Dataset:

@@ -70,6 +70,7 @@ pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides)
         let stale = if arguments.check { output.stale() } else { output.write().map(|()| Vec::new())? };
         if arguments.json {
             print(output.json(results));
+            remarks(results).iter().for_each(remark);
         } else if !arguments.check || results.has_hard_finding() {
             print(summary(results));
         }
@@ -114,11 +115,15 @@ fn main_tables(results: &Results) -> String {
     first.into_iter().chain(more).collect::<Vec<_>>().join("\n\n")
 }
 
-/// The title, the main tables, the findings and the notes.
-fn summary(results: &Results) -> String {
+/// The findings and the notes.
+fn remarks(results: &Results) -> Vec<String> {
     let notes = results.shown_notes().into_iter().map(|note| format!("note: {}", escape(&note, Format::Text)));
     let all_clear = (results.is_review && results.findings.is_empty()).then(|| results.lang.word("no_problems").into());
-    let remarks = findings(results).into_iter().chain(all_clear).chain(notes).collect::<Vec<_>>().join("\n");
-    let parts = [format!("== {}", escape(&results.title, Format::Text)), main_tables(results), remarks];
+    findings(results).into_iter().chain(all_clear).chain(notes).collect()
+}
+
+fn summary(results: &Results) -> String {
+    let title = format!("== {}", escape(&results.title, Format::Text));
+    let parts = [title, main_tables(results), remarks(results).join("\n")];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }

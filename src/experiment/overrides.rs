@@ -21,6 +21,13 @@ pub struct Overrides {
     pub teacher: Option<Arc<crate::simulate::Grid>>,
 }
 
+/// Commas part them, as in a line of CSV, so a label that holds one is written in double quotes.
+fn listed_labels(text: &str) -> Vec<String> {
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(text.trim().as_bytes());
+    let labels = reader.records().flatten().next().unwrap_or_else(|| vec![""].into());
+    labels.iter().map(|label| label.trim().into()).collect()
+}
+
 impl Overrides {
     pub fn new(allow_exec: bool) -> Overrides {
         Overrides { programs: allow_exec.then(Arc::default), ..Overrides::default() }
@@ -36,7 +43,7 @@ impl Overrides {
             let (dimension, labels) = flag
                 .split_once('=')
                 .ok_or_else(|| Error::at(&place, "there is no `=` here", "write `DIMENSION=LABEL,...`"))?;
-            Ok((dimension.trim().into(), labels.split(',').map(|label| label.trim().into()).collect(), place))
+            Ok((dimension.trim().into(), listed_labels(labels), place))
         }));
         let (edits, only) = Errors::both(Errors::all(sets.iter().map(|flag| Edit::from_flag(flag))), only)?;
         Ok(Overrides { edits, only, sets: sets.to_vec(), ..self.clone() })

@@ -26,6 +26,7 @@ class Project:
         return self
 
     def write(self, file, text):
+        (self.folder / file).parent.mkdir(exist_ok=True)
         (self.folder / file).write_text(text)
 
     def edit(self, file, old, new):
@@ -86,5 +87,7 @@ def installed(tmp_path_factory):
     [wheel] = Path(os.environ.get("ASHLAB_WHEELS", folder)).glob("*.whl")
     subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
     programs = folder / "venv/bin"
-    subprocess.run([programs / "pip", "install", "-q", "--no-compile", "--only-binary=:all:", wheel], check=True)
+    subprocess.run(
+        [programs / "pip", "install", "-q", "--no-compile", "--only-binary=:all:", wheel, "scipy"], check=True
+    )
     return programs

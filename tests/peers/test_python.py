@@ -95,6 +95,31 @@ def test_a_function_is_a_game_and_no_file_of_the_users_is_replaced(python):
     """)
 
 
+def test_numpys_own_luck_follows_the_seed(python):
+    python("""
+        def play(game):
+            import numpy
+            return {"outcome": "won", "n": int(numpy.random.randint(1000))}
+
+        ashlab.external(play, "coin.spec.toml", numbers=["n"])
+        manifest = "format = 1\\nspec = 'coin.spec.toml'\\nseeds.count = 50\\npolicies.p.kind = 'external'"
+        pathlib.Path("m.toml").write_text(manifest + "\\nmetrics.n = { kind = 'mean', of = 'n' }")
+        one, two = (ashlab.run("m.toml", allow_exec=True, jobs=jobs) for jobs in (1, 2))
+        assert one["n.value"].item() == two["n.value"].item() and one["n.sd"].item() > 100 and not one.notes
+    """)
+
+
+def test_notes_are_shown_and_a_label_may_hold_a_comma(python):
+    python("""
+        import contextlib, io
+        pathlib.Path("c.csv").write_text('id,x\\n"Gale, the ""Swift"" one",1\\nImp,\\nOx,3')
+        pathlib.Path("m.toml").write_text("format = 1\\ndata.c.file = 'c.csv'\\nmetrics.x = 'c.x'")
+        with contextlib.redirect_stderr(io.StringIO()) as shown:
+            data = ashlab.run("m.toml", only={"c": ['Gale, the "Swift" one', "Imp"]})
+        assert data["x"].size == 2 and "note: `c.x` is missing for `Imp`" in shown.getvalue()
+    """)
+
+
 def test_the_manuals_python_runs(python, tmp_path):
     page = (ROOT / "docs/python.md").read_text()
     (tmp_path / "dice.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
