@@ -83,6 +83,9 @@ impl Bench {
             &jobs.to_string(),
             &"--out",
             &self.scratch.path().join("out"),
+            // The scratch manifests name files of the repository and of `../shared`.
+            &"--root",
+            &"/",
         ])
     }
 

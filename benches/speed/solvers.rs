@@ -69,7 +69,18 @@ impl Bench {
         );
         let manifest = self.manifest("search", &body);
         let replay = |seed: &str| {
-            words(&[&env!("CARGO_BIN_EXE_ashlab"), &"replay", &manifest, &"--json", &"--jobs", &"1", &"--seed", &seed])
+            words(&[
+                &env!("CARGO_BIN_EXE_ashlab"),
+                &"replay",
+                &manifest,
+                &"--json",
+                &"--jobs",
+                &"1",
+                &"--seed",
+                &seed,
+                &"--root",
+                &"/",
+            ])
         };
         let game: serde_json::Value = serde_json::from_str(&output(&mut replay("1"))).unwrap();
         let events = game["events"].as_array().unwrap().iter();
@@ -120,6 +131,8 @@ impl Bench {
                     &"--jobs",
                     &"2",
                     &"--out",
+                    &copy,
+                    &"--root",
                     &copy,
                 ])],
             );

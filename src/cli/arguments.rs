@@ -24,9 +24,9 @@ pub struct Arguments {
     /// Let a spec of the kind `external` run its program
     #[arg(long, global = true)]
     pub allow_exec: bool,
-    /// Read and write nothing outside this folder, as for someone else's project
+    /// Let a project read anything in this folder, and read and write nothing outside it [default: its own repository or folder]
     #[arg(long, global = true, value_name = "DIR")]
-    pub root: Option<PathBuf>,
+    pub root: Vec<PathBuf>,
     /// Print an error as one line of JSON, for programs and editors
     #[arg(long, global = true)]
     pub json_errors: bool,
@@ -43,7 +43,7 @@ pub enum Command {
     /// Find the smallest change to the spec that meets a manifest's goals
     Tune {
         manifest: PathBuf,
-        /// Write the change, if it meets the goals
+        /// Write the change, if it meets the goals and breaks no rule test
         #[arg(long)]
         apply: bool,
         #[command(flatten)]
@@ -171,7 +171,7 @@ pub struct New {
     /// Write the card-pricing report for this spec instead. `ashlab audit` gives truer verdicts
     #[arg(long, value_name = "SPEC")]
     pub pricing: Option<PathBuf>,
-    /// Write the experiment that suits this CSV, xlsx, ods, JSON or YAML file instead
+    /// Write the experiment that suits this CSV, xlsx, ods, JSON or YAML file, or this folder of JSON files, instead
     #[arg(long, value_name = "SHEET", conflicts_with = "pricing")]
     pub from: Option<PathBuf>,
     /// What kind of table the sheet is [default: what it looks like]

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::progress::Bar;
 use super::{Passed, print, remark};
-use crate::experiment::disk::replace_files;
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
 use crate::render::{Format, escape};
-use crate::source::{Error, FORMAT, Result};
+use crate::source::{Error, FORMAT, Origin, Result};
 use crate::workflow::{Comparison, Patch, Sides, Tuning, Watch, audit_path, passing_rule_tests, write_audit};
 
 /// A folder will do if it holds just one.
@@ -25,25 +24,26 @@ pub fn tune(lab: &Lab, manifest: &Path, overrides: &Overrides, apply: bool, json
     if apply && !tuning.is_met {
         remark("nothing was written, since the goals are not met");
     } else if apply {
-        write_patch(lab, &experiment.path, &tuning.patch?)?;
+        return write_patch(lab, &experiment.path, &tuning.patch?);
     }
     Ok(tuning.is_met)
 }
 
-/// Names the rule tests that it breaks: those under the working folder, and under the folders of the manifest and of the changed files.
-fn write_patch(lab: &Lab, manifest: &Path, patch: &Patch) -> Result<()> {
-    let changed = patch.files();
-    let files = changed.iter().map(|(path, _)| path.as_path()).chain([manifest]);
-    let folders = files.filter_map(Path::parent).chain([Path::new("")]).map(|folder| Path::new(".").join(folder));
-    let folders: Vec<PathBuf> = folders.collect::<BTreeSet<_>>().into_iter().collect();
-    let passed = passing_rule_tests(lab, &folders);
-    replace_files(&changed.iter().map(|(path, bytes)| (*path, &bytes[..])).collect::<Vec<_>>(), &[], None)?;
-    changed.iter().for_each(|(path, _)| remark(format!("wrote {}", path.display())));
-    for (file, id) in passed.difference(&passing_rule_tests(lab, &folders)) {
-        let warning = format!("warning: this change breaks the rule test `{id}` in {}", file.display());
-        remark(escape(&warning, Format::Text));
+/// Writes nothing if it would break a rule test under the working folder, the manifest's or a changed file's.
+fn write_patch(lab: &Lab, manifest: &Path, patch: &Patch) -> Result<Passed> {
+    let folders = patch.paths().chain([manifest]).filter_map(Path::parent).chain([Path::new("")]);
+    let folders = Vec::from_iter(BTreeSet::from_iter(folders.map(|folder| Path::new(".").join(folder))));
+    let [before, after] = [Origin::default(), patch.outcome()].map(|files| passing_rule_tests(lab, &folders, files));
+    for (file, id) in before.difference(&after) {
+        remark(escape(&format!("this change breaks the rule test `{id}` in {}", file.display()), Format::Text));
     }
-    Ok(())
+    if !before.is_subset(&after) {
+        remark("nothing was written; if the change is right, put its numbers in those tests, and apply it again");
+        return Ok(false);
+    }
+    patch.write(lab, manifest)?;
+    patch.paths().for_each(|path| remark(format!("wrote {}", path.display())));
+    Ok(true)
 }
 
 pub fn diff(lab: &Lab, sides: Sides, overrides: &Overrides, json: bool) -> Result<Passed> {
@@ -67,7 +67,7 @@ pub fn watch(lab: &Lab, path: &Path, overrides: &Overrides, port: Option<u16>) -
         Experiment::load_alone(lab, &manifest, overrides)?;
     }
     let watch = Watch::serve(lab, &manifest, port)?;
-    print(format!("http://{}/", watch.address));
+    print(&watch.address);
     let run = |experiment: &Experiment, listener| {
         let bar = Bar::heard_by(experiment.planned_fights(), listener);
         experiment.run(&|fights| bar.advance(fights))

@@ -53,7 +53,7 @@ impl Lab {
         };
         _ = ctrlc::set_handler(|| after_writing(|| end_all_programs(|| std::process::exit(INTERRUPTED))));
         let base = Overrides::new(arguments.allow_exec);
-        let work = || confine_to(arguments.root.as_deref()).and_then(|()| self.dispatch(arguments.command, &base));
+        let work = || confine_to(&arguments.root).and_then(|()| self.dispatch(arguments.command, &base));
         match Lab::on_threads(arguments.jobs.map_or(0, usize::from), work) {
             Ok(passed) => ExitCode::from(u8::from(!passed)),
             Err(error) => {

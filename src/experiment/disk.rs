@@ -39,6 +39,34 @@ fn check_not_held_open(path: &Path) -> Result<()> {
     }
 }
 
+/// Moving a new file into its place would succeed, whatever its permissions.
+fn check_not_read_only(path: &Path) -> Result<()> {
+    if path.metadata().is_ok_and(|file| file.permissions().readonly()) {
+        return Err(Error::new(
+            format!("`{}` is read-only, so it is not replaced", path.display()),
+            "make it writable",
+        ));
+    }
+    Ok(())
+}
+
+/// Waits until no other run has locked this folder, and keeps others waiting until the result is dropped.
+pub fn lock_folder(folder: &Path) -> Result<fs::File> {
+    let open = || {
+        fs::create_dir_all(folder)?;
+        if cfg!(windows) {
+            // Windows locks only files.
+            let name = crate::game::hash_text(&real_path(folder)?.to_string_lossy().to_lowercase());
+            return fs::File::create(std::env::temp_dir().join(format!("ashlab-{name:x}.lock")));
+        }
+        fs::File::open(folder)
+    };
+    let lock = open().map_err(|error| disk_error(folder, error))?;
+    // Some network drives have no locks, and are still worth writing to.
+    _ = lock.lock();
+    Ok(lock)
+}
+
 /// A hidden file in `folder`, with the permissions of `target`, to take its place.
 fn stage(folder: &Path, target: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     fs::create_dir_all(folder)?;
@@ -61,6 +89,7 @@ pub fn replace_files(files: &[(impl AsRef<Path>, &[u8])], outdated: &[PathBuf], 
     let mut moves = Vec::new();
     for (path, bytes) in files.iter().map(|(path, bytes)| (path.as_ref(), bytes)) {
         check_inside_root(path).map_err(|problem| problem.maybe_at(None))?;
+        check_not_read_only(path)?;
         let staged = real_path(path)
             .and_then(|target| Ok((stage(aside.unwrap_or(folder_of(&target)), &target, bytes)?, target, path)));
         moves.push(staged.map_err(|error| disk_error(path, error))?);

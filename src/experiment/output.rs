@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use serde_json::{Value as Json, json};
 
-use super::disk::{check_no_link, check_replaceable, folder_name, is_current, replace_files};
+use super::disk::{check_no_link, check_replaceable, folder_name, is_current, lock_folder, replace_files};
 use super::file_names::{RESULTS, RUN, figure_file, slashed, stays_inside};
 use super::{Experiment, Lab, Overrides};
 use crate::render::{Format, Report, Results};
@@ -126,6 +126,16 @@ impl Output {
 
     /// Refuses to write through a link, or over a file of the user's.
     pub fn check_writable(&self) -> Result<()> {
+        let _alone = self.lock()?;
+        self.check_each_file()
+    }
+
+    /// Two runs at once take turns, so that the folder is wholly one's.
+    fn lock(&self) -> Result<fs::File> {
+        lock_folder(&Path::new(".").join(self.folder.parent().unwrap_or(&self.folder)))
+    }
+
+    fn check_each_file(&self) -> Result<()> {
         let earlier = written_earlier(&self.folder);
         // Where the list of files is lost or damaged, `run.json` still shows whose folder this is.
         let has_lost_its_list = stored(&self.folder, RESULTS).is_none()
@@ -145,7 +155,8 @@ impl Output {
     }
 
     pub fn write(&self) -> Result<()> {
-        self.check_writable()?;
+        let _alone = self.lock()?;
+        self.check_each_file()?;
         let folder = crate::source::real_path(&self.folder).unwrap_or_else(|_| self.folder.clone());
         let run = json!({
             "ashlab": crate::simulate::ENGINE,

@@ -1,17 +1,16 @@
 //! The files of a git commit. Only git's object store is read, so that no filter, hook or other program of a project runs.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::file::MAX_FILE_BYTES;
-use super::paths::{check_inside_root, real_path, resolve};
-use super::{Error, Result};
+use super::git::{self, git, rev_parse};
+use super::origin::read_from_disk;
+use super::paths::{real_path, resolve};
+use super::{Error, Result, check_inside_root};
 
-/// The share of its lines that a file has to keep to count as renamed, as in git.
-const RENAME_LIKENESS: f32 = 0.5;
 const MAX_LINK_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,33 +33,6 @@ pub struct Commit {
     id: String,
     /// By where a checkout would put them. A submodule's join them when a path first enters it.
     entries: Mutex<BTreeMap<PathBuf, Entry>>,
-}
-
-/// At most `limit` bytes of what git prints.
-fn git(folder: &Path, arguments: &[&str], limit: u64) -> io::Result<Vec<u8>> {
-    let mut child = Command::new("git")
-        .args(["-c", "core.fsmonitor=false", "-C"])
-        .arg(folder)
-        .args(arguments)
-        // A partial clone would fetch what it lacks, through whatever program its configuration names.
-        .env("GIT_ALLOW_PROTOCOL", "")
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(|error| io::Error::other(format!("cannot start git: {error}")))?;
-    let mut bytes = Vec::new();
-    child.stdout.take().map(|out| out.take(limit).read_to_end(&mut bytes)).transpose()?;
-    let ended = child.wait_with_output()?;
-    if ended.status.success() || bytes.len() as u64 == limit {
-        return Ok(bytes);
-    }
-    Err(io::Error::other(String::from_utf8_lossy(&ended.stderr).trim().to_owned()))
-}
-
-fn rev_parse(folder: &Path, arguments: &[&str]) -> io::Result<String> {
-    let said = git(folder, &[&["rev-parse"], arguments].concat(), u64::MAX)?;
-    Ok(String::from_utf8_lossy(&said).trim_end_matches(['\r', '\n']).into())
 }
 
 /// The repository that a revision is meant for: the file's own or, for a submodule, the one that the user stands in.
@@ -94,7 +66,7 @@ fn list(repository: &Path, commit: &str) -> io::Result<Vec<(PathBuf, Entry)>> {
     Ok(String::from_utf8_lossy(&listing).split('\0').filter_map(entry).collect())
 }
 
-/// The hash in a Git LFS pointer.
+/// The hash in a Git LFS pointer. `git lfs smudge` would fetch, and run programs that the project names.
 fn large_file_id(bytes: &[u8]) -> Option<&str> {
     let pointer = str::from_utf8(bytes.strip_prefix(b"version https://git-lfs.github.com/spec/v1\n")?).ok()?;
     let id = pointer.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
@@ -107,7 +79,7 @@ impl Entry {
         let Some(id) = large_file_id(&bytes) else { return Ok(bytes) };
         let store = self.repository.join(rev_parse(&self.repository, &["--git-common-dir"])?).join("lfs/objects");
         let stored = store.join(&id[..2]).join(&id[2..4]).join(id);
-        super::origin::read_from_disk(&stored, limit)
+        read_from_disk(&stored, limit)
             .map_err(|_| io::Error::other("Git LFS holds its old version, which `git lfs fetch --all` would bring"))
     }
 }
@@ -176,21 +148,22 @@ impl Commit {
         })
     }
 
-    /// Git itself would run filters to compare the working copy, and would miss a file that is not added yet.
+    /// From the folder.
+    pub(super) fn files_below(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let folder = real_path(folder)?;
+        Ok(self.entries().keys().filter_map(|file| Some(file.strip_prefix(&folder).ok()?.to_owned())).collect())
+    }
+
     fn renamed_from(&self, path: &Path) -> io::Result<Option<PathBuf>> {
-        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-        let (now, here) = (text(super::origin::read_from_disk(path, MAX_FILE_BYTES)?), real_path(Path::new("."))?);
-        let mut best = None;
-        for (old, entry) in self.entries().iter().filter(|(_, entry)| entry.mode == Mode::File) {
-            if ending(old) != ending(path) || old.exists() || check_inside_root(old).is_err() {
-                continue;
-            }
-            let likeness = similar::TextDiff::from_lines(&text(entry.read(MAX_FILE_BYTES)?), &now).ratio();
-            let score = (likeness, old.file_name() == path.file_name());
-            if likeness >= RENAME_LIKENESS && best.as_ref().is_none_or(|(best, _)| score > *best) {
-                best = Some((score, pathdiff::diff_paths(old, &here).unwrap_or_else(|| old.clone())));
-            }
-        }
-        Ok(best.map(|(_, old)| old))
+        let entries = self.entries();
+        let is_gone = |old: &Path| ending(old) == ending(path) && !old.exists() && check_inside_root(old).is_ok();
+        let gone = entries.iter().filter(|(old, entry)| entry.mode == Mode::File && is_gone(old));
+        let gone =
+            gone.map(|(old, entry)| Ok((&**old, entry.read(MAX_FILE_BYTES)?))).collect::<io::Result<Vec<_>>>()?;
+        let found = git::renamed_from(&gone, (path, read_from_disk(path, MAX_FILE_BYTES)?))?;
+        let here = real_path(Path::new("."))?;
+        Ok(found
+            .and_then(|index| gone.get(index))
+            .map(|(old, _)| pathdiff::diff_paths(old, here).unwrap_or(old.into())))
     }
 }

@@ -2,9 +2,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Error, Origin, Problem, Result, check_inside_root};
+use super::{Error, Origin, Problem, ProjectFolder, Result, check_inside_root};
 
-pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// A text that errors can point into.
 #[derive(Debug)]
@@ -14,21 +14,40 @@ pub struct File {
     /// What it was saved in.
     pub encoding: &'static encoding_rs::Encoding,
     origin: Option<Arc<Origin>>,
+    /// There is none for what the user typed, which may name any file.
+    project: Option<ProjectFolder>,
 }
 
 impl File {
+    fn bare(path: PathBuf, text: String) -> File {
+        File { path, text, encoding: encoding_rs::UTF_8, origin: None, project: None }
+    }
+
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<File> {
-        Arc::new(File { path: path.into(), text: text.into(), encoding: encoding_rs::UTF_8, origin: None })
+        Arc::new(File::bare(path.into(), text.into()))
     }
 
     /// Reads a text file. `named_at` is the place that asked for it.
     pub fn read(path: &Path, named_at: Option<&Place>) -> Result<Arc<File>> {
-        let bytes = read_bytes(path, named_at)?;
-        let mut file = File::decode(path, &bytes, encoding_rs::UTF_8, "save the file as UTF-8")?;
+        let origin = named_at.and_then(|place| place.file.origin.clone());
+        let project = named_at.and_then(|place| place.file.project.clone());
+        let project = Some(project.unwrap_or_else(|| ProjectFolder::of_file(path)));
+        // A file that the user names may itself be a link out of its project.
+        check_reach(path, origin.as_deref(), project.as_ref()).map_err(|problem| problem.maybe_at(named_at))?;
+        let mut file = File::decode(path, &read_bytes(path, named_at)?, encoding_rs::UTF_8, "save the file as UTF-8")?;
         if let Some(file) = Arc::get_mut(&mut file) {
-            file.origin = named_at.and_then(|place| place.file.origin.clone());
+            (file.origin, file.project) = (origin, project);
         }
         Ok(file)
+    }
+
+    /// Reads a UTF-8 file with its byte order mark and its line endings, for writing it back.
+    pub fn read_exactly(path: &Path) -> Result<Arc<File>> {
+        let project = ProjectFolder::of_file(path);
+        project.check(path).map_err(|problem| problem.maybe_at(None))?;
+        let text = String::from_utf8(read_bytes(path, None)?)
+            .map_err(|_| Error::new(format!("`{}` is not UTF-8", path.display()), "save it as UTF-8"))?;
+        Ok(Arc::new(File { project: Some(project), ..File::bare(path.into(), text) }))
     }
 
     pub fn decode(
@@ -38,7 +57,7 @@ impl File {
         hint: &str,
     ) -> Result<Arc<File>> {
         let (text, used, malformed) = encoding.decode(bytes);
-        let file = Arc::new(File { path: path.into(), text: text.replace("\r\n", "\n"), encoding: used, origin: None });
+        let file = Arc::new(File { encoding: used, ..File::bare(path.into(), text.replace("\r\n", "\n")) });
         match file.text.find('\u{fffd}') {
             Some(at) if malformed => {
                 Err(Error::at(&Place::new(&file, at..at + 3), format!("these bytes are not {}", used.name()), hint))
@@ -46,6 +65,22 @@ impl File {
             _ => Ok(file),
         }
     }
+}
+
+fn check_reach(path: &Path, origin: Option<&Origin>, project: Option<&ProjectFolder>) -> Result<(), Problem> {
+    match project {
+        _ if origin.is_some_and(Origin::is_sealed) => Ok(()),
+        Some(project) => project.check(path),
+        None => check_inside_root(path),
+    }
+}
+
+/// The files under a folder in order of name, but for hidden ones. There is no list if the path is no folder.
+pub fn list_folder(path: &Path, named_at: &Place) -> Result<Option<Vec<PathBuf>>> {
+    named_at.check_reach(path)?;
+    named_at.file.origin.clone().unwrap_or_default().list(path).map_err(|error| {
+        Error::at(named_at, format!("cannot list `{}`: {error}", path.display()), "check its permissions")
+    })
 }
 
 pub fn read_bytes(path: &Path, named_at: Option<&Place>) -> Result<Vec<u8>> {
@@ -60,7 +95,10 @@ pub fn read_bytes(path: &Path, named_at: Option<&Place>) -> Result<Vec<u8>> {
 
 /// For the files that ashlab writes itself, which may be larger than a person's.
 pub fn read_up_to(path: &Path, named_at: Option<&Place>, limit: u64) -> Result<Vec<u8>> {
-    check_inside_root(path).map_err(|problem| problem.maybe_at(named_at))?;
+    match named_at {
+        Some(place) => place.check_reach(path)?,
+        None => check_inside_root(path).map_err(|problem| problem.maybe_at(None))?,
+    }
     let origin = named_at.and_then(|place| place.file.origin.clone()).unwrap_or_default();
     let bytes = origin.read(path, limit + 1).map_err(|error| {
         let cause = format!("cannot read `{}`: {error}", path.display());
@@ -93,8 +131,12 @@ impl Place {
 
     /// Asks for a file on behalf of the command line. No error points at it.
     pub fn outside(origin: &Arc<Origin>) -> Place {
-        let (path, text, origin) = (PathBuf::new(), String::new(), Some(origin.clone()));
-        Place::new(&Arc::new(File { path, text, encoding: encoding_rs::UTF_8, origin }), 0..0)
+        Place::new(&Arc::new(File { origin: Some(origin.clone()), ..File::bare(PathBuf::new(), String::new()) }), 0..0)
+    }
+
+    /// Refuses a path that may not be named here.
+    pub fn check_reach(&self, path: &Path) -> Result<()> {
+        check_reach(path, self.file.origin.as_deref(), self.file.project.as_ref()).map_err(|problem| problem.at(self))
     }
 
     pub(super) fn is_outside(&self) -> bool {

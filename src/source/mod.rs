@@ -1,10 +1,12 @@
 //! Reading files with their spans, and errors as data: place, cause, hint.
 
 mod commit;
+mod confine;
 mod de;
 mod error;
 mod file;
 mod fraction;
+mod git;
 mod kinds;
 mod node;
 mod origin;
@@ -16,9 +18,10 @@ mod syntax;
 pub mod work;
 
 pub use commit::Commit;
+pub use confine::{ProjectFolder, check_inside_root, confine_to};
 pub use de::{Placed, deserialize_node};
 pub use error::{Error, Errors, Problem, Result, suggest};
-pub use file::{File, Place, read_bytes, read_up_to};
+pub use file::{File, MAX_FILE_BYTES, Place, list_folder, read_bytes, read_up_to};
 pub use fraction::{Fraction, MAX_FRACTION_BITS, gcd};
 pub use kinds::{Kind, read_kind, tagged_schema};
 pub use node::{Data, Node, Table};
@@ -26,7 +29,7 @@ pub use origin::{Files, Origin};
 pub use parse::{
     FORMAT, Format, OPEN_CHOICE, dotted_path, parse_key_path, parse_toml, parse_value, read_document, toml_key,
 };
-pub use paths::{check_inside_root, confine_to, is_same_file, path_between, real_path};
+pub use paths::{is_same_file, path_between, real_path};
 pub use schema::{Schema, either, schema_of};
 pub use shapes::{MAX_LABELS, Many, Scalar, Values};
 pub(crate) use syntax::ascii_twin;

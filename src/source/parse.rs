@@ -138,7 +138,12 @@ pub fn parse_key_path(path: &str, place: &Place) -> Result<Vec<String>> {
 /// As TOML writes a key.
 pub fn toml_key(word: &str) -> String {
     let is_bare = !word.is_empty() && word.chars().all(|mark| mark.is_ascii_alphanumeric() || "_-".contains(mark));
-    if is_bare { word.into() } else { toml::Value::from(word).to_string() }
+    match () {
+        _ if is_bare => word.into(),
+        // A key cannot be one of the strings of several lines that TOML would choose for these.
+        _ if word.contains(['\n', '\'']) => serde_json::Value::from(word).to_string(),
+        _ => toml::Value::from(word).to_string(),
+    }
 }
 
 /// As `--set` takes it.

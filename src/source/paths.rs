@@ -1,15 +1,9 @@
-//! Where a path really leads, and the folder that `--root` confines all paths to.
+//! Where a path really leads.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
-
-use super::{Error, Problem, Result};
 
 const MAX_LINKS: usize = 40;
-
-/// It holds for the whole process, so that no way of reading or writing can forget to pass it on.
-static ROOT: RwLock<Option<PathBuf>> = RwLock::new(None);
 
 /// An absolute path with no link and no `..` in it, which need not exist. `link_at` says where a link points.
 pub(super) fn resolve(
@@ -50,25 +44,4 @@ pub fn path_between(folder: &Path, file: &Path) -> String {
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
-/// From now on, nothing outside this folder is read or written.
-pub fn confine_to(folder: Option<&Path>) -> Result<()> {
-    let real = |folder: &Path| {
-        let missing = || Error::new(format!("`{}` is not a folder", folder.display()), "give `--root` one that exists");
-        real_path(folder).ok().filter(|real| real.is_dir()).ok_or_else(missing)
-    };
-    *ROOT.write().unwrap_or_else(PoisonError::into_inner) = folder.map(real).transpose()?;
-    Ok(())
-}
-
-/// Refuses a path that leaves the root, by `..`, by being absolute, or through a link.
-pub fn check_inside_root(path: &Path) -> Result<(), Problem> {
-    match &*ROOT.read().unwrap_or_else(PoisonError::into_inner) {
-        Some(root) if !real_path(path).is_ok_and(|real| real.starts_with(root)) => Err(Problem::new(
-            format!("`{}` leads outside `{}`, which is the `--root`", path.display(), root.display()),
-            "keep every file and `--out` inside that folder or, if you trust the project, widen `--root`",
-        )),
-        _ => Ok(()),
-    }
 }

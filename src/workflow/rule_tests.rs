@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::experiment::{FileKind, Lab, discover};
 use crate::game::battle::{Battle, RuleTest, Section, Verdict, with_defaults};
-use crate::source::{Errors, Node, Result};
+use crate::source::{Errors, Node, Origin, Place, Result};
 
 pub struct TestRun {
     pub verdicts: Vec<(String, Verdict)>,
@@ -15,7 +15,11 @@ pub struct TestRun {
 }
 
 pub fn run_rule_tests(lab: &Lab, path: &Path) -> Result<TestRun> {
-    let file = lab.read(FileKind::Test, path, None)?;
+    run_file(lab, path, None)
+}
+
+fn run_file(lab: &Lab, path: &Path, named_at: Option<&Place>) -> Result<TestRun> {
+    let file = lab.read(FileKind::Test, path, named_at)?;
     let spec = lab.read_named(FileKind::Spec, file.get("spec"))?.unwrap_or_else(|| file.clone());
     crate::simulate::Family::Battle.require(&spec, "rule tests")?;
     Battle::compile_whole(&spec)?;
@@ -35,11 +39,12 @@ pub fn run_rule_tests(lab: &Lab, path: &Path) -> Result<TestRun> {
 }
 
 /// The file and the id of each test under these folders that passes. A file that cannot be run has none.
-pub fn passing_rule_tests(lab: &Lab, folders: &[PathBuf]) -> BTreeSet<(PathBuf, String)> {
+pub fn passing_rule_tests(lab: &Lab, folders: &[PathBuf], origin: Origin) -> BTreeSet<(PathBuf, String)> {
+    let named_at = Place::outside(&origin.into());
     let files = folders.iter().filter_map(|folder| discover(std::slice::from_ref(folder), &[FileKind::Test]).ok());
     let (mut passing, mut seen) = (BTreeSet::new(), BTreeSet::new());
     for file in files.flatten().filter(|file| seen.insert(file.canonicalize().ok())) {
-        let verdicts = run_rule_tests(lab, &file).map(|run| run.verdicts).unwrap_or_default();
+        let verdicts = run_file(lab, &file, Some(&named_at)).map(|run| run.verdicts).unwrap_or_default();
         passing.extend(
             verdicts.into_iter().filter(|(_, verdict)| verdict.failure.is_none()).map(|(id, _)| (file.clone(), id)),
         );

@@ -11,7 +11,7 @@ use crate::policy::{MAX_TRAINED_BYTES, Playable, read_checkpoint};
 use crate::simulate::{AnyGame, SILENT, with_game};
 use crate::solve::network::{Milestone, Network, encoder};
 use crate::solve::selfplay::{Settings, Trainer};
-use crate::source::{Error, Origin, Result, check_inside_root, read_up_to};
+use crate::source::{Error, Origin, Result, read_up_to};
 
 /// Hears of the history after each iteration, and of how long it is to be.
 pub type Told<'a> = &'a dyn Fn(&[Milestone], usize);
@@ -58,7 +58,7 @@ impl Training {
 
     pub fn run(&self, restarts: bool, told: Told) -> Result<Vec<Milestone>> {
         let (checkpoint, place) = (self.checkpoint(), &self.spec.checkpoint.place);
-        check_inside_root(&checkpoint).map_err(|problem| problem.at(place))?;
+        place.check_reach(&checkpoint)?;
         let is_checkpoint =
             || read_up_to(&checkpoint, None, MAX_TRAINED_BYTES).is_ok_and(|bytes| Network::is_checkpoint(&bytes));
         check_replaceable(&checkpoint, is_checkpoint).map_err(|error| error.or_at(place))?;

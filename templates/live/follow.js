@@ -5,7 +5,7 @@ const retryMilliseconds = 400;
 /** Which run of which server a page is of. @param {Document} page */
 function editionOf(page) {
   const marks = page.getElementById("live-script")?.dataset;
-  return `${marks?.token} ${marks?.edition}`;
+  return `${marks?.server} ${marks?.edition}`;
 }
 
 let [shownEdition, comparedEdition] = [editionOf(document), ""];
@@ -23,8 +23,8 @@ async function update() {
 async function follow() {
   for (let known = ""; ; ) {
     try {
-      state = await (await fetch(`/state?${known}`)).json();
-      const edition = `${state.token} ${state.edition}`;
+      state = await (await fetch(`/state?${known}`, { headers: tokenHeader() })).json();
+      const edition = `${state.server} ${state.edition}`;
       if (edition !== shownEdition && state.edition > 0) await update();
       if (edition === shownEdition && edition !== comparedEdition && state.phase !== "running") {
         comparedEdition = edition;
@@ -41,4 +41,6 @@ async function follow() {
   }
 }
 
+// A new address that differs only in its token loads nothing by itself.
+addEventListener("hashchange", () => location.hash.startsWith("#token=") && location.reload());
 follow();

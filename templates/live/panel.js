@@ -3,7 +3,8 @@
 /**
  * @typedef {object} State
  * @property {number} version
- * @property {string} token
+ * @property {string} server
+ * @property {boolean} has_token
  * @property {string} phase
  * @property {string} progress
  * @property {string} error
@@ -21,6 +22,16 @@
 
 /** @type {State} */
 let state;
+
+/** The token comes in the address that `watch` prints. It is kept, since a link within the page replaces it there. */
+function tokenHeader() {
+  const given = /^#token=(\w+)$/.exec(location.hash)?.[1];
+  if (given) {
+    sessionStorage.setItem("ashlab token", given);
+    history.replaceState(history.state, "", location.pathname);
+  }
+  return { "X-Ashlab-Token": sessionStorage.getItem("ashlab token") ?? "" };
+}
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag

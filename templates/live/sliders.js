@@ -22,12 +22,12 @@ const controls = make(
   writeButton,
   resetButton,
 );
-sliderBox.append(controls);
+const lockedLine = make("p", { id: "live-locked" });
+sliderBox.append(lockedLine, controls);
 
 /** One at a time, so that they arrive in order. @param {string} path */
 function send(path) {
-  const request = () =>
-    fetch(path, { method: "POST", headers: { "X-Ashlab-Token": state.token }, body: JSON.stringify(wanted) });
+  const request = () => fetch(path, { method: "POST", headers: tokenHeader(), body: JSON.stringify(wanted) });
   sending = sending.then(request).then(
     () => {},
     () => {},
@@ -87,8 +87,10 @@ chooser.onchange = () => {
 
 function showSliders() {
   sliderBox.hidden = !Object.keys(state.numbers).length;
+  controls.disabled = !state.has_token;
+  lockedLine.textContent = state.has_token ? "" : say("locked");
   // A save, a restart or a reload starts from what the server has.
-  const game = JSON.stringify([state.token, state.may_try, state.numbers]);
+  const game = JSON.stringify([state.server, state.may_try, state.numbers]);
   if (game !== builtFor) {
     [builtFor, wanted] = [game, { ...state.tried }];
     sliderPaths = [...new Set([...sliderPaths, ...Object.keys(wanted)])];

@@ -33,7 +33,7 @@ def live(project, page):
         page.goto(address)
         is_in(page, "current")
         yield page
-        assert all(request.startswith(address) for request in page.requests)
+        assert all(request.startswith(address.split("#")[0]) for request in page.requests)
 
 
 def test_a_save_marks_what_moved_or_says_why_nothing_did(project, live, serious_violations):
@@ -125,7 +125,7 @@ def test_the_reader_keeps_their_place_through_an_update_and_a_restart(project, p
     project.edit("game.spec.toml", SMASH, "cost = 2, damage = 20")
     with watching(project) as again:
         expect(page.locator("td.moved").first).to_be_attached()
-        assert again == address and scrolled > 0
+        assert again.split("#")[0] == address.split("#")[0] and scrolled > 0
         # What stands above may grow, and the browser then scrolls to keep the same text in view.
         assert page.locator("summary").first.bounding_box()["y"] == pytest.approx(seen, abs=2)
         expect(page.locator("html")).to_have_attribute("data-theme", "dark")
@@ -133,17 +133,39 @@ def test_the_reader_keeps_their_place_through_an_update_and_a_restart(project, p
         expect(page.get_by_label("encounter")).to_have_value("troll")
         expect(page.locator("details pre").first).to_be_visible()
         expect(page.locator("summary").first).to_be_focused()
+        expect(page.locator("#live-chooser")).to_be_disabled()
+        expect(page.locator("#live-locked")).to_contain_text("open the address")
+        page.goto(again)
+        expect(page.locator("#live-chooser")).to_be_enabled()
 
 
-def test_it_serves_only_its_own_host_and_takes_edits_only_with_its_token(live):
-    port = urlsplit(live.url).port
+def test_the_page_writes_no_number_that_the_spec_refuses_and_no_read_only_file(project, live):
+    spec = project.folder / "game.spec.toml"
+    saved = spec.read_text()
+    live.select_option("#live-chooser", "player.hp")
+    for hp, mode, cause in [("-5", 0o644, "was not written"), ("31", 0o444, "read-only")]:
+        spec.chmod(mode)
+        live.get_by_role("spinbutton").fill(hp)
+        expect(live.locator("#live-diff")).to_contain_text(f"hp = {hp}")
+        live.click("#live-write")
+        expect(live.get_by_role("alert")).to_contain_text(cause)
+        assert spec.read_text() == saved
 
-    def status(path, host=f"localhost:{port}", method="GET", token=""):
-        connection = http.client.HTTPConnection("127.0.0.1", port)
-        connection.request(method, path, body="{}", headers={"Host": host, "X-Ashlab-Token": token})
-        return connection.getresponse().status
 
-    assert [status(path) for path in ["/", "/game.spec.toml", "/../game.spec.toml", "/write"]] == [200, 404, 404, 404]
-    assert [status("/state", host) for host in [f"example.com:{port}", f"localhost.example.com:{port}"]] == [403, 403]
-    token = live.locator("#live-script").get_attribute("data-token")
-    assert [status("/write", method="POST", token=it) for it in ["", "0" * 64, token]] == [403, 403, 200]
+def test_it_serves_only_its_own_host_and_takes_edits_only_with_the_token_that_it_printed(project):
+    project.ashlab("new")
+    with watching(project) as address:
+        port, token = urlsplit(address).port, address.split("#token=")[1]
+
+        def ask(path, host=f"localhost:{port}", method="GET", token=""):
+            connection = http.client.HTTPConnection("127.0.0.1", port)
+            connection.request(method, path, body="{}", headers={"Host": host, "X-Ashlab-Token": token})
+            return connection.getresponse()
+
+        paths = ["/", "/game.spec.toml", "/../game.spec.toml", "/write"]
+        assert [ask(path).status for path in paths] == [200, 404, 404, 404]
+        hosts = [f"example.com:{port}", f"localhost.example.com:{port}"]
+        assert [ask("/state", host).status for host in hosts] == [403, 403]
+        served = re.findall("[0-9a-f]{64}", "".join(ask(path).read().decode() for path in ["/", "/state"]))
+        assert {ask("/write", method="POST", token=it).status for it in ["", "0" * 64, *served]} == {403}
+        assert ask("/write", method="POST", token=token).status == 200

@@ -1,6 +1,8 @@
 //! Nothing of the user's is replaced, and nothing is read or written where it should not be.
 
-use crate::project::{Project, ashlab};
+use std::process::Command;
+
+use crate::project::{Project, ashlab, numbers};
 
 const NOTES: &str = "format = 1\nmetrics.x = 1\nreports.'notes.txt' = 't.tera'";
 
@@ -71,7 +73,8 @@ fn a_checkpoint_replaces_only_a_checkpoint() {
     let train = "train = { checkpoint = '../t.txt', iterations = 1, games = 2, simulations = 2, channels = 4 }";
     project.write("d/m.toml", format!("format = 1\nspec = 'g.spec.toml'\n{train}"));
     let restart = |flags: &[&str]| ashlab(&project.path("d"), &[&["train", "m.toml", "--restart"], flags].concat());
-    restart(&[]).refuses(&["t.txt", "not written by ashlab"]);
+    restart(&[]).refuses(&["t.txt", "outside the project"]);
+    restart(&["--root", ".."]).refuses(&["t.txt", "not written by ashlab"]);
     assert_eq!(project.read("t.txt"), "mine");
     project.edit("d/m.toml", "t.txt", "t.safetensors");
     restart(&["--root", "."]).refuses(&["t.safetensors", "--root"]);
@@ -102,7 +105,7 @@ fn what_users_keep_in_an_output_folder_survives_whole() {
 }
 
 #[test]
-fn root_confines_reading_and_writing() {
+fn a_project_keeps_to_its_own_folder_and_root_confines_writing_too() {
     let project = Project::empty();
     project
         .write("outside/pay.csv", "id,salary\nann,100")
@@ -113,6 +116,7 @@ fn root_confines_reading_and_writing() {
     let absolute = format!("reports.'r.md' = '{}'", project.path("outside/note.txt").display());
     let mut cases = vec![
         ("data.d.file = '../outside/pay.csv'", "pay.csv"),
+        ("data.d = { file = '../outside', by = [] }", "outside"),
         ("reports.'r.md' = 't.tera'", "note.txt"),
         (&absolute, "note.txt"),
         ("extends = 'gone/../../outside/m.toml'", "outside/m.toml"),
@@ -124,7 +128,18 @@ fn root_confines_reading_and_writing() {
     }
     for (body, file) in cases {
         project.write("p/m.toml", format!("format = 1\n{body}"));
-        ["run", "validate"].iter().for_each(|command| confined(&[command, "m.toml"]).refuses(&[file, "--root"]));
+        for command in ["run", "validate"] {
+            confined(&[command, "m.toml"]).refuses(&[file, "--root"]);
+            project.ashlab(&[command, "p/m.toml"]).refuses(&[file, "outside the project", "--root"]);
+        }
+    }
+    project.write("p/d.md", "<!-- ashlab: ../outside/m.toml x --><!-- /ashlab -->");
+    project.ashlab(&["sync", "p/d.md"]).refuses(&["outside the project"]);
+    #[cfg(unix)]
+    {
+        let ran = project.link("q/m.toml", "../outside/note.txt").ashlab(&["run", "q/m.toml"]);
+        assert!(!ran.err.contains("private"));
+        ran.refuses(&["outside the project"]);
     }
     project.write("p/m.toml", "format = 1\nmetrics.x = 1");
     for words in [
@@ -138,6 +153,63 @@ fn root_confines_reading_and_writing() {
     }
     confined(&["run"]).exits(0);
     assert!(!project.path("o").exists());
+}
+
+#[test]
+fn a_repository_or_root_lets_a_project_read_further() {
+    let project = Project::empty();
+    project.write("data/pay.csv", "id,x\nann,100").write("p/m.toml", "format = 1\ndata.d.file = '../data/pay.csv'");
+    for flags in [&["--root", ".."][..], &["--root", ".", "--root", "../data"]] {
+        ashlab(&project.path("p"), &[&["run"], flags].concat()).exits(0);
+    }
+    project.write(".git/config", "id,x\ntoken,1").ashlab(&["run", "p"]).exits(0);
+    let mut at_home = Command::new(env!("CARGO_BIN_EXE_ashlab"));
+    at_home
+        .args(["run", "p"])
+        .current_dir(project.path(""))
+        .envs(["HOME", "USERPROFILE"].map(|key| (key, project.path(""))));
+    assert_eq!(at_home.output().unwrap().status.code(), Some(2));
+    project.edit("p/m.toml", "data/pay.csv", ".git/config").ashlab(&["run", "p"]).refuses(&["git's own"]);
+}
+
+#[test]
+fn new_copies_in_a_sheet_that_lies_outside_the_project() {
+    let project = Project::empty();
+    project.write("bad.csv", "id,cost,damage\na,1,6\nb,1,12/4").ashlab(&["new", "p", "--from", "bad.csv"]).exits(2);
+    assert!(!project.path("p").exists());
+    project.write("runs/a/1.json", r#"{"won": true}"#).write("runs/2.json", r#"{"won": false}"#);
+    project.ashlab(&["new", "p", "--from", "runs"]).exits(0).says(&["has a copy"]);
+    assert!(project.files("p/runs") == project.files("runs"));
+    assert_eq!(numbers(&project.ashlab(&["run", "p", "--json"]).exits(0).json(), "won.value"), [0.5]);
+}
+
+#[test]
+fn two_runs_at_once_leave_the_output_of_one() {
+    let project = Project::empty();
+    let reports = String::from_iter((0..60).map(|nth| format!("reports.'{nth}.txt' = 't.tera'\n")));
+    project.write("t.tera", "{{ metrics.x }}").write("m.toml", format!("format = 1\nmetrics.x = 0\n{reports}"));
+    for _ in 0..10 {
+        std::thread::scope(|scope| {
+            for set in ["metrics.x=1", "metrics.x=2", "metrics.x=3"] {
+                let project = &project;
+                scope.spawn(move || project.ashlab(&["run", "m.toml", "--set", set]).exits(0));
+            }
+        });
+        let first = project.read("out/m/0.txt");
+        assert!((1..60).all(|nth| project.read(&format!("out/m/{nth}.txt")) == first));
+    }
+}
+
+#[test]
+fn a_read_only_file_is_not_replaced() {
+    let project = Project::empty();
+    let document = "<!-- ashlab: m.toml x --><!-- /ashlab -->";
+    project.write("m.toml", "format = 1\nmetrics.x = 1").write("d.md", document);
+    let mut permissions = project.path("d.md").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(project.path("d.md"), permissions).unwrap();
+    project.ashlab(&["sync", "d.md"]).refuses(&["read-only"]);
+    assert_eq!(project.read("d.md"), document);
 }
 
 #[test]

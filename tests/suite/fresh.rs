@@ -19,7 +19,7 @@ fn the_schemas_and_reference_pages_are_current() {
 
 #[test]
 fn every_shipped_file_is_valid_and_names_its_schema() {
-    let checked = ashlab(&repository(""), &["validate", "experiments", "templates"]).exits(0).out;
+    let checked = ashlab(&repository(""), &["validate", "experiments", "templates", "--root", "."]).exits(0).out;
     assert!(checked.lines().count() > 20);
     for file in checked.lines().map(|line| repository(line.strip_prefix("ok ").unwrap())) {
         let text = std::fs::read_to_string(&file).unwrap();

@@ -119,3 +119,25 @@ fn names_stay_text_in_every_format() {
     );
     assert_eq!(project.read("out/m/own.csv"), "\u{feff}<script>alert(1)</script>,-1\n");
 }
+
+#[test]
+fn a_cell_stays_text_in_a_spreadsheet_that_splits_at_semicolons() {
+    let project = Project::empty();
+    project.results("data.d.rows = { 'a;=1+1' = { v = 1 }, 'b;\"@c' = { v = 2 }, 'd; e' = { v = 3 } }\nfigures.t = { kind = 'table', of = 'd.v' }");
+    assert_eq!(project.read("out/m/t.csv"), "\u{feff}d,d.v\r\na;'=1+1,1\r\n\"b;'\"\"@c\",2\r\nd; e,3\r\n");
+}
+
+#[test]
+fn a_png_whose_glyphs_no_font_has_is_refused() {
+    // No font has a character of the last private plane.
+    let body =
+        "data.d.rows = { a = { v = 1, name = 'x\u{10fff0}' } }\nfigures.b = { kind = 'bar', of = 'd.v', png = true }";
+    Project::empty().attempt(body).refuses(&["cannot be made a PNG", "font"]);
+}
+
+#[test]
+fn notes_and_findings_are_shown_beside_json() {
+    let ran =
+        Project::empty().attempt("data.d.rows = { a.v = 1, b.w = 2 }\nthresholds.LOW.warn_if = 'd.v < 2'").exits(0);
+    assert!(ran.err.contains("warn LOW") && ran.err.contains("note: `d.v` is missing for `b`"), "{}", ran.err);
+}

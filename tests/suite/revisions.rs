@@ -92,3 +92,27 @@ fn having_nothing_to_compare_is_not_nothing_changed() {
     project.commit().edit("m.toml", "hit =", "blow =");
     assert!(!project.ashlab(&["diff"]).exits(0).says(&["blow, hit", "not compared"]).out.contains("Nothing changed"));
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_repository_that_the_environment_names_is_not_the_projects() {
+    let (project, other) = (project(), project());
+    other.edit("g.spec.toml", "= 3", "= 4").commit();
+    project.commit().edit("g.spec.toml", "= 3", "= 4");
+    let mut diff = std::process::Command::new(env!("CARGO_BIN_EXE_ashlab"));
+    diff.arg("diff")
+        .current_dir(project.path(""))
+        .env("GIT_DIR", other.path(".git"))
+        .env("GIT_WORK_TREE", other.path(""));
+    assert!(String::from_utf8(diff.output().unwrap().stdout).unwrap().contains(CHANGE));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_folder_of_records_is_read_as_the_revision_has_it() {
+    let project = Project::empty();
+    project
+        .write("runs/1.run", "{\"won\": 1}")
+        .write("m.toml", "format = 1\ndata.log = { file = 'runs', by = [] }\nmetrics.n = 'log.rows'");
+    project.commit().write("runs/2.run", "{\"won\": 0}").ashlab(&["diff"]).exits(0).says(&["| 1 | 2 |"]);
+}

@@ -13,7 +13,9 @@ fn tune(project: &Project, body: &str, flags: &[&str]) -> crate::project::Ran {
 
 #[test]
 fn it_narrows_the_ash_decks_band_on_fresh_seeds() {
-    let tuned = ashlab(&repository(""), &["tune", "experiments/tuning/narrow-band.toml", "--json"]).exits(0).json();
+    let tuned = ashlab(&repository(""), &["tune", "experiments/tuning/narrow-band.toml", "--json", "--root", "."])
+        .exits(0)
+        .json();
     assert_eq!(tuned["method"], "CMA-ES");
     assert!(tuned["before"]["metrics"]["band"]["max"].as_f64().unwrap() > 600.0);
 

@@ -34,6 +34,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("live_hidden", "{} is overwritten by the knob `{}`.", "{} 被旋钮 `{}` 覆盖了。"),
     ("live_unread", "No game reads {}.", "没有任何对局用到 {}。"),
     ("live_small", "What {} does is too small to show on these seeds.", "{} 的影响太小，在这些种子上看不出来。"),
+    ("live_locked", "To try numbers, open the address that `ashlab watch` printed.", "要试调数值，请打开 `ashlab watch` 打印的地址。"),
     ("live_try", "Try a number", "试调数值"),
     ("live_write", "Write this to the file", "写入文件"),
     ("live_reset", "Put all back", "全部还原"),

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use crate::experiment::Loaded;
+use crate::experiment::disk::replace_files;
+use crate::experiment::{Experiment, Lab, Loaded, Overrides};
 use crate::expr::Value;
 use crate::simulate::Edit;
-use crate::source::{Data, Error, File, Fraction, Node, Place, Result, parse_toml, read_bytes};
+use crate::source::{Data, Error, File, Files, Fraction, Node, Origin, Place, Result, parse_toml, read_bytes};
 
 #[derive(Default)]
 pub struct Patch(BTreeMap<PathBuf, Rewrite>);
@@ -121,9 +122,26 @@ impl Patch {
         Ok(patch)
     }
 
-    /// Each file with its new bytes.
-    pub fn files(&self) -> Vec<(&PathBuf, Vec<u8>)> {
-        self.0.iter().map(|(path, rewrite)| (path, encode(&rewrite.changed, rewrite.encoding))).collect()
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.keys().map(PathBuf::as_path)
+    }
+
+    fn files(&self) -> Files {
+        self.0.iter().map(|(path, rewrite)| (path.clone(), encode(&rewrite.changed, rewrite.encoding))).collect()
+    }
+
+    /// The disk as this would leave it.
+    pub fn outcome(&self) -> Origin {
+        Origin::with_edits(self.files())
+    }
+
+    /// Writes nothing if the manifest or its spec would then be refused, with no flag to cover the new numbers.
+    pub fn write(&self, lab: &Lab, manifest: &Path) -> Result<()> {
+        Experiment::load(lab, manifest, &Overrides::default().reading_from(self.outcome()))
+            .and_then(|experiment| experiment.rehearse())
+            .map_err(|error| error.context("the change was not written".into()))?;
+        let files = self.files();
+        replace_files(&Vec::from_iter(files.iter().map(|(path, bytes)| (path, &bytes[..]))), &[], None)
     }
 
     /// In the unified format.

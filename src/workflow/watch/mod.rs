@@ -3,14 +3,12 @@
 mod numbers;
 mod server;
 
-use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use super::Patch;
-use crate::experiment::disk::replace_files;
 use crate::experiment::{Experiment, Lab, Loaded, Overrides};
 use crate::render::{Lang, Results};
 use crate::simulate::{Edit, Grid, SILENT};
@@ -33,7 +31,8 @@ pub type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 pub type Runner<'a> = &'a dyn Fn(&Experiment, Listener) -> Result<Arc<Results>>;
 
 pub struct Watch<'a> {
-    pub address: SocketAddr,
+    /// With the token that lets a page change numbers.
+    pub address: String,
     lab: &'a Lab,
     manifest: &'a Path,
     board: Board,
@@ -178,11 +177,7 @@ impl<'a> Watch<'a> {
                 self.tried = numbers.into_iter().filter(|(path, _)| known.contains_key(path)).collect();
                 Ok(())
             }
-            Wish::Write(numbers) if numbers == self.tried => {
-                let patch = self.patch()?;
-                let files = patch.files();
-                replace_files(&Vec::from_iter(files.iter().map(|(path, bytes)| (*path, &bytes[..]))), &[], None)
-            }
+            Wish::Write(numbers) if numbers == self.tried => self.patch()?.write(self.lab, self.manifest),
             Wish::Write(_) => {
                 Err(Error::new("the sliders moved before this was written", "look at the change, and write it again"))
             }

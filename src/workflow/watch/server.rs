@@ -1,7 +1,7 @@
 //! The live page's server, on loopback: the report, its state, and the two things that a designer can ask for.
 
 use std::io::Read;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -50,8 +50,8 @@ pub enum Phase {
 #[derive(Default, Serialize)]
 pub struct State {
     version: u64,
-    /// It is new at each start, and no other site can read it.
-    token: String,
+    /// It is new at each start, so that a page can tell a restart.
+    server: String,
     pub phase: Phase,
     pub progress: String,
     pub error: String,
@@ -97,25 +97,28 @@ fn header<'a>(request: &'a Request, name: &'static str) -> Option<&'a str> {
 
 fn page(state: &State) -> String {
     let report = if state.report.is_empty() { BLANK } else { &state.report };
-    let marks = format!("data-edition=\"{}\" data-token=\"{}\"", state.edition, state.token);
+    let marks = format!("data-edition=\"{}\" data-server=\"{}\"", state.edition, state.server);
     format!("{report}<style>{STYLE}</style><script type=\"module\" id=\"live-script\" {marks}>{SCRIPT}</script>")
 }
 
-fn answer(mut request: Request, port: u16, board: &Board, wishes: &Sender<Wish>) {
+fn answer(mut request: Request, port: u16, token: blake3::Hash, board: &Board, wishes: &Sender<Wish>) {
     // A page of another site can reach loopback under a name of its own, so the name has to be ours.
     let is_ours =
         ["127.0.0.1", "localhost"].iter().any(|name| header(&request, "Host") == Some(&format!("{name}:{port}")));
-    let has_token = board.read(None, |state| header(&request, "X-Ashlab-Token") == Some(&state.token));
+    // Hashes compare in constant time.
+    let has_token = header(&request, "X-Ashlab-Token").and_then(|text| text.parse().ok()) == Some(token);
     let url = request.url().to_owned();
     let (path, query) = url.split_once('?').unwrap_or((&url, ""));
     let (status, kind, body) = match (request.method(), path) {
         _ if !is_ours => (403, "text/plain", "This report is served to localhost alone.".into()),
         (Method::Get | Method::Head, "/") => (200, "text/html", board.read(None, page)),
         (Method::Get, "/state") => {
-            (200, "application/json", board.read(query.parse().ok(), |state| serde_json::json!(state).to_string()))
+            let mut state = board.read(query.parse().ok(), |state| serde_json::json!(state));
+            state["has_token"] = has_token.into();
+            (200, "application/json", state.to_string())
         }
         (Method::Post, "/try" | "/write") if !has_token => {
-            (403, "text/plain", "This needs the page's own token.".into())
+            (403, "text/plain", "This needs the token in the address that `ashlab watch` printed.".into())
         }
         (Method::Post, "/try" | "/write") => match serde_json::from_reader(request.as_reader().take(MAX_BODY_BYTES)) {
             Ok(numbers) => {
@@ -138,7 +141,8 @@ fn answer(mut request: Request, port: u16, board: &Board, wishes: &Sender<Wish>)
 }
 
 /// Listens on the first of these ports that is free. The port 0 stands for any.
-pub fn serve(ports: &[u16], board: &Board) -> Result<(SocketAddr, Receiver<Wish>)> {
+/// The token is in the address that it gives, and in no answer, so that no other program can ask for it.
+pub fn serve(ports: &[u16], board: &Board) -> Result<(String, Receiver<Wish>)> {
     let refuse = |error: &dyn std::fmt::Display| {
         Error::failure(format!("cannot listen on the port {}: {error}", ports[0]), "give another `--port`")
     };
@@ -149,13 +153,14 @@ pub fn serve(ports: &[u16], board: &Board) -> Result<(SocketAddr, Receiver<Wish>
         .map_err(|error| refuse(&error))?;
     let (port, mut secret) = (server.server_addr().to_ip().map_or(0, |address| address.port()), [0; 32]);
     getrandom::fill(&mut secret).map_err(|error| refuse(&error))?;
-    board.change(|state| state.token = blake3::Hash::from_bytes(secret).to_string());
+    let token = blake3::Hash::from_bytes(secret);
+    board.change(|state| state.server = blake3::hash(&secret).to_string());
     let (board, (wishes, wished)) = (board.clone(), channel());
     std::thread::spawn(move || {
         for request in server.incoming_requests() {
             let (board, wishes) = (board.clone(), wishes.clone());
-            _ = std::thread::Builder::new().spawn(move || answer(request, port, &board, &wishes));
+            _ = std::thread::Builder::new().spawn(move || answer(request, port, token, &board, &wishes));
         }
     });
-    Ok(((Ipv4Addr::LOCALHOST, port).into(), wished))
+    Ok((format!("http://{}:{port}/#token={token}", Ipv4Addr::LOCALHOST), wished))
 }
