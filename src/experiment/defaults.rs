@@ -37,7 +37,7 @@ fn chart(shape: &Shape) -> Option<&'static str> {
     }
 }
 
-pub fn default_figures(names: &Names, lang: Lang, place: &Place) -> Vec<(String, Node)> {
+pub fn default_figures(names: &Names, data_axes: &[String], lang: Lang, place: &Place) -> Vec<(String, Node)> {
     let shown = names.shown_metrics().filter(|(name, _)| !name.contains('`'));
     let mut groups: IndexMap<Dims, Vec<(&str, usize)>> = IndexMap::new();
     shown.for_each(|(name, symbol)| groups.entry(names.about[*symbol].symbol.dims).or_default().push((name, *symbol)));
@@ -66,6 +66,8 @@ pub fn default_figures(names: &Names, lang: Lang, place: &Place) -> Vec<(String,
         let mut table = json!({ "kind": "table", "of": formulas, "title": lang.phrase("by", &[&titles.join(" × ")]) });
         match (&shape.axes[..], &members[..]) {
             ([], _) => table["title"] = lang.word("summary").into(),
+            // A card with no numbers is still a row of its sheet.
+            ([only], _) if data_axes.iter().any(|name| name == only.name()) => table["drop_empty"] = false.into(),
             ([_, .., last], [(_, symbol)]) if last.len() <= MAX_SPREAD => {
                 (table["columns"], table["title"]) =
                     (last.name().into(), names.about[*symbol].style.title.as_str().into());

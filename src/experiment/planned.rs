@@ -62,7 +62,11 @@ fn plan_output(
     let place = &planner.grid.manifest.place.clone();
     let written: Vec<(String, Node)> =
         manifest.figures.iter().map(|(id, figure)| (id.clone(), figure.0.clone())).collect();
-    let figures = if written.is_empty() { default_figures(&planner.names, manifest.lang, place) } else { written };
+    let figures = if written.is_empty() {
+        default_figures(&planner.names, &planner.data_axes, manifest.lang, place)
+    } else {
+        written
+    };
     let figures: Vec<_> = figures
         .iter()
         .filter_map(|(id, node)| planner.attempt(errors, |planner| renderers.plan(id, node, planner)))

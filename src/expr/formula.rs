@@ -65,6 +65,15 @@ impl Formula {
         names
     }
 
+    /// The texts that it compares a name with, as `log.result == 'win'` does with `win`.
+    pub(crate) fn words_compared_with(&self, name: &str) -> Vec<String> {
+        let mut words = Vec::new();
+        if let Ok(expr) = self.parse() {
+            expr.words_compared_with(name, &mut words);
+        }
+        words
+    }
+
     /// The names with `word` in them that any formula under a node reads.
     pub(crate) fn names_under(node: &Node, word: &str) -> Vec<String> {
         match &node.data {

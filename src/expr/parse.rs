@@ -44,6 +44,18 @@ impl Expr {
         }
         self.args.iter().for_each(|arg| arg.names(names));
     }
+
+    pub fn words_compared_with(&self, name: &str, words: &mut Vec<String>) {
+        let has_name = self.args.iter().any(|arg| matches!(&arg.form, Form::Name(own) if own == name));
+        for arg in &self.args {
+            match (&self.form, &arg.form) {
+                (Form::Compare(_) | Form::In, Form::Literal(Value::Text(word), _)) if has_name => {
+                    words.push(word.to_string())
+                }
+                _ => arg.words_compared_with(name, words),
+            }
+        }
+    }
 }
 
 pub fn parse(text: &str) -> Result<Expr, Fault> {

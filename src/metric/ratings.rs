@@ -8,7 +8,8 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::intervals::{Level, estimates, tail};
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Formula, Type, Value};
-use crate::sheet::{Log, fold};
+use crate::sheet::lists::{BARS, COMMAS};
+use crate::sheet::{Cell, Log, fold};
 use crate::solve::fit::{Contest, Strengths, is_connected};
 use crate::source::{Error, Errors, Fraction, Many, Placed, Problem, Result};
 
@@ -37,11 +38,12 @@ pub struct Ratings {
     log: Option<Placed<String>>,
     /// Its column that says what was picked.
     picked: Option<Placed<String>>,
-    /// Its columns that say what else was on offer. One cell may list several, with `;`, `|` or `,` between.
+    /// Its columns that say what else was on offer. One cell may list several, with `;`, `|` or `,` between, or as Python or JSON writes a list.
     #[serde(default)]
     offered: Many<Placed<String>>,
-    /// A name for taking nothing, which is then always on offer. A blank pick is that too.
-    skip: Option<String>,
+    /// A name for taking nothing, which is then always on offer. A blank pick is that too, and so is any further name here.
+    #[serde(default)]
+    skip: Many<String>,
     /// For picks: the name of the new dimension, `choice` by default.
     dimension: Option<DimensionName>,
     /// The standard deviation of a normal prior, which pulls ratings of few games to 0. By default there is none.
@@ -64,29 +66,37 @@ impl Ratings {
             entry.or_insert_with(|| name.into());
             index
         };
-        let skip = self.skip.as_deref().map(&mut index);
-        let picks = Vec::from_iter(
-            picked.distinct.cells.iter().map(|cell| if cell.is_blank() { skip } else { Some(index(&cell.text)) }),
-        );
+        let skip = self.skip.first().map(|name| index(name));
+        let pick = |cell: &Cell| match &cell.names(&[])[..] {
+            [] => Ok(skip),
+            [name] if self.skip.iter().any(|skip| fold(skip) == fold(name)) => Ok(skip),
+            [name] => Ok(Some(index(name))),
+            _ => Err(log.sheet.error(cell, "this is several picks", "give each pick a row of its own")),
+        };
+        let picks = Errors::all(picked.distinct.cells.iter().map(pick))?;
         // A name may have a comma in it, so commas part a list only where nothing else does.
-        let marks: &[char] = if offered.len() > 1
-            || offered.iter().flat_map(|it| &it.distinct.cells).any(|cell| cell.text.contains([';', '|']))
-        {
-            &[';', '|']
-        } else {
-            &[',', '，', '、']
-        };
-        let mut listed = |text: &str| {
-            Vec::from_iter(text.split(marks).map(str::trim).filter(|name| !name.is_empty()).map(&mut index))
-        };
-        let offers = Vec::from_iter(
-            offered.iter().map(|column| Vec::from_iter(column.distinct.cells.iter().map(|cell| listed(&cell.text)))),
-        );
+        let mut plain = offered.iter().flat_map(|it| &it.distinct.cells).filter(|cell| !cell.is_bracketed_list());
+        let has_commas = offered.len() == 1
+            && !plain.clone().any(|cell| cell.text.contains(BARS))
+            && plain.any(|cell| cell.text.contains(COMMAS));
+        if let Some(cell) = picked.distinct.cells.iter().find(|cell| has_commas && cell.text.contains(COMMAS)) {
+            let cause = format!("`{}` has a comma, and commas also part the offers", cell.text);
+            return Err(log.sheet.error(cell, cause, "put `;` between the offers, or write them as a JSON list"));
+        }
+        let marks = if has_commas { &COMMAS[..] } else { &BARS };
+        let mut listed = |cell: &Cell| Vec::from_iter(cell.names(marks).iter().map(|name| index(name)));
+        let offers = Vec::from_iter(offered.iter().map(|it| Vec::from_iter(it.distinct.cells.iter().map(&mut listed))));
         let mut wins = IndexMap::<Vec<usize>, Vec<f64>>::new();
+        let (mut listed_picks, mut unlisted_picks) = (0, Vec::new());
         for (row, pick) in picked.codes.iter().enumerate().filter_map(|(row, code)| Some((row, picks[*code as usize]?)))
         {
             let others =
                 offered.iter().zip(&offers).flat_map(|(column, offers)| &offers[column.codes[row] as usize]).copied();
+            if others.clone().any(|other| other == pick) {
+                listed_picks += 1;
+            } else if Some(pick) != skip {
+                unlisted_picks.push(row);
+            }
             let offer = Vec::from_iter(std::collections::BTreeSet::from_iter(others.chain(skip).chain([pick])));
             if offer.len() > MAX_OFFERED {
                 return Err(log.error(
@@ -98,6 +108,16 @@ impl Ratings {
             }
             let (at, size) = (offer.partition_point(|other| *other < pick), offer.len());
             wins.entry(offer).or_insert_with(|| vec![0.0; size])[at] += 1.0;
+        }
+        // Some logs list the whole offer, and some what was left of it. In the first kind, a pick that is missing is a slip.
+        if let Some(&row) = unlisted_picks.first().filter(|_| listed_picks > 2 * unlisted_picks.len()) {
+            let cause = format!("`{}` was picked, and is not among its row's offers", picked.cell(row).text);
+            return Err(log.error(
+                picked,
+                row,
+                &cause,
+                "mend the name; or, if it means taking nothing, add it to `skip`",
+            ));
         }
         let contest = |(offer, wins): (Vec<usize>, Vec<f64>)| Contest {
             entrants: offer.into_iter().zip(wins).collect(),

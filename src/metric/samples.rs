@@ -13,8 +13,8 @@ use crate::source::{Error, Errors, Fraction, Placed, Problem, Result};
 pub struct GroupedLog {
     pub log: Log,
     pub shape: Shape,
-    /// By row: its cell of the shape, unless it is left out.
-    pub cells: Vec<Option<u32>>,
+    /// Each a row, and a cell of the shape that it counts in, in the order of the rows.
+    pub members: Vec<(u32, u32)>,
 }
 
 pub struct Samples {
@@ -54,6 +54,11 @@ impl Samples {
         self
     }
 
+    /// Whether every value is from 0 to 1, as the score of a game is.
+    pub fn are_scores(&self) -> bool {
+        self.summaries.iter().all(is_within_a_share)
+    }
+
     pub fn at(&self, position: &Position) -> &Summary {
         &self.summaries[self.shape.index(position)]
     }
@@ -71,9 +76,9 @@ impl GroupedLog {
     pub fn totals(&self, column: &LogColumn, values: &[Value]) -> Vec<(Fraction, i64)> {
         let (numbers, mut totals) =
             (Vec::from_iter(values.iter().map(as_number)), vec![(Fraction::ZERO, 0); self.shape.cells()]);
-        for (cell, code) in self.cells.iter().zip(&column.codes) {
-            if let Some((cell, number)) = cell.zip(numbers[*code as usize].as_ref()) {
-                let (sum, count) = &mut totals[cell as usize];
+        for (row, cell) in &self.members {
+            if let Some(number) = &numbers[column.codes[*row as usize] as usize] {
+                let (sum, count) = &mut totals[*cell as usize];
                 (*sum, *count) = (&*sum + number, *count + 1);
             }
         }
@@ -107,7 +112,7 @@ impl GroupedLog {
             let outside = || Error::at(formula.place(), format!("`{name}` is no column of the log"), hint);
             let head = name.strip_prefix(id).and_then(|rest| rest.strip_prefix('.')).ok_or_else(outside)?;
             let column = self.log.column(&Placed::at(head.into(), formula.place()))?;
-            Ok((column, self.log.values(column)?))
+            Ok((column, self.log.values_against(column, &formula.words_compared_with(name))?))
         };
         let names = Vec::from_iter(indexmap::IndexSet::<String>::from_iter(formula.names()));
         let columns = Errors::all(names.iter().map(column))?;
@@ -115,10 +120,15 @@ impl GroupedLog {
         let formula = formula.check_row(&Vec::from_iter(names.into_iter().zip(types)))?;
         let mut samples = Samples::new(self.shape.without(over), &formula)?;
         let pooled = Vec::from_iter(self.shape.positions(&ORIGIN).map(|position| samples.shape.index(&position)));
-        for (row, cell) in self.cells.iter().enumerate().filter_map(|(row, cell)| Some((row, (*cell)?))) {
+        let mut cells = Vec::new();
+        for members in self.members.chunk_by(|one, other| one.0 == other.0) {
+            let row = members[0].0 as usize;
             let value = formula.on_row(|nth| columns[nth].1[columns[nth].0.codes[row] as usize].clone());
             let value = value.map_err(|error| error.context(format!("in record {} of the log", row + 1)))?;
-            samples.add(pooled[cell as usize], &value, counts_values);
+            // A game with several cards is still one game when the cards are pooled.
+            cells.extend(members.iter().map(|(_, cell)| pooled[*cell as usize]));
+            cells.dedup();
+            cells.drain(..).for_each(|cell| samples.add(cell, &value, counts_values));
         }
         Ok(samples.settled())
     }

@@ -10,7 +10,7 @@ use crate::source::{Error, Fraction, Many, Problem, Result};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Wilson {
-    /// The successes: `wins` by default. Or a condition on a row of a log, such as `log.won`.
+    /// The successes: `wins` by default. Or a condition or a result in a row of a log, such as `log.won`, where a draw is half a win.
     of: Option<Formula>,
     /// The trials: `games` by default.
     out_of: Option<Formula>,
@@ -38,10 +38,10 @@ impl Metric for Wilson {
         }
         if let Some(of) = self.of.as_ref().filter(|of| self.out_of.is_none() && plan.log_behind(of).is_some()) {
             plan.sample(of, &self.over, false)?;
-            if plan.samples.as_ref().is_some_and(|samples| !samples.quantity.is_condition) {
+            if plan.samples.as_ref().is_some_and(|samples| !samples.are_scores()) {
                 return Err(Error::at(
                     of.place(),
-                    "this is not a condition, nor 0 or 1, in every row",
+                    "this is not a condition, nor from 0 to 1, in every row",
                     "compare it, or use `mean`",
                 ));
             }

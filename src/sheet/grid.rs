@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::names::{columns_of_rows, fold, is_total};
+use super::names::{columns_of_rows, fold};
 use super::number::looks_numeric;
+use super::totals::{Fit, Tally, is_called_total};
 use super::{Cell, Label, Sheet};
 use crate::source::{Errors, Fraction, Result};
 
@@ -109,48 +110,84 @@ impl Sheet {
         Ok(Layout { heads, body, side, width })
     }
 
-    /// Whether each row's last number is the sum or the mean of the others, to the digits shown.
-    fn ends_in_totals(&self, Layout { body, side, width, .. }: &Layout) -> bool {
-        let number = |cell: &Cell| self.number(cell).ok().flatten().map(|number| number.to_f64());
-        let is_total = |row: &Vec<Cell>, as_mean: bool| {
-            let Some(last) = row.get(side + width - 1).and_then(number) else { return false };
-            let others: Vec<f64> = row[*side..side + width - 1].iter().filter_map(number).collect();
-            let expected = others.iter().sum::<f64>() / if as_mean { others.len() as f64 } else { 1.0 };
-            (expected - last).abs() <= 0.002 * last.abs()
+    /// How each cell of a last row or column fits those before it. `lines` gives those, and the cell, for each.
+    /// A mean of matchups may leave out the mirror, which is on the diagonal.
+    fn fits<'a>(&self, lines: impl Iterator<Item = (Vec<Option<&'a Cell>>, Option<&'a Cell>)>) -> Vec<Fit> {
+        let fit = |(nth, (before, last)): (usize, (Vec<Option<&Cell>>, Option<&Cell>))| {
+            let without = |skipped: usize| {
+                let cells =
+                    before.iter().enumerate().filter(|(index, _)| *index != skipped).filter_map(|(_, cell)| *cell);
+                self.fit(last?, Tally::default().with_each(self, cells))
+            };
+            without(usize::MAX).filter(|fit| *fit != Fit::Neither).or_else(|| without(nth))
         };
-        *width > 2 && [false, true].into_iter().any(|as_mean| body.iter().all(|row| is_total(row, as_mean)))
+        lines.enumerate().filter_map(fit).collect()
     }
 
-    fn drop_totals(&self, layout: &mut Layout, notes: &mut Vec<String>) {
+    /// `others` are the names on its own side, and `across` those on the other.
+    fn is_total(&self, label: &Cell, fits: &[Fit], [others, across]: [Vec<&Cell>; 2]) -> Result<bool> {
+        let has_twin = |cell: &Cell| across.iter().any(|other| fold(&other.text) == fold(&cell.text));
+        let is_matchup = 2 * others.iter().filter(|cell| has_twin(cell)).count() > others.len();
+        match self.holds_totals(label, fits)? {
+            false if self.totals.is_none() && is_matchup && !has_twin(label) => {
+                Err(self.doubtful_total(label, "its numbers are not the totals, and it is no deck"))
+            }
+            holds => Ok(holds),
+        }
+    }
+
+    fn drop_totals(&self, layout: &mut Layout, notes: &mut Vec<String>) -> Result<()> {
         let mut note = |what: &str, cell: &Cell| {
             notes.push(format!("The {what} of cell {} holds totals, and was left out.", cell.address()))
         };
-        while let ([body @ .., last], 1) = (layout.body, layout.side)
-            && is_total(&last[0].text)
+        let (side, heads) = (layout.side, layout.heads.unwrap_or_default());
+        let names = Vec::from_iter(layout.body.iter().filter(|_| side == 1).map(|row| &row[0]));
+        while let ([body @ .., last], 1) = (layout.body, side)
+            && is_called_total(&last[0])
             && !body.is_empty()
         {
+            let parts = || body.iter().filter(|row| !is_called_total(&row[0]));
+            let down = |column: usize| (parts().map(|row| row.get(column)).collect(), last.get(column));
+            let fits = self.fits((side..side + layout.width).map(down));
+            if !self.is_total(&last[0], &fits, [names[..body.len()].into(), heads.iter().collect()])? {
+                break;
+            }
             note("row", &last[0]);
             layout.body = body;
         }
         while layout.width > 1 {
-            let head = layout.heads.and_then(|heads| heads.get(layout.width - 1));
-            let is_extra = match (layout.heads, head) {
-                (Some(_), None) => true,
-                _ => layout.side == 1 && layout.width == layout.body.len() + 1,
+            let last = layout.width - 1;
+            let parts = || (0..last).filter(|column| !heads.get(*column).is_some_and(is_called_total));
+            let fits = || {
+                self.fits(
+                    layout
+                        .body
+                        .iter()
+                        .map(|row| (parts().map(|it| row.get(side + it)).collect(), row.get(side + last))),
+                )
             };
-            if !(head.is_some_and(|head| is_total(&head.text)) || is_extra && self.ends_in_totals(layout)) {
-                return;
+            let is_extra = layout.heads.is_some() && heads.len() <= last || side == 1 && last == layout.body.len();
+            let is_total = match heads.get(last) {
+                Some(head) if is_called_total(head) => {
+                    self.is_total(head, &fits(), [heads[..last].iter().collect(), names.clone()])?
+                }
+                _ if !is_extra || last < 2 || self.totals == Some(false) => false,
+                _ => [Fit::Sum, Fit::Mean].iter().any(|fit| fits() == vec![*fit; layout.body.len()]),
+            };
+            if !is_total {
+                break;
             }
-            layout.width -= 1;
-            head.or(layout.body[0].get(layout.side + layout.width)).inspect(|cell| note("column", cell));
+            layout.width = last;
+            heads.get(last).or(layout.body[0].get(side + last)).inspect(|cell| note("column", cell));
         }
+        Ok(())
     }
 
     /// Under a row of heads, brings the column of names to the front, and drops any other column of words as remarks.
     fn settle_text_columns(&mut self) {
         let (heads, body) = (&self.rows[0], &self.rows[1..]);
         let cells = |column: usize| body.iter().filter_map(move |row| row.get(column)).filter(|cell| !cell.is_void());
-        let is_words = |&column: &usize| cells(column).next().is_some() && cells(column).all(is_text);
+        let is_words = |&column: &usize| cells(column).next().is_some() && !cells(column).any(Cell::is_amount);
         let worded: Vec<usize> = (0..heads.len()).filter(is_words).collect();
         let names: HashSet<String> = heads.iter().map(|head| fold(&head.text)).collect();
         let matches = |column: &&usize| cells(**column).filter(|cell| names.contains(&fold(&cell.text))).count();
@@ -173,9 +210,10 @@ impl Sheet {
 
     pub fn grid(mut self, hints: GridHints) -> Result<Grid> {
         self.settle_text_columns();
+        self.convention = self.convention.for_grid().settled_by(self.rows.iter().flatten());
         let (mut layout, mut notes) = (self.layout(hints)?, self.notes.clone());
         let (all_rows, full_width) = (layout.body, layout.width);
-        self.drop_totals(&mut layout, &mut notes);
+        self.drop_totals(&mut layout, &mut notes)?;
         let Layout { heads, body, side, width } = layout;
         let named_width = heads.map_or(width, <[Cell]>::len);
         let bound = side + if width > named_width { named_width } else { full_width };

@@ -1,6 +1,8 @@
 //! The top of a table: heads that are absent, and the rows of types and remarks that studios put under them.
 
-use super::{Cell, Sheet, fold};
+use super::glossary::{IDS, NAMES, is_among};
+use super::trim::filled;
+use super::{Cell, Sheet, SheetSource, fold};
 use crate::source::{Error, Placed, Result};
 
 const MOST_ANNOTATIONS: usize = 5;
@@ -35,10 +37,6 @@ const TYPES: [&str; 27] = [
 ];
 /// Who a column is exported to.
 const EXPORTS: [&str; 9] = ["both", "client", "server", "all", "none", "c", "s", "cs", "c,s"];
-
-fn filled(row: &[Cell]) -> impl Iterator<Item = &Cell> {
-    row.iter().filter(|cell| !cell.is_blank())
-}
 
 fn is_types(row: &[Cell]) -> bool {
     // As in `int[]`, `list<int>` and `int?`.
@@ -84,6 +82,20 @@ impl Sheet {
         let (top, below) = (&self.rows[0], self.rows.get(1)?);
         let is_alike =
             top.iter().zip(below).all(|(head, cell)| head.is_void() || !cell.is_number() || head.is_number());
-        top.iter().find(|cell| cell.is_number()).filter(|_| is_alike && !top[0].is_blank())
+        let starts_with_head = top[0].is_blank() || [IDS, NAMES].iter().any(|words| is_among(&top[0].text, words));
+        top.iter().find(|cell| cell.is_number()).filter(|_| is_alike && !starts_with_head)
+    }
+
+    /// Refuses to take what may be the first record for the heads.
+    pub(super) fn require_heads(&self, source: &SheetSource) -> Result<()> {
+        let is_stated = source.first_row.is_some() || source.heads.is_some();
+        self.number_among_heads().filter(|_| !is_stated).map_or(Ok(()), |cell| {
+            let cause = format!("`{}` is a number, so this row may be a record, and not the heads", cell.text);
+            let hint = format!(
+                "give the heads, as in `heads = [\"id\", \"cost\"]`; or, if these are they, add `first_row = {}`",
+                cell.row + 1
+            );
+            Err(self.error(cell, cause, hint))
+        })
     }
 }

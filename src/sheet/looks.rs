@@ -1,4 +1,5 @@
 //! What a workbook shows that its values do not say: merged cells, hidden rows and per cent signs.
+//! Only what calamine does not give is read here.
 
 use std::collections::{BTreeSet, HashMap};
 use std::error::Error;

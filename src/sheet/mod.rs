@@ -1,8 +1,14 @@
 //! Spreadsheets as people save them, read into grids and tables.
 
+mod answers;
 mod delimited;
+mod documents;
+mod flatten;
+mod footnotes;
+pub mod glossary;
 mod grid;
 mod heads;
+pub mod lists;
 mod log;
 mod looks;
 mod names;
@@ -10,33 +16,40 @@ mod number;
 mod records;
 mod slips;
 mod table;
+mod totals;
 mod trim;
 mod workbook;
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use answers::Answers;
 pub use grid::{Grid, GridHints};
 pub use log::{Log, LogColumn};
 pub use names::{Label, fold};
+pub use records::record_files;
 pub use table::{Column, Table};
 
-use crate::source::{Error, File, Place, Placed, Problem, Result, read_bytes};
+use crate::source::{Error, File, MAX_FILE_BYTES, Place, Placed, Problem, Result, list_folder, read_bytes, read_up_to};
+use delimited::{Dialect, Lines};
 use number::{Convention, DecimalMark};
 
 const MAX_CELLS: usize = 2_000_000;
+const MAX_LOG_CELLS: usize = 50_000_000;
+pub const MAX_LOG_BYTES: u64 = 256 << 20;
 
 /// Where a sheet is, and how to read it.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct SheetSource {
-    /// A CSV, TSV, xlsx, ods, JSON or YAML file.
+    /// A CSV, TSV, xlsx, ods, JSON or YAML file, or a folder with a JSON or YAML file for each row.
     pub file: Option<Placed<String>>,
-    /// The worksheet of a workbook: the first that holds anything, by default. In JSON or YAML, the key that holds the rows.
+    /// The worksheet of a workbook. By default it is the one named like this table, or else the first that holds a table.
+    /// In JSON or YAML, the key that holds the rows, which may be a list inside each record.
     pub sheet: Option<Placed<String>>,
     /// Such as `gbk`, for a text file that is not UTF-8 and has no byte order mark.
     pub encoding: Option<Placed<String>>,
@@ -44,8 +57,15 @@ pub struct SheetSource {
     pub separator: Option<Placed<char>>,
     /// The decimal mark, where the sheet leaves that open, as `1,234` does.
     pub decimal: Option<DecimalMark>,
+    /// A cell such as `12/4` is one number divided by another, where the sheet leaves that open.
+    #[serde(default)]
+    pub fractions: bool,
     /// The row at which the table starts, from 1. By default, titles above it are found and skipped.
     pub first_row: Option<usize>,
+    /// The row at which it ends. By default, a footnote under it is found and skipped.
+    pub last_row: Option<usize>,
+    /// Whether a last row or column with a name such as `Total` or `Mean` is left out. By default it is if its numbers are the totals.
+    pub totals: Option<bool>,
     /// For a table: your name for a column, and its head in the sheet, as in `cost = "费用"`.
     #[serde(default)]
     pub columns: IndexMap<String, Placed<String>>,
@@ -79,6 +99,11 @@ impl Cell {
         self.text.is_empty()
     }
 
+    /// Blank, or a dash for "none".
+    pub fn is_void(&self) -> bool {
+        matches!(self.text.as_str(), "" | "-" | "–" | "—" | "−")
+    }
+
     pub fn is_number(&self) -> bool {
         number::looks_numeric(self)
     }
@@ -91,6 +116,23 @@ impl Cell {
     }
 }
 
+/// What else a file holds.
+#[derive(Clone, Default)]
+pub struct Contents {
+    /// The worksheets or keys that hold tables, where `sheet` named none. The first is the one that was read.
+    pub parts: Vec<String>,
+    /// The keys under which its records have lists of records.
+    pub lists: Vec<String>,
+}
+
+impl Contents {
+    /// For whoever expected another part.
+    fn choice(&self) -> Option<String> {
+        let (read, others) = self.parts.split_first().filter(|(_, others)| !others.is_empty())?;
+        Some(format!("`{read}` was read; `sheet = \"...\"` picks another of: {}.", others.join(", ")))
+    }
+}
+
 /// The cells of the table itself, without titles, comments, or empty rows and columns.
 #[derive(Clone)]
 pub struct Sheet {
@@ -98,12 +140,13 @@ pub struct Sheet {
     /// There is at least one. A row that was saved short stays short.
     rows: Vec<Vec<Cell>>,
     convention: Convention,
-    separator: Option<u8>,
+    totals: Option<bool>,
+    pub contents: Contents,
     pub notes: Vec<String>,
 }
 
-fn too_large(place: &Place) -> Error {
-    Error::at(place, format!("this sheet is past the limit of {MAX_CELLS} cells"), "delete what is outside the table")
+fn too_large(place: &Place, limit: usize) -> Error {
+    Error::at(place, format!("this sheet is past the limit of {limit} cells"), "delete the columns that are not needed")
 }
 
 /// A file's rows as they were saved.
@@ -113,38 +156,70 @@ struct Saved {
     separator: Option<u8>,
     /// Whether things may stand round the table, as they do in what people lay out.
     is_laid_out: bool,
+    contents: Contents,
     notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum FileType {
     Delimited,
+    Tabbed,
     Xlsx,
     Ods,
+    OtherWorkbook,
     Json,
-    JsonLines,
+    /// JSON in which each document is a record.
+    Records,
     Yaml,
+}
+
+impl FileType {
+    fn of(path: &Path) -> FileType {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "tsv" | "tab" => FileType::Tabbed,
+            "xlsx" | "xlsm" => FileType::Xlsx,
+            "ods" => FileType::Ods,
+            "xls" | "xlsb" | "numbers" => FileType::OtherWorkbook,
+            "json" => FileType::Json,
+            "jsonl" | "ndjson" | "run" => FileType::Records,
+            "yaml" | "yml" => FileType::Yaml,
+            _ => FileType::Delimited,
+        }
+    }
+}
+
+/// A table that is text can be read a row at a time.
+enum Opened {
+    Text(Lines),
+    Workbook(Saved),
 }
 
 impl SheetSource {
     /// `place` is the table that holds the source's keys.
-    fn named_file(&self, place: &Place) -> Result<(PathBuf, &Place, FileType)> {
-        let name = self.file.as_ref();
-        let name = name.ok_or_else(|| Error::at(place, "the key `file` is missing", "add `file = \"sheet.csv\"`"))?;
-        let path = name.place.resolve(name);
-        let file_type = match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-            "xlsx" | "xlsm" => FileType::Xlsx,
-            "ods" => FileType::Ods,
-            "json" => FileType::Json,
-            "jsonl" | "ndjson" => FileType::JsonLines,
-            "yaml" | "yml" => FileType::Yaml,
-            other @ ("xls" | "xlsb" | "numbers") => {
-                let cause = format!("`.{other}` files cannot be read");
-                return Err(Error::at(&name.place, cause, "save it as xlsx or CSV"));
+    fn named_file(&self, place: &Place) -> Result<&Placed<String>> {
+        self.file.as_ref().ok_or_else(|| Error::at(place, "the key `file` is missing", "add `file = \"sheet.csv\"`"))
+    }
+
+    fn open(&self, name: &Placed<String>, purpose: &str, most_bytes: u64) -> Result<Opened> {
+        let (path, place) = (name.place.resolve(name), &name.place);
+        if let Some(files) = list_folder(&path, place)? {
+            return records::read_folder(&path, &files, self, place).map(Opened::Text);
+        }
+        match FileType::of(&path) {
+            FileType::OtherWorkbook => {
+                let cause = format!("`.{}` files cannot be read", path.extension().unwrap_or_default().display());
+                Err(Error::at(place, cause, "save it as xlsx or CSV"))
             }
-            _ => FileType::Delimited,
-        };
-        Ok((path, &name.place, file_type))
+            FileType::Xlsx | FileType::Ods => {
+                workbook::read(&path, &read_bytes(&path, Some(place))?, self, place, purpose).map(Opened::Workbook)
+            }
+            file_type @ (FileType::Delimited | FileType::Tabbed) => {
+                let file = self.decode(&path, &read_up_to(&path, Some(place), most_bytes)?, place)?;
+                let dialect = Dialect::of(&file, file_type, self)?;
+                Ok(Opened::Text(Lines { file, dialect, contents: Contents::default() }))
+            }
+            file_type => records::read_file(&path, file_type, self, place, purpose).map(Opened::Text),
+        }
     }
 
     fn decode(&self, path: &Path, bytes: &[u8], place: &Place) -> Result<Arc<File>> {
@@ -164,45 +239,44 @@ impl SheetSource {
 }
 
 impl Sheet {
-    /// `place` is the table that holds the source's keys.
-    pub fn read(source: &SheetSource, place: &Place) -> Result<Sheet> {
-        let (path, place, file_type) = source.named_file(place)?;
-        let bytes = read_bytes(&path, Some(place))?;
-        let saved = match file_type {
-            FileType::Xlsx | FileType::Ods => workbook::read(&path, &bytes, file_type, source, place)?,
-            FileType::Delimited => delimited::read(source.decode(&path, &bytes, place)?, source, place)?,
-            _ => records::read(&source.decode(&path, &bytes, place)?, file_type, source, place)?,
+    /// `place` is the table that holds the source's keys, and `purpose` its name, which a worksheet may have too.
+    pub fn read(source: &SheetSource, place: &Place, purpose: &str) -> Result<Sheet> {
+        let name = source.named_file(place)?;
+        let saved = match source.open(name, purpose, MAX_FILE_BYTES)? {
+            Opened::Text(lines) => lines.read(&name.place)?,
+            Opened::Workbook(saved) => saved,
         };
-        Sheet::of(saved, source, place)
+        Sheet::of(saved, source, &name.place)
     }
 
     fn of(saved: Saved, source: &SheetSource, place: &Place) -> Result<Sheet> {
-        let Saved { file, mut rows, separator, is_laid_out, mut notes } = saved;
+        let Saved { file, mut rows, separator, is_laid_out, contents, mut notes } = saved;
+        notes.extend(contents.choice());
+        trim::keep_rows(&mut rows, source);
         if is_laid_out {
-            rows = trim::trim(rows, source.first_row, source.heads.is_some());
+            trim::drop_comments_and_titles(&mut rows, source);
         }
+        let mut sheet = Sheet { file, rows, convention: Convention::default(), totals: source.totals, contents, notes };
+        if is_laid_out && source.last_row.is_none() {
+            sheet.drop_footnote()?;
+        }
+        let rows = &mut sheet.rows;
+        trim::drop_empty_columns(rows);
         match &source.heads {
-            Some(heads) => heads::supply(&mut rows, heads)?,
-            None if is_laid_out => notes.extend(heads::drop_annotations(&mut rows)),
+            Some(heads) => heads::supply(rows, heads)?,
+            None if is_laid_out => sheet.notes.extend(heads::drop_annotations(rows)),
             None => {}
         }
         for name in &source.ignore {
             let heads = || rows.iter().take(1).flatten().map(|head| &head.text);
             let found = heads().position(|head| fold(head) == fold(name));
             let column = found.ok_or_else(|| Problem::unknown("column", name, heads()).at(&name.place))?;
-            trim::keep_columns(&mut rows, |index| index != column);
+            trim::keep_columns(rows, |index| index != column);
         }
         if rows.is_empty() {
-            return Err(Error::at(place, format!("`{}` holds no table", file.path.display()), "check the file"));
+            return Err(Error::at(place, format!("`{}` holds no table", sheet.file.path.display()), "check the file"));
         }
-        let convention = Convention::of(rows.iter().flatten(), source.decimal, separator);
-        let mut sheet = Sheet { file, rows, convention, separator, notes };
-        if let Some(cell) = sheet.possible_pairs().filter(|_| source.decimal.is_none()) {
-            let (text, address) = (&cell.text, cell.address());
-            let note =
-                format!("Commas in cells such as `{text}` ({address}) were read as decimal marks, not as lists.");
-            sheet.notes.push(note);
-        }
+        sheet.convention = Convention::stated(source, separator).settled_by(rows.iter().flatten());
         Ok(sheet)
     }
 
@@ -216,7 +290,8 @@ impl Sheet {
     }
 
     pub fn error(&self, cell: &Cell, cause: impl std::fmt::Display, hint: impl Into<String>) -> Error {
-        Error::at(&self.place(cell), format!("cell {}: {cause}", cell.address()), hint)
+        let error = Error::at(&self.place(cell), format!("cell {}: {cause}", cell.address()), hint);
+        error.context(self.contents.choice().unwrap_or_default())
     }
 
     /// Refuses a row with a value to the right of the table.

@@ -8,31 +8,6 @@ use super::{Cell, Sheet};
 use crate::expr::Value;
 use crate::source::{Errors, Place, Result};
 
-const TOTALS: [&str; 22] = [
-    "total",
-    "totals",
-    "grand total",
-    "row total",
-    "subtotal",
-    "sum",
-    "average",
-    "avg",
-    "avg.",
-    "mean",
-    "overall",
-    "σ",
-    "∑",
-    "gesamt",
-    "summe",
-    "somme",
-    "合计",
-    "总计",
-    "总和",
-    "平均",
-    "均值",
-    "合計",
-];
-
 /// Without the space and the invisible marks round it.
 pub fn tidy(text: &str) -> String {
     text.trim_matches(|mark: char| mark.is_whitespace() || matches!(mark, '\u{200b}'..='\u{200f}' | '\u{feff}')).into()
@@ -44,10 +19,6 @@ pub fn fold(name: &str) -> String {
         return name.to_ascii_lowercase();
     }
     name.nfkc().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
-}
-
-pub fn is_total(name: &str) -> bool {
-    TOTALS.contains(&fold(name).trim_end_matches(':'))
 }
 
 #[derive(Clone, Debug)]

@@ -1,44 +1,13 @@
-//! JSON and YAML as a table: a row for each record, and a column for each key, however deep.
+//! Finding the records in JSON, YAML or a folder of such files.
 
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 
-use super::workbook::{Filled, lay_out};
-use super::{Cell, FileType, MAX_CELLS, Saved, SheetSource, fold, too_large};
-use crate::source::{Error, File, Place, Problem, Result};
-
-/// The keys of an effect that is written as `{ "kind": "damage", "value": 6 }`.
-const KINDS: [&str; 6] = ["kind", "type", "effect", "action", "name", "id"];
-const AMOUNTS: [&str; 5] = ["value", "amount", "power", "count", "n"];
-
-type Row = IndexMap<String, Json>;
-
-fn parse(file: &Arc<File>, file_type: FileType) -> Result<Json> {
-    let refuse = |line: usize, column: usize, cause: String| {
-        let start: usize = file.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-        let at = start + column.saturating_sub(1);
-        let cause = format!("this cannot be read: {}", cause.lines().next().unwrap_or_default());
-        Error::at(&Place::new(file, at..at + 1), cause, "mend the file's syntax")
-    };
-    let json_error = |error: serde_json::Error| refuse(error.line(), error.column(), error.to_string());
-    match file_type {
-        FileType::Yaml => serde_saphyr::from_str(&file.text).map_err(|error| {
-            let (line, column) = error.location().map_or((1, 1), |at| (at.line() as usize, at.column() as usize));
-            refuse(line, column, error.without_snippet().to_string())
-        }),
-        FileType::JsonLines => serde_json::Deserializer::from_str(&file.text)
-            .into_iter::<Json>()
-            .map(|row| row.map_err(json_error))
-            .collect(),
-        _ => serde_json::from_str(&file.text).map_err(json_error),
-    }
-}
-
-fn is_nested(json: &Json) -> bool {
-    json.is_object() || json.is_array()
-}
+use super::delimited::Lines;
+use super::flatten::{Columns, Row, is_nested};
+use super::{FileType, MAX_LOG_BYTES, SheetSource, documents, fold};
+use crate::source::{Error, Place, Problem, Result, path_between, read_bytes};
 
 /// A list of rows, or rows by their ids.
 fn holds_rows(json: &Json) -> bool {
@@ -49,82 +18,121 @@ fn holds_rows(json: &Json) -> bool {
     }
 }
 
-/// The whole document, or the part of it that holds the rows.
-fn find_rows<'a>(root: &'a Json, source: &SheetSource, place: &Place, notes: &mut Vec<String>) -> Result<&'a Json> {
-    let members = Vec::from_iter(root.as_object().into_iter().flatten());
-    if let Some(wanted) = &source.sheet {
-        let found = root.get(&wanted.value).or(root.pointer(&format!("/{}", wanted.replace('.', "/"))));
-        let unknown = || Problem::unknown("key", wanted, members.iter().map(|(key, _)| key)).at(&wanted.place);
-        return found.filter(|rows| holds_rows(rows)).ok_or_else(unknown);
-    }
-    let parts = Vec::from_iter(members.iter().filter(|(_, part)| holds_rows(part)));
-    match parts[..] {
-        _ if holds_rows(root) && (members.is_empty() || parts.len() < members.len()) => Ok(root),
-        [(key, rows), ref others @ ..] => {
-            let note = format!("The rows under `{key}` were read; `sheet = \"...\"` picks another key.");
-            notes.extend((!others.is_empty()).then_some(note));
-            Ok(rows)
-        }
-        _ => Err(Error::at(place, "this file holds no table", "it needs a list of records, or records by their ids")),
-    }
+/// Whether each member is a record, and not a table or something beside one. Records have keys in common.
+fn is_keyed_by_ids(members: &Map<String, Json>) -> bool {
+    let mut keys = std::collections::HashSet::new();
+    let has_key_twice = members.values().filter_map(Json::as_object).flat_map(Map::keys).any(|key| !keys.insert(key));
+    let is_table = |member: &Json| holds_rows(member) && member.as_object().is_some_and(|rows| rows.len() > 1);
+    let has_tables = members.values().any(is_table) || members.values().all(holds_rows);
+    members.values().all(Json::is_object) && (has_key_twice || !has_tables)
 }
 
-/// The name and the amount of an effect, and the two keys that hold them.
-fn as_effect(item: &Json) -> Option<(&str, &Json, [&String; 2])> {
-    let under = |keys: &[&str]| item.as_object()?.iter().find(|(key, _)| keys.contains(&&*fold(key)));
-    let ((kind_key, kind), (amount_key, amount)) = (under(&KINDS)?, under(&AMOUNTS)?);
-    Some((kind.as_str()?, amount, [kind_key, amount_key]))
+/// The keys of a document that hold tables, from the likeliest. It has none if it is one table itself.
+fn parts<'a>(root: &'a Json, purpose: &str) -> Vec<&'a String> {
+    let Some(members) = root.as_object() else { return Vec::new() };
+    let mut parts = Vec::from_iter(members.keys().filter(|key| holds_rows(&members[*key])));
+    parts.sort_by_key(|key| fold(key) != fold(purpose));
+    let is_named = parts.first().is_some_and(|key| fold(key) == fold(purpose));
+    if is_named || !is_keyed_by_ids(members) { parts } else { Vec::new() }
 }
 
-fn flatten(head: String, json: &Json, row: &mut Row) {
-    let below = |key: &str| if head.is_empty() { key.to_owned() } else { format!("{head}.{key}") };
-    match json {
-        Json::Object(members) => members.iter().for_each(|(key, member)| flatten(below(key), member, row)),
-        Json::Array(items) if items.iter().any(is_nested) => {
-            for (nth, item) in items.iter().enumerate() {
-                match as_effect(item).filter(|(kind, ..)| !row.contains_key(*kind)) {
-                    Some((kind, amount, used)) => {
-                        flatten(kind.into(), amount, row);
-                        let others = item.as_object().into_iter().flatten().filter(|(key, _)| !used.contains(key));
-                        others.for_each(|(key, other)| flatten(format!("{kind} {key}"), other, row));
-                    }
-                    None => flatten(below(&(nth + 1).to_string()), item, row),
-                }
-            }
-        }
-        Json::Array(items) => _ = row.insert(head, Vec::from_iter(items.iter().map(text_of)).join(";").into()),
-        _ => _ = row.insert(head, json.clone()),
-    }
-}
-
-fn text_of(json: &Json) -> String {
-    match json {
-        Json::Null => String::new(),
-        Json::String(text) => super::names::tidy(text),
-        _ => json.to_string(),
-    }
-}
-
-pub(super) fn read(file: &Arc<File>, file_type: FileType, source: &SheetSource, place: &Place) -> Result<Saved> {
-    let (root, mut notes) = (parse(file, file_type)?, Vec::new());
-    let rows = find_rows(&root, source, place, &mut notes)?;
+/// Each with its id, if the records have theirs as keys.
+fn records(rows: &Json) -> impl Iterator<Item = (Option<&String>, &Json)> {
     let listed = rows.as_array().into_iter().flatten().map(|record| (None, record));
-    let keyed = rows.as_object().into_iter().flatten().map(|(id, record)| (Some(id), record));
-    let (mut heads, mut cells) = (indexmap::IndexSet::new(), Filled::new());
-    let mut put = |row: usize, column: usize, json: &Json| {
-        let cell = Cell { text: text_of(json), is_stored_number: json.is_number(), ..Cell::default() };
-        cells.extend((!cell.is_blank()).then_some(((row, column), cell)));
-        if cells.len() > MAX_CELLS { Err(too_large(place)) } else { Ok(()) }
-    };
-    for ((id, record), row) in listed.chain(keyed).zip(1..) {
-        if let Json::Array(items) = record {
-            items.iter().enumerate().try_for_each(|(column, item)| put(row, column, item))?;
-            continue;
-        }
-        let mut flat = Row::from_iter(id.map(|id| ("id".to_owned(), id.as_str().into())));
-        flatten(String::new(), record, &mut flat);
-        flat.into_iter().try_for_each(|(head, value)| put(row, heads.insert_full(head).0, &value))?;
+    listed.chain(rows.as_object().into_iter().flatten().map(|(id, record)| (Some(id), record)))
+}
+
+/// Adds the rows that a dotted path leads to. Where it meets records it goes into each, and their values join the rows.
+fn gather(json: &Json, path: &str, outer: &Row, columns: &mut Columns) -> Result<()> {
+    if path.is_empty() {
+        return records(json).filter(|_| holds_rows(json)).try_for_each(|(id, record)| columns.add(id, record, outer));
     }
-    heads.into_iter().enumerate().try_for_each(|(column, head)| put(0, column, &head.into()))?;
-    Ok(Saved { is_laid_out: false, ..lay_out(&file.path, cells, notes, place)? })
+    let (key, rest) = path.split_once('.').filter(|_| json.get(path).is_none()).unwrap_or((path, ""));
+    if let Some(inner) = json.get(key).or_else(|| json.get(key.parse::<usize>().ok()?)) {
+        return gather(inner, rest, outer, columns);
+    }
+    for (_, record) in records(json).filter(|(_, record)| is_nested(record)) {
+        let own = record.as_object().into_iter().flatten().filter(|(_, value)| !is_nested(value));
+        let mut outer = outer.clone();
+        outer.extend(own.map(|(key, value)| (key.clone(), value.clone())));
+        gather(record, path, &outer, columns)?;
+    }
+    Ok(())
+}
+
+fn document(path: &Path, file_type: FileType, source: &SheetSource, place: &Place) -> Result<(Json, usize)> {
+    let bytes = read_bytes(path, Some(place))?;
+    Ok((documents::parse(&source.decode(path, &bytes, place)?, file_type)?, bytes.len()))
+}
+
+/// `known` gives the keys that `sheet` could have named.
+fn refuse_empty(source: &SheetSource, place: &Place, known: impl FnOnce() -> Vec<String>) -> Error {
+    match &source.sheet {
+        Some(wanted) => Problem::unknown("key", wanted, known()).at(&wanted.place),
+        None => Error::at(place, "this holds no table", "it needs a list of records, or records by their ids"),
+    }
+}
+
+pub(super) fn read_file(
+    path: &Path,
+    file_type: FileType,
+    source: &SheetSource,
+    place: &Place,
+    purpose: &str,
+) -> Result<Lines> {
+    let (root, _) = document(path, file_type, source, place)?;
+    let parts = parts(&root, purpose);
+    let read = |part: &str| {
+        let mut columns = Columns::new(place);
+        gather(&root, part, &Row::new(), &mut columns).map(|()| columns)
+    };
+    let usual = parts.first().map_or("", |key| key.as_str());
+    let columns = read(source.sheet.as_ref().map_or(usual, |wanted| wanted.as_str()))?;
+    if columns.is_empty() {
+        let lists = || read(usual).map(|columns| columns.lists()).unwrap_or_default();
+        return Err(refuse_empty(source, place, || parts.iter().map(|key| (*key).clone()).chain(lists()).collect()));
+    }
+    let mut lines = columns.into_lines(path)?;
+    lines.contents.parts = parts.into_iter().filter(|_| source.sheet.is_none()).cloned().collect();
+    Ok(lines)
+}
+
+/// The files that hold records. The folder may be a project's own, with its schemas and its output.
+pub fn record_files(files: &[PathBuf]) -> Vec<&PathBuf> {
+    let is_output =
+        |file: &&PathBuf| file.ends_with("results.json") && files.contains(&file.with_file_name("report.html"));
+    let outputs = Vec::from_iter(files.iter().filter(is_output).filter_map(|file| file.parent()));
+    let is_ours = |file: &Path| {
+        file.to_string_lossy().ends_with(".schema.json") || outputs.iter().any(|output| file.starts_with(output))
+    };
+    let holds_records = |file: &Path| matches!(FileType::of(file), FileType::Json | FileType::Records | FileType::Yaml);
+    files.iter().filter(|file| holds_records(file) && !is_ours(file)).collect()
+}
+
+/// Each file is a record or a list of them, and its name is in the column `file`.
+pub(super) fn read_folder(folder: &Path, files: &[PathBuf], source: &SheetSource, place: &Place) -> Result<Lines> {
+    let files = record_files(files);
+    if files.is_empty() {
+        let cause = format!("the folder `{}` holds no records", folder.display());
+        return Err(Error::at(place, cause, "name a file, or a folder of `.json`, `.run` or `.yaml` files"));
+    }
+    let read = |part: &str| {
+        let (mut columns, mut bytes) = (Columns::new(place), 0);
+        for file in &files {
+            let (root, size) = document(file, FileType::of(file), source, place)?;
+            bytes += size as u64;
+            if bytes > MAX_LOG_BYTES {
+                let cause = format!("this folder is past the limit of {} MiB", MAX_LOG_BYTES >> 20);
+                return Err(Error::at(place, cause, "split it"));
+            }
+            let records = if root.is_array() { root } else { Json::Array(vec![root]) };
+            gather(&records, part, &Row::from([("file".into(), path_between(folder, file).into())]), &mut columns)?;
+        }
+        Ok(columns)
+    };
+    let columns = read(source.sheet.as_ref().map_or("", |wanted| wanted.as_str()))?;
+    if columns.is_empty() {
+        return Err(refuse_empty(source, place, || read("").map(|columns| columns.lists()).unwrap_or_default()));
+    }
+    columns.into_lines(folder)
 }

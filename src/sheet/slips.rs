@@ -1,14 +1,30 @@
 //! Cells that a spreadsheet has spoilt, or that mean something other than they seem to.
 
-use super::number::{Convention, DecimalMark};
-use super::{Cell, Sheet, fold};
+use super::{Cell, Sheet};
 use crate::source::Error;
 
 const ERRORS: [&str; 11] =
     ["#div/0!", "#n/a", "#name?", "#null!", "#num!", "#ref!", "#value!", "#spill!", "#calc!", "#error!", "#data!"];
 const UNKNOWNS: [&str; 9] = ["n/a", "na", "nan", "null", "none", "?", "??", "tbd", "todo"];
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-pub const STORED_DATE: &str = "a date";
+/// As spreadsheets show a date. They show a roll such as `3-7` with no year.
+const DATES: [&str; 14] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d.%m.%Y",
+    "%d-%b-%Y",
+    "%d-%b",
+    "%d/%b",
+    "%b-%d",
+    "%b-%y",
+    "%m月%d日",
+    "%Y年%m月%d日",
+];
+/// An earlier year is more likely a number in a list, as in `3/4/5`.
+const FIRST_YEAR: i16 = 1899;
 
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
@@ -25,17 +41,25 @@ impl Cell {
         UNKNOWNS.iter().any(|word| self.text.eq_ignore_ascii_case(word))
     }
 
+    /// With or without a time after it.
     pub fn is_date(&self) -> bool {
-        let text = fold(&self.text);
-        let is_year = |part: &str| part.len() == 4 && (part.starts_with("19") || part.starts_with("20"));
-        match text.split(['-', '/']).collect::<Vec<_>>()[..] {
-            [one, other] => is_digits(one) && MONTHS.contains(&other) || MONTHS.contains(&one) && is_digits(other),
-            [one, middle, other] => [one, middle, other].into_iter().all(is_digits) && (is_year(one) || is_year(other)),
-            _ => text.starts_with(STORED_DATE) || text.split_once('月').is_some_and(|(month, _)| is_digits(month)),
-        }
+        let day = self.text.split([' ', 'T']).next().unwrap_or_default();
+        let fits = |format: &&str| {
+            jiff::fmt::strtime::parse(format, day).is_ok_and(|date| date.year().is_none_or(|year| year >= FIRST_YEAR))
+        };
+        day.contains(['-', '/', '.', '月']) && DATES.iter().any(fits)
     }
 
-    /// Like `12/4`, which is read as one number divided by another.
+    /// A number, or what stands for one in a rule, such as `2d6+1`, `3-7`, `4x2` or `2 * turn`.
+    pub fn is_amount(&self) -> bool {
+        let is_operator = |mark: char| "dDxX×*+-–~～/".contains(mark);
+        let is_part = |mark: char| mark.is_ascii_digit() || is_operator(mark) || " ()".contains(mark);
+        let is_roll = self.text.chars().all(is_part) && self.text.contains(is_operator) && !self.is_date();
+        let is_product = self.text.contains(" * ") && self.text.split(' ').skip(1).step_by(2).all(|it| it.len() == 1);
+        self.is_number() || self.text.contains(|mark: char| mark.is_ascii_digit()) && (is_roll || is_product)
+    }
+
+    /// Like `12/4` or `3/4/5`.
     pub fn is_slashed(&self) -> bool {
         self.text.contains('/') && self.text.split('/').all(|part| is_digits(part.trim()))
     }
@@ -68,13 +92,5 @@ impl Sheet {
             _ => return None,
         };
         Some(self.error(cell, format!("`{}` {cause}", cell.text), hint))
-    }
-
-    /// The first number, if commas part the cells and every number is like `4,4`, and so could as well be a pair.
-    pub fn possible_pairs(&self) -> Option<&Cell> {
-        let mut numbers = self.rows.iter().skip(1).flat_map(|row| row.iter().skip(1)).filter(|cell| cell.is_number());
-        let first =
-            numbers.next().filter(|cell| self.convention == Convention(Some(DecimalMark::Comma)) && cell.is_pair());
-        first.filter(|_| self.separator == Some(b',') && numbers.all(Cell::is_pair))
     }
 }

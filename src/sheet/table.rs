@@ -1,11 +1,10 @@
 //! A sheet as a table: a row of heads, and then a row for each thing.
 
-use std::cmp::Ordering;
-
 use indexmap::IndexMap;
 
-use super::names::{fold, is_total};
-use super::{Cell, Sheet, SheetSource};
+use super::glossary::{CARD_KEYS, HEALTHS, NAMES, POWERS, is_among, meaning};
+use super::totals::Tally;
+use super::{Answers, Cell, Sheet, SheetSource, fold};
 use crate::expr::Value;
 use crate::source::{Errors, Placed, Problem, Result};
 
@@ -26,36 +25,10 @@ pub struct Table {
     pub notes: Vec<String>,
 }
 
-impl Cell {
-    /// Blank, or a dash for "none".
-    pub fn is_void(&self) -> bool {
-        matches!(self.text.as_str(), "" | "-" | "–" | "—" | "−")
-    }
-
-    pub fn is_tie(&self) -> bool {
-        ["tie", "tied", "draw", "drawn", "d", "t", "0.5", "1/2", "½", "1/2-1/2", "平", "平局"]
-            .contains(&&*fold(&self.text))
-    }
-
-    /// How a game went for the side that the cell is about.
-    pub fn as_result(&self) -> Option<Ordering> {
-        match &*fold(&self.text) {
-            "1" | "1.0" | "w" | "win" | "won" | "victory" | "1-0" | "胜" | "赢" => Some(Ordering::Greater),
-            "0" | "0.0" | "l" | "loss" | "lose" | "lost" | "defeat" | "0-1" | "负" | "输" | "败" => {
-                Some(Ordering::Less)
-            }
-            _ if self.is_tie() => Some(Ordering::Equal),
-            _ => self.flag().map(|won| if won { Ordering::Greater } else { Ordering::Less }),
-        }
-    }
-
-    pub fn flag(&self) -> Option<bool> {
-        // Folding is slow, and no flag is long.
-        match fold(Some(&self.text).filter(|text| text.len() < 16)?).as_str() {
-            "true" | "yes" | "是" => Some(true),
-            "false" | "no" | "否" => Some(false),
-            _ => None,
-        }
+impl Column {
+    fn names_each_row(&self) -> bool {
+        let mut seen = std::collections::HashSet::new();
+        self.cells.iter().all(|cell| !cell.is_blank() && seen.insert(fold(&cell.text)))
     }
 }
 
@@ -102,16 +75,28 @@ impl Table {
         Ok(())
     }
 
-    /// Takes out the column that names the rows: `id`, or else the first.
+    /// The column that names the rows: `id`; or else the first, unless that is a stat or has repeats, and another has names.
+    pub fn ids(&self) -> usize {
+        let first = &self.columns[0];
+        let is_stat = meaning(&first.name, CARD_KEYS).is_some_and(|key| key != "name")
+            || [HEALTHS, POWERS].iter().any(|words| is_among(&first.name, words));
+        let names = || self.columns.iter().position(|column| is_among(&column.name, NAMES));
+        self.position("id").or_else(|| names().filter(|_| is_stat || !first.names_each_row())).unwrap_or(0)
+    }
+
     pub fn take_ids(&mut self) -> Column {
-        self.columns.remove(self.position("id").unwrap_or(0))
+        self.columns.remove(self.ids())
     }
 }
 
 impl Sheet {
     /// With the user's names for its columns and words.
     pub fn table(&self, source: &SheetSource) -> Result<Table> {
-        let mut table = self.named_table(&source.columns)?;
+        let mut table = self.named_table(source)?;
+        let body = table.first_called_total();
+        table.drop_totals(self, |table, column| {
+            Tally::default().with_each(self, table.columns[column].cells[..body].iter())
+        })?;
         for (name, words) in &source.words {
             let known = table.columns.iter().map(|column| &column.name);
             let index = table.position(name).ok_or_else(|| Problem::unknown("column", name, known).at(&words.key))?;
@@ -121,34 +106,32 @@ impl Sheet {
         Ok(table)
     }
 
-    /// `renames` maps the user's names to heads.
-    pub(super) fn named_table(&self, renames: &IndexMap<String, Placed<String>>) -> Result<Table> {
-        let (top, mut body, mut notes) = (&self.rows[0], &self.rows[1..], self.notes.clone());
-        if let [rest @ .., last] = body
-            && last.iter().find(|cell| !cell.is_blank()).is_some_and(|cell| is_total(&cell.text))
-        {
-            notes.push(format!("Row {} holds totals, and was left out.", last[0].row + 1));
-            body = rest;
-        }
+    /// With the user's names for its columns, and any totals still in it.
+    pub(super) fn named_table(&self, source: &SheetSource) -> Result<Table> {
+        let (top, body, renames) = (&self.rows[0], &self.rows[1..], &source.columns);
         if body.is_empty() {
             return Err(self.error(&top[0], "this table has heads and no rows", "add some, or check the separator"));
         }
+        self.require_heads(source)?;
         // A first column may go without a head, as an index does.
         let width = 1 + top[1..].iter().take_while(|head| !head.is_blank()).count();
         Errors::all(self.rows.iter().map(|row| self.refuse_overhang(row, width)))?;
         self.distinct_labels(top[..width].iter().filter(|head| !head.is_blank()), "rename one")?;
         // Some programs leave out the blanks at the end of every row. In a file that has them, a short row has lost a cell.
-        let keeps_blanks = body.iter().any(|row| row.last().is_some_and(Cell::is_blank));
-        let ends_blank_nowhere = body.len() > 2 && body.iter().filter(|row| row.len() < width).count() == 1;
-        if let Some(row) = body.iter().find(|row| row.len() < width && (keeps_blanks || ends_blank_nowhere)) {
+        let is_called_total =
+            |row: &&Vec<Cell>| super::trim::filled(row).next().is_some_and(super::totals::is_called_total);
+        let records = &body[..body.len() - body[1..].iter().rev().take_while(is_called_total).count()];
+        let keeps_blanks = records.iter().any(|row| row.last().is_some_and(Cell::is_blank));
+        let ends_blank_nowhere = records.len() > 2 && records.iter().filter(|row| row.len() < width).count() == 1;
+        if let Some(row) = records.iter().find(|row| row.len() < width && (keeps_blanks || ends_blank_nowhere)) {
             let cause = format!("the row `{}` is too short: it has {} of {width} cells", row[0].text, row.len());
             return Err(self.error(&row[row.len() - 1], cause, "give it a cell, blank if need be, for each column"));
         }
         let is_remarks = |head: &Cell| REMARKS.contains(&&*fold(&head.text));
         let length = body[0].len();
         if length < width
-            && body.len() > 1
-            && body.iter().all(|row| row.len() == length)
+            && records.len() > 1
+            && records.iter().all(|row| row.len() == length)
             && !top[length..width].iter().all(is_remarks)
         {
             let cause = format!(
@@ -160,17 +143,14 @@ impl Sheet {
                 "delete the head that has no cells, or give every row a blank cell for it",
             ));
         }
-        notes.extend(self.number_among_heads().map(|cell| {
-            let (address, text) = (cell.address(), &cell.text);
-            format!("Cell {address} is the number {text}, and was read as a head. If there are no heads, give `heads = [...]`.")
-        }));
         let column = |(index, head): (usize, &Cell)| {
             let blank = |row: &[Cell]| Cell { text: String::new(), column: head.column, ..row[row.len() - 1].clone() };
             let cells = body.iter().map(|row| row.get(index).cloned().unwrap_or_else(|| blank(row))).collect();
             Column { name: head.text.clone(), is_renamed: false, head: head.clone(), cells }
         };
         let is_kept = |(index, head): &(usize, &Cell)| *index == 0 || !head.text.starts_with("##");
-        let mut table = Table { columns: top[..width].iter().enumerate().filter(is_kept).map(column).collect(), notes };
+        let columns = top[..width].iter().enumerate().filter(is_kept).map(column).collect();
+        let mut table = Table { columns, notes: self.notes.clone() };
         let known = || table.columns.iter().map(|column| &column.name);
         let renamed = Errors::all(renames.values().map(|head| {
             table.position(head).ok_or_else(|| Problem::unknown("column", head, known()).at(&head.place))
@@ -184,16 +164,35 @@ impl Sheet {
         Ok(table)
     }
 
+    /// Refuses a column of results that spells one in two ways, since a formula on a plain table compares the letters.
+    pub fn refuse_mixed_results(&self, column: &Column) -> Result<()> {
+        let (answers, mut spellings) = (Answers::of(&column.cells), std::collections::BTreeMap::new());
+        for cell in column.cells.iter().filter(|cell| !cell.is_number()) {
+            let Some(result) = answers.result(&cell.text) else { continue };
+            let first: &String = spellings.entry(result).or_insert(&cell.text);
+            if *first != cell.text && result.is_ne() && answers.are_results(&column.cells) {
+                let cause = format!("`{}` and `{first}` are one result, spelt in two ways", cell.text);
+                return Err(self.error(
+                    cell,
+                    cause,
+                    "add `by = []` to read the sheet as a log, or map one with `words`",
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// A column's cells as numbers, as booleans or as text. Text among numbers is an error.
     pub fn values(&self, column: &Column) -> Result<Vec<Value>> {
         let filled = || column.cells.iter().filter(|cell| !cell.is_void());
         let numbers = filled().filter(|cell| cell.is_number() || cell.is_error()).count();
         let is_numeric = 2 * numbers >= filled().count() && fold(&column.name) != "name";
-        let is_flags = filled().all(|cell| cell.flag().is_some());
+        let answers = Answers::of(&column.cells);
+        let is_flags = filled().all(|cell| answers.flag(&cell.text).is_some());
         self.refuse_mixed_scales(filled().filter(|_| is_numeric))?;
         Errors::all(column.cells.iter().map(|cell| match cell.is_void() {
             true => Ok(Value::Missing),
-            false if is_flags => Ok(cell.flag().into()),
+            false if is_flags => Ok(answers.flag(&cell.text).into()),
             false if is_numeric => self.number(cell)?.map(Value::from).ok_or_else(|| {
                 let cause = format!("`{}` is not a number, in the column `{}`", cell.text, column.head.text);
                 let slip = self.slip(cell).filter(|_| !cell.is_unknown());

@@ -1,9 +1,9 @@
 //! Finding the table in a sheet: what stands round it is dropped.
 
-use super::Cell;
 use super::number::looks_numeric;
+use super::{Cell, SheetSource};
 
-fn filled(row: &[Cell]) -> impl Iterator<Item = &Cell> {
+pub fn filled(row: &[Cell]) -> impl Iterator<Item = &Cell> {
     row.iter().filter(|cell| !cell.is_blank())
 }
 
@@ -45,31 +45,27 @@ fn titles(rows: &[Vec<Cell>]) -> usize {
     apart + rows[apart..short].iter().take_while(is_title).count()
 }
 
-/// A line of text under the table, set apart from it or marked as a remark.
-fn ends_in_footnote(rows: &[Vec<Cell>]) -> Option<usize> {
-    let is_lone_text = |row: &&Vec<Cell>| filled(row).count() == 1 && !filled(row).any(looks_numeric);
-    let first_lone = rows.len() - rows.iter().rev().take_while(is_lone_text).count();
-    let is_remark = |cell: &Cell| cell.text.starts_with(['#', '*', '(']) || cell.text.contains([':', '：']);
-    (first_lone..rows.len())
-        .filter(|_| first_lone > 0)
-        .find(|&row| rows[row][0].row > rows[row - 1][0].row + 1 || filled(&rows[row]).any(is_remark))
+/// Those that hold anything, from `first_row` to `last_row`.
+pub fn keep_rows(rows: &mut Vec<Vec<Cell>>, source: &SheetSource) {
+    let numbers = source.first_row.unwrap_or(0)..=source.last_row.unwrap_or(usize::MAX);
+    rows.retain(|row| filled(row).next().is_some_and(|cell| numbers.contains(&(cell.row + 1))));
 }
 
-pub fn trim(mut rows: Vec<Vec<Cell>>, first_row: Option<usize>, lacks_heads: bool) -> Vec<Vec<Cell>> {
-    rows.retain(|row| filled(row).next().is_some() && row[0].row + 1 >= first_row.unwrap_or(0));
+pub fn drop_comments_and_titles(rows: &mut Vec<Vec<Cell>>, source: &SheetSource) {
     if rows.is_empty() {
-        return rows;
+        return;
     }
-    drop_comments(&mut rows);
+    drop_comments(rows);
     rows.retain(|row| filled(row).next().is_some());
-    if first_row.is_none() && !lacks_heads {
-        rows.drain(..titles(&rows));
+    if source.first_row.is_none() && source.heads.is_none() {
+        rows.drain(..titles(rows));
     }
-    rows.truncate(ends_in_footnote(&rows).unwrap_or(rows.len()));
+}
+
+pub fn drop_empty_columns(rows: &mut Vec<Vec<Cell>>) {
     let mut is_used = vec![false; rows.iter().map(Vec::len).max().unwrap_or(0)];
     rows.iter().flat_map(|row| row.iter().enumerate()).for_each(|(column, cell)| is_used[column] |= !cell.is_blank());
-    keep_columns(&mut rows, |column| is_used[column]);
-    rows
+    keep_columns(rows, |column| is_used[column]);
 }
 
 pub fn keep_columns(rows: &mut Vec<Vec<Cell>>, is_kept: impl Fn(usize) -> bool) {

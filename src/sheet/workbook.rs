@@ -4,21 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{Data, DataRef, Ods, Reader, SheetType, SheetVisible, Sheets, Xlsx};
+use calamine::{Data, DataRef, ExcelDateTime, Ods, Reader, SheetType, SheetVisible, Sheets, Xlsx};
 
 use super::looks::Looks;
-use super::slips::STORED_DATE;
-use super::{Cell, FileType, MAX_CELLS, Saved, SheetSource, too_large};
+use super::{Cell, Contents, FileType, MAX_CELLS, Saved, SheetSource, fold, too_large};
 use crate::source::{Error, File, Fraction, Place, Problem, Result};
 
 const MAX_ROWS: usize = 1 << 20;
 const MAX_TEXT_BYTES: usize = 64 << 20;
+/// A worksheet's first cells show whether it holds a table.
+const PEEKED_CELLS: usize = 2000;
 const MOST_NAMED_ROWS: usize = 10;
 /// The ids of the two formats with a per cent sign that every workbook has.
 const PERCENT_FORMATS: [u32; 2] = [9, 10];
 
 /// By row and column.
-pub(super) type Filled = BTreeMap<(usize, usize), Cell>;
+type Filled = BTreeMap<(usize, usize), Cell>;
 
 fn unreadable(error: impl std::fmt::Display, place: &Place) -> Error {
     Error::at(
@@ -26,6 +27,33 @@ fn unreadable(error: impl std::fmt::Display, place: &Place) -> Error {
         format!("this is not a workbook that can be read: {error}"),
         "save it again as xlsx, with no password",
     )
+}
+
+/// As in `2025-03-07`, `2025-03-07 14:30:00` or, for a time or a duration, `14:30:00`.
+fn date_text(stored: &ExcelDateTime) -> String {
+    let seconds = (stored.as_f64() * 86_400.0).round() as i64;
+    if stored.is_duration() || stored.as_f64() < 1.0 {
+        return format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    }
+    let (year, month, day, hour, minute, second, _) = stored.to_ymd_hms_milli();
+    format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}").replace(" 00:00:00", "")
+}
+
+fn used<T: calamine::CellType>(range: &calamine::Range<T>) -> impl Iterator<Item = ((usize, usize), &T)> {
+    let (top, left) = range.start().unwrap_or_default();
+    range.used_cells().map(move |(row, column, value)| ((row + top as usize, column + left as usize), value))
+}
+
+/// How many of a worksheet's first rows hold anything, and how many hold two cells or more.
+fn peek(workbook: &mut Sheets<Cursor<&[u8]>>, name: &str) -> [usize; 2] {
+    let rows: Vec<usize> = match workbook {
+        Sheets::Xlsx(workbook) => workbook.worksheet_cells_reader(name).map_or(Vec::new(), |mut reader| {
+            let cells = std::iter::from_fn(|| reader.next_cell().ok()?).filter(|it| *it.get_value() != DataRef::Empty);
+            cells.take(PEEKED_CELLS).map(|cell| cell.get_position().0 as usize).collect()
+        }),
+        other => other.worksheet_range(name).map_or(Vec::new(), |all| used(&all).map(|(at, _)| at.0).collect()),
+    };
+    [1, 2].map(|least| rows.chunk_by(usize::eq).filter(|row| row.len() >= least).count())
 }
 
 /// A worksheet as it is read.
@@ -42,12 +70,13 @@ impl Worksheet<'_> {
         let text = super::names::tidy(&match data {
             // A spreadsheet shows 15 digits, so 0.1 + 0.2 is 0.3 there.
             Data::Float(real) => format!("{real:.14e}").parse().unwrap_or(real).to_string(),
-            Data::DateTime(date) => format!("{STORED_DATE} ({})", date.as_f64()),
+            Data::DateTime(date) => date_text(&date),
+            Data::DateTimeIso(date) => date.replace('T', " ").replace(" 00:00:00", ""),
             other => other.to_string(),
         });
         self.text_bytes += text.len();
         if self.cells.len() == MAX_CELLS || row >= MAX_ROWS || self.text_bytes > MAX_TEXT_BYTES {
-            return Err(too_large(self.place));
+            return Err(too_large(self.place, MAX_CELLS));
         }
         let cell = Cell { text, is_stored_number, row, column, span: 0..0 };
         self.cells.extend((!cell.is_blank()).then_some(((row, column), cell)));
@@ -97,10 +126,6 @@ impl Worksheet<'_> {
     }
 
     fn read_ods(&mut self, workbook: &mut Ods<Cursor<&[u8]>>, bytes: &[u8]) -> Result<Looks> {
-        fn used<T: calamine::CellType>(range: &calamine::Range<T>) -> impl Iterator<Item = ((usize, usize), &T)> {
-            let (top, left) = range.start().unwrap_or_default();
-            range.used_cells().map(move |(row, column, value)| ((row + top as usize, column + left as usize), value))
-        }
         let (name, place) = (self.name, self.place);
         let values = workbook.worksheet_range(name).map_err(|error| unreadable(error, place))?;
         used(&values).try_for_each(|(at, data)| self.add(at, data.clone()))?;
@@ -112,6 +137,32 @@ impl Worksheet<'_> {
         }
     }
 
+    /// Puts a merged cell's value in each row and column that it covers, if that has any value of its own.
+    fn fill_merged(&mut self, merged: &[[(usize, usize); 2]]) -> Result<()> {
+        let (rows, columns): (BTreeSet<usize>, BTreeSet<usize>) = self.cells.keys().copied().unzip();
+        // Text that has its row to itself is a title or a footnote, and so is the top row's, which may head several heads.
+        let is_caption = |first: &(usize, usize), cell: &Cell| {
+            let is_alone = self.cells.range((first.0, 0)..(first.0 + 1, 0)).nth(1).is_none();
+            !cell.is_stored_number && (is_alone || rows.first() == Some(&first.0))
+        };
+        let mut copies = Vec::new();
+        let mut size = 0;
+        for [first, last] in merged.iter().filter(|[first, last]| first.0 <= last.0 && first.1 <= last.1) {
+            let Some(cell) = self.cells.get(first).filter(|cell| !is_caption(first, cell)) else { continue };
+            for row in rows.range(first.0..=last.0) {
+                for column in columns.range(first.1..=last.1) {
+                    size += 1 + cell.text.len() / 32;
+                    if size > MAX_CELLS {
+                        return Err(too_large(self.place, MAX_CELLS));
+                    }
+                    copies.push(((*row, *column), cell.clone()));
+                }
+            }
+        }
+        self.cells.extend(copies);
+        Ok(())
+    }
+
     /// Makes each cell hold what people see in it. Gives a note on any hidden rows.
     fn apply(&mut self, looks: &Looks) -> Result<Option<String>> {
         for at in &looks.percentages {
@@ -120,23 +171,7 @@ impl Worksheet<'_> {
                 cell.text = format!("{}%", (&share * &100.into()).to_plain());
             }
         }
-        let mut copies = 0;
-        for [first, last] in &looks.merged {
-            let Some(cell) = self.cells.get(first).cloned() else { continue };
-            // Text that is merged across is a title, and no value of each column.
-            let columns = first.1..=if cell.is_stored_number { last.1 } else { first.1 };
-            for at in (first.0..=last.0).flat_map(|row| columns.clone().map(move |column| (row, column))) {
-                copies += 1 + cell.text.len() / 32;
-                if copies > MAX_CELLS {
-                    return Err(too_large(self.place));
-                }
-                // So is text at the very top, which may be a head that is two rows high.
-                let is_top = !cell.is_stored_number && self.cells.keys().next().is_some_and(|top| top.0 == first.0);
-                if !is_top && at != *first {
-                    self.cells.insert(at, cell.clone());
-                }
-            }
-        }
+        self.fill_merged(&looks.merged)?;
         let is_filled = |row: &&usize| self.cells.range((**row, 0)..(**row + 1, 0)).next().is_some();
         let hidden = Vec::from_iter(looks.hidden_rows.iter().filter(is_filled).map(|row| (row + 1).to_string()));
         let more = if hidden.len() > MOST_NAMED_ROWS { " and more" } else { "" };
@@ -145,44 +180,44 @@ impl Worksheet<'_> {
     }
 }
 
-pub(super) fn read(
-    path: &Path,
-    bytes: &[u8],
-    file_type: FileType,
-    source: &SheetSource,
-    place: &Place,
-) -> Result<Saved> {
-    let mut workbook = match file_type {
+/// The worksheets that may be meant, from the likeliest.
+fn candidates(workbook: &mut Sheets<Cursor<&[u8]>>, source: &SheetSource, purpose: &str) -> Result<Vec<String>> {
+    let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+    let sheets = sheets.filter(|sheet| sheet.visible == SheetVisible::Visible || source.sheet.is_some());
+    let names: Vec<String> = sheets.map(|sheet| sheet.name.clone()).collect();
+    if let Some(wanted) = &source.sheet {
+        let found = names.iter().find(|name| fold(name) == fold(wanted)).cloned();
+        return Ok(vec![found.ok_or_else(|| Problem::unknown("worksheet", wanted, &names).at(&wanted.place))?]);
+    }
+    let mut peeked = Vec::from_iter(names.into_iter().map(|name| (peek(workbook, &name), name)));
+    let has_table = peeked.iter().any(|([_, wide], _)| *wide > 1);
+    peeked.retain(|([filled, wide], _)| if has_table { *wide > 1 } else { *filled > 0 });
+    peeked.sort_by_key(|(_, name)| fold(name) != fold(purpose));
+    Ok(peeked.into_iter().map(|(_, name)| name).collect())
+}
+
+pub(super) fn read(path: &Path, bytes: &[u8], source: &SheetSource, place: &Place, purpose: &str) -> Result<Saved> {
+    let mut workbook = match FileType::of(path) {
         FileType::Ods => Sheets::Ods(Ods::new(Cursor::new(bytes)).map_err(|error| unreadable(error, place))?),
         _ => Sheets::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(|error| unreadable(error, place))?),
     };
-    let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    let sheets = sheets.filter(|sheet| sheet.visible == SheetVisible::Visible || source.sheet.is_some());
-    let mut names: Vec<String> = sheets.map(|sheet| sheet.name.clone()).collect();
-    if let Some(wanted) = &source.sheet {
-        let found = names.iter().find(|name| super::fold(name) == super::fold(wanted)).cloned();
-        names = vec![found.ok_or_else(|| Problem::unknown("worksheet", wanted, &names).at(&wanted.place))?];
-    }
-    for (index, name) in names.iter().enumerate() {
-        let mut sheet = Worksheet { name, place, cells: Filled::new(), text_bytes: 0 };
-        let looks = match &mut workbook {
-            Sheets::Xlsx(workbook) => sheet.read_xlsx(workbook, bytes)?,
-            Sheets::Ods(workbook) => sheet.read_ods(workbook, bytes)?,
-            _ => Looks::default(),
-        };
-        if !sheet.cells.is_empty() {
-            let note = format!("The worksheet `{name}` was read; `sheet = \"...\"` picks another.");
-            let notes = (index + 1 < names.len()).then_some(note).into_iter().chain(sheet.apply(&looks)?).collect();
-            return lay_out(path, sheet.cells, notes, place);
-        }
-    }
-    lay_out(path, Filled::new(), Vec::new(), place)
+    let contents = Contents { parts: candidates(&mut workbook, source, purpose)?, lists: Vec::new() };
+    let Some(name) = contents.parts.first() else { return lay_out(path, Filled::new(), Vec::new(), place) };
+    let mut sheet = Worksheet { name, place, cells: Filled::new(), text_bytes: 0 };
+    let looks = match &mut workbook {
+        Sheets::Xlsx(workbook) => sheet.read_xlsx(workbook, bytes),
+        Sheets::Ods(workbook) => sheet.read_ods(workbook, bytes),
+        _ => Ok(Looks::default()),
+    };
+    let notes = sheet.apply(&looks.map_err(|error| error.context(contents.choice().unwrap_or_default()))?)?;
+    let saved = lay_out(path, sheet.cells, notes.into_iter().collect(), place)?;
+    Ok(Saved { contents, ..saved })
 }
 
-pub(super) fn lay_out(path: &Path, mut cells: Filled, notes: Vec<String>, place: &Place) -> Result<Saved> {
+fn lay_out(path: &Path, mut cells: Filled, notes: Vec<String>, place: &Place) -> Result<Saved> {
     let (rows, columns): (BTreeSet<usize>, BTreeSet<usize>) = cells.keys().copied().unzip();
     if rows.len() * columns.len() > MAX_CELLS {
-        return Err(too_large(place));
+        return Err(too_large(place, MAX_CELLS));
     }
     let (mut text, mut table, mut line) = (String::new(), Vec::new(), 0);
     for row in rows {
@@ -196,5 +231,12 @@ pub(super) fn lay_out(path: &Path, mut cells: Filled, notes: Vec<String>, place:
         };
         table.push(columns.iter().map(in_line).collect());
     }
-    Ok(Saved { file: File::new(path, text), rows: table, separator: None, is_laid_out: true, notes })
+    Ok(Saved {
+        file: File::new(path, text),
+        rows: table,
+        separator: None,
+        is_laid_out: true,
+        contents: Contents::default(),
+        notes,
+    })
 }

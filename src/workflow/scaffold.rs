@@ -1,17 +1,20 @@
 //! `ashlab new`: the files of a project that runs as it is.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::from_sheet::{self, Reading, Request};
 use super::{audit_path, write_audit};
 use crate::audit::named_under;
-use crate::experiment::disk::{check_no_link, check_replaceable, write_atomically};
+use crate::experiment::disk::{check_no_link, check_replaceable, replace_files, write_atomically};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides};
 use crate::game::battle::{Battle, Cast};
 use crate::game::{Game, Seeded};
+use crate::sheet::{MAX_LOG_BYTES, record_files};
 use crate::simulate::SILENT;
-use crate::source::{Error, Node, Result, read_bytes};
+use crate::source::{
+    Error, Files, Node, Place, ProjectFolder, Result, list_folder, path_between, read_bytes, read_up_to, real_path,
+};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Genre {
@@ -67,7 +70,7 @@ pub fn quoted(text: &str) -> String {
 
 /// How a manifest in `folder` names a file.
 pub fn path_from(folder: &Path, file: &Path) -> String {
-    quoted(&crate::source::path_between(folder, file))
+    quoted(&path_between(folder, file))
 }
 
 /// Writes the files, none of which may exist, and gives their paths.
@@ -87,43 +90,93 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
     write_new(lab, folder, files)
 }
 
+/// A project reads only inside itself, so a sheet that lies outside is copied in.
+/// Gives the path by which the project names the sheet, and each copy with its bytes.
+fn bring_in(folder: &Path, sheet: &Path) -> Result<(String, Files)> {
+    if ProjectFolder::around(folder).check(sheet).is_ok() {
+        let way = path_between(folder, sheet);
+        return Ok((if way.is_empty() { ".".into() } else { way }, Files::new()));
+    }
+    let real = real_path(sheet).unwrap_or_default();
+    let name = sheet.file_name().or(real.file_name()).unwrap_or_default();
+    let files = match list_folder(sheet, &Place::of_text("--from", &sheet.to_string_lossy()))? {
+        Some(files) => record_files(&files).into_iter().cloned().collect(),
+        None => vec![sheet.to_owned()],
+    };
+    let copy = |file: PathBuf| {
+        let below = file.strip_prefix(sheet).unwrap_or(&file);
+        Ok((PathBuf::from_iter([name].into_iter().chain(below)), read_up_to(&file, None, MAX_LOG_BYTES)?))
+    };
+    Ok((name.to_string_lossy().into(), files.into_iter().map(copy).collect::<Result<_>>()?))
+}
+
 /// Writes the project that suits a sheet. One that would fail, other than for a choice that is left open, is taken back.
 pub fn scaffold_from(lab: &Lab, folder: &Path, request: &Request) -> Result<(Reading, Vec<PathBuf>)> {
     let with_flag =
         |error: Error| error.amend_hints(" = ", ". With `new --from`, give a sheet's key as `--with KEY=VALUE`");
-    let mut reading = from_sheet::read(folder, request).map_err(with_flag)?;
-    let had = [folder.join("schemas"), folder.into()].map(|path| (path.exists(), path));
+    let (name, copies) = bring_in(folder, request.path)?;
+    let mut reading = from_sheet::read(request, &name).map_err(with_flag)?;
+    let mut undo = Undo::default();
+    if !copies.is_empty() {
+        refuse_existing(&folder.join(&name))?;
+        let copies = Vec::from_iter(copies.iter().map(|(file, bytes)| (folder.join(file), &bytes[..])));
+        copies.iter().for_each(|(file, _)| undo.add(file));
+        replace_files(&copies, &[], None)?;
+        reading.notes.push(format!(
+            "A project reads only inside itself, so this one has a copy: `{}`. Edit that one; or point `file` at the original, and run with a `--root` that holds both.",
+            folder.join(&name).display()
+        ));
+    }
+    let schemas = FileKind::ALL.map(|kind| format!("schemas/{}", schema_file(lab, kind).0));
+    reading.files.iter().map(|(name, _)| name).chain(&schemas).for_each(|name| undo.add(&folder.join(name)));
     let mut paths = write_new(lab, folder, std::mem::take(&mut reading.files))?;
-    let is_spec = FileKind::of(&paths[0]) == FileKind::Spec;
     let mut attempt = || {
-        if is_spec && write_audit(lab, &paths[0], true)? {
+        let load = |path: &Path| Experiment::load(lab, path, &Overrides::new(false));
+        if FileKind::of(&paths[0]) != FileKind::Spec {
+            return paths.iter().try_for_each(|path| load(path)?.run(SILENT).map(drop)).map(|()| Vec::new());
+        }
+        undo.add(&audit_path(&paths[0]));
+        if write_audit(lab, &paths[0], true)? {
             paths.push(audit_path(&paths[0]));
         }
-        let experiment = Experiment::load(lab, &paths[paths.len() - 1], &Overrides::new(false))?;
-        if is_spec { Ok(experiment.loaded.notes) } else { experiment.run(SILENT).map(|_| Vec::new()) }
+        Ok(load(&audit_path(&paths[0]))?.loaded.notes)
     };
-    match reading.choices.is_empty().then(&mut attempt).transpose() {
-        Ok(notes) => {
-            let is_new = |note: &String| !reading.notes.iter().any(|known| note.ends_with(known));
-            reading.notes.extend(Vec::from_iter(notes.into_iter().flatten().filter(is_new)));
-            Ok((reading, paths))
+    let notes = reading.choices.is_empty().then(&mut attempt).transpose().map_err(|error| {
+        with_flag(error).context(format!("the sheet was read as {}; nothing was written", reading.verdict))
+    })?;
+    let is_new = |note: &String| !reading.notes.iter().any(|known| note.ends_with(known));
+    reading.notes.extend(Vec::from_iter(notes.into_iter().flatten().filter(is_new)));
+    undo.0.clear();
+    Ok((reading, paths))
+}
+
+/// The files and folders that are about to be made. Those that it still holds when it is dropped are removed.
+#[derive(Default)]
+struct Undo(BTreeSet<PathBuf>);
+
+impl Undo {
+    fn add(&mut self, file: &Path) {
+        self.0.extend(file.ancestors().take_while(|path| path.symlink_metadata().is_err()).map(PathBuf::from));
+    }
+}
+
+impl Drop for Undo {
+    fn drop(&mut self) {
+        self.0.iter().rev().for_each(|path| _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir(path)));
+    }
+}
+
+fn refuse_existing(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(_) => {
+            Err(Error::new(format!("`{}` exists already", path.display()), "move it away, or give another folder"))
         }
-        Err(error) => {
-            let schemas = FileKind::ALL.map(|kind| had[0].1.join(schema_file(lab, kind).0));
-            paths.iter().chain(schemas.iter().filter(|_| !had[0].0)).for_each(|path| _ = std::fs::remove_file(path));
-            had.iter().filter(|(existed, _)| !existed).for_each(|(_, folder)| _ = std::fs::remove_dir(folder));
-            Err(with_flag(error).context(format!("the sheet was read as {}; nothing was written", reading.verdict)))
-        }
+        Err(_) => Ok(()),
     }
 }
 
 fn write_new(lab: &Lab, folder: &Path, files: Vec<(String, String)>) -> Result<Vec<PathBuf>> {
-    if let Some((name, _)) = files.iter().find(|(name, _)| folder.join(name).symlink_metadata().is_ok()) {
-        return Err(Error::new(
-            format!("`{}` exists already", folder.join(name).display()),
-            "move it away, or give another folder",
-        ));
-    }
+    files.iter().try_for_each(|(name, _)| refuse_existing(&folder.join(name)))?;
     let schemas =
         FileKind::ALL.map(|kind| schema_file(lab, kind)).map(|(name, text)| (format!("schemas/{name}"), text));
     let absent: Vec<_> = files.iter().chain(schemas.iter().filter(|(name, _)| !folder.join(name).exists())).collect();

@@ -72,15 +72,16 @@ fn watch_checks_its_flags_as_run_does() {
 }
 
 #[test]
-fn tune_names_the_rule_tests_that_it_breaks() {
+fn tune_writes_nothing_that_breaks_a_rule_test() {
     let project = Project::empty();
     project.ashlab(&["new"]).exits(0);
-    let said = project.ashlab(&["tune", "balance.toml", "--apply"]).exits(0).err;
-    let tested = project.ashlab(&["test"]).exits(1).out;
-    for id in ["attacks_add_up", "guard_gives_block", "poison_bites_and_fades"] {
-        assert_eq!(
-            said.contains(&format!("breaks the rule test `{id}` in game.test.toml")),
-            tested.contains(&format!("FAILED {id}"))
-        );
-    }
+    let (spec, tests) = (project.read("game.spec.toml"), project.read("game.test.toml"));
+    let pinned = "[tests.pinned]\nplays = ['smash', 'guard']\nexpect = { enemy.hp = 47, player.block = 5 }";
+    project.write("game.test.toml", format!("{tests}{pinned}")).ashlab(&["test"]).exits(0);
+    let apply = || project.ashlab(&["tune", "balance.toml", "--apply"]);
+    apply().exits(1).says(&["breaks the rule test `pinned` in game.test.toml", "nothing was written"]);
+    assert_eq!(project.read("game.spec.toml"), spec);
+    project.write("game.test.toml", tests);
+    apply().exits(0);
+    assert!(project.read("game.spec.toml") != spec && project.ashlab(&["test"]).code == 0);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::project::{Project, Ran, numbers, repository, values};
+use crate::project::{Project, Ran, numbers, values};
 
 fn new_from(file: &str, bytes: impl AsRef<[u8]>) -> (Project, Ran) {
     let project = Project::empty();
@@ -62,6 +62,7 @@ fn a_spoilt_sheet_is_refused_by_its_cell_and_leaves_no_project() {
         ("id,cost,damage\na,1,6\nb,#DIV/0!,2", "cell B3: `#DIV/0!` is a spreadsheet's error"),
         ("id,cost,damage\na,1,6\nb,1,2025-03-07", "turned into a date"),
         ("id,cost,damage\na,1,6\nb,1,7-Mar", "turned into a date"),
+        ("Hero A,Hero B,Rank,Matches,Win Rate\nE,T,90,30\nT,E,80,70", "5 heads and every row has 4"),
         ("Deck,A,B,C\nZ,5,4,6\nB,6,5,3\nC,4,7,5", "the row `Z` has no column"),
         ("a;x;y\nx;(4, 4);(0, 6)\ny;(6, 0);(2, 2)", "is two numbers"),
     ];
@@ -125,14 +126,14 @@ fn a_workbook_is_read_as_it_looks() {
     read(&|sheet| _ = sheet.write(1, 1, 1).unwrap().write_formula(2, 1, "=B2*2")).refuses(&["B3", "never computed"]);
     read(&|sheet| _ = sheet.write_with_format(1, 1, 0.6, &Format::new().set_num_format("0%")).unwrap().write(2, 1, 40))
         .refuses(&["no per cent sign"]);
-}
-
-#[test]
-fn a_slash_keeps_its_reading_with_a_warning() {
-    let (project, ran) = new_from("a.csv", "id,cost,damage\npoke,1,6\nrite,2,12/4");
-    ran.exits(0).says(&["`12/4` in cell C3"]);
-    let results = cards(&project);
-    assert!(numbers(&results, "damage") == [6.0, 3.0] && results["notes"].to_string().contains("read as a division"));
+    let day = rust_xlsxwriter::ExcelDateTime::from_ymd(2025, 3, 7).unwrap();
+    read(&|sheet| {
+        _ = sheet.write_with_format(1, 1, &day, &Format::new().set_num_format("d-mmm")).unwrap().write(2, 1, 4)
+    })
+    .refuses(&["cell B2", "turned into a date"]);
+    let error = rust_xlsxwriter::Formula::new("=1/0").set_result("#DIV/0!");
+    read(&|sheet| _ = sheet.write(1, 1, 1).unwrap().write(2, 1, error.clone()))
+        .refuses(&["cell B3", "spreadsheet's error"]);
 }
 
 #[test]
@@ -151,24 +152,22 @@ fn tune_writes_one_cell_of_a_csv_file_in_its_own_encoding() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn the_shared_faulty_sheets_come_out_right() {
-    let shared = |path: &str| std::fs::read(repository("../shared/faults/sheets").join(path)).unwrap();
-    let run = |path: &str| {
-        let (project, ran) = new_from(path.rsplit('/').next().unwrap(), shared(path));
+fn odd_but_plain_sheets_give_a_project_that_runs() {
+    let run = |file: &str, text: &str| {
+        let (project, ran) = new_from(file, text);
         ran.exits(0);
         project.ashlab(&["run", "--json"]).exits(0).json()
     };
-    assert_eq!(numbers(&run("long-picks-game-count/results.csv"), "meta.share"), [0.0, 1.0, 0.0]);
-    assert_eq!(run("hash-header/items.csv")["dimensions"]["item"], json!(["Pebble", "Scroll"]));
-    assert_eq!(numbers(&run("numeric-labels/table.csv"), "game.value"), [3.0]);
-    assert_eq!(values(&run("space-separated/rates.txt"), "game.row").as_array().unwrap().len(), 3);
-    assert_eq!(numbers(&run("match-per-row/games.csv"), "rating.games"), [4.0, 2.0, 4.0]);
-    assert!(numbers(&run("playtest-log/raw.csv"), "hp_lost.low")[0] > 0.0);
-    new_from("r.csv", shared("every-row-short/results.csv")).1.refuses(&["7 heads and every row has 6"]);
-    for workbook in ["errcol", "pct", "xw", "date"] {
-        new_from("w.xlsx", shared(&format!("workbooks/{workbook}.xlsx"))).1.refuses(&["cell "]);
-    }
+    let hashed = "##,kind,action,count\n##,Kind of item,What it does,How many\non,Pebble,Throw,3\non,Scroll,Read,1";
+    assert_eq!(run("a.csv", hashed)["dimensions"]["item"], json!(["Pebble", "Scroll"]));
+    assert_eq!(numbers(&run("a.csv", ",1,2,3\n1,3,2,1\n2,4,3,2\n3,5,4,3"), "game.value"), [3.0]);
+    let spaced = "5.0e-01 6.0e-01 3.5e-01\n4.0e-01 5.0e-01 7.0e-01\n6.5e-01 3.0e-01 5.0e-01";
+    assert_eq!(values(&run("a.txt", spaced), "game.row").as_array().unwrap().len(), 3);
+    let matches = "began,ended,event,deck1,deck2,winner\n2025-03-01,2025-03-02,Spring,E,T,T\n2025-03-01,2025-03-02,Spring,M,T,M
+2025-03-02,2025-03-03,Spring,E,M,E\n2025-03-04,2025-03-04,Spring,E,T,E\n2025-03-04,2025-03-05,Spring,T,E,T\n2025-03-05,2025-03-05,Spring,,,";
+    assert_eq!(numbers(&run("a.csv", matches), "rating.games"), [4.0, 2.0, 4.0]);
+    let games = String::from_iter((0..40).map(|row| format!("p{},{},{}\n", row % 3, row % 2, 10 + row % 7)));
+    assert!(numbers(&run("a.csv", &format!("player,won,hp_lost\n{games}")), "hp_lost.low")[0] > 10.0);
 }
 
 #[test]

@@ -232,7 +232,7 @@ fn new_from_a_sheet_writes_what_suits_it() {
 fn the_shared_sheets_give_their_stated_results() {
     let project = Project::empty();
     let path = |file: &str| repository("../shared/sheets").join(file).to_string_lossy().into_owned();
-    let run = |file: &str, keys: &str| metagame(&project, &path(file), keys);
+    let run = |file: &str, keys: &str| metagame(project.write(file, std::fs::read(path(file)).unwrap()), file, keys);
     let decks = json!(["1/3", "4/9", "2/9", "0"]);
     for file in ["decks.csv", "decks-titled.csv", "decks-european.csv", "decks-utf16.txt", "decks-reordered.csv"] {
         assert_eq!(shares(run(file, "")), decks, "{file}");

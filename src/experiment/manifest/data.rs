@@ -37,12 +37,17 @@ pub struct DataKeys {
     pub long: Option<[Placed<String>; 2]>,
     /// The sheet is a log, with a row for each game, pick or run. These columns, or none, become dimensions that group its rows.
     pub by: Option<Many<Placed<String>>>,
+    /// With `by`: the log has a column for each card after each of these prefixes, as `drawn_` is in `drawn_Shock`.
+    /// The cards become the dimension `card`, and a row counts for each that has a number above 0 in any of them.
+    pub cards: Option<Many<Placed<String>>>,
     /// With `grid`: the sheet has a row for each match, and this column has the winner's name, or 1 or 2.
     pub winner: Option<Placed<String>>,
     /// Or this column says whether the first of the two won.
     pub won: Option<Placed<String>>,
     /// Or these two columns have their scores, of which the higher wins.
     pub scores: Option<[Placed<String>; 2]>,
+    /// Whether a match has a row from each of its sides, and so counts once. By default, two such rows under one match's id do.
+    pub both_sides: Option<bool>,
 }
 
 impl<'de> Deserialize<'de> for DataSpec {
@@ -50,13 +55,14 @@ impl<'de> Deserialize<'de> for DataSpec {
         deserialize_node(from, |node| {
             let ((keys, _), (source, of_sheets)): ((DataKeys, _), (SheetSource, _)) =
                 Errors::both(node.read_part(), node.read_part())?;
-            let of_grids = ["labels", "by_position", "long", "winner", "won", "scores"];
+            let of_grids = ["labels", "by_position", "long", "winner", "won", "scores", "both_sides"];
             let needs = |key: &str| match key {
                 _ if source.file.is_none() && (of_sheets.contains(&key) || key == "grid" || key == "by") => {
                     Some("`file` beside it")
                 }
                 _ if keys.grid.is_none() && of_grids.contains(&key) => Some("`grid` beside it"),
                 "by" if keys.grid.is_some() || keys.dimension.is_some() => Some("no `grid` or `dimension` beside it"),
+                "cards" if keys.by.is_none() => Some("`by` beside it"),
                 "dimension" if keys.grid.is_some() => Some("a table, not a `grid`"),
                 _ => None,
             };

@@ -49,7 +49,7 @@ pub(super) fn curve(subject: &Subject) -> Result<Reading> {
         Vec::from_iter(stats.iter().map(|(id, stat)| format!("{id} = {}", quoted(stat)))).join("\n")
     };
     let mut source = subject.keys.clone();
-    if ids != table.position("id").unwrap_or(0) && !table.columns[ids].is_renamed {
+    if ids != table.ids() && !table.columns[ids].is_renamed {
         source += &format!("\ncolumns.id = {}", quoted(&table.columns[ids].name));
     }
     if !ignored.is_empty() && subject.source.ignore.is_empty() {

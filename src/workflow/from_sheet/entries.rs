@@ -18,7 +18,7 @@ const MOST_EFFECTS: usize = 30;
 const SHORTEST_PROSE: usize = 16;
 const EFFECTS: [&str; 8] = ["damage", "plain_damage", "block", "heal", "draw", "energy", "lose_hp", "then"];
 /// Numbers that are seldom what a card does.
-const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid order sort art image icon row index no 价格 稀有度 等级 权重";
+const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid order sort art image icon row index no number num collectornumber cardnumber 价格 稀有度 等级 权重";
 
 pub(super) fn recognise(table: &Table) -> Option<(TableKind, String)> {
     let head = |words: &str| find(table, words, has_amounts).map(|index| &table.columns[index].head.text);
@@ -79,9 +79,9 @@ impl<'a> Mapping<'a> {
     fn ids(&mut self) -> Result<&'a Column> {
         let (index, sheet) = (heads::ids(self.table).unwrap_or(0), &self.subject.sheet);
         sheet.distinct_labels(self.table.columns[index].cells.iter(), "no column tells the rows apart; rename one")?;
-        if index == 0 && self.table.position("id").is_none() {
-            self.reading.tell(&self.table.columns[0], "the ids");
-            self.uses[0] = Some("id".into());
+        if index == self.table.ids() && self.table.position("id").is_none() {
+            self.reading.tell(&self.table.columns[index], "the ids");
+            self.uses[index] = Some("id".into());
         } else {
             self.assign(index, "id", "the ids");
         }
@@ -180,7 +180,7 @@ impl<'a> Mapping<'a> {
                 let why = if filled(column).next().is_some() { "only text" } else { "empty" };
                 self.reading.tell(column, format!("left out: it is {why}"));
             } else if asks
-                && is_numeric(column)
+                && 2 * filled(column).filter(|cell| cell.is_amount()).count() > filled(column).count()
                 && !heads::is_among(head, BOOKKEEPING)
                 && !heads::squeezed(head).ends_with("id")
             {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::heads::{self, distinct, filled, find, is_numeric, names_each_row, squeezed, two_sides};
 use super::{Reading, Subject, TableKind, formula_name, listed, quoted};
-use crate::sheet::{Column, Grid, GridHints, Table, fold};
+use crate::sheet::{Cell, Column, Grid, GridHints, Table, fold};
 use crate::source::{Error, Result};
 
 const METAGAME: &str = include_str!("../../../templates/new/metagame.toml.in");
@@ -33,13 +33,13 @@ pub(super) fn recognise_pairs(table: &Table) -> Option<(TableKind, String)> {
 pub(super) fn recognise(subject: &Subject, table: Result<Table>) -> Result<(Option<TableKind>, String)> {
     let is_words = |column: &Column| filled(column).any(|cell| !cell.is_pair()) && !is_numeric(column);
     let has_words = table.as_ref().is_ok_and(|table| table.columns[1..].iter().any(is_words));
+    let is_word = |cell: &Cell| !cell.is_void() && !cell.is_amount() && cell.text.chars().count() > 1;
+    let may_lack_heads = subject.sheet.number_among_heads().is_some() && subject.sheet.top()[1..].iter().any(is_word);
     let grid = match (grid(subject), &table) {
         (Ok(grid), _) if grid.is_matchup && grid.labels[0][0].value.text().is_some() => {
             return Ok((Some(TableKind::Matchups), "its rows and its columns name the same decks".into()));
         }
-        (_, Ok(_)) if has_words && subject.sheet.number_among_heads().is_some() => {
-            return Ok((None, "its first row looks like the others, so it may have no heads; `--with 'heads=[\"id\", \"cost\"]'` gives them".into()));
-        }
+        (_, Err(of_table)) if may_lack_heads => return Err(of_table.clone()),
         (_, Ok(_)) if has_words => {
             return Ok((
                 Some(TableKind::Table),
@@ -85,26 +85,6 @@ pub(super) fn recognise(subject: &Subject, table: Result<Table>) -> Result<(Opti
             "it is a full grid of numbers, whose rows and columns are not the same decks".into(),
         ),
     })
-}
-
-/// The sheet's keys, with the choice of a decimal mark if its cells may be pairs.
-fn keys(subject: &Subject, reading: &mut Reading) -> String {
-    let Some(cell) = subject.sheet.possible_pairs().filter(|_| subject.source.decimal.is_none()) else {
-        return subject.keys.clone();
-    };
-    let question = format!(
-        "whether `{}` in cell {} is a decimal or two payoffs; a game with a payoff for each player cannot be solved",
-        cell.text,
-        cell.address()
-    );
-    format!(
-        "{}\ndecimal = {}",
-        subject.keys,
-        reading.choose(
-            question,
-            "a comma, if these are decimals; for pairs, keep only the row player's payoff in each cell"
-        )
-    )
 }
 
 /// The keys of a `metagame` on a sheet with a row for each pair.
@@ -177,7 +157,6 @@ fn gaps_in_pairs(table: &Table, sides: [usize; 2]) -> usize {
 
 pub(super) fn matchups(subject: &Subject) -> Result<Reading> {
     let (mut reading, table) = (Reading::new("a table of matchups"), subject.table().ok());
-    let source = keys(subject, &mut reading);
     let paired = table.as_ref().and_then(|table| Some((table, two_sides(table)?)));
     let gaps = match paired.map_or_else(|| gaps_in_a_grid(subject), |(table, sides)| gaps_in_pairs(table, sides)) {
         0 => "# fill_gaps = true # counts a pair that was never played as even".into(),
@@ -197,19 +176,18 @@ pub(super) fn matchups(subject: &Subject) -> Result<Reading> {
     Ok(reading.with_file(
         "metagame.toml",
         METAGAME,
-        &[("SOURCE", &source), ("LONG", &long), ("OF", &of), ("GAPS", &gaps)],
+        &[("SOURCE", &subject.keys), ("LONG", &long), ("OF", &of), ("GAPS", &gaps)],
     ))
 }
 
 pub(super) fn payoffs(subject: &Subject) -> Result<Reading> {
-    let mut reading = Reading::new("the payoffs of a zero-sum game, in which the row player wants more");
-    let source = keys(subject, &mut reading);
-    Ok(reading.with_file("nash.toml", NASH, &[("SOURCE", &source)]))
+    let reading = Reading::new("the payoffs of a zero-sum game, in which the row player wants more");
+    Ok(reading.with_file("nash.toml", NASH, &[("SOURCE", &subject.keys)]))
 }
 
 pub(super) fn plain(subject: &Subject) -> Result<Reading> {
     let (mut reading, table) = (Reading::new("a plain table"), subject.table()?);
-    let usual = table.position("id").unwrap_or(0);
+    let usual = table.ids();
     let ids = [usual]
         .into_iter()
         .chain(0..table.columns.len())

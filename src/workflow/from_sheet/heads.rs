@@ -1,67 +1,33 @@
-//! The heads and words that sheets usually have, in English and Chinese.
+//! Finding columns by their heads, and by what they hold.
 
-use crate::sheet::{Column, Table, fold};
+pub use crate::sheet::glossary::*;
+use crate::sheet::{Answers, Column, Table, fold};
 
-/// Each meaning, with the words for it from the likeliest. They have no spaces, marks or capitals.
-pub type Glossary = &'static [(&'static str, &'static str)];
-
-pub const IDS: &str = "id cardid key code 编号 序号 卡牌id 卡牌编号";
-pub const NAMES: &str = "name cardname card title enemy monster 名称 名字 卡名 卡牌名称 卡牌 牌名 敌人 怪物";
-pub const COSTS: &str = "cost manacost energycost cardcost basecost playcost castingcost mpcost apcost cmc manavalue mana 费用 消耗 法力值 费 能量消耗 能耗";
-pub const HEALTHS: &str = "hp health toughness life maxhp hitpoints 生命 生命值 血量";
-pub const ATTACKS: &str = "damage dmg basedamage attack atk 伤害 攻击 攻击力";
-pub const POWERS: &str = "attack atk power 攻击 攻击力";
-pub const COPIES: &str = "copies count quantity qty number 数量 张数";
-pub const EFFECT_NAMES: &str = "effect effecttype action kind 效果 效果类型";
-pub const EFFECT_AMOUNTS: &str = "value amount power effectvalue magnitude 数值 效果值";
-pub const GAMES: &str = "games matches played n total count samples 场次 局数 总场次";
-pub const RESULTS: &str = "won win victory result outcome cleared iswin 胜 胜负 结果 是否获胜 通关";
-
-pub const CARD_KEYS: Glossary = &[
-    ("name", NAMES),
-    ("cost", COSTS),
-    ("damage", ATTACKS),
-    ("block", "block baseblock armor armour defense defence defend def shield guard 格挡 护甲 防御 护盾"),
-    ("draw", "draw draws carddraw drawcards 抽牌 抽卡"),
-    ("heal", "heal healing 治疗 回复 恢复"),
-    ("hits", "hits times 段数 次数 攻击次数"),
-    ("energy", "gainenergy energygain 回能 获得能量"),
-    ("type", "type cardtype 类型 卡牌类型"),
-    ("target", "target targettype 目标"),
-    ("exhaust", "exhaust exhausts"),
-];
-
-pub const TARGETS: Glossary = &[
-    ("chosen", "chosen enemy singleenemy oneenemy anyenemy single target opponent 敌人 单体 敌方单体"),
-    ("all", "all allenemies allenemy enemies aoe 全体 所有敌人 敌方全体"),
-    ("self", "self player none caster 自己 自身"),
-    ("random", "random randomenemy 随机 随机敌人"),
-];
-
-pub fn squeezed(head: &str) -> String {
-    fold(head).chars().filter(|mark| mark.is_alphanumeric()).collect()
-}
-
-/// With the heads that only add a word for "how much", such as `block_value`.
-pub fn as_amounts(words: &str) -> String {
-    let ended = |ending: &str| Vec::from_iter(words.split(' ').map(|word| format!("{word}{ending}"))).join(" ");
-    ["", "value", "amount", "count", "值"].map(ended).join(" ")
-}
-
-pub fn is_among(head: &str, words: &str) -> bool {
-    let head = squeezed(head);
-    words.split(' ').any(|word| word == head)
-}
-
-pub fn meaning(head: &str, glossary: Glossary) -> Option<&'static str> {
-    glossary.iter().find(|(_, words)| is_among(head, words)).map(|(meaning, _)| *meaning)
-}
+const SECOND_SIDES: &str = "opp opponent enemy foe vs versus against their them away second p2 b 2";
 
 /// The column with the likeliest of these heads, of those that pass a test.
 pub fn find(table: &Table, words: &str, test: impl Fn(&Column) -> bool) -> Option<usize> {
     words
         .split(' ')
         .find_map(|word| table.columns.iter().position(|column| squeezed(&column.name) == word && test(column)))
+}
+
+/// The columns that have any of these parts in their heads, and pass a test.
+pub fn with_any_of(table: &Table, parts: &[&str], test: impl Fn(&Column) -> bool) -> Vec<usize> {
+    let has_one = |column: &Column| parts.iter().any(|part| squeezed(&column.name).contains(part)) && test(column);
+    (0..table.columns.len()).filter(|index| has_one(&table.columns[*index])).collect()
+}
+
+/// Whether any word of a head, such as `character_chosen`, is one of these.
+pub fn has_word(head: &str, words: &str) -> bool {
+    head.split(|mark: char| !mark.is_alphanumeric()).any(|word| is_among(word, words))
+}
+
+/// Whether it says how each game went.
+pub fn is_results(column: &Column) -> bool {
+    let answers = Answers::of(&column.cells);
+    let is_other_number = |cell: &crate::sheet::Cell| cell.is_number() && answers.result(&cell.text).is_none();
+    answers.are_results(&column.cells) && !filled(column).any(is_other_number)
 }
 
 pub fn filled(column: &Column) -> impl Iterator<Item = &crate::sheet::Cell> {
@@ -98,6 +64,17 @@ pub fn ids(table: &Table) -> Option<usize> {
     find(table, IDS, names_each_row).or_else(|| find(table, NAMES, names_each_row)).or_else(first)
 }
 
+/// Two columns in the order of their sides, since `won` is about `deck` even where `opponent` stands first.
+pub fn in_seat_order(table: &Table, mut pair: [usize; 2]) -> [usize; 2] {
+    pair.sort_by_key(|index| {
+        let head = &table.columns[*index].name;
+        has_word(head, SECOND_SIDES)
+            || head.ends_with('2')
+            || ["opp", "对手", "对方"].iter().any(|it| fold(head).starts_with(it))
+    });
+    pair
+}
+
 /// The first two columns of words that have many of them in common, as the two sides of a match do.
 pub fn two_sides(table: &Table) -> Option<[usize; 2]> {
     let is_names =
@@ -119,7 +96,7 @@ pub fn two_sides(table: &Table) -> Option<[usize; 2]> {
         let [one, other] = pair.map(|index| &table.columns[index].cells);
         3 * one.iter().zip(other).filter(|(one, other)| fold(&one.text) != fold(&other.text)).count() > one.len()
     };
-    alike.by_ref().map(|(one, other)| [one.0, other.0]).find(|pair| {
+    alike.by_ref().map(|(one, other)| in_seat_order(table, [one.0, other.0])).find(|pair| {
         differ(*pair)
             && !pair.iter().all(|index| names_each_row(&table.columns[*index]) && table.columns[*index].cells.len() > 4)
     })

@@ -1,74 +1,58 @@
-//! Manifests for a row for each match, pick or game.
+//! Manifests for a row for each game or run.
 
-use super::heads::{self, distinct, filled, find, is_numeric, names_each_row, squeezed, two_sides};
-use super::{Reading, Subject, TableKind, formula_name, key, listed, quoted};
-use crate::sheet::{Column, Table};
+use indexmap::IndexMap;
+
+use super::heads::{self, distinct, filled, find, has_word, is_numeric, is_results, names_each_row, with_any_of};
+use super::{Reading, Subject, TableKind, formula_name, key, listed, picks, quoted};
+use crate::sheet::{Answers, Column, Table};
 use crate::source::{Error, Result};
 
-const MATCHES: &str = include_str!("../../../templates/new/matches.toml.in");
-const PICKS: &str = include_str!("../../../templates/new/picks.toml.in");
 const LOG: &str = include_str!("../../../templates/new/log.toml.in");
-const WINNERS: &str = "winner winnername winningdeck victor 胜者 胜方 赢家";
-const LOSERS: &str = "loser losername losingdeck 败者 负方 输家";
-const PICKED: &str = "picked pick chosen choice taken selected 选择 所选";
-const OFFERED: [&str; 7] = ["offer", "option", "choices", "notpicked", "pack", "候选", "可选"];
-const SCORES: [&str; 6] = ["score", "goals", "points", "pts", "得分", "比分"];
+const CARD_LOG: &str = include_str!("../../../templates/new/card-log.toml.in");
 /// Cards may have no names, and a price in several columns.
 const PRICES: [&str; 4] = ["cost", "price", "费用", "价格"];
 const GROUPS: &str = "encounter enemy boss fight deck character class hero build level player 遭遇 敌人 卡组 角色 玩家";
-const SKIPS: &str = "skip skipped pass none 跳过";
-/// Only for a few sides, since most pairs of many have never met.
-const METAGAME: &str = "# A pair that never met counts as even.
-meta = { kind = \"metagame\", of = \"matchup\", games = \"matchup.games\", rows = \"deck\", columns = \"opponent\", fill_gaps = true }\n";
+/// Numbers that only say which game it was.
+const LABELS: &str = "id seed run game time timestamp date year version";
+/// What stands before a card's name in the head of a column that counts it, and what a game with such a count is.
+const CARD_PREFIXES: [(&str, &str); 3] =
+    [("openinghand hand inhand drawn", "when drawn"), ("played cast", "when played"), ("deck indeck", "in the deck")];
+/// Whole numbers so long are times or seeds.
+const STAMP_DIGITS: usize = 10;
+const FEWEST_CARDS: usize = 3;
 const MOST_GROUPS: usize = 60;
 const MOST_MEANS: usize = 8;
+/// In a log with more columns, one that merely has few words is not taken for the group.
+const NARROW: usize = 12;
 
-/// It says how a game went, in every row that says anything.
-fn is_results(column: &Column) -> bool {
-    filled(column).next().is_some() && filled(column).all(|cell| cell.as_result().is_some())
+/// The prefixes of the columns that count each card, each with its columns, and the words for them.
+fn card_columns(table: &Table) -> Option<(IndexMap<&str, Vec<usize>>, &'static str)> {
+    let is_counts = |column: &Column| {
+        filled(column).all(|cell| cell.text.parse::<u8>().is_ok() || cell.text.ends_with(".0") || cell.flag().is_some())
+            && column
+                .cells
+                .iter()
+                .any(|cell| cell.is_void() || ["0", "0.0"].contains(&&*cell.text) || cell.flag() == Some(false))
+    };
+    CARD_PREFIXES.into_iter().find_map(|(words, meaning)| {
+        let mut found = IndexMap::<&str, Vec<usize>>::new();
+        for (index, column) in table.columns.iter().enumerate() {
+            let starts = column.name.match_indices(['_', ':', '.', ' ']).map(|(at, _)| &column.name[..=at]);
+            let prefix =
+                starts.into_iter().find(|start| heads::is_among(start, words) && start.len() < column.name.len());
+            prefix.into_iter().for_each(|prefix| found.entry(prefix).or_default().push(index));
+        }
+        found.retain(|_, columns| {
+            columns.iter().filter(|index| is_counts(&table.columns[**index])).count() >= FEWEST_CARDS
+        });
+        (!found.is_empty()).then_some((found, meaning))
+    })
 }
 
-fn with_any_of(table: &Table, parts: &[&str], test: impl Fn(&Column) -> bool) -> Vec<usize> {
-    let has_one = |column: &Column| parts.iter().any(|part| squeezed(&column.name).contains(part)) && test(column);
-    (0..table.columns.len()).filter(|index| has_one(&table.columns[*index])).collect()
-}
-
-/// The key that says who won, and its columns.
-fn verdict(table: &Table) -> Option<(&'static str, Vec<usize>)> {
-    let scores = Some(with_any_of(table, &SCORES, is_numeric)).filter(|scores| scores.len() == 2);
-    let winner = find(table, WINNERS, |_| true).map(|index| ("winner", vec![index]));
-    winner
-        .or(find(table, heads::RESULTS, is_results).map(|index| ("won", vec![index])))
-        .or(scores.map(|scores| ("scores", scores)))
-}
-
-/// A winner and a loser are the two sides, where a log has those.
-fn sides(table: &Table) -> Option<[usize; 2]> {
-    let [winners, losers] = [WINNERS, LOSERS].map(|words| find(table, words, |_| true));
-    winners.zip(losers).map(Into::into).or_else(|| two_sides(table))
-}
-
-fn offers(table: &Table) -> Option<(usize, Vec<usize>)> {
-    let picked = find(table, PICKED, |column| !is_numeric(column))?;
-    Some((picked, with_any_of(table, &OFFERED, |column| !is_numeric(column))))
-        .filter(|(_, offered)| !offered.is_empty())
-}
-
-pub(super) fn recognise_matches(table: &Table) -> Option<(TableKind, String)> {
-    let head = |index: usize| &table.columns[index].head.text;
-    if let Some((picked, offered)) = offers(table) {
-        return Some((TableKind::Picks, format!("it has `{}` and `{}`", head(picked), head(offered[0]))));
-    }
-    let ([first, second], (_, columns)) = (sides(table)?, verdict(table)?);
-    Some((
-        TableKind::Matches,
-        format!(
-            "`{}` and `{}` name the same sides, and `{}` says who won",
-            head(first),
-            head(second),
-            head(columns[0])
-        ),
-    ))
+pub(super) fn recognise_by_card(table: &Table) -> Option<(TableKind, String)> {
+    let (won, (columns, _)) = (find(table, heads::RESULTS, is_results)?, card_columns(table)?);
+    let (won, prefix) = (&table.columns[won].head.text, columns.keys().next()?);
+    Some((TableKind::Log, format!("`{won}` says how each game went, and it has a column `{prefix}…` for each card")))
 }
 
 pub(super) fn recognise(table: &Table, is_long: bool) -> Option<(TableKind, String)> {
@@ -90,106 +74,123 @@ pub(super) fn recognise(table: &Table, is_long: bool) -> Option<(TableKind, Stri
     Some((TableKind::Log, why))
 }
 
-fn tell_roles(reading: &mut Reading, table: &Table, roles: &[(usize, &str)]) {
-    for (index, column) in table.columns.iter().enumerate() {
-        reading.tell(column, roles.iter().find(|(own, _)| *own == index).map_or("left out", |(_, role)| role));
+/// The key that asks what the other words in a column of results mean.
+fn open_results(reading: &mut Reading, subject: &Subject, column: &Column) -> String {
+    let (answers, options) =
+        (Answers::of(&column.cells), "win, loss or draw, or an empty text to leave those games out");
+    let is_open = |word: &&str| {
+        answers.result(word).is_none() && !filled(column).any(|cell| cell.text == *word && cell.is_unknown())
+    };
+    let ask =
+        |word: &str| format!("{} = {}", key(word), reading.choose(format!("what the result `{word}` is"), options));
+    let open = Vec::from_iter(distinct(column).into_iter().filter(is_open).map(ask));
+    match open.is_empty() {
+        true => subject.keys.clone(),
+        false => format!("{}\nwords.{} = {{ {} }}", subject.keys, key(&column.name), open.join(", ")),
     }
 }
 
-pub(super) fn matches(subject: &Subject) -> Result<Reading> {
-    let (mut reading, table) = (Reading::new("a log of matches"), subject.table()?);
-    let name = |index: usize| &table.columns[index].name;
-    let (sides, verdict, mut roles) = (sides(&table), verdict(&table), Vec::new());
-    roles.extend(sides.iter().flat_map(|sides| sides.iter().copied().zip(["the first side", "the second side"])));
-    roles.extend(verdict.iter().flat_map(|(_, columns)| columns.iter().map(|index| (*index, "who won"))));
-    let long = sides.map_or_else(
-        || reading.choose("which two columns name the sides".into(), "a list of two heads"),
-        |sides| listed(sides.map(name)),
-    );
-    let verdict = match verdict {
-        Some((key, columns)) if columns.len() == 1 => format!("{key} = {}", quoted(name(columns[0]))),
-        Some((key, columns)) => format!("{key} = {}", listed(columns.into_iter().map(name))),
-        None => format!(
-            "winner = {}",
-            reading.choose("which column says who won".into(), "the head of a column of winners")
-        ),
+fn by_card(subject: &Subject, table: &Table) -> Option<Reading> {
+    let (won, (columns, meaning)) = (find(table, heads::RESULTS, is_results)?, card_columns(table)?);
+    let mut reading = Reading::new("a log with a row for each game");
+    reading.tell(&table.columns[won], "a rate");
+    let tell = |(prefix, columns): (&&str, &Vec<usize>)| {
+        (format!("{prefix}…"), format!("the counts of {} cards", columns.len()))
     };
-    tell_roles(&mut reading, &table, &roles);
-    let has_few_sides =
-        sides.is_none_or(|sides| sides.iter().all(|index| distinct(&table.columns[*index]).len() <= MOST_GROUPS));
-    let (meta, share) =
-        if has_few_sides { (METAGAME, ", { of = \"meta.share\", name = \"share of the field\" }") } else { ("", "") };
-    let fills = [("SOURCE", &*subject.keys), ("LONG", &long), ("VERDICT", &verdict), ("META", meta), ("SHARE", share)];
-    Ok(reading.with_file("metagame.toml", MATCHES, &fills))
+    reading.columns.extend(columns.iter().map(tell));
+    reading
+        .notes
+        .push("The other columns are left out. Put one in `by` to have the rates for each of its values.".into());
+    let fills = [
+        ("SOURCE", &*open_results(&mut reading, subject, &table.columns[won])),
+        ("CARDS", &listed(columns.keys())),
+        ("WON", &quoted(&formula_name("log", &table.columns[won].name))),
+        ("NAME", &quoted(&format!("win rate {meaning}"))),
+    ];
+    Some(reading.with_file("log.toml", CARD_LOG, &fills))
 }
 
-pub(super) fn picks(subject: &Subject) -> Result<Reading> {
-    let (mut reading, table) = (Reading::new("a log of picks"), subject.table()?);
-    let name = |index: &usize| &table.columns[*index].name;
-    let keys = match offers(&table) {
-        Some((picked, offered)) => {
-            let roles = offered.iter().map(|index| (*index, "what was on offer")).chain([(picked, "what was picked")]);
-            tell_roles(&mut reading, &table, &Vec::from_iter(roles));
-            let skip = distinct(&table.columns[picked]).into_iter().find(|word| heads::is_among(word, SKIPS));
-            let skip = skip
-                .map_or("# skip = \"nothing\"   # if a blank pick means that nothing was taken".into(), |word| {
-                    format!("skip = {}", quoted(word))
-                });
-            format!("picked = {}\noffered = {}\n{skip}", quoted(name(&picked)), listed(offered.iter().map(name)))
-        }
-        None => {
-            let [picked, offered] = ["picked", "on offer"]
-                .map(|what| reading.choose(format!("which column says what was {what}"), "a head"));
-            format!("picked = {picked}\noffered = {offered}")
-        }
-    };
-    Ok(reading.with_file("picks.toml", PICKS, &[("SOURCE", &subject.keys), ("KEYS", &keys)]))
-}
-
-pub(super) fn log(subject: &Subject) -> Result<Reading> {
-    let (mut reading, table) = (Reading::new("a log with a row for each game"), subject.table()?);
+fn group(table: &Table) -> Option<usize> {
     let is_group = |column: &Column| {
         (1..=MOST_GROUPS).contains(&distinct(column).len()) && !names_each_row(column) && !column.name.is_empty()
     };
-    let any_words =
-        table.columns.iter().position(|column| is_group(column) && !is_numeric(column) && !is_results(column));
-    let group = find(&table, GROUPS, |column| is_group(column) && distinct(column).len() > 1).or(any_words);
+    let varies = |column: &Column| is_group(column) && distinct(column).len() > 1;
+    let first = |test: &dyn Fn(&Column) -> bool| {
+        table.columns.iter().position(|column| !is_numeric(column) && !is_results(column) && test(column))
+    };
+    let has_no_gaps = |column: &Column| filled(column).count() == column.cells.len();
+    find(table, GROUPS, varies)
+        .or_else(|| {
+            first(&|column| {
+                varies(column)
+                    && has_no_gaps(column)
+                    && has_word(&column.name, GROUPS)
+                    && !has_word(&column.name, LABELS)
+            })
+        })
+        .or_else(|| first(&|column| is_group(column) && table.columns.len() <= NARROW))
+}
+
+/// The kind of metric that sums a column up, and the words for it.
+fn summary(column: &Column, is_wide: bool) -> Option<(&'static str, &'static str)> {
+    let is_label = heads::squeezed(&column.name).ends_with("id")
+        || heads::is_among(&column.name, LABELS)
+        || filled(column)
+            .all(|cell| cell.text.matches(char::is_numeric).count() >= STAMP_DIGITS && !cell.text.contains(['.', ',']));
+    let is_list = || filled(column).any(|cell| cell.text.contains(';'));
+    let is_dull =
+        is_wide && (has_word(&column.name, LABELS) || column.name.contains('.') || distinct(column).len() < 2);
+    let answers = Answers::of(&column.cells);
+    let is_answer = |cell: &crate::sheet::Cell| answers.result(&cell.text).is_some() || cell.is_unknown();
+    match () {
+        _ if column.name.is_empty() || filled(column).next().is_none() || is_label || is_dull || is_list() => None,
+        _ if is_results(column) && filled(column).all(is_answer) => (!is_wide).then_some(("wilson", "a rate")),
+        _ => is_numeric(column).then_some(("mean", "a mean")),
+    }
+}
+
+fn by_game(subject: &Subject, table: &Table) -> Result<Reading> {
+    let mut reading = Reading::new("a log with a row for each game");
+    let (group, won) = (group(table), find(table, heads::RESULTS, is_results));
+    let others = table.columns.iter().enumerate().filter(|(index, _)| ![group, won].contains(&Some(*index)));
+    let others = others.filter_map(|(index, column)| Some((index, summary(column, table.columns.len() > 2 * NARROW)?)));
     let (mut metrics, mut roles) = (String::new(), Vec::from_iter(group.map(|index| (index, "groups the rows"))));
-    for (index, column) in
-        table.columns.iter().enumerate().filter(|(index, column)| Some(*index) != group && !column.name.is_empty())
-    {
-        let (name, is_flags) = (
-            formula_name("log", &column.name),
-            filled(column).all(|cell| cell.flag().is_some() || ["0", "1"].contains(&&*cell.text)),
-        );
-        let wins = Vec::from_iter(
-            filled(column).find(|cell| cell.as_result() == Some(std::cmp::Ordering::Greater)).map(|cell| &cell.text),
-        );
-        let is_label = squeezed(&column.name).ends_with("id")
-            || heads::is_among(&column.name, "seed run game time timestamp date year version");
-        let (kind, of, role) = match wins[..] {
-            _ if filled(column).next().is_none() || is_label || roles.len() > MOST_MEANS => continue,
-            _ if is_flags => ("wilson", name, "a rate"),
-            [win] if is_results(column) && !is_numeric(column) => ("wilson", format!("{name} == '{win}'"), "a rate"),
-            _ if is_numeric(column) => ("mean", name, "a mean"),
-            _ => continue,
-        };
-        let id = if column.name == "log" || column.name == "rows" {
-            format!("{}_", column.name)
-        } else {
-            column.name.replace(['.', '`'], " ")
-        };
-        metrics += &format!("{} = {{ kind = \"{kind}\", of = {} }}\n", key(&id), quoted(&of));
+    for (index, (kind, role)) in won.map(|won| (won, ("wilson", "a rate"))).into_iter().chain(others.take(MOST_MEANS)) {
+        let name = &table.columns[index].name;
+        let id = if name == "log" || name == "rows" { format!("{name}_") } else { name.replace(['.', '`'], " ") };
+        metrics += &format!("{} = {{ kind = \"{kind}\", of = {} }}\n", key(&id), quoted(&formula_name("log", name)));
         roles.push((index, role));
     }
-    if metrics.is_empty() && group.is_none() {
-        return Err(Error::at(
-            &subject.sheet.place(&table.columns[0].head),
-            "this log has no numbers, and nothing to group by",
-            "check the file",
-        ));
+    if let Some((won, group)) = won.zip(group).filter(|(_, group)| distinct(&table.columns[*group]).len() > 1) {
+        let (of, over) = (quoted(&formula_name("log", &table.columns[won].name)), quoted(&table.columns[group].name));
+        metrics += &format!("in_all = {{ kind = \"wilson\", of = {of}, over = {over}, name = \"win rate in all\" }}\n");
     }
-    tell_roles(&mut reading, &table, &roles);
+    if metrics.is_empty() && group.is_none() {
+        let place = subject.sheet.place(&table.columns[0].head);
+        return Err(Error::at(&place, "this log has no numbers, and nothing to group by", "check the file"));
+    }
+    reading.tell_roles(table, &roles);
+    let source = won.map_or(subject.keys.clone(), |won| open_results(&mut reading, subject, &table.columns[won]));
     let by = listed(group.map(|index| &table.columns[index].name));
-    Ok(reading.with_file("log.toml", LOG, &[("SOURCE", &subject.keys), ("BY", &by), ("METRICS", &metrics)]))
+    Ok(reading.with_file("log.toml", LOG, &[("SOURCE", &source), ("BY", &by), ("METRICS", &metrics)]))
+}
+
+/// Each list of picks inside its records gets a manifest too.
+pub(super) fn manifests(subject: &Subject) -> Result<Reading> {
+    let table = subject.log_table()?;
+    let mut reading = by_card(subject, &table).map_or_else(|| by_game(subject, &table), Ok)?;
+    let mut others = Vec::new();
+    for list in &subject.sheet.contents.lists {
+        match subject.inner(list).ok().filter(|inner| inner.table().is_ok_and(|it| picks::recognise(&it).is_some())) {
+            Some(inner) => {
+                reading.files.extend(picks::manifest(&inner, Some(list))?.files);
+                reading.columns.push((list.clone(), "a log of picks, with a manifest of its own".into()));
+            }
+            None => others.push(list.as_str()),
+        }
+    }
+    reading.notes.extend((!others.is_empty()).then(|| {
+        format!("Each of these lists is a log of its own, which `--with sheet=NAME` reads: {}.", others.join(", "))
+    }));
+    Ok(reading)
 }

@@ -5,16 +5,28 @@ mod entries;
 mod grids;
 mod heads;
 mod logs;
+mod matches;
+mod picks;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::scaffold::{fill, path_from, quoted};
-use crate::sheet::{Column, Log, Sheet, SheetSource, Table};
+use super::scaffold::{fill, quoted};
+use crate::render::for_shell;
+use crate::sheet::{Column, Log, Sheet, SheetSource, Table, fold};
 use crate::source::{
     Error, File, Node, OPEN_CHOICE, Place, Result, parse_key_path, parse_toml, parse_value, toml_key as key,
 };
 
 const UNDECIDED: &str = include_str!("../../../templates/new/undecided.toml.in");
+
+/// Of several worksheets or keys, one of this name is read with no question.
+const LIKELIEST_PART: &str = "cards";
+/// Other lists inside a record are logs of their own, and their numbered columns say nothing of the record.
+const LISTS_OF_SIDES: &str = "players sides teams seats decks opponents participants";
+/// Keys that settle a doubt about a sheet, and that only a manifest's `[data]` has.
+const DATA_KEYS: [&str; 2] = ["labels", "both_sides"];
+/// With more columns, those that are left out are only counted.
+const MOST_TOLD: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum TableKind {
@@ -70,6 +82,19 @@ impl Reading {
         self.columns.push((column.head.text.clone(), fate.into()));
     }
 
+    fn tell_roles(&mut self, table: &Table, roles: &[(usize, &str)]) {
+        for (index, column) in table.columns.iter().enumerate() {
+            match roles.iter().find(|(own, _)| *own == index) {
+                Some((_, role)) => self.tell(column, *role),
+                None if table.columns.len() <= MOST_TOLD => self.tell(column, "left out"),
+                None => {}
+            }
+        }
+        if table.columns.len() > MOST_TOLD {
+            self.columns.push((format!("{} other columns", table.columns.len() - roles.len()), "left out".into()));
+        }
+    }
+
     /// The value that stops a run until the user has replaced it.
     fn choose(&mut self, question: String, options: &str) -> String {
         self.choices.push(question);
@@ -82,6 +107,18 @@ impl Reading {
     }
 }
 
+/// What it takes to read a sheet, and to name it in a project.
+#[derive(Clone)]
+struct Address {
+    path: PathBuf,
+    /// As the project names it, in quotes.
+    name: String,
+    /// The worksheet or the key.
+    part: Option<String>,
+    /// The other keys, each on a line of its own.
+    lines: String,
+}
+
 /// A sheet that is being made sense of.
 struct Subject {
     /// For a long log, only its first rows and its last.
@@ -90,6 +127,7 @@ struct Subject {
     /// The lines of TOML that name it.
     keys: String,
     is_long: bool,
+    address: Address,
 }
 
 fn listed<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
@@ -114,48 +152,89 @@ fn inline(node: &Node) -> String {
     }
 }
 
-impl Subject {
-    fn read(folder: &Path, request: &Request) -> Result<Subject> {
-        let mut lines = String::new();
+impl Address {
+    fn of(request: &Request, name: &str) -> Result<Address> {
+        let mut address = Address { path: request.path.into(), name: quoted(name), part: None, lines: String::new() };
         for typed in &request.keys {
             let place = Place::of_text("--with", typed);
-            let (path, _) = typed
+            let (path, text) = typed
                 .split_once('=')
                 .ok_or_else(|| Error::at(&place, "this has no `=`", "write it like `first_row=3`"))?;
             let value = parse_value(&Place::new(&place.file, path.len() + 1..typed.len()));
-            lines += &format!(
-                "\n{} = {}",
-                Vec::from_iter(parse_key_path(path, &place)?.iter().map(|part| key(part))).join("."),
-                inline(&value)
-            );
+            match &*Vec::from_iter(parse_key_path(path, &place)?.iter().map(|part| key(part))).join(".") {
+                "sheet" => address.part = Some(value.text().unwrap_or(text).into()),
+                path => address.lines += &format!("\n{path} = {}", inline(&value)),
+            }
         }
-        let keys =
-            parse_toml(&File::new("--from", format!("file = {}{lines}", quoted(&request.path.to_string_lossy()))))?;
+        Ok(address)
+    }
+
+    fn keys(&self, file: &str) -> String {
+        let part = self.part.as_ref().map_or(String::new(), |part| format!("\nsheet = {}", quoted(part)));
+        format!("file = {file}{part}{}", self.lines)
+    }
+}
+
+impl Subject {
+    fn read(address: Address) -> Result<Subject> {
+        let keys = parse_toml(&File::new("--from", address.keys(&quoted(&address.path.to_string_lossy()))))?;
         let (source, known): (SheetSource, _) = keys.read_part()?;
-        if let Some((name, value)) = keys.entries().find(|(name, _)| !known.contains(name) && *name != "labels") {
+        if let Some((name, value)) = keys.entries().find(|(name, _)| !known.contains(name) && !DATA_KEYS.contains(name))
+        {
             return Err(crate::source::Problem::unknown("key", name, known).at(value.key_place()));
         }
-        let (sheet, is_long) = match Sheet::read(&source, &keys.place) {
+        let log = || Log::read(&source, &keys.place, LIKELIEST_PART).map(|log| log.sheet);
+        let (sheet, is_long) = match Sheet::read(&source, &keys.place, LIKELIEST_PART) {
             Ok(sheet) => (sheet, false),
-            Err(error) => (Log::read(&source, &keys.place).map_err(|_| error)?.sheet, true),
+            // A log may be far larger than a sheet, and fails like one in every other way.
+            Err(_) => (log()?, true),
         };
-        Ok(Subject { sheet, source, keys: format!("file = {}{lines}", path_from(folder, request.path)), is_long })
+        match &sheet.contents.parts[..] {
+            [first, _, ..] if fold(first) != LIKELIEST_PART => {
+                let cause =
+                    format!("`{}` holds several tables: {}", address.path.display(), sheet.contents.parts.join(", "));
+                Err(Error::new(cause, format!("name one, as in `--with {}`", for_shell(&format!("sheet={first}")))))
+            }
+            [first, ..] if address.part.is_none() => Subject::read(Address { part: Some(first.clone()), ..address }),
+            _ => Ok(Subject { sheet, source, keys: address.keys(&address.name), is_long, address }),
+        }
+    }
+
+    /// The rows of a list that its records hold. The user's keys are about the records, and not about these.
+    fn inner(&self, list: &str) -> Result<Subject> {
+        let part = self.address.part.as_ref().map_or(list.into(), |part| format!("{part}.{list}"));
+        let lines = self.address.lines.split('\n').filter(|line| line.starts_with("encoding "));
+        let lines = lines.map(|line| format!("\n{line}")).collect();
+        Subject::read(Address { part: Some(part), lines, ..self.address.clone() })
     }
 
     fn table(&self) -> Result<Table> {
         self.sheet.table(&self.source)
     }
 
+    /// Without the columns that only number the items of a list.
+    fn log_table(&self) -> Result<Table> {
+        let mut table = self.table()?;
+        let lists = self.sheet.contents.lists.iter().filter(|list| !heads::is_among(list, LISTS_OF_SIDES));
+        let prefixes = Vec::from_iter(lists.map(|list| format!("{list}.")));
+        let is_numbered = |column: &Column| prefixes.iter().any(|prefix| column.name.starts_with(prefix));
+        if !table.columns.iter().all(is_numbered) {
+            table.columns.retain(|column| !is_numbered(column));
+        }
+        Ok(table)
+    }
+
     /// The kind of table, and why. There is no kind where that is open.
     fn kind(&self) -> Result<(Option<TableKind>, String)> {
-        let table = self.table();
-        let by_heads = table.as_ref().ok().and_then(|table| {
-            logs::recognise_matches(table)
-                .or_else(|| grids::recognise_pairs(table))
-                .or_else(|| logs::recognise(table, self.is_long))
-                .or_else(|| entries::recognise(table))
+        let by_heads = self.log_table().ok().and_then(|table| {
+            logs::recognise_by_card(&table)
+                .or_else(|| picks::recognise(&table))
+                .or_else(|| matches::recognise(&table))
+                .or_else(|| grids::recognise_pairs(&table))
+                .or_else(|| logs::recognise(&table, self.is_long))
+                .or_else(|| entries::recognise(&table))
         });
-        by_heads.map_or_else(|| grids::recognise(self, table), |(kind, why)| Ok((Some(kind), why)))
+        by_heads.map_or_else(|| grids::recognise(self, self.table()), |(kind, why)| Ok((Some(kind), why)))
     }
 
     fn undecided(&self, why: &str) -> Reading {
@@ -169,8 +248,9 @@ impl Subject {
     }
 }
 
-pub fn read(folder: &Path, request: &Request) -> Result<Reading> {
-    let subject = Subject::read(folder, request)?;
+/// `name` is the path by which the project is to name the sheet.
+pub fn read(request: &Request, name: &str) -> Result<Reading> {
+    let subject = Subject::read(Address::of(request, name)?)?;
     let (kind, why) = request.kind.map_or_else(|| subject.kind(), |kind| Ok((Some(kind), "`--as` says so".into())))?;
     let Some(kind) = kind else { return Ok(subject.undecided(&why)) };
     let mut reading = match kind {
@@ -178,9 +258,9 @@ pub fn read(folder: &Path, request: &Request) -> Result<Reading> {
         TableKind::Costs => costs::curve(&subject),
         TableKind::Matchups => grids::matchups(&subject),
         TableKind::Payoffs => grids::payoffs(&subject),
-        TableKind::Matches => logs::matches(&subject),
-        TableKind::Picks => logs::picks(&subject),
-        TableKind::Log => logs::log(&subject),
+        TableKind::Matches => matches::manifest(&subject),
+        TableKind::Picks => picks::manifest(&subject, None),
+        TableKind::Log => logs::manifests(&subject),
         TableKind::Table => grids::plain(&subject),
     }?;
     reading.verdict = format!("{}: {why}", reading.verdict);

@@ -2,12 +2,13 @@
 
 use std::cmp::Ordering;
 
+use super::both_sides::{Match, second_entries};
 use super::logs::labels_of;
 use super::{Import, index_in};
 use crate::experiment::manifest::DataKeys;
 use crate::expr::{Type, Value};
-use crate::sheet::{Cell, Log, LogColumn, fold};
-use crate::source::{Error, Errors, Fraction, Placed, Result};
+use crate::sheet::{Answers, Cell, Log, LogColumn, fold};
+use crate::source::{Error, Errors, Fraction, Placed, Result, toml_key};
 
 /// Where a row says who won.
 pub(super) enum Verdict<'a> {
@@ -38,10 +39,17 @@ type Results = Vec<Option<Ordering>>;
 fn by_winner(log: &Log, winners: &LogColumn, sides: [&LogColumn; 2]) -> Result<Results> {
     let folded = |column: &LogColumn| Vec::from_iter(column.distinct.cells.iter().map(|cell| fold(&cell.text)));
     let (words, names, heads) = (folded(winners), sides.map(folded), sides.map(|side| fold(&side.distinct.head.text)));
+    // `North` names the side under `North Clan`, if the other head lacks that word.
+    let has_word =
+        |side: usize, word: &str| heads[side].split(|mark: char| !mark.is_alphanumeric()).any(|it| it == word);
     let result = |row: usize| {
         let (word, own) =
             (&words[winners.codes[row] as usize], [0, 1].map(|side| &names[side][sides[side].codes[row] as usize]));
-        let is_seat = |side: usize| *word == heads[side] || [["1", "first"], ["2", "second"]][side].contains(&&**word);
+        let is_seat = |side: usize| {
+            *word == heads[side]
+                || [["1", "first"], ["2", "second"]][side].contains(&&**word)
+                || has_word(side, word) && !has_word(1 - side, word)
+        };
         Ok(match own.map(|name| name == word) {
             _ if word.is_empty() || own.iter().any(|name| name.is_empty()) => None,
             // A name does not say which seat won a mirror.
@@ -51,6 +59,7 @@ fn by_winner(log: &Log, winners: &LogColumn, sides: [&LogColumn; 2]) -> Result<R
             _ if is_seat(0) => Some(Ordering::Greater),
             _ if is_seat(1) => Some(Ordering::Less),
             _ if winners.cell(row).is_tie() => Some(Ordering::Equal),
+            _ if winners.cell(row).is_unknown() && word != "none" => None,
             _ => {
                 let cause = format!(
                     "the winner `{}` is neither `{}` nor `{}`",
@@ -67,11 +76,17 @@ fn by_winner(log: &Log, winners: &LogColumn, sides: [&LogColumn; 2]) -> Result<R
             }
         })
     };
-    Errors::all((0..log.rows()).map(result))
+    (0..log.rows()).map(result).collect()
 }
 
 fn by_first_side(log: &Log, column: &LogColumn) -> Result<Results> {
-    let result = |cell: &Cell| match cell.as_result() {
+    let answers = Answers::of(&column.distinct.cells);
+    let result = |cell: &Cell| match answers.result(&cell.text) {
+        None if cell.is_tie() => {
+            let hint =
+                format!("say which, as in `words.{} = {{ {} = \"win\" }}`", toml_key(&column.distinct.name), cell.text);
+            Err(log.sheet.error(cell, format!("`{}` could be true, or a tie", cell.text), hint))
+        }
         None if !cell.is_blank() => Err(log.sheet.error(
             cell,
             format!("`{}` is no result", cell.text),
@@ -101,6 +116,7 @@ impl Import<'_, '_> {
         grid: &[Placed<String>; 2],
         heads: &[Placed<String>; 2],
         verdict: Verdict,
+        both_sides: Option<bool>,
     ) -> Result<()> {
         let sides: [_; 2] = Errors::both(log.column(&heads[0]), log.column(&heads[1]))?.into();
         let results = match verdict {
@@ -112,14 +128,16 @@ impl Import<'_, '_> {
         };
         let (labels, by_code) = labels_of(log, &sides)?;
         let (shape, positions) = self.plane(grid, &[labels.clone(), labels])?;
-        // Losses, ties and wins: from either seat, and from the first.
-        let (mut counts, mut skipped) = (vec![[[0_i64; 3]; 2]; shape.cells()], 0);
-        for (row, result) in results.into_iter().enumerate() {
+        let whole = |(row, result): (usize, Option<Ordering>)| {
             let [first, second] = [0, 1].map(|side| by_code[side][sides[side].codes[row] as usize]);
-            let Some(((first, second), result)) = first.zip(second).zip(result) else {
-                skipped += 1;
-                continue;
-            };
+            Some(Match { row, sides: [first?, second?], result: result? })
+        };
+        let matches = Vec::from_iter(results.into_iter().enumerate().filter_map(whole));
+        let repeats = second_entries(log, sides[0], &matches, both_sides)?;
+        // Losses, ties and wins: from either seat, and from the first.
+        let mut counts = vec![[[0_i64; 3]; 2]; shape.cells()];
+        for &Match { sides: [first, second], result, .. } in matches.iter().filter(|game| !repeats.contains(&game.row))
+        {
             for (own, other, result, views) in [(first, second, result, 2), (second, first, result.reverse(), 1)] {
                 if let Some(pair) = positions[0][own].zip(positions[1][other]) {
                     counts[index_in(&shape, grid, pair.into())][..views]
@@ -128,17 +146,16 @@ impl Import<'_, '_> {
                 }
             }
         }
-        self.note(
-            log.notes
-                .iter()
-                .cloned()
-                .chain(
-                    (skipped > 0).then(|| {
-                        format!("{skipped} rows lack a side, or do not say which side won, and were left out.")
-                    }),
-                )
-                .collect(),
+        let (skipped, mut notes) = (log.rows() - matches.len(), log.notes.clone());
+        notes.extend(
+            (skipped > 0)
+                .then(|| format!("{skipped} rows lack a side, or do not say which side won, and were left out.")),
         );
+        notes.extend(
+            (!repeats.is_empty())
+                .then(|| format!("{} matches were logged by both sides, and count once.", repeats.len())),
+        );
+        self.note(notes);
         let score = |[_, ties, wins]: [i64; 3]| Fraction::ratio((2 * wins + ties).into(), 2);
         let games = |counts: [i64; 3]| Fraction::from(counts.iter().sum::<i64>());
         for (view, prefix) in ["", "first_"].into_iter().enumerate() {

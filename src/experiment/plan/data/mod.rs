@@ -1,5 +1,6 @@
 //! `[data.D]`: dimensions and arrays that a manifest writes out, or reads from a sheet.
 
+mod both_sides;
 mod logs;
 mod matches;
 
@@ -60,10 +61,14 @@ impl DataSpec {
     fn add_sheet(&self, import: &mut Import, dimension: &Placed<String>) -> Result<()> {
         let (keys, place) = (&self.keys, import.place);
         if let Some(by) = &keys.by {
-            return import.log(Log::read(&self.source, place)?, by);
+            return import.log(
+                Log::read(&self.source, place, import.name)?,
+                by,
+                keys.cards.as_deref().unwrap_or_default(),
+            );
         }
         let Some(grid) = &keys.grid else {
-            let sheet = Sheet::read(&self.source, place)?;
+            let sheet = Sheet::read(&self.source, place, import.name)?;
             let mut table = sheet.table(&self.source)?;
             let hint = "rename one; or, if the sheet is a log with repeats, add `by = []`";
             let labels = sheet.distinct_labels(table.take_ids().cells.iter(), hint)?;
@@ -79,9 +84,10 @@ impl DataSpec {
             ));
         }
         if let Some(verdict) = matches::Verdict::of(keys)? {
-            return import.matches(&Log::read(&self.source, place)?, grid, keys.long.as_ref().unwrap_or(grid), verdict);
+            let log = Log::read(&self.source, place, import.name)?;
+            return import.matches(&log, grid, keys.long.as_ref().unwrap_or(grid), verdict, keys.both_sides);
         }
-        let sheet = Sheet::read(&self.source, place)?;
+        let sheet = Sheet::read(&self.source, place, import.name)?;
         let table = sheet.table(&self.source);
         let has_both = table.as_ref().is_ok_and(|table| grid.iter().all(|name| table.position(name).is_some()));
         if keys.long.is_some() || has_both || !self.source.columns.is_empty() {
@@ -178,6 +184,7 @@ impl Import<'_, '_> {
     fn columns(&mut self, sheet: &Sheet, table: Table) -> Result<Columns> {
         self.note(table.notes);
         let columns = Errors::all(table.columns.iter().map(|column| {
+            sheet.refuse_mixed_results(column)?;
             let values = sheet.values(column)?;
             let names = IndexSet::from([fold(&column.name), column.name.clone()]).into_iter();
             Ok(names.map(move |name| (name, Type::of_all(&values).unwrap_or(Type::Text), values.clone())))

@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 
 use super::entries::COLLECTIONS;
 use super::{ActionSpec, EnemySpec, FORMAT_1_CARD_KEYS, Passives, SOURCES, TARGET_WORDS, card::CardFace};
-use crate::sheet::{Cell, Column, Sheet, SheetSource, fold};
+use crate::sheet::lists::{BARS, COMMAS};
+use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
 
 /// Sheets to take entries from. An entry of the same id in the spec adds to its row, or overrides it.
@@ -31,7 +32,8 @@ struct EntrySheet {
     _copies: Option<String>,
 }
 
-const MOST_WARNINGS: usize = 10;
+/// Elsewhere `6/9` is more likely a card's number and its upgrade's.
+const FRACTIONS: [&str; 2] = ["chance", "times"];
 const TEXTS: [&str; 4] = ["name", "type", "like", "target"];
 const LISTS: [&str; 2] = ["tags", "one_of"];
 const FLAGS: [&str; 5] = ["ethereal", "retain", "innate", "unplayable", "vanish"];
@@ -108,7 +110,7 @@ fn deck_of(sheet: &Sheet, ids: &Column, copies: &Column) -> Result<Node> {
 
 fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     let (source, _): (SheetSource, _) = keys.read_part()?;
-    let sheet = Sheet::read(&source, keys.key_place())?;
+    let sheet = Sheet::read(&source, keys.key_place(), section)?;
     let mut table = sheet.table(&source)?;
     let copies = keys.get("copies").map(|head| table.take(&head.read()?)).transpose()?;
     if table.columns.is_empty() {
@@ -148,14 +150,6 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
         Ok((id.text.as_str().into(), entry))
     };
     let entries = Errors::all(ids.cells.iter().enumerate().map(row))?;
-    let used =
-        table.columns.iter().zip(&paths).filter(|(_, path)| path.last().is_some_and(|key| !TEXTS.contains(&&**key)));
-    let slashed =
-        used.flat_map(|(column, path)| column.cells.iter().filter(|cell| cell.is_slashed() && path[0] != "chance"));
-    table.notes.extend(slashed.take(MOST_WARNINGS).map(|cell| {
-        let (address, text) = (cell.address(), &cell.text);
-        format!("Warning: `{text}` in cell {address} was read as a division. If it lists values, give each a column of its own.")
-    }));
     Ok(Rows {
         entries: Node { key: keys.key.clone(), ..Node::new_table(entries.into_iter().collect(), &keys.place) },
         deck: copies.filter(|_| section == "cards").map(|copies| deck_of(&sheet, &ids, &copies)).transpose()?,
@@ -167,10 +161,8 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
 fn path_of(sheet: &Sheet, column: &Column, known: &Heads) -> Result<Vec<String>> {
     let mut path =
         parse_key_path(&column.name, &sheet.place(&column.head)).unwrap_or_else(|_| vec![column.name.clone()]);
-    let holds_values = column
-        .cells
-        .iter()
-        .any(|cell| cell.flag().is_some() || sheet.number(cell).is_ok_and(|number| number.is_some()));
+    let answers = Answers::of(&column.cells);
+    let holds_values = column.cells.iter().any(|cell| answers.flag(&cell.text).is_some() || cell.is_amount());
     let newer = known.newer.iter().filter(|_| holds_values || column.is_renamed);
     if let Some(key) = known.always.iter().chain(newer).find(|key| fold(key) == fold(&path[0]).replace(' ', "_")) {
         path[0] = (*key).into();
@@ -207,9 +199,9 @@ fn value_of(sheet: &Sheet, column: &Column, cell: &Cell, key: &str, default: Opt
         return Ok(Node::new_text(&cell.text, &place));
     }
     if LISTS.contains(&key) {
-        let words = cell.text.split([',', ';', '|', '，', '、']).map(str::trim).filter(|word| !word.is_empty());
+        let words = cell.names(&[&COMMAS[..], &BARS].concat());
         return Ok(Node::new(
-            Data::List(words.map(|word| Node::new_text(word, &place)).collect::<Vec<_>>().into()),
+            Data::List(words.iter().map(|word| Node::new_text(word, &place)).collect::<Vec<_>>().into()),
             &place,
         ));
     }
@@ -220,12 +212,17 @@ fn value_of(sheet: &Sheet, column: &Column, cell: &Cell, key: &str, default: Opt
             let hint = "write `yes` for the card itself; exhausting another is written in the spec";
             return Err(sheet.error(cell, "`1` could mean this card, or one card from the hand", hint));
         }
-        mark @ ("1" | "0" | "x" | "y" | "✓") if is_flag || key == "exhaust" => Some(mark != "0"),
+        mark @ ("1" | "0" | "x" | "y" | "n" | "t" | "f" | "✓") if is_flag || key == "exhaust" => {
+            Some(!matches!(mark, "0" | "n" | "f"))
+        }
         _ => cell.flag(),
     };
     let ends = cell.text.split_once(['-', '–', '~', '～']).map(<[&str; 2]>::from);
     let roll = ends.and_then(|ends| Some([ends[0].trim().parse::<u32>().ok()?, ends[1].trim().parse().ok()?]));
-    Ok(match (ticked, sheet.number(cell)?, roll) {
+    if !FRACTIONS.contains(&key) && !cell.is_date() {
+        sheet.refuse_slash(cell)?;
+    }
+    Ok(match (ticked, sheet.number_or_fraction(cell)?, roll) {
         (Some(flag), ..) => Node::new(Data::Bool(flag), &place),
         (_, Some(number), _) => Node::new_number(number, &place),
         (.., Some([from, to])) => Node::from_json(&serde_json::json!({ "from": from, "to": to }), &place),
