@@ -81,6 +81,10 @@ pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBu
         }
         Starter::Pricing(spec) => {
             let root = lab.read_spec(spec, None)?;
+            if ProjectFolder::around(folder).check(spec).is_err() {
+                let cause = format!("a manifest in `{}` could not read `{}`", folder.display(), spec.display());
+                return Err(Error::new(cause, "name the spec's own folder, or run `git init` in one that holds both"));
+            }
             vec![(
                 "pricing.toml".into(),
                 pricing(&root, &path_from(folder, spec), &encounters_for(&root, spec, folder))?,

@@ -75,6 +75,7 @@ tune.vary = { 'params.reward_gold' = [11, 12, 13], cards.jab.block = [1, 2], car
     let project = Project::from("book");
     let saved = format!("\u{feff}{}", project.read("ash.spec.toml").replace('\n', "\r\n"));
     project.write("ash.spec.toml", &saved);
+    std::fs::remove_file(project.path("ash.test.toml")).unwrap();
     assert!(tune(&project, body, &[]).exits(0).out.contains("+reward_gold = 12 # no rule"));
     assert_eq!(project.read("ash.spec.toml"), saved);
     tune(&project, body, &["--apply"]).exits(0);
