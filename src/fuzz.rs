@@ -42,7 +42,7 @@ pub fn formula(bytes: &[u8]) {
         return drop(alone.error(fault).to_string());
     }
     let formula = toml::Value::from(text.as_ref());
-    let head = "format = 1\nspec = 'game.spec.toml'\nseeds = [1]\ndata.d.values = [0, 1, 2]";
+    let head = "format = 2\nspec = 'game.spec.toml'\nseeds = [1]\ndata.d.values = [0, 1, 2]";
     manifest(format!("{head}\nmetrics.x = {formula}").as_bytes());
     manifest(format!("{head}\nmetrics.x = 'wins'\npolicies.p.rules = [{{ prefer = {formula} }}]").as_bytes());
 }
@@ -51,19 +51,19 @@ pub fn formula(bytes: &[u8]) {
 pub fn sheet(bytes: &[u8]) {
     let file = if bytes.starts_with(b"PK") { "s.xlsx" } else { "s.csv" };
     for shape in ["grid = ['a', 'b']", "dimension = 'a'"] {
-        run(&[(file, bytes), ("m.toml", format!("format = 1\ndata.s = {{ file = '{file}', {shape} }}").as_bytes())]);
+        run(&[(file, bytes), ("m.toml", format!("format = 2\ndata.s = {{ file = '{file}', {shape} }}").as_bytes())]);
     }
 }
 
 pub fn dice(bytes: &[u8]) {
     let roll = toml::Value::from(String::from_utf8_lossy(bytes).as_ref());
-    manifest(format!("format = 1\ndata.n.values = [1, 3]\nmetrics.x = {{ kind = 'dice', roll = {roll} }}").as_bytes());
+    manifest(format!("format = 2\ndata.n.values = [1, 3]\nmetrics.x = {{ kind = 'dice', roll = {roll} }}").as_bytes());
 }
 
 /// The keys of one card, in a fight that plays it.
 pub fn selector(bytes: &[u8]) {
     let spec = SPEC.replacen("damage = 6", &String::from_utf8_lossy(bytes), 1);
-    let manifest = "format = 1\nspec = 's.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.x = 'wins'";
+    let manifest = "format = 2\nspec = 's.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.x = 'wins'";
     run(&[("s.spec.toml", spec.as_bytes()), ("m.toml", manifest.as_bytes())]);
 }
 
@@ -72,7 +72,7 @@ pub fn log(bytes: &[u8]) {
     let grouped = "data.s = { file = 's.csv', by = ['a'] }\nmetrics.x = { kind = 'mean', of = 's.c' }";
     let matches = "data.s = { file = 's.csv', grid = ['a', 'b'], long = ['a', 'b'], winner = 'c' }";
     for body in [grouped, matches] {
-        run(&[("s.csv", bytes), ("m.toml", format!("format = 1\n{body}").as_bytes())]);
+        run(&[("s.csv", bytes), ("m.toml", format!("format = 2\n{body}").as_bytes())]);
     }
 }
 

@@ -44,7 +44,7 @@ pub fn discover(paths: &[PathBuf], wanted: &[FileKind]) -> Result<Vec<PathBuf>> 
             }
         }
         if files.is_empty() {
-            let hint = "our files start with `format = 1`; `ashlab new` writes a project to start from";
+            let hint = "our files start with `format = 2`; `ashlab new` writes a project to start from";
             return Err(Error::new(format!("there is no {noun} under `{}`", path.display()), hint));
         }
         Ok(files)

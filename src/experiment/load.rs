@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{FileKind, Lab};
-use crate::game::battle::spec::with_sheets;
+use crate::game::battle::migrate::is_current;
+use crate::game::battle::spec::order::refuse_misplaced_keys;
+use crate::game::battle::spec::words::refuse_strangers;
+use crate::game::battle::spec::{with_sheets, with_upgrades};
 use crate::game::battle::{position_of, with_defaults};
 use crate::policy::is_auto;
 use crate::simulate::{Edit, Family, Operation};
@@ -74,12 +77,28 @@ impl Lab {
             let place = Place::new(&File::read(path, named_at)?, 0..0);
             return Ok((Node::from_json(&serde_json::json!({ "kind": "tree" }), &place), Vec::new()));
         }
-        let written = self.read(FileKind::Spec, path, named_at)?;
-        if written.get("sheets").is_none() {
-            return Ok((written, Vec::new()));
+        self.whole_spec(read_document(path, named_at)?)
+    }
+
+    /// A spec as it is written, with its sheets and upgrades written in. With it come notes on the sheets.
+    pub(crate) fn whole_spec(&self, written: Node) -> Result<(Node, Vec<String>)> {
+        self.check_schema(FileKind::Spec, &written)?;
+        let is_battle = Family::of(&written) == Family::Battle;
+        let is_read_in_order = is_battle && is_current(&written);
+        if is_read_in_order {
+            refuse_misplaced_keys(&with_upgrades(written.clone())?)?;
         }
-        let (whole, notes) = with_sheets(written)?;
-        self.check_schema(FileKind::Spec, &whole).map(|()| (whole, notes))
+        let (mut whole, notes) = with_sheets(written.clone())?;
+        if is_battle {
+            whole = with_upgrades(whole)?;
+        }
+        if whole != written {
+            self.check_schema(FileKind::Spec, &whole)?;
+        }
+        if is_read_in_order {
+            refuse_strangers(&whole)?;
+        }
+        Ok((whole, notes))
     }
 
     /// The file whose path is a node's text, if that node is there and is text.

@@ -65,6 +65,26 @@ impl Formula {
         names
     }
 
+    /// Its text, with another in place of each name that `replace` has one for.
+    pub(crate) fn with_names_replaced(&self, replace: impl Fn(&str) -> Option<String>) -> String {
+        fn find(expr: &Expr, found: &mut Vec<(Range<usize>, String)>) {
+            found.extend(if let Form::Name(name) = &expr.form {
+                Some((expr.span.clone(), name.clone()))
+            } else {
+                None
+            });
+            expr.args.iter().for_each(|arg| find(arg, found));
+        }
+        let (mut text, mut names) = (self.text(), Vec::new());
+        self.parse().iter().for_each(|expr| find(expr, &mut names));
+        names.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+        names.dedup();
+        for (span, new) in names.into_iter().filter_map(|(span, name)| Some((span, replace(&name)?))) {
+            text.replace_range(span, &new);
+        }
+        text
+    }
+
     /// The texts that it compares a name with, as `log.result == 'win'` does with `win`.
     pub(crate) fn words_compared_with(&self, name: &str) -> Vec<String> {
         let mut words = Vec::new();

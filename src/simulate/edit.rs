@@ -3,6 +3,7 @@
 use super::Family;
 use crate::expr::Value;
 use crate::game::battle::Section;
+use crate::game::battle::spec::order::{effect_keys, order_as_usual, reorder};
 use crate::game::battle::spec::resolve_like;
 use crate::source::{Data, Error, Fraction, Node, Place, Problem, Result, Table, parse_key_path, parse_value};
 
@@ -36,6 +37,8 @@ const OPTIONAL_TABLES: [&str; 22] = [
     "pay",
     "zones",
 ];
+/// Tables whose keys are names, though one may be spelt like an effect.
+const NAMING_TABLES: [&str; 8] = ["apply", "gain", "set", "count", "use", "create", "deck", "statuses"];
 /// Tables whose entries an edit may change but not add to.
 const CLOSED_TABLES: [&str; 12] = [
     "params",
@@ -77,7 +80,13 @@ impl Edit {
                 "only `set` takes other values",
             ));
         }
-        Ok(Edit { path: parse_key_path(path, place)?, operation, value: value.clone(), place: place.clone() })
+        let mut path = parse_key_path(path, place)?;
+        // `cards.ID.upgraded.KEY` is a key of the card `ID+`.
+        while path.len() > 3 && path[0] == "cards" && path[2] == "upgraded" {
+            path.remove(2);
+            path[1].push('+');
+        }
+        Ok(Edit { path, operation, value: value.clone(), place: place.clone() })
     }
 
     /// From `PATH=VALUE` on the command line.
@@ -114,6 +123,7 @@ impl Edit {
         self.inherit(root)?;
         // Poker's numbers are all at the top, where its schema finds a misspelling.
         let is_flat = self.path.len() == 1 && Family::of(root) == Family::Poker;
+        let is_battle = self.is_in_spec() && Family::of(root) == Family::Battle;
         let mut node = root;
         for (depth, key) in self.path.iter().enumerate() {
             let (is_last, parent) =
@@ -128,7 +138,11 @@ impl Edit {
                 // A left-out `hits` or `repeat` means once.
                 let start = Data::Int(matches!(key.as_str(), "hits" | "repeat").into());
                 let data = if is_last { start } else { Data::Table(Table::new().into()) };
+                let written = effect_keys(node);
                 node.insert(key, Node { key: Some(self.place.clone()), ..Node::new(data, &self.place) });
+                if is_battle && depth > 1 && !parent.is_some_and(|parent| NAMING_TABLES.contains(&parent)) {
+                    order_as_usual(node, &written);
+                }
                 if is_last && self.operation == Operation::Set {
                     node.insert(key, Node { key: Some(self.place.clone()), ..self.value.clone() });
                     return Ok(false);
@@ -168,6 +182,11 @@ impl Edit {
         let resolved = resolve_like(table, section.noun(), id, &self.place)?;
         let (Some(entry), Some(inherited)) = (table.get_mut(id), resolved.get(key)) else { return Ok(()) };
         entry.insert(key, inherited.clone());
+        if section == Section::Cards {
+            // Were it written last, it would run last.
+            let own = Vec::from_iter(effect_keys(&resolved).into_iter().filter(|key| entry.get(key).is_some()));
+            reorder(entry, &own);
+        }
         Ok(())
     }
 

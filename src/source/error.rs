@@ -114,6 +114,10 @@ impl Error {
         self.0.bad_input
     }
 
+    pub(crate) fn has_cause(&self, start: &str) -> bool {
+        self.0.diagnostics.iter().any(|diagnostic| diagnostic.problem.cause.starts_with(start))
+    }
+
     pub(crate) fn also(self, place: &Place, label: &str) -> Error {
         self.each(|diagnostic| diagnostic.also = Some((place.clone(), label.into())))
     }

@@ -50,6 +50,12 @@ impl File {
         Ok(Arc::new(File { project: Some(project), ..File::bare(path.into(), text) }))
     }
 
+    /// The same file, as it would be with another text.
+    pub fn with_text(&self, text: &str) -> Arc<File> {
+        let (origin, project) = (self.origin.clone(), self.project.clone());
+        Arc::new(File { origin, project, encoding: self.encoding, ..File::bare(self.path.clone(), text.into()) })
+    }
+
     pub fn decode(
         path: &Path,
         bytes: &[u8],

@@ -12,6 +12,7 @@ mod node;
 mod origin;
 mod parse;
 mod paths;
+mod saved;
 mod schema;
 mod shapes;
 mod syntax;
@@ -27,9 +28,11 @@ pub use kinds::{Kind, read_kind, tagged_schema};
 pub use node::{Data, Node, Table};
 pub use origin::{Files, Origin};
 pub use parse::{
-    FORMAT, Format, OPEN_CHOICE, dotted_path, parse_key_path, parse_toml, parse_value, read_document, toml_key,
+    FORMAT, Format, OPEN_CHOICE, TOML_FORMAT, dotted_path, parse_key_path, parse_toml, parse_value, read_document,
+    toml_key,
 };
 pub use paths::{is_same_file, path_between, real_path};
+pub use saved::SavedText;
 pub use schema::{Schema, either, schema_of};
 pub use shapes::{MAX_LABELS, Many, Scalar, Values};
 pub(crate) use syntax::ascii_twin;

@@ -107,6 +107,10 @@ impl Node {
         path.into_iter().try_fold(self, |node, key| node.get(key.as_ref()))
     }
 
+    pub fn at_mut<S: AsRef<str>>(&mut self, path: impl IntoIterator<Item = S>) -> Option<&mut Node> {
+        path.into_iter().try_fold(self, |node, key| node.get_mut(key.as_ref()))
+    }
+
     /// Sets a table's entry.
     pub fn insert(&mut self, key: &str, node: Node) {
         if let Some(table) = self.table_mut() {

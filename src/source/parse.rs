@@ -12,7 +12,9 @@ use toml::de::{DeTable, DeValue};
 use super::syntax::first_mistake;
 use super::{Data, Error, Errors, File, Fraction, Node, Place, Result, Table};
 
-/// The newest file format that this version reads, and the one that it writes.
+/// The newest format of the TOML files that a designer writes.
+pub const TOML_FORMAT: i64 = 2;
+/// The format of results, strategies, checkpoints and all else that programs read.
 pub const FORMAT: i64 = 1;
 const MAX_NESTING: usize = 64;
 /// What starts a value that `ashlab new` has left for the user to choose. It ends in `>`.
@@ -33,21 +35,21 @@ impl JsonSchema for Format {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "description": "The version of the file format.", "const": FORMAT })
+        json_schema!({ "description": "The version of the file format. Write the newest.", "enum": Vec::from_iter(1..=TOML_FORMAT) })
     }
 }
 
 /// Reads one of our files, and refuses a format that this version does not know.
 pub fn read_document(path: &Path, named_at: Option<&Place>) -> Result<Node> {
     let root = parse_toml(&File::read(path, named_at)?)?;
-    let start = format!("start the file with `format = {FORMAT}`");
+    let start = format!("start the file with `format = {TOML_FORMAT}`");
     match root.get("format") {
         None => Err(Error::at(&root.place, "the `format` key is missing", start)),
         Some(format) => match format.data {
-            Data::Int(FORMAT) => refuse_open_choices(&root).map(|()| root),
-            Data::Int(newer) if newer > FORMAT => {
+            Data::Int(1..=TOML_FORMAT) => refuse_open_choices(&root).map(|()| root),
+            Data::Int(newer) if newer > TOML_FORMAT => {
                 let cause =
-                    format!("this file has format {newer}, newer than the format {FORMAT} that this ashlab reads");
+                    format!("this file has format {newer}, newer than the format {TOML_FORMAT} that this ashlab reads");
                 Err(Error::at(&format.place, cause, "upgrade ashlab"))
             }
             _ => Err(Error::at(&format.place, "there is no such format", start)),

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use crate::experiment::{Experiment, FileKind, Lab, Loaded, Overrides};
 use crate::simulate::with_game;
-use crate::source::{Error, FORMAT, Node, Result};
+use crate::source::{Error, Node, Result, TOML_FORMAT};
 
 pub fn export(lab: &Lab, path: &Path, overrides: &Overrides) -> Result<String> {
     let experiment = if FileKind::of(path) == FileKind::Spec {
         let spec = lab.read_spec(path, None)?;
-        let manifest = Node::from_json(&serde_json::json!({ "format": FORMAT }), &spec.place);
+        let manifest = Node::from_json(&serde_json::json!({ "format": TOML_FORMAT }), &spec.place);
         Experiment::of(lab, path, Loaded { manifest, spec: Some(spec), notes: Vec::new() }, overrides)?
     } else {
         Experiment::load(lab, path, overrides)?

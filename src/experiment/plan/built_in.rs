@@ -141,10 +141,13 @@ impl Planner<'_> {
             dims = self.grid.dims_touching(
                 &["cards", "*"].into_iter().chain(field.path.iter().map(String::as_str)).collect::<Vec<_>>(),
             );
-            // A field that is a formula also follows the parameters that it reads.
+            // A field that is a formula also follows the parameters and the card's own numbers that it reads.
             let written =
                 spec.get("cards").into_iter().flat_map(Node::entries).filter_map(|(_, card)| card.at(&field.path));
             for read in written.filter(|_| field.ty.is_number()).flat_map(|formula| Formula(formula.clone()).names()) {
+                if let Some(own) = read.strip_prefix("n.") {
+                    dims = dims | self.grid.dims_touching(&["cards", "*", "n", own]);
+                }
                 let param = read.strip_prefix("params.").unwrap_or_default();
                 let mut encounters = self.grid.manifest.get("encounters").into_iter().flat_map(Node::entries);
                 let by_encounter = encounters.any(|(_, encounter)| encounter.at(["params", param]).is_some())

@@ -137,7 +137,7 @@ impl Features {
         let names = &battle.names;
         let named = names.number_ids().chain(names.rolls.iter().map(String::as_str)).map(String::from);
         let named = named.chain(names.boosted.iter().map(|id| format!("bonus {id}")));
-        let numbers: Vec<String> = named.chain((0..).map(|nth| format!("#{nth}"))).take(battle.stride).collect();
+        let numbers: Vec<String> = named.chain((0..).map(|nth| format!("#{nth}"))).take(battle.seen_numbers).collect();
         let twice = |id: &str| [id.to_owned(), format!("{id} again")];
         for side in [OWN, FOES] {
             for is_card in 0..1 + usize::from(battle.zones.iter().any(|zone| zone.hp.is_some())) {
@@ -248,7 +248,7 @@ impl Features {
         if unit.block != 0 {
             seen.add_number(troop.block, unit.block);
         }
-        for (at, &number) in view.state.numbers[index * battle.stride..][..battle.stride].iter().enumerate() {
+        for (at, &number) in view.state.numbers[index * battle.stride..][..battle.seen_numbers].iter().enumerate() {
             if number != 0 {
                 seen.add_number(troop.numbers + 2 * at, number);
             }

@@ -8,6 +8,7 @@ mod formula;
 pub mod lanes;
 mod ledger;
 mod log;
+pub mod migrate;
 mod observe;
 mod play;
 mod program;

@@ -104,6 +104,10 @@ impl View<'_> {
             [unit.hp as u64 ^ (index as u64) << 48, unit.max_hp as u64 ^ face << 40, block as u64, recalled]
                 .into_iter()
                 .for_each(|word| key.add(word));
+            if battle.traits.keeps_gains && battle.seats.len() > 1 && !battle.is_versus() {
+                // Only in a party can a hero still have fresh block when their turn comes.
+                key.add(unit.fresh_block.min(block) as u64);
+            }
             let numbers = state.numbers[index * battle.stride..][..battle.stride].iter().zip(0..);
             numbers.filter(|(number, _)| **number != 0).for_each(|(number, at)| key.add(*number as u64 ^ at << 44));
         }
@@ -231,6 +235,7 @@ impl Work {
             | Work::Settle
             | Work::Fire(_)
             | Work::CountTheFallen
+            | Work::FinishCard
             | Work::CloseFight
             | Work::NextFight => (12, 0, 0),
         };

@@ -3,7 +3,7 @@
 use super::formula::{Code, Gauge, Which, Who};
 use super::rules::Hook;
 use super::run::Offer;
-use super::spec::{Pick, Side, Spot, Verdict};
+use super::spec::{Pick, Receiver, Side, Spot, Verdict};
 use crate::source::Place;
 
 /// An index in `Battle::ops`.
@@ -24,6 +24,7 @@ pub struct Program {
 pub struct Fused {
     pub damage: Option<i64>,
     pub block: Option<i64>,
+    pub blocks_first: bool,
     /// The number, the change, and whether it goes to the target and not to oneself.
     pub stacks: Option<(usize, i64, bool)>,
 }
@@ -80,14 +81,21 @@ pub enum Op {
     /// Takes one from a local, or jumps if none is left.
     CountDown(u16, Pc),
     JumpIfLeft(u16, Pc),
+    JumpIfNone(u16, Pc),
+    /// In a trigger: jumps if its event has been cancelled.
+    JumpIfCancelled(Pc),
     SpendStep,
 
     /// Sets the frame's targets.
     Aim(Box<Targets>),
+    /// Keeps the targets for which a condition holds, and marks the others in a local. With none left, it jumps.
+    Sift(Box<Code>, Option<u16>, Pc),
+    /// Marks the frame's targets in a local.
+    Mark(u16),
     Affect(Box<Effect>, Reach),
     Pick(Box<Picker>),
     /// Makes so many cards from the top known, refilling the zone if need be.
-    Reveal(usize, Amount),
+    Reveal(usize, Side, Amount),
     Choose(Vec<Branch>),
     /// Puts to the player the picks that triggers and moves have left them.
     AwaitAsks,
@@ -136,6 +144,10 @@ pub enum Op {
     Decide(u32),
     ClearHand,
     EndTurn,
+    /// What comes to the player from now on is for their next turn.
+    StopSpending,
+    /// The block that has met this turn is no longer fresh.
+    TurnOver(Actors),
     /// An enemy makes the move that it shows.
     Act,
     Settle,
@@ -221,9 +233,9 @@ pub enum Effect {
     },
     Draw(Amount),
     /// Of the frame's card.
-    Move(usize, Spot),
+    Move(Destination),
     /// Puts a minted card in a zone.
-    Place(usize, Spot),
+    Place(Destination),
     /// With no kind, into its upgrade.
     Transform(Option<u16>),
     /// The card then goes to this zone.
@@ -235,6 +247,19 @@ pub enum Effect {
     /// By the kind of enemy, the index of the move.
     Intent(Vec<Option<u8>>),
     Flee,
+}
+
+#[derive(Clone, Copy)]
+pub struct Destination {
+    pub zone: usize,
+    pub spot: Spot,
+    pub receiver: Receiver,
+}
+
+impl Destination {
+    pub fn own(zone: usize) -> Destination {
+        Destination { zone, spot: Spot::Top, receiver: Receiver::Own }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -252,6 +277,9 @@ pub struct Targets {
 }
 
 pub enum Crowd {
+    Chosen,
+    /// Those in a local.
+    Marked(u16),
     Oneself,
     Foes,
     Allies,
@@ -317,19 +345,29 @@ pub struct Picker {
     pub count: Amount,
     /// An index in `CHOICES`.
     pub choice: usize,
+    /// Whether the picked unit is the one that does the body.
+    pub acts: bool,
+    pub body: Pc,
+    pub manner: Manner,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
     /// For `discard`, `exhaust` and `retrieve`: the candidates are found afresh for each pick, and a question waits for `AwaitAsks`.
     pub is_transfer: bool,
     /// Whether its own program has that `AwaitAsks`.
     pub is_awaited: bool,
-    /// Whether the picked unit is the one that does the body.
-    pub acts: bool,
-    pub body: Pc,
+    /// It takes all from the last, so that they lie in the order that they had.
+    pub is_backwards: bool,
+    pub takes_stacks_again: bool,
 }
 
 pub struct Branch {
     /// An index in `Names::options`.
     pub option: usize,
     pub condition: Option<Code>,
+    /// Where several are chosen: the local that says whether this one has been.
+    pub taken: Option<u16>,
     pub body: Pc,
 }
 

@@ -185,6 +185,11 @@ impl RuleTest {
             }
         }
         let (view, hint) = (View { battle, state: &state }, "the log above shows what happened");
+        if !state.is_over() && matches!(view.question(), Question::Pick { .. }) {
+            let place = script.plays.last().map_or(place, |Move(play)| &play.place);
+            let hint = format!("add the answer to `plays`: {}", answers(view)?);
+            failures.add(Error::at(place, "the test ends with a pick unanswered", hint));
+        }
         for (code, (formula, wanted)) in codes.iter().zip(expected) {
             let found = code.value(view, &view.frame_of(0))?;
             if found != Value::of_node(wanted) {
@@ -257,6 +262,18 @@ impl AimedPlay {
     }
 }
 
+/// What a test can answer a pick with.
+fn answers(view: View) -> Result<String> {
+    let mut answers = indexmap::IndexSet::new();
+    let name = |choice| match view.subject_of(choice).filter(|found| found.card.is_card()) {
+        Some(found) => view.battle.face(found.card).id.to_string(),
+        None if choice == Choice::Pass => DONE.into(),
+        None => view.choice_name(choice, false),
+    };
+    view.choices(|choice| _ = answers.insert(name(choice)))?;
+    Ok(Vec::from_iter(answers).join(", "))
+}
+
 fn id_of_unit<'a>(view: View<'a>, unit: usize) -> Option<&'a str> {
     let unit = view.state.units.get(unit)?;
     Some(if unit.card.is_card() {
@@ -300,10 +317,10 @@ fn choice_for(view: View, play: &AimedPlay) -> Result<Result<Choice, String>> {
         }
     })?;
     let wanted = wanted.or(play.ability.as_ref().map(|id| id.as_str())).unwrap_or_default();
-    Ok(fitting.into_iter().min_by_key(|(is_at_own, _)| *is_at_own).map(|(_, choice)| choice).ok_or_else(|| {
-        match is_acting {
-            true => format!("`{wanted}` is not in the hand, costs too much, or cannot be played at that target"),
-            false => format!("a card asks for a pick, and `{wanted}` is not on offer"),
-        }
-    }))
+    Ok(match (fitting.into_iter().min_by_key(|(is_at_own, _)| *is_at_own), &play.ability) {
+        (Some((_, choice)), _) => Ok(choice),
+        _ if !is_acting => Err(format!("a card asks for a pick, and `{wanted}` is not on offer: {}", answers(view)?)),
+        (_, Some(id)) => Err(format!("`{}` cannot be used with `{wanted}` here, or not at that target", id.value)),
+        _ => Err(format!("`{wanted}` is not in the hand, costs too much, or cannot be played at that target")),
+    })
 }

@@ -67,6 +67,8 @@ pub struct Battle {
     pub(super) unshuffled: Piles,
     /// How many numbers a unit keeps: those of `numbers`, and then its rolls, bonuses, graces and places in cycles.
     pub(super) stride: usize,
+    /// How many of them come before those that only time gains.
+    pub(super) seen_numbers: usize,
     pub(super) card_numbers: CardNumbers,
 
     /// Every program, end to end.
@@ -84,6 +86,8 @@ pub struct Battle {
     pub(super) card_modifiers: Vec<CardModifier>,
     pub(super) boosts: Vec<Boost>,
     pub(super) block_keepers: Vec<usize>,
+    /// The statuses that pass over the card that gives them.
+    pub(super) sparing: Vec<usize>,
     /// The numbers that are set as any unit appears, and as each of its turns starts.
     pub(super) starting: Vec<(usize, Amount)>,
     pub(super) renewed: Vec<(usize, Amount)>,
@@ -122,6 +126,10 @@ pub struct Traits {
     pub(super) shuns_shortcuts: bool,
     /// Whether anything can be left to settle once an action is over.
     pub(super) settles: bool,
+    /// Whether a refill keeps what has come since the last turn, and anything can come.
+    pub(super) keeps_gains: bool,
+    /// Whether a fight goes on until the card that decided it is over.
+    pub(super) finishes_cards: bool,
     /// Whether the ability `play` only takes a card from the hand, and pays its cost.
     pub plays_from_hand: bool,
     /// A fused program cannot wait for an answer, so it gives way to its ops while any of these is listened for.
@@ -166,9 +174,9 @@ pub struct Lineup {
 /// A position to start from.
 #[derive(Default)]
 pub struct Arrangement {
-    pub units: Vec<ArrangedUnit>,
-    /// A seat, a zone, and kinds of card from the bottom.
-    pub piles: Vec<(usize, usize, Vec<u16>)>,
+    pub units: Vec<(usize, ArrangedUnit)>,
+    /// A seat, a zone, and its cards from the bottom.
+    pub piles: Vec<(usize, usize, Vec<ArrangedCard>)>,
     /// Whether the players know the order of the piles listed.
     pub is_known: bool,
     /// There is none if the fight is yet to open.
@@ -176,8 +184,10 @@ pub struct Arrangement {
     pub energy: Option<i64>,
 }
 
+/// A kind of card, and what differs in the unit that it is.
+pub type ArrangedCard = (u16, Option<ArrangedUnit>);
+
 pub struct ArrangedUnit {
-    pub unit: usize,
     pub hp: Option<i64>,
     pub block: Option<i64>,
     pub numbers: Vec<(usize, i64)>,
@@ -224,6 +234,8 @@ pub struct CardKind {
     pub(super) upgrade: Option<u16>,
     /// The numbers that it starts with as a unit.
     pub(super) numbers: Vec<(usize, Amount)>,
+    /// What it has printed for each of `Names::modified_fields`.
+    pub(super) fields: Vec<i64>,
 }
 
 /// What a player points a card or an ability at.
@@ -261,11 +273,23 @@ pub struct NumberKind {
     pub debuff: bool,
     /// Where a unit keeps whether the next decay is skipped.
     pub grace: Option<usize>,
+    /// Where a unit keeps the stacks that the card being played has given, and that outlast it.
+    pub spared: Option<usize>,
+    pub carry: Option<Carry>,
     pub range: std::ops::RangeInclusive<i64>,
     pub is_kept: bool,
     /// What its holders listen for.
     pub heard: Heard,
     pub place: Place,
+}
+
+/// For a number that each turn sets anew.
+#[derive(Clone, Copy)]
+pub struct Carry {
+    /// Where a unit keeps what is added to the next turn's.
+    pub at: usize,
+    /// A currency keeps all that comes outside its holder's turn, and any other number what comes between turns.
+    pub is_currency: bool,
 }
 
 pub struct Zone {
@@ -366,14 +390,21 @@ impl Hook {
 #[derive(Default)]
 pub struct Hooks {
     pub triggers: Vec<Trigger>,
-    /// Numbers that lose a stack after the triggers, or all of them.
-    pub decays: Vec<(usize, bool)>,
+    /// They come after the triggers.
+    pub decays: Vec<Decay>,
     /// Whether a trigger listens for what happens to others.
     pub is_wide: bool,
     /// A bit for each zone where a card that is no unit listens.
     pub zones: u32,
     /// Whether a card waits for this to happen to itself.
     pub awaits_own_card: bool,
+}
+
+/// A number loses a stack, or all of them.
+pub struct Decay {
+    pub number: usize,
+    pub is_whole: bool,
+    pub condition: Option<Code>,
 }
 
 /// What has a trigger or a modifier.
@@ -421,6 +452,8 @@ pub struct CardModifier {
     pub cost: Option<Amount>,
     pub add_cost: Option<Amount>,
     pub add_x: Option<Amount>,
+    /// By index in `Names::modified_fields`.
+    pub add_fields: Vec<(usize, Amount)>,
     pub playable: Option<bool>,
     pub exhaust: bool,
     pub retain: bool,

@@ -222,7 +222,7 @@ mod tests {
 
     #[test]
     fn a_short_stack_wins_only_its_own_layer() {
-        let spec = "format = 1\nkind = 'poker'\nplayers = 4\nranks = 13\nsuits = 1\nhole_cards = 1\nante = 1\nstack = [5, 20, 12, 20]";
+        let spec = "format = 2\nkind = 'poker'\nplayers = 4\nranks = 13\nsuits = 1\nhole_cards = 1\nante = 1\nstack = [5, 20, 12, 20]";
         let poker = Poker::compile(&parse_toml(&File::new("", spec)).unwrap()).unwrap();
         let end = [5, 20, CALL, FOLD].into_iter().fold(poker.opening(), |betting, action| poker.after(betting, action));
         assert_eq!(end.to_act, None);

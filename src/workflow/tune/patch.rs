@@ -4,38 +4,18 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::Encoding;
-
 use crate::experiment::disk::replace_files;
 use crate::experiment::{Experiment, Lab, Loaded, Overrides};
 use crate::expr::Value;
 use crate::simulate::Edit;
-use crate::source::{Data, Error, File, Files, Fraction, Node, Origin, Place, Result, parse_toml, read_bytes};
+use crate::source::{Data, Error, File, Files, Fraction, Node, Origin, Place, Result, SavedText, parse_toml};
 
 #[derive(Default)]
 pub struct Patch(BTreeMap<PathBuf, Rewrite>);
 
 struct Rewrite {
-    saved: String,
+    saved: SavedText,
     changed: String,
-    encoding: &'static Encoding,
-}
-
-fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
-    match encoding.name() {
-        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => encoding.encode(text).0.into(),
-    }
-}
-
-impl Rewrite {
-    /// There is none for a file that would not come back byte for byte.
-    fn of(file: &File) -> Option<Rewrite> {
-        let (bytes, encoding) = (read_bytes(&file.path, None).ok()?, file.encoding);
-        let saved = encoding.decode_without_bom_handling(&bytes).0.into_owned();
-        (encode(&saved, encoding) == bytes).then(|| Rewrite { changed: saved.clone(), saved, encoding })
-    }
 }
 
 fn has_extension(file: &File, extensions: &[&str]) -> bool {
@@ -106,13 +86,14 @@ impl Patch {
         for ((place, text), edit) in splices {
             let path = &place.file.path;
             if !patch.0.contains_key(path) {
-                patch.0.insert(path.clone(), Rewrite::of(&place.file).ok_or_else(|| out_of_reach(edit))?);
+                let saved = SavedText::of(&place.file).ok_or_else(|| out_of_reach(edit))?;
+                patch.0.insert(path.clone(), Rewrite { changed: saved.text.clone(), saved });
             }
-            let Some(Rewrite { saved, changed, .. }) = patch.0.get_mut(path) else { continue };
-            let span = as_saved(&place, saved).ok_or_else(|| {
+            let Some(Rewrite { saved, changed }) = patch.0.get_mut(path) else { continue };
+            let span = as_saved(&place, &saved.text).ok_or_else(|| {
                 Error::new(format!("`{}` has changed since it was read", path.display()), "tune again")
             })?;
-            changed.replace_range(span, &if saved.contains("\r\n") { text.replace('\n', "\r\n") } else { text });
+            changed.replace_range(span, &saved.with_own_line_ends(&text));
             let reread = parse_toml(&File::new(path, changed.trim_start_matches('\u{feff}'))).ok();
             let number = reread.and_then(|root| root.at(&edit.path).and_then(Node::number));
             if has_extension(&place.file, &["toml"]) && number != edit.value.number() {
@@ -127,7 +108,7 @@ impl Patch {
     }
 
     fn files(&self) -> Files {
-        self.0.iter().map(|(path, rewrite)| (path.clone(), encode(&rewrite.changed, rewrite.encoding))).collect()
+        self.0.iter().map(|(path, rewrite)| (path.clone(), rewrite.saved.encode(&rewrite.changed))).collect()
     }
 
     /// The disk as this would leave it.
@@ -146,9 +127,9 @@ impl Patch {
 
     /// In the unified format.
     pub fn diff(&self) -> String {
-        let of_file = |(path, Rewrite { saved, changed, .. }): (&PathBuf, &Rewrite)| {
+        let of_file = |(path, Rewrite { saved, changed }): (&PathBuf, &Rewrite)| {
             let path = path.to_string_lossy();
-            similar::TextDiff::from_lines(saved, changed)
+            similar::TextDiff::from_lines(&saved.text, changed)
                 .unified_diff()
                 .context_radius(1)
                 .header(&path, &path)

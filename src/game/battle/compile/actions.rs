@@ -3,8 +3,9 @@
 use super::super::formula::{Context, Local};
 use super::super::program::{Amount, Branch, Effect, Fused, Op, Pc, Program, Quantity, Reach, Subject, TALLIES};
 use super::super::rules::{ENERGY, Hook};
-use super::super::spec::{ActionSpec, AmountSpec, Event, Recipient};
+use super::super::spec::{ActionSpec, AmountSpec, Branches, Event, Recipient};
 use super::Compiler;
+use super::aiming::Marks;
 use crate::source::{Data, Error, Place, Placed, Problem};
 
 /// Keywords and phases are written out wherever they are used.
@@ -30,19 +31,27 @@ pub struct Site {
     pub context: Context,
     /// Whether it is inside the `do` of a selector, a branch or a keyword.
     pub is_nested: bool,
+    /// The local that marks the targets of the action that this one follows.
+    pub inherited: Option<u16>,
+    /// Its `target` has been chosen already, as its card was played.
+    pub is_aim_chosen: bool,
 }
 
 impl Site {
     pub fn new(setting: Setting, context: Context) -> Site {
         let context = if setting == Setting::Phase { context } else { context.and(Context::RESULT) };
-        Site { setting, context, is_nested: false }
+        Site { setting, context, is_nested: false, inherited: None, is_aim_chosen: false }
     }
 
     pub fn nested(self, more: Context) -> Site {
-        Site { context: self.context.and(more), is_nested: true, ..self }
+        Site { context: self.context.and(more), is_nested: true, ..self.following(None) }
     }
 
-    /// Triggers and moves leave a `discard` for the player's next decision.
+    pub fn following(self, inherited: Option<u16>) -> Site {
+        Site { inherited, is_aim_chosen: false, ..self }
+    }
+
+    /// Triggers and moves leave a pick that waits for the player's next decision.
     pub fn awaits_asks(self) -> bool {
         self.is_nested || !matches!(self.setting, Setting::Move | Setting::Trigger(_))
     }
@@ -66,8 +75,8 @@ pub struct Body {
     pub own_status: Option<usize>,
     pub changed_own_status: Option<usize>,
     pub expansion_depth: usize,
-    /// The top action's `target` is chosen as the card is played.
-    pub has_own_aim: bool,
+    /// Whether the action at hand has targets other than the one that formulas read as `target`.
+    pub aims_elsewhere: bool,
 }
 
 impl Compiler<'_> {
@@ -83,8 +92,14 @@ impl Compiler<'_> {
     /// Makes a jump that was emitted earlier land here.
     pub(super) fn land(&mut self, jump: Pc) {
         let here = self.here();
-        if let Op::Jump(to) | Op::JumpUnless(_, to) | Op::Gamble(_, to) | Op::CountDown(_, to) | Op::Heed(to) =
-            &mut self.ops[jump as usize]
+        if let Op::Jump(to)
+        | Op::JumpUnless(_, to)
+        | Op::Gamble(_, to)
+        | Op::CountDown(_, to)
+        | Op::Heed(to)
+        | Op::Sift(_, _, to)
+        | Op::JumpIfNone(_, to)
+        | Op::JumpIfCancelled(to) = &mut self.ops[jump as usize]
         {
             *to = here;
         }
@@ -121,8 +136,8 @@ impl Compiler<'_> {
                 (
                     Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) },
                     Reach::Chosen,
-                    Fused { damage: None, block: None, stacks: None },
-                ) => Some(Fused { damage: Some(*damage), ..fused }),
+                    Fused { damage: None, stacks: None, .. },
+                ) => Some(Fused { damage: Some(*damage), blocks_first: fused.block.is_some(), ..fused }),
                 (Effect::Block(Amount::Fixed(block)), Reach::Oneself, Fused { block: None, stacks: None, .. }) => {
                     Some(Fused { block: Some(*block), ..fused })
                 }
@@ -157,13 +172,38 @@ impl Compiler<'_> {
 
     /// `once_allowed` emits what comes straight after the action's `if`.
     pub(super) fn guarded(&mut self, action: &ActionSpec, site: Site, once_allowed: impl FnOnce(&mut Self)) {
-        let (scope, has_own_aim) = (self.body.locals.len(), std::mem::take(&mut self.body.has_own_aim));
+        self.check_action(action);
+        let (scope, aims_elsewhere) = (self.body.locals.len(), self.aims_elsewhere(action, site));
+        let (changed_before, aimed_before) = (self.body.changed_own_status, self.body.aims_elsewhere);
+        self.body.aims_elsewhere = aims_elsewhere || aimed_before && action.target.is_none();
         for (name, amount) in &action.bindings {
             let amount = self.amount(amount, site.context);
             self.bind(name, amount);
         }
+        let marks = if aims_elsewhere { self.new_marks(action) } else { Marks::default() };
+        let skips = self.guards(action, site, marks, once_allowed);
+        self.looped(action, site, marks);
+        let none_hit = marks.hit.filter(|_| marks.sifts).map(|hit| self.emit(Op::JumpIfNone(hit, 0)));
+        self.actions(&action.then, site.following(marks.hit));
+        none_hit.into_iter().for_each(|jump| self.land(jump));
+        let changed = std::mem::replace(&mut self.body.changed_own_status, changed_before);
+        self.otherwise(action, site, marks, &skips);
+        self.body.changed_own_status = self.body.changed_own_status.or(changed);
+        self.body.aims_elsewhere = aimed_before;
+        self.body.locals.truncate(scope);
+    }
+
+    /// Gives the jumps that skip the action.
+    fn guards(
+        &mut self,
+        action: &ActionSpec,
+        site: Site,
+        marks: Marks,
+        once_allowed: impl FnOnce(&mut Self),
+    ) -> Vec<Pc> {
         let mut skips = Vec::new();
-        if let Some(condition) = self.condition(&action.condition, site.context.and(Context::DICE)) {
+        let condition = action.condition.clone().filter(|_| !marks.sifts);
+        if let Some(condition) = self.condition(&condition, site.context.and(Context::DICE)) {
             skips.push(self.emit(Op::JumpUnless(condition.into(), 0)));
         }
         once_allowed(self);
@@ -171,22 +211,29 @@ impl Compiler<'_> {
             let chance = self.ratio(chance, site.context, Some(1));
             skips.push(self.emit(Op::Gamble(chance, 0)));
         }
-        skips.extend(self.emit_event(action, site));
-        let changed_before = self.body.changed_own_status;
-        self.looped(action, site, has_own_aim);
-        self.actions(&action.then, site);
-        let over = action.otherwise.as_ref().map(|_| self.emit(Op::Jump(0)));
-        skips.iter().for_each(|skip| self.land(*skip));
-        if let Some((otherwise, over)) = action.otherwise.as_ref().zip(over) {
-            if action.condition.is_none() && action.chance.is_none() && action.emit.is_none() {
-                self.warn(&otherwise.key, "`else` does nothing without `if`, `chance` or `emit` beside it");
-            }
-            let changed = std::mem::replace(&mut self.body.changed_own_status, changed_before);
-            self.actions(otherwise, site);
-            self.body.changed_own_status = self.body.changed_own_status.or(changed);
-            self.land(over);
+        if let Some(event) = action.emit.as_ref().filter(|_| marks.sifts) {
+            let cause = "this would fire whether or not `if` holds for any target";
+            self.errors.add(Error::at(&event.key, cause, "write it as `then.emit`"));
         }
-        self.body.locals.truncate(scope);
+        skips.extend(self.emit_event(action, site));
+        skips
+    }
+
+    fn otherwise(&mut self, action: &ActionSpec, site: Site, marks: Marks, skips: &[Pc]) {
+        let Some(otherwise) = &action.otherwise else { return skips.iter().for_each(|skip| self.land(*skip)) };
+        if action.condition.is_none() && action.chance.is_none() && action.emit.is_none() {
+            self.warn(&otherwise.key, "`else` does nothing without `if`, `chance` or `emit` beside it");
+        }
+        let missed_some = marks.missed.filter(|_| marks.sifts);
+        let over = self.emit(missed_some.map_or(Op::Jump(0), |missed| Op::JumpIfNone(missed, 0)));
+        let straight_on = missed_some.map(|_| self.emit(Op::Jump(0)));
+        skips.iter().for_each(|skip| self.land(*skip));
+        if let Some(missed) = marks.missed.filter(|_| !skips.is_empty()) {
+            self.mark_all_as_missed(action, site, missed);
+        }
+        straight_on.into_iter().for_each(|jump| self.land(jump));
+        self.actions(otherwise, site.following(marks.missed));
+        self.land(over);
     }
 
     fn bind(&mut self, name: &str, amount: Amount) {
@@ -232,10 +279,10 @@ impl Compiler<'_> {
         }
     }
 
-    fn looped(&mut self, action: &ActionSpec, site: Site, has_own_aim: bool) {
+    fn looped(&mut self, action: &ActionSpec, site: Site, marks: Marks) {
         let write = |this: &mut Self| {
             let start = this.here();
-            this.aimed_effects(action, site, has_own_aim);
+            this.aimed_effects(action, site, marks);
             this.here() > start
         };
         match (&action.repeat, &action.repeat_while) {
@@ -285,17 +332,26 @@ impl Compiler<'_> {
         self.emit(Op::JumpIfLeft(left, top));
     }
 
-    pub(super) fn choose(&mut self, action: &ActionSpec, site: Site) {
+    pub(super) fn choose(&mut self, choice: &Branches, site: Site) {
         let mut branches = Vec::new();
-        for (name, option) in &action.choose {
+        for (name, option) in &choice.options {
             let condition = self.condition(&option.condition, site.context);
-            let unconditional = ActionSpec { condition: None, ..option.value.clone() };
-            let body = self.aside(|this| this.action(&unconditional, site.nested(Context::SETUP)));
-            branches.push(Branch { option: self.names.options.get_index_of(name).unwrap_or(0), condition, body });
+            let taken = choice.count.as_ref().map(|_| self.new_local());
+            self.ops.extend(taken.map(|taken| Op::Let(taken, Amount::Fixed(0))));
+            let body = self.aside(|this| {
+                this.ops.extend(taken.map(|taken| Op::Let(taken, Amount::Fixed(1))));
+                this.action(&option.without_condition(), site.nested(Context::SETUP).following(site.inherited));
+            });
+            let option = self.names.options.get_index_of(name).unwrap_or(0);
+            branches.push(Branch { option, condition, taken, body });
         }
-        if !branches.is_empty() {
-            self.traits.is_only_cards = false;
-            self.emit(Op::Choose(branches));
+        if branches.is_empty() {
+            return;
+        }
+        self.traits.is_only_cards = false;
+        match choice.count.as_ref().map(|count| self.amount(count, site.context)) {
+            Some(count) => self.repeated(count, site, |this| _ = this.emit(Op::Choose(branches))),
+            None => _ = self.emit(Op::Choose(branches)),
         }
     }
 
@@ -325,9 +381,11 @@ impl Compiler<'_> {
         self.body.locals.drain(..outer.len());
         let (aimed_before, was_rebound) =
             (std::mem::take(&mut self.body.aims), std::mem::take(&mut self.body.has_rebound_target));
+        let aimed_elsewhere = std::mem::take(&mut self.body.aims_elsewhere);
         self.body.expansion_depth += 1;
         let body = self.aside(|this| this.action(&keyword.action, site.nested(Context::SETUP)));
         self.body.expansion_depth -= 1;
+        self.body.aims_elsewhere = aimed_elsewhere;
         let has_target = std::mem::replace(&mut self.body.aims, aimed_before);
         (self.body.locals, self.body.has_rebound_target) = (outer, was_rebound);
         self.affect(Effect::Call(body), if has_target { aimed } else { Reach::Oneself });

@@ -63,14 +63,18 @@ impl Compiler<'_> {
             .filter(|target| self.is_chosen_selector(target))
             .map(|target| self.aim(target, Setting::Card));
         let site = Site::new(Setting::Card, Context::SEEN.and(Context::CARD).and(Context::X));
-        let (program, aims) = self.build(Body { source, has_own_aim: own_aim.is_some(), ..Body::default() }, |this| {
+        let site = Site { is_aim_chosen: own_aim.is_some(), ..site };
+        let (program, aims) = self.build(Body { source, ..Body::default() }, |this| {
             let cancelled = this.announce(Hook::before(Event::CardPlayed), Subject::Card);
             this.fire(Hook::on(Event::CardPlayed), Subject::Card);
             let comes_to_life = enters.is_some_and(|zone| this.zones[zone].hp.is_some());
             this.ops.extend(enters.map(Op::Enter));
             this.settle_if(comes_to_life);
             let start = this.ops.len();
-            let fused = this.fusible(|this| this.action(action, site));
+            let fused = this.fusible(|this| {
+                this.ops.extend(card.exhausts.then_some(Op::MarkExhausted));
+                this.action(action, site);
+            });
             let exhausts = this.ops[start..].iter().any(|op| matches!(op, Op::MarkExhausted));
             if comes_to_life {
                 this.settle_if(true);
@@ -85,6 +89,7 @@ impl Compiler<'_> {
             this.emit(Op::Stow);
             fused.filter(|_| enters.is_none())
         });
+        enters.into_iter().for_each(|zone| self.check_listening(card, zone));
         let mut numbers = self.starting_numbers(&face.statuses, Context::FIGHT.and(Context::CARD));
         if let Some(first) = face.statuses.values().next().filter(|_| self.zones.iter().all(|zone| zone.hp.is_none())) {
             self.warn(&first.key, "a card's `statuses` do nothing, since no zone has `hp` to make a unit of it");
@@ -117,7 +122,13 @@ impl Compiler<'_> {
             is_upgradable: upgrade.is_some(),
             upgrade: upgrade.and_then(|id| self.reach.cards.get_index_of(id.as_str())).map(|kind| kind as u16),
             numbers,
+            fields: self.names.modified_fields.iter().map(|field| self.printed_whole(id, field)).collect(),
         }
+    }
+
+    fn printed_whole(&self, card: &str, field: &str) -> i64 {
+        let written = self.names.cards.get(card).and_then(|card| card.get(field));
+        written.or(self.names.spec.card_fields.raw(field)).and_then(|it| it.number()?.to_i64()).unwrap_or(0)
     }
 
     /// Compiles a card's triggers and modifiers. Gives the number that marks a unit as having them, if one can.

@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use super::super::formula::Names;
 use super::super::program::Quantity;
 use super::super::rules::{
-    ArrangedUnit, Arrangement, DISCARD, DRAW, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS, Seat, UnitKind,
+    ArrangedCard, ArrangedUnit, Arrangement, DISCARD, DRAW, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS, Seat, UnitKind,
 };
-use super::super::spec::{Audience, DeckSpec, EncounterSpec, Map, PlayerSpec, Position, Word};
+use super::super::spec::{Audience, DeckSpec, EncounterSpec, Listed, Map, PlayerSpec, Position, Setup, Word};
 use super::reach::{self, Wanted};
 use super::{Compiler, Section};
 use crate::expr::Formula;
@@ -101,7 +101,9 @@ impl Roster {
             self.fights.iter().flat_map(|(options, _)| options).flatten().map(|id| (Section::Enemies, id.clone())),
         );
         if let Some(position) = cast.position() {
-            wanted.extend(listed_piles(position).flat_map(|(.., ids)| ids).map(|id| (Section::Cards, id.clone())));
+            wanted.extend(listed_piles(position).flat_map(|(.., cards)| cards).map(|card| (Section::Cards, card.id)));
+            let creatures = listed_piles(position).flat_map(|(.., cards)| cards).filter_map(|card| card.setup);
+            creatures.for_each(|setup| wanted.extend(reach::keys(Section::Statuses, &setup.statuses)));
             wanted.extend(position.setups().flat_map(|(_, setup)| reach::keys(Section::Statuses, &setup.statuses)));
         }
         wanted
@@ -227,12 +229,13 @@ impl Names {
 }
 
 /// Each pile that a position lists: its seat, its zone's id, where that is written, and its cards.
-fn listed_piles(position: &Position) -> impl Iterator<Item = (usize, &str, &Place, &[Word])> {
+fn listed_piles(position: &Position) -> impl Iterator<Item = (usize, &str, &Place, Vec<Listed>)> {
     let own = [("hand", &position.hand), ("draw", &position.draw_pile), ("discard", &position.discard_pile)];
-    let own = own.into_iter().filter_map(|(zone, ids)| ids.as_ref().map(|ids| (0, zone, &ids.key, &ids[..])));
-    let others = position
-        .setups()
-        .flat_map(|(seat, setup)| setup.zones.iter().map(move |(zone, ids)| (seat, zone.as_str(), &ids.key, &ids[..])));
+    let plain = |ids: &[Word]| ids.iter().map(|id| Listed { id: id.clone(), setup: None }).collect();
+    let own = own.into_iter().filter_map(move |(zone, ids)| ids.as_ref().map(|ids| (0, zone, &ids.key, plain(ids))));
+    let others = position.setups().flat_map(|(seat, setup)| {
+        setup.zones.iter().map(move |(zone, ids)| (seat, zone.as_str(), &ids.key, ids.value.clone()))
+    });
     own.chain(others)
 }
 
@@ -247,6 +250,30 @@ impl Compiler<'_> {
             ));
         }
         Some(number.value)
+    }
+
+    fn arranged(&mut self, setup: &Setup) -> ArrangedUnit {
+        let mut numbers = Vec::new();
+        for (id, value) in &setup.statuses {
+            match (self.quantity(id), self.within(&Some(value.clone()), -MAX_AMOUNT)) {
+                (Quantity::Number(number), Some(value)) => numbers.push((number, value)),
+                _ => self.errors.add(Error::at(&value.key, format!("`{id}` is no status"), "it has a key of its own")),
+            }
+        }
+        ArrangedUnit { hp: self.within(&setup.hp, 1), block: self.within(&setup.block, 0), numbers, intent: None }
+    }
+
+    fn arranged_card(&mut self, card: &Listed, zone: usize) -> ArrangedCard {
+        if let Some(setup) = &card.setup {
+            let place = &card.id.place;
+            self.refuse_unless(self.zones[zone].hp.is_some(), place, "a card has numbers only in a zone with `hp`");
+            self.refuse_unless(
+                setup.shows.is_none() && setup.zones.is_empty(),
+                place,
+                "a card has no `move` or `zones`",
+            );
+        }
+        (self.index(Section::Cards, &card.id) as u16, card.setup.as_ref().map(|setup| self.arranged(setup)))
     }
 
     pub(super) fn arrangement(&mut self, cast: Cast, kinds: &[UnitKind], place: &Place) -> Option<Arrangement> {
@@ -274,24 +301,13 @@ impl Compiler<'_> {
                     .ok_or_else(|| Problem::unknown("move", id, moves()).at(&id.place));
                 self.errors.keep(found).map(|index| index as u8)
             });
-            let mut numbers = Vec::new();
-            for (id, value) in &setup.statuses {
-                match (self.quantity(id), self.within(&Some(value.clone()), -MAX_AMOUNT)) {
-                    (Quantity::Number(number), Some(value)) => numbers.push((number, value)),
-                    _ => self.errors.add(Error::at(
-                        &value.key,
-                        format!("`{id}` is no status"),
-                        "it has a key of its own",
-                    )),
-                }
-            }
-            let (hp, block) = (self.within(&setup.hp, 1), self.within(&setup.block, 0));
-            arrangement.units.push(ArrangedUnit { unit: unit_of(listed), hp, block, numbers, intent });
+            let arranged = ArrangedUnit { intent, ..self.arranged(setup) };
+            arrangement.units.push((unit_of(listed), arranged));
         }
-        for (listed, zone, key, ids) in listed_piles(position) {
+        for (listed, zone, key, cards) in listed_piles(position) {
             self.refuse_unless(unit_of(listed) < seats, key, "an enemy has no zones");
-            let (zone, mut cards) =
-                (self.zone(zone, key), ids.iter().map(|id| self.index(Section::Cards, id) as u16).collect::<Vec<_>>());
+            let zone = self.zone(zone, key);
+            let mut cards = Vec::from_iter(cards.iter().map(|card| self.arranged_card(card, zone)));
             if self.zones[zone].seen_by == Audience::Nobody {
                 cards.reverse();
             }

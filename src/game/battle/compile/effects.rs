@@ -1,11 +1,12 @@
-//! The effects of one action, in their fixed order.
+//! The effects of one action, in the order written.
 
 use super::super::formula::Context;
-use super::super::program::{Amount, Crowd, Effect, Op, Quantity, Reach, Targets};
-use super::super::rules::{ENERGY, EXHAUST, Hook};
+use super::super::program::{Amount, Destination, Effect, Op, Quantity, Reach};
+use super::super::rules::{DISCARD, ENERGY, EXHAUST, HAND, Hook};
 use super::super::spec::{
-    ActionSpec, AmountSpec, Event, Exhaust, Map, Pick, Recipient, RepriceSpec, Spot, TargetSpec, Verdict, Word,
+    ActionSpec, AmountSpec, EffectSpec, Event, Exhaust, Map, Recipient, RepriceSpec, Spot, Verdict, Word,
 };
+use super::super::state::bit;
 use super::actions::{Setting, Site};
 use super::{Compiler, Section};
 use crate::source::{Error, Place, Placed, Problem};
@@ -59,44 +60,8 @@ impl Compiler<'_> {
         self.errors.keep(self.names.zone(id).map_err(|problem| problem.at(place))).unwrap_or(0)
     }
 
-    /// With `has_own_aim`, the action's `target` has been chosen already.
-    pub(super) fn aimed_effects(&mut self, action: &ActionSpec, site: Site, has_own_aim: bool) {
-        let Some(target) = action.target.as_ref().filter(|_| !has_own_aim) else {
-            return self.effects(action, site, Reach::Chosen, None);
-        };
-        let one = || Some(Amount::Fixed(1));
-        let word = if let TargetSpec::Word(word) = &target.value { Some(word.as_str()) } else { None };
-        let (among, random) = match word.filter(|word| !self.names.spec.selectors.contains_key(*word)) {
-            Some("chosen") => return self.effects(action, site, Reach::Chosen, None),
-            Some("self") => (Crowd::Oneself, None),
-            Some("all") => (Crowd::Foes, None),
-            Some("random") => (Crowd::Foes, one()),
-            Some("allies") => (Crowd::Allies, None),
-            Some("random_ally") => (Crowd::Allies, one()),
-            _ => {
-                let found = self.unit_selector(target, site);
-                match found.pick.unwrap_or(if found.is_single { Pick::All } else { Pick::Chosen }) {
-                    Pick::All if found.count.is_none() => (Crowd::Selected(found.selector.into()), None),
-                    Pick::Random => {
-                        (Crowd::Selected(found.selector.into()), Some(self.amount_or(&found.count, site.context, 1)))
-                    }
-                    pick => {
-                        let inner = site.nested(Context::SETUP);
-                        let write = |this: &mut Self| {
-                            this.effects(action, inner, Reach::Chosen, None);
-                            this.await_asks(inner);
-                        };
-                        return self.pick_each(found, pick, "target", false, site, write);
-                    }
-                }
-            }
-        };
-        self.emit(Op::Aim(Targets { among, random }.into()));
-        self.effects(action, site, Reach::Aimed, Some(&target.key));
-    }
-
     /// `target_key` is warned of if nothing goes to the targets.
-    fn effects(&mut self, action: &ActionSpec, site: Site, aimed: Reach, target_key: Option<&Place>) {
+    pub(super) fn effects(&mut self, action: &ActionSpec, site: Site, aimed: Reach, target_key: Option<&Place>) {
         let gives = action.recipient.as_ref().filter(|recipient| recipient.value == Recipient::Target);
         let mut to = Aiming {
             aimed,
@@ -104,51 +69,114 @@ impl Compiler<'_> {
             is_aim_used: false,
             is_recipient_used: action.emit.is_some(),
         };
-        self.replies(action, site);
-        self.unit_effects(action, site, &mut to);
-        self.card_effects(action, site);
-        for (verb, handling) in action.handlings() {
-            self.handle(verb, handling, site);
-            if verb.key() == "play" {
-                self.replay(action, site);
-            }
+        for effect in &action.effects {
+            self.effect(effect, action, site, &mut to);
         }
-        if action.play.is_none() {
-            self.replay(action, site);
-        }
-        if let Some(deed) = &action.each_foe {
-            self.each_foe(deed, site);
-        }
-        self.run_keys(action, site);
-        self.choose(action, site);
-        for (id, amount) in &action.keywords {
-            to.is_aim_used |= self.keyword(id, amount, site, aimed);
-        }
-        self.closing_effects(action, site, &mut to);
-
+        self.check_companions(action);
         if let Some(recipient) = gives.filter(|_| !to.is_recipient_used) {
             let advice = "`recipient` does nothing here: it governs only `lose_hp`, `heal`, `block`, `set`, `remove`, `intent`, `flee` and `emit`. \
                 To make an opponent draw, discard or get cards, write `each_foe = { discard = 2 }`";
             self.warn(&recipient.key, advice);
         }
         if let Some(key) = target_key.filter(|_| !to.is_aim_used) {
-            let advice = "`target` does nothing here: it governs only `damage`, `plain_damage`, `apply` and `use` beside it, \
-                and with `recipient = \"target\"` also `heal`, `block` and the like. It does not reach into `then`";
+            let advice = "`target` does nothing here: it governs only `damage`, `plain_damage`, `apply` and `use`, \
+                and with `recipient = \"target\"` also `heal`, `block` and the like";
             self.warn(key, advice);
         }
     }
 
-    /// What a trigger makes of the event that is about to happen.
-    fn replies(&mut self, action: &ActionSpec, site: Site) {
+    fn effect(&mut self, effect: &Placed<EffectSpec>, action: &ActionSpec, site: Site, to: &mut Aiming) {
+        let (key, has_card) = (&effect.key, site.context.has(Context::CARD));
         let is_before = matches!(site.setting, Setting::Trigger(hook) if hook.is_before() || hook == Hook::on(Event::DebuffIncoming));
-        if let Some(cancel) = action.cancel.as_ref().filter(|cancel| cancel.value) {
-            self.refuse_unless(is_before, &cancel.key, "only a `debuff_incoming` or a `before` trigger can cancel");
-            self.emit(Op::Cancel);
+        match &effect.value {
+            EffectSpec::Cancel(false) | EffectSpec::Flee(false) | EffectSpec::Exhaust(Exhaust::ThisCard(false)) => {}
+            EffectSpec::Cancel(true) => {
+                self.refuse_unless(is_before, key, "only a `debuff_incoming` or a `before` trigger can cancel");
+                self.emit(Op::Cancel);
+            }
+            EffectSpec::Amount(amount) => {
+                self.refuse_unless(is_before, amount.place(), "only a `before` trigger can change an event's amount");
+                let amount = self.amount(amount, site.context);
+                self.emit(Op::SetAmount(amount));
+            }
+            EffectSpec::Damage(damage) => {
+                let reach = to.target();
+                let hits = action.hits.as_ref().map_or(Amount::Fixed(1), |hits| self.aimed_amount(hits, site, reach));
+                self.simple(damage, |damage| Effect::Attack { damage, hits }, site, reach);
+            }
+            EffectSpec::PlainDamage(amount) => self.simple(amount, Effect::Damage, site, to.target()),
+            EffectSpec::LoseHp(amount) => self.simple(amount, Effect::LoseHp, site, to.recipient()),
+            EffectSpec::Heal(amount) => self.simple(amount, Effect::Heal, site, to.recipient()),
+            EffectSpec::Block(amount) => self.simple(amount, Effect::Block, site, to.recipient()),
+            EffectSpec::Apply(changes) => self.changes(changes, Effect::Gain, site, || to.target()),
+            EffectSpec::Gain(changes) => self.changes(changes, Effect::Gain, site, || Reach::Oneself),
+            EffectSpec::Set(changes) => self.changes(changes, Effect::Set, site, || to.recipient()),
+            EffectSpec::Lasting(status) => match &status.0 {
+                Some(id) => self.affect(Effect::Gain(self.quantity(id), Amount::Fixed(1)), Reach::Oneself),
+                None => self.errors.add(Error::at(key, "`lasting` stands on a card itself", "`gain` a status here")),
+            },
+            EffectSpec::Remove(ids) => ids.iter().for_each(|id| self.remove(id, to.recipient())),
+            EffectSpec::Count(counters) => {
+                for (name, amount) in counters {
+                    self.refuse_unless(has_card, &amount.key, "only a card has counters");
+                    let counter = self.names.counters.get_index_of(name).unwrap_or(0);
+                    self.simple(amount, |amount| Effect::Count(counter, amount), site, Reach::Oneself);
+                }
+            }
+            EffectSpec::Reprice(reprice) => {
+                self.refuse_unless(has_card, key, "there is no card here to reprice");
+                self.reprice(reprice, key, site);
+            }
+            EffectSpec::Create(zones) => self.create(zones, action, site),
+            EffectSpec::Spawn(enemies) => self.spawn(enemies, action, site),
+            EffectSpec::Draw(count) => self.simple(count, Effect::Draw, site, Reach::Oneself),
+            EffectSpec::Energy(amount) => {
+                self.simple(amount, |amount| Effect::Gain(Quantity::Number(ENERGY), amount), site, Reach::Player)
+            }
+            EffectSpec::Retrieve(cards) => self.transfer("retrieve", cards, [DISCARD, HAND], site),
+            EffectSpec::Discard(cards) => self.transfer("discard", cards, [HAND, DISCARD], site),
+            EffectSpec::Exhaust(Exhaust::Others(cards)) => self.transfer("exhaust", cards, [HAND, EXHAUST], site),
+            EffectSpec::Exhaust(Exhaust::ThisCard(true)) => self.exhaust_itself(key, site),
+            EffectSpec::Replay(count) => {
+                let is_allowed = has_card && (site.is_nested || site.setting != Setting::Card);
+                self.refuse_unless(is_allowed, count.place(), "only a trigger or a selector has a card to play again");
+                self.body.sees_cards = true;
+                self.simple(count, Effect::Replay, site, Reach::Oneself);
+            }
+            EffectSpec::EachFoe(action) => self.each_foe(action, site),
+            EffectSpec::Fight(fight) => self.fight(fight, key, site),
+            EffectSpec::Roll(pools) => pools.iter().for_each(|pool| self.roll(pool)),
+            EffectSpec::Offer(offer) => self.offer(offer, site),
+            EffectSpec::Choose(branches) => self.choose(branches, site),
+            EffectSpec::Use(keywords) => {
+                keywords.iter().for_each(|(id, amount)| to.is_aim_used |= self.keyword(id, amount, site, to.aimed))
+            }
+            EffectSpec::Intent(id) => {
+                let intent = self.intent(id);
+                self.affect(intent, to.recipient());
+            }
+            EffectSpec::Flee(true) => self.affect(Effect::Flee, to.recipient()),
+            EffectSpec::Later(action) => self.later(action, site),
+            EffectSpec::Decide(abilities) => self.wait_for(abilities, site),
+            EffectSpec::End(verdict) => self.end(*verdict, &effect.place),
+            picking => picking.handling().into_iter().for_each(|(verb, it)| self.handle(verb, it, None, site)),
         }
-        if let Some(amount) = &action.amount {
-            self.refuse_unless(is_before, amount.place(), "only a `before` trigger can change an event's amount");
-            let amount = self.amount(amount, site.context);
-            self.emit(Op::SetAmount(amount));
+    }
+
+    /// `hits` and `arrive` only say more of another key.
+    fn check_companions(&mut self, action: &ActionSpec) {
+        if let Some(hits) = &action.hits {
+            let attacks = action.has(|effect| matches!(effect, EffectSpec::Damage(_)));
+            self.refuse_unless(attacks, hits.place(), "`hits` needs `damage` beside it");
+        }
+        let Some(arrival) = &action.arrive else { return };
+        let is_heeded = |effect: &EffectSpec| {
+            matches!(effect, EffectSpec::Spawn(_)) || matches!(effect, EffectSpec::Create(_)) && arrival.hp.is_none()
+        };
+        if !action.has(is_heeded) {
+            let advice =
+                "`arrive` does nothing here: its `hp` is for `spawn`, and its `beside` for `spawn` and `create`";
+            self.warn(&arrival.key, advice);
         }
     }
 
@@ -161,17 +189,9 @@ impl Compiler<'_> {
         amount
     }
 
-    fn simple(
-        &mut self,
-        amount: &Option<AmountSpec>,
-        effect: fn(Amount) -> Effect,
-        site: Site,
-        reach: impl FnOnce() -> Reach,
-    ) {
-        if let Some((amount, reach)) = amount.as_ref().map(|amount| (amount, reach())) {
-            let amount = self.aimed_amount(amount, site, reach);
-            self.affect(effect(amount), reach);
-        }
+    fn simple(&mut self, amount: &AmountSpec, effect: impl FnOnce(Amount) -> Effect, site: Site, reach: Reach) {
+        let amount = self.aimed_amount(amount, site, reach);
+        self.affect(effect(amount), reach);
     }
 
     fn changes(
@@ -188,150 +208,69 @@ impl Compiler<'_> {
         }
     }
 
-    fn unit_effects(&mut self, action: &ActionSpec, site: Site, to: &mut Aiming) {
-        match (&action.damage, &action.hits) {
-            (Some(damage), hits) => {
-                let reach = to.target();
-                let hits = hits.as_ref().map_or(Amount::Fixed(1), |hits| self.aimed_amount(hits, site, reach));
-                let damage = self.aimed_amount(damage, site, reach);
-                self.affect(Effect::Attack { damage, hits }, reach);
-            }
-            (None, Some(hits)) => self.refuse_unless(false, hits.place(), "`hits` needs `damage` beside it"),
-            (None, None) => {}
-        }
-        self.simple(&action.plain_damage, Effect::Damage, site, || to.target());
-        self.simple(&action.lose_hp, Effect::LoseHp, site, || to.recipient());
-        self.simple(&action.heal, Effect::Heal, site, || to.recipient());
-        self.simple(&action.block, Effect::Block, site, || to.recipient());
-        self.changes(&action.apply, Effect::Gain, site, || to.target());
-        self.changes(&action.gain, Effect::Gain, site, || Reach::Oneself);
-        self.changes(&action.set, Effect::Set, site, || to.recipient());
-        for id in action.remove.iter() {
-            let is_all = id.value == "all" && self.names.spec.statuses.raw(id).is_none();
-            self.affect(
-                if is_all { Effect::RemoveAll } else { Effect::Set(self.quantity(id), Amount::Fixed(0)) },
-                to.recipient(),
-            );
+    fn remove(&mut self, id: &Word, reach: Reach) {
+        let is_all = id.value == "all" && self.names.spec.statuses.raw(id).is_none();
+        self.affect(if is_all { Effect::RemoveAll } else { Effect::Set(self.quantity(id), Amount::Fixed(0)) }, reach);
+    }
+
+    fn exhaust_itself(&mut self, key: &Place, site: Site) {
+        let is_exhausted_already = site.setting == Setting::Trigger(Hook::on(Event::CardExhausted));
+        if site.setting == Setting::Card && !site.is_nested {
+            self.emit(Op::MarkExhausted);
+        } else if site.context.has(Context::CARD) && site.setting != Setting::Card && !is_exhausted_already {
+            self.affect(Effect::Move(Destination::own(EXHAUST)), Reach::Oneself);
+        } else {
+            let hint = "remove it here, or write `move = { from = \"it\", to = \"exhaust\" }`";
+            self.errors.add(Error::at(key, "only a card can exhaust itself", hint));
         }
     }
 
-    fn card_effects(&mut self, action: &ActionSpec, site: Site) {
-        let has_card = site.context.has(Context::CARD);
-        for (name, amount) in &action.count {
-            self.refuse_unless(has_card, &amount.key, "only a card has counters");
-            let amount = self.amount(amount, site.context);
-            self.affect(Effect::Count(self.names.counters.get_index_of(name).unwrap_or(0), amount), Reach::Oneself);
-        }
-        if let Some(reprice) = &action.reprice {
-            self.refuse_unless(has_card, &reprice.key, "there is no card here to reprice");
-            self.reprice(reprice, site);
-        }
-        self.arrivals(action, site);
-        self.simple(&action.draw, Effect::Draw, site, || Reach::Oneself);
-        self.simple(&action.energy, |amount| Effect::Gain(Quantity::Number(ENERGY), amount), site, || Reach::Player);
-        self.transfers(action, site);
-        match action.exhaust.as_ref().filter(|exhaust| matches!(exhaust.value, Exhaust::ThisCard(true))) {
-            Some(_) if site.setting == Setting::Card && !site.is_nested => _ = self.emit(Op::MarkExhausted),
-            Some(_)
-                if has_card
-                    && site.setting != Setting::Card
-                    && !matches!(site.setting, Setting::Trigger(hook) if hook == Hook::on(Event::CardExhausted)) =>
-            {
-                self.affect(Effect::Move(EXHAUST, Spot::Top), Reach::Oneself);
-            }
-            Some(exhaust) => {
-                let hint = "remove it here, or write `move = { from = \"it\", to = \"exhaust\" }`";
-                self.errors.add(Error::at(&exhaust.key, "only a card can exhaust itself", hint));
-            }
-            None => {}
-        }
-    }
-
-    fn reprice(&mut self, reprice: &Placed<RepriceSpec>, site: Site) {
+    fn reprice(&mut self, reprice: &RepriceSpec, key: &Place, site: Site) {
         let ((Some(amount), None) | (None, Some(amount))) = (&reprice.to, &reprice.by) else {
-            return self.errors.add(Error::at(
-                &reprice.key,
-                "`reprice` needs one of `to` and `by`",
-                "write `reprice.to = 0`",
-            ));
+            return self.errors.add(Error::at(key, "`reprice` needs one of `to` and `by`", "write `reprice.to = 0`"));
         };
-        let amount = self.amount(amount, site.context);
-        self.affect(
-            Effect::Reprice { amount, is_change: reprice.by.is_some(), this_turn: reprice.this_turn },
-            Reach::Oneself,
-        );
+        let (is_change, this_turn) = (reprice.by.is_some(), reprice.this_turn);
+        self.simple(amount, |amount| Effect::Reprice { amount, is_change, this_turn }, site, Reach::Oneself);
     }
 
-    fn arrivals(&mut self, action: &ActionSpec, site: Site) {
+    fn create(&mut self, zones: &Map<Map<AmountSpec>>, action: &ActionSpec, site: Site) {
         let beside = action.arrive.as_ref().is_some_and(|arrival| arrival.beside);
-        for (id, cards) in &action.create {
+        for (id, cards) in zones {
             let zone = self.zone(id, &cards.key);
             let spot = if beside { Spot::Beside } else { self.zones[zone].usual_spot() };
             for (id, count) in cards.iter() {
-                let (kind, count) = (self.index(Section::Cards, id) as u16, self.amount(count, site.context));
-                self.affect(Effect::Create { zone, spot, kind, count }, Reach::Oneself);
+                let kind = self.index(Section::Cards, id) as u16;
+                self.simple(count, |count| Effect::Create { zone, spot, kind, count }, site, Reach::Oneself);
             }
         }
-        for (id, count) in &action.spawn {
+    }
+
+    fn spawn(&mut self, enemies: &Map<AmountSpec>, action: &ActionSpec, site: Site) {
+        let beside = action.arrive.as_ref().is_some_and(|arrival| arrival.beside);
+        for (id, count) in enemies {
             self.refuse_unless(!self.is_versus, &count.key, "a duel has no room for enemies");
             let is_over = site.setting == Setting::Trigger(Hook::on(Event::FightEnd));
             self.refuse_unless(!is_over, &count.key, "no enemy can join a fight that has ended");
-            let hp =
-                action.arrive.as_ref().and_then(|arrival| arrival.hp.as_ref()).map(|hp| self.amount(hp, site.context));
-            let (kind, count) = (self.index(Section::Enemies, id), self.amount(count, site.context));
-            self.affect(Effect::Spawn { kind, count, hp, beside }, Reach::Oneself);
-        }
-        let is_idle = |arrival: &&Placed<super::super::spec::ArrivalSpec>| {
-            action.spawn.is_empty() && (action.create.is_empty() || arrival.hp.is_some())
-        };
-        if let Some(arrival) = action.arrive.as_deref().filter(is_idle) {
-            self.warn(
-                &arrival.key,
-                "`arrive` does nothing here: its `hp` is for `spawn`, and its `beside` for `spawn` and `create`",
-            );
+            let hp = action.arrive.as_ref().and_then(|arrival| arrival.hp.as_ref());
+            let hp = hp.map(|hp| self.amount(hp, site.context));
+            let kind = self.index(Section::Enemies, id);
+            self.simple(count, |count| Effect::Spawn { kind, count, hp, beside }, site, Reach::Oneself);
         }
     }
 
-    fn replay(&mut self, action: &ActionSpec, site: Site) {
-        if let Some(count) = &action.replay {
-            let is_allowed = site.context.has(Context::CARD) && (site.is_nested || site.setting != Setting::Card);
-            self.refuse_unless(is_allowed, count.place(), "only a trigger or a selector has a card to play again");
-            self.body.sees_cards = true;
-            self.simple(&action.replay, Effect::Replay, site, || Reach::Oneself);
-        }
+    fn wait_for(&mut self, abilities: &[Word], site: Site) {
+        let Some(first) = abilities.first() else { return };
+        self.refuse_unless(site.setting == Setting::Phase, &first.place, "only a phase can wait for a player");
+        let ability = |id: &Word| self.errors.keep(self.names.ability(id).map_err(|problem| problem.at(&id.place)));
+        let offered = abilities.iter().filter_map(ability).fold(0, |offered, index| offered | bit(index));
+        self.decide(offered, site);
     }
 
-    fn closing_effects(&mut self, action: &ActionSpec, site: Site, to: &mut Aiming) {
-        if let Some(id) = &action.intent {
-            let intent = self.intent(id);
-            self.affect(intent, to.recipient());
+    fn end(&mut self, verdict: Verdict, place: &Place) {
+        if verdict == Verdict::Score && self.names.spec.rules.settings.score.is_empty() {
+            self.errors.add(Error::at(place, "the rules have no score", "add `score = \"...\"` to `[rules]`"));
         }
-        if action.flee {
-            self.affect(Effect::Flee, to.recipient());
-        }
-        if let Some(later) = &action.later {
-            self.later(later, site);
-        }
-        if let Some(first) = action.decide.first() {
-            self.refuse_unless(site.setting == Setting::Phase, &first.place, "only a phase can wait for a player");
-            let ability = |id: &Word| self.errors.keep(self.names.ability(id).map_err(|problem| problem.at(&id.place)));
-            let offered = action
-                .decide
-                .iter()
-                .filter_map(ability)
-                .fold(0, |offered, index| offered | super::super::state::bit(index));
-            self.decide(offered, site);
-        }
-        if let Some(verdict) = &action.end {
-            if verdict.value == Verdict::Score && self.names.spec.rules.settings.score.is_empty() {
-                self.errors.add(Error::at(
-                    &verdict.place,
-                    "the rules have no score",
-                    "add `score = \"...\"` to `[rules]`",
-                ));
-            }
-            self.emit(Op::End(verdict.value));
-        }
+        self.emit(Op::End(verdict));
     }
 
     fn intent(&mut self, id: &Word) -> Effect {

@@ -1,8 +1,10 @@
 //! From a spec and a cast to a `Battle`.
 
 mod actions;
+mod aiming;
 mod cards;
 mod cast;
+mod doubts;
 mod effects;
 mod numbers;
 mod passives;
@@ -22,12 +24,13 @@ pub use reach::Section;
 
 use super::Battle;
 use super::formula::{Context, Names, RULES_SOURCE};
+use super::migrate::spelt_out;
 use super::program::{Amount, Op};
 use super::rules::{
     Boost, CardModifier, ENEMY_TEAM, HAND, Heard, Holder, Hooks, Lineup, MAX_EVENTS, MAX_ZONES, NumberKind, Origin,
     PLAY, Role, Seat, Settings, Traits, Zone,
 };
-use super::spec::{AbilitySpec, ActionSpec, Deaths, Exhaust, Pick, Unplayed, Word};
+use super::spec::{AbilitySpec, Deaths, EffectSpec, Pick, Unplayed, Word};
 use crate::expr::Formula;
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
 use actions::Body;
@@ -99,6 +102,10 @@ struct Compiler<'a> {
 
 impl Battle {
     pub fn compile(root: &Node, cast: Cast, options: Options) -> Result<Battle> {
+        Battle::compile_spelt_out(&spelt_out(root)?, cast, options)
+    }
+
+    fn compile_spelt_out(root: &Node, cast: Cast, options: Options) -> Result<Battle> {
         let mut names = Names::outside_fights(root.read()?);
         refuse_too_many(&names)?;
         let mut errors = Errors::default();
@@ -112,12 +119,14 @@ impl Battle {
 
     /// Compiles every entry of a spec, which finds the errors in those that no encounter reaches too.
     pub fn compile_whole(root: &Node) -> Result<Battle> {
+        let root = &spelt_out(root)?;
         let everything: Vec<_> = Section::ALL.into_iter().flat_map(|section| section.entries(root)).collect();
         // The decks of a party never duel.
         let duellers =
             root.get("decks").filter(|_| root.at(["player", "party"]).is_none()).into_iter().flat_map(Node::keys);
-        let duels = duellers.map(|id| Battle::compile(root, Cast::Duel([id; 2]), Options::default()).map(drop));
-        let whole = Battle::compile(root, Cast::Nobody, Options { also: &everything, ..Options::default() });
+        let duels =
+            duellers.map(|id| Battle::compile_spelt_out(root, Cast::Duel([id; 2]), Options::default()).map(drop));
+        let whole = Battle::compile_spelt_out(root, Cast::Nobody, Options { also: &everything, ..Options::default() });
         let (mut battle, _) = Errors::both(whole, Errors::all(duels))?;
         let unused = battle.names.spec.pools.iter().filter(|(id, _)| !battle.names.pools.contains(*id));
         let advice = |(id, pool): (&String, &Placed<_>)| {
@@ -160,13 +169,17 @@ fn refuse_too_many(names: &Names) -> Result<()> {
     }
 }
 
-fn asks_for_cards(action: &ActionSpec) -> bool {
-    let exhaust = action
-        .exhaust
-        .as_ref()
-        .and_then(|it| if let Exhaust::Others(others) = &it.value { Some(others) } else { None });
-    let transfers = [action.retrieve.as_ref(), action.discard.as_ref(), exhaust].into_iter().flatten();
-    transfers.into_iter().any(|transfer| matches!(transfer.0.pick, None | Some(Pick::Chosen | Pick::Any)))
+/// Whether anything but a trigger can give a player something outside their own turn.
+fn gives_between_turns(reach: &Reach, names: &Names) -> bool {
+    let gives = |effect: &EffectSpec| match effect {
+        EffectSpec::Apply(changes) => changes.keys().any(|id| names.other_than_status(id).is_some()),
+        other => matches!(other, EffectSpec::Energy(_) | EffectSpec::EachFoe(_) | EffectSpec::Each(_)),
+    };
+    !names.spec.phases.is_empty() || reach.any_action(names, |action| action.recipient.is_some() || action.has(gives))
+}
+
+fn asks_for_cards(effect: &EffectSpec) -> bool {
+    effect.transfer().is_some_and(|cards| matches!(cards.handling.selector.pick, None | Some(Pick::Chosen | Pick::Any)))
 }
 
 impl<'a> Compiler<'a> {
@@ -175,13 +188,13 @@ impl<'a> Compiler<'a> {
         let listened_for = passives::listened_for(reach, names);
         let always_heard = if options.shuns_shortcuts { Heard::MAX } else { 0 };
         let reaches_thinker = reach.enemies.values().any(|enemy| enemy.thinks);
-        let sends_cards_to_exhaust = reach.any_action(names, |action| action.play.is_some())
+        let sends_cards_to_exhaust = reach.any_effect(names, |effect| matches!(effect, EffectSpec::Play(_)))
             || reach.passives(names).flat_map(|passives| passives.modify.iter()).any(|modify| modify.exhaust)
             || spec.abilities.values().any(|ability| ability.to.is_some());
         let settles = settings.deaths == Deaths::AfterAction
             || settings.lost_if.is_some()
             || !names.boosted.is_empty()
-            || reach.any_action(names, |action| action.later.is_some());
+            || reach.any_effect(names, |effect| matches!(effect, EffectSpec::Later(_)));
         let stride = names.first_bonus() + names.boosted.len();
         Compiler {
             names,
@@ -191,8 +204,8 @@ impl<'a> Compiler<'a> {
             is_versus: roster.is_versus,
             has_thinkers: options.thinkers == Thinkers::Always
                 || options.thinkers == Thinkers::IfAny && reaches_thinker,
-            has_asks: reach.any_action(names, asks_for_cards),
-            reprices: reach.any_action(names, |action| action.reprice.is_some()),
+            has_asks: reach.any_effect(names, asks_for_cards),
+            reprices: reach.any_effect(names, |effect| matches!(effect, EffectSpec::Reprice(_))),
             sends_cards_to_exhaust,
             listened_for,
             hooked: listened_for | always_heard,
@@ -214,6 +227,8 @@ impl<'a> Compiler<'a> {
             traits: Traits {
                 shuns_shortcuts: options.shuns_shortcuts,
                 settles,
+                keeps_gains: !settings.refill_wipes && (listened_for != 0 || gives_between_turns(reach, names)),
+                finishes_cards: settings.deaths == Deaths::AtOnce,
                 has_innate: reach.cards.values().any(|card| card.face.innate),
                 sorts_hand: reach.cards.values().any(|card| card.face.ethereal || card.face.retain),
                 is_only_cards: names.seats == 1
@@ -279,6 +294,9 @@ impl<'a> Compiler<'a> {
         let (settings, phases, (unshuffled, card_numbers)) = (self.settings(), self.phases(), self.lay_out(roster));
         let (run, pool_entries) = (roster.is_run.then(|| self.run()), self.pool_entries());
         self.refuse_too_many_kept(&numbers);
+        let seen_numbers = self.stride;
+        self.reserve_carries(&mut numbers, &abilities);
+        let sparing = self.reserve_spared(&mut numbers, &cards);
         let start = self.arrangement(cast, &kinds, place);
         if start.as_ref().is_some_and(|start| start.turn.is_some()) && phases.first_decision.is_none() {
             self.errors.add(Error::at(
@@ -341,6 +359,7 @@ impl<'a> Compiler<'a> {
             piles,
             unshuffled,
             stride,
+            seen_numbers,
             card_numbers,
             ops,
             phases,
@@ -353,6 +372,7 @@ impl<'a> Compiler<'a> {
             card_modifiers,
             boosts,
             block_keepers,
+            sparing,
             starting,
             renewed,
             settings,

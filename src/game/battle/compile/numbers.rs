@@ -74,6 +74,11 @@ impl Compiler<'_> {
         self.traits.copies_differ |= reads_slot;
         self.body.sees_cards |= code.reads(|gauge| matches!(gauge, Gauge::Card(Which::Item, _) | Gauge::Copies(..)));
         self.body.aims |= !self.body.has_rebound_target && code.reads_target();
+        if self.body.aims_elsewhere && !self.body.has_rebound_target && code.reads_target() {
+            let advice = "`target` here is the foe that the card was played at, and not the action's own targets; \
+                read those in `each`, or in an amount that goes to them";
+            self.warn(formula.place(), advice);
+        }
         if code.reads(|gauge| matches!(gauge, Gauge::Local(index) if usize::from(index) < TALLIES.len())) {
             self.body.local_count = self.body.local_count.max(TALLIES.len() as u16);
         }

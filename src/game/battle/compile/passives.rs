@@ -5,14 +5,15 @@ use std::sync::Arc;
 use super::super::formula::Context;
 use super::super::program::{Amount, Op, Ratio};
 use super::super::rules::{
-    Aura, Boost, CARD_MODIFIERS, CardModifier, HAND, Heard, Holder, Hook, Linear, MAX_AMOUNT, Modifier, NumberKind,
-    Role, Trigger,
+    Aura, Boost, CARD_MODIFIERS, CardKind, CardModifier, Decay, HAND, Heard, Holder, Hook, Linear, MAX_AMOUNT,
+    Modifier, NumberKind, Role, Trigger,
 };
 use super::super::spec::{self, Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
 use super::super::state::bit;
 use super::Compiler;
 use super::actions::{Body, Setting, Site};
 use super::reach::Reach;
+use crate::expr::Formula;
 use crate::source::{Error, Place, Placed, Problem};
 
 /// Every hook that a trigger or a decay of the game waits for.
@@ -29,14 +30,26 @@ pub fn listened_for(reach: &Reach, names: &super::Names) -> Heard {
 impl NumberKind {
     pub(super) fn new(id: &str, name: Option<&String>, role: Role, place: &Place) -> NumberKind {
         let (id, name, range) = (Arc::from(id), name.map_or(id, String::as_str).into(), -MAX_AMOUNT..=MAX_AMOUNT);
-        NumberKind { id, name, role, debuff: false, grace: None, range, is_kept: false, heard: 0, place: place.clone() }
+        NumberKind {
+            id,
+            name,
+            role,
+            debuff: false,
+            grace: None,
+            spared: None,
+            carry: None,
+            range,
+            is_kept: false,
+            heard: 0,
+            place: place.clone(),
+        }
     }
 }
 
 impl Compiler<'_> {
-    pub(super) fn decays_at(&mut self, event: Option<Event>, number: usize, is_whole: bool) {
+    pub(super) fn decays_at(&mut self, event: Option<Event>, decay: Decay) {
         if let Some(hook) = event.map(Hook::on) {
-            self.hooks[hook.index()].decays.push((number, is_whole));
+            self.hooks[hook.index()].decays.push(decay);
             self.always_heard |= hook.bit();
         }
     }
@@ -58,18 +71,39 @@ impl Compiler<'_> {
             self.warn(&grace.key, "`grace` does nothing without `decay`");
         }
         // A threshold's decay is for the status whose line was crossed, so it is part of that trigger.
-        self.decays_at(face.decay.filter(|event| *event != Event::HpThreshold), number, false);
-        self.decays_at(face.ends, number, true);
+        for (event, is_whole) in [(face.decay.filter(|event| *event != Event::HpThreshold), false), (face.ends, true)] {
+            let Some(event) = event else { continue };
+            let context = Context::SEEN.and(Context::STACKS).and(Context::EVENT);
+            let condition =
+                self.condition(&face.ends_if, if event.has_card() { context.and(Context::CARD) } else { context });
+            self.decays_at(Some(event), Decay { number, is_whole, condition });
+        }
+        self.check_lifetime(status);
         let holder = Holder { number: Some(number), card: None, source: self.names.source(id) };
         NumberKind {
             debuff: face.debuff,
             is_kept: face.kept,
             grace: grace.map(|_| self.reserve_number()),
-            // A debuff can be used up, but never owed.
-            range: if face.debuff { 0 } else { -MAX_AMOUNT }..=MAX_AMOUNT,
+            range: if face.signed { -MAX_AMOUNT } else { 0 }..=MAX_AMOUNT,
             heard: self.passives(&status.passives, holder, Some(face)),
             ..NumberKind::new(id, face.name.as_ref(), Role::Status, &status.key)
         }
+    }
+
+    /// Has each status that a card gives, and that heeds `card_resolved`, pass over that card.
+    pub(super) fn reserve_spared(&mut self, numbers: &mut [NumberKind], cards: &[CardKind]) -> Vec<usize> {
+        let mut sparing = Vec::new();
+        for (number, status) in (self.names.first_status()..).zip(self.reach.statuses.values()) {
+            let heeds = [status.face.decay, status.face.ends].contains(&Some(Event::CardResolved))
+                || status.passives.on.contains_key("card_resolved");
+            let is_given = || cards.iter().any(|card| self.gains.contains(&(card.source, number)));
+            if heeds && !status.face.counts_own_card && is_given() {
+                numbers[number].spared = Some(self.reserve_number());
+                self.always_heard |= Hook::on(Event::CardResolved).bit();
+                sparing.push(number);
+            }
+        }
+        sparing
     }
 
     /// Gives what a unit that holds them listens for. A card in `holder` has yet to be given its zones.
@@ -148,9 +182,23 @@ impl Compiler<'_> {
             ));
         }
         let body = Body { source: holder.source, own_status: status.map(|(_, number)| number), ..Body::default() };
+        if let Some((kind, _)) = holder.card.filter(|_| is_about_itself) {
+            self.check_own_event(trigger, kind.into(), site);
+        }
         let start = self.ops.len();
         let (program, _) = self.build(body, |this| {
-            this.guarded(&trigger.action, site, |this| _ = this.emit(Op::Triggered));
+            let once = |this: &mut Self| this.guarded(&trigger.action, site, |this| _ = this.emit(Op::Triggered));
+            match status.filter(|(face, _)| face.each_stack) {
+                Some(_) => {
+                    let stacks = this.whole(&Formula::new("stacks", &trigger.key), site.context);
+                    this.repeated(stacks, site, |this| {
+                        let cancelled = this.emit(Op::JumpIfCancelled(0));
+                        once(this);
+                        this.land(cancelled);
+                    });
+                }
+                None => once(this),
+            }
             this.ops.extend(
                 at_threshold
                     .filter(|(face, _)| face.decay == Some(Event::HpThreshold))
@@ -176,6 +224,7 @@ impl Compiler<'_> {
     fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) -> Heard {
         let context = Context::FIGHT.and(Context::STACKS).and(Context::CARD).and(Context::PRICING);
         let (mut add_cost, mut add_x, mut is_for_units) = (None, None, false);
+        let mut add_fields = Vec::new();
         for (id, formula) in &modify.add {
             let add = self.whole(formula, context);
             match (self.names.boosted.get_index_of(id), id.as_str()) {
@@ -190,8 +239,10 @@ impl Compiler<'_> {
                 }
                 (None, "cost") => add_cost = Some(add),
                 (None, "x") => add_x = Some(add),
+                _ if let Some(field) = self.names.modified_fields.get_index_of(id) => add_fields.push((field, add)),
                 _ => {
                     let known = ["cost", "x", "max_hp"].into_iter().chain(self.names.resource_ids().skip(1));
+                    let known = known.chain(self.names.whole_fields());
                     self.errors.add(Problem::unknown("number", id, known).at(&formula.key));
                 }
             }
@@ -206,7 +257,7 @@ impl Compiler<'_> {
             let hint = "pick cards with `if` and `side`, as in `if = \"card.type == 'skill'\"`";
             self.errors.add(Error::at(&of.key, "`of` picks units, and this adds to no number of theirs", hint));
         }
-        if add_cost.is_none() && add_x.is_none() && modify.cost.is_none() && !has_flags {
+        if add_cost.is_none() && add_x.is_none() && add_fields.is_empty() && modify.cost.is_none() && !has_flags {
             if modify.add.is_empty() {
                 self.warn(&modify.place, "this modifier changes nothing");
             }
@@ -227,6 +278,7 @@ impl Compiler<'_> {
             cost: modify.cost.as_ref().map(|cost| self.whole_at_least(cost, context, 0)),
             add_cost,
             add_x,
+            add_fields,
             playable: modify.playable,
             exhaust: modify.exhaust,
             retain: modify.retain,
@@ -249,7 +301,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn modifiers(&mut self, pick: impl Fn(&StatusFace) -> &Option<ModifierSpec>) -> Vec<Modifier> {
-        let (context, first) = (Context::FIGHT.and(Context::STACKS), self.names.first_status());
+        let (context, first) = (Context::FIGHT.and(Context::STACKS).and(Context::CARD), self.names.first_status());
         let written = (first..)
             .zip(self.reach.statuses.values())
             .filter_map(|(number, status)| Some((number, pick(&status.face).as_ref()?)));

@@ -3,7 +3,7 @@
 use super::super::formula::Context;
 use super::super::program::{Actors, Op, Pc, Subject};
 use super::super::rules::{Hook, Phases};
-use super::super::spec::{Event, PhaseStep};
+use super::super::spec::{ActionSpec, Event, PhaseStep};
 use super::super::state::bit;
 use super::Compiler;
 use super::actions::{Body, Setting, Site};
@@ -17,6 +17,7 @@ const TURN: [&str; 6] = ["refill", "draw", "turn_start", "decide", "turn_end", "
 /// Places in the fight's program that are noted as it is written.
 #[derive(Default)]
 pub struct Landmarks {
+    is_in_setup: bool,
     is_in_turn: bool,
     seat_turn: Option<Pc>,
     first_decision: Option<Pc>,
@@ -32,7 +33,9 @@ fn site() -> Site {
 impl Compiler<'_> {
     pub(super) fn phases(&mut self) -> Phases {
         let (fight, _) = self.build(Body::default(), |this| {
+            this.landmarks.is_in_setup = true;
             this.phase("setup", &SETUP);
+            this.landmarks.is_in_setup = false;
             let top = this.emit(Op::NewRound);
             this.phase("round", &ROUND);
             this.emit(Op::NextRound(top));
@@ -58,19 +61,35 @@ impl Compiler<'_> {
         if !self.may_expand(&steps.key, "phases") {
             return;
         }
+        let is_for_each_seat = self.landmarks.is_in_setup && !self.landmarks.is_in_turn && self.names.seats > 1;
         self.body.expansion_depth += 1;
         for step in steps.iter() {
             match step {
                 PhaseStep::Named(id) if self.names.spec.phases.contains_key(id.as_str()) => self.phase(id, &[]),
                 PhaseStep::Named(id) => self.built_in_step(id, &id.place),
-                PhaseStep::Action(action) => {
-                    self.emit(Op::Face);
-                    self.action(action, site());
-                    self.settle_if(true);
+                PhaseStep::Action(action) if is_for_each_seat => {
+                    self.each_seat(site(), |this| this.action_step(action))
                 }
+                PhaseStep::Action(action) => self.action_step(action),
             }
         }
         self.body.expansion_depth -= 1;
+    }
+
+    fn action_step(&mut self, action: &ActionSpec) {
+        self.emit(Op::Face);
+        self.action(action, site());
+        self.settle_if(true);
+    }
+
+    /// For an op that only tells when a gain came.
+    fn time_gains(&mut self, op: Op) {
+        self.ops.extend(self.traits.keeps_gains.then_some(op));
+    }
+
+    fn enemy_turns(&mut self) {
+        self.emit(Op::Turns(Actors::Enemies));
+        self.time_gains(Op::TurnOver(Actors::Enemies));
     }
 
     pub(super) fn settle_if(&mut self, is_needed: bool) {
@@ -105,7 +124,10 @@ impl Compiler<'_> {
             "round_start" => self.fire(Hook::on(Event::RoundStart), Subject::Everyone),
             "round_end" => self.fire(Hook::on(Event::RoundEnd), Subject::Everyone),
             "turn_start" => self.fire(Hook::on(Event::TurnStart), Subject::Actor),
-            "turn_end" => self.fire(Hook::on(Event::TurnEnd), Subject::Actor),
+            "turn_end" => {
+                self.time_gains(Op::StopSpending);
+                self.fire(Hook::on(Event::TurnEnd), Subject::Actor)
+            }
             "decide" => {
                 self.decide(bit(self.names.ability_ids().count()).wrapping_sub(1), site());
                 false
@@ -131,15 +153,16 @@ impl Compiler<'_> {
         // A lone player's turn is written out in the round, which spares a call.
         if self.names.seats == 1 && self.initiative.is_none() {
             self.seat_turn();
-            self.emit(Op::Turns(Actors::Enemies));
-            return;
+            return self.enemy_turns();
         }
         if self.landmarks.seat_turn.is_none() {
             self.landmarks.seat_turn = Some(self.aside(Self::seat_turn));
         }
         self.emit(Op::Turns(if self.initiative.is_some() { Actors::ByInitiative } else { Actors::Seats }));
         self.landmarks.after_turns.get_or_insert(self.ops.len() as Pc);
-        self.ops.extend((self.initiative.is_none() && !self.is_versus).then_some(Op::Turns(Actors::Enemies)));
+        if self.initiative.is_none() && !self.is_versus {
+            self.enemy_turns();
+        }
     }
 
     fn seat_turn(&mut self) {
@@ -151,6 +174,7 @@ impl Compiler<'_> {
             self.land(skipped);
         }
         self.ops.extend(self.reprices.then_some(Op::EndTurn));
+        self.time_gains(Op::TurnOver(Actors::Seats));
         self.landmarks.is_in_turn = false;
     }
 
@@ -167,6 +191,9 @@ impl Compiler<'_> {
             self.land(skipped);
         }
         self.settle_if(is_heard || skipped.is_some());
+        if self.initiative.is_some() {
+            self.time_gains(Op::TurnOver(Actors::Enemies));
+        }
         self.emit(Op::Return);
         (self.here() > start + 2).then_some(start)
     }

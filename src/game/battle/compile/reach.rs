@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::super::formula::{Context, Names};
-use super::super::spec::{ActionSpec, CardSpec, EnemySpec, Map, Passives, PhaseStep, StatusSpec, Word};
+use super::super::spec::{ActionSpec, CardSpec, EffectSpec, EnemySpec, Map, Passives, PhaseStep, StatusSpec, Word};
 use crate::expr::Formula;
 use crate::source::{Error, Errors, Node, Place, Placed, Problem, Result};
 
@@ -165,8 +165,13 @@ impl Reach {
         let boosted = added.filter(is_of_units).cloned().collect();
         let mut counters = IndexSet::new();
         self.walk(names, |action| {
-            counters.extend(action.count.keys().cloned());
-            options.extend(action.choose.keys().cloned());
+            for effect in &action.effects {
+                match &effect.value {
+                    EffectSpec::Count(counts) => counters.extend(counts.keys().cloned()),
+                    EffectSpec::Choose(branches) => options.extend(branches.options.keys().cloned()),
+                    _ => {}
+                }
+            }
         });
         (names.boosted, names.counters, names.options) = (boosted, counters, options);
     }
@@ -191,6 +196,10 @@ impl Reach {
         let mut found = false;
         self.walk(names, |action| found |= test(action));
         found
+    }
+
+    pub fn any_effect(&self, names: &Names, test: impl Fn(&EffectSpec) -> bool) -> bool {
+        self.any_action(names, |action| action.has(&test))
     }
 }
 
@@ -224,30 +233,37 @@ pub fn upgrade_of(names: &Names, id: &str, card: &CardSpec) -> Option<Word> {
 
 impl Search<'_> {
     fn follow(&mut self, action: &ActionSpec) {
-        action.walk(&mut |action| {
-            let changed =
-                [&action.apply, &action.gain, &action.set].into_iter().flat_map(|map| keys(Section::Statuses, map));
-            let removed =
-                action.remove.iter().filter(|id| id.value != "all" || self.names.spec.statuses.raw(id).is_some());
-            self.wanted.extend(changed.chain(removed.map(|id| (Section::Statuses, id.clone()))));
-            self.wanted.extend(action.create.values().flat_map(|cards| keys(Section::Cards, cards)));
-            self.wanted.extend(keys(Section::Enemies, &action.spawn));
-            self.wanted
-                .extend(action.transform.iter().flat_map(|it| it.steps.into.clone()).map(|id| (Section::Cards, id)));
-            self.upgrades |= action.upgrade.is_some();
-            if let Some(pool) = &action.generate {
-                self.follow_cards(pool.selector.condition.as_ref(), &pool.key);
+        action.walk(&mut |action| action.effects.iter().for_each(|effect| self.follow_effect(effect)));
+    }
+
+    fn want<'w>(&mut self, section: Section, ids: impl IntoIterator<Item = &'w Word>) {
+        self.wanted.extend(ids.into_iter().map(|id| (section, id.clone())));
+    }
+
+    fn follow_effect(&mut self, effect: &EffectSpec) {
+        let spec = &self.names.spec;
+        match effect {
+            EffectSpec::Apply(changes) | EffectSpec::Gain(changes) | EffectSpec::Set(changes) => {
+                self.wanted.extend(keys(Section::Statuses, changes))
             }
-            let enemies = action.fight.iter().flat_map(|fight| fight.0.lists()).flat_map(|ids| ids.iter());
-            self.wanted.extend(enemies.map(|id| (Section::Enemies, id.clone())));
-            for (id, keyword) in action.keywords.keys().filter_map(|id| self.names.spec.keywords.get_key_value(id)) {
-                self.pending.extend(self.keywords.insert(id.clone()).then_some(&keyword.action));
+            EffectSpec::Lasting(status) => self.want(Section::Statuses, &status.0),
+            EffectSpec::Remove(ids) => self
+                .want(Section::Statuses, ids.iter().filter(|id| id.value != "all" || spec.statuses.raw(id).is_some())),
+            EffectSpec::Create(zones) => self.wanted.extend(zones.values().flat_map(|it| keys(Section::Cards, it))),
+            EffectSpec::Spawn(enemies) => self.wanted.extend(keys(Section::Enemies, enemies)),
+            EffectSpec::Transform(handling) => self.want(Section::Cards, &handling.steps.into),
+            EffectSpec::Upgrade(_) => self.upgrades = true,
+            EffectSpec::Generate(pool) => self.follow_cards(pool.selector.condition.as_ref(), &pool.key),
+            EffectSpec::Fight(fight) => self.want(Section::Enemies, fight.0.lists().flat_map(|ids| ids.iter())),
+            EffectSpec::Use(used) => {
+                for (id, keyword) in used.keys().filter_map(|id| spec.keywords.get_key_value(id)) {
+                    self.pending.extend(self.keywords.insert(id.clone()).then_some(&keyword.action));
+                }
             }
-            let offered =
-                action.offer.iter().flat_map(|offer| &offer.from).map(|(id, count)| (id.as_str(), &count.key));
-            let rolled = action.roll.iter().map(|id| (id.as_str(), &id.place));
-            rolled.chain(offered).for_each(|(id, place)| self.follow_pool(id, place));
-        });
+            EffectSpec::Roll(pools) => pools.iter().for_each(|id| self.follow_pool(id, &id.place)),
+            EffectSpec::Offer(offer) => offer.from.iter().for_each(|(id, count)| self.follow_pool(id, &count.key)),
+            _ => {}
+        }
     }
 
     fn follow_pool(&mut self, id: &str, place: &Place) {

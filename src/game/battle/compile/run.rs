@@ -8,7 +8,7 @@ use super::super::formula::Context;
 use super::super::program::{Amount, Op, Ratio};
 use super::super::rules::{HAND, Lineup, MAX_AMOUNT};
 use super::super::run::{Goods, MAX_DRAWS, MAX_FLOORS, MAX_POOL_ENTRIES, Offer, PoolEntry, Run};
-use super::super::spec::{self, ActionSpec, AmountSpec, Fight, Verdict};
+use super::super::spec::{self, AmountSpec, Fight, OfferSpec, Verdict};
 use super::actions::{Body, Setting, Site};
 use super::cast::{checked_enemies, checked_pick};
 use super::{Compiler, Section};
@@ -65,7 +65,7 @@ impl Compiler<'_> {
     fn pool_entry(&mut self, pool: &str, id: &str, entry: &Placed<spec::PoolEntry>) -> PoolEntry {
         let (head, source) = (&entry.head, self.names.source(id));
         let context = if head.cards.is_some() { Context::SEEN.and(Context::CARD) } else { Context::SEEN };
-        let unconditional = ActionSpec { condition: None, ..entry.action.clone() };
+        let unconditional = entry.action.without_condition();
         let (program, _) = self.build(Body { source, entry: Some(id.into()), ..Body::default() }, |this| {
             this.action(&unconditional, Site::new(Setting::Run, context));
             None
@@ -122,23 +122,16 @@ impl Compiler<'_> {
         start..start + self.names.pools.get(id).map_or(0, size)
     }
 
-    pub(super) fn run_keys(&mut self, action: &ActionSpec, site: Site) {
-        if let Some(fight) = &action.fight {
-            let is_allowed = site.setting == Setting::Run;
-            self.refuse_unless(is_allowed, &fight.key, "only a floor, or an entry of a pool, can start a fight");
-            self.fight(fight);
-        }
-        for pool in action.roll.iter() {
-            let draws = vec![(self.pool(pool), Amount::Fixed(1))];
-            self.offer(Offer { draws, take: Amount::Fixed(1), may_skip: false, currency: None, is_roll: true });
-        }
-        if let Some(offer) = &action.offer {
-            let draws = offer.from.iter().map(|(id, count)| (self.pool(id), self.draws(count, site)));
-            let draws = draws.collect();
-            let take = self.amount_or(&offer.take, site.context, if offer.pay.is_some() { MAX_AMOUNT } else { 1 });
-            let currency = offer.pay.as_ref().map(|id| self.resource(id, &id.place));
-            self.offer(Offer { draws, take, may_skip: offer.skip || offer.pay.is_some(), currency, is_roll: false });
-        }
+    pub(super) fn roll(&mut self, pool: &str) {
+        let draws = vec![(self.pool(pool), Amount::Fixed(1))];
+        self.emit_offer(Offer { draws, take: Amount::Fixed(1), may_skip: false, currency: None, is_roll: true });
+    }
+
+    pub(super) fn offer(&mut self, offer: &OfferSpec, site: Site) {
+        let draws = offer.from.iter().map(|(id, count)| (self.pool(id), self.draws(count, site))).collect();
+        let take = self.amount_or(&offer.take, site.context, if offer.pay.is_some() { MAX_AMOUNT } else { 1 });
+        let currency = offer.pay.as_ref().map(|id| self.resource(id, &id.place));
+        self.emit_offer(Offer { draws, take, may_skip: offer.skip || offer.pay.is_some(), currency, is_roll: false });
     }
 
     fn draws(&mut self, count: &AmountSpec, site: Site) -> Amount {
@@ -150,13 +143,14 @@ impl Compiler<'_> {
         amount
     }
 
-    fn offer(&mut self, offer: Offer) {
+    fn emit_offer(&mut self, offer: Offer) {
         (self.traits.is_only_cards, self.body.sees_cards) = (false, true);
         self.emit(Op::Offer(offer.into()));
     }
 
-    fn fight(&mut self, fight: &Placed<Fight>) {
-        let (Fight(spec), place): (_, &Place) = (&fight.value, &fight.key);
+    pub(super) fn fight(&mut self, Fight(spec): &Fight, place: &Place, site: Site) {
+        let is_allowed = site.setting == Setting::Run;
+        self.refuse_unless(is_allowed, place, "only a floor, or an entry of a pool, can start a fight");
         if spec.enemies.is_some() == spec.one_of.is_some() {
             return self.errors.add(Error::at(place, "a fight has one of `enemies` and `one_of`", "give it one"));
         }

@@ -1,10 +1,11 @@
 //! Selectors, and the keys that do something to what they pick.
 
 use super::super::formula::{Code, Context};
-use super::super::program::{Among, Amount, CHOICES, Effect, Op, Picker, Reach, Selector};
-use super::super::rules::{DISCARD, EXHAUST, HAND, Hook, MAX_AMOUNT};
+use super::super::program::{Among, Amount, CHOICES, Destination, Effect, Manner, Op, Picker, Reach, Selector};
+use super::super::rules::{GONE, HAND, Hook, MAX_AMOUNT};
 use super::super::spec::{
-    ActionSpec, AmountSpec, Audience, Event, Exhaust, Handling, Pick, SelectorSpec, Side, Spot, TargetSpec, Verb, Word,
+    ActionSpec, AmountSpec, Audience, Event, Handling, Pick, Receiver, SelectorSpec, Side, Spot, TargetSpec,
+    TransferSpec, Unplayed, Verb, Word,
 };
 use super::actions::{MAX_EXPANSION_DEPTH, Setting, Site};
 use super::{Compiler, Section};
@@ -20,6 +21,7 @@ pub struct Found {
     /// Whether there is nothing to choose from by default: one thing, neighbours, or the top of a pile.
     pub is_single: bool,
     pub has_units: bool,
+    pub are_different: bool,
 }
 
 impl<'a> Compiler<'a> {
@@ -117,6 +119,7 @@ impl<'a> Compiler<'a> {
                     .iter()
                     .all(|among| !matches!(among, Among::Zone(_) | Among::Units | Among::Players | Among::Pool(_))),
             has_units,
+            are_different: lineage.iter().any(|spec| spec.different),
             selector: Selector {
                 side,
                 others: lineage.iter().any(|spec| spec.others),
@@ -203,57 +206,52 @@ impl<'a> Compiler<'a> {
         self.traits.picks_cards |= has_cards;
         self.traits.is_only_cards &= pick != Pick::Any && (pick != Pick::Chosen || !found.has_units);
         let choice = CHOICES.iter().position(|known| *known == choice).unwrap_or(0);
-        let picker =
-            Picker { selector: found.selector, pick, count, choice, is_transfer: false, is_awaited: false, acts, body };
+        let picker = Picker { selector: found.selector, pick, count, choice, acts, body, manner: Manner::default() };
         self.emit(Op::Pick(picker.into()));
     }
 
-    /// `retrieve`, `discard`, and `exhaust` of other cards.
-    pub(super) fn transfers(&mut self, action: &ActionSpec, site: Site) {
-        let exhaust = action
-            .exhaust
-            .as_ref()
-            .and_then(|it| if let Exhaust::Others(others) = &it.value { Some(others) } else { None });
-        let all = [
-            ("retrieve", action.retrieve.as_ref(), DISCARD, HAND),
-            ("discard", action.discard.as_ref(), HAND, DISCARD),
-            ("exhaust", exhaust, HAND, EXHAUST),
-        ];
-        for (choice, selection, from, to) in
-            all.into_iter().filter_map(|(choice, spec, from, to)| Some((choice, &spec?.0, from, to)))
-        {
-            // The filter may be read when its program is long over.
-            let outer =
-                (std::mem::take(&mut self.body.locals), std::mem::replace(&mut self.body.has_rebound_target, true));
-            let conditions =
-                self.condition(&selection.condition, Context::SEEN.and(Context::CARD)).into_iter().collect();
-            (self.body.locals, self.body.has_rebound_target) = outer;
-            let selector = Selector {
-                sources: vec![Among::Zone(from)],
-                side: Side::Own,
-                others: false,
-                top: None,
-                conditions,
-                highest: None,
-            };
-            let pick = selection.pick.unwrap_or(Pick::Chosen);
-            let found = Found {
-                selector,
-                pick: None,
-                count: selection.count.clone(),
-                is_optional: false,
-                is_single: false,
-                has_units: false,
-            };
-            self.pick_each(found, pick, choice, false, site, |this| {
-                this.affect(Effect::Move(to, Spot::Top), Reach::Oneself)
-            });
-            if let Some(Op::Pick(picker)) = self.ops.last_mut() {
-                (picker.is_transfer, picker.is_awaited) = (true, site.awaits_asks());
-            }
-            self.leaves_hand_in_turn |= pick == Pick::All;
-            self.takes_cards_back |= to == HAND;
+    /// For the picker that was emitted last.
+    fn set_manner(&mut self, manner: Manner) {
+        if let Some(Op::Pick(picker)) = self.ops.last_mut() {
+            picker.manner = manner;
         }
+    }
+
+    /// `retrieve`, `discard`, or `exhaust` of other cards.
+    pub(super) fn transfer(&mut self, key: &'static str, cards: &TransferSpec, [from, to]: [usize; 2], site: Site) {
+        let spec = &cards.handling.selector;
+        let pick = spec.pick.unwrap_or(Pick::Chosen);
+        let keeps_no_hand = self.names.spec.rules.settings.unplayed == Unplayed::Discard;
+        let asks = matches!(pick, Pick::Chosen | Pick::Any);
+        if site.setting == Setting::Move && from == HAND && keeps_no_hand && asks && !cards.waits {
+            let advice = "the hand has been discarded when an enemy moves; add `wait = true` to pick from the next one";
+            self.warn(&cards.handling.key, advice);
+        }
+        self.takes_cards_back |= to == HAND;
+        if !cards.is_plain {
+            return self.handle(Verb::Move, &cards.handling, Some((key, [from, to])), site);
+        }
+        // The filter may be read when its program is long over.
+        let locals = if cards.waits { std::mem::take(&mut self.body.locals) } else { self.body.locals.clone() };
+        let was_rebound = std::mem::replace(&mut self.body.has_rebound_target, true);
+        let conditions = self.condition(&spec.condition, Context::SEEN.and(Context::CARD)).into_iter().collect();
+        (self.body.locals, self.body.has_rebound_target) = (locals, was_rebound);
+        let mut found = self.selector(&SelectorSpec::default(), Among::Zone(from), site, &[]);
+        (found.selector.conditions, found.count) = (conditions, spec.count.clone());
+        self.pick_each(found, pick, key, false, site, |this| {
+            this.affect(Effect::Move(Destination::own(to)), Reach::Oneself)
+        });
+        let is_awaited = !cards.waits || site.awaits_asks();
+        self.set_manner(Manner { is_transfer: true, is_awaited, ..Manner::default() });
+        self.ops.extend((asks && !cards.waits).then_some(Op::AwaitAsks));
+        self.leaves_hand_in_turn |= pick == Pick::All;
+    }
+
+    /// Emits what every player does in turn, from whoever acts.
+    pub(super) fn each_seat(&mut self, site: Site, write: impl FnOnce(&mut Self)) {
+        let everyone = SelectorSpec { side: Some(Side::Any), ..SelectorSpec::default() };
+        let found = self.selector(&everyone, Among::Players, site, &[]);
+        self.pick_each(found, Pick::All, "each", true, site, write);
     }
 
     pub(super) fn each_foe(&mut self, action: &ActionSpec, site: Site) {
@@ -261,21 +259,20 @@ impl<'a> Compiler<'a> {
         self.pick_each(found, Pick::All, "each", true, site, |this| this.action(action, site.nested(Context::SETUP)));
     }
 
-    pub(super) fn handle(&mut self, verb: Verb, handling: &Handling, site: Site) {
-        let (steps, key) = (&handling.steps, verb.key());
-        self.check_keys(verb, handling);
-        let mut found = self.selector(
-            &handling.selector,
-            if verb == Verb::Generate { Among::Pool(Vec::new()) } else { Among::Zone(HAND) },
-            site,
-            &[],
-        );
+    /// A key such as `discard` is a `move` that goes by its own name, with its usual zones.
+    pub(super) fn handle(&mut self, verb: Verb, handling: &Handling, alias: Option<(&str, [usize; 2])>, site: Site) {
+        let (steps, key) = (&handling.steps, alias.map_or(verb.key(), |(key, _)| key));
+        self.check_keys(verb, key, handling);
+        let from = alias.map_or(HAND, |(_, [from, _])| from);
+        let source = if verb == Verb::Generate { Among::Pool(Vec::new()) } else { Among::Zone(from) };
+        let mut found = self.selector(&handling.selector, source, site, &[]);
         let usual = match verb {
             Verb::Generate => Pick::Random,
             _ if matches!(verb, Verb::Each | Verb::Look) || found.is_single => Pick::All,
             _ => Pick::Chosen,
         };
         let (pick, to) = (found.pick.unwrap_or(usual), steps.to.as_ref().map(|id| self.zone(id, &id.place)));
+        let to = to.or(alias.map(|(_, [_, to])| to));
         match verb {
             Verb::Generate => self.fill_pool(&mut found.selector, &handling.key),
             Verb::Upgrade => found.selector.conditions.extend(self.upgradable(&handling.key)),
@@ -293,13 +290,22 @@ impl<'a> Compiler<'a> {
         let (zone, inner) = (to.unwrap_or(HAND), site.nested(Context::CARD));
         let spot = steps.at.as_ref().map_or(self.zones[zone].usual_spot(), |spot| spot.value);
         let acts = steps.acts.as_ref().is_some_and(|acts| acts.value);
+        let receiver = self.receiver(verb, alias.is_some(), &found.selector, handling, zone);
         self.body.sees_cards |= verb == Verb::Play;
+        let (destination, has_count) = (Destination { zone, spot, receiver }, found.count.is_some());
+        // A pile is listed from its top, and a row from its left, which is its bottom.
+        let front = if self.zones[zone].seen_by == Audience::Nobody { Spot::Top } else { Spot::Bottom };
+        let manner = Manner {
+            is_backwards: verb == Verb::Move && pick == Pick::All && !has_count && spot == front && !steps.reversed,
+            takes_stacks_again: verb == Verb::Move && !found.are_different && (pick != Pick::All || has_count),
+            ..Manner::default()
+        };
         self.pick_each(found, pick, key, acts, site, |this| {
             let once = |this: &mut Self| {
                 this.ops.extend(matches!(verb, Verb::Copy | Verb::Generate).then_some(Op::Mint));
                 let effect = match verb {
-                    Verb::Move => Some(Effect::Move(zone, spot)),
-                    Verb::Copy | Verb::Generate => Some(Effect::Place(zone, spot)),
+                    Verb::Move => Some(Effect::Move(destination)),
+                    Verb::Copy | Verb::Generate => Some(Effect::Place(destination)),
                     Verb::Upgrade => Some(Effect::Transform(None)),
                     Verb::Transform => {
                         Some(Effect::Transform(steps.into.as_ref().map(|id| this.index(Section::Cards, id) as u16)))
@@ -319,13 +325,47 @@ impl<'a> Compiler<'a> {
                 Some(copies) => this.repeated(copies, inner, once),
             }
         });
+        self.set_manner(manner);
     }
 
-    fn check_keys(&mut self, verb: Verb, handling: &Handling) {
-        let (steps, key) = (&handling.steps, verb.key());
+    fn receiver(
+        &mut self,
+        verb: Verb,
+        is_alias: bool,
+        selector: &Selector,
+        handling: &Handling,
+        zone: usize,
+    ) -> Receiver {
+        let may_be_anothers = selector.sources.iter().any(|among| match among {
+            Among::Zone(zone) => selector.side != Side::Own && !self.zones[*zone].is_shared,
+            Among::Units => selector.side != Side::Own,
+            other => matches!(other, Among::Target),
+        });
+        let has_other_seats = self.names.seats > 1 || self.names.spec.decks.ids().next().is_some();
+        let has_owner = !self.zones[zone].is_shared && zone != GONE && has_other_seats;
+        let receiver = match &handling.steps.to_side {
+            Some(written) => written.value,
+            None if is_alias => Receiver::Owner,
+            None => {
+                if verb == Verb::Move && may_be_anothers && has_owner && handling.steps.to.is_some() {
+                    let hint = "add `to_side = \"owner\"` to leave them theirs, or `to_side = \"own\"` to take them";
+                    self.errors.add(Error::at(&handling.key, "these cards may be another player's", hint));
+                }
+                Receiver::Own
+            }
+        };
+        self.body.aims |= receiver == Receiver::Target && !self.body.has_rebound_target;
+        receiver
+    }
+
+    fn check_keys(&mut self, verb: Verb, key: &str, handling: &Handling) {
+        let steps = &handling.steps;
         let lands = matches!(verb, Verb::Move | Verb::Copy | Verb::Generate);
         let keys = [
             ("to", steps.to.as_ref().map(|it| &it.key), lands || verb == Verb::Play),
+            ("to_side", steps.to_side.as_ref().map(|it| &it.key), lands),
+            ("reversed", steps.reversed.then_some(&handling.key), verb == Verb::Move),
+            ("different", handling.selector.different.then_some(&handling.key), verb == Verb::Move),
             ("at", steps.at.as_ref().map(|it| &it.key), lands),
             ("into", steps.into.as_ref().map(|it| &it.key), verb == Verb::Transform),
             ("copies", steps.copies.as_ref().map(AmountSpec::place), matches!(verb, Verb::Copy | Verb::Generate)),
@@ -338,7 +378,7 @@ impl<'a> Compiler<'a> {
                 .for_each(|place| self.refuse_unless(fits, place, &format!("`{key}` has no use for `{name}`")));
         }
         let missing = match verb {
-            Verb::Move if steps.to.is_none() => "`to`, the zone where they go",
+            Verb::Move if steps.to.is_none() && key == verb.key() => "`to`, the zone where they go",
             Verb::Transform if steps.into.is_none() => "`into`, the card that they become",
             Verb::Each if steps.body.is_empty() => "`do`, the action for each",
             _ => return,
@@ -378,12 +418,12 @@ impl<'a> Compiler<'a> {
     fn reveal(&mut self, selector: &Selector, handling: &Handling, site: Site) {
         let lineage = self.lineage(&handling.selector);
         let Some(top) = lineage.iter().find_map(|spec| spec.top.as_ref()) else { return };
-        let ([Among::Zone(zone)], Side::Own) = (&selector.sources[..], selector.side) else {
-            let hint = "name one zone; for an opponent's, put this action in `each_foe`";
-            return self.errors.add(Error::at(top.place(), "`top` needs one zone of one's own", hint));
+        let ([Among::Zone(zone)], true) = (&selector.sources[..], selector.side.is_one_seat()) else {
+            let hint = "name one zone; for each opponent's, put this action in `each_foe`";
+            return self.errors.add(Error::at(top.place(), "`top` needs one zone of one player", hint));
         };
         let count = self.whole_at_least(top, site.context, 0);
-        self.emit(Op::Reveal(*zone, count));
+        self.emit(Op::Reveal(*zone, selector.side, count));
     }
 
     /// Whether the order in which cards leave the hand can be told.

@@ -3,8 +3,8 @@
 use super::super::formula::Context;
 use super::super::play::MAX_KEPT;
 use super::super::rules::{
-    BUILT_IN_ZONES, CardNumbers, DISCARD, DRAW, ENERGY, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS, MAX_ZONES, NumberKind,
-    Role, Zone,
+    Ability, BUILT_IN_ZONES, CardNumbers, Carry, DISCARD, DRAW, Decay, ENERGY, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS,
+    MAX_ZONES, NumberKind, Role, Zone,
 };
 use super::super::spec::{Audience, Overflow, ZoneSpec};
 use super::super::state::{Card, Piles};
@@ -146,6 +146,16 @@ impl Compiler<'_> {
         }
     }
 
+    /// Gives each number that a turn sets anew a place for what has come to it since the last.
+    pub(super) fn reserve_carries(&mut self, numbers: &mut [NumberKind], abilities: &[Ability]) {
+        let refilled = Vec::from_iter(self.renewed.iter().map(|(number, _)| *number).chain([ENERGY]));
+        for number in if self.traits.keeps_gains { refilled } else { Vec::new() } {
+            let pays = |ability: &Ability| ability.currency == number || ability.pay.iter().any(|it| it.0 == number);
+            let is_currency = number == ENERGY || abilities.iter().any(pays);
+            numbers[number].carry = Some(Carry { at: self.reserve_number(), is_currency });
+        }
+    }
+
     /// Energy, and the spec's own.
     pub(super) fn resources(&mut self) -> Vec<NumberKind> {
         let spec = &self.names.spec;
@@ -168,7 +178,7 @@ impl Compiler<'_> {
                 let each_turn = self.amount(each_turn, Context::FIGHT);
                 self.renewed.push((at, each_turn));
             }
-            self.decays_at(number.ends, at, true);
+            self.decays_at(number.ends, Decay { number: at, is_whole: true, condition: None });
             resources.push(NumberKind {
                 range: least..=most,
                 is_kept: number.kept,

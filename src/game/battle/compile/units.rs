@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::super::formula::{Context, UNIT_FIELDS};
 use super::super::program::{Amount, Effect, Op, Program, Quantity, Ratio, Reach};
 use super::super::rules::{Move, Next, Order, Shown, UnitKind, Weights};
-use super::super::spec::{ActionSpec, AmountSpec, EnemySpec, Map, NextSpec, PlayerSpec};
+use super::super::spec::{ActionSpec, AmountSpec, EffectSpec, EnemySpec, Map, NextSpec, PlayerSpec};
 use super::super::state::NO_MOVE;
 use super::actions::{Setting, Site};
 use super::{Compiler, Section, running_totals};
@@ -122,8 +122,9 @@ impl Compiler<'_> {
     fn enemy_move(&mut self, id: &str, action: &Placed<ActionSpec>, source: u16, thinks: bool) -> Move {
         let site = Site::new(Setting::Move, Context::FIGHT);
         let (mut program, mut guard) = (self.program(action, site, source), 0);
+        let is_block = |effect: &EffectSpec| matches!(effect, EffectSpec::Block(_));
         let mut blocks = false;
-        action.walk(&mut |inner| blocks |= inner.block.is_some());
+        action.walk(&mut |inner| blocks |= inner.has(is_block));
         match program.fused.filter(|fused| fused.stacks.is_none()) {
             None if thinks && blocks => {
                 let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
@@ -131,7 +132,9 @@ impl Compiler<'_> {
             }
             Some(fused) if thinks && self.has_thinkers => {
                 guard = fused.block.unwrap_or(0).max(0);
-                program = self.program(&ActionSpec { block: None, ..action.value.clone() }, site, source);
+                let mut rest = action.value.clone();
+                rest.effects.retain(|effect| !is_block(effect));
+                program = self.program(&rest, site, source);
             }
             _ => {}
         }

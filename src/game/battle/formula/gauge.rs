@@ -94,6 +94,8 @@ pub enum CardStat {
     Upgradable,
     /// By where a card keeps it.
     Number(usize),
+    /// One of `Names::modified_fields`, with what modifiers add.
+    Modified(usize),
     Left,
     Owned,
 }

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::super::program::Quantity;
 use super::super::rules::{BUILT_IN_ZONES, ENERGY};
 use super::super::spec::{BattleSpec, Event};
-use crate::source::{Node, Problem};
+use crate::source::{Data, Node, Problem};
 
 /// The first of the sources.
 pub const RULES_SOURCE: &str = "rules";
@@ -25,6 +25,8 @@ pub struct Names {
     pub rolls: IndexSet<String>,
     /// The numbers that modifiers add to.
     pub boosted: IndexSet<String>,
+    /// The `card_fields` that modifiers add to.
+    pub modified_fields: IndexSet<String>,
     pub counters: IndexSet<String>,
     /// The enemies and then the heroes, each with its moves.
     pub units: Vec<(Arc<str>, Vec<Arc<str>>)>,
@@ -37,8 +39,9 @@ pub struct Names {
 
 impl Names {
     pub fn outside_fights(spec: BattleSpec) -> Names {
-        Names {
+        let mut names = Names {
             spec,
+            modified_fields: IndexSet::new(),
             seats: 1,
             teams: 2,
             cards: IndexMap::new(),
@@ -51,7 +54,23 @@ impl Names {
             sources: IndexSet::from([RULES_SOURCE.into()]),
             options: IndexSet::new(),
             pools: IndexSet::new(),
-        }
+        };
+        names.modified_fields = names.whole_fields().filter(|id| names.is_added_to(id)).map(String::from).collect();
+        names
+    }
+
+    /// The `card_fields` that hold whole numbers, and that no number of a unit's hides.
+    pub fn whole_fields(&self) -> impl Iterator<Item = &str> {
+        let whole = self.spec.card_fields.iter().filter(|(_, default)| matches!(default.data, Data::Int(_)));
+        whole.map(|(id, _)| id).filter(|id| *id != "max_hp" && !self.spec.numbers.contains_key(*id))
+    }
+
+    fn is_added_to(&self, field: &str) -> bool {
+        let entries = self.spec.cards.iter().chain(self.spec.statuses.iter());
+        self.spec.rules.passives.modify.iter().any(|modify| modify.add.contains_key(field))
+            || entries.filter_map(|(_, entry)| entry.get("modify")).any(|modify| {
+                modify.list().unwrap_or(std::slice::from_ref(modify)).iter().any(|it| it.at(["add", field]).is_some())
+            })
     }
 
     // A unit keeps its energy, the spec's numbers, statuses, texts, whether the rules' passives are its own, rolls and bonuses.

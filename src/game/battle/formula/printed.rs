@@ -1,5 +1,6 @@
 //! What is printed on a card: the fields that `card.NAME` reads, in a fight and in a manifest.
 
+use super::super::migrate::spelt_out;
 use super::super::spec::BattleSpec;
 use super::{Context, Names};
 use crate::expr::{Formula, Type, Value};
@@ -34,6 +35,7 @@ pub struct Field {
 #[derive(Clone, Debug)]
 enum Form {
     Id,
+    Upgraded,
     Tag(String),
     /// A number or a formula.
     Amount,
@@ -46,7 +48,7 @@ pub struct Printed(Names);
 
 impl Printed {
     pub fn new(spec: &Node) -> Result<Printed> {
-        Ok(Printed(Names::outside_fights(spec.read::<BattleSpec>()?)))
+        Ok(Printed(Names::outside_fights(spelt_out(spec)?.read::<BattleSpec>()?)))
     }
 
     /// For a table of cards whose keys are all fields. One that a card leaves out is 0, false or empty.
@@ -63,7 +65,7 @@ impl Printed {
             fields.insert(field.into(), blank);
         }
         let mut spec = Node::from_json(
-            &serde_json::json!({ "format": 1, "kind": "battle", "player": {}, "card_fields": fields }),
+            &serde_json::json!({ "format": crate::source::TOML_FORMAT, "kind": "battle", "player": {}, "card_fields": fields }),
             &cards.place,
         );
         spec.insert("cards", cards.clone());
@@ -90,6 +92,13 @@ impl Names {
         match name.split_once('.').unwrap_or((name, "")) {
             ("id", "") => field(Type::Text, Form::Id),
             ("name" | "type", "") => field(Type::Text, Form::Literal("".into())),
+            ("upgraded", "") => field(Type::Boolean, Form::Upgraded),
+            ("n", number) if self.spec.cards.iter().any(|(_, card)| card.at(["n", number]).is_some()) => {
+                let is_decimal =
+                    |card: &Node| matches!(card.at(["n", number]).map(|it| &it.data), Some(Data::Decimal(_)));
+                let has_decimals = self.spec.cards.iter().any(|(_, card)| is_decimal(card));
+                field(if has_decimals { Type::Fraction } else { Type::Integer }, Form::Amount)
+            }
             ("chance", "") => field(Type::Fraction, Form::Amount),
             (number, "") if NUMBERS.contains(&number) => field(Type::Integer, Form::Amount),
             (flag, "") if FLAGS.contains(&flag) => field(Type::Boolean, Form::Literal(false.into())),
@@ -112,8 +121,11 @@ impl Names {
     }
 
     pub(super) fn printed(&self, field: &Field, id: &str, card: &Node) -> Value {
-        match (&field.form, card.at(&field.path)) {
+        let written = card.at(&field.path);
+        // A pick that waits has its number under `count`.
+        match (&field.form, written.filter(|it| it.get("wait").is_some()).and_then(|it| it.get("count")).or(written)) {
             (Form::Id, _) => id.into(),
+            (Form::Upgraded, _) => id.strip_suffix('+').is_some_and(|base| self.spec.cards.raw(base).is_some()).into(),
             (_, None) if field.path == ["name"] => id.into(),
             (Form::Tag(tag), _) => tags_of(card).any(|own| own == tag).into(),
             (Form::Literal(default), written) => {

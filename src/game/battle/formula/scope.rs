@@ -289,6 +289,12 @@ impl<'a> FightScope<'a> {
         }
         let var = match field {
             "slot" if which == Which::Bound => Var::Whole(stat(CardStat::Slot)),
+            // A modifier reads what is printed, or it would depend on itself.
+            _ if let Some(index) = names.modified_fields.get_index_of(field)
+                && !self.context.has(Context::STACKS.and(Context::PRICING)) =>
+            {
+                Var::Whole(stat(CardStat::Modified(index)))
+            }
             _ if names.spec.card_fields.raw(field).is_some() => return self.printed_field(which, field),
             "owned" => Var::Whole(stat(CardStat::Owned)),
             "left" => Var::Whole(stat(CardStat::Left)),

@@ -17,6 +17,17 @@ pub const CARD_EVENTS: Heard = Hook::around(&[Event::CardPlayed, Event::CardReso
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     pub(super) fn take(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
+        self.state.now.is_mid_card = self.battle.traits.finishes_cards;
+        let flow = self.use_slot(ability, slot, target);
+        if self.battle.traits.finishes_cards {
+            self.or_later(flow, || (Work::FinishCard, Frame::of(0, 0, 0)))?;
+            return self.finish_card();
+        }
+        flow
+    }
+
+    #[inline(always)]
+    fn use_slot(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.spend_step()?;
         let (battle, seat) = (self.battle, self.state.now.deciding);
         if ability == PLAY && battle.traits.plays_from_hand && !self.state.hears(battle.traits.unfuses_cards) {
@@ -30,7 +41,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 *self.number(seat, battle.abilities[PLAY].currency) -= price;
                 self.state.seats[seat].played += 1;
                 self.see(Sight::Played { seat, card, target, is_automatic: false });
-                let flow = self.run_fused(fused, &Frame { source: face.source, ..Frame::of(seat, target, seat) });
+                let flow =
+                    self.run_fused(fused, &Frame { this: card, source: face.source, ..Frame::of(seat, target, seat) });
                 self.state.piles.push(battle.pile(face.after_play, seat), card);
                 return flow;
             }
@@ -42,11 +54,14 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn run_fused(&mut self, fused: &Fused, frame: &Frame) -> Flow {
         let (me, target) = (frame.me(), frame.target());
         self.see(Sight::Fused);
-        if let (Some(base), true) = (fused.damage, self.state.is_alive(target)) {
-            self.harm(target, self.view().attack_damage(base, me, target)?, Flags::ATTACK, frame)?;
+        if let (Some(base), true) = (fused.block, fused.blocks_first && self.state.is_alive(me)) {
+            self.give_block(me, self.view().block_gain(base, frame.this, me)?, frame)?;
         }
-        if let (Some(base), true) = (fused.block, self.state.is_alive(me)) {
-            self.give_block(me, self.view().block_gain(base, me)?, frame)?;
+        if let (Some(base), true) = (fused.damage, self.state.is_alive(target)) {
+            self.harm(target, self.view().attack_damage(base, frame.this, me, target)?, Flags::ATTACK, frame)?;
+        }
+        if let (Some(base), true) = (fused.block, !fused.blocks_first && self.state.is_alive(me)) {
+            self.give_block(me, self.view().block_gain(base, frame.this, me)?, frame)?;
         }
         if let Some((number, change, is_aimed)) = fused.stacks {
             let unit = if is_aimed { target } else { me };

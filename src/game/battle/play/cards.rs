@@ -1,9 +1,9 @@
 //! Cards coming into being, changing, and moving between zones.
 
 use super::super::log::{Sight, Watcher};
-use super::super::program::Amount;
+use super::super::program::{Amount, Destination};
 use super::super::rules::{DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS};
-use super::super::spec::{Audience, Event, Overflow, Spot};
+use super::super::spec::{Audience, Event, Overflow, Receiver, Side, Spot};
 use super::super::state::{Candidate, Card, DeedKind, Ending, Flags, Frame, NO_ZONE, NOBODY, Work};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
@@ -51,8 +51,20 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Ok(copy)
     }
 
-    pub(super) fn move_card(&mut self, zone: usize, spot: Spot, frame: &Frame) -> Flow {
-        self.do_to_card(if zone == EXHAUST { DeedKind::Exhaust } else { DeedKind::Move(spot) }, zone, frame)
+    pub(super) fn send(&mut self, deed: DeedKind, to: Destination, frame: &Frame) -> Flow {
+        let view = self.view();
+        let receiving = match to.receiver {
+            Receiver::Own => Some(*frame),
+            Receiver::Owner => Some(Frame { seat: view.owner_of(frame) as u8, ..*frame }),
+            Receiver::Target => view.at_seat_on(Side::Target, frame),
+            Receiver::Left => view.at_seat_on(Side::Left, frame),
+            Receiver::Right => view.at_seat_on(Side::Right, frame),
+        };
+        match receiving {
+            Some(frame) => self.do_to_card(deed, to.zone, &frame),
+            None if matches!(deed, DeedKind::Create(_)) => self.discard_unborn(frame),
+            None => Ok(()),
+        }
     }
 
     /// Sends the frame's card to a zone of the frame's seat.

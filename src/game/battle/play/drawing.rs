@@ -3,7 +3,7 @@
 use super::super::log::{Sight, Watcher};
 use super::super::program::{Amount, Tally};
 use super::super::rules::{DRAW, HAND, Heard, Hook};
-use super::super::spec::{Audience, Event, Overflow};
+use super::super::spec::{Audience, Event, Overflow, Side};
 use super::super::state::{Card, DeedKind, Frame, Work};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
@@ -157,8 +157,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         true
     }
 
-    pub(super) fn reveal(&mut self, zone: usize, count: &Amount, frame: &Frame) -> Flow {
-        let (seat, count) = (frame.seat(), self.view().amount(count, frame)?.max(0) as usize);
+    pub(super) fn reveal(&mut self, zone: usize, side: Side, count: &Amount, frame: &Frame) -> Flow {
+        let count = self.view().amount(count, frame)?.max(0) as usize;
+        let Some(frame) = &self.view().at_seat_on(side, frame) else { return Ok(()) };
+        let seat = frame.seat();
         let pile = self.battle.pile(zone, seat);
         self.make_top_known(zone, pile, count);
         if self.state.piles.len(pile) >= count || !self.reshuffle(zone, seat) {

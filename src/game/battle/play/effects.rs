@@ -2,8 +2,8 @@
 
 use super::super::log::{Sight, Watcher};
 use super::super::program::{Effect, Op, Pc, Quantity, Reach};
-use super::super::rules::Role;
-use super::super::state::{Card, DeedKind, Flags, Frame, NO_MOVE, NO_ZONE, Work};
+use super::super::rules::{EXHAUST, Role};
+use super::super::state::{Card, DeedKind, Flags, Frame, NO_MOVE, NO_ZONE, Work, bit};
 use super::super::view::bounded;
 use super::{Flow, Play};
 use crate::game::Chance;
@@ -45,10 +45,15 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             Effect::Block(amount) => {
                 let base = self.roll(amount, frame)?;
                 let is_plain = frame.flags.has(Flags::IN_TRIGGER);
-                self.give_block(unit, if is_plain { base.max(0) } else { self.view().block_gain(base, unit)? }, frame)
+                self.give_block(
+                    unit,
+                    if is_plain { base.max(0) } else { self.view().block_gain(base, frame.this, unit)? },
+                    frame,
+                )
             }
             Effect::Gain(Quantity::Number(number), amount) => {
                 let change = self.roll(amount, frame)?;
+                self.spare(unit, *number, change, frame);
                 self.give(unit, *number, change, frame)
             }
             Effect::Draw(count) => {
@@ -59,12 +64,22 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         }
     }
 
+    /// What a card gives for "your next card" does not end with that card.
+    #[inline]
+    fn spare(&mut self, unit: usize, number: usize, change: i64, frame: &Frame) {
+        let Some(at) = self.battle.numbers[number].spared else { return };
+        let is_from_card = frame.flags.has(Flags::PLAYED) && !frame.flags.has(Flags::IN_TRIGGER);
+        if is_from_card && self.state.now.owned[frame.seat()] & bit(unit) != 0 {
+            *self.number(unit, at) += change.max(0);
+        }
+    }
+
     #[inline]
     fn hit(&mut self, base: i64, frame: &Frame) -> Flow {
         if frame.flags.has(Flags::IN_TRIGGER) {
             return self.harm(frame.target(), base.max(0), Flags::NONE, frame);
         }
-        let damage = self.view().attack_damage(base, frame.me(), frame.target())?;
+        let damage = self.view().attack_damage(base, frame.this, frame.me(), frame.target())?;
         self.harm(frame.target(), damage, Flags::ATTACK, frame)
     }
 
@@ -150,8 +165,11 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                 let amount = self.roll(amount, frame)?;
                 self.reprice(frame, amount, *is_change, *this_turn)?;
             }
-            Effect::Move(zone, spot) => self.move_card(*zone, *spot, frame)?,
-            Effect::Place(zone, spot) => self.do_to_card(DeedKind::Create(*spot), *zone, frame)?,
+            Effect::Move(to) => {
+                let deed = if to.zone == EXHAUST { DeedKind::Exhaust } else { DeedKind::Move(to.spot) };
+                self.send(deed, *to, frame)?
+            }
+            Effect::Place(to) => self.send(DeedKind::Create(to.spot), *to, frame)?,
             Effect::Look => self.look(frame),
             Effect::Transform(into) => self.transform(*into, frame)?,
             Effect::Play(to) => self.play_picked(&Frame { to: to.map_or(NO_ZONE, |zone| zone as u8), ..*frame })?,

@@ -51,11 +51,42 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     /// A unit has left. Its team is out if it has no hero or enemy left, and the fight is over once one team is in.
     pub(super) fn count_the_fallen(&mut self, unit: usize) -> Flow {
-        let (now, team) = (&self.state.now, self.state.team_of(unit));
-        if now.members[team] & now.leaders & now.living != 0 || now.leaders & bit(unit) == 0 {
+        let team = self.state.team_of(unit);
+        if !self.is_wiped_out(team) || self.state.now.leaders & bit(unit) == 0 {
+            return Ok(());
+        }
+        if self.state.now.is_mid_card {
+            self.state.now.first_to_fall.get_or_insert(team as u8);
             return Ok(());
         }
         self.knock_out(1 << team)
+    }
+
+    fn is_wiped_out(&self, team: usize) -> bool {
+        let now = &self.state.now;
+        now.members[team] & now.leaders & now.living == 0
+    }
+
+    /// The teams that a card has wiped out are out once it is over, unless it has brought them back.
+    #[inline(always)]
+    pub(super) fn finish_card(&mut self) -> Flow {
+        if self.state.now.first_to_fall.is_some() && !self.state.later.is_empty() {
+            let flow = self.settle();
+            self.or_later(flow, || (Work::FinishCard, Frame::of(0, 0, 0)))?;
+        }
+        self.knock_out_the_fallen()
+    }
+
+    #[inline(always)]
+    pub(super) fn knock_out_the_fallen(&mut self) -> Flow {
+        self.state.now.is_mid_card = false;
+        let Some(first) = self.state.now.first_to_fall.take() else { return Ok(()) };
+        for team in [usize::from(first)].into_iter().chain(each_bit(self.battle.teams.into())) {
+            if self.state.now.fallen >> team & 1 == 0 && self.is_wiped_out(team) {
+                self.knock_out(1 << team)?;
+            }
+        }
+        Ok(())
     }
 
     fn knock_out(&mut self, teams: u8) -> Flow {
@@ -114,6 +145,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         state.candidates.truncate(marks.candidates as usize);
         state.offers.truncate(marks.offers as usize);
         state.later.clear();
+        (state.now.is_mid_card, state.now.first_to_fall) = (false, None);
         (state.now.offered, state.now.undecided, state.now.doomed) = (0, 0, 0);
         for seat in 0..self.battle.seats.len() {
             while let Some(&card) = self.view().zone(RESOLVING, seat).last() {

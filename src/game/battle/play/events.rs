@@ -1,7 +1,8 @@
 //! An event goes round the table: to the units from left to right, then to the cards that listen, and then statuses decay.
 
+use super::super::formula::Code;
 use super::super::log::{Sight, Watcher};
-use super::super::rules::{Heard, Hook, OWN_EVENTS, Trigger};
+use super::super::rules::{Decay, Heard, Hook, OWN_EVENTS, Trigger};
 use super::super::spec::{Event, Relation};
 use super::super::state::{Candidate, Card, Flags, Frame, Hearing, NO_LOCALS, Work, bit, each_bit};
 use super::{Flow, Play, Rehearsal};
@@ -19,6 +20,17 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn close_reply(&mut self) -> Option<i64> {
         let (cancelled, amount) = (self.state.locals.pop(), self.state.locals.pop());
         amount.filter(|_| cancelled == Some(0))
+    }
+
+    pub(super) fn is_cancelled(&self, frame: &Frame) -> bool {
+        frame.reply != NO_LOCALS && self.state.locals[frame.reply as usize + 1] != 0
+    }
+
+    /// Of some stacks, those that an event passes over, since its own card has given them.
+    #[inline(always)]
+    fn spared(&self, hook: Hook, unit: usize, number: usize) -> i64 {
+        let at = self.battle.numbers[number].spared.filter(|_| hook == Hook::on(Event::CardResolved));
+        at.map_or(0, |at| self.view().number(unit, at).min(self.view().number(unit, number).max(0)))
     }
 
     /// Works out what is listened for, once a status that listens has come or gone.
@@ -52,8 +64,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.see(Sight::Event(hook));
         let hooks = &self.battle.hooks[hook.index()];
         if hooks.triggers.is_empty() {
-            self.run_decays(hook, subjects);
-            return Ok(());
+            return Ok(self.run_decays(hook, subjects, occasion)?);
         }
         let cards = self.state.candidates.len();
         if hooks.zones != 0 || hooks.awaits_own_card {
@@ -106,8 +117,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                     Some(card) => self.card_holding(trigger, card, occasion),
                 };
                 let Some((holder, stacks, this)) = holder else { continue };
-                let is_cancelled = occasion.reply != NO_LOCALS && self.state.locals[occasion.reply as usize + 1] != 0;
-                if is_cancelled || !self.concerns(trigger, holder, &hearing, occasion) {
+                if self.is_cancelled(occasion) || !self.concerns(trigger, holder, &hearing, occasion) {
                     continue;
                 }
                 let frame = self.frame_for_trigger(trigger, hearing.hook, (holder, stacks, this), occasion);
@@ -119,8 +129,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             (hearing.units, hearing.trigger) = (hearing.units & !bit(unit), 0);
             self.state.candidates.pop_if(|_| card.is_some());
         }
-        self.run_decays(hearing.hook, hearing.subjects);
-        Ok(())
+        Ok(self.run_decays(hearing.hook, hearing.subjects, occasion)?)
     }
 
     /// Passes over the units up to the first that has any of the triggers. Those after it may yet gain one.
@@ -143,7 +152,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// The holder, its stacks, and the card whose text it is.
     #[inline(always)]
     fn unit_holding(&self, trigger: &Trigger, unit: usize, hearing: &Hearing) -> Option<(usize, i64, Card)> {
-        let stacks = self.view().number(unit, trigger.holder.number?);
+        let number = trigger.holder.number?;
+        let stacks = self.view().number(unit, number) - self.spared(hearing.hook, unit, number);
         let is_leaving =
             hearing.subjects == bit(unit) && [Event::Death, Event::Fled].map(Hook::on).contains(&hearing.hook);
         (stacks != 0 && (self.state.is_alive(unit) || is_leaving)).then(|| (unit, stacks, self.state.units[unit].card))
@@ -224,18 +234,31 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline]
-    fn run_decays(&mut self, hook: Hook, subjects: u32) {
+    fn run_decays(&mut self, hook: Hook, subjects: u32, occasion: &Frame) -> Result<()> {
         let decays = &self.battle.hooks[hook.index()].decays;
-        let holders = decays.iter().fold(0, |holders, (number, _)| holders | self.state.holders[*number]);
+        let holders = decays.iter().fold(0, |holders, decay| holders | self.state.holders[decay.number]);
         for unit in each_bit(subjects & holders) {
-            for &(number, is_whole) in decays {
-                if is_whole {
-                    self.set_number(unit, number, 0, &Frame::of(unit, unit, 0))
-                } else {
-                    self.decay(unit, number)
+            for Decay { number, is_whole, condition } in decays {
+                let stacks = self.view().number(unit, *number);
+                let spared = self.spared(hook, unit, *number);
+                let holds = |condition: &Code| {
+                    let Frame { me, target, seat, .. } = self.view().frame_of(unit);
+                    let frame = Frame { me, target, seat, strength: stacks, subject: occasion.target, ..*occasion };
+                    condition.holds(self.view(), &Frame { origin: occasion.source, ..frame })
+                };
+                match condition.as_ref().map_or(Ok(true), holds)? {
+                    true if *is_whole => self.set_number(unit, *number, spared, &Frame::of(unit, unit, 0)),
+                    true if spared == 0 || spared < stacks => self.decay(unit, *number),
+                    _ => {}
                 }
             }
         }
+        if hook == Hook::on(Event::CardResolved) {
+            for at in self.battle.sparing.iter().filter_map(|number| self.battle.numbers[*number].spared) {
+                each_bit(subjects).for_each(|unit| *self.number(unit, at) = 0);
+            }
+        }
+        Ok(())
     }
 
     #[inline]

@@ -26,12 +26,15 @@ pub use setup::MAX_KEPT;
 use super::formula::Code;
 use super::log::{Sight, Watcher};
 use super::program::Amount;
-use super::rules::ENEMY_TEAM;
+use super::rules::{ENEMY_TEAM, RESOLVING};
 use super::state::{Choice, Ending, Frame, Interlude, Task, Work, each_bit};
-use super::view::{Question, View, bounded};
+use super::view::{OVERFLOW, Question, View, bounded};
 use super::{Battle, State};
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
+
+/// An overflow after so many plays in one turn is taken for a loop.
+const PLAYS_IN_A_LOOP: i64 = 12;
 
 /// Why play stops short.
 enum Stop {
@@ -126,7 +129,10 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                     }
                 }
                 Err(Stop::Over) => self.abandon_fight(),
-                Err(Stop::Failed(error)) => return Err(error),
+                Err(Stop::Failed(ref error)) => {
+                    self.end_runaway(error.clone())?;
+                    self.abandon_fight();
+                }
             }
             let Some(task) = self.state.tasks.last() else { return Ok(()) };
             let seat = task.frame.seat();
@@ -141,6 +147,21 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         }
         self.pose_question();
         Ok(())
+    }
+
+    /// A number that a long chain of plays in one turn takes past its limit shows a loop. Any other error stands.
+    #[cold]
+    fn end_runaway(&mut self, error: Error) -> Result<()> {
+        let seat = self.state.now.deciding;
+        let plays = self.state.seats[seat].played - self.state.seats[seat].played_before_turn;
+        if error.has_cause(OVERFLOW) && plays >= PLAYS_IN_A_LOOP {
+            self.finish(Ending::Endless);
+            return Ok(());
+        }
+        let playing = self.view().zone(RESOLVING, seat).last();
+        Err(error.context(
+            playing.map_or_else(String::new, |card| format!("while playing `{}`", self.battle.face(*card).id)),
+        ))
     }
 
     /// What has to be over before a player acts again.
@@ -183,6 +204,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             Work::Turns(actors, units) => self.take_turns(actors, units, &frame),
             Work::ClearHand(left) => self.sort_hand(left, &frame),
             Work::CountTheFallen => self.count_the_fallen(frame.target()),
+            Work::FinishCard => self.finish_card(),
             Work::Fire(hook) => self.fire(hook, (1 << self.battle.seats.len()) - 1, &frame),
             Work::CloseFight => self.close_fight(),
             Work::NextFight => self.next_fight(),
@@ -230,6 +252,12 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
 
     #[cold]
     fn finish(&mut self, ending: Ending) -> Stop {
+        // A loop that has already decided the fight is no stalemate.
+        if ending == Ending::Endless
+            && let Err(decided) = self.knock_out_the_fallen()
+        {
+            return decided;
+        }
         self.state.now.ending = Some(ending);
         Stop::Over
     }

@@ -18,13 +18,13 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
 
     pub(super) fn start_picking(&mut self, op: Pc, picker: &Picker, frame: &Frame) -> Flow {
         let (due, start) = (self.roll(&picker.count, frame)?, self.state.candidates.len());
-        if !picker.is_transfer {
+        if !picker.manner.is_transfer {
             self.gather(picker, start, frame)?;
             return self.pick(Picking { op, start: start as u32, due }, None, frame);
         }
         let mut ask = Ask { op, due, seat: frame.seat, source: frame.source, locals: frame.locals };
         if matches!(picker.pick, Pick::Chosen | Pick::Any) {
-            ask.locals = if picker.is_awaited { ask.locals } else { NO_LOCALS };
+            ask.locals = if picker.manner.is_awaited { ask.locals } else { NO_LOCALS };
             self.state.asks.push(ask);
             return Ok(());
         }
@@ -66,7 +66,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             candidates[start..].sort_unstable_by_key(|candidate| (candidate.pile, candidate.card));
             candidates[start..].iter_mut().for_each(|candidate| candidate.slot = 0);
         }
-        if picker.pick == Pick::All && !picker.is_transfer {
+        if picker.pick == Pick::All && !picker.manner.is_transfer && !picker.manner.is_backwards {
             // They are then taken from the end.
             candidates[start..].reverse();
         }
@@ -94,18 +94,18 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         let (picker, start) = (self.picker(picking.op), picking.start as usize);
         let frame = &mut { *frame };
         while picking.due > 0 {
-            if answer.is_none() && picker.is_transfer {
+            if answer.is_none() && picker.manner.is_transfer {
                 frame.target = self.state.first_foe(frame.me()) as u8;
                 self.gather(picker, start, frame)?;
             } else if answer.is_none() && picker.pick != Pick::All {
                 self.prune(picker, start, frame)?;
             }
             let count = self.state.candidates.len() - start;
-            let stream = if picker.is_transfer { Source::Effects } else { self.stream(frame) };
+            let stream = if picker.manner.is_transfer { Source::Effects } else { self.stream(frame) };
             let index = match (answer.take(), picker.pick) {
                 _ if count == 0 => break,
                 (Some(index), _) => index,
-                (_, Pick::All) if picker.is_transfer => 0,
+                (_, Pick::All) if picker.manner.is_transfer => 0,
                 (_, Pick::All) => count - 1,
                 (_, Pick::Random) if count == 1 => 0,
                 (_, Pick::Random) => self.chance.below(stream, count as u64) as usize,
@@ -114,6 +114,9 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             let candidate = self.state.candidates.remove(start + index);
             if !is_in_place(self.view(), candidate) {
                 continue;
+            }
+            if picker.manner.takes_stacks_again && self.view().is_stack(candidate.pile) {
+                self.state.candidates.insert(start + index, candidate);
             }
             picking.due -= 1;
             self.spend_step()?;
@@ -144,10 +147,6 @@ fn is_in_place(view: View, Candidate { card, pile, .. }: Candidate) -> bool {
             view.state.is_alive(card.unit.into()) && view.state.units[usize::from(card.unit)].card.id == card.id
         }
         (false, NO_ZONE) => true,
-        (false, _) => {
-            let is_stacked = view.battle.card_numbers.left.is_some()
-                && view.battle.zones[view.battle.whereabouts(pile.into()).1].is_stacked;
-            view.find_in(card, pile).is_some() && (!is_stacked || view.left_in_stack(card) > 0)
-        }
+        (false, _) => view.find_in(card, pile).is_some() && (!view.is_stack(pile) || view.left_in_stack(card) > 0),
     }
 }

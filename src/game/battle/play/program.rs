@@ -1,6 +1,6 @@
 //! Running ops.
 
-use super::super::formula::allows;
+use super::super::formula::Code;
 use super::super::log::{Sight, Watcher};
 use super::super::program::{Crowd, Op, Pc, Program, Reach, Subject, Tally, Targets};
 use super::super::rules::{Hook, MAX_DEPTH};
@@ -147,6 +147,15 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 }
             }
             Op::JumpIfLeft(index, to) => jump_if(*self.local(frame, *index) > 0, to),
+            Op::JumpIfNone(index, to) => jump_if(*self.local(frame, *index) == 0, to),
+            Op::JumpIfCancelled(to) => jump_if(self.is_cancelled(frame), to),
+            Op::Sift(condition, missed, to) => {
+                self.sift(condition, *missed, frame)?;
+                jump_if(frame.targets == 0, to);
+            }
+            Op::Mark(index) => *self.local(frame, *index) |= i64::from(frame.targets),
+            Op::StopSpending => self.state.now.spender = None,
+            Op::TurnOver(actors) => self.turn_over(*actors, frame),
             Op::SpendStep => self.spend_step()?,
             Op::Heed(to) => jump_if(self.close_reply().is_none(), to),
             Op::Aim(targets) => frame.targets = self.aim(targets, frame)?,
@@ -165,11 +174,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             _ if !self.can_act(frame) => {}
             Op::Pick(picker) => self.start_picking(pc, picker, frame)?,
             Op::Offer(offer) => self.start_offer(pc, offer, frame)?,
-            Op::Reveal(zone, count) => self.reveal(*zone, count, frame)?,
+            Op::Reveal(zone, side, count) => self.reveal(*zone, *side, count, frame)?,
             Op::Choose(branches) => {
                 let mut legal = (0, 0);
                 for (slot, branch) in branches.iter().enumerate() {
-                    if allows(&branch.condition, self.view(), frame)? {
+                    if self.view().is_open(branch, frame)? {
                         legal = (legal.0 + 1, slot);
                     }
                 }
@@ -180,7 +189,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 }
             }
             Op::Later(program) => {
-                self.state.later.push((*program, Frame { locals: NO_LOCALS, reply: NO_LOCALS, ..*frame }))
+                // By then its card is over.
+                let flags = frame.flags.without(Flags::PLAYED);
+                self.state.later.push((*program, Frame { locals: NO_LOCALS, reply: NO_LOCALS, flags, ..*frame }))
             }
             Op::End(verdict) => self.end(*verdict, frame)?,
             Op::Cancel => self.state.locals[frame.reply as usize + 1] = 1,
@@ -222,6 +233,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn aim(&mut self, targets: &Targets, frame: &Frame) -> Flow<u32> {
         let (state, me) = (&*self.state, frame.me());
         let among = match &targets.among {
+            Crowd::Chosen => bit(frame.target()),
+            Crowd::Marked(index) => state.locals[frame.locals as usize + usize::from(*index)] as u32,
             Crowd::Oneself => bit(me),
             Crowd::Foes => state.living_foes(me),
             Crowd::Allies => state.allies(me) & state.now.living,
@@ -234,6 +247,17 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             (left, picked) = (left & !bit(unit), picked | bit(unit));
         }
         Ok(picked)
+    }
+
+    fn sift(&mut self, condition: &Code, missed: Option<u16>, frame: &mut Frame) -> Flow {
+        let mut untested = frame.targets;
+        while let Some(unit) = self.state.take_leftmost(&mut untested) {
+            if self.evaluate(condition, &frame.at(unit))? == 0 {
+                frame.targets &= !bit(unit);
+                missed.into_iter().for_each(|missed| *self.local(frame, missed) |= i64::from(bit(unit)));
+            }
+        }
+        Ok(())
     }
 
     /// A random pick spares those at 0 HP, unless a rehearsal has left no others.

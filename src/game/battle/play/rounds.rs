@@ -4,7 +4,7 @@ use super::super::compile::running_totals;
 use super::super::formula::allows;
 use super::super::log::{Sight, Watcher};
 use super::super::program::Actors;
-use super::super::rules::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, Next, Order, Weights};
+use super::super::rules::{Carry, ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, Next, Order, Weights};
 use super::super::state::{Frame, NO_MOVE, Work, bit, each_bit};
 use super::{Flow, Play};
 use crate::game::{Chance, Source};
@@ -71,13 +71,34 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     fn reset_block(&mut self, unit: usize) {
         if !self.battle.block_keepers.iter().any(|&status| self.view().number(unit, status) != 0) {
-            self.state.units[unit].block = 0;
+            let body = &mut self.state.units[unit];
+            body.block = if self.battle.traits.keeps_gains { body.block.min(body.fresh_block) } else { 0 };
         }
+    }
+
+    pub(super) fn turn_over(&mut self, actors: Actors, frame: &Frame) {
+        let state = &mut *self.state;
+        let foes = if actors == Actors::Enemies { !state.now.members[ENEMY_TEAM] } else { !state.allies(frame.me()) };
+        each_bit(foes & state.now.living).for_each(|unit| state.units[unit].fresh_block = 0);
+        state.now.spender = None;
+    }
+
+    pub(super) fn is_for_next_turn(&self, unit: usize, carry: Carry) -> bool {
+        let Some(spender) = self.state.now.spender.map(usize::from) else { return true };
+        let is_spending =
+            spender == unit || spender < self.battle.seats.len() && self.state.now.owned[spender] & bit(unit) != 0;
+        carry.is_currency && !is_spending
+    }
+
+    #[inline]
+    fn take_carried(&mut self, unit: usize, number: usize) -> i64 {
+        self.battle.numbers[number].carry.map_or(0, |carry| std::mem::take(self.number(unit, carry.at)))
     }
 
     #[inline]
     pub(super) fn refill(&mut self, unit: usize) -> Flow {
         let (is_first, is_seat) = (self.state.now.turn == 1, unit < self.battle.seats.len());
+        self.state.now.spender = Some(unit as u8);
         if !is_first && (is_seat || self.battle.settings.initiative.is_some()) {
             self.reset_block(unit);
         }
@@ -86,8 +107,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
         if is_seat {
             // What a trigger gave at the start of the fight is there to spend on the first turn.
-            let kept = if is_first { self.view().number(unit, ENERGY) } else { 0 };
-            *self.number(unit, ENERGY) = kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0);
+            let carried = self.take_carried(unit, ENERGY);
+            let kept = if is_first && carried >= 0 { self.view().number(unit, ENERGY) } else { carried };
+            *self.number(unit, ENERGY) = (kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0)).max(0);
             self.see(Sight::Turn(unit));
         }
         Ok(())
@@ -106,7 +128,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn renew(&mut self, units: u32) -> Result<()> {
         for unit in each_bit(units & self.state.now.living) {
             for (at, amount) in &self.battle.renewed {
-                let value = self.per_turn(amount, unit)?;
+                let value = self.per_turn(amount, unit)? + self.take_carried(unit, *at);
                 let range = self.battle.numbers.get(*at).map_or(&(0..=0), |number| &number.range);
                 self.write_number(unit, *at, value.clamp(*range.start(), *range.end()));
             }

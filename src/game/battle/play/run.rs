@@ -140,13 +140,15 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let sets = state.holders.iter_mut().chain(&mut now.members).chain(&mut now.owned);
         sets.chain([&mut now.living, &mut now.leaders]).for_each(|units| *units &= heroes);
         (now.ending, now.fallen, now.turn, now.active, now.steps_left) = (None, 0, 0, 0, MAX_STEPS_PER_ROUND);
+        now.spender = None;
         (now.ranks, now.is_reordered, now.run.is_between_fights) = (seats as u32, false, true);
 
         let kept_ids = (0..state.piles.count()).flat_map(|pile| state.piles.get(pile)).map(|card| card.id + 1);
         now.card_ids = kept_ids.fold(std::mem::take(&mut now.run.marks).card_ids, u16::max);
         state.card_numbers.truncate(usize::from(now.card_ids) * battle.card_numbers.stride);
         for seat in 0..seats {
-            (self.state.units[seat].block, self.state.units[seat].rank) = (0, seat as u32);
+            let hero = &mut self.state.units[seat];
+            (hero.block, hero.fresh_block, hero.rank) = (0, 0, seat as u32);
             // What modifiers add is worked out afresh as play settles.
             let is_bonus = |at: usize| battle.boosts.iter().any(|boost| boost.bonus == at);
             let lasts = |at: usize| battle.numbers.get(at).is_some_and(|number| number.is_kept) || is_bonus(at);

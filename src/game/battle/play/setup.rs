@@ -2,7 +2,7 @@
 
 use super::super::log::{Sight, Watcher};
 use super::super::program::Actors;
-use super::super::rules::{Arrangement, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS};
+use super::super::rules::{ArrangedUnit, Arrangement, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS};
 use super::super::shuffle::first_shuffle;
 use super::super::spec::{Audience, Spot};
 use super::super::state::{Card, Frame, NO_MOVE, Now, Piles, Progress, SeatState, Task, Work, bit, each_bit};
@@ -161,17 +161,17 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     fn start_from(&mut self, position: &Arrangement) -> Flow {
-        self.arrange_piles(position)?;
+        let creatures = self.arrange_piles(position)?;
         if let Some(turn) = position.turn {
             (self.state.now.turn, self.state.now.turns, self.state.seats[0].turns) = (turn, turn, turn);
-            self.state.now.thought_on = 0;
+            (self.state.now.thought_on, self.state.now.spender) = (0, Some(0));
             self.renew(self.state.now.living)?;
         }
-        for arranged in &position.units {
-            let unit = &mut self.state.units[arranged.unit];
+        for (index, arranged) in position.units.iter().map(|(unit, arranged)| (*unit, arranged)).chain(creatures) {
+            let unit = &mut self.state.units[index];
             (unit.hp, unit.block) = (arranged.hp.unwrap_or(unit.hp), arranged.block.unwrap_or(unit.block));
             (unit.max_hp, unit.intent) = (unit.max_hp.max(unit.hp), arranged.intent.unwrap_or(NO_MOVE));
-            arranged.numbers.iter().for_each(|&(at, value)| self.write_number(arranged.unit, at, value));
+            arranged.numbers.iter().for_each(|&(at, value)| self.write_number(index, at, value));
         }
         self.see(Sight::Arranged);
         let (phases, Some(_)) = (&self.battle.phases, position.turn) else { return self.open_fight() };
@@ -194,8 +194,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Ok(())
     }
 
-    fn arrange_piles(&mut self, position: &Arrangement) -> Flow {
-        let battle = self.battle;
+    /// Gives the units that its cards have become, of those that differ from what is printed.
+    fn arrange_piles<'p>(&mut self, position: &'p Arrangement) -> Flow<Vec<(usize, &'p ArrangedUnit)>> {
+        let (battle, mut creatures) = (self.battle, Vec::new());
         for &(seat, zone, _) in &position.piles {
             let pile = battle.pile(zone, seat);
             while let Some(&card) = self.state.piles.get(pile).last() {
@@ -208,7 +209,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let mut copies = if position.is_known { MAX_CARDS as u16.. } else { 0.. };
         for (seat, zone, kinds) in &position.piles {
             let deck = battle.pile(DRAW, *seat);
-            for &kind in kinds {
+            for &(kind, ref arranged) in kinds {
                 // What is listed comes out of the deck, if the deck is not listed too.
                 let in_deck = self.state.piles.get(deck).iter().enumerate().filter(|(_, card)| card.kind == kind);
                 let in_deck =
@@ -219,10 +220,13 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 };
                 match battle.zones[*zone].seen_by == Audience::Nobody && !position.is_known {
                     true => self.state.piles.push(battle.pile(*zone, *seat), card),
-                    false => _ = self.place(card, *zone, Spot::Top, &Frame::of(*seat, *seat, *seat))?,
+                    false => {
+                        let card = self.place(card, *zone, Spot::Top, &Frame::of(*seat, *seat, *seat))?.card;
+                        creatures.extend(arranged.as_ref().filter(|_| card.is_unit()).map(|it| (card.unit.into(), it)));
+                    }
                 }
             }
         }
-        Ok(())
+        Ok(creatures)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::super::log::{Sight, Watcher};
 use super::super::program::{Quantity, Tally};
-use super::super::rules::{Aura, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS};
+use super::super::rules::{Aura, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, Role};
 use super::super::spec::Event;
 use super::super::state::{Card, Frame, NO_MOVE, NO_ZONE, NOBODY, Unit, Work, bit, each_bit};
 use super::super::view::bounded;
@@ -21,6 +21,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             hp: 0,
             max_hp: 0,
             block: 0,
+            fresh_block: 0,
             history: 0,
             card,
             rank,
@@ -212,8 +213,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     #[inline(always)]
     pub(super) fn add_block(&mut self, unit: usize, amount: i64, source: u16) -> Flow {
-        let block = &mut self.state.units[unit].block;
-        *block = bounded(*block + amount, &self.battle.place)?;
+        let body = &mut self.state.units[unit];
+        body.block = bounded(body.block + amount, &self.battle.place)?;
+        body.fresh_block = body.fresh_block.saturating_add(amount);
         self.see(Sight::Blocked { unit, amount, source });
         Ok(())
     }
@@ -249,7 +251,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     pub(super) fn add_to_number(&mut self, unit: usize, number: usize, change: i64, by: &Frame) -> Flow {
         let (kind, before) = (&self.battle.numbers[number], self.view().number(unit, number));
-        let after = bounded(before + change, &kind.place)?.clamp(*kind.range.start(), *kind.range.end());
+        // A position may have set a status below where it would stop.
+        let least = if kind.role == Role::Status && !kind.debuff { before } else { 0 }.min(*kind.range.start());
+        let after = bounded(before + change, &kind.place)?.clamp(least, *kind.range.end());
+        if let Some(carry) = kind.carry.filter(|carry| self.is_for_next_turn(unit, *carry)) {
+            *self.number(unit, carry.at) = bounded(self.view().number(unit, carry.at) + change, &kind.place)?;
+        }
         if number == ENERGY {
             *self.number(unit, ENERGY) = after;
             self.see(Sight::Energy { unit, amount: change, source: by.source });

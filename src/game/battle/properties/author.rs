@@ -13,7 +13,7 @@ pub enum Table {
 pub struct Author(pub Stream);
 
 /// `#` is an amount, `?` a condition, `%` one of four ids, `@` a selector of cards and `&` one of units.
-const EFFECTS: [&str; 36] = [
+const EFFECTS: [&str; 38] = [
     "if = ?",
     "chance = 0.5",
     "repeat = #",
@@ -36,7 +36,7 @@ const EFFECTS: [&str; 36] = [
     "energy = #",
     "retrieve = { count = # }",
     "discard = { count = #, if = 'card.cost < 2' }",
-    "move = { @, to = 'hand' }",
+    "move = { @, to = 'hand', to_side = 'own' }",
     "copy = { @, to = 'discard' }",
     "generate = { if = 'card.cost < 2 and not card.tag.minion', to = 'hand', do.reprice = { to = 0, this_turn = true } }",
     "upgrade = { @ }",
@@ -44,12 +44,14 @@ const EFFECTS: [&str; 36] = [
     "play = { from = 'draw', top = 1, to = 'exhaust' }",
     "each = { from = 'units', side = 'any', do.plain_damage = # }",
     "each_foe.discard = 1",
-    "choose = { a.draw = 1, b = { if = ?, block = # } }",
+    "look = { from = 'hand', side = 'left', do.move = { from = 'it', to = 'discard', to_side = 'right' } }",
+    "else.plain_damage = #",
+    "choose = { count = 2, a.draw = 1, b = { if = ?, block = # } }",
     "use.smite = #",
     "emit = 'omen'",
     "later.damage = #",
     "let.roll = '2d4kh1'",
-    "then = [{ if = 'result.hp_lost > 1', heal = 1, else.move = { @, to = 'draw', at = 'top' } }]",
+    "then = [{ if = 'result.hp_lost > 1', heal = 1, else.move = { @, to = 'draw', to_side = 'owner', at = 'top' } }]",
 ];
 
 const AMOUNTS: &[&str] = &[
@@ -184,6 +186,7 @@ impl Author {
             "debuff = true",
             "keep_block = true",
             "decay = 'round_end'",
+            "ends = 'card_resolved'",
             "damage_dealt.add = 'min(stacks, 9)'",
             "damage_taken.times = 1.5",
         ];
@@ -201,8 +204,12 @@ impl Author {
         rules.extend((table == Table::Party).then(|| "initiative = 'd20'".into()));
         let (deck, party) =
             ("{ c0 = 3, c1 = 3, c2 = 2, c3 = 2 }", if table == Table::Party { ", party = ['a', 'b']" } else { "" });
-        let mut text =
-            format!("format = 1\nkind = 'battle'\n{FURNITURE}rules = {{ turn_limit = 5, {} }}\n", rules.join(", "));
+        // Format 1 is played by the keys that its migration adds.
+        let format = self.pick(&["1", "2", "2"]);
+        let mut text = format!(
+            "format = {format}\nkind = 'battle'\n{FURNITURE}rules = {{ turn_limit = 5, {} }}\n",
+            rules.join(", ")
+        );
         text += &format!(
             "player = {{ hp = 30, deck = {deck}, statuses.s0 = 2{party} }}\ndecks = {{ a.cards = {deck}, b.cards = {{ c1 = 9, c2 = 9 }} }}\n"
         );

@@ -12,6 +12,10 @@ pub enum AmountSpec {
 }
 
 impl AmountSpec {
+    pub fn formula(&self) -> Option<&Formula> {
+        if let AmountSpec::Formula(formula) = self { Some(formula) } else { None }
+    }
+
     pub fn place(&self) -> &Place {
         match self {
             AmountSpec::Formula(formula) => formula.place(),

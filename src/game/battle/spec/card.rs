@@ -1,9 +1,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{ActionSpec, AmountSpec, Entries, Map, Passives, Word};
+use super::{ActionSpec, AmountSpec, EffectSpec, Entries, Exhaust, Map, Passives, Word};
 use crate::expr::{Formula, Value};
-use crate::source::{Error, Errors, Node, Result, Scalar, suggest};
+use crate::source::{Error, Errors, Fraction, Node, Result, Scalar, either, from_node, suggest};
 
 /// A card: its own keys, any field declared in `card_fields`, and the keys of an action.
 #[derive(JsonSchema)]
@@ -14,6 +14,9 @@ pub struct CardSpec {
     pub action: ActionSpec,
     #[schemars(flatten)]
     pub passives: Passives,
+    /// Its own `exhaust = true`, which is a flag and no effect.
+    #[schemars(skip)]
+    pub exhausts: bool,
 }
 
 /// No field of a designer's own can have one of these names. Any later key gives way to such a field.
@@ -59,15 +62,23 @@ pub const FORMAT_1_CARD_KEYS: [&str; 35] = [
 pub struct CardFace {
     /// The label shown to people.
     pub name: Option<String>,
-    /// Starts from another card, as an upgrade does. An entry of the same name is replaced whole.
+    /// Starts from another card. An entry of the same name is replaced whole. A new effect runs before the next one that both cards have, or else last.
     #[serde(rename = "like")]
-    _like: Option<String>,
+    #[schemars(with = "Option<Like>")]
+    _like: Option<Node>,
     /// Any word, such as `attack` or `skill`. Formulas read it as `card.type`.
     #[serde(rename = "type")]
     _kind: Option<String>,
     /// Any words. `card.tag.NAME` says whether a card has one.
     #[serde(rename = "tags", default)]
     _tags: Vec<String>,
+    /// Numbers of its own, by name. Its formulas read them as `n.NAME`, and its upgrade and knobs can change them.
+    #[serde(rename = "n", default)]
+    _numbers: Map<Fraction>,
+    /// What differs in its upgrade, at any depth. The upgrade is the card with a `+` after its id.
+    #[serde(rename = "upgraded")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    _upgraded: Option<Map<Node>>,
     /// Energy to play it: 0 by default. `"X"` spends all energy, which the card's formulas read as `x`.
     pub cost: Option<Formula>,
     /// It can never be played.
@@ -94,6 +105,19 @@ pub struct CardFace {
     pub statuses: Map<AmountSpec>,
 }
 
+struct Like;
+
+from_node!(Like, either::<String, Upgrade>, |_| Ok(Like));
+
+/// What `upgraded` stands for.
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct Upgrade {
+    /// The card that this one differs from. Their tables are merged at any depth, and its effects keep their order.
+    #[schemars(rename = "upgrade_of")]
+    _card: String,
+}
+
 impl CardSpec {
     pub fn read(node: &Node, own_fields: &Entries<Scalar>) -> Result<CardSpec> {
         let is_taken = |key: &str| FORMAT_1_CARD_KEYS.contains(&key) || ["id", "slot", "tag"].contains(&key);
@@ -109,9 +133,9 @@ impl CardSpec {
         for field in own_fields.ids() {
             rules.remove(field);
         }
-        let (((face, face_keys), (action, action_keys)), (passives, passive_keys)) =
-            Errors::both(Errors::both(rules.read_part(), rules.read_part()), rules.read_part())?;
-        let keys = || face_keys.iter().chain(action_keys).chain(passive_keys).copied();
+        let (((face, face_keys), (mut action, action_keys)), (passives, passive_keys)) =
+            Errors::both(Errors::both(rules.read_part(), ActionSpec::read_part(&rules)), rules.read_part())?;
+        let keys = || face_keys.iter().chain(&action_keys).chain(passive_keys).copied();
         let built_in = |key: &str| own_fields.raw(key).is_none() && keys().any(|known| known == key);
         Errors::all(node.entries().filter(|(key, _)| !built_in(key)).map(|(key, value)| {
             let Some(default) = own_fields.raw(key) else {
@@ -129,6 +153,8 @@ impl CardSpec {
                 }
             }
         }))?;
-        Ok(CardSpec { face, action, passives })
+        let exhausts = action.has(|effect| matches!(effect, EffectSpec::Exhaust(Exhaust::ThisCard(true))));
+        action.effects.retain(|effect| !matches!(effect.value, EffectSpec::Exhaust(Exhaust::ThisCard(_))));
+        Ok(CardSpec { face, action, passives, exhausts })
     }
 }

@@ -61,7 +61,7 @@ struct TestName {
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Position {
     /// The enemies, from left to right: each an id, or a table with `id`. It may be left out if the spec has one enemy.
-    pub enemies: Option<Placed<Vec<EnemySetup>>>,
+    pub enemies: Option<Placed<Vec<Listed>>>,
     /// What differs from the spec's player.
     pub player: Option<Setup>,
     /// In place of `enemies`: other players, each with what differs from the spec's player.
@@ -82,7 +82,7 @@ pub struct Position {
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Setup {
-    /// For an enemy: its id.
+    /// For an enemy or a card: its id.
     pub id: Option<Word>,
     /// Its HP. The maximum rises to it if need be.
     pub hp: Option<Placed<i64>>,
@@ -94,25 +94,26 @@ pub struct Setup {
     /// For an enemy: the move that it shows.
     #[serde(rename = "move")]
     pub shows: Option<Word>,
-    /// For a player: the card ids in each zone, from the left or from the top.
+    /// For a player: the cards in each zone, from the left or from the top. Each is an id or, in a zone of units, a table with `id`.
     #[serde(default)]
-    pub zones: Map<Vec<Word>>,
+    pub zones: Map<Vec<Listed>>,
 }
 
+/// An enemy or a card in a position.
 #[derive(Clone)]
-pub struct EnemySetup {
+pub struct Listed {
     pub id: Word,
     /// There is none where only the id is written.
     pub setup: Option<Setup>,
 }
 
-from_node!(EnemySetup, either::<String, Setup>, |node| {
+from_node!(Listed, either::<String, Setup>, |node| {
     if node.table().is_none() {
-        return Ok(EnemySetup { id: node.read()?, setup: None });
+        return Ok(Listed { id: node.read()?, setup: None });
     }
     let setup: Setup = node.read()?;
-    let id = setup.id.clone().ok_or_else(|| Error::at(&node.place, "this enemy has no `id`", "add `id = \"...\"`"))?;
-    Ok(EnemySetup { id, setup: Some(setup) })
+    let id = setup.id.clone().ok_or_else(|| Error::at(&node.place, "this has no `id`", "add `id = \"...\"`"))?;
+    Ok(Listed { id, setup: Some(setup) })
 });
 
 impl Position {

@@ -3,35 +3,42 @@
 mod action;
 mod amount;
 mod card;
+mod effect;
 mod encounter;
 mod enemy;
 mod entries;
+pub mod order;
 mod passive;
 mod rules;
 mod run;
 mod selector;
 mod sheets;
+mod shorthand;
 mod status;
 mod table;
+pub mod tree;
+pub mod words;
 
 use indexmap::IndexMap;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-pub use action::{ActionSpec, ArrivalSpec, Recipient, RepriceSpec, Verb, Verdict};
+pub use action::{ActionSpec, Recipient, reads_target};
 pub use amount::AmountSpec;
 pub use card::{CardSpec, FORMAT_1_CARD_KEYS};
-pub use encounter::{EncounterSpec, Position};
+pub use effect::{Branches, EffectSpec, RepriceSpec, Verb, Verdict};
+pub use encounter::{EncounterSpec, Listed, Position, Setup};
 pub use enemy::{EnemySpec, NextSpec};
-pub use entries::{Entries, resolve_like};
+pub use entries::{COLLECTIONS, Entries, inherit, resolve_like};
 pub use passive::{Event, ModifySpec, Passives, Relation, Trigger};
 pub use rules::{BothDie, Deaths, RulesSpec, Shuffle, Unplayed};
 pub use run::{ActSpec, Fight, OfferSpec, PoolEntry};
 pub use selector::{
-    Exhaust, Handling, Pick, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
+    Exhaust, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
 };
 pub use sheets::{SheetsSpec, is_refused_column, sheet_keys, with_sheets};
+pub use shorthand::{with_powers, with_upgrades};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
 pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};
 
@@ -51,9 +58,9 @@ pub fn split<Part: DeserializeOwned, Rest: DeserializeOwned>(node: &Node) -> Res
     Errors::both(Ok(part), rest.read())
 }
 
-/// The schema of an action that has the keys of `More` too.
-fn action_with<More: JsonSchema>(generator: &mut SchemaGenerator) -> schemars::Schema {
-    let (mut schema, more) = (ActionSpec::json_schema(generator), More::json_schema(generator).to_value());
+/// The schema of a `Base` that has the keys of `More` too.
+fn with_keys_of<Base: JsonSchema, More: JsonSchema>(generator: &mut SchemaGenerator) -> schemars::Schema {
+    let (mut schema, more) = (Base::json_schema(generator), More::json_schema(generator).to_value());
     if let Some(keys) = schema.get_mut("properties").and_then(|keys| keys.as_object_mut()) {
         keys.extend(more["properties"].as_object().cloned().unwrap_or_default());
     }
@@ -87,6 +94,9 @@ pub struct BattleSpec {
     /// The cards, by id.
     #[serde(default)]
     pub cards: Entries<CardSpec>,
+    /// Types and other words that formulas may look for, though no card has them yet.
+    #[serde(default, rename = "words")]
+    _words: Vec<String>,
     /// Buffs, debuffs, powers and relics, by id.
     #[serde(default)]
     pub statuses: Entries<StatusSpec>,
@@ -118,7 +128,7 @@ pub struct BattleSpec {
     /// Events of your own, which `emit` fires.
     #[serde(default)]
     pub events: Vec<Word>,
-    /// Lists of steps, by id. `setup`, `round` and `turn` replace those of a battle.
+    /// Lists of steps, by id. `setup`, `round` and `turn` replace those of a battle. Each seat does an action of `setup`, and the first seat one of `round`.
     #[serde(default)]
     pub phases: Map<Vec<PhaseStep>>,
     /// The acts of a run, by id and in order. An encounter that names no enemies then plays the whole run.

@@ -49,7 +49,7 @@ pub struct Trigger {
     pub action: ActionSpec,
 }
 
-from_node!(Trigger, super::action_with::<TriggerSpec>, |node| {
+from_node!(Trigger, super::with_keys_of::<ActionSpec, TriggerSpec>, |node| {
     split(&node).map(|(scope, action)| Trigger { scope, action })
 });
 
@@ -76,7 +76,7 @@ pub struct ModifySpec {
     /// It applies only where this holds. `card` is the card in question, and `target` the unit.
     #[serde(rename = "if")]
     pub condition: Option<Formula>,
-    /// Added to a card's `cost` or `x`, or to a unit's `max_hp` or one of its `numbers`.
+    /// Added to a card's `cost`, `x` or one of its `card_fields`, or to a unit's `max_hp` or one of its `numbers`.
     #[serde(default)]
     pub add: Map<Formula>,
     /// What the cards cost, before any `add`.

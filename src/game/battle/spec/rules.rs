@@ -28,6 +28,9 @@ pub struct Settings {
     pub energy: Option<AmountSpec>,
     /// Cards drawn at the start of each turn: 5 by default.
     pub draw: Option<AmountSpec>,
+    /// A turn starts with no block and just `energy`. By default, energy that came since the last turn and block that no foe has yet met are kept.
+    #[serde(default)]
+    pub refill_wipes: bool,
     /// Drawing stops at this many cards in hand. There is no limit by default.
     pub hand_limit: Option<Formula>,
     /// Surviving this many turns of a fight without a win is a timeout: 100 by default.
@@ -42,7 +45,7 @@ pub struct Settings {
     /// `hash`, the default, keeps paired comparisons tight. `minstd` is a Fisher-Yates shuffle on that generator.
     #[serde(default)]
     pub shuffle: Shuffle,
-    /// When a unit at 0 HP dies: `at_once` by default, or `after_action`, once the card, move or step in progress is over.
+    /// When a unit at 0 HP dies: `at_once` by default, or `after_action`, once the card, move or step in progress is over. With `sudden` it is at once, and the last death cuts a card short.
     #[serde(default)]
     pub deaths: Deaths,
     /// When both sides are at 0 HP. With `in_order`, the default, the side whose death is finished first loses. The player is the first seat.
@@ -69,6 +72,7 @@ pub enum Deaths {
     #[default]
     AtOnce,
     AfterAction,
+    Sudden,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]

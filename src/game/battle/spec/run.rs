@@ -31,7 +31,8 @@ pub struct Floor {
     pub action: ActionSpec,
 }
 
-from_node!(Floor, super::action_with::<FloorSpec>, |node| split(&node).map(|(head, action)| Floor { head, action }));
+from_node!(Floor, super::with_keys_of::<ActionSpec, FloorSpec>, |node| split(&node)
+    .map(|(head, action)| Floor { head, action }));
 
 /// An entry of a pool has these keys, and those of an action, which runs when it is taken. It is drawn only while its `if` holds.
 #[derive(Deserialize, JsonSchema)]
@@ -60,7 +61,7 @@ pub struct PoolEntry {
     pub action: ActionSpec,
 }
 
-from_node!(PoolEntry, super::action_with::<PoolEntrySpec>, |node| {
+from_node!(PoolEntry, super::with_keys_of::<ActionSpec, PoolEntrySpec>, |node| {
     split(&node).map(|(head, action)| PoolEntry { head, action })
 });
 

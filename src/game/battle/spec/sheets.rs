@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 
 use super::entries::COLLECTIONS;
+use super::order::{effect_keys, order_as_usual};
 use super::{ActionSpec, EnemySpec, FORMAT_1_CARD_KEYS, Passives, SOURCES, TARGET_WORDS, card::CardFace};
 use crate::sheet::lists::{BARS, COMMAS};
 use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
@@ -64,6 +65,11 @@ pub fn with_sheets(mut spec: Node) -> Result<(Node, Vec<String>)> {
                 None => entries.insert(id, written.clone()),
             }
         }
+        if section == "cards" {
+            for (id, card) in entries.table_mut().into_iter().flatten() {
+                order_as_usual(card, &spec.at([section, id]).map(effect_keys).unwrap_or_default());
+            }
+        }
         spec.insert(section, entries);
     }
     Ok((spec, all_notes))
@@ -81,7 +87,7 @@ fn heads_of(section: &str, place: &Place) -> Result<Heads<'static>> {
     if section != "cards" {
         return Ok(Heads { always: blank.read_part::<EnemySpec>()?.1.into(), newer: Vec::new() });
     }
-    let all = [blank.read_part::<CardFace>()?.1, blank.read_part::<ActionSpec>()?.1, blank.read_part::<Passives>()?.1];
+    let all = [blank.read_part::<CardFace>()?.1, &ActionSpec::read_part(&blank)?.1, blank.read_part::<Passives>()?.1];
     let (always, newer) = all.concat().into_iter().partition(|key| FORMAT_1_CARD_KEYS.contains(key));
     Ok(Heads { always, newer })
 }

@@ -36,6 +36,17 @@ pub struct StatusFace {
     pub decay: Option<Event>,
     /// The event at which it loses every stack, after that event's triggers.
     pub ends: Option<Event>,
+    /// It decays or ends only at an event for which this holds, such as `card.type == 'attack'`.
+    pub ends_if: Option<Formula>,
+    /// For `card_resolved`, as a trigger or as its end: the card that gives it counts too. By default the next card is the first.
+    #[serde(default)]
+    pub counts_own_card: bool,
+    /// Its stacks can go below 0, as strength's do. By default they stop there.
+    #[serde(default)]
+    pub signed: bool,
+    /// Its triggers run once for each stack.
+    #[serde(default)]
+    pub each_stack: bool,
     /// It skips its first decay when an enemy gave it to a player who lacked it.
     pub grace: Option<Placed<bool>>,
     /// Its holder's block is not reset at the start of their turn.
@@ -58,7 +69,7 @@ pub struct StatusFace {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModifierSpec {
-    /// It applies only while this holds.
+    /// It applies only while this holds. `card` is the card that attacks or blocks, and is blank for a move.
     #[serde(rename = "if")]
     pub condition: Option<Formula>,
     /// A whole number to add.

@@ -122,7 +122,7 @@ pub struct Keyword {
     pub action: ActionSpec,
 }
 
-from_node!(Keyword, super::action_with::<KeywordSpec>, |node| {
+from_node!(Keyword, super::with_keys_of::<ActionSpec, KeywordSpec>, |node| {
     split(&node).map(|(head, action)| Keyword { head, action })
 });
 

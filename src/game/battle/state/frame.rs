@@ -78,6 +78,10 @@ impl Flags {
         Flags(self.0 | flag.0)
     }
 
+    pub const fn without(self, flag: Flags) -> Flags {
+        Flags(self.0 & !flag.0)
+    }
+
     pub fn bits(self) -> u16 {
         self.0
     }
@@ -200,6 +204,7 @@ pub enum Work {
     /// An event about the heroes.
     Fire(Hook),
     CountTheFallen,
+    FinishCard,
     CloseFight,
     NextFight,
 }

@@ -107,6 +107,8 @@ pub struct Unit {
     pub hp: i64,
     pub max_hp: i64,
     pub block: i64,
+    /// The block that it has gained since a foe's turn last ended.
+    pub fresh_block: i64,
     /// Its latest moves, a byte each, the newest lowest.
     pub history: u64,
     /// What it is as a thing. A hero or an enemy is no card, and has a `kind` instead.
@@ -167,6 +169,11 @@ pub struct Now {
     pub owned: [u32; 8],
     /// A bit for each team that is out.
     pub fallen: u8,
+    /// Whether a card is under way that has to finish, and the first team that it has wiped out.
+    pub is_mid_card: bool,
+    pub first_to_fall: Option<u8>,
+    /// The hero or enemy who has been refilled, and whose turn has not ended.
+    pub spender: Option<u8>,
     /// Whether the ranks of units differ from their indices, and the next rank.
     pub is_reordered: bool,
     pub ranks: u32,

@@ -1,7 +1,7 @@
 //! What the player who has to decide may do.
 
 use super::super::formula::allows;
-use super::super::program::{Amount, CHOICES, Op, Picker};
+use super::super::program::{Amount, Branch, CHOICES, Op, Picker};
 use super::super::rules::{Ability, Aim, Origin, PLAY};
 use super::super::run::Goods;
 use super::super::spec::{Overflow, Pick};
@@ -188,7 +188,7 @@ impl<'a> View<'a> {
             Work::Offer(picking) => self.affordable(picking, &task.frame, visit)?,
             Work::Choose(op) => {
                 for (slot, branch) in self.battle.branches(op).iter().enumerate() {
-                    if allows(&branch.condition, self, &task.frame)? {
+                    if self.is_open(branch, &task.frame)? {
                         visit(slot);
                     }
                 }
@@ -196,6 +196,11 @@ impl<'a> View<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    pub(in super::super) fn is_open(self, branch: &Branch, frame: &Frame) -> Result<bool> {
+        let is_taken = branch.taken.is_some_and(|at| self.state.locals[frame.locals as usize + usize::from(at)] != 0);
+        Ok(!is_taken && allows(&branch.condition, self, frame)?)
     }
 
     /// Visits each slot with which an ability can be used, and a bit for each unit that it can then be aimed at.

@@ -137,6 +137,7 @@ impl<'a> View<'a> {
             CardStat::CostNow => self.cost_if_allowed(&Frame { card, ..*frame })?,
             CardStat::Upgradable => self.battle.face(card).is_upgradable.into(),
             CardStat::Number(at) => self.card_number(card, at),
+            CardStat::Modified(field) => self.modified_field(field, &Frame { card, ..*frame })?,
             CardStat::Owned => self.copies_owned(frame.seat(), card.kind),
             CardStat::Left => self.left_in_stack(card),
         })

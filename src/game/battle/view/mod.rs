@@ -22,10 +22,12 @@ pub struct View<'a> {
     pub state: &'a State,
 }
 
+pub const OVERFLOW: &str = "overflow";
+
 #[cold]
 pub fn too_large(place: &Place) -> Error {
     let hint = "cap what grows without bound, as in `min(stacks, 999)`";
-    Error::at(place, format!("overflow: a number in the fight is past the limit of {MAX_AMOUNT}"), hint)
+    Error::at(place, format!("{OVERFLOW}: a number in the fight is past the limit of {MAX_AMOUNT}"), hint)
 }
 
 #[inline(always)]

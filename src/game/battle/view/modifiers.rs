@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::super::formula::{all_hold, allows};
-use super::super::rules::{CARD_MODIFIERS, ENERGY, Holder, Modifier};
+use super::super::rules::{CARD_MODIFIERS, CardModifier, ENERGY, Holder, Modifier};
 use super::super::spec::Side;
 use super::super::state::{Card, Flags, Frame, each_bit};
 use super::{View, bounded, too_large};
@@ -26,24 +26,25 @@ pub struct Terms {
 
 impl View<'_> {
     #[inline(always)]
-    pub(in super::super) fn attack_damage(self, base: i64, attacker: usize, target: usize) -> Result<i64> {
+    pub(in super::super) fn attack_damage(self, base: i64, card: Card, attacker: usize, target: usize) -> Result<i64> {
         self.modified(
             base,
+            card,
             [(&self.battle.damage_dealt, attacker, target), (&self.battle.damage_taken, target, attacker)],
         )
     }
 
     #[inline(always)]
-    pub(in super::super) fn block_gain(self, base: i64, unit: usize) -> Result<i64> {
+    pub(in super::super) fn block_gain(self, base: i64, card: Card, unit: usize) -> Result<i64> {
         if self.battle.block_gained.is_empty() {
             return Ok(base.max(0));
         }
-        self.modified(base, [(&self.battle.block_gained, unit, self.state.first_foe(unit))])
+        self.modified(base, card, [(&self.battle.block_gained, unit, self.state.first_foe(unit))])
     }
 
     /// Every `add`, then every `times`, one floor, and at least 0.
     #[inline(always)]
-    fn modified<const N: usize>(self, base: i64, sets: [Held; N]) -> Result<i64> {
+    fn modified<const N: usize>(self, base: i64, card: Card, sets: [Held; N]) -> Result<i64> {
         // Linear modifiers on small numbers need no formula, no wide arithmetic and no check.
         let (mut sum, mut top, mut bottom, mut largest) = (base, 1_i64, 1_i64, base.unsigned_abs());
         for (modifiers, holder, _) in sets {
@@ -61,12 +62,12 @@ impl View<'_> {
         }
         match (sum.max(0) as u32).wrapping_mul(top as u32).checked_div(bottom as u32) {
             Some(modified) if largest < 1 << 16 => Ok(modified.into()),
-            _ => self.modified_in_full(base, &sets),
+            _ => self.modified_in_full(base, card, &sets),
         }
     }
 
     #[inline(never)]
-    fn modified_in_full(self, base: i64, sets: &[Held]) -> Result<i64> {
+    fn modified_in_full(self, base: i64, card: Card, sets: &[Held]) -> Result<i64> {
         let (mut sum, mut top, mut bottom) = (base, 1_i128, 1_i128);
         for &(modifiers, holder, other) in sets {
             for modifier in modifiers {
@@ -75,7 +76,7 @@ impl View<'_> {
                     continue;
                 }
                 let frame =
-                    &Frame { strength: stacks, ..Frame::of(holder, other, self.state.units[holder].seat.into()) };
+                    &Frame { strength: stacks, card, ..Frame::of(holder, other, self.state.units[holder].seat.into()) };
                 if !allows(&modifier.condition, self, frame)? {
                     continue;
                 }
@@ -140,8 +141,9 @@ impl View<'_> {
         }
     }
 
-    fn modified_terms(self, about: &Frame) -> Result<Terms> {
-        let mut terms = Terms::default();
+    /// Visits each modifier that applies to the frame's card, with the frame of its formulas.
+    #[inline(always)]
+    fn each_modifier(self, about: &Frame, mut visit: impl FnMut(&CardModifier, &Frame) -> Result<()>) -> Result<()> {
         for modifier in
             self.battle.card_modifiers.iter().filter(|modifier| modifier.kinds[usize::from(about.card.kind)])
         {
@@ -152,23 +154,42 @@ impl View<'_> {
                     Side::Own => holder.seat == about.seat,
                     Side::Allies => is_ally,
                     Side::Foes | Side::Target => !is_ally,
+                    Side::Left | Side::Right => self.neighbour(holder.seat(), modifier.side) == about.seat(),
                     Side::Any => true,
                 };
-                if !is_theirs || !all_hold(&modifier.conditions, self, frame)? {
-                    return Ok(());
-                }
-                let value = |amount: &Option<_>| amount.as_ref().map(|amount| self.amount(amount, frame)).transpose();
-                terms.cost = value(&modifier.cost)?.or(terms.cost);
-                terms.extra_cost += value(&modifier.add_cost)?.unwrap_or(0);
-                terms.extra_x += value(&modifier.add_x)?.unwrap_or(0);
-                terms.playable = terms.playable.into_iter().chain(modifier.playable).min();
-                terms.exhausts |= modifier.exhaust;
-                terms.is_retained |= modifier.retain;
-                terms.is_ethereal |= modifier.ethereal;
-                Ok(())
+                if is_theirs && all_hold(&modifier.conditions, self, frame)? { visit(modifier, frame) } else { Ok(()) }
             })?;
         }
+        Ok(())
+    }
+
+    fn modified_terms(self, about: &Frame) -> Result<Terms> {
+        let mut terms = Terms::default();
+        self.each_modifier(about, |modifier, frame| {
+            let value = |amount: &Option<_>| amount.as_ref().map(|amount| self.amount(amount, frame)).transpose();
+            terms.cost = value(&modifier.cost)?.or(terms.cost);
+            terms.extra_cost += value(&modifier.add_cost)?.unwrap_or(0);
+            terms.extra_x += value(&modifier.add_x)?.unwrap_or(0);
+            terms.playable = terms.playable.into_iter().chain(modifier.playable).min();
+            terms.exhausts |= modifier.exhaust;
+            terms.is_retained |= modifier.retain;
+            terms.is_ethereal |= modifier.ethereal;
+            Ok(())
+        })?;
         Ok(terms)
+    }
+
+    /// A field of the frame's card. No modifier takes it below 0.
+    pub(super) fn modified_field(self, field: usize, about: &Frame) -> Result<i64> {
+        let printed = self.battle.face(about.card).fields[field];
+        let mut value = printed;
+        self.each_modifier(about, |modifier, frame| {
+            for (_, amount) in modifier.add_fields.iter().filter(|(added_to, _)| *added_to == field) {
+                value = bounded(value.saturating_add(self.amount(amount, frame)?), &self.battle.place)?;
+            }
+            Ok(())
+        })?;
+        Ok(value.max(printed.min(0)))
     }
 
     /// Whether every card whose cost never varies costs what it says.

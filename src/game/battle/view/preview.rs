@@ -106,8 +106,11 @@ impl View<'_> {
             return self.rehearse(frame, program.sees_cards, Rehearsal::Use);
         };
         let reaches = self.state.living_foes(frame.me()) & bit(frame.target()) != 0;
-        let damage = fused.damage.filter(|_| reaches).map(|base| self.attack_damage(base, frame.me(), frame.target()));
-        let block = fused.block.map(|base| self.block_gain(base, frame.me()));
+        let damage = fused
+            .damage
+            .filter(|_| reaches)
+            .map(|base| self.attack_damage(base, frame.this, frame.me(), frame.target()));
+        let block = fused.block.map(|base| self.block_gain(base, frame.this, frame.me()));
         Ok(Preview { damage: damage.unwrap_or(Ok(0))?, block: block.unwrap_or(Ok(0))? })
     }
 
@@ -123,7 +126,7 @@ impl View<'_> {
         match (known.shows, &self.battle.ops[known.program.start as usize]) {
             (Shown::Nothing, _) => Ok(0),
             (Shown::Opening, Op::Affect(effect, _)) if let Effect::Attack { damage, hits } = &**effect => {
-                let each = self.attack_damage(self.amount(damage, frame)?, enemy, frame.target())?;
+                let each = self.attack_damage(self.amount(damage, frame)?, frame.this, enemy, frame.target())?;
                 Ok(each.saturating_mul(self.amount(hits, frame)?.max(0)))
             }
             _ => Ok(self.rehearse(frame, known.program.sees_cards, Rehearsal::Move)?.damage),

@@ -136,10 +136,36 @@ impl View<'_> {
             Side::Allies => allies,
             Side::Foes => !allies,
             Side::Target => self.seat_of_target(frame).map_or(0, bit),
+            Side::Left | Side::Right => bit(self.neighbour(own, side)),
             Side::Any => u32::MAX,
         };
         let seats = on_side & (bit(self.battle.seats.len()) - 1);
         each_bit(seats & u32::MAX << own).chain(each_bit(seats & (bit(own) - 1)))
+    }
+
+    /// The nearest living seat. The one to the left plays next, and a player who is alone is their own neighbour.
+    pub(super) fn neighbour(self, seat: usize, side: Side) -> usize {
+        let seats = self.battle.seats.len();
+        let step = if side == Side::Left { 1 } else { seats - 1 };
+        (1..seats).map(|steps| (seat + steps * step) % seats).find(|other| self.state.is_alive(*other)).unwrap_or(seat)
+    }
+
+    /// The frame, for handling the cards of the one seat on a side.
+    pub(in super::super) fn at_seat_on(self, side: Side, frame: &Frame) -> Option<Frame> {
+        self.seats_on(side, frame).next().map(|seat| Frame { seat: seat as u8, ..*frame })
+    }
+
+    /// The seat in whose zone the frame's card was found, or else the frame's own.
+    pub(in super::super) fn owner_of(self, frame: &Frame) -> usize {
+        let found = (frame.pile != NO_ZONE).then(|| self.battle.whereabouts(frame.pile.into()));
+        found.filter(|(_, zone)| !self.battle.zones[*zone].is_shared).map_or(frame.seat(), |(seat, _)| seat)
+    }
+
+    pub(in super::super) fn is_stack(self, pile: u8) -> bool {
+        let battle = self.battle;
+        battle.card_numbers.left.is_some()
+            && pile != NO_ZONE
+            && battle.zones[battle.whereabouts(pile.into()).1].is_stacked
     }
 
     #[inline]
@@ -155,6 +181,7 @@ impl View<'_> {
             Side::Own | Side::Allies => allies,
             Side::Foes => !allies,
             Side::Target => self.seat_of_target(frame).map_or(0, |seat| now.owned[seat]),
+            Side::Left | Side::Right => now.owned[self.neighbour(frame.seat(), selector.side)],
             Side::Any => u32::MAX,
         };
         on_side & now.living & if selector.others { !bit(frame.me()) } else { u32::MAX }
