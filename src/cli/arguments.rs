@@ -108,6 +108,12 @@ pub enum Command {
         #[arg(default_value = ".", value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+    /// Write files of an older format again in today's, and point out each rule that did not do what it read as
+    Migrate {
+        /// Files of any kind, or folders
+        #[arg(default_value = ".", value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
     /// Print one fight, play by play
     Replay(Replay),
     /// Print every fight as a row of CSV

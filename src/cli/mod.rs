@@ -6,6 +6,7 @@ mod cache;
 mod checks;
 mod fights;
 mod iterate;
+mod migrate;
 mod new;
 mod progress;
 mod replay;
@@ -95,6 +96,7 @@ impl Lab {
             Command::Cache { out, prune } => cache::cache(&out, prune)?,
             Command::Work => print(self.work(&std::io::read_to_string(std::io::stdin()).unwrap_or_default())),
             Command::Validate { paths } => checks::validate(self, &paths)?,
+            Command::Migrate { paths } => migrate::migrate(self, &paths)?,
             Command::Fights { manifest, column, changes } => {
                 fights::fights(self, &manifest, &column, &base.with_flags(&changes.set, &changes.only)?)?
             }
