@@ -74,7 +74,7 @@ impl Bench {
             let card =
                 |nth: usize| format!("c{nth} = {{ cost = 1, damage = {}, block = {} }}\n", 3 + nth % 7, 9 - nth % 7);
             let spec = format!(
-                "format = 1\nkind = 'battle'\nplayer = {{ hp = 50, deck = {{ c0 = 5, c1 = 5 }} }}
+                "format = 2\nkind = 'battle'\nplayer = {{ hp = 50, deck = {{ c0 = 5, c1 = 5 }} }}
                 enemies.ogre = {{ hp = 70, moves.club.damage = {{ from = 16, to = 26 }} }}\n[cards]\n{}",
                 String::from_iter((0..cards).map(card))
             );

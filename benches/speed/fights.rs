@@ -48,7 +48,7 @@ impl Bench {
         for (encounter, rows) in act1_reference::rows(&self.root, &["mixed"]) {
             let body = act1_reference::manifest(&rows, SEEDS)
                 .replace("'act1.", "'@/spire-act1/act1.")
-                .replace("format = 1\n", "");
+                .replace("format = 2\n", "");
             let mut command = self.ashlab(&self.manifest("act1", &(body + "metrics.won = 'wins'")), 1);
             command.args(["--only", &format!("encounter={encounter}")]);
             let [baseline, time] = race(3, [self.baseline("jaw_worm", 200_000), command]);

@@ -93,7 +93,7 @@ impl Bench {
         let path = self.scratch.path().join(format!("{name}.toml"));
         std::fs::write(
             &path,
-            format!("format = 1\n{}", body.replace('@', &self.root.join("experiments").to_string_lossy())),
+            format!("format = 2\n{}", body.replace('@', &self.root.join("experiments").to_string_lossy())),
         )
         .unwrap();
         path

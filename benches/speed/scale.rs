@@ -27,7 +27,7 @@ impl Bench {
     fn corridor(&self, floors: &str) -> String {
         let name = format!("{}.spec.toml", blake3::hash(floors.as_bytes()));
         let spec = format!(
-            "format = 1\nkind = 'battle'\nplayer = {{ hp = 30, deck.jab = 5 }}\ncards.jab = {{ cost = 1, damage = 6 }}
+            "format = 2\nkind = 'battle'\nplayer = {{ hp = 30, deck.jab = 5 }}\ncards.jab = {{ cost = 1, damage = 6 }}
             enemies.rat = {{ hp = 30, moves.cower.block = 2 }}\npools.loot.any.cards = 'true'\nacts.a.floors = [{floors}]"
         );
         std::fs::write(self.scratch.path().join(&name), spec).unwrap();
@@ -105,7 +105,7 @@ impl Bench {
                 "c \"\" 1 \"\" { \"a\" 1 } 0\n".repeat(100_000)
             ),
         );
-        file("big.spec.toml", "format = 1\nkind = 'board'\nrow = { width = 99, height = 99, length = 5 }".into());
+        file("big.spec.toml", "format = 2\nkind = 'board'\nrow = { width = 99, height = 99, length = 5 }".into());
         file("log.csv", (0..2000).fold("a,b\n".to_owned(), |log, row| log + &format!("{row},{row}\n")));
         let roll = |roll: &str| format!("metrics.r = {{ kind = 'dice', roll = '{roll}' }}");
         let draws = |keys: &str| format!("metrics.d = {{ kind = 'draw_odds', hand = 7, want = 'g0 > 1', {keys} }}");
