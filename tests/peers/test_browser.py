@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 # Firefox's driver can neither tap nor print.
 chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 
-FIGURES = """format = 1
+FIGURES = """format = 2
 data.deck.rows = { a.name = '<b>A</b>', b.name = 'A deck with a rather long name', c.name = 'C' }
 data.n.values = [10, 2, 30]
 data.row.values = { from = 1, to = 120 }

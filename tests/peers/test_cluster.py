@@ -9,7 +9,7 @@ import psutil
 import pytest
 from distributed import Client
 
-MANIFEST = """format = 1
+MANIFEST = """format = 2
 spec = "ash.spec.toml"
 policies = "ash.policies.toml"
 encounters = "ash.encounters.toml"
@@ -97,7 +97,7 @@ def test_every_shipped_card_game_gives_the_same_on_a_cluster(project):
     games = {"spire-act1": "sources", "minions": "meta", "market": "seats", "party": "bridge"}
     with cluster(project.folder / "far") as (address, *_):
         for game, manifest in games.items():
-            project.copy(game).write("m.toml", f"format = 1\nextends = '{manifest}.toml'\nseeds.count = 10")
+            project.copy(game).write("m.toml", f"format = 2\nextends = '{manifest}.toml'\nseeds.count = 10")
             here = project.results("m.toml", "--no-cache")
             assert project.results(*flags(project, address), "--no-cache") == here
 

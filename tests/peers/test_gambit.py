@@ -8,9 +8,9 @@ def exported(project, spec):
 
 
 def test_gambit_reads_a_board_whose_positions_repeat(project):
-    project.write("b.spec.toml", "format = 1\nkind = 'board'\nrow = { width = 3, height = 2, length = 3 }")
+    project.write("b.spec.toml", "format = 2\nkind = 'board'\nrow = { width = 3, height = 2, length = 3 }")
     game = exported(project, "b.spec.toml")
-    project.write("m.toml", "format = 1\nspec = 'game.efg'\nmetrics.s = { kind = 'cfr', iterations = 1 }")
+    project.write("m.toml", "format = 2\nspec = 'game.efg'\nmetrics.s = { kind = 'cfr', iterations = 1 }")
     ours = project.results("m.toml")["metrics"]["s.information_sets"]["values"]
     assert sum(len(player.infosets) for player in game.players) == ours
 

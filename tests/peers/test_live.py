@@ -79,7 +79,7 @@ def test_a_long_run_is_rough_first_and_a_save_cancels_it(project, live):
     expect(live.locator("#about")).to_contain_text("77 seeds")
     project.copy("poker")
     project.write(
-        "balance.toml", "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s = { kind = 'cfr', iterations = 999999999 }"
+        "balance.toml", "format = 2\nspec = 'leduc.spec.toml'\nmetrics.s = { kind = 'cfr', iterations = 999999999 }"
     )
     is_in(live, "running")
     expect(live.locator("#live-progress")).to_contain_text("iterations")

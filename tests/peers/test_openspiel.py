@@ -18,8 +18,8 @@ def winner(size, komi, moves):
 
 @pytest.mark.parametrize(("size", "games"), [(3, 100), (5, 100), (9, 20)])
 def test_go_has_the_same_legal_moves_and_scores(project, size, games):
-    project.write("go.spec.toml", f"format = 1\nkind = 'board'\ngo = {{ size = {size}, komi = 0.5 }}")
-    project.write("m.toml", "format = 1\nspec = 'go.spec.toml'\nseeds.count = 1\npolicies.p.kind = 'random'")
+    project.write("go.spec.toml", f"format = 2\nkind = 'board'\ngo = {{ size = {size}, komi = 0.5 }}")
+    project.write("m.toml", "format = 2\nspec = 'go.spec.toml'\nseeds.count = 1\npolicies.p.kind = 'random'")
     repeats = 0
     for seed in range(1, games + 1):
         *events, end = json.loads(project.ashlab("replay", "m.toml", "--json", "--seed", str(seed)).stdout)["events"]
@@ -50,5 +50,5 @@ def test_openspiel_reads_an_export_and_agrees_on_its_value(project, folder, spec
         solver.evaluate_and_update_policy()
     theirs = pyspiel.expected_returns(game.new_initial_state(), solver.average_policy(), -1, True)[0]
     metric = "{ kind = 'cfr', algorithm = 'cfr+', iterations = 300 }"
-    project.write("m.toml", f"format = 1\nspec = '{spec}.spec.toml'\nmetrics.s = {metric}")
+    project.write("m.toml", f"format = 2\nspec = '{spec}.spec.toml'\nmetrics.s = {metric}")
     assert project.results("m.toml")["metrics"]["s.value"]["values"][0] == pytest.approx(theirs, abs=2e-4)

@@ -49,7 +49,7 @@ def test_a_run_is_a_dataset_with_names_units_and_intervals(python):
 
 def test_an_error_has_its_place(python):
     python("""
-        pathlib.Path("m.toml").write_text("format = 1\\n\\nmetrics.'牌' = 'wnis'", encoding="utf-8")
+        pathlib.Path("m.toml").write_text("format = 2\\n\\nmetrics.'牌' = 'wnis'", encoding="utf-8")
         try:
             ashlab.run("m.toml")
         except ashlab.AshlabError as error:
@@ -81,7 +81,7 @@ def test_a_function_is_a_game_and_no_file_of_the_users_is_replaced(python):
             return {"outcome": "won" if game.random.random() < game.params["odds"][0] else "lost", "n": len(game.params["odds"])}
 
         ashlab.external(play, "coin.spec.toml", numbers=["n"], params={"odds": [0.25]})
-        manifest = "format = 1\\nspec = 'coin.spec.toml'\\nseeds.count = 2000\\npolicies.p.kind = 'external'"
+        manifest = "format = 2\\nspec = 'coin.spec.toml'\\nseeds.count = 2000\\npolicies.p.kind = 'external'"
         pathlib.Path("m.toml").write_text(manifest + "\\nmetrics = { win.kind = 'wilson', n = { kind = 'mean', of = 'n' } }")
         data = ashlab.run("m.toml", allow_exec=True)
         assert abs(data["win.value"].item() - 0.25) < 0.04 and data["n.value"].item() == 2
@@ -102,7 +102,7 @@ def test_numpys_own_luck_follows_the_seed(python):
             return {"outcome": "won", "n": int(numpy.random.randint(1000))}
 
         ashlab.external(play, "coin.spec.toml", numbers=["n"])
-        manifest = "format = 1\\nspec = 'coin.spec.toml'\\nseeds.count = 50\\npolicies.p.kind = 'external'"
+        manifest = "format = 2\\nspec = 'coin.spec.toml'\\nseeds.count = 50\\npolicies.p.kind = 'external'"
         pathlib.Path("m.toml").write_text(manifest + "\\nmetrics.n = { kind = 'mean', of = 'n' }")
         one, two = (ashlab.run("m.toml", allow_exec=True, jobs=jobs) for jobs in (1, 2))
         assert one["n.value"].item() == two["n.value"].item() and one["n.sd"].item() > 100 and not one.notes
@@ -113,7 +113,7 @@ def test_notes_are_shown_and_a_label_may_hold_a_comma(python):
     python("""
         import contextlib, io
         pathlib.Path("c.csv").write_text('id,x\\n"Gale, the ""Swift"" one",1\\nImp,\\nOx,3')
-        pathlib.Path("m.toml").write_text("format = 1\\ndata.c.file = 'c.csv'\\nmetrics.x = 'c.x'")
+        pathlib.Path("m.toml").write_text("format = 2\\ndata.c.file = 'c.csv'\\nmetrics.x = 'c.x'")
         with contextlib.redirect_stderr(io.StringIO()) as shown:
             data = ashlab.run("m.toml", only={"c": ['Gale, the "Swift" one', "Imp"]})
         assert data["x"].size == 2 and "note: `c.x` is missing for `Imp`" in shown.getvalue()

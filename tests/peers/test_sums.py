@@ -24,7 +24,7 @@ ROLLS = {
 
 
 def metrics(project, body):
-    project.write("m.toml", f"format = 1\n{body}")
+    project.write("m.toml", f"format = 2\n{body}")
     results = project.results("m.toml")
     return results["dimensions"], results["metrics"]
 

@@ -14,7 +14,7 @@ def output(project):
     project.write("s.tex.tera", head + figures + "\\end{document}\n")
     project.write(
         "m.toml",
-        f"format = 1\ndata.c.rows = {{ a = {{ name = '{ODD}', x = -1 }}, b = {{ name = '{ODD}!', x = 2.5 }} }}\n"
+        f"format = 2\ndata.c.rows = {{ a = {{ name = '{ODD}', x = -1 }}, b = {{ name = '{ODD}!', x = 2.5 }} }}\n"
         "figures = { t = { kind = 'table', of = 'c.x' }, b = { kind = 'bar', of = 'c.x', png = true } }\n"
         "reports = { 's.tex' = 's.tex.tera', 's.typ' = 's.typ.tera' }",
     )
@@ -38,7 +38,7 @@ def test_every_row_of_a_long_table_is_on_a_page(project):
     project.write("s.tex.tera", head + "{{ figure(id='t') }}\n\\end{document}\n")
     project.write(
         "m.toml",
-        "format = 1\ndata.n.values = { from = 1, to = 1200 }\n"
+        "format = 2\ndata.n.values = { from = 1, to = 1200 }\n"
         "figures.t = { kind = 'table', of = 'n + 0.5', digits = 1 }\nreports.'s.tex' = 's.tex.tera'",
     )
     project.ashlab("run", "m.toml")

@@ -20,7 +20,7 @@ pub fn rows(repository: &Path, files: &[&str]) -> BTreeMap<String, Vec<Row>> {
 /// It has a case for each row, and no metrics. It is to be run with `--only encounter=...`.
 pub fn manifest(rows: &[Row], seeds: u64) -> String {
     let mut text = format!(
-        "format = 1\nspec = 'act1.spec.toml'\npolicies = 'act1.policies.toml'\nencounters = 'act1.encounters.toml'
+        "format = 2\nspec = 'act1.spec.toml'\npolicies = 'act1.policies.toml'\nencounters = 'act1.encounters.toml'
         seeds = {{ from = 1, count = {seeds} }}\n"
     );
     for (index, row) in rows.iter().enumerate() {

@@ -80,7 +80,7 @@ fn an_edited_manifest_is_kept_and_a_stranger_is_not_replaced() {
     let (project, _) = audit(&game("battle", "", 1).spec, &["--set", "seeds.count=8"]);
     project.edit("g-audit.toml", "a balance review", "my review");
     assert!(project.ashlab(&QUICK).exits(0).json()["title"].as_str().unwrap().ends_with("my review"));
-    project.write("g-audit.toml", "format = 1").ashlab(&QUICK).refuses(&["exists already"]);
+    project.write("g-audit.toml", "format = 2").ashlab(&QUICK).refuses(&["exists already"]);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn the_manual_says_how_far_the_stored_audit_agrees_with_strong_players() {
 
 #[test]
 fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_one_is_not_its_partner() {
-    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5, duck = 5 } }
+    let spec = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5, duck = 5 } }
         enemies.shark = { hp = 60, moves.bite.damage = { from = 10, to = 16 } }\n[cards]
         jab = { cost = 1, damage = 6 }\nduck = { cost = 1, block = 5 }\nwall = { cost = 2, block = 12 }
         wind = { cost = 0, energy = 1, draw = 1 }\nhook = { cost = 2, damage = 11, draw = 1 }
@@ -144,7 +144,7 @@ fn a_broken_card_is_too_strong_though_the_deck_starts_with_it() {
 
 #[test]
 fn the_only_attack_of_a_deck_is_not_judged() {
-    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 2, duck = 5 } }
+    let spec = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 2, duck = 5 } }
         enemies.shark = { hp = 40, moves.bite.damage = { from = 8, to = 16 } }\n[cards]
         jab = { cost = 1, damage = 8 }\nduck = { cost = 1, block = 5 }\nwall = { cost = 2, block = 10 }
         dodge = { cost = 0, block = 2 }\nbrace = { cost = 1, block = 4, draw = 1 }";

@@ -15,7 +15,7 @@ fn it_plays_where_a_manifest_has_no_policy_and_beats_the_nob() {
 #[test]
 fn it_learns_the_same_on_any_threads_and_from_the_cache() {
     let project = Project::from("spire");
-    project.write("m.toml", format!("format = 1\n{NOB}{QUICK}{HP}"));
+    project.write("m.toml", format!("format = 2\n{NOB}{QUICK}{HP}"));
     let run = |flags: &[&str]| {
         project.ashlab(&[&["run", "m.toml", "--json"], flags].concat()).exits(0).json()["metrics"].clone()
     };
@@ -57,7 +57,7 @@ fn a_report_names_the_encounter_where_a_rule_falls_short() {
 #[test]
 fn a_free_loop_does_not_stall_it() {
     let project = Project::empty();
-    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 30, deck = { spin = 2, jab = 1 } }
+    let spec = "format = 2\nkind = 'battle'\nplayer = { hp = 30, deck = { spin = 2, jab = 1 } }
         cards = { spin = { cost = 0, draw = 1, block = 1 }, jab = { cost = 3, damage = 10 } }\nenemies.rat = { hp = 30, moves.bite.damage = 3 }";
     project.write("g.spec.toml", spec);
     let results = project.results(&format!(
@@ -90,7 +90,7 @@ fn with_no_learning_it_still_plays_a_card_whose_good_it_cannot_see() {
     let project = Project::empty();
     project.write(
         "g.spec.toml",
-        "format = 1\nkind = 'battle'\nrules = { energy = 2, draw = 2 }\nplayer = { hp = 9, deck = { jab = 1, hone = 1 } }
+        "format = 2\nkind = 'battle'\nrules = { energy = 2, draw = 2 }\nplayer = { hp = 9, deck = { jab = 1, hone = 1 } }
         cards = { jab = { cost = 1, damage = 1 }, hone = { cost = 1, gain.edge = 1 } }
         statuses.edge.on.turn_start.block = 9\nenemies.rat = { hp = 12, moves.bite.damage = 1 }",
     );

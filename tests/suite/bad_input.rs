@@ -112,8 +112,8 @@ fn a_manifest_on_the_books_game() {
 #[test]
 fn the_files_that_a_manifest_names() {
     let cases: &[(&str, &str, &str, &[&str])] = &[
-        ("ash.spec.toml", "format = 1", "format = 2", &["ash.spec.toml:2:10", "newer", "upgrade"]),
-        ("ash.spec.toml", "format = 1", "", &["`format` key is missing"]),
+        ("ash.spec.toml", "format = 2", "format = 3", &["ash.spec.toml:2:10", "newer", "upgrade"]),
+        ("ash.spec.toml", "format = 2", "", &["`format` key is missing"]),
         ("ash.spec.toml", "damage = 14", "damge = 14", &["ash.spec.toml:30:", "did you mean `damage`?"]),
         ("ash.spec.toml", "strike = 5", "strik = 5", &["ash.spec.toml:26:10", "did you mean `strike`?"]),
         ("ash.spec.toml", "\"keep\"", "\"kepe\"", &["did you mean `keep`?"]),
@@ -134,7 +134,7 @@ fn the_files_that_a_manifest_names() {
     let project = Project::empty();
     project.write("big.toml", vec![b'\n'; 17 << 20]).ashlab(&["run", "big.toml"]).refuses(&["limit of 16 MiB"]);
     project
-        .write("gbk.toml", b"format = 1\ntitle = '\xbf\xec\xb9\xa5'")
+        .write("gbk.toml", b"format = 2\ntitle = '\xbf\xec\xb9\xa5'")
         .ashlab(&["run", "gbk.toml"])
         .refuses(&["gbk.toml:2:10", "UTF-8"]);
 }
@@ -158,7 +158,7 @@ fn one_slip_of_syntax_is_one_error_on_its_own_line() {
         ran.refuses(&parts);
     }
     project
-        .write("m.toml", "format = 1\nseeds.count = 1")
+        .write("m.toml", "format = 2\nseeds.count = 1")
         .ashlab(&["run", "--set", "seeds.count=4,000"])
         .refuses(&["write 4000"]);
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::project::{ASH, Dice, Project, numbers, values};
 
-const BOARD: &str = "format = 1\nkind = 'board'\n";
+const BOARD: &str = "format = 2\nkind = 'board'\n";
 const TANK: &str =
     "policies.tank.rules = [{ if = 'card.block > 0 and player.block < incoming' }, { prefer = ['card.damage'] }]\n";
 const FIGHTS: &str = "spec = 'ash.spec.toml'\nencounters = 'ash.encounters.toml'\n";
@@ -68,7 +68,7 @@ fn merged_states_lose_nothing_in_random_fights() {
     let (project, mut dice) = (Project::empty(), Dice(6));
     for _ in 0..12 {
         let [a, b, c] = [0; 3].map(|_| cards[dice.roll(0, 9) as usize]);
-        let spec = format!("format = 1\nkind = 'battle'\nrules = {{ energy = 2, draw = 2, turn_limit = 3 }}\nplayer = {{ hp = 12, deck = {{ a = 2, b = 1, c = 2 }} }}
+        let spec = format!("format = 2\nkind = 'battle'\nrules = {{ energy = 2, draw = 2, turn_limit = 3 }}\nplayer = {{ hp = 12, deck = {{ a = 2, b = 1, c = 2 }} }}
             cards = {{ a = {{ {a} }}, b = {{ {b} }}, c = {{ {c} }} }}\nstatuses.poison = {{ on.turn_start.lose_hp = 'stacks', decay = 'turn_start' }}
             [enemies.foe]\nhp = {{ from = 6, to = 7 }}\nmoves = {{ hit.damage = 4, rest.block = 2 }}\nnext = {{ tired = {{ after = ['hit', 'hit'], move = 'rest' }}, usual.odds = {{ hit = 2, rest = 1 }} }}");
         let results = project.write("g.spec.toml", &spec).results("spec = 'g.spec.toml'\nseeds.count = 3000
@@ -123,7 +123,7 @@ fn small_boards_have_their_known_values() {
 #[test]
 fn a_random_game_ends_at_its_first_line_on_any_board() {
     let (project, mut dice) = (Project::empty(), Dice(2));
-    project.write("m.toml", "format = 1\nspec = 'b.spec.toml'\nseeds.count = 1\npolicies.p.kind = 'random'");
+    project.write("m.toml", "format = 2\nspec = 'b.spec.toml'\nseeds.count = 1\npolicies.p.kind = 'random'");
     for seed in 1..=40 {
         let (width, height, gravity) = (dice.roll(1, 11), dice.roll(2, 10), dice.roll(0, 1) == 1);
         let length = dice.roll(2, width.max(height).min(6));
@@ -179,7 +179,7 @@ fn search_plays_battles_duels_and_boards_well_and_repeats_exactly() {
 fn a_short_training_learns_resumes_and_repeats() {
     let project = Project::from("boards");
     let manifest = |iterations: usize| {
-        format!("format = 1\nspec = 'tic-tac-toe.spec.toml'\nseeds.count = 300\nmatch = {{ policies = ['network'], opponents = ['random'] }}
+        format!("format = 2\nspec = 'tic-tac-toe.spec.toml'\nseeds.count = 300\nmatch = {{ policies = ['network'], opponents = ['random'] }}
             train = {{ checkpoint = 'n.safetensors', iterations = {iterations}, games = 64, simulations = 16, channels = 12, blocks = 1, learning_rate = 0.005 }}
             policies = {{ network = {{ kind = 'network', checkpoint = 'n.safetensors' }}, random.kind = 'random' }}\nmetrics.duel.kind = 'duel'")
     };
@@ -220,7 +220,7 @@ fn the_shipped_networks_pass_their_thresholds() {
 #[test]
 fn black_wins_go_on_two_by_two_once_the_move_limit_allows() {
     let project = Project::empty();
-    project.write("g.spec.toml", "format = 1\nkind = 'board'\ngo.size = 2");
+    project.write("g.spec.toml", "format = 2\nkind = 'board'\ngo.size = 2");
     let body = "spec = 'g.spec.toml'\nmetrics.b.kind = 'best_play'";
     assert_eq!(numbers(&project.results(body), "b.value"), [0.0]);
     let knobs = "knobs.moves = { path = 'go.move_limit', set = [12] }\nknobs.komi = { path = 'go.komi', set = [0, 1] }";

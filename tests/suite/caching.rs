@@ -11,7 +11,7 @@ const CELLS: u64 = 6 * 8;
 
 fn project(seeds: u64) -> Project {
     let project = Project::from("book");
-    project.write("m.toml", format!("format = 1\n{ASH}seeds = {{ from = 1, count = {seeds} }}\nreports.'r.md' = 'r.tera'
+    project.write("m.toml", format!("format = 2\n{ASH}seeds = {{ from = 1, count = {seeds} }}\nreports.'r.md' = 'r.tera'
         knobs.k = {{ path = 'cards.heavy.damage', set = [14, 12] }}\n[metrics]\nwon = 'wins'
         q = {{ kind = 'quantiles', of = 'dealt' }}\nhp = {{ kind = 'paired', of = 'player.hp / turns', along = 'k', over = 'encounter' }}\n"));
     project.write("r.tera", "{{ title }}");

@@ -11,7 +11,7 @@ enemies.boar = { hp = 500, moves.gore.damage = 6 }\n";
 
 fn game(spec: &str) -> Project {
     let project = Project::empty();
-    project.write("g.spec.toml", format!("format = 1\nkind = 'battle'\n{spec}"));
+    project.write("g.spec.toml", format!("format = 2\nkind = 'battle'\n{spec}"));
     project
 }
 
@@ -39,7 +39,7 @@ fn the_manuals_own_rules_make_a_spec_that_passes_its_test() {
     let (tests, spec): (Vec<_>, Vec<_>) = blocks.partition(|block| block.starts_with("[tests"));
     let project = Project::empty();
     project.write("g.spec.toml", spec.concat());
-    project.write("g.test.toml", format!("format = 1\nspec = 'g.spec.toml'\n{}", tests.concat()));
+    project.write("g.test.toml", format!("format = 2\nspec = 'g.spec.toml'\n{}", tests.concat()));
     assert_eq!(project.ashlab(&["validate", "g.spec.toml"]).exits(0).err, "");
     project.ashlab(&["test", "."]).exits(0).says(&["1 passed"]);
 }
@@ -66,7 +66,7 @@ fn damage_block_and_statuses_are_counted_by_their_source() {
 #[test]
 fn every_fight_can_be_had_as_a_row() {
     let project = game(&format!("rules.turn_limit = 2\n{BOAR}"));
-    project.write("m.toml", format!("format = 1\n{}", playing("knobs.hp = { path = 'player.hp', set = [3, 30] }")));
+    project.write("m.toml", format!("format = 2\n{}", playing("knobs.hp = { path = 'player.hp', set = [3, 30] }")));
     let printed = project.ashlab(&["fights", "m.toml", "--column", "enemy.status.dizzy"]).exits(0).out;
     let lines: Vec<_> = printed.lines().collect();
     assert_eq!(lines.len(), 21);
@@ -133,7 +133,7 @@ fn a_duel_is_not_solved_as_if_it_were_an_encounter() {
             .attempt(&playing(&format!("duel.policy = 'p'\nmetrics.b.kind = '{kind}'")))
             .refuses(&["a duel is many games"]);
     }
-    project.write("m.toml", format!("format = 1\n{}", playing("duel.policy = 'p'")));
+    project.write("m.toml", format!("format = 2\n{}", playing("duel.policy = 'p'")));
     project.ashlab(&["export", "m.toml"]).refuses(&["a duel is many games"]);
 }
 
@@ -163,7 +163,7 @@ fn a_search_starts_from_a_position_and_pursues_the_objective() {
     let position = "enemies = [{ id = 'boar', hp = 14 }], hand = ['slam', 'poke', 'duck']";
     project.write(
         "g.test.toml",
-        format!("format = 1\nspec = 'g.spec.toml'\ntests.t = {{ {position}, energy = 2, expect.energy = 2 }}"),
+        format!("format = 2\nspec = 'g.spec.toml'\ntests.t = {{ {position}, energy = 2, expect.energy = 2 }}"),
     );
     let encounters = format!(
         "encounters.poor = {{ {position}, energy = 1 }}\nencounters.rich.from_test = {{ file = 'g.test.toml', id = 't' }}"

@@ -7,7 +7,7 @@ use crate::project::{ASH, Project};
 fn project() -> Project {
     let project = Project::from("book");
     let body = "seeds = { from = 401, count = 640 }\nmetrics = { win.kind = 'wilson', hit = 'card.damage' }\nthresholds.SLOW.warn_if = 'card.damage > 14'";
-    project.write("m.toml", format!("format = 1\n{ASH}{body}")).write("old.spec.toml", project.read("ash.spec.toml"));
+    project.write("m.toml", format!("format = 2\n{ASH}{body}")).write("old.spec.toml", project.read("ash.spec.toml"));
     project
 }
 

@@ -7,7 +7,7 @@ fn the_first_players_edge_and_the_draws_are_told_apart() {
     let project = Project::empty();
     project.write(
         "g.spec.toml",
-        "format = 1\nkind = 'battle'\nplayer.hp = 10\nrules.turn_limit = 3\ncards = { hit.damage = 1, idle = {} }
+        "format = 2\nkind = 'battle'\nplayer.hp = 10\nrules.turn_limit = 3\ncards = { hit.damage = 1, idle = {} }
         decks = { fast.cards.hit = 5, idle.cards.idle = 5 }",
     );
     let results = project.results("spec = 'g.spec.toml'\nseeds.count = 10\npolicies.all.rules = [{}]\nduel.policy = 'all'\nmetrics.d.kind = 'duel'");

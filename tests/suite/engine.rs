@@ -6,7 +6,7 @@ use crate::project::{ASH, ASH_SEEDS, Project, finding_ids, numbers, values};
 
 fn with_spec(spec: &str) -> Project {
     let project = Project::empty();
-    project.write("g.spec.toml", format!("format = 1\nkind = 'battle'\n{spec}"));
+    project.write("g.spec.toml", format!("format = 2\nkind = 'battle'\n{spec}"));
     project
 }
 

@@ -62,7 +62,7 @@ impl Renderer for Stars {
 fn another_crate_adds_a_metric_and_a_renderer() {
     let project = Project::from("book");
     let manifest = format!(
-        "format = 1\n{ASH}{ASH_SEEDS}metrics.typical = {{ kind = 'median', of = 'wins', over = 'encounter' }}
+        "format = 2\n{ASH}{ASH_SEEDS}metrics.typical = {{ kind = 'median', of = 'wins', over = 'encounter' }}
         figures.stars = {{ kind = 'stars', of = 'typical // 8' }}"
     );
     project.write("m.toml", manifest);

@@ -22,8 +22,8 @@ while read -r line; do
 done"#
     );
     project.write("game.sh", script);
-    project.write("g.spec.toml", "format = 1\nkind = 'external'\ncommand = ['sh', 'game.sh', '$(touch shelled)']\nnumbers = ['gold']\ntimeout = 2\nparams.power = 3\n");
-    project.write("m.toml", "format = 1\nspec = 'g.spec.toml'\nseeds = { count = 200 }\npolicies.only.kind = 'external'
+    project.write("g.spec.toml", "format = 2\nkind = 'external'\ncommand = ['sh', 'game.sh', '$(touch shelled)']\nnumbers = ['gold']\ntimeout = 2\nparams.power = 3\n");
+    project.write("m.toml", "format = 2\nspec = 'g.spec.toml'\nseeds = { count = 200 }\npolicies.only.kind = 'external'
 metrics = { win.kind = 'wilson', gold = { kind = 'mean', of = 'gold' } }\ntune = { goals = 'win.value > 0.5', vary.params.power = { from = 0, to = 10 } }\n");
     project
 }
@@ -52,7 +52,7 @@ fn assert_none_left(project: &Project) {
 #[test]
 fn knobs_statistics_replays_tune_and_diff_work_on_it() {
     let project = project("");
-    project.write("k.toml", "format = 1\nextends = 'm.toml'\nknobs.power = { path = 'params.power', set = [2, 7] }");
+    project.write("k.toml", "format = 2\nextends = 'm.toml'\nknobs.power = { path = 'params.power', set = [2, 7] }");
     let results = project.ashlab(&["run", "k.toml", "--allow-exec", "--json", "--jobs", "2"]).exits(0).json();
     assert_eq!(
         (values(&results, "win.value"), values(&results, "gold.value")),
@@ -159,13 +159,13 @@ fn seated(more: &str) -> Project {
   for seed in $(echo "${seeds%%]*}" | tr , ' '); do echo "{\"seed\":$seed,\"outcome\":\"$outcome\"}"; done
 done"#,
     );
-    project.write("g.spec.toml", format!("format = 1\nkind = 'external'\ncommand = ['sh', 'game.sh']\n{more}"));
+    project.write("g.spec.toml", format!("format = 2\nkind = 'external'\ncommand = ['sh', 'game.sh']\n{more}"));
     project
 }
 
 fn run_seated(project: &Project, rest: &str) -> serde_json::Value {
     let policies = "policies = { a.kind = 'external', b = { kind = 'external', params.greed = 2 } }";
-    project.write("m.toml", format!("format = 1\nspec = 'g.spec.toml'\nseeds.count = 5\n{policies}\n{rest}"));
+    project.write("m.toml", format!("format = 2\nspec = 'g.spec.toml'\nseeds.count = 5\n{policies}\n{rest}"));
     run(project).exits(0).json()
 }
 

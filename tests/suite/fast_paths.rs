@@ -17,7 +17,7 @@ fn the_lanes_play_as_one_fight_at_a_time_does() {
         let dice = &mut dice;
         let scale = [1, 1, 1, 60, 3000][dice.roll(0, 4) as usize];
         let mut spec = format!(
-            "format = 1\nkind = 'battle'\nrules = {{ reshuffle = false, energy = {}, draw = {}, hand_limit = {}, turn_limit = {}, unplayed = '{}' }}
+            "format = 2\nkind = 'battle'\nrules = {{ reshuffle = false, energy = {}, draw = {}, hand_limit = {}, turn_limit = {}, unplayed = '{}' }}
             player.hp = {}\nplayer.block = {}\nenemies.foe = {{ hp = {}, block = {}, moves = {{ a.damage = {}, b = {{ damage = {}, block = {} }} }}, next.n.cycle = {} }}\n",
             dice.roll(0, 5), pick(dice, &["3", "0", "5", "'6 - size(hand)'", "'turn * 2 - 1'", "'if(player.hp < 20, 4, energy - player.block)'"]),
             dice.roll(1, 9), dice.roll(1, 9), pick(dice, &["keep", "discard"]),
@@ -73,7 +73,7 @@ fn the_lanes_play_as_one_fight_at_a_time_does() {
         // A probe needs each fight's final state, which only the plain path has.
         let [fast, plain] = ["", "_probe = { kind = 'mean', of = 'turns' }"].map(|probe| {
             project
-                .write("m.toml", format!("format = 1\n{manifest}{ARRAYS}{probe}"))
+                .write("m.toml", format!("format = 2\n{manifest}{ARRAYS}{probe}"))
                 .ashlab(&["run", "m.toml", "--json", "--no-cache"])
                 .exits(0)
                 .json()
@@ -89,7 +89,7 @@ fn plain_modifiers_come_to_what_their_formulas_do() {
         let dice = &mut dice;
         let scale = [1, 1, 500, 100_000][dice.roll(0, 3) as usize];
         let mut spec = format!(
-            "format = 1\nkind = 'battle'\nrules.turn_limit = 5\nplayer = {{ hp = {0}, deck = {{ a = 3, b = 3, c = 2 }}, statuses.s3 = {1} }}
+            "format = 2\nkind = 'battle'\nrules.turn_limit = 5\nplayer = {{ hp = {0}, deck = {{ a = 3, b = 3, c = 2 }}, statuses.s3 = {1} }}
             cards = {{ a = {{ cost = 1, damage = {2}, gain.s0 = 1 }}, b = {{ cost = 1, block = {2}, apply.s1 = 2 }}, c = {{ cost = 1, gain.s2 = -1 }} }}
             enemies.foe = {{ hp = {0}, moves.m = {{ damage = {2}, apply.s1 = 1, gain.s0 = {1} }} }}\n",
             scale * 900, dice.roll(0, 3), scale * dice.roll(1, 9),
@@ -133,7 +133,7 @@ fn plain_cards_and_moves_do_what_their_full_programs_do() {
         };
         let answer = ["plain_damage = 'stacks'", "retrieve = 1", "draw = 1"];
         let mut spec = format!(
-            "format = 1\nkind = 'battle'\nrules.turn_limit = 8\nplayer.hp = {}\nplayer.statuses = {{ ward = 1, grit = 2 }}
+            "format = 2\nkind = 'battle'\nrules.turn_limit = 8\nplayer.hp = {}\nplayer.statuses = {{ ward = 1, grit = 2 }}
             statuses.frail = {{ debuff = true, decay = 'round_end', damage_taken.times = 1.5 }}
             statuses.might.damage_dealt.add = 'stacks'\nstatuses.spikes.on.attacked.plain_damage = 'stacks'
             statuses.ward = {{ decay = 'turn_end', on.debuff_incoming.cancel = true }}

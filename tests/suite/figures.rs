@@ -94,7 +94,7 @@ fn a_replay_shows_kept_hands_names_the_winner_and_speaks_chinese() {
     let project = Project::empty();
     project.ashlab(&["new", "--genre", "duel"]).exits(0);
     project.ashlab(&["replay", "balance.toml"]).exits(0).says(&["holding ", "won by "]);
-    project.edit("balance.toml", "format = 1", "format = 1\nlang = 'zh'");
+    project.edit("balance.toml", "format = 2", "format = 2\nlang = 'zh'");
     let told = project.ashlab(&["replay", "balance.toml"]).exits(0).says(&["第 1 回合", "打出", "胜者"]).out;
     assert!(!told.contains("plays") && !told.contains("Turn"), "{told}");
 }

@@ -4,12 +4,12 @@ use std::process::Command;
 
 use crate::project::{Project, ashlab, numbers};
 
-const NOTES: &str = "format = 1\nmetrics.x = 1\nreports.'notes.txt' = 't.tera'";
+const NOTES: &str = "format = 2\nmetrics.x = 1\nreports.'notes.txt' = 't.tera'";
 
 #[test]
 fn a_file_that_ashlab_did_not_write_is_never_replaced() {
     let project = Project::empty();
-    project.write("balance.toml", "format = 1\nmetrics.x = 1").write("balance/report.md", "mine");
+    project.write("balance.toml", "format = 2\nmetrics.x = 1").write("balance/report.md", "mine");
     let run = || project.ashlab(&["run", "balance.toml", "--out", "."]);
     run().refuses(&["balance/report.md", "not written by ashlab"]);
     project.write("balance/results.json", "{\"mine\":1}");
@@ -68,10 +68,10 @@ fn nothing_is_written_through_a_link() {
 fn a_checkpoint_replaces_only_a_checkpoint() {
     let project = Project::empty();
     project
-        .write("d/g.spec.toml", "format = 1\nkind = 'board'\nrow = { width = 3, height = 3, length = 3 }")
+        .write("d/g.spec.toml", "format = 2\nkind = 'board'\nrow = { width = 3, height = 3, length = 3 }")
         .write("t.txt", "mine");
     let train = "train = { checkpoint = '../t.txt', iterations = 1, games = 2, simulations = 2, channels = 4 }";
-    project.write("d/m.toml", format!("format = 1\nspec = 'g.spec.toml'\n{train}"));
+    project.write("d/m.toml", format!("format = 2\nspec = 'g.spec.toml'\n{train}"));
     let restart = |flags: &[&str]| ashlab(&project.path("d"), &[&["train", "m.toml", "--restart"], flags].concat());
     restart(&[]).refuses(&["t.txt", "outside the project"]);
     restart(&["--root", ".."]).refuses(&["t.txt", "not written by ashlab"]);
@@ -110,7 +110,7 @@ fn a_project_keeps_to_its_own_folder_and_root_confines_writing_too() {
     project
         .write("outside/pay.csv", "id,salary\nann,100")
         .write("outside/note.txt", "private")
-        .write("outside/m.toml", "format = 1");
+        .write("outside/m.toml", "format = 2");
     project.write("p/t.tera", "{% include '../outside/note.txt' %}");
     let confined = |words: &[&str]| ashlab(&project.path("p"), &[words, &["--root", "."]].concat());
     let absolute = format!("reports.'r.md' = '{}'", project.path("outside/note.txt").display());
@@ -127,7 +127,7 @@ fn a_project_keeps_to_its_own_folder_and_root_confines_writing_too() {
         cases.push(("data.d.file = 'door/pay.csv'", "door/pay.csv"));
     }
     for (body, file) in cases {
-        project.write("p/m.toml", format!("format = 1\n{body}"));
+        project.write("p/m.toml", format!("format = 2\n{body}"));
         for command in ["run", "validate"] {
             confined(&[command, "m.toml"]).refuses(&[file, "--root"]);
             project.ashlab(&[command, "p/m.toml"]).refuses(&[file, "outside the project", "--root"]);
@@ -141,7 +141,7 @@ fn a_project_keeps_to_its_own_folder_and_root_confines_writing_too() {
         assert!(!ran.err.contains("private"));
         ran.refuses(&["outside the project"]);
     }
-    project.write("p/m.toml", "format = 1\nmetrics.x = 1");
+    project.write("p/m.toml", "format = 2\nmetrics.x = 1");
     for words in [
         &["run", "--out", "../o"][..],
         &["run", "../outside"],
@@ -158,7 +158,7 @@ fn a_project_keeps_to_its_own_folder_and_root_confines_writing_too() {
 #[test]
 fn a_repository_or_root_lets_a_project_read_further() {
     let project = Project::empty();
-    project.write("data/pay.csv", "id,x\nann,100").write("p/m.toml", "format = 1\ndata.d.file = '../data/pay.csv'");
+    project.write("data/pay.csv", "id,x\nann,100").write("p/m.toml", "format = 2\ndata.d.file = '../data/pay.csv'");
     for flags in [&["--root", ".."][..], &["--root", ".", "--root", "../data"]] {
         ashlab(&project.path("p"), &[&["run"], flags].concat()).exits(0);
     }
@@ -187,7 +187,7 @@ fn new_copies_in_a_sheet_that_lies_outside_the_project() {
 fn two_runs_at_once_leave_the_output_of_one() {
     let project = Project::empty();
     let reports = String::from_iter((0..60).map(|nth| format!("reports.'{nth}.txt' = 't.tera'\n")));
-    project.write("t.tera", "{{ metrics.x }}").write("m.toml", format!("format = 1\nmetrics.x = 0\n{reports}"));
+    project.write("t.tera", "{{ metrics.x }}").write("m.toml", format!("format = 2\nmetrics.x = 0\n{reports}"));
     for _ in 0..10 {
         std::thread::scope(|scope| {
             for set in ["metrics.x=1", "metrics.x=2", "metrics.x=3"] {
@@ -204,7 +204,7 @@ fn two_runs_at_once_leave_the_output_of_one() {
 fn a_read_only_file_is_not_replaced() {
     let project = Project::empty();
     let document = "<!-- ashlab: m.toml x --><!-- /ashlab -->";
-    project.write("m.toml", "format = 1\nmetrics.x = 1").write("d.md", document);
+    project.write("m.toml", "format = 2\nmetrics.x = 1").write("d.md", document);
     let mut permissions = project.path("d.md").metadata().unwrap().permissions();
     permissions.set_readonly(true);
     std::fs::set_permissions(project.path("d.md"), permissions).unwrap();

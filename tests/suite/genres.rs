@@ -44,7 +44,7 @@ fn means(formulas: &[(&str, &str)]) -> String {
 }
 
 fn run(project: &Project, manifest: &str, flags: &[&str]) -> Json {
-    project.write("m.toml", format!("format = 1\n{manifest}"));
+    project.write("m.toml", format!("format = 2\n{manifest}"));
     project.ashlab(&[&["run", "m.toml", "--json", "--no-cache"], flags].concat()).exits(0).json()
 }
 
@@ -211,7 +211,7 @@ fn the_whole_lab_works_on_every_shipped_game() {
         let goal = format!(
             "tune = {{ goals = ['min(games over {cells}) > 0'], vary.'{path}' = {{ from = {low}, to = {high} }} }}"
         );
-        project.write("m.toml", format!("format = 1\n{random}{goal}"));
+        project.write("m.toml", format!("format = 2\n{random}{goal}"));
         project.ashlab(&["tune", "m.toml"]).exits(0);
         let spec = format!("{name}.spec.toml");
         project.write("other.spec.toml", project.read(&spec).replacen("[rules]", "[rules]\nshuffle = 'minstd'", 1));
@@ -222,7 +222,7 @@ fn the_whole_lab_works_on_every_shipped_game() {
 #[test]
 fn seats_share_places_and_play_in_teams() {
     let project = Project::empty();
-    let spec = "format = 1\nkind = 'battle'\nparams.teams = 4\nrules = { seats = 4, teams = 'params.teams', score = 'luck' }
+    let spec = "format = 2\nkind = 'battle'\nparams.teams = 4\nrules = { seats = 4, teams = 'params.teams', score = 'luck' }
         player = {}\nnumbers.luck = {}\nphases.round = ['turns', { end = 'score' }]\nphases.turn = [{ gain.luck = 'd2' }]";
     project.write("g.spec.toml", spec);
     let manifest = "spec = 'g.spec.toml'\nseeds.count = 400\npolicies.p.kind = 'random'
@@ -265,13 +265,13 @@ fn each_genre_starts_as_a_small_project_that_runs() {
 #[test]
 fn a_card_that_was_looked_at_stays_known_and_no_other_is() {
     // The first player has to guess the other's card, with or without a look at it.
-    let spec = "format = 1\nkind = 'battle'\nrules = { seats = 2, draw = 0, turn_limit = 1 }\nplayer = { hp = 1, deck = { red = 1, blue = 1 } }
+    let spec = "format = 2\nkind = 'battle'\nrules = { seats = 2, draw = 0, turn_limit = 1 }\nplayer = { hp = 1, deck = { red = 1, blue = 1 } }
         params.looks = true\ncards = { red = {}, blue = {} }\nzones.note = { seen_by = 'owner' }
         phases.turn = [{ decide = 'guess' }]
         phases.setup = [{ each_foe.draw = 1 }, { if = 'params.looks', look = { from = 'hand', side = 'foes' } }]
         [abilities.guess]\nrequired = true\nper_turn = 1
-        do.choose.red = { move = { from = 'hand', side = 'target', if = \"card.id == 'red'\", pick = 'all', to = 'note' }, use.judge = true }
-        do.choose.blue = { move = { from = 'hand', side = 'target', if = \"card.id == 'blue'\", pick = 'all', to = 'note' }, use.judge = true }
+        do.choose.red = { move = { from = 'hand', side = 'target', if = \"card.id == 'red'\", pick = 'all', to = 'note', to_side = 'own' }, use.judge = true }
+        do.choose.blue = { move = { from = 'hand', side = 'target', if = \"card.id == 'blue'\", pick = 'all', to = 'note', to_side = 'own' }, use.judge = true }
         [keywords.judge]\nif = 'size(note) > 0'\nend = 'won'\nelse.end = 'lost'";
     let project = Project::empty();
     project.write("g.spec.toml", spec);
@@ -288,7 +288,7 @@ fn uses_start_afresh_in_a_turn_with_no_refill() {
     let project = Project::empty();
     let spec = "rules = { seats = 2, turn_limit = 3 }\nplayer = { hp = 9, deck.a = 9 }\ncards.a.block = 1
         abilities.play.per_turn = 1\nphases.turn = ['draw', 'decide', 'discard']";
-    project.write("g.spec.toml", format!("format = 1\nkind = 'battle'\n{spec}"));
+    project.write("g.spec.toml", format!("format = 2\nkind = 'battle'\n{spec}"));
     let results =
         project.results("spec = 'g.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.n = 'total.played'");
     assert_eq!(numbers(&results, "n"), [3.0; 2]);

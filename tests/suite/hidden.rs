@@ -76,7 +76,7 @@ fn sampling_converges_and_repeats_on_any_threads() {
     let project = Project::from("poker");
     project.write(
         "m.toml",
-        "format = 1\nspec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', target = 0.003 }",
+        "format = 2\nspec = 'kuhn.spec.toml'\nmetrics.s = { kind = 'cfr', algorithm = 'mccfr', target = 0.003 }",
     );
     let run = |jobs: &str| project.ashlab(&["run", "m.toml", "--json", "--jobs", jobs, "--out", jobs]).exits(0).json();
     let [one, ..] = ["1", "2", "7"].map(run);
@@ -88,7 +88,7 @@ fn sampling_converges_and_repeats_on_any_threads() {
 fn a_saved_strategy_is_played_and_is_refused_for_another_game() {
     let project = Project::from("poker");
     project
-        .write("s.toml", "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s.kind = 'cfr'")
+        .write("s.toml", "format = 2\nspec = 'leduc.spec.toml'\nmetrics.s.kind = 'cfr'")
         .ashlab(&["run", "s.toml"])
         .exits(0);
     assert!(project.read("out/s/s-strategy.md").contains("| Qs: raise to 3 | fold "));
@@ -98,7 +98,7 @@ fn a_saved_strategy_is_played_and_is_refused_for_another_game() {
     let results = project.results(body);
     assert!((numbers(&results, "won.low")[0]..numbers(&results, "won.high")[0]).contains(&-0.0856));
     project.attempt(&body.replace("leduc", "kuhn")).refuses(&["m.toml:5", "is for poker with 6 cards"]);
-    project.write("saved.toml", format!("format = 1\n{body}"));
+    project.write("saved.toml", format!("format = 2\n{body}"));
     for change in [["ranks=2", "suits=3"], ["first_to_act=2", "ante=1"], ["max_raises=3", "ante=1"]] {
         project
             .ashlab(&["run", "saved.toml", "--set", change[0], "--set", change[1]])
@@ -122,7 +122,7 @@ fn one_exchange_with_a_thinking_enemy_is_worth_minus_four() {
 
     let policy = "policies.saved = { kind = 'strategy', file = 'out/exchange/solved.strategy.json' }";
     let spec = project.read("exchange.toml").lines().find(|line| line.starts_with("spec")).unwrap().to_owned();
-    project.write("saved.toml", format!("format = 1\n{spec}\nseeds.count = 9\nmetrics.won = 'wins'\n{policy}"));
+    project.write("saved.toml", format!("format = 2\n{spec}\nseeds.count = 9\nmetrics.won = 'wins'\n{policy}"));
     project.ashlab(&["run", "saved.toml"]).exits(0);
     project.ashlab(&["run", "saved.toml", "--set", "player.hp=77"]).refuses(&["solved for another game", "77 HP"]);
 }

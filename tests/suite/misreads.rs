@@ -32,7 +32,7 @@ fn grid(text: &str, keys: &str) -> Ran {
 }
 
 fn spec_with(sheet: &str, keys: &str) -> Ran {
-    let spec = format!("format = 1\nkind = 'battle'\nplayer.hp = 9\nsheets.cards = {{ file = 'c.csv', {keys} }}");
+    let spec = format!("format = 2\nkind = 'battle'\nplayer.hp = 9\nsheets.cards = {{ file = 'c.csv', {keys} }}");
     Project::empty()
         .write("c.csv", sheet)
         .write("g.spec.toml", spec)

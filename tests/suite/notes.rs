@@ -2,12 +2,12 @@
 
 use crate::project::{Project, Ran};
 
-const SPEC: &str = "format = 1\nkind = 'battle'\nparams.crit = 1\nrules.turn_limit = 6\nplayer = { hp = 200, deck = { poke = 5, duck = 5 } }
+const SPEC: &str = "format = 2\nkind = 'battle'\nparams.crit = 1\nrules.turn_limit = 6\nplayer = { hp = 200, deck = { poke = 5, duck = 5 } }
     cards = { poke = { cost = 1, damage = 5 }, duck = { cost = 1, block = 5 } }\nenemies.imp = { hp = { from = 60, to = 90 }, moves.idle.damage = 'params.crit' }";
 
 fn project(body: &str) -> Project {
     let project = Project::empty();
-    let head = "format = 1\nspec = 'g.spec.toml'\nseeds.count = 400\npolicies.any.rules = [{ prefer = 'play.damage' }]\nmetrics.win.kind = 'wilson'";
+    let head = "format = 2\nspec = 'g.spec.toml'\nseeds.count = 400\npolicies.any.rules = [{ prefer = 'play.damage' }]\nmetrics.win.kind = 'wilson'";
     project.write("g.spec.toml", SPEC).write("m.toml", format!("{head}\n{body}"));
     project
 }

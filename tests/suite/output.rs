@@ -5,7 +5,7 @@ fn the_bytes_are_the_same_for_any_jobs() {
     let project = Project::from("book");
     let stats = "metrics = { hp = { kind = 'paired', of = 'player.hp / turns', along = 'k', over = 'encounter' }, q = { kind = 'quantiles', of = 'dealt' } }";
     let knob = "knobs.k = { path = 'cards.heavy.damage', set = { from = 8, to = 20 } }";
-    project.write("m.toml", format!("format = 1\n{ASH}seeds = {{ from = 1, count = 300 }}\n{knob}\n{stats}"));
+    project.write("m.toml", format!("format = 2\n{ASH}seeds = {{ from = 1, count = 300 }}\n{knob}\n{stats}"));
     for jobs in ["1", "2", "7"] {
         project.ashlab(&["run", "m.toml", "5.3-diversity.toml", "--jobs", jobs, "--out", jobs]).exits(0);
     }
@@ -37,7 +37,7 @@ fn a_failed_run_leaves_the_last_output_whole() {
     project.write("out/m/notes/mine.txt", "my own");
     let before = project.files("out");
     project.write("late.tera", "{{ nope }}").attempt("metrics.x = 2\nreports.'z.md' = 'late.tera'").exits(2);
-    project.write("a.toml", "format = 1\nmetrics.x = 1").ashlab(&["run", "."]).exits(2);
+    project.write("a.toml", "format = 2\nmetrics.x = 1").ashlab(&["run", "."]).exits(2);
     assert!(project.files("out") == before);
 
     project.results("metrics.x = 3");
@@ -52,7 +52,7 @@ fn a_failed_run_leaves_the_last_output_whole() {
 #[test]
 fn another_manifest_of_the_same_stem_is_refused() {
     let project = Project::empty();
-    project.write("a/x.toml", "format = 1\nmetrics.x = 1").write("b/x.toml", "format = 1\nmetrics.x = 2");
+    project.write("a/x.toml", "format = 2\nmetrics.x = 1").write("b/x.toml", "format = 2\nmetrics.x = 2");
     project.ashlab(&["run", "."]).refuses(&["same stem"]);
     project.ashlab(&["run", "a"]).exits(0);
     crate::project::ashlab(&project.path("a"), &["run", "x.toml", "--out", "../out", "--check"]).exits(0);

@@ -88,7 +88,7 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
         _ => culprit,
     };
     let cards = cards.iter().enumerate().map(|(nth, card)| format!("cards.c{nth} = {{ {card} }}\n"));
-    let head = "format = 1\nkind = 'battle'\nnumbers.spark = {}\n";
+    let head = "format = 2\nkind = 'battle'\nnumbers.spark = {}\n";
     Planted { spec: format!("{head}{}{rest}\n", String::from_iter(cards)), fault, culprit }
 }
 

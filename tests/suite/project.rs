@@ -125,7 +125,7 @@ impl Project {
 
     /// Writes `m.toml`, whose body starts on line 2, and runs it.
     pub fn attempt(&self, body: &str) -> Ran {
-        self.write("m.toml", format!("format = 1\n{body}")).ashlab(&["run", "m.toml", "--json"])
+        self.write("m.toml", format!("format = 2\n{body}")).ashlab(&["run", "m.toml", "--json"])
     }
 
     #[track_caller]

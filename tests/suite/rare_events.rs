@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::project::{Project, numbers, values};
 
 /// It is won, with 10 damage dealt, with the chance `params.p`.
-const COIN: &str = "format = 1\nkind = 'battle'\nparams = { p = 0.3, spare = 1 }\nrules.turn_limit = 1\nplayer = { hp = 50, deck.z = 1 }
+const COIN: &str = "format = 2\nkind = 'battle'\nparams = { p = 0.3, spare = 1 }\nrules.turn_limit = 1\nplayer = { hp = 50, deck.z = 1 }
     cards.z = { cost = 1, chance = 'params.p', damage = 100 }\nenemies.e = { hp = 10, moves.a.damage = 99 }";
 const HEAD: &str = "spec = 'g.spec.toml'\npolicies.p.rules = [{}]\n";
 
@@ -91,7 +91,7 @@ fn intervals_stay_inside_what_is_possible() {
     let project = Project::empty();
     project.write(
         "g.spec.toml",
-        "format = 1\nkind = 'battle'\nplayer = { hp = 50, deck.strike = 5 }\ncards.strike = { cost = 1, damage = 6 }
+        "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck.strike = 5 }\ncards.strike = { cost = 1, damage = 6 }
         enemies.e = { hp = 12, moves.hit.damage = 10 }\nenemies.f = { hp = { from = 8, to = 19 }, moves.hit.damage = 99 }",
     );
     let results = project.results(&format!(
@@ -128,7 +128,7 @@ fn a_goal_on_counts_is_not_met_by_luck() {
     let project = coin();
     let tune = |goal: &str, lot: u64| {
         let body = format!(
-            "format = 1\n{HEAD}seeds = {{ from = {}, count = 400 }}\nmetrics.w.kind = 'win_rate'
+            "format = 2\n{HEAD}seeds = {{ from = {}, count = 400 }}\nmetrics.w.kind = 'win_rate'
             tune = {{ goals = '{goal}', vary.params.p = {{ from = 0.3, to = 0.7, step = 0.005 }} }}",
             1 + lot * 10_000_000
         );

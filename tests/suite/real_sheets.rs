@@ -144,9 +144,9 @@ fn tune_writes_one_cell_of_a_csv_file_in_its_own_encoding() {
     };
     project.write("c.csv", sheet("6")).write(
         "g.spec.toml",
-        "format = 1\nkind = 'battle'\nplayer.hp = 9\nsheets.cards = { file = 'c.csv', encoding = 'gbk' }",
+        "format = 2\nkind = 'battle'\nplayer.hp = 9\nsheets.cards = { file = 'c.csv', encoding = 'gbk' }",
     );
-    project.write("m.toml", "format = 1\nspec = 'g.spec.toml'\ntune = { goals = ['max(card.damage over card) >= 10'], vary.'cards.poke.damage' = { from = 1, to = 20 } }");
+    project.write("m.toml", "format = 2\nspec = 'g.spec.toml'\ntune = { goals = ['max(card.damage over card) >= 10'], vary.'cards.poke.damage' = { from = 1, to = 20 } }");
     project.ashlab(&["tune", "m.toml", "--apply"]).exits(0);
     assert_eq!(std::fs::read(project.path("c.csv")).unwrap(), sheet("10"));
 }

@@ -80,7 +80,7 @@ fn random_games_agree_with_a_plain_implementation() {
             hand_size: dice.roll(1, 12) as usize,
         };
         let mut spec = format!(
-            "format = 1\nkind = 'battle'\nparams = {{ energy_max = {}, hand_size = {}, turn_limit = 1, hp = 1, attack = 1 }}\n\
+            "format = 2\nkind = 'battle'\nparams = {{ energy_max = {}, hand_size = {}, turn_limit = 1, hp = 1, attack = 1 }}\n\
              enemies.foe = {{ hp = 'params.hp', moves.hit.damage = 'params.attack' }}\nplayer.hp = {}\n",
             game.energy, game.hand_size, game.hp
         );

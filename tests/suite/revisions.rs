@@ -3,11 +3,11 @@
 use crate::project::Project;
 
 const SPEC: &str =
-    "format = 1\nkind = 'battle'\nplayer = { hp = 9, deck.hit = 5 }\ncards.hit.damage = 3\nenemies.foe.hp = 20\n";
+    "format = 2\nkind = 'battle'\nplayer = { hp = 9, deck.hit = 5 }\ncards.hit.damage = 3\nenemies.foe.hp = 20\n";
 const CHANGE: &str = "| cards.hit.damage | 3 | 4 |";
 
 fn manifest(spec: &str) -> String {
-    format!("format = 1\ntitle = 'Hits'\nspec = '{spec}'\n[metrics]\nhit = 'card.damage'\n")
+    format!("format = 2\ntitle = 'Hits'\nspec = '{spec}'\n[metrics]\nhit = 'card.damage'\n")
 }
 
 fn project() -> Project {
@@ -113,6 +113,6 @@ fn a_folder_of_records_is_read_as_the_revision_has_it() {
     let project = Project::empty();
     project
         .write("runs/1.run", "{\"won\": 1}")
-        .write("m.toml", "format = 1\ndata.log = { file = 'runs', by = [] }\nmetrics.n = 'log.rows'");
+        .write("m.toml", "format = 2\ndata.log = { file = 'runs', by = [] }\nmetrics.n = 'log.rows'");
     project.commit().write("runs/2.run", "{\"won\": 0}").ashlab(&["diff"]).exits(0).says(&["| 1 | 2 |"]);
 }

@@ -22,7 +22,7 @@ fn a_search_in_a_loop_is_endless_like_its_rules() {
     let project = Project::empty();
     project.write(
         "g.spec.toml",
-        "format = 1\nkind = 'battle'\nplayer = { hp = 200, deck.cyc = 3 }\ncards.cyc = { cost = 0, draw = 1 }\nenemies.e = { hp = 50, moves.a.damage = 1 }",
+        "format = 2\nkind = 'battle'\nplayer = { hp = 200, deck.cyc = 3 }\ncards.cyc = { cost = 0, draw = 1 }\nenemies.e = { hp = 50, moves.a.damage = 1 }",
     );
     for policy in ["kind = 'rollout', finish_with = 'p'", "kind = 'mcts', rollouts = 'p', simulations = 50"] {
         let results = project.results(&format!(
@@ -118,7 +118,7 @@ fn a_long_solve_shows_its_progress_and_gives_way_to_a_save() {
     let project = Project::from("poker");
     project.write(
         "m.toml",
-        "format = 1\nspec = 'leduc.spec.toml'\nmetrics.s = { kind = 'cfr', iterations = 1_000_000_000 }",
+        "format = 2\nspec = 'leduc.spec.toml'\nmetrics.s = { kind = 'cfr', iterations = 1_000_000_000 }",
     );
     let mut watch = Command::new(env!("CARGO_BIN_EXE_ashlab"));
     let mut watch = watch

@@ -2,7 +2,7 @@
 
 use crate::project::{Project, finding_ids, numbers, values};
 
-const SPEC: &str = "format = 1\nkind = 'battle'
+const SPEC: &str = "format = 2\nkind = 'battle'
 player = { hp = 40, deck = { jab = 5 } }
 numbers.gold = { kept = true }
 card_fields.rarity = 'common'

@@ -196,12 +196,12 @@ fn a_spec_takes_cards_and_enemies_from_sheets() {
     project.write("foes.csv", "id,hp,moves.bite.damage\nrat,9-9,4");
     project.write(
         "g.spec.toml",
-        "format = 1\nkind = 'battle'\nplayer.hp = 20\nsheets = { cards.file = 'cards.csv', enemies.file = 'foes.csv' }
+        "format = 2\nkind = 'battle'\nplayer.hp = 20\nsheets = { cards.file = 'cards.csv', enemies.file = 'foes.csv' }
         cards.hex.block = 1\nstatuses.weak.damage_dealt.times = 0.5",
     );
     project.write(
         "g.test.toml",
-        "format = 1\nspec = 'g.spec.toml'\n[tests.all]\nplays = ['hex', 'end_turn']
+        "format = 2\nspec = 'g.spec.toml'\n[tests.all]\nplays = ['hex', 'end_turn']
         expect = { enemy.hp = 7, player.hp = 19, 'count(exhaust_pile.tag.b over exhaust_pile)' = 1 }",
     );
     project.ashlab(&["test"]).exits(0);

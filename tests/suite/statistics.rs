@@ -3,7 +3,7 @@ use serde_json::json;
 use crate::project::{Project, finding_ids, numbers, values};
 
 /// One turn, with five cards drawn from ten, so that the chance of a win is known exactly.
-const GAME: &str = "format = 1\nkind = 'battle'\nparams.hp = 2\nrules = { energy = 9, turn_limit = 1 }
+const GAME: &str = "format = 2\nkind = 'battle'\nparams.hp = 2\nrules = { energy = 9, turn_limit = 1 }
     player = { hp = 9, deck = { hit = 3, blank = 7 } }\ncards = { hit.damage = 1, blank = {}, spare = {} }\nenemies.foe.hp = 'params.hp'";
 const HEAD: &str = "spec = 'g.spec.toml'\npolicies.all.rules = [{}]\n";
 /// The chance of drawing at least 2 of 3 hits, and at least 3 of 4 and 2 of 4.
@@ -51,7 +51,7 @@ fn intervals_stay_valid_under_the_stopping_rule() {
         project.write(
             "m.toml",
             format!(
-                "format = 1\n{HEAD}{seeds}{}metrics.win.kind = 'wilson'\nfigures.t = {{ kind = 'table', of = '1' }}",
+                "format = 2\n{HEAD}{seeds}{}metrics.win.kind = 'wilson'\nfigures.t = {{ kind = 'table', of = '1' }}",
                 odds(hits, hp)
             ),
         );
@@ -138,6 +138,6 @@ fn a_threshold_on_an_estimate_can_be_inconclusive() {
 #[test]
 fn an_estimate_of_zero_shows_its_interval() {
     let project = Project::empty();
-    project.write("m.toml", "format = 1\nmetrics.w = { kind = 'wilson', of = 0, out_of = 20 }");
+    project.write("m.toml", "format = 2\nmetrics.w = { kind = 'wilson', of = 0, out_of = 20 }");
     assert!(project.ashlab(&["run", "m.toml"]).exits(0).out.contains("0.000 (0.000, 0.161)"));
 }

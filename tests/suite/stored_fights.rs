@@ -135,11 +135,16 @@ fn the_shipped_battles_play_as_they_did() {
 }
 
 #[test]
-fn random_battles_play_as_they_did() {
+fn random_battles_play_as_they_did_with_or_without_migrate() {
     let project = Project::empty();
     let then = stored("random.jsonl");
     assert_eq!(then.len() as u64, RANDOM_SPECS);
     for (number, then) in (1..).zip(then) {
-        assert_eq!(observe(&random(number, &project), &project), then, "{}", project.read("random.spec.toml"));
+        let case = random(number, &project);
+        // Half are written again first, and have to play the same as a file of format 2.
+        if number % 8 < 4 {
+            project.ashlab(&["migrate", "random.spec.toml"]).exits(0).says(&["1 migrated"]);
+        }
+        assert_eq!(observe(&case, &project), then, "{}", project.read("random.spec.toml"));
     }
 }

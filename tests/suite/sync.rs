@@ -53,7 +53,7 @@ fn a_bad_marker_changes_no_document() {
 #[test]
 fn a_marker_in_any_kind_of_code_is_left_alone() {
     let project = Project::empty();
-    project.write("m.toml", "format = 1\nmetrics.x = 7");
+    project.write("m.toml", "format = 2\nmetrics.x = 7");
     let region = |content: &str| format!("<!-- ashlab: m.toml x -->{content}<!-- /ashlab -->");
     for frame in ["- ```\n  @\n  ```", "Text\n\n    @", "1. > ~~~\n   > @", "``a\n` @ ``", "````\n```\n@\n````"] {
         let document = |real: &str| {
@@ -78,7 +78,7 @@ fn a_figure_stays_inside_its_list_item_quote_or_footnote() {
     use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
     let project = Project::empty();
     project
-        .write("m.toml", "format = 1\ndata.c.rows = { a.x = 1, b.x = 2 }\nfigures.t = { kind = 'table', of = 'c.x' }");
+        .write("m.toml", "format = 2\ndata.c.rows = { a.x = 1, b.x = 2 }\nfigures.t = { kind = 'table', of = 'c.x' }");
     let places = [
         ("- ", "  "),
         ("> ", "> "),

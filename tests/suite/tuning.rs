@@ -8,7 +8,7 @@ const BAND: &str = "[metrics]\nrate = { kind = 'win_rate' }\nmean = 'sum(rate ov
 band = 'max(mean over policy) - min(mean over policy)'\n";
 
 fn tune(project: &Project, body: &str, flags: &[&str]) -> crate::project::Ran {
-    project.write("m.toml", format!("format = 1\n{body}")).ashlab(&[&["tune", "m.toml"], flags].concat())
+    project.write("m.toml", format!("format = 2\n{body}")).ashlab(&[&["tune", "m.toml"], flags].concat())
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn it_narrows_the_ash_decks_band_on_fresh_seeds() {
     flags.extend(["run", "m.toml", "--json"].map(String::from));
     flags.rotate_right(3);
     let project = Project::from("book");
-    project.write("m.toml", format!("format = 1\n{ASH}seeds = {{ from = 1_000_000, count = 4000 }}\n{BAND}"));
+    project.write("m.toml", format!("format = 2\n{ASH}seeds = {{ from = 1_000_000, count = 4000 }}\n{BAND}"));
     let results = project.ashlab(&flags.iter().map(String::as_str).collect::<Vec<_>>()).exits(0).json();
     assert!(numbers(&results, "band")[0] < 300.0);
     assert!(numbers(&results, "mean").iter().all(|mean| (200.0..=800.0).contains(mean)));
