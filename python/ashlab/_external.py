@@ -88,7 +88,7 @@ def external(play: Play, spec: str | os.PathLike[str], *, numbers: Iterable[str]
             raise AshlabError(f"`{file}` was not written by ashlab, so it is not replaced", status=2)
     command = [sys.executable, "-c", "from ashlab._external import serve_saved; serve_saved()", saved.name]
     # With no `files` nothing is cached, since the function may call code that is not saved with it.
-    table = {"format": 1, "kind": "external", "command": command, "numbers": list(numbers), **keys}
+    table = {"format": 2, "kind": "external", "command": command, "numbers": list(numbers), **keys}
     text = _HEAD + "".join(f"{key} = {inline(value)}\n" for key, value in table.items())
     function = cloudpickle.dumps(play)
     path.write_bytes(text.encode())
