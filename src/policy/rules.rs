@@ -10,7 +10,7 @@ use super::ranking::Ranking;
 use super::{Mind, Policy, by_default};
 use crate::expr::Formula;
 use crate::game::battle::lanes::LaneRule;
-use crate::game::battle::{Battle, Choice, Code, Context, Gauge, PLAY, Question, State, View, all_hold, each_bit};
+use crate::game::battle::{Battle, Choice, Code, Context, PLAY, Question, State, Variable, View, all_hold, each_bit};
 use crate::game::{Action, Agent};
 use crate::source::{Error, Errors, Many, Place, Placed, Problem, Result};
 
@@ -103,7 +103,7 @@ impl RuleSpec {
                     eligible.iter_mut().zip(holds).for_each(|(eligible, holds)| *eligible &= holds.is_true())
                 }
                 // A filter before it may be what keeps it from failing.
-                None if filters.is_empty() && !part.reads(Gauge::varies_by_choice) => gates.push(part),
+                None if filters.is_empty() && !part.reads(Variable::varies_by_choice) => gates.push(part),
                 None => filters.push(part),
             }
         }
@@ -120,7 +120,7 @@ impl RuleSpec {
                 .flatten(),
             aims: filters.iter().chain(&prefer).any(Code::reads_target),
             tells_copies_apart: battle.traits.copies_differ
-                || filters.iter().chain(&prefer).any(|code| code.reads(Gauge::tells_copies_apart)),
+                || filters.iter().chain(&prefer).any(|code| code.reads(Variable::tells_copies_apart)),
             abilities,
             end_turn: self.end_turn,
             eligible,

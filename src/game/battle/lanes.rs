@@ -5,18 +5,17 @@
 
 use wide::i16x16 as Lanes;
 
-use super::Battle;
-use super::formula::{Code, FIRST_ZONE, Gauge, Stat, Who};
-use super::program::{Amount, Fused};
-use super::rules::{Aim, DRAW, ENERGY, HAND, Order};
-use super::state::Piles;
+use crate::expr::Binary;
+use crate::game::battle::formula::{Code, Expr, Stat, Test, Variable, Who};
+use crate::game::battle::pieces::{DRAW, ENERGY, HAND, Piles};
+use crate::game::battle::rules::{Aim, Amount, Battle, CardKind, Order, Plain};
 use crate::game::{Finals, Outcome};
 
 pub const LANES: usize = 16;
 /// A score holds a rank above a place in the deck.
 const PLACES: usize = 64;
 /// No number of a fight grows past this, which leaves formulas room to add a few in 16 bits.
-pub(super) const MAX_GAUGE: i64 = 4000;
+const MAX_NUMBER: i64 = 4000;
 const MAX_RULES: usize = 16;
 
 /// A rule whose preference depends only on the kind of card and on its slot.
@@ -41,8 +40,8 @@ pub struct LaneFight {
 
 /// What formulas read.
 #[derive(Clone, Copy, Default)]
-pub struct Gauges {
-    pub(super) turn: i64,
+struct Variables {
+    turn: i64,
     hp: Lanes,
     block: Lanes,
     enemy_hp: Lanes,
@@ -52,18 +51,64 @@ pub struct Gauges {
     incoming: Lanes,
 }
 
-impl Gauges {
-    pub(super) fn read(&self, gauge: Gauge) -> Option<Lanes> {
-        Some(match gauge {
-            Gauge::Unit(Who::Player | Who::Me, Stat::Hp) => self.hp,
-            Gauge::Unit(Who::Player | Who::Me, Stat::Block) => self.block,
-            Gauge::Unit(Who::FirstEnemy, Stat::Hp) => self.enemy_hp,
-            Gauge::Unit(Who::FirstEnemy, Stat::Block) => self.enemy_block,
-            Gauge::Unit(Who::Player | Who::Me, Stat::Number(ENERGY)) => self.energy,
-            Gauge::Size(dim) if dim == FIRST_ZONE + HAND => self.in_hand,
-            Gauge::Incoming => self.incoming,
+impl Variables {
+    fn read(&self, leaf: &Expr) -> Option<Lanes> {
+        Some(match leaf {
+            Expr::Read(Variable::Unit(Who::Player | Who::Me, Stat::Hp)) => self.hp,
+            Expr::Read(Variable::Unit(Who::Player | Who::Me, Stat::Block)) => self.block,
+            Expr::Read(Variable::Unit(Who::FirstEnemy, Stat::Hp)) => self.enemy_hp,
+            Expr::Read(Variable::Unit(Who::FirstEnemy, Stat::Block)) => self.enemy_block,
+            Expr::Read(Variable::Incoming) => self.incoming,
+            Expr::Number(Who::Player | Who::Me, ENERGY) => self.energy,
+            Expr::ZoneSize(HAND) => self.in_hand,
             _ => return None,
         })
+    }
+
+    fn value(&self, code: &Code) -> Option<Lanes> {
+        self.evaluate(&code.expr).map(|(value, _)| value)
+    }
+
+    /// A value in every lane, and a bound on its size. There is none if it needs more than lanes have, or more than 16 bits.
+    fn evaluate(&self, expr: &Expr) -> Option<(Lanes, i64)> {
+        if let Some(value) = expr.on_turn(self.turn) {
+            return (value.unsigned_abs() < i16::MAX as u64).then(|| (Lanes::splat(value as i16), value.abs()));
+        }
+        let truth = |mask: Lanes| (mask & Lanes::ONE, 1);
+        let (value, bound) = match expr {
+            Expr::All(tests) => truth(tests.iter().try_fold(!Lanes::ZERO, |all, test| Some(all & self.passes(test)?))?),
+            Expr::If(args) => {
+                let [(holds, _), (then, then_bound), (otherwise, bound)] =
+                    [self.evaluate(&args[0])?, self.evaluate(&args[1])?, self.evaluate(&args[2])?];
+                (then ^ (then ^ otherwise) & holds.simd_eq(Lanes::ZERO), bound.max(then_bound))
+            }
+            Expr::Binary(operator, args) => {
+                let [(a, a_bound), (b, b_bound)] = [self.evaluate(&args[0])?, self.evaluate(&args[1])?];
+                match operator {
+                    Binary::Add => (a + b, a_bound + b_bound),
+                    Binary::Subtract => (a - b, a_bound + b_bound),
+                    Binary::Multiply => (a * b, a_bound * b_bound),
+                    Binary::Min => (a.min(b), a_bound.max(b_bound)),
+                    Binary::Max => (a.max(b), a_bound.max(b_bound)),
+                    Binary::Equal => truth(a.simd_eq(b)),
+                    Binary::NotEqual => truth(!a.simd_eq(b)),
+                    Binary::Less => truth(b.simd_gt(a)),
+                    Binary::AtMost => truth(!a.simd_gt(b)),
+                    Binary::Greater => truth(a.simd_gt(b)),
+                    Binary::AtLeast => truth(!b.simd_gt(a)),
+                    _ => return None,
+                }
+            }
+            leaf => (self.read(leaf)?, MAX_NUMBER),
+        };
+        (bound < i16::MAX.into()).then_some((value, bound))
+    }
+
+    fn passes(&self, test: &Test) -> Option<Lanes> {
+        let end = |end: i64| Lanes::splat(end.clamp(i16::MIN.into(), i16::MAX.into()) as i16);
+        let (value, _) = self.evaluate(&test.of)?;
+        let is_outside = end(test.least).simd_gt(value) | value.simd_gt(end(test.most));
+        Some(if test.is_negated { is_outside } else { !is_outside })
     }
 }
 
@@ -97,15 +142,15 @@ pub struct Scratch {
 }
 
 fn small(number: i64) -> Option<i16> {
-    (number <= MAX_GAUGE).then_some(number.max(0) as i16)
+    (number <= MAX_NUMBER).then_some(number.max(0) as i16)
 }
 
 fn fixed(amount: &Amount) -> Option<i16> {
     if let Amount::Fixed(number) = amount { small(*number) } else { None }
 }
 
-fn per_turn(amount: &Amount, gauges: &Gauges) -> Option<Lanes> {
-    let lanes = if let Amount::Computed(code) = amount { code.in_lanes(gauges)? } else { Lanes::splat(fixed(amount)?) };
+fn per_turn(amount: &Amount, variables: &Variables) -> Option<Lanes> {
+    let lanes = if let Amount::Computed(code) = amount { variables.value(code)? } else { Lanes::splat(fixed(amount)?) };
     Some(lanes.max(Lanes::ZERO))
 }
 
@@ -120,7 +165,7 @@ impl LaneFight {
                 || traits.sorts_hand
                 || battle.has_thinkers)
             && battle.numbers.len() == 1
-            && battle.always_heard == 0
+            && battle.always_listening == 0
             && spec.phases.is_empty()
             && battle.start.is_none()
             && settings.initiative.is_none()
@@ -130,9 +175,9 @@ impl LaneFight {
         let ([lineup], true) = (&battle.fights[..], is_simple) else { return None };
         let [[enemy]] = lineup.options.iter().map(Vec::as_slice).collect::<Vec<_>>()[..] else { return None };
         let (hero, enemy) = (&battle.kinds[battle.seats[0].kind], &battle.kinds[*enemy]);
-        let effects = |fused: Fused| {
-            Some([small(fused.damage.unwrap_or(0))?, small(fused.block.unwrap_or(0))?])
-                .filter(|_| fused.stacks.is_none())
+        let effects = |plain: Plain| {
+            Some([small(plain.damage.unwrap_or(0))?, small(plain.block.unwrap_or(0))?])
+                .filter(|_| plain.stacks.is_none())
         };
         let order = match &enemy.next[..] {
             [] => &[0][..],
@@ -141,8 +186,8 @@ impl LaneFight {
             }
             _ => return None,
         };
-        let card = |kind: &super::rules::CardKind| {
-            let [damage, block] = effects(kind.program.fused.filter(|_| !matches!(kind.aim, Aim::Selected { .. }))?)?;
+        let card = |kind: &CardKind| {
+            let [damage, block] = effects(kind.program.plain.filter(|_| !matches!(kind.aim, Aim::Selected { .. }))?)?;
             let cost = if kind.unplayable { i16::MAX } else { small(kind.price?)? };
             Some([cost, damage, block])
         };
@@ -150,7 +195,7 @@ impl LaneFight {
             cards: battle.cards.iter().map(card).collect::<Option<_>>()?,
             moves: order
                 .iter()
-                .map(|index| effects(enemy.moves.get(usize::from(*index))?.program.fused?))
+                .map(|index| effects(enemy.moves.get(usize::from(*index))?.program.plain?))
                 .collect::<Option<_>>()?,
             start: [fixed(&hero.hp)?.max(1), fixed(&hero.block)?, fixed(&enemy.hp)?.max(1), fixed(&enemy.block)?],
             rules,
@@ -159,14 +204,14 @@ impl LaneFight {
         let most_block = deck.iter().map(|card| i64::from(fight.cards[usize::from(card.kind)][2])).sum::<i64>()
             + i64::from(fight.start[1]);
         let runs_on = |turn: i64| {
-            let gauges = Gauges { turn, ..Gauges::default() };
-            per_turn(&battle.settings.draw, &gauges).is_some()
-                && fight.rules.iter().flat_map(|rule| &rule.gates).all(|gate| gate.in_lanes(&gauges).is_some())
+            let variables = Variables { turn, ..Variables::default() };
+            per_turn(&battle.settings.draw, &variables).is_some()
+                && fight.rules.iter().flat_map(|rule| &rule.gates).all(|gate| variables.value(gate).is_some())
         };
         let fits = deck.len() < PLACES
             && fight.cards.len() < PLACES
             && fight.rules.len() <= MAX_RULES
-            && most_block <= MAX_GAUGE;
+            && most_block <= MAX_NUMBER;
         let is_fixed = battle.unshuffled.get(battle.pile(HAND, 0)).is_empty()
             && hero.numbers.is_empty()
             && enemy.one_of.is_empty()
@@ -210,7 +255,7 @@ impl LaneFight {
         self.lay_out(deal, scratch);
         let (Scratch { places, scores }, zero, size) = (scratch, Lanes::ZERO, deal.0.len());
         let [hp, block, enemy_hp, enemy_block] = self.start.map(Lanes::splat);
-        let mut now = Gauges { hp, block, enemy_hp, enemy_block, ..Gauges::default() };
+        let mut now = Variables { hp, block, enemy_hp, enemy_block, ..Variables::default() };
         // A mask is -1 where it holds, so subtracting one counts.
         let mut fighting = Lanes::from_array(std::array::from_fn(|lane| -i16::from(lane < count)));
         let (mut drawn, mut turns, mut played) = (zero, zero, zero);
@@ -235,7 +280,7 @@ impl LaneFight {
                     let open = rule
                         .gates
                         .iter()
-                        .fold(undecided, |open, gate| open & !gate.in_lanes(&now).unwrap_or(zero).simd_eq(zero));
+                        .fold(undecided, |open, gate| open & !now.value(gate).unwrap_or(zero).simd_eq(zero));
                     if !open.any() {
                         continue;
                     }

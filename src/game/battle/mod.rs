@@ -1,43 +1,33 @@
 //! The engine for card games: a `spec` is compiled into a `Battle`, whose programs `play` runs on a `State`.
 
 mod compile;
-mod describe;
-mod encode;
-mod features;
 mod formula;
 pub mod lanes;
-mod ledger;
-mod log;
 pub mod migrate;
 mod observe;
+mod pieces;
 mod play;
-mod program;
 #[cfg(test)]
 pub mod properties;
 mod rule_test;
 mod rules;
-mod run;
-mod run_counts;
-mod shuffle;
 pub mod spec;
 mod state;
 mod tamper;
-mod telling;
 mod view;
+mod watch;
 
 pub use compile::{Cast, Options, Section, Thinkers};
-pub use features::{Features, Observation};
-pub use formula::{Code, Context, Gauge, Printed, all_hold};
-pub use ledger::{Counted, Counter, Ledger};
-pub use log::Watcher;
-pub use play::Play;
+pub use formula::{Code, Context, Printed, Variable};
+pub use observe::{Features, Observation};
+pub use pieces::{PLAY, Piles, each_bit};
+pub use play::{Play, Watcher};
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
-pub use rules::{Battle, PLAY};
-pub use run_counts::{RunCount, RunLayout, RunTally};
-pub use state::{Choice, Frame, Interlude, Piles, State, each_bit};
-pub use tamper::{Change, Reward, Tamper, Tampering};
-pub use telling::{Entry, Log};
-pub use view::{Question, View};
+pub use rules::Battle;
+pub use state::{Change, Choice, Frame, Interlude, State, Tamper, Tampering};
+pub use tamper::Reward;
+pub use view::{Question, View, all_hold};
+pub use watch::{Counted, Counter, Entry, Ledger, Log, RunCount, RunLayout, RunTally};
 
 use super::{Action, Chance, Encoder, Game, Key, Stream};
 use crate::source::Result;

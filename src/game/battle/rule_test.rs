@@ -4,15 +4,16 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 
-use super::formula::Context;
-use super::log::Watcher;
-use super::rules::{HAND, Origin, PLAY, Role};
-use super::spec::{EncounterSpec, Position, Word, split};
-use super::state::Piles;
-use super::telling::Log;
-use super::view::{Question, View};
-use super::{Battle, Cast, Choice, Options, Play, Section, State};
 use crate::expr::{Formula, Value};
+use crate::game::battle::compile::{Cast, Options, Section};
+use crate::game::battle::formula::Context;
+use crate::game::battle::pieces::{HAND, PLAY, Piles, bit};
+use crate::game::battle::play::{Happening, Play, Watcher};
+use crate::game::battle::rules::{Battle, Origin, Role};
+use crate::game::battle::spec::{EncounterSpec, Position, Word, split};
+use crate::game::battle::state::{Choice, State};
+use crate::game::battle::view::{Question, View};
+use crate::game::battle::watch::Log;
 use crate::game::{Chance, Seeded};
 use crate::source::{Error, Errors, Format, Node, Place, Placed, Result, Scalar, either, from_node};
 
@@ -219,9 +220,9 @@ struct Witness {
 }
 
 impl Watcher for Witness {
-    fn see(&mut self, view: View, sight: super::log::Sight) {
-        use super::log::Sight::{Played, Triggered, Used};
-        self.log.see(view, sight);
+    fn see(&mut self, view: View, happening: Happening) {
+        use Happening::{Played, Triggered, Used};
+        self.log.see(view, happening);
         let View { battle, state } = view;
         let held = battle
             .numbers
@@ -233,7 +234,7 @@ impl Watcher for Witness {
             true => (Section::Cards, &battle.face(unit.card).id),
             false => (Section::Enemies, &battle.kinds[usize::from(unit.kind)].id),
         });
-        let card = if let Played { card, .. } | Used { card, .. } | Triggered { card, .. } = sight {
+        let card = if let Played { card, .. } | Used { card, .. } | Triggered { card, .. } = happening {
             Some(card)
         } else {
             None
@@ -313,7 +314,7 @@ fn choice_for(view: View, play: &AimedPlay) -> Result<Result<Choice, String>> {
             }
         });
         if ability == wanted_ability && is_aimed_right && wanted.is_none_or(|id| thing.as_deref() == Some(id)) {
-            fitting.push((is_acting && foes & super::state::bit(target) == 0, choice));
+            fitting.push((is_acting && foes & bit(target) == 0, choice));
         }
     })?;
     let wanted = wanted.or(play.ability.as_ref().map(|id| id.as_str())).unwrap_or_default();

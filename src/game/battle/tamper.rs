@@ -1,39 +1,11 @@
 //! Changes that an experimenter makes to one game, and what they have to know of it.
 
-use super::rules::{DRAW, HAND, Origin, PLAY};
-use super::run::Goods;
-use super::state::{Card, Choice, NO_MOVE, State};
-use super::{Battle, View, each_bit};
+use crate::game::battle::pieces::{Card, DRAW, HAND, NO_MOVE, PLAY, each_bit};
+use crate::game::battle::rules::{Battle, Goods, Origin};
+use crate::game::battle::state::{Choice, State};
+use crate::game::battle::view::View;
 
-/// A change to one seat's zone, once it is dealt.
-#[derive(Clone, Copy, Debug)]
-pub struct Change {
-    pub seat: usize,
-    pub zone: usize,
-    pub deed: Tamper,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Tamper {
-    /// A card of this kind comes in, and the others keep their order.
-    Add(u16),
-    /// The card in a slot becomes one of this kind.
-    Swap(usize, u16),
-    /// Every card of this kind goes.
-    Remove(u16),
-    Empty,
-}
-
-/// What sets a game apart from the one that its spec describes.
-#[derive(Debug, Default)]
-pub struct Tampering {
-    /// They are made as each fight is laid out. A run takes them from `Play::tamper` instead.
-    pub changes: Vec<Change>,
-    /// A player, and the kinds of card that they do not choose to take from a shared zone.
-    pub bans: (usize, Vec<u16>),
-    /// The kinds that no player takes from there.
-    pub closed: Vec<u16>,
-}
+use crate::game::battle::state::Tampering;
 
 /// Something that a pool can give.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

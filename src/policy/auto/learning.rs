@@ -4,11 +4,11 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::judge::{Learnt, Reader};
+use super::learner::{Episode, Learner};
 use super::lesson::{Experience, Lesson};
 use super::network::Network;
 use super::pilot::Pilot;
 use super::search::Breadth;
-use super::student::{Episode, Student};
 use crate::game::battle::{Battle, Features, Tampering};
 use crate::game::{MAX_PLAYERS, Stream, hash};
 use crate::source::{Errors, Result, work};
@@ -86,7 +86,7 @@ impl Learnt {
         let mut random = Stream::new(course.seed, 0);
         let mut learnt = earlier.cloned().unwrap_or_else(|| Learnt::blank(Vec::from_iter(names), &mut random));
         let readers = Errors::all(battles.iter().map(|battle| Reader::new(battle, &learnt.names)))?;
-        let mut students = [0, 1].map(|level| Student::new(learnt.networks[level].clone(), TRACES[level]));
+        let mut learners = [0, 1].map(|level| Learner::new(learnt.networks[level].clone(), TRACES[level]));
         let (mut played, mut positions, mut games, mut unstudied) = (0, 0, FIRST_GAMES, <[Vec<Episode>; 2]>::default());
         if earlier.is_some() {
             positions = (course.positions as f32 * (1.0 - REVISION)) as u64;
@@ -105,8 +105,8 @@ impl Learnt {
                 )
             };
             let study = || {
-                for (student, fresh) in students.iter_mut().zip(&mut unstudied) {
-                    student.study(
+                for (learner, fresh) in learners.iter_mut().zip(&mut unstudied) {
+                    learner.study(
                         std::mem::take(fresh),
                         course.pace.rate * (0.05 + left),
                         course.pace.decay,
@@ -118,7 +118,7 @@ impl Learnt {
             let numbers = (played..played + games).into_par_iter();
             let (round, ()) = rayon::join(|| Vec::from_par_iter(numbers.map_init(Default::default, play)), study);
             let round = round.into_iter().collect::<Result<Vec<_>>>()?;
-            learnt.networks = students.each_ref().map(|student| student.network().clone());
+            learnt.networks = learners.each_ref().map(|learner| learner.network().clone());
             let spent = round.iter().map(|game| game.positions).sum::<u64>().max(games).max(1);
             // The very first games are too poor to show how large margins get.
             let is_unscaled = left > 0.8 && learnt.measure_spread(&round, played == 0) && played == 0;

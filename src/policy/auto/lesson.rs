@@ -1,10 +1,10 @@
 //! One game that is played to learn from.
 
 use super::judge::{Judge, Learnt, Level, Reader};
+use super::learner::{Episode, Example};
 use super::learning::Course;
 use super::network::Network;
 use super::pilot::Pilot;
-use super::student::{Episode, Example};
 use crate::game::battle::{Battle, Choice, Interlude, Play, Tampering, View};
 use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
 use crate::source::Result;
@@ -24,7 +24,7 @@ pub struct Experience {
 }
 
 /// How a player explores for a whole game. One random choice cannot find a plan that takes many, such as an economy.
-enum Temper {
+enum Style {
     Plain,
     /// It judges the level on which the game is won with likes and dislikes of its own.
     Partial(Network),
@@ -40,7 +40,7 @@ pub struct Lesson<'a> {
     /// The share of the course that is still to come.
     left: f32,
     random: Stream,
-    tempers: Vec<Temper>,
+    styles: Vec<Style>,
     /// By level and player, the examples of the episode at hand.
     open: [[Vec<Example>; MAX_PLAYERS]; 2],
     gained: Experience,
@@ -67,15 +67,15 @@ impl<'a> Lesson<'a> {
     ) -> Self {
         let mut random = Stream::new(seed, 7);
         let spending = if battle.is_versus() { 0.5 * (1.0 - (1.0 - left) / SPENDING_ENDS) } else { 0.0 };
-        let temper = |_| match (random.unit() as f32) < spending {
-            true => Temper::Spendthrift,
-            false if !battle.is_versus() && !battle.is_run() => Temper::Plain,
+        let style = |_| match (random.unit() as f32) < spending {
+            true => Style::Spendthrift,
+            false if !battle.is_versus() && !battle.is_run() => Style::Plain,
             false => {
-                Temper::Partial(learnt.networks[Level::top(battle) as usize].with_tastes(0.1 + 0.5 * left, &mut random))
+                Style::Partial(learnt.networks[Level::top(battle) as usize].with_tastes(0.1 + 0.5 * left, &mut random))
             }
         };
-        let (tempers, (open, gained)) = ((0..battle.players()).map(temper).collect(), Default::default());
-        Lesson { battle, reader, learnt, course, left, random, tempers, open, gained }
+        let (styles, (open, gained)) = ((0..battle.players()).map(style).collect(), Default::default());
+        Lesson { battle, reader, learnt, course, left, random, styles, open, gained }
     }
 
     fn note(&mut self, view: View, player: usize, level: Level, pilot: &mut Pilot) {
@@ -156,9 +156,9 @@ impl<'a> Lesson<'a> {
 
     fn choose(&mut self, view: View, player: usize, pilot: &mut Pilot) -> Result<Choice> {
         let (level, random) = (Level::of(view), &mut self.random);
-        let judge = match (&self.tempers[player], self.learnt.judge(self.reader, level)) {
-            (Temper::Spendthrift, _) => return spend_most(view, &mut pilot.choices, random),
-            (Temper::Partial(network), judge) if level == Level::top(self.battle) => Judge { network, ..judge },
+        let judge = match (&self.styles[player], self.learnt.judge(self.reader, level)) {
+            (Style::Spendthrift, _) => return spend_most(view, &mut pilot.choices, random),
+            (Style::Partial(network), judge) if level == Level::top(self.battle) => Judge { network, ..judge },
             (_, judge) => judge,
         };
         let best = pilot.choose(view, judge, self.course.breadths[level as usize], random)?;

@@ -1,12 +1,12 @@
 //! The policy kind `auto`: it learns what positions are worth by playing, and searches each turn for the best.
 
 mod judge;
+mod learner;
 mod learning;
 mod lesson;
 mod network;
 mod pilot;
 mod search;
-mod student;
 
 use std::sync::Arc;
 

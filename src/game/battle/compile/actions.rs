@@ -1,11 +1,11 @@
 //! An action table into ops: its conditions, loops and branches.
 
-use super::super::formula::{Context, Local};
-use super::super::program::{Amount, Branch, Effect, Fused, Op, Pc, Program, Quantity, Reach, Subject, TALLIES};
-use super::super::rules::{ENERGY, Hook};
-use super::super::spec::{ActionSpec, AmountSpec, Branches, Event, Recipient};
 use super::Compiler;
 use super::aiming::Marks;
+use crate::game::battle::formula::{Context, Local};
+use crate::game::battle::pieces::{ENERGY, Hook, Pc, Quantity, TALLIES};
+use crate::game::battle::rules::{Amount, Branch, Effect, Op, Plain, Program, Reach, Subject};
+use crate::game::battle::spec::{ActionSpec, AmountSpec, Branches, Event, Recipient};
 use crate::source::{Data, Error, Place, Placed, Problem};
 
 /// Keywords and phases are written out wherever they are used.
@@ -111,42 +111,42 @@ impl Compiler<'_> {
     }
 
     pub(super) fn program(&mut self, action: &ActionSpec, site: Site, source: u16) -> Program {
-        self.build(Body { source, ..Body::default() }, |this| this.fusible(|this| this.action(action, site))).0
+        self.build(Body { source, ..Body::default() }, |this| this.summarise(|this| this.action(action, site))).0
     }
 
     /// Makes a program of what `write` emits, and says whether it matters at whom it is aimed.
-    pub(super) fn build(&mut self, body: Body, write: impl FnOnce(&mut Self) -> Option<Fused>) -> (Program, bool) {
+    pub(super) fn build(&mut self, body: Body, write: impl FnOnce(&mut Self) -> Option<Plain>) -> (Program, bool) {
         let (outer, start) = (std::mem::replace(&mut self.body, body), self.here());
-        let fused = write(self);
+        let plain = write(self);
         self.emit(if self.body.local_count > 0 { Op::Leave } else { Op::Return });
         let body = std::mem::replace(&mut self.body, outer);
         self.body.sees_cards |= body.sees_cards;
-        (Program { start, locals: body.local_count, sees_cards: body.sees_cards, fused }, body.aims)
+        (Program { start, locals: body.local_count, sees_cards: body.sees_cards, plain }, body.aims)
     }
 
     /// Gives what `write` emits as one instruction, if it can be.
-    pub(super) fn fusible(&mut self, write: impl FnOnce(&mut Self)) -> Option<Fused> {
+    pub(super) fn summarise(&mut self, write: impl FnOnce(&mut Self)) -> Option<Plain> {
         let start = self.ops.len();
         write(self);
         let ops = &self.ops[start..];
         let effects = if let [effects @ .., Op::AwaitAsks] = ops { effects } else { ops };
-        effects.iter().try_fold(Fused::default(), |fused, op| {
+        effects.iter().try_fold(Plain::default(), |plain, op| {
             let Op::Affect(effect, reach) = op else { return None };
-            match (&**effect, reach, fused) {
+            match (&**effect, reach, plain) {
                 (
                     Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) },
                     Reach::Chosen,
-                    Fused { damage: None, stacks: None, .. },
-                ) => Some(Fused { damage: Some(*damage), blocks_first: fused.block.is_some(), ..fused }),
-                (Effect::Block(Amount::Fixed(block)), Reach::Oneself, Fused { block: None, stacks: None, .. }) => {
-                    Some(Fused { block: Some(*block), ..fused })
+                    Plain { damage: None, stacks: None, .. },
+                ) => Some(Plain { damage: Some(*damage), blocks_first: plain.block.is_some(), ..plain }),
+                (Effect::Block(Amount::Fixed(block)), Reach::Oneself, Plain { block: None, stacks: None, .. }) => {
+                    Some(Plain { block: Some(*block), ..plain })
                 }
                 (
                     Effect::Gain(Quantity::Number(number), Amount::Fixed(change)),
                     Reach::Chosen | Reach::Oneself,
-                    Fused { stacks: None, .. },
+                    Plain { stacks: None, .. },
                 ) if *number != ENERGY => {
-                    Some(Fused { stacks: Some((*number, *change, *reach == Reach::Chosen)), ..fused })
+                    Some(Plain { stacks: Some((*number, *change, *reach == Reach::Chosen)), ..plain })
                 }
                 _ => None,
             }

@@ -1,10 +1,10 @@
 //! Whom an action is aimed at, and how its `if`, `then` and `else` follow those targets.
 
-use super::super::formula::Context;
-use super::super::program::{Amount, Crowd, Op, Reach, Targets};
-use super::super::spec::{ActionSpec, Pick, TargetSpec};
 use super::Compiler;
 use super::actions::Site;
+use crate::game::battle::formula::Context;
+use crate::game::battle::rules::{Amount, Crowd, Op, Reach, Targets};
+use crate::game::battle::spec::{ActionSpec, Pick, TargetSpec};
 
 /// Locals that have a bit for each of an action's targets.
 #[derive(Clone, Copy, Default)]

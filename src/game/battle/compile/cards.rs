@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use super::super::formula::Context;
-use super::super::program::{Amount, Op, Pc, Subject};
-use super::super::rules::{
-    Ability, Aim, CardKind, DISCARD, ENERGY, GONE, HAND, Holder, Hook, NumberKind, Origin, PLAY, Role,
-};
-use super::super::spec::{AbilitySpec, CardSpec, Event, TargetSpec};
 use super::Compiler;
 use super::actions::{Body, Setting, Site};
 use super::reach::upgrade_of;
+use crate::game::battle::formula::Context;
+use crate::game::battle::pieces::{DISCARD, ENERGY, GONE, HAND, Hook, PLAY, Pc};
+use crate::game::battle::rules::{Ability, Aim, Amount, CardKind, Holder, NumberKind, Op, Origin, Role, Subject};
+use crate::game::battle::spec::{AbilitySpec, Audience, CardSpec, Event, TargetSpec};
 use crate::game::hash_text;
 use crate::source::{Error, Place, Placed, Problem};
 
@@ -71,7 +69,7 @@ impl Compiler<'_> {
             this.ops.extend(enters.map(Op::Enter));
             this.settle_if(comes_to_life);
             let start = this.ops.len();
-            let fused = this.fusible(|this| {
+            let plain = this.summarise(|this| {
                 this.ops.extend(card.exhausts.then_some(Op::MarkExhausted));
                 this.action(action, site);
             });
@@ -87,7 +85,7 @@ impl Compiler<'_> {
             }
             this.ops.extend((exhausts || this.sends_cards_to_exhaust).then_some(Op::ExhaustIfDue));
             this.emit(Op::Stow);
-            fused.filter(|_| enters.is_none())
+            plain.filter(|_| enters.is_none())
         });
         enters.into_iter().for_each(|zone| self.check_listening(card, zone));
         let mut numbers = self.starting_numbers(&face.statuses, Context::FIGHT.and(Context::CARD));
@@ -135,9 +133,9 @@ impl Compiler<'_> {
     pub(super) fn card_text(&mut self, kind: usize, id: &str, card: &CardSpec) -> Option<NumberKind> {
         let number = self.names.texts.get_index_of(&kind).map(|text| self.names.first_text() + text);
         let holder = Holder { number, card: Some((kind as u16, 0)), source: self.names.source(id) };
-        let heard = self.passives(&card.passives, holder, None);
+        let hooks = self.passives(&card.passives, holder, None);
         number.map(|_| NumberKind {
-            heard,
+            hooks,
             ..NumberKind::new(id, card.face.name.as_ref(), Role::Text, &self.names.spec.player.key)
         })
     }
@@ -168,7 +166,7 @@ impl Compiler<'_> {
             (Origin::Nothing | Origin::Units, None) => {
                 Some(("this ability does nothing", "add `do`, or `from` with a zone of cards"))
             }
-            (Origin::Zone(zone), _) if self.zones[zone].seen_by == super::super::spec::Audience::Nobody => {
+            (Origin::Zone(zone), _) if self.zones[zone].seen_by == Audience::Nobody => {
                 Some(("a player cannot choose among cards that nobody sees", "use `do` with a `top` selector"))
             }
             _ => None,

@@ -2,16 +2,14 @@
 
 use indexmap::IndexMap;
 
-use super::super::formula::Names;
-use super::super::program::Quantity;
-use super::super::rules::{
-    ArrangedCard, ArrangedUnit, Arrangement, DISCARD, DRAW, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS, Seat, UnitKind,
-};
-use super::super::spec::{Audience, DeckSpec, EncounterSpec, Listed, Map, PlayerSpec, Position, Setup, Word};
 use super::reach::{self, Wanted};
 use super::{Compiler, Section};
 use crate::expr::Formula;
 use crate::game::MAX_PLAYERS;
+use crate::game::battle::formula::Names;
+use crate::game::battle::pieces::{DISCARD, DRAW, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS, Quantity};
+use crate::game::battle::rules::{ArrangedCard, ArrangedUnit, Arrangement, Seat, UnitKind};
+use crate::game::battle::spec::{Audience, DeckSpec, EncounterSpec, Listed, Map, PlayerSpec, Position, Setup, Word};
 use crate::source::{Error, Errors, Node, Place, Placed, Problem, Result};
 
 /// Who fights.

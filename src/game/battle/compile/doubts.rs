@@ -1,10 +1,10 @@
 //! Warnings of rules that are allowed, but are unlikely to do what they read as.
 
-use super::super::formula::{Code, Context};
-use super::super::spec::{ActionSpec, CardSpec, EffectSpec, Event, Recipient, StatusSpec, TargetSpec, Trigger};
 use super::Compiler;
 use super::actions::Site;
 use crate::expr::Formula;
+use crate::game::battle::formula::{Code, Context};
+use crate::game::battle::spec::{ActionSpec, CardSpec, EffectSpec, Event, Recipient, StatusSpec, TargetSpec, Trigger};
 use crate::source::Placed;
 
 fn goes_to_recipient(effect: &EffectSpec) -> bool {

@@ -1,14 +1,13 @@
 //! The effects of one action, in the order written.
 
-use super::super::formula::Context;
-use super::super::program::{Amount, Destination, Effect, Op, Quantity, Reach};
-use super::super::rules::{DISCARD, ENERGY, EXHAUST, HAND, Hook};
-use super::super::spec::{
-    ActionSpec, AmountSpec, EffectSpec, Event, Exhaust, Map, Recipient, RepriceSpec, Spot, Verdict, Word,
-};
-use super::super::state::bit;
 use super::actions::{Setting, Site};
 use super::{Compiler, Section};
+use crate::game::battle::formula::Context;
+use crate::game::battle::pieces::{DISCARD, ENERGY, EXHAUST, HAND, Hook, Quantity, bit};
+use crate::game::battle::rules::{Amount, Destination, Effect, Op, Reach};
+use crate::game::battle::spec::{
+    ActionSpec, AmountSpec, EffectSpec, Event, Exhaust, Map, Recipient, RepriceSpec, Spot, Verdict, Word,
+};
 use crate::source::{Error, Place, Placed, Problem};
 
 /// Who gets the effects of an action, and whether any has made use of that.

@@ -6,32 +6,30 @@ mod cards;
 mod cast;
 mod doubts;
 mod effects;
+mod listeners;
 mod numbers;
 mod passives;
 mod phases;
 mod reach;
 mod run;
 mod selectors;
-mod shortcuts;
 mod table;
 mod units;
 
 use indexmap::IndexSet;
 
 pub use cast::Cast;
-pub use numbers::running_totals;
 pub use reach::Section;
 
-use super::Battle;
-use super::formula::{Context, Names, RULES_SOURCE};
-use super::migrate::spelt_out;
-use super::program::{Amount, Op};
-use super::rules::{
-    Boost, CardModifier, ENEMY_TEAM, HAND, Heard, Holder, Hooks, Lineup, MAX_EVENTS, MAX_ZONES, NumberKind, Origin,
-    PLAY, Role, Seat, Settings, Traits, Zone,
-};
-use super::spec::{AbilitySpec, Deaths, EffectSpec, Pick, Unplayed, Word};
 use crate::expr::Formula;
+use crate::game::battle::formula::{Context, Names, RULES_SOURCE};
+use crate::game::battle::migrate::spelt_out;
+use crate::game::battle::pieces::{ENEMY_TEAM, HAND, HookSet, MAX_EVENTS, MAX_ZONES, PLAY};
+use crate::game::battle::rules::{
+    Amount, Battle, Boost, CardModifier, Holder, Hooks, Lineup, NumberKind, Op, Origin, Role, Seat, Settings, Traits,
+    Zone,
+};
+use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Pick, Unplayed, Word};
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
 use actions::Body;
 use cast::Roster;
@@ -74,9 +72,9 @@ struct Compiler<'a> {
     has_asks: bool,
     reprices: bool,
     sends_cards_to_exhaust: bool,
-    listened_for: Heard,
+    listened_for: HookSet,
     /// The events that are fired.
-    hooked: Heard,
+    hooked: HookSet,
     initiative: Option<usize>,
     zones: Vec<Zone>,
 
@@ -87,7 +85,7 @@ struct Compiler<'a> {
     has_overflowed: bool,
     stride: usize,
     hooks: Vec<Hooks>,
-    always_heard: Heard,
+    always_listening: HookSet,
     card_modifiers: Vec<CardModifier>,
     boosts: Vec<Boost>,
     starting: Vec<(usize, Amount)>,
@@ -186,7 +184,7 @@ impl<'a> Compiler<'a> {
     fn new(names: &'a Names, reach: &'a Reach, roster: &Roster, options: Options, errors: Errors) -> Self {
         let (spec, settings) = (&names.spec, &names.spec.rules.settings);
         let listened_for = passives::listened_for(reach, names);
-        let always_heard = if options.shuns_shortcuts { Heard::MAX } else { 0 };
+        let always_listening = if options.shuns_shortcuts { HookSet::MAX } else { 0 };
         let reaches_thinker = reach.enemies.values().any(|enemy| enemy.thinks);
         let sends_cards_to_exhaust = reach.any_effect(names, |effect| matches!(effect, EffectSpec::Play(_)))
             || reach.passives(names).flat_map(|passives| passives.modify.iter()).any(|modify| modify.exhaust)
@@ -208,7 +206,7 @@ impl<'a> Compiler<'a> {
             reprices: reach.any_effect(names, |effect| matches!(effect, EffectSpec::Reprice(_))),
             sends_cards_to_exhaust,
             listened_for,
-            hooked: listened_for | always_heard,
+            hooked: listened_for | always_listening,
             initiative: settings.initiative.as_ref().map(|_| stride),
             zones: Vec::new(),
             ops: Vec::new(),
@@ -217,7 +215,7 @@ impl<'a> Compiler<'a> {
             has_overflowed: false,
             stride: stride + usize::from(settings.initiative.is_some()),
             hooks: (0..2 * names.event_ids().count()).map(|_| Hooks::default()).collect(),
-            always_heard,
+            always_listening,
             card_modifiers: Vec::new(),
             boosts: Vec::new(),
             starting: Vec::new(),
@@ -282,9 +280,9 @@ impl<'a> Compiler<'a> {
         );
         numbers.extend(reach.cards.iter().enumerate().filter_map(|(kind, (id, card))| self.card_text(kind, id, card)));
         if let Some(number) = names.rules_text() {
-            let heard =
+            let hooks =
                 self.passives(&names.spec.rules.passives, Holder { number: Some(number), card: None, source: 0 }, None);
-            numbers.push(NumberKind { heard, ..NumberKind::new(RULES_SOURCE, None, Role::Text, place) });
+            numbers.push(NumberKind { hooks, ..NumberKind::new(RULES_SOURCE, None, Role::Text, place) });
         }
         let damage_dealt = self.modifiers(|status| &status.damage_dealt);
         let damage_taken = self.modifiers(|status| &status.damage_taken);
@@ -326,7 +324,7 @@ impl<'a> Compiler<'a> {
             ops,
             stride,
             hooks,
-            always_heard,
+            always_listening,
             card_modifiers,
             boosts,
             starting,
@@ -364,7 +362,7 @@ impl<'a> Compiler<'a> {
             ops,
             phases,
             hooks,
-            always_heard,
+            always_listening,
             harm_listeners,
             damage_dealt,
             damage_taken,

@@ -2,15 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use num_integer::Integer;
-
-use super::super::formula::{CardStat, Code, Context, FIRST_ZONE, Gauge, Names, Which};
-use super::super::program::{Amount, Ratio, TALLIES};
-use super::super::rules::{GONE, MAX_AMOUNT};
-use super::super::spec::AmountSpec;
 use super::Compiler;
 use crate::expr::{Formula, Type, Value};
-use crate::source::{Error, Fraction, Place, Result};
+use crate::game::battle::formula::{CardStat, Code, Context, FIRST_ZONE, Names, Stat, Variable, Which};
+use crate::game::battle::pieces::{GONE, MAX_AMOUNT, TALLIES};
+use crate::game::battle::rules::{Amount, Ratio};
+use crate::game::battle::spec::AmountSpec;
+use crate::source::{Error, Fraction, Result};
 
 const ROUND_IT: &str = "divide with `//`, or wrap it in `floor(...)`";
 
@@ -24,22 +22,6 @@ fn within(value: &Value, range: &RangeInclusive<i64>, formula: &Formula) -> Resu
         }
         _ => Err(Error::at(formula.place(), format!("expected a whole number, but this is {value}"), ROUND_IT)),
     }
-}
-
-/// Turns weights into the running totals of whole numbers.
-pub fn running_totals(weights: &[(i64, i64)], totals: &mut [u64], place: &Place) -> Result<()> {
-    let mut fill = || {
-        let common =
-            weights.iter().try_fold(1_i64, |common, (_, bottom)| (common / common.gcd(bottom)).checked_mul(*bottom))?;
-        let mut total = 0_u64;
-        for ((top, bottom), running) in weights.iter().zip(&mut *totals) {
-            total = total.checked_add(u64::try_from(top.checked_mul(common / bottom)?).ok()?)?;
-            *running = total;
-        }
-        (total > 0).then_some(())
-    };
-    let hint = "use weights of 0 or more, not all 0, with at most 18 digits";
-    fill().ok_or_else(|| Error::at(place, "these odds cannot be drawn from", hint))
 }
 
 impl Names {
@@ -58,31 +40,34 @@ impl Compiler<'_> {
     /// Every formula of the spec comes through here, and what it reads is noted.
     pub(super) fn code(&mut self, formula: &Formula, context: Context) -> Result<Code> {
         let mut code = self.names.compile(formula, context, &self.body.locals)?;
-        let is_tally = |gauge| {
-            use Gauge::{Dealt, HpLost, OwnTurns, Played, PlayedThisTurn, Size, Turns};
-            matches!(gauge, Played | PlayedThisTurn | Dealt | HpLost | Turns | OwnTurns)
-                || gauge == Size(FIRST_ZONE + GONE)
+        let is_tally = |variable| {
+            use Variable::{Dealt, HpLost, OwnTurns, Played, PlayedThisTurn, Size, Turns};
+            matches!(variable, Played | PlayedThisTurn | Dealt | HpLost | Turns | OwnTurns)
+                || variable == Size(FIRST_ZONE + GONE)
         };
-        // A fused card is nowhere while its triggers run, so they could not count it.
+        // A plain card is nowhere while its triggers run, so they could not count it.
         self.triggers_need_ops |=
-            code.reads(|gauge| matches!(gauge, Gauge::Copies(..) | Gauge::Card(_, CardStat::Owned)));
+            code.reads(|variable| matches!(variable, Variable::Copies(..) | Variable::Card(_, CardStat::Owned)));
         self.traits.tallies_matter |= code.reads(is_tally);
-        let reads_slot = code.reads(|gauge| gauge == Gauge::Card(Which::Bound, CardStat::Slot));
+        let reads_slot = code.reads(|variable| variable == Variable::Card(Which::Bound, CardStat::Slot));
         // A unit's slot counts too, since stored strategies then name their plays by slot.
         self.traits.order_matters |=
-            reads_slot || code.reads(|gauge| matches!(gauge, Gauge::Unit(_, super::super::formula::Stat::Slot)));
+            reads_slot || code.reads(|variable| matches!(variable, Variable::Unit(_, Stat::Slot)));
         self.traits.copies_differ |= reads_slot;
-        self.body.sees_cards |= code.reads(|gauge| matches!(gauge, Gauge::Card(Which::Item, _) | Gauge::Copies(..)));
+        self.body.sees_cards |=
+            code.reads(|variable| matches!(variable, Variable::Card(Which::Item, _) | Variable::Copies(..)));
         self.body.aims |= !self.body.has_rebound_target && code.reads_target();
         if self.body.aims_elsewhere && !self.body.has_rebound_target && code.reads_target() {
             let advice = "`target` here is the foe that the card was played at, and not the action's own targets; \
                 read those in `each`, or in an amount that goes to them";
             self.warn(formula.place(), advice);
         }
-        if code.reads(|gauge| matches!(gauge, Gauge::Local(index) if usize::from(index) < TALLIES.len())) {
+        if code.reads(|variable| matches!(variable, Variable::Local(index) if usize::from(index) < TALLIES.len())) {
             self.body.local_count = self.body.local_count.max(TALLIES.len() as u16);
         }
-        if let Some(status) = self.body.changed_own_status.filter(|_| code.reads(|gauge| gauge == Gauge::Strength)) {
+        if let Some(status) =
+            self.body.changed_own_status.filter(|_| code.reads(|variable| variable == Variable::Stacks))
+        {
             let id = self.names.number_ids().nth(status).unwrap_or_default();
             let advice =
                 format!("`stacks` is still what it was when the trigger began; `self.status.{id}` is the number now");

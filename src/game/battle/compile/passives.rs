@@ -2,29 +2,28 @@
 
 use std::sync::Arc;
 
-use super::super::formula::Context;
-use super::super::program::{Amount, Op, Ratio};
-use super::super::rules::{
-    Aura, Boost, CARD_MODIFIERS, CardKind, CardModifier, Decay, HAND, Heard, Holder, Hook, Linear, MAX_AMOUNT,
-    Modifier, NumberKind, Role, Trigger,
-};
-use super::super::spec::{self, Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
-use super::super::state::bit;
 use super::Compiler;
 use super::actions::{Body, Setting, Site};
 use super::reach::Reach;
 use crate::expr::Formula;
+use crate::game::battle::formula::Context;
+use crate::game::battle::pieces::{CARD_MODIFIERS, HAND, Hook, HookSet, MAX_AMOUNT, bit};
+use crate::game::battle::rules::{
+    Amount, Aura, Boost, CardKind, CardModifier, Decay, Holder, Linear, Modifier, NumberKind, Op, Ratio, Role, Trigger,
+};
+use crate::game::battle::spec;
+use crate::game::battle::spec::{Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
 use crate::source::{Error, Place, Placed, Problem};
 
 /// Every hook that a trigger or a decay of the game waits for.
-pub fn listened_for(reach: &Reach, names: &super::Names) -> Heard {
+pub fn listened_for(reach: &Reach, names: &super::Names) -> HookSet {
     let named = reach.passives(names).flat_map(|passives| {
         let hooks = passives.on.keys().map(|id| (id, false)).chain(passives.before.keys().map(|id| (id, true)));
         hooks.filter_map(|(id, is_before)| Some(Hook::new(names.event(id).ok()?, is_before)))
     });
     let statuses = reach.statuses.values().flat_map(|status| [status.face.decay, status.face.ends]);
     let decays = statuses.chain(names.spec.numbers.values().map(|number| number.ends)).flatten().map(Hook::on);
-    named.chain(decays).fold(0, |heard, hook| heard | hook.bit())
+    named.chain(decays).fold(0, |hooks, hook| hooks | hook.bit())
 }
 
 impl NumberKind {
@@ -40,7 +39,7 @@ impl NumberKind {
             carry: None,
             range,
             is_kept: false,
-            heard: 0,
+            hooks: 0,
             place: place.clone(),
         }
     }
@@ -50,7 +49,7 @@ impl Compiler<'_> {
     pub(super) fn decays_at(&mut self, event: Option<Event>, decay: Decay) {
         if let Some(hook) = event.map(Hook::on) {
             self.hooks[hook.index()].decays.push(decay);
-            self.always_heard |= hook.bit();
+            self.always_listening |= hook.bit();
         }
     }
 
@@ -85,7 +84,7 @@ impl Compiler<'_> {
             is_kept: face.kept,
             grace: grace.map(|_| self.reserve_number()),
             range: if face.signed { -MAX_AMOUNT } else { 0 }..=MAX_AMOUNT,
-            heard: self.passives(&status.passives, holder, Some(face)),
+            hooks: self.passives(&status.passives, holder, Some(face)),
             ..NumberKind::new(id, face.name.as_ref(), Role::Status, &status.key)
         }
     }
@@ -99,7 +98,7 @@ impl Compiler<'_> {
             let is_given = || cards.iter().any(|card| self.gains.contains(&(card.source, number)));
             if heeds && !status.face.counts_own_card && is_given() {
                 numbers[number].spared = Some(self.reserve_number());
-                self.always_heard |= Hook::on(Event::CardResolved).bit();
+                self.always_listening |= Hook::on(Event::CardResolved).bit();
                 sparing.push(number);
             }
         }
@@ -107,8 +106,8 @@ impl Compiler<'_> {
     }
 
     /// Gives what a unit that holds them listens for. A card in `holder` has yet to be given its zones.
-    pub(super) fn passives(&mut self, passives: &Passives, holder: Holder, status: Option<&StatusFace>) -> Heard {
-        let mut heard = 0;
+    pub(super) fn passives(&mut self, passives: &Passives, holder: Holder, status: Option<&StatusFace>) -> HookSet {
+        let mut hooks = 0;
         for (triggers, is_before) in [(&passives.before, true), (&passives.on, false)] {
             for (id, trigger) in triggers {
                 let Some(event) = self.errors.keep(self.names.event(id).map_err(|problem| problem.at(&trigger.key)))
@@ -124,11 +123,11 @@ impl Compiler<'_> {
                 }
                 let hook = Hook::new(event, is_before);
                 self.trigger(hook, trigger, holder, status);
-                heard |= hook.bit();
+                hooks |= hook.bit();
             }
         }
         let holder = self.listening_in(holder, None);
-        passives.modify.iter().fold(heard, |heard, modify| heard | self.modify(modify, holder))
+        passives.modify.iter().fold(hooks, |hooks, modify| hooks | self.modify(modify, holder))
     }
 
     /// A card listens as a unit in the zones of units, and as itself in the others.
@@ -215,13 +214,13 @@ impl Compiler<'_> {
         hooks.is_wide |= scope.whose.is_some() || scope.by.is_some();
         hooks.zones |= holder.card.map_or(0, |(_, zones)| zones);
         hooks.awaits_own_card |= is_about_itself;
-        self.always_heard |= if hooks.zones != 0 || is_about_itself { hook.bit() } else { 0 };
+        self.always_listening |= if hooks.zones != 0 || is_about_itself { hook.bit() } else { 0 };
         self.traits.passives_see_cards |=
             program.sees_cards || holder.card.is_some() || hook.event() == Event::CardDrawn as usize;
         hooks.triggers.push(Trigger { holder, whose: scope.whose, by: scope.by, is_about_itself, threshold, program });
     }
 
-    fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) -> Heard {
+    fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) -> HookSet {
         let context = Context::FIGHT.and(Context::STACKS).and(Context::CARD).and(Context::PRICING);
         let (mut add_cost, mut add_x, mut is_for_units) = (None, None, false);
         let mut add_fields = Vec::new();
@@ -287,7 +286,7 @@ impl Compiler<'_> {
         self.card_modifiers.push(modifier);
         self.traits.sorts_hand |= modify.retain || modify.ethereal;
         self.leaves_hand_in_turn |= modify.ethereal;
-        self.always_heard |= if holder.card.is_some_and(|(_, zones)| zones != 0) { CARD_MODIFIERS } else { 0 };
+        self.always_listening |= if holder.card.is_some_and(|(_, zones)| zones != 0) { CARD_MODIFIERS } else { 0 };
         CARD_MODIFIERS
     }
 
@@ -319,7 +318,7 @@ impl Compiler<'_> {
 fn linear(add: &Option<Amount>, times: &Option<Ratio>) -> Option<Linear> {
     let per_stack = match add {
         None => 0,
-        Some(Amount::Computed(code)) => code.per_stack()?,
+        Some(Amount::Computed(code)) => code.expr.per_stack()?,
         Some(_) => return None,
     };
     let (numerator, denominator) = match *times {

@@ -1,12 +1,11 @@
 //! The program of a whole fight, from its phases.
 
-use super::super::formula::Context;
-use super::super::program::{Actors, Op, Pc, Subject};
-use super::super::rules::{Hook, Phases};
-use super::super::spec::{ActionSpec, Event, PhaseStep};
-use super::super::state::bit;
 use super::Compiler;
 use super::actions::{Body, Setting, Site};
+use crate::game::battle::formula::Context;
+use crate::game::battle::pieces::{Hook, Pc, bit};
+use crate::game::battle::rules::{Actors, Op, Phases, Subject};
+use crate::game::battle::spec::{ActionSpec, Event, PhaseStep};
 use crate::source::{Error, Place, Problem};
 
 /// The phases of a battle.

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::super::formula::{Context, Names};
-use super::super::spec::{ActionSpec, CardSpec, EffectSpec, EnemySpec, Map, Passives, PhaseStep, StatusSpec, Word};
 use crate::expr::Formula;
+use crate::game::battle::formula::{Context, Names};
+use crate::game::battle::spec::{
+    ActionSpec, CardSpec, EffectSpec, EnemySpec, Map, Passives, PhaseStep, StatusSpec, Word,
+};
 use crate::source::{Error, Errors, Node, Place, Placed, Problem, Result};
 
 const MAX_ENTRIES: usize = 50_000;

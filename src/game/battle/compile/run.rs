@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::super::formula::Context;
-use super::super::program::{Amount, Op, Ratio};
-use super::super::rules::{HAND, Lineup, MAX_AMOUNT};
-use super::super::run::{Goods, MAX_DRAWS, MAX_FLOORS, MAX_POOL_ENTRIES, Offer, PoolEntry, Run};
-use super::super::spec::{self, AmountSpec, Fight, OfferSpec, Verdict};
 use super::actions::{Body, Setting, Site};
 use super::cast::{checked_enemies, checked_pick};
 use super::{Compiler, Section};
+use crate::game::battle::formula::Context;
+use crate::game::battle::pieces::{HAND, MAX_AMOUNT};
+use crate::game::battle::rules::{
+    Amount, Goods, Lineup, MAX_DRAWS, MAX_FLOORS, MAX_POOL_ENTRIES, Offer, Op, PoolEntry, Ratio, Run,
+};
+use crate::game::battle::spec;
+use crate::game::battle::spec::{AmountSpec, Fight, OfferSpec, Verdict};
 use crate::source::{Error, Errors, Place, Placed};
 
 fn site() -> Site {

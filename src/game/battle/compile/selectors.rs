@@ -1,15 +1,14 @@
 //! Selectors, and the keys that do something to what they pick.
 
-use super::super::formula::{Code, Context};
-use super::super::program::{Among, Amount, CHOICES, Destination, Effect, Manner, Op, Picker, Reach, Selector};
-use super::super::rules::{GONE, HAND, Hook, MAX_AMOUNT};
-use super::super::spec::{
-    ActionSpec, AmountSpec, Audience, Event, Handling, Pick, Receiver, SelectorSpec, Side, Spot, TargetSpec,
-    TransferSpec, Unplayed, Verb, Word,
-};
 use super::actions::{MAX_EXPANSION_DEPTH, Setting, Site};
 use super::{Compiler, Section};
-use crate::game::battle::spec::{SOURCES, TARGET_WORDS};
+use crate::game::battle::formula::{Code, Context};
+use crate::game::battle::pieces::{CHOICES, GONE, HAND, Hook, MAX_AMOUNT};
+use crate::game::battle::rules::{Among, Amount, Destination, Effect, Manner, Op, Picker, Reach, Selector};
+use crate::game::battle::spec::{
+    ActionSpec, AmountSpec, Audience, Event, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS,
+    TargetSpec, TransferSpec, Unplayed, Verb, Word,
+};
 use crate::source::{Error, Place, Placed, Problem};
 
 /// A selector, and how it was asked to pick.

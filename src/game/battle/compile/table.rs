@@ -1,15 +1,13 @@
 //! Zones, the cards that start in them, and the spec's own numbers.
 
-use super::super::formula::Context;
-use super::super::play::MAX_KEPT;
-use super::super::rules::{
-    Ability, BUILT_IN_ZONES, CardNumbers, Carry, DISCARD, DRAW, Decay, ENERGY, HAND, MAX_AMOUNT, MAX_CARDS, MAX_UNITS,
-    MAX_ZONES, NumberKind, Role, Zone,
-};
-use super::super::spec::{Audience, Overflow, ZoneSpec};
-use super::super::state::{Card, Piles};
 use super::cast::Roster;
 use super::{Compiler, Section};
+use crate::game::battle::formula::{Context, UNIT_FIELDS};
+use crate::game::battle::pieces::{
+    BUILT_IN_ZONES, Card, DISCARD, DRAW, ENERGY, HAND, MAX_AMOUNT, MAX_CARDS, MAX_KEPT, MAX_UNITS, MAX_ZONES, Piles,
+};
+use crate::game::battle::rules::{Ability, CardNumbers, Carry, Decay, NumberKind, Role, Zone};
+use crate::game::battle::spec::{Audience, Overflow, ZoneSpec};
 use crate::source::Error;
 
 const WORDS: [&str; BUILT_IN_ZONES.len()] =
@@ -164,7 +162,7 @@ impl Compiler<'_> {
             ..NumberKind::new("energy", None, Role::Resource, &spec.player.key)
         }];
         for (at, (id, number)) in (ENERGY + 1..).zip(&spec.numbers) {
-            if super::super::formula::UNIT_FIELDS.contains(&id.as_str()) || id == "energy" {
+            if UNIT_FIELDS.contains(&id.as_str()) || id == "energy" {
                 let cause = format!("every unit already has `{id}`");
                 self.errors.add(Error::at(&number.key, cause, "give it another name, or remove it"));
             }

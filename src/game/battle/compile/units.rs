@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use super::super::formula::{Context, UNIT_FIELDS};
-use super::super::program::{Amount, Effect, Op, Program, Quantity, Ratio, Reach};
-use super::super::rules::{Move, Next, Order, Shown, UnitKind, Weights};
-use super::super::spec::{ActionSpec, AmountSpec, EffectSpec, EnemySpec, Map, NextSpec, PlayerSpec};
-use super::super::state::NO_MOVE;
 use super::actions::{Setting, Site};
-use super::{Compiler, Section, running_totals};
+use super::{Compiler, Section};
+use crate::game::battle::formula::{Context, UNIT_FIELDS};
+use crate::game::battle::pieces::{NO_MOVE, Quantity};
+use crate::game::battle::rules::running_totals;
+use crate::game::battle::rules::{
+    Amount, Effect, Move, Next, Op, Order, Program, Ratio, Reach, Shown, UnitKind, Weights,
+};
+use crate::game::battle::spec::{ActionSpec, AmountSpec, EffectSpec, EnemySpec, Map, NextSpec, PlayerSpec};
 use crate::source::{Error, Place, Placed, Problem, Result};
 
 impl Compiler<'_> {
@@ -125,13 +127,13 @@ impl Compiler<'_> {
         let is_block = |effect: &EffectSpec| matches!(effect, EffectSpec::Block(_));
         let mut blocks = false;
         action.walk(&mut |inner| blocks |= inner.has(is_block));
-        match program.fused.filter(|fused| fused.stacks.is_none()) {
+        match program.plain.filter(|plain| plain.stacks.is_none()) {
             None if thinks && blocks => {
                 let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
                 self.errors.add(Error::at(&action.key, cause, "move its other effects to another move"));
             }
-            Some(fused) if thinks && self.has_thinkers => {
-                guard = fused.block.unwrap_or(0).max(0);
+            Some(plain) if thinks && self.has_thinkers => {
+                guard = plain.block.unwrap_or(0).max(0);
                 let mut rest = action.value.clone();
                 rest.effects.retain(|effect| !is_block(effect));
                 program = self.program(&rest, site, source);

@@ -1,43 +1,34 @@
-//! A formula compiled for a game. Most run on plain integers; the rest use the general evaluator.
+//! A formula compiled for a game.
 
 use std::sync::Arc;
 
-use wide::i16x16 as Lanes;
-
-use super::super::Battle;
-use super::super::lanes::Gauges;
-use super::super::rules::MAX_ZONES;
-use super::super::state::{Card, Frame};
-use super::super::view::View;
-use super::compiled::Compiled;
 use super::dice::Dice;
-use super::fast::Fast;
-use super::gauge::Var;
-use super::scope::{FightScope, Meaning};
-use super::{CardStat, Context, FIRST_ZONE, Gauge, Local, Names, Which};
-use crate::expr::{Binary, Checked, Env, Formula, Op, Type, Typed, Unary, Value, evaluate};
-use crate::game::payoff_as_fraction;
+use super::expr::Expr;
+use super::names::Names;
+use super::scope::{Context, FightScope, Local, Meaning};
+use super::variable::{Binding, CardStat, FIRST_ZONE, Variable, Which};
+use crate::expr::{Binary, Checked, Env, Formula, Op, Reduction, Type, Typed, Unary, Value, evaluate};
+use crate::game::battle::pieces::MAX_ZONES;
 use crate::source::{Error, Problem, Result};
 
-const BOUND_KIND: Gauge = Gauge::Card(Which::Bound, CardStat::Kind);
+const BOUND_KIND: Variable = Variable::Card(Which::Bound, CardStat::Kind);
 
 #[derive(Clone, Debug)]
 pub struct Code {
-    fast: Fast,
-    compiled: Compiled,
+    pub expr: Expr,
     pub checked: Checked,
     meanings: Arc<[Meaning]>,
     /// They are rolled into `State::rolled` before it is evaluated.
-    pub(in super::super) dice: Arc<[Dice]>,
+    pub dice: Arc<[Dice]>,
     kinds: usize,
 }
 
-fn as_whole(value: &Value) -> Option<i64> {
+pub fn as_whole(value: &Value) -> Option<i64> {
     if let Value::Boolean(flag) = value { Some((*flag).into()) } else { value.to_i64() }
 }
 
 impl Names {
-    pub(in super::super) fn compile(&self, formula: &Formula, context: Context, locals: &[Local]) -> Result<Code> {
+    pub fn compile(&self, formula: &Formula, context: Context, locals: &[Local]) -> Result<Code> {
         let mut scope = FightScope::new(self, context, locals);
         let checked = formula.check(&mut scope)?;
         if let Some(dim) = checked.root.dims.first() {
@@ -47,28 +38,10 @@ impl Names {
             return Err(Error::at(formula.place(), cause, hint));
         }
         let (meanings, dice) = (scope.meanings.into(), scope.dice.into());
-        let code = Code {
-            fast: Fast::GiveUp,
-            compiled: Compiled::of(&Fast::GiveUp),
-            checked,
-            meanings,
-            dice,
-            kinds: self.cards.len(),
-        }
-        .lowered();
+        let code = Code { expr: Expr::Unknown, checked, meanings, dice, kinds: self.cards.len() }.lowered();
         // A formula that can only fail should fail now, not in the middle of a run.
         if !code.reads(|_| true) {
-            code.evaluate(&code.checked.root, Reading::Ahead(0))?;
-        }
-        Ok(code)
-    }
-}
-
-impl Battle {
-    pub fn compile_formula(&self, formula: &Formula, context: Context) -> Result<Code> {
-        let mut code = self.names.compile(formula, context, &[])?;
-        if self.traits.shuns_shortcuts {
-            code.forgo_shortcut();
+            code.evaluate(&code.checked.root, Ahead(0))?;
         }
         Ok(code)
     }
@@ -83,30 +56,31 @@ impl Code {
         Error::at(self.checked.formula.place(), cause, hint)
     }
 
-    pub(in super::super) fn forgo_shortcut(&mut self) {
-        (self.fast, self.compiled) = (Fast::GiveUp, Compiled::of(&Fast::GiveUp));
+    pub fn forgo_shortcut(&mut self) {
+        self.expr = Expr::Unknown;
     }
 
     fn lowered(self) -> Code {
-        let fast = self.lower(&self.checked.root);
-        Code { compiled: Compiled::of(&fast), fast, ..self }
+        let expr = self.lower(&self.checked.root);
+        let is_test = self.checked.root.ty == Type::Boolean && !matches!(expr, Expr::Unknown);
+        Code { expr: if is_test { Expr::all([expr]) } else { expr }, ..self }
     }
 
-    fn part_reads(&self, part: &Typed, test: &impl Fn(Gauge) -> bool) -> bool {
+    fn part_reads(&self, part: &Typed, test: &impl Fn(Variable) -> bool) -> bool {
         part.any(&|part| match part.op {
-            Op::Name(symbol) => self.meanings[symbol].0.gauge().is_some_and(test),
-            Op::Size(dim) | Op::Pick(dim) => test(Gauge::Size(dim)),
-            Op::Reduce { over, .. } => over.iter().any(|dim| test(Gauge::Size(dim))),
+            Op::Name(symbol) => self.meanings[symbol].0.variable().is_some_and(test),
+            Op::Size(dim) | Op::Pick(dim) => test(Variable::Size(dim)),
+            Op::Reduce { over, .. } => over.iter().any(|dim| test(Variable::Size(dim))),
             _ => false,
         })
     }
 
-    pub fn reads(&self, test: impl Fn(Gauge) -> bool) -> bool {
+    pub fn reads(&self, test: impl Fn(Variable) -> bool) -> bool {
         self.part_reads(&self.checked.root, &test)
     }
 
     pub fn reads_target(&self) -> bool {
-        self.reads(Gauge::is_about_target)
+        self.reads(Variable::is_about_target)
     }
 
     /// Its value, if that is the same throughout every fight.
@@ -115,52 +89,44 @@ impl Code {
     }
 
     fn part_constant(&self, part: &Typed) -> Option<Value> {
-        (!self.part_reads(part, &|_| true)).then(|| self.evaluate(part, Reading::Ahead(0)).ok())?
+        (!self.part_reads(part, &|_| true)).then(|| self.evaluate(part, Ahead(0)).ok())?
     }
 
     /// Its value for each kind of card, if it depends on nothing else.
     pub fn by_kind(&self) -> Option<Vec<Value>> {
-        let value = |kind| self.evaluate(&self.checked.root, Reading::Ahead(kind)).ok();
-        (!self.reads(|gauge| gauge != BOUND_KIND)).then(|| (0..self.kinds).map(value).collect())?
+        let value = |kind| self.evaluate(&self.checked.root, Ahead(kind)).ok();
+        (!self.reads(|variable| variable != BOUND_KIND)).then(|| (0..self.kinds).map(value).collect())?
     }
 
     /// What `by_kind` leaves out: its value where there is no card.
     pub fn without_a_card(&self) -> Value {
-        self.evaluate(&self.checked.root, Reading::Ahead(self.kinds)).unwrap_or(Value::Missing)
+        self.evaluate(&self.checked.root, Ahead(self.kinds)).unwrap_or(Value::Missing)
     }
 
-    /// A part as a table, if all that it reads is looked up by one gauge.
-    fn tabulate(&self, part: &Typed) -> Option<Fast> {
+    /// A part as a table, if all that it reads is looked up by one variable.
+    fn tabulate(&self, part: &Typed) -> Option<Expr> {
         let mut lookup = None;
         part.walk(&mut |part| {
             if let Op::Name(symbol) = part.op
-                && let (Var::Lookup(gauge, values, _), _) = &self.meanings[symbol]
+                && let (Binding::Lookup(variable, values, _), _) = &self.meanings[symbol]
             {
-                lookup = Some((*gauge, values.len()));
+                lookup = Some((*variable, values.len()));
             }
         });
-        let (key, len) = lookup.filter(|(key, _)| !self.part_reads(part, &|gauge| gauge != *key))?;
-        let entry = |index| as_whole(&self.evaluate(part, Reading::Ahead(index)).ok()?);
-        Some(Fast::Lookup(key, (0..len).map(entry).collect()))
+        let (key, len) = lookup.filter(|(key, _)| !self.part_reads(part, &|variable| variable != *key))?;
+        let entry = |index| as_whole(&self.evaluate(part, Ahead(index)).ok()?);
+        Some(Expr::lookup(key, (0..len).map(entry).collect()))
     }
 
     /// Whether a condition holds on a turn, if nothing else matters to it.
     pub fn holds_on_turn(&self, turn: i64) -> Option<bool> {
-        self.fast.on_turn(turn).map(|value| value != 0)
-    }
-
-    pub(in super::super) fn in_lanes(&self, gauges: &Gauges) -> Option<Lanes> {
-        self.fast.in_lanes(gauges).map(|(value, _)| value)
-    }
-
-    pub(in super::super) fn per_stack(&self) -> Option<i64> {
-        self.fast.per_stack()
+        self.expr.on_turn(turn).map(|value| value != 0)
     }
 
     /// 1 for `card.slot`, and -1 for its negation.
     pub fn slot_direction(&self) -> Option<i64> {
-        let slot = Some(Gauge::Card(Which::Bound, CardStat::Slot));
-        let is_slot = |part: &Typed| matches!(part.op, Op::Name(symbol) if self.meanings[symbol].0.gauge() == slot);
+        let slot = Some(Variable::Card(Which::Bound, CardStat::Slot));
+        let is_slot = |part: &Typed| matches!(part.op, Op::Name(symbol) if self.meanings[symbol].0.variable() == slot);
         let root = &*self.checked.root;
         let negated = matches!(root.op, Op::Unary(Unary::Negate)) && is_slot(&root.args[0]);
         if negated { Some(-1) } else { is_slot(root).then_some(1) }
@@ -176,143 +142,116 @@ impl Code {
         self.checked.root.args.iter().flat_map(|arg| part(arg).lowered().conjuncts()).collect()
     }
 
-    fn lower(&self, part: &Typed) -> Fast {
+    fn lower(&self, part: &Typed) -> Expr {
         if let Some(value) = self.part_constant(part) {
-            return as_whole(&value).map_or(Fast::GiveUp, Fast::Constant);
+            return as_whole(&value).map_or(Expr::Unknown, Expr::Constant);
         }
         if let Some(table) = self.tabulate(part) {
             return table;
         }
         let arg = |index: usize| self.lower(&part.args[index]);
-        let binary = |operator, a, b| Fast::Binary(operator, Box::new((a, b)));
-        let branch = |condition, then, otherwise| Fast::If(Box::new((condition, then, otherwise)));
         match (&part.op, part.args.len()) {
-            _ if !matches!(part.ty, Type::Integer | Type::Boolean) => Fast::GiveUp,
+            _ if !matches!(part.ty, Type::Integer | Type::Boolean) => Expr::Unknown,
             (Op::Name(symbol), _) => match self.meanings[*symbol].0 {
-                Var::Whole(gauge) | Var::Boolean(gauge) => Fast::Gauge(gauge),
-                _ => Fast::GiveUp,
+                Binding::Whole(variable) | Binding::Boolean(variable) => Expr::read(variable),
+                _ => Expr::Unknown,
             },
-            (Op::Size(dim), _) => Fast::Gauge(Gauge::Size(*dim)),
-            (Op::Unary(Unary::Not), _) => binary(Binary::Equal, arg(0), Fast::Constant(0)),
-            (Op::Unary(Unary::Negate), _) => binary(Binary::Subtract, Fast::Constant(0), arg(0)),
-            (Op::Binary(operator), _) => binary(*operator, arg(0), arg(1)),
-            (Op::And, 2) => branch(arg(0), arg(1), Fast::Constant(0)),
-            (Op::Or, 2) => branch(arg(0), Fast::Constant(1), arg(1)),
-            (Op::If, _) => branch(arg(0), arg(1), arg(2)),
+            (Op::Size(dim), _) => Expr::read(Variable::Size(*dim)),
+            (Op::Unary(Unary::Not), _) => Expr::binary(Binary::Equal, arg(0), Expr::Constant(0)),
+            (Op::Unary(Unary::Negate), _) => Expr::binary(Binary::Subtract, Expr::Constant(0), arg(0)),
+            (Op::Binary(operator), _) => Expr::binary(*operator, arg(0), arg(1)),
+            (Op::And, 2) => Expr::all([arg(0), arg(1)]),
+            (Op::Or, 2) => Expr::If([arg(0), Expr::Constant(1), arg(1)].into()),
+            (Op::If, _) => Expr::If([arg(0), arg(1), arg(2)].into()),
             (Op::Reduce { reduction, over, .. }, _) if over.len() == 1 && part.dims.is_empty() => {
-                // The general evaluator visits the dead too, and a branch that does not read them counts them.
-                let counts_the_dead = part.args[0].any(&|inner| {
-                    matches!(inner.op, Op::And | Op::Or | Op::If)
-                        && !inner.dims.is_empty()
-                        && inner.args[0].dims.is_empty()
-                });
-                match over.first().filter(|dim| *dim >= FIRST_ZONE || !counts_the_dead) {
-                    Some(dim) => Fast::Reduce(*reduction, dim, Box::new(arg(0))),
-                    None => Fast::GiveUp,
-                }
+                let dim = over.first().filter(|dim| *dim >= FIRST_ZONE || !counts_the_dead(&part.args[0]));
+                let Some((dim, (join, if_empty))) = dim.zip(joining(*reduction)) else { return Expr::Unknown };
+                Expr::Reduce { join, if_empty, dim, of: arg(0).into() }
             }
-            _ => Fast::GiveUp,
+            _ => Expr::Unknown,
         }
     }
 
-    /// A whole number, or a boolean as 0 or 1. A missing value is 0.
-    #[inline(always)]
-    pub fn whole(&self, view: View, frame: &Frame) -> Result<i64> {
-        match self.compiled.run(view, frame, Card::NONE) {
-            Some(value) => Ok(value),
-            None => self.whole_slowly(view, frame),
-        }
+    /// Its exact value, of any type.
+    pub fn value_on(&self, table: impl Table) -> Result<Value> {
+        self.evaluate(&self.checked.root, table)
     }
 
-    #[inline(never)]
-    fn whole_slowly(&self, view: View, frame: &Frame) -> Result<i64> {
-        Ok(as_whole(&self.value(view, frame)?).unwrap_or(0))
-    }
-
-    #[inline(always)]
-    pub fn holds(&self, view: View, frame: &Frame) -> Result<bool> {
-        Ok(self.whole(view, frame)? != 0)
-    }
-
-    /// Its value, with a boolean as 0 or 1.
-    #[inline]
-    pub fn number(&self, view: View, frame: &Frame) -> Result<Value> {
-        if let Some(value) = self.compiled.run(view, frame, Card::NONE) {
-            return Ok(value.into());
-        }
-        self.value(view, frame).map(|value| as_whole(&value).map_or(value, Value::from))
-    }
-
-    pub fn value(&self, view: View, frame: &Frame) -> Result<Value> {
-        self.evaluate(&self.checked.root, Reading::InPlay(view, frame))
-    }
-
-    fn evaluate(&self, part: &Typed, reading: Reading) -> Result<Value> {
-        let mut env = FightEnv { code: self, reading, positions: [0; FIRST_ZONE + MAX_ZONES], inner_error: None };
+    fn evaluate(&self, part: &Typed, table: impl Table) -> Result<Value> {
+        let (table, positions) = (&table as &dyn Table, [0; FIRST_ZONE + MAX_ZONES]);
+        let mut env = TableEnv { meanings: &self.meanings, table, positions, inner_error: None };
         let value = evaluate(part, &mut env).map_err(|fault| self.checked.formula.error(fault));
         env.inner_error.map_or(value, Err)
     }
 }
 
-/// Whether an optional condition lets something happen.
-#[inline(always)]
-pub fn allows(condition: &Option<Code>, view: View, frame: &Frame) -> Result<bool> {
-    match condition {
-        None => Ok(true),
-        Some(condition) => condition.holds(view, frame),
+/// How a reduction joins two values, and what it gives for none.
+fn joining(reduction: Reduction) -> Option<(Binary, Option<i64>)> {
+    match reduction {
+        Reduction::Count => Some((Binary::Add, Some(0))),
+        Reduction::Any => Some((Binary::Max, Some(0))),
+        Reduction::Sum => Some((Binary::Add, None)),
+        Reduction::Max => Some((Binary::Max, None)),
+        Reduction::Min | Reduction::All => Some((Binary::Min, None)),
+        _ => None,
     }
 }
 
-#[derive(Clone, Copy)]
-enum Reading<'a> {
-    /// While compiling, with every lookup at this index.
-    Ahead(usize),
-    InPlay(View<'a>, &'a Frame),
+/// `crate::expr` visits the dead too, and a branch that does not read them counts them.
+fn counts_the_dead(reduced: &Typed) -> bool {
+    reduced.any(&|inner| {
+        matches!(inner.op, Op::And | Op::Or | Op::If) && !inner.dims.is_empty() && inner.args[0].dims.is_empty()
+    })
 }
 
-struct FightEnv<'a> {
-    code: &'a Code,
-    reading: Reading<'a>,
+/// Where a formula's names get their values.
+pub trait Table {
+    /// `item` is a dimension and a position on it, for a name that varies along one.
+    fn read(&self, binding: &Binding, item: Option<(usize, usize)>) -> Result<Value>;
+    /// How many positions a dimension has, and how many of them hold something.
+    fn extent(&self, dim: usize) -> (usize, usize);
+}
+
+/// The table while compiling: it is empty, and every lookup is at this index.
+struct Ahead(usize);
+
+impl Table for Ahead {
+    fn read(&self, binding: &Binding, _: Option<(usize, usize)>) -> Result<Value> {
+        let Binding::Lookup(_, values, _) = binding else { return Ok(Value::Missing) };
+        Ok(values[self.0.min(values.len() - 1)].clone())
+    }
+
+    fn extent(&self, _: usize) -> (usize, usize) {
+        (0, 0)
+    }
+}
+
+struct TableEnv<'a> {
+    meanings: &'a [Meaning],
+    table: &'a dyn Table,
     positions: [usize; FIRST_ZONE + MAX_ZONES],
     /// A preview runs other formulas, whose errors have their own places.
     inner_error: Option<Error>,
 }
 
-impl FightEnv<'_> {
-    fn read(&self, (var, dim): &Meaning) -> Result<Value> {
-        let entry = |values: &[Value], index: usize| values[index.min(values.len() - 1)].clone();
-        let (view, frame) = match (var, self.reading) {
-            (Var::Constant(value), _) => return Ok(value.clone()),
-            (Var::Lookup(_, values, _), Reading::Ahead(index)) => return Ok(entry(values, index)),
-            (_, Reading::Ahead(_)) => return Ok(Value::Missing),
-            (_, Reading::InPlay(view, frame)) => (view, frame),
-        };
-        let Some(item) = dim.map_or(Some(Card::NONE), |dim| view.item(dim, frame, self.positions[dim])) else {
-            return Ok(Value::Missing);
-        };
-        Ok(match var {
-            Var::Whole(gauge) => view.gauge(*gauge, frame, item)?.into(),
-            Var::Boolean(gauge) => (view.gauge(*gauge, frame, item)? != 0).into(),
-            Var::Lookup(gauge, values, _) => entry(values, view.gauge(*gauge, frame, item)? as usize),
-            Var::Constant(_) | Var::Payoff => payoff_as_fraction(view.payoff(view.player_in(frame))).into(),
-        })
-    }
-}
-
-impl Env for FightEnv<'_> {
+impl Env for TableEnv<'_> {
     fn get(&mut self, symbol: usize) -> Result<Value, Problem> {
-        Ok(self.read(&self.code.meanings[symbol]).unwrap_or_else(|error| {
+        let value = match &self.meanings[symbol] {
+            (Binding::Constant(value), _) => Ok(value.clone()),
+            (binding, dim) => self.table.read(binding, dim.map(|dim| (dim, self.positions[dim]))),
+        };
+        Ok(value.unwrap_or_else(|error| {
             self.inner_error.get_or_insert(error);
             Value::Missing
         }))
     }
 
     fn len(&self, dim: usize) -> usize {
-        if let Reading::InPlay(view, frame) = self.reading { view.positions(dim, frame) } else { 0 }
+        self.table.extent(dim).0
     }
 
     fn size(&self, dim: usize) -> usize {
-        if let Reading::InPlay(view, frame) = self.reading { view.size(dim, frame) } else { 0 }
+        self.table.extent(dim).1
     }
 
     fn position(&mut self, dim: usize) -> &mut usize {
@@ -326,14 +265,4 @@ impl Env for FightEnv<'_> {
     fn find(&self, dim: usize, label: &Value) -> Result<Option<usize>, Problem> {
         Ok(label.to_i64().and_then(|slot| usize::try_from(slot).ok()).filter(|slot| *slot < self.len(dim)))
     }
-}
-
-#[inline(always)]
-pub fn all_hold(conditions: &[Code], view: View, frame: &Frame) -> Result<bool> {
-    for condition in conditions {
-        if !condition.holds(view, frame)? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
 }

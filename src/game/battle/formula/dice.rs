@@ -3,8 +3,6 @@
 use crate::game::{Chance, Source};
 use crate::source::Problem;
 
-/// In one formula.
-pub const MAX_DICE_TERMS: usize = 8;
 const MAX_DICE: usize = 100;
 const MAX_SIDES: u64 = 1_000_000;
 /// A sum with no more results than this is drawn at once, so that a solver has few cases.

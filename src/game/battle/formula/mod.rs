@@ -1,17 +1,16 @@
-//! Formulas inside a game: their names, what those read, and how they are evaluated.
+//! Formulas inside a game: their names, what those read, and their compiled form. `view` evaluates them.
 
 mod code;
-mod compiled;
 mod dice;
-mod fast;
-mod gauge;
+mod expr;
 mod names;
 mod printed;
 mod scope;
+mod variable;
 
-pub use code::{Code, all_hold, allows};
-pub use dice::MAX_DICE_TERMS;
-pub use gauge::{ALLIES, CardStat, ENEMIES, EventStat, FIRST_ZONE, Gauge, Stat, Which, Who};
+pub use code::{Code, Table, as_whole};
+pub use expr::{Expr, Test};
 pub use names::{Names, RULES_SOURCE};
 pub use printed::Printed;
 pub use scope::{Context, Local, UNIT_FIELDS};
+pub use variable::{ALLIES, Binding, CardStat, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Which, Who};

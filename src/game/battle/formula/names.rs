@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::super::program::Quantity;
-use super::super::rules::{BUILT_IN_ZONES, ENERGY};
-use super::super::spec::{BattleSpec, Event};
+use crate::game::battle::pieces::{BUILT_IN_ZONES, ENERGY, Quantity};
+use crate::game::battle::spec::{BattleSpec, Event};
 use crate::source::{Data, Node, Problem};
 
 /// The first of the sources.

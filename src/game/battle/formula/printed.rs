@@ -1,9 +1,10 @@
 //! What is printed on a card: the fields that `card.NAME` reads, in a fight and in a manifest.
 
-use super::super::migrate::spelt_out;
-use super::super::spec::BattleSpec;
-use super::{Context, Names};
+use super::names::Names;
+use super::scope::Context;
 use crate::expr::{Formula, Type, Value};
+use crate::game::battle::migrate::spelt_out;
+use crate::game::battle::spec::BattleSpec;
 use crate::source::{Data, Node, Place, Problem, Result};
 
 const NUMBERS: [&str; 13] = [

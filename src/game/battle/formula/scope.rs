@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::super::program::{CHOICES, TALLIES};
-use super::super::rules::{DRAW, ENERGY, GONE, HAND, RESOLVING};
-use super::super::spec::{Audience, ZoneSpec};
-use super::dice::{Dice, MAX_DICE_TERMS};
-use super::gauge::{Var, Vocabulary};
-use super::{ALLIES, CardStat, ENEMIES, EventStat, FIRST_ZONE, Gauge, Names, RULES_SOURCE, Stat, Which, Who};
+use super::dice::Dice;
+use super::names::{Names, RULES_SOURCE};
+use super::variable::{
+    ALLIES, Binding, CardStat, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Vocabulary, Which, Who,
+};
 use crate::expr::{Dims, Scope, Symbol, Type, Value};
 use crate::game::Outcome;
+use crate::game::battle::pieces::MAX_DICE_TERMS;
+use crate::game::battle::pieces::{CHOICES, DRAW, ENERGY, GONE, HAND, RESOLVING, TALLIES};
+use crate::game::battle::spec::{Audience, ZoneSpec};
 use crate::source::{Node, Problem};
 
 /// Where a formula is written, which decides the names that it has.
@@ -56,43 +58,43 @@ pub struct Local {
     pub index: u16,
 }
 
-const fn event(stat: EventStat) -> Gauge {
-    Gauge::Event(stat)
+const fn event(stat: EventStat) -> Variable {
+    Variable::Event(stat)
 }
 
-const WHOLE: [(&str, Gauge, Context); 23] = [
-    ("turn", Gauge::Turn, Context::FIGHT),
-    ("turns", Gauge::Turns, Context::FIGHT),
-    ("own_turns", Gauge::OwnTurns, Context::FIGHT),
-    ("fight", Gauge::Fight, Context::FIGHT),
-    ("floor", Gauge::Floor, Context::FIGHT),
-    ("act", Gauge::Act, Context::FIGHT),
-    ("price", Gauge::Price, Context::CHOICE),
-    ("energy", Gauge::Unit(Who::Player, Stat::Number(ENERGY)), Context::FIGHT),
-    ("incoming", Gauge::Incoming, Context::INCOMING),
-    ("played", Gauge::Played, Context::FIGHT),
-    ("played_this_turn", Gauge::PlayedThisTurn, Context::FIGHT),
-    ("dealt", Gauge::Dealt, Context::FIGHT),
-    ("hp_lost", Gauge::HpLost, Context::FIGHT),
-    ("score", Gauge::Score, Context::END),
-    ("place", Gauge::Place, Context::END),
-    ("winners", Gauge::Winners, Context::END),
-    ("x", Gauge::Strength, Context::X),
-    ("stacks", Gauge::Strength, Context::STACKS),
+const WHOLE: [(&str, Variable, Context); 23] = [
+    ("turn", Variable::Turn, Context::FIGHT),
+    ("turns", Variable::Turns, Context::FIGHT),
+    ("own_turns", Variable::OwnTurns, Context::FIGHT),
+    ("fight", Variable::Fight, Context::FIGHT),
+    ("floor", Variable::Floor, Context::FIGHT),
+    ("act", Variable::Act, Context::FIGHT),
+    ("price", Variable::Price, Context::CHOICE),
+    ("energy", Variable::Unit(Who::Player, Stat::Number(ENERGY)), Context::FIGHT),
+    ("incoming", Variable::Incoming, Context::INCOMING),
+    ("played", Variable::Played, Context::FIGHT),
+    ("played_this_turn", Variable::PlayedThisTurn, Context::FIGHT),
+    ("dealt", Variable::Dealt, Context::FIGHT),
+    ("hp_lost", Variable::HpLost, Context::FIGHT),
+    ("score", Variable::Score, Context::END),
+    ("place", Variable::Place, Context::END),
+    ("winners", Variable::Winners, Context::END),
+    ("x", Variable::Stacks, Context::X),
+    ("stacks", Variable::Stacks, Context::STACKS),
     ("event.amount", event(EventStat::Amount), Context::EVENT),
     ("event.hp_lost", event(EventStat::HpLost), Context::EVENT),
-    ("play.damage", Gauge::PlayDamage, Context::PLAY),
-    ("play.block", Gauge::PlayBlock, Context::PLAY),
-    ("play.cost", Gauge::PlayCost, Context::PLAY),
+    ("play.damage", Variable::PlayDamage, Context::PLAY),
+    ("play.block", Variable::PlayBlock, Context::PLAY),
+    ("play.cost", Variable::PlayCost, Context::PLAY),
 ];
 
-const BOOLEAN: [(&str, Gauge, Context); 11] = [
-    ("goes_first", Gauge::GoesFirst, Context::FIGHT),
-    ("is_own_turn", Gauge::IsOwnTurn, Context::FIGHT),
-    ("won", Gauge::Ended(Outcome::Won), Context::END),
-    ("lost", Gauge::Ended(Outcome::Lost), Context::END),
-    ("timeout", Gauge::Ended(Outcome::Timeout), Context::END),
-    ("tied", Gauge::Ended(Outcome::Tied), Context::END),
+const BOOLEAN: [(&str, Variable, Context); 11] = [
+    ("goes_first", Variable::GoesFirst, Context::FIGHT),
+    ("is_own_turn", Variable::IsOwnTurn, Context::FIGHT),
+    ("won", Variable::Ended(Outcome::Won), Context::END),
+    ("lost", Variable::Ended(Outcome::Lost), Context::END),
+    ("timeout", Variable::Ended(Outcome::Timeout), Context::END),
+    ("tied", Variable::Ended(Outcome::Tied), Context::END),
     ("event.own", event(EventStat::Own), Context::EVENT),
     ("event.is_attack", event(EventStat::IsAttack), Context::EVENT),
     ("event.is_direct", event(EventStat::IsDirect), Context::EVENT),
@@ -111,7 +113,7 @@ const UNITS: [(&str, Who); 5] = [
 pub const UNIT_FIELDS: [&str; 8] = ["hp", "max_hp", "block", "slot", "incoming", "id", "move", "status"];
 
 /// What a name stands for, and the dimension along which it varies.
-pub type Meaning = (Var, Option<usize>);
+pub type Meaning = (Binding, Option<usize>);
 
 pub struct FightScope<'a> {
     names: &'a Names,
@@ -158,32 +160,33 @@ impl<'a> FightScope<'a> {
     }
 
     /// A name with no fields. The designer's own come first.
-    fn single(&mut self, name: &str) -> Option<Result<(Var, Context), Problem>> {
+    fn single(&mut self, name: &str) -> Option<Result<(Binding, Context), Problem>> {
         let names = self.names;
-        let listed = |table: &[(&str, Gauge, Context)], var: fn(Gauge) -> Var| {
-            table.iter().find(|entry| entry.0 == name).map(|&(_, gauge, needed)| (var(gauge), needed))
+        let listed = |table: &[(&str, Variable, Context)], var: fn(Variable) -> Binding| {
+            table.iter().find(|entry| entry.0 == name).map(|&(_, variable, needed)| (var(variable), needed))
         };
         if let Some(local) = self.locals.iter().rfind(|local| local.name == name) {
-            return Some(Ok((Var::Whole(Gauge::Local(local.index)), Context::FIGHT)));
+            return Some(Ok((Binding::Whole(Variable::Local(local.index)), Context::FIGHT)));
         }
         if let Some(number) = self.number(name).filter(|_| names.spec.numbers.contains_key(name)) {
-            return Some(Ok((Var::Whole(Gauge::Unit(Who::Player, number)), Context::FIGHT)));
+            return Some(Ok((Binding::Whole(Variable::Unit(Who::Player, number)), Context::FIGHT)));
         }
-        if let Some(found) = listed(&WHOLE, Var::Whole).or(listed(&BOOLEAN, Var::Boolean)) {
+        if let Some(found) = listed(&WHOLE, Binding::Whole).or(listed(&BOOLEAN, Binding::Boolean)) {
             return Some(Ok(found));
         }
-        let label = |gauge, labels, vocabulary, needed| (Var::Lookup(gauge, labels, Some(vocabulary)), needed);
+        let label =
+            |variable, labels, vocabulary, needed| (Binding::Lookup(variable, labels, Some(vocabulary)), needed);
         let (sources, zones) = (|| texts(names.sources.iter().map(|id| &**id)), || texts(names.zone_ids()));
         Some(Ok(match name {
-            "seats" => (Var::Constant(names.seats.into()), Context::SETUP),
-            "teams" => (Var::Constant(names.teams.into()), Context::SETUP),
-            "payoff" => (Var::Payoff, Context::PAYOFF),
-            "verb" => label(Gauge::Verb, texts(names.ability_ids()), Vocabulary::Listed, Context::PLAY),
-            "choice" => label(Gauge::Choice, texts(CHOICES), Vocabulary::Listed, Context::CHOICE),
-            "asker" => label(Gauge::Asker, sources(), Vocabulary::Sources, Context::CHOICE),
+            "seats" => (Binding::Constant(names.seats.into()), Context::SETUP),
+            "teams" => (Binding::Constant(names.teams.into()), Context::SETUP),
+            "payoff" => (Binding::Payoff, Context::PAYOFF),
+            "verb" => label(Variable::Verb, texts(names.ability_ids()), Vocabulary::Listed, Context::PLAY),
+            "choice" => label(Variable::Choice, texts(CHOICES), Vocabulary::Listed, Context::CHOICE),
+            "asker" => label(Variable::Asker, sources(), Vocabulary::Sources, Context::CHOICE),
             "option" => {
                 let options = texts(names.options.iter().map(String::as_str));
-                label(Gauge::Option, options, Vocabulary::Options, Context::CHOICE)
+                label(Variable::Option, options, Vocabulary::Options, Context::CHOICE)
             }
             "event.status" => {
                 label(event(EventStat::Number), texts(names.number_ids()), Vocabulary::Numbers, Context::EVENT)
@@ -195,13 +198,13 @@ impl<'a> FightScope<'a> {
         }))
     }
 
-    fn roll(&mut self, dice: Dice) -> Result<(Var, Context), Problem> {
+    fn roll(&mut self, dice: Dice) -> Result<(Binding, Context), Problem> {
         if self.dice.len() == MAX_DICE_TERMS {
             let cause = format!("this formula is past the limit of {MAX_DICE_TERMS} rolls");
             return Err(Problem::new(cause, "name some of them with `let`"));
         }
         self.dice.push(dice);
-        Ok((Var::Whole(Gauge::Die(self.dice.len() as u8 - 1)), Context::DICE))
+        Ok((Binding::Whole(Variable::Die(self.dice.len() as u8 - 1)), Context::DICE))
     }
 
     fn resolve(&mut self, name: &str) -> Result<(Meaning, Option<Type>), Problem> {
@@ -219,14 +222,14 @@ impl<'a> FightScope<'a> {
             ("params", ..) => {
                 let param =
                     spec.params.raw(rest).ok_or_else(|| Problem::unknown("parameter", rest, spec.params.ids()))?;
-                (Var::Constant(Value::of_node(param)), Some(Value::type_of_node(param)))
+                (Binding::Constant(Value::of_node(param)), Some(Value::type_of_node(param)))
             }
             ("copies", ..) => (self.copies(name, rest)?, None),
             ("result", ..) => {
                 self.require(Context::RESULT, name)?;
                 let found = TALLIES.iter().find(|entry| entry.0 == rest);
                 let found = found.ok_or_else(|| Problem::unknown("result", rest, TALLIES.map(|entry| entry.0)))?;
-                (Var::Whole(Gauge::Local(found.1 as u16)), None)
+                (Binding::Whole(Variable::Local(found.1 as u16)), None)
             }
             ("card", ..) => {
                 self.require(Context::CARD, name).and_then(|()| self.card_field(Which::Bound, name, rest))?
@@ -254,7 +257,7 @@ impl<'a> FightScope<'a> {
     }
 
     /// `path` is a card's id, and perhaps a zone's after it.
-    fn copies(&self, name: &str, path: &str) -> Result<Var, Problem> {
+    fn copies(&self, name: &str, path: &str) -> Result<Binding, Problem> {
         self.require(Context::FIGHT, name)?;
         let cards = &self.names.spec.cards;
         let (id, zone) = match path.rsplit_once('.').filter(|_| cards.raw(path).is_none()) {
@@ -263,11 +266,11 @@ impl<'a> FightScope<'a> {
         };
         cards.raw(id).ok_or_else(|| Problem::unknown("card", id, cards.ids()))?;
         zone.map(|zone| self.readable_zone(zone, name)).transpose()?;
-        let gauge = |kind: usize| Var::Whole(Gauge::Copies(kind as u16, zone.map(|zone| zone as u8)));
-        Ok(self.names.cards.get_index_of(id).map_or(Var::Constant(0_i64.into()), gauge))
+        let variable = |kind: usize| Binding::Whole(Variable::Copies(kind as u16, zone.map(|zone| zone as u8)));
+        Ok(self.names.cards.get_index_of(id).map_or(Binding::Constant(0_i64.into()), variable))
     }
 
-    fn item_field(&self, dim: usize, name: &str, field: &str) -> Result<(Var, Option<Type>), Problem> {
+    fn item_field(&self, dim: usize, name: &str, field: &str) -> Result<(Binding, Option<Type>), Problem> {
         self.require(Context::FIGHT, name)?;
         let Some(zone) = dim.checked_sub(FIRST_ZONE) else { return self.unit_field(Who::Item, name, field) };
         let written = self.readable_zone(zone, name)?;
@@ -277,45 +280,45 @@ impl<'a> FightScope<'a> {
         }
     }
 
-    fn card_field(&self, which: Which, name: &str, field: &str) -> Result<(Var, Option<Type>), Problem> {
-        let (names, stat) = (self.names, |stat| Gauge::Card(which, stat));
+    fn card_field(&self, which: Which, name: &str, field: &str) -> Result<(Binding, Option<Type>), Problem> {
+        let (names, stat) = (self.names, |stat| Variable::Card(which, stat));
         if let Some(counter) = field.strip_prefix("count.").filter(|_| names.spec.card_fields.raw(field).is_none()) {
             let elsewhere = || names.spec.cards.iter().any(|(_, card)| has_entry(card, "count", counter));
             return match names.counters.get_index_of(counter) {
-                Some(index) => Ok((Var::Whole(stat(CardStat::Number(index))), None)),
-                None if elsewhere() => Ok((Var::Constant(0_i64.into()), None)),
+                Some(index) => Ok((Binding::Whole(stat(CardStat::Number(index))), None)),
+                None if elsewhere() => Ok((Binding::Constant(0_i64.into()), None)),
                 None => Err(Problem::unknown("counter", counter, &names.counters)),
             };
         }
         let var = match field {
-            "slot" if which == Which::Bound => Var::Whole(stat(CardStat::Slot)),
+            "slot" if which == Which::Bound => Binding::Whole(stat(CardStat::Slot)),
             // A modifier reads what is printed, or it would depend on itself.
             _ if let Some(index) = names.modified_fields.get_index_of(field)
                 && !self.context.has(Context::STACKS.and(Context::PRICING)) =>
             {
-                Var::Whole(stat(CardStat::Modified(index)))
+                Binding::Whole(stat(CardStat::Modified(index)))
             }
             _ if names.spec.card_fields.raw(field).is_some() => return self.printed_field(which, field),
-            "owned" => Var::Whole(stat(CardStat::Owned)),
-            "left" => Var::Whole(stat(CardStat::Left)),
-            "upgradable" => Var::Boolean(stat(CardStat::Upgradable)),
+            "owned" => Binding::Whole(stat(CardStat::Owned)),
+            "left" => Binding::Whole(stat(CardStat::Left)),
+            "upgradable" => Binding::Boolean(stat(CardStat::Upgradable)),
             "cost_now" if self.context.has(Context::PRICING) => {
                 return Err(Problem::new(format!("`{name}` is worked out from this formula"), "read `card.cost`"));
             }
-            "cost_now" => self.require(Context::INCOMING, name).map(|()| Var::Whole(stat(CardStat::CostNow)))?,
+            "cost_now" => self.require(Context::INCOMING, name).map(|()| Binding::Whole(stat(CardStat::CostNow)))?,
             _ => return self.printed_field(which, field),
         };
         Ok((var, None))
     }
 
-    fn printed_field(&self, which: Which, name: &str) -> Result<(Var, Option<Type>), Problem> {
+    fn printed_field(&self, which: Which, name: &str) -> Result<(Binding, Option<Type>), Problem> {
         let field = self.names.field(name)?;
         let blank = Node::new_table(Default::default(), &self.names.spec.player.key);
         let cards = self.names.cards.iter().map(|(id, card)| (&**id, card)).chain([("", &blank)]);
         let printed = cards.map(|(id, card)| self.names.printed(&field, id, card));
         let values = printed.map(|value| if value.is_missing() { 0_i64.into() } else { value }).collect();
         let vocabulary = (name == "id").then_some(Vocabulary::Cards);
-        Ok((Var::Lookup(Gauge::Card(which, CardStat::Kind), values, vocabulary), Some(field.ty)))
+        Ok((Binding::Lookup(Variable::Card(which, CardStat::Kind), values, vocabulary), Some(field.ty)))
     }
 
     fn number(&self, id: &str) -> Option<Stat> {
@@ -325,12 +328,13 @@ impl<'a> FightScope<'a> {
         )
     }
 
-    fn unit_field(&self, who: Who, name: &str, field: &str) -> Result<(Var, Option<Type>), Problem> {
+    fn unit_field(&self, who: Who, name: &str, field: &str) -> Result<(Binding, Option<Type>), Problem> {
         let (names, spec) = (self.names, &self.names.spec);
         let all_rolls = || spec.enemies.iter().flat_map(|(_, enemy)| enemy.get("rolls")).flat_map(Node::keys);
-        let whole = |stat| Var::Whole(Gauge::Unit(who, stat));
+        let whole = |stat| Binding::Whole(Variable::Unit(who, stat));
         // What this game cannot reach is never there, so it reads as 0.
-        let kept_at = |index: Option<usize>| index.map_or(Var::Constant(0_i64.into()), |at| whole(Stat::Number(at)));
+        let kept_at =
+            |index: Option<usize>| index.map_or(Binding::Constant(0_i64.into()), |at| whole(Stat::Number(at)));
         let var = match (field, field.strip_prefix("status."), self.number(field)) {
             ("hp", ..) => whole(Stat::Hp),
             ("max_hp", ..) => whole(Stat::MaxHp),
@@ -339,11 +343,11 @@ impl<'a> FightScope<'a> {
             ("incoming", ..) => self.require(Context::INCOMING, name).map(|()| whole(Stat::Incoming))?,
             ("id", ..) => {
                 let ids = names.units.iter().map(|(id, _)| id).chain(names.cards.keys());
-                Var::Lookup(Gauge::Unit(who, Stat::Kind), texts(ids.map(|id| &**id)), Some(Vocabulary::Units))
+                Binding::Lookup(Variable::Unit(who, Stat::Kind), texts(ids.map(|id| &**id)), Some(Vocabulary::Units))
             }
             ("move", ..) => {
                 let ids = names.units.iter().flat_map(|(_, moves)| moves);
-                Var::Lookup(Gauge::Unit(who, Stat::Move), texts(ids.map(|id| &**id)), Some(Vocabulary::Moves))
+                Binding::Lookup(Variable::Unit(who, Stat::Move), texts(ids.map(|id| &**id)), Some(Vocabulary::Moves))
             }
             (_, Some(status), _) if spec.statuses.raw(status).is_some() => kept_at(names.status(status)),
             (_, Some(status), _) => return Err(Problem::unknown("status", status, spec.statuses.ids())),
@@ -351,8 +355,8 @@ impl<'a> FightScope<'a> {
                 kept_at(names.rolls.get_index_of(field).map(|at| names.first_roll() + at))
             }
             (.., Some(number)) => whole(number),
-            ("is_ally", ..) => Var::Boolean(Gauge::Unit(who, Stat::IsAlly)),
-            ("is_card", ..) => Var::Boolean(Gauge::Unit(who, Stat::IsCard)),
+            ("is_ally", ..) => Binding::Boolean(Variable::Unit(who, Stat::IsAlly)),
+            ("is_card", ..) => Binding::Boolean(Variable::Unit(who, Stat::IsCard)),
             _ => {
                 let known = UNIT_FIELDS.into_iter().chain(all_rolls()).chain(names.resource_ids());
                 let can_be_card = spec.zones.values().any(|zone| zone.hp.is_some());
@@ -374,10 +378,10 @@ impl<'a> FightScope<'a> {
 
     fn symbol(&mut self, (var, dim): Meaning, ty: Option<Type>) -> Symbol {
         let ty = ty.unwrap_or(match var {
-            Var::Constant(_) | Var::Whole(_) => Type::Integer,
-            Var::Boolean(_) => Type::Boolean,
-            Var::Lookup(..) => Type::Text,
-            Var::Payoff => Type::Fraction,
+            Binding::Constant(_) | Binding::Whole(_) => Type::Integer,
+            Binding::Boolean(_) => Type::Boolean,
+            Binding::Lookup(..) => Type::Text,
+            Binding::Payoff => Type::Fraction,
         });
         self.meanings.push((var, dim));
         Symbol { id: self.meanings.len() - 1, ty, dims: dim.into_iter().collect::<Dims>() }
@@ -410,12 +414,12 @@ impl Scope for FightScope<'_> {
             let cause = "the cards of a pile have no labels, so its order stays hidden";
             return Err(Problem::new(cause, "use `sum`, `count` or `max`"));
         }
-        Ok(self.symbol((Var::Whole(Gauge::Unit(Who::Item, Stat::Slot)), Some(dim)), None))
+        Ok(self.symbol((Binding::Whole(Variable::Unit(Who::Item, Stat::Slot)), Some(dim)), None))
     }
 
     fn check_label(&self, symbol: usize, label: &Value) -> Result<(), Problem> {
         let (spec, Some(label)) = (&self.names.spec, label.text()) else { return Ok(()) };
-        let (Var::Lookup(_, listed, Some(vocabulary)), _) = &self.meanings[symbol] else { return Ok(()) };
+        let (Binding::Lookup(_, listed, Some(vocabulary)), _) = &self.meanings[symbol] else { return Ok(()) };
         let units = || spec.enemies.ids().chain(spec.decks.ids()).chain(["player"]);
         let (what, known): (_, Vec<&str>) = match vocabulary {
             Vocabulary::Cards if spec.cards.raw(label).is_some() => return Ok(()),

@@ -1,18 +1,12 @@
 //! Using an ability, and the life of a card from being played to being put away.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::Fused;
-use super::super::rules::{Aim, CARD_MODIFIERS, EXHAUST, GONE, HAND, Heard, Hook, PLAY, RESOLVING};
-use super::super::spec::{Event, Spot};
-use super::super::state::{DeedKind, Flags, Frame, NO_ZONE, Work, bit};
-use super::deeds::{BLOCK_EVENTS, GAIN_EVENTS, HARM_EVENTS};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
-
-/// While nothing listens for these, a fused program does just what it says.
-pub const FUSED_EVENTS: Heard =
-    HARM_EVENTS | BLOCK_EVENTS | GAIN_EVENTS | CARD_MODIFIERS | Hook::around(&[Event::Death]) | CARD_EVENTS;
-pub const CARD_EVENTS: Heard = Hook::around(&[Event::CardPlayed, Event::CardResolved]);
+use crate::game::battle::pieces::{CARD_MODIFIERS, Card, EXHAUST, GONE, HAND, NO_ZONE, PLAY, RESOLVING, bit};
+use crate::game::battle::rules::{Aim, Plain};
+use crate::game::battle::spec::Spot;
+use crate::game::battle::state::{DeedKind, Flags, Frame, Work};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
@@ -30,19 +24,19 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn use_slot(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.spend_step()?;
         let (battle, seat) = (self.battle, self.state.now.deciding);
-        if ability == PLAY && battle.traits.plays_from_hand && !self.state.hears(battle.traits.unfuses_cards) {
+        if ability == PLAY && battle.traits.plays_from_hand && !self.state.listens_for(battle.traits.unfuses_cards) {
             let hand = battle.pile(HAND, seat);
             let card = self.state.piles.get(hand)[slot];
             let face = battle.face(card);
-            if let (Some(fused), Some(price)) = (&face.program.fused, self.view().simple_price(card))
-                && !(face.is_modifiable && self.state.hears(CARD_MODIFIERS))
+            if let (Some(plain), Some(price)) = (&face.program.plain, self.view().simple_price(card))
+                && !(face.is_modifiable && self.state.listens_for(CARD_MODIFIERS))
             {
                 self.state.piles.remove(hand, slot);
                 *self.number(seat, battle.abilities[PLAY].currency) -= price;
                 self.state.seats[seat].played += 1;
-                self.see(Sight::Played { seat, card, target, is_automatic: false });
+                self.see(Happening::Played { seat, card, target, is_automatic: false });
                 let flow =
-                    self.run_fused(fused, &Frame { this: card, source: face.source, ..Frame::of(seat, target, seat) });
+                    self.run_fused(plain, &Frame { this: card, source: face.source, ..Frame::of(seat, target, seat) });
                 self.state.piles.push(battle.pile(face.after_play, seat), card);
                 return flow;
             }
@@ -51,19 +45,19 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline(always)]
-    pub(super) fn run_fused(&mut self, fused: &Fused, frame: &Frame) -> Flow {
+    pub(super) fn run_fused(&mut self, plain: &Plain, frame: &Frame) -> Flow {
         let (me, target) = (frame.me(), frame.target());
-        self.see(Sight::Fused);
-        if let (Some(base), true) = (fused.block, fused.blocks_first && self.state.is_alive(me)) {
+        self.see(Happening::Plain);
+        if let (Some(base), true) = (plain.block, plain.blocks_first && self.state.is_alive(me)) {
             self.give_block(me, self.view().block_gain(base, frame.this, me)?, frame)?;
         }
-        if let (Some(base), true) = (fused.damage, self.state.is_alive(target)) {
+        if let (Some(base), true) = (plain.damage, self.state.is_alive(target)) {
             self.harm(target, self.view().attack_damage(base, frame.this, me, target)?, Flags::ATTACK, frame)?;
         }
-        if let (Some(base), true) = (fused.block, !fused.blocks_first && self.state.is_alive(me)) {
+        if let (Some(base), true) = (plain.block, !plain.blocks_first && self.state.is_alive(me)) {
             self.give_block(me, self.view().block_gain(base, frame.this, me)?, frame)?;
         }
-        if let Some((number, change, is_aimed)) = fused.stacks {
+        if let Some((number, change, is_aimed)) = plain.stacks {
             let unit = if is_aimed { target } else { me };
             if self.state.is_alive(me) && self.state.is_alive(unit) {
                 self.give(unit, number, change, frame)?;
@@ -86,7 +80,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         if let Some((at, _)) = ability.per_turn {
             *self.number(frame.me(), at) += 1;
         }
-        let used = Sight::Used { ability: index, unit: frame.me(), card: frame.card, target: frame.target() };
+        let used = Happening::Used { ability: index, unit: frame.me(), card: frame.card, target: frame.target() };
         if let Some((program, _)) = &ability.body {
             self.see(used);
             return self.call(program, Frame { source: ability.source, flags: Flags::NONE, ..frame });
@@ -97,7 +91,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.state.piles.push(self.battle.pile(RESOLVING, seat), card);
         self.state.seats[seat].played += i64::from(index == PLAY);
         self.see(if index == PLAY {
-            Sight::Played { seat, card, target: frame.target(), is_automatic: false }
+            Happening::Played { seat, card, target: frame.target(), is_automatic: false }
         } else {
             used
         });
@@ -109,9 +103,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     #[inline]
     fn frame_for_card(&self, frame: Frame, cost: i64) -> Flow<Frame> {
-        let (strength, source) = (cost + self.view().terms(&frame)?.extra_x, self.battle.face(frame.card).source);
+        let (stacks, source) = (cost + self.view().terms(&frame)?.extra_x, self.battle.face(frame.card).source);
         let pile = self.battle.pile(RESOLVING, frame.seat()) as u8;
-        Ok(Frame { this: frame.card, strength, amount: cost, source, pile, ..frame })
+        Ok(Frame { this: frame.card, stacks, amount: cost, source, pile, ..frame })
     }
 
     /// Another card plays the frame's card.
@@ -150,12 +144,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             return self.run(self.battle.phases.put_away, *frame);
         };
         let target = self.random_unit(self.still_standing(targets), frame);
-        self.see(Sight::Played { seat: frame.seat(), card: frame.card, target, is_automatic: true });
+        self.see(Happening::Played { seat: frame.seat(), card: frame.card, target, is_automatic: true });
         self.call_nested(&face.program, self.frame_for_card(frame.at(target), cost)?)
     }
 
     /// Takes the card being played out of the pile where such cards wait, unless it has left it.
-    fn take_resolving(&mut self, frame: &Frame) -> Option<super::super::state::Card> {
+    fn take_resolving(&mut self, frame: &Frame) -> Option<Card> {
         let pile = self.battle.pile(RESOLVING, frame.seat());
         let found = self.view().find_in(frame.card, pile as u8).filter(|_| !frame.flags.has(Flags::REPEATED))?;
         Some(self.state.piles.remove(pile, found.slot.into()))

@@ -1,11 +1,11 @@
 //! Cards coming into being, changing, and moving between zones.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::{Amount, Destination};
-use super::super::rules::{DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS};
-use super::super::spec::{Audience, Event, Overflow, Receiver, Side, Spot};
-use super::super::state::{Candidate, Card, DeedKind, Ending, Flags, Frame, NO_ZONE, NOBODY, Work};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
+use crate::game::battle::pieces::{Card, DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS, NO_ZONE, NOBODY};
+use crate::game::battle::rules::{Amount, Destination};
+use crate::game::battle::spec::{Audience, Event, Overflow, Receiver, Side, Spot};
+use crate::game::battle::state::{Candidate, DeedKind, Ending, Flags, Frame, Work};
 use crate::game::{Chance, Source};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
@@ -103,7 +103,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
         (frame.card, frame.pile, frame.to) = (placed.card, placed.pile, zone as u8);
         let card = placed.card;
-        self.see(if is_new { Sight::Created { seat, card, zone } } else { Sight::Moved { seat, card, zone } });
+        self.see(if is_new { Happening::Created { seat, card, zone } } else { Happening::Moved { seat, card, zone } });
         Ok(true)
     }
 
@@ -125,7 +125,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 let oldest = self.state.piles.remove(pile, 0);
                 let card = if oldest.is_unit() { self.disembody(oldest, 0) } else { oldest };
                 self.state.piles.push(self.battle.pile(DISCARD, seat), card);
-                self.see(Sight::Moved { seat, card, zone: DISCARD });
+                self.see(Happening::Moved { seat, card, zone: DISCARD });
                 Some(zone)
             }
         }
@@ -193,7 +193,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         if let Some(Candidate { card, pile, slot }) = self.view().find(frame.card, frame.pile) {
             self.state.piles.get_mut(pile.into())[usize::from(slot)].known_to |=
                 1 << self.battle.player_of(frame.seat());
-            self.see(Sight::Looked { seat: frame.seat(), card });
+            self.see(Happening::Looked { seat: frame.seat(), card });
         }
     }
 
@@ -213,7 +213,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         if let Some(at) = self.battle.card_numbers.cost.filter(|_| printed(old) != printed(card)) {
             (*self.card_number(card, at), *self.card_number(card, at + 1)) = (0, 0);
         }
-        self.see(Sight::Transformed { seat, old, card });
+        self.see(Happening::Transformed { seat, old, card });
         let (hook, occasion) =
             (Hook::on(Event::CardTransformed), Frame { card, pile, seat: seat as u8, ..by.doing(seat, 0) });
         self.fire(hook, self.audience_of_card(hook, seat), &occasion)
@@ -232,7 +232,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             *self.card_number(card, at + 1) = fleeting.filter(|_| is_change).map_or(0, |cost| changed(cost) + 1);
         }
         *self.card_number(card, at + usize::from(this_turn)) = cost + 1;
-        self.see(Sight::Repriced { seat: frame.seat(), card, cost });
+        self.see(Happening::Repriced { seat: frame.seat(), card, cost });
         Ok(())
     }
 

@@ -1,14 +1,14 @@
 //! Drawing, revealing and reshuffling.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::{Amount, Tally};
-use super::super::rules::{DRAW, HAND, Heard, Hook};
-use super::super::spec::{Audience, Event, Overflow, Side};
-use super::super::state::{Card, DeedKind, Frame, Work};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
+use crate::game::battle::pieces::{Card, DRAW, HAND, Hook, HookSet, MAX_CARDS, Tally};
+use crate::game::battle::rules::Amount;
+use crate::game::battle::spec::{Audience, Event, Overflow, Side};
+use crate::game::battle::state::{DeedKind, Frame, Work};
 use crate::game::{Chance, Source};
 
-const DRAW_EVENTS: Heard = Hook::around(&[Event::CardDrawn, Event::Shuffled, Event::NothingToDraw]);
+const DRAW_EVENTS: HookSet = Hook::around(&[Event::CardDrawn, Event::Shuffled, Event::NothingToDraw]);
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline]
@@ -28,7 +28,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let (battle, seat) = (self.battle, frame.seat());
         let (hand, deck, rules) = (battle.pile(HAND, seat), battle.pile(DRAW, seat), &battle.zones[HAND]);
         let (count, room) = (count.max(0) as usize, rules.limit.saturating_sub(self.state.piles.len(hand)));
-        if self.state.hears(DRAW_EVENTS) || count > room && rules.when_full == Overflow::Lose {
+        if self.state.listens_for(DRAW_EVENTS) || count > room && rules.when_full == Overflow::Lose {
             return self.draw_one_by_one(count as i64, frame);
         }
         let mut due = count.min(room);
@@ -36,7 +36,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             let (held, at_once) = (self.state.piles.len(hand), self.settle_the_top(deck, due));
             self.state.piles.deal(deck, hand, at_once);
             for slot in held..held + at_once {
-                self.see(Sight::Drew { seat, card: self.state.piles.get(hand)[slot] });
+                self.see(Happening::Drew { seat, card: self.state.piles.get(hand)[slot] });
             }
             self.tally(frame, Tally::Drawn, at_once as i64);
             due -= at_once;
@@ -54,7 +54,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             if is_dry && self.battle.hooks[Hook::on(Event::NothingToDraw).index()].triggers.is_empty() {
                 break;
             }
-            due = due.min(super::super::rules::MAX_CARDS as i64 * 2) - 1;
+            due = due.min(MAX_CARDS as i64 * 2) - 1;
             let flow = self.begin(DeedKind::Draw, Frame { cause: frame.seat, ..frame.doing(seat, 0) });
             self.or_later(flow, || (Work::Draw(due), *frame))?;
         }
@@ -83,7 +83,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let slot = self.state.piles.len(pile) - 1;
         let card = self.state.piles.get(pile)[slot];
         (frame.card, frame.pile, frame.slot) = (card, pile as u8, slot as u16);
-        self.see(if zone == HAND { Sight::Drew { seat, card } } else { Sight::Moved { seat, card, zone } });
+        self.see(if zone == HAND { Happening::Drew { seat, card } } else { Happening::Moved { seat, card, zone } });
         self.tally(frame, Tally::Drawn, (zone == HAND).into());
         Ok(zone == HAND)
     }
@@ -153,7 +153,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.state.piles.pour(pile, refill);
         self.state.piles.swap(pile, refill);
         self.state.piles.know_top(pile, left);
-        self.see(Sight::Reshuffled(seat));
+        self.see(Happening::Reshuffled(seat));
         true
     }
 
@@ -202,7 +202,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             if battle.face(self.state.piles.get(deck)[slot]).innate && self.state.piles.len(hand) < limit {
                 let card = self.state.piles.remove(deck, slot);
                 self.state.piles.push(hand, card);
-                self.see(Sight::Drew { seat, card });
+                self.see(Happening::Drew { seat, card });
                 drawn += 1;
             }
         }

@@ -1,12 +1,12 @@
 //! What each effect does to a unit or a card.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::{Effect, Op, Pc, Quantity, Reach};
-use super::super::rules::{EXHAUST, Role};
-use super::super::state::{Card, DeedKind, Flags, Frame, NO_MOVE, NO_ZONE, Work, bit};
-use super::super::view::bounded;
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::pieces::{Card, EXHAUST, NO_MOVE, NO_ZONE, Pc, Quantity, bit};
+use crate::game::battle::rules::{Effect, Op, Reach, Role};
+use crate::game::battle::state::{DeedKind, Flags, Frame, Work};
+use crate::game::battle::view::bounded;
 
 impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     #[inline(always)]
@@ -152,7 +152,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                 let intent = by_kind.get(usize::from(enemy.kind)).copied().flatten().filter(|_| !enemy.card.is_card());
                 if intent.unwrap_or(NO_MOVE) != NO_MOVE && intent != Some(enemy.intent) {
                     enemy.intent = intent.unwrap_or(NO_MOVE);
-                    self.see(Sight::Shows(unit));
+                    self.see(Happening::Shows(unit));
                 }
             }
             Effect::Flee => self.flee(unit, frame)?,

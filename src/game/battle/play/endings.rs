@@ -1,11 +1,12 @@
 //! What is settled once an action is over, and how fights end.
 
-use super::super::log::{Sight, Watcher};
-use super::super::rules::{ENEMY_TEAM, Hook, RESOLVING};
-use super::super::spec::{BothDie, Event, Verdict};
-use super::super::state::{Ending, Frame, Task, Work, bit, each_bit};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::pieces::{ENEMY_TEAM, Hook, RESOLVING, bit, each_bit};
+use crate::game::battle::rules::Op;
+use crate::game::battle::spec::{BothDie, Event, Verdict};
+use crate::game::battle::state::{Ending, Frame, Task, Work};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// Modifiers are counted, the dying die one at a time, and then comes what was put off until `later`.
@@ -25,8 +26,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 self.state.now.doomed &= !bit(unit);
                 self.die(&self.view().frame_of(self.state.units[unit].attacker.into()).at(unit))
             } else if !self.state.later.is_empty() {
-                let (program, frame) = self.state.later.remove(0);
-                self.call_nested(&program, frame)
+                let (op, frame) = self.state.later.remove(0);
+                let Op::Later(program) = &self.battle.ops[op as usize] else {
+                    unreachable!("it is the op that put it off")
+                };
+                self.call_nested(program, frame)
             } else {
                 return self.check_losses();
             };
@@ -42,7 +46,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             let is_idle = self.state.is_alive(seat) && self.view().zone(RESOLVING, seat).is_empty();
             if is_idle && condition.holds(self.view(), &self.view().frame_of(seat))? {
                 self.fall(seat);
-                self.see(Sight::Out(seat));
+                self.see(Happening::Out(seat));
                 self.count_the_fallen(seat)?;
             }
         }
@@ -164,7 +168,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     pub(super) fn close_fight(&mut self) -> Flow {
         let (hook, frame) = (Hook::on(Event::FightEnd), Frame::of(0, 0, 0));
-        if !self.has_beaten_enemies() || !self.state.hears(hook.bit()) {
+        if !self.has_beaten_enemies() || !self.state.listens_for(hook.bit()) {
             return self.next_fight();
         }
         // These wait from the start, so that a trigger that ends the fight anew does not close it twice.

@@ -1,12 +1,13 @@
 //! An event goes round the table: to the units from left to right, then to the cards that listen, and then statuses decay.
 
-use super::super::formula::Code;
-use super::super::log::{Sight, Watcher};
-use super::super::rules::{Decay, Heard, Hook, OWN_EVENTS, Trigger};
-use super::super::spec::{Event, Relation};
-use super::super::state::{Candidate, Card, Flags, Frame, Hearing, NO_LOCALS, Work, bit, each_bit};
 use super::{Flow, Play, Rehearsal};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::{Card, Hook, HookSet, OWN_EVENTS, bit, each_bit};
+use crate::game::battle::rules::{Decay, Trigger};
+use crate::game::battle::spec::{Event, Relation};
+use crate::game::battle::state::{Candidate, Dispatch, Flags, Frame, NO_LOCALS, Work};
 use crate::source::Result;
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
@@ -34,19 +35,19 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// Works out what is listened for, once a status that listens has come or gone.
-    pub(super) fn listen_anew(&mut self) {
+    pub(super) fn refresh_listeners(&mut self) {
         let held = self.battle.numbers.iter().zip(&self.state.holders).filter(|(_, holders)| **holders != 0);
-        let heard = held.fold(self.battle.always_heard, |heard, (number, _)| heard | number.heard);
-        self.state.now.heard = heard & self.audible();
+        let heard = held.fold(self.battle.always_listening, |heard, (number, _)| heard | number.hooks);
+        self.state.now.listening = heard & self.audible();
     }
 
     /// Between a run's fights, only the spec's own events are heard.
     #[inline]
-    pub(super) fn audible(&self) -> Heard {
+    pub(super) fn audible(&self) -> HookSet {
         match (self.rehearsal, self.state.now.run.is_between_fights) {
             (Some(Rehearsal::Move), _) => 0,
             (_, true) => OWN_EVENTS,
-            (_, false) => Heard::MAX,
+            (_, false) => HookSet::MAX,
         }
     }
 
@@ -58,10 +59,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     /// In the occasion, `cause` is who caused the event and `target` whom it is about.
     pub(super) fn fire(&mut self, hook: Hook, subjects: u32, occasion: &Frame) -> Flow {
-        if !self.state.hears(hook.bit()) {
+        if !self.state.listens_for(hook.bit()) {
             return Ok(());
         }
-        self.see(Sight::Event(hook));
+        self.see(Happening::Event(hook));
         let hooks = &self.battle.hooks[hook.index()];
         if hooks.triggers.is_empty() {
             return Ok(self.run_decays(hook, subjects, occasion)?);
@@ -71,7 +72,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             self.gather_listening_cards(hook, occasion);
         }
         let units = if hooks.is_wide { subjects | self.state.now.living } else { subjects };
-        self.hear(Hearing { hook, subjects, units, cards: cards as u32, trigger: 0 }, occasion)
+        self.hear(Dispatch { hook, subjects, units, cards: cards as u32, trigger: 0 }, occasion)
     }
 
     fn gather_listening_cards(&mut self, hook: Hook, occasion: &Frame) {
@@ -99,7 +100,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.state.candidates[first..].reverse();
     }
 
-    pub(super) fn hear(&mut self, mut hearing: Hearing, occasion: &Frame) -> Flow {
+    pub(super) fn hear(&mut self, mut hearing: Dispatch, occasion: &Frame) -> Flow {
         let triggers = &self.battle.hooks[hearing.hook.index()].triggers;
         loop {
             if hearing.trigger == 0 {
@@ -134,7 +135,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     /// Passes over the units up to the first that has any of the triggers. Those after it may yet gain one.
     #[inline(always)]
-    fn skip_the_deaf(&self, triggers: &[Trigger], hearing: &mut Hearing) {
+    fn skip_the_deaf(&self, triggers: &[Trigger], hearing: &mut Dispatch) {
         let holders = triggers
             .iter()
             .filter_map(|trigger| trigger.holder.number)
@@ -151,7 +152,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     /// The holder, its stacks, and the card whose text it is.
     #[inline(always)]
-    fn unit_holding(&self, trigger: &Trigger, unit: usize, hearing: &Hearing) -> Option<(usize, i64, Card)> {
+    fn unit_holding(&self, trigger: &Trigger, unit: usize, hearing: &Dispatch) -> Option<(usize, i64, Card)> {
         let number = trigger.holder.number?;
         let stacks = self.view().number(unit, number) - self.spared(hearing.hook, unit, number);
         let is_leaving =
@@ -171,7 +172,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline(always)]
-    fn concerns(&self, trigger: &Trigger, holder: usize, hearing: &Hearing, occasion: &Frame) -> bool {
+    fn concerns(&self, trigger: &Trigger, holder: usize, hearing: &Dispatch, occasion: &Frame) -> bool {
         let stands = |relation: Relation, other: u8| {
             let (other, allies) = (bit(other.into()), self.state.allies(holder));
             match relation {
@@ -211,7 +212,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Frame {
             card: if event.is_some_and(Event::has_card) { occasion.card } else { this },
             this,
-            strength: stacks,
+            stacks,
             amount: if occasion.reply == NO_LOCALS { occasion.amount } else { state.locals[occasion.reply as usize] },
             number: if is_about_number { occasion.number } else { trigger.holder.number.unwrap_or(0) as u16 },
             source: trigger.holder.source,
@@ -225,12 +226,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
     }
 
-    /// The occasion's `strength` is the HP that was left.
+    /// The occasion's `stacks` is the HP that was left.
     #[inline(always)]
     fn crosses_threshold(&self, trigger: &Trigger, frame: &Frame, occasion: &Frame) -> Result<bool> {
         let Some(threshold) = &trigger.threshold else { return Ok(true) };
         let line = self.view().amount(threshold, &frame.at(occasion.cause.into()))?;
-        Ok(occasion.strength <= line && occasion.strength + occasion.hp_lost > line)
+        Ok(occasion.stacks <= line && occasion.stacks + occasion.hp_lost > line)
     }
 
     #[inline]
@@ -243,7 +244,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 let spared = self.spared(hook, unit, *number);
                 let holds = |condition: &Code| {
                     let Frame { me, target, seat, .. } = self.view().frame_of(unit);
-                    let frame = Frame { me, target, seat, strength: stacks, subject: occasion.target, ..*occasion };
+                    let frame = Frame { me, target, seat, stacks, subject: occasion.target, ..*occasion };
                     condition.holds(self.view(), &Frame { origin: occasion.source, ..frame })
                 };
                 match condition.as_ref().map_or(Ok(true), holds)? {

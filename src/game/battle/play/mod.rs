@@ -5,31 +5,29 @@
 
 mod abilities;
 mod cards;
-mod deeds;
+mod changes;
 mod drawing;
 mod effects;
 mod endings;
 mod events;
 mod offers;
 mod picking;
+mod preview;
 mod program;
 mod rounds;
 mod run;
 mod setup;
 mod tampering;
 mod units;
+mod watcher;
 
-pub use abilities::{CARD_EVENTS, FUSED_EVENTS};
-pub use deeds::HARM_EVENTS;
-pub use setup::MAX_KEPT;
+pub use watcher::{Happening, Watcher};
 
-use super::formula::Code;
-use super::log::{Sight, Watcher};
-use super::program::Amount;
-use super::rules::{ENEMY_TEAM, RESOLVING};
-use super::state::{Choice, Ending, Frame, Interlude, Task, Work, each_bit};
-use super::view::{OVERFLOW, Question, View, bounded};
-use super::{Battle, State};
+use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
+use crate::game::battle::rules::{Amount, Battle};
+use crate::game::battle::state::{Choice, Ending, Frame, Interlude, Picking, State, Task, Work};
+use crate::game::battle::view::{OVERFLOW, Question, View, bounded};
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
@@ -103,7 +101,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         let waiting = self.state.tasks.len();
         let flow = match (work, choice) {
             (Work::Ask(picking), Choice::Take { slot, .. }) => self.pick(picking, Some(slot), &frame),
-            (Work::Ask(picking), Choice::Pass) => self.pick(super::state::Picking { due: 0, ..picking }, None, &frame),
+            (Work::Ask(picking), Choice::Pass) => self.pick(Picking { due: 0, ..picking }, None, &frame),
             (Work::Choose(op), Choice::Take { slot, .. }) => self.take_branch(op, slot, &frame),
             (Work::Offer(picking), Choice::Take { slot, .. }) => self.take_offered(picking, Some(slot), &frame),
             (Work::Offer(picking), Choice::Pass) => self.take_offered(picking, None, &frame),
@@ -201,7 +199,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             Work::Play => self.play_for_free(&frame),
             Work::AwaitAsks => self.await_asks(&frame),
             Work::Settle => self.settle(),
-            Work::Turns(actors, units) => self.take_turns(actors, units, &frame),
+            Work::Turns(units) => self.take_turns(units, &frame),
             Work::ClearHand(left) => self.sort_hand(left, &frame),
             Work::CountTheFallen => self.count_the_fallen(frame.target()),
             Work::FinishCard => self.finish_card(),
@@ -238,7 +236,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         self.state.later.clear();
         (self.state.now.undecided, self.state.now.ending) = (0, None);
         (self.state.now.run.marks.tasks, self.state.now.run.pauses) = (0, false);
-        self.listen_anew();
+        self.refresh_listeners();
         self.state.tasks.push(Task { work: Work::Settle, frame: *frame });
         let flow = if what == Rehearsal::Move { self.make_move(frame) } else { self.use_ability(*frame) };
         self.advance(flow, 1)?;
@@ -270,8 +268,8 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     }
 
     #[inline(always)]
-    fn see(&mut self, sight: Sight) {
-        self.watcher.see(View { battle: self.battle, state: self.state }, sight);
+    fn see(&mut self, happening: Happening) {
+        self.watcher.see(View { battle: self.battle, state: self.state }, happening);
     }
 
     /// The stream that an actor's luck comes from.

@@ -1,13 +1,12 @@
 //! Drawing from pools, and taking what is on offer.
 
-use super::super::compile::running_totals;
-use super::super::formula::{all_hold, allows};
-use super::super::log::{Sight, Watcher};
-use super::super::program::{Pc, Tally};
-use super::super::run::{Goods, MAX_DRAWS, Offer};
-use super::super::state::{DeedKind, Ending, Frame, Offered, Picking, Work};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::pieces::{Offered, Pc, Tally};
+use crate::game::battle::rules::{Goods, MAX_DRAWS, Offer, running_totals};
+use crate::game::battle::state::{DeedKind, Ending, Frame, Picking, Work};
+use crate::game::battle::view::{all_hold, allows};
 use crate::source::Result;
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
@@ -90,7 +89,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             offered.price = self.roll(&entry.price, &self.view().frame_about(offered, frame))?.max(0);
         }
         self.state.offers.push(offered);
-        self.see(Sight::Offered { seat: frame.seat(), offered, is_roll: offer.is_roll });
+        self.see(Happening::Offered { seat: frame.seat(), offered, is_roll: offer.is_roll });
         for (number, amount) in &entry.when_drawn {
             let (value, range) = (self.roll(amount, frame)?, &self.battle.numbers[*number].range);
             self.write_number(frame.me(), *number, value.clamp(*range.start(), *range.end()));
@@ -121,7 +120,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         if picking.due == 1 {
             self.state.offers.truncate(start);
         }
-        self.see(Sight::Took { seat: frame.seat(), offered, is_roll: offer.is_roll });
+        self.see(Happening::Took { seat: frame.seat(), offered, is_roll: offer.is_roll });
         self.tally(frame, Tally::Picked, 1);
         if let Some(currency) = offer.currency {
             self.set_number(frame.seat(), currency, self.view().number(frame.seat(), currency) - offered.price, frame);

@@ -1,12 +1,12 @@
 //! Picking things one by one: by the policy, at random, or all of them.
 
-use super::super::formula::all_hold;
-use super::super::log::Watcher;
-use super::super::program::{Among, Op, Pc, Picker, Tally};
-use super::super::spec::{Audience, Pick};
-use super::super::state::{Ask, Candidate, Flags, Frame, NO_LOCALS, NO_ZONE, Picking, Work, bit};
-use super::super::view::View;
+use super::Watcher;
 use super::{Flow, Play};
+use crate::game::battle::pieces::{NO_ZONE, Pc, Tally, bit};
+use crate::game::battle::rules::{Among, Op, Picker};
+use crate::game::battle::spec::{Audience, Pick};
+use crate::game::battle::state::{Ask, Candidate, Flags, Frame, NO_LOCALS, Picking, Work};
+use crate::game::battle::view::{View, all_hold};
 use crate::game::{Chance, Source};
 use crate::source::Result;
 

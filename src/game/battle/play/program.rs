@@ -1,12 +1,12 @@
 //! Running ops.
 
-use super::super::formula::Code;
-use super::super::log::{Sight, Watcher};
-use super::super::program::{Crowd, Op, Pc, Program, Reach, Subject, Tally, Targets};
-use super::super::rules::{Hook, MAX_DEPTH};
-use super::super::state::{Ending, Flags, Frame, NO_LOCALS, NOBODY, Work, bit, each_bit};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::{Hook, MAX_DEPTH, NOBODY, Pc, Tally, bit, each_bit};
+use crate::game::battle::rules::{Crowd, Op, Program, Reach, Subject, Targets};
+use crate::game::battle::state::{Ending, Flags, Frame, NO_LOCALS, Work};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline]
@@ -80,9 +80,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 }
                 Op::AwaitAsks if self.state.asks.is_empty() => continue,
                 Op::AwaitAsks => self.await_asks(&frame),
-                Op::Fire(hook, _) if !self.state.hears(hook.bit()) => continue,
+                Op::Fire(hook, _) if !self.state.listens_for(hook.bit()) => continue,
                 Op::Fire(hook, subject) => self.fire_from(*hook, *subject, &Frame { reply: NO_LOCALS, ..frame }),
-                Op::Announce(hook, _) if !self.state.hears(hook.bit()) => {
+                Op::Announce(hook, _) if !self.state.listens_for(hook.bit()) => {
                     next += 1;
                     continue;
                 }
@@ -159,7 +159,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             Op::SpendStep => self.spend_step()?,
             Op::Heed(to) => jump_if(self.close_reply().is_none(), to),
             Op::Aim(targets) => frame.targets = self.aim(targets, frame)?,
-            Op::Triggered => self.see(Sight::Triggered { unit: frame.me(), source: frame.source, card: frame.this }),
+            Op::Triggered => {
+                self.see(Happening::Triggered { unit: frame.me(), source: frame.source, card: frame.this })
+            }
             Op::Decay(number) => self.decay(frame.me(), *number),
             Op::Enter(zone) => self.enter(*zone, frame)?,
             Op::ExhaustIfDue => self.exhaust_if_due(frame)?,
@@ -188,10 +190,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                     _ => self.ask(Work::Choose(pc), frame)?,
                 }
             }
-            Op::Later(program) => {
+            Op::Later(_) => {
                 // By then its card is over.
                 let flags = frame.flags.without(Flags::PLAYED);
-                self.state.later.push((*program, Frame { locals: NO_LOCALS, reply: NO_LOCALS, flags, ..*frame }))
+                self.state.later.push((pc, Frame { locals: NO_LOCALS, reply: NO_LOCALS, flags, ..*frame }))
             }
             Op::End(verdict) => self.end(*verdict, frame)?,
             Op::Cancel => self.state.locals[frame.reply as usize + 1] = 1,
@@ -207,7 +209,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     pub(super) fn take_branch(&mut self, op: Pc, slot: usize, frame: &Frame) -> Flow {
         let branch = &self.battle.branches(op)[slot];
-        self.see(Sight::Chose { seat: frame.seat(), option: branch.option });
+        self.see(Happening::Chose { seat: frame.seat(), option: branch.option });
         self.run(branch.body, *frame)
     }
 

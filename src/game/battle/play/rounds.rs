@@ -1,12 +1,11 @@
 //! The built-in steps of a phase: rounds, turns and the enemies' intents.
 
-use super::super::compile::running_totals;
-use super::super::formula::allows;
-use super::super::log::{Sight, Watcher};
-use super::super::program::Actors;
-use super::super::rules::{Carry, ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, Next, Order, Weights};
-use super::super::state::{Frame, NO_MOVE, Work, bit, each_bit};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
+use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
+use crate::game::battle::rules::{Actors, Carry, Next, Order, Ratio, Weights, running_totals};
+use crate::game::battle::state::{Frame, Work};
+use crate::game::battle::view::allows;
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
@@ -33,11 +32,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 enemies
             }
         };
-        self.take_turns(actors, units, frame)
+        self.take_turns(units, frame)
     }
 
     #[inline]
-    pub(super) fn take_turns(&mut self, actors: Actors, mut units: u32, frame: &Frame) -> Flow {
+    pub(super) fn take_turns(&mut self, mut units: u32, frame: &Frame) -> Flow {
         let phases = &self.battle.phases;
         while units & self.state.now.living != 0 {
             units &= self.state.now.living;
@@ -53,7 +52,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 (false, Some(turn)) => self.run(turn, self.view().frame_for_move(unit)),
                 (false, None) => self.act(unit),
             };
-            self.or_later(flow, || (Work::Turns(actors, units), *frame))?;
+            self.or_later(flow, || (Work::Turns(units), *frame))?;
         }
         Ok(())
     }
@@ -110,7 +109,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             let carried = self.take_carried(unit, ENERGY);
             let kept = if is_first && carried >= 0 { self.view().number(unit, ENERGY) } else { carried };
             *self.number(unit, ENERGY) = (kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0)).max(0);
-            self.see(Sight::Turn(unit));
+            self.see(Happening::Turn(unit));
         }
         Ok(())
     }
@@ -150,7 +149,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             return Ok(());
         }
         unit.history = unit.history << 8 | u64::from(unit.intent + 1);
-        self.see(Sight::Acts(enemy));
+        self.see(Happening::Acts(enemy));
         self.make_move(&self.view().frame_for_move(enemy))
     }
 
@@ -158,8 +157,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn make_move(&mut self, frame: &Frame) -> Flow {
         let unit = &self.state.units[frame.me()];
         let program = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].program;
-        match program.fused.as_ref().filter(|_| !self.state.hears(self.battle.traits.unfuses_moves)) {
-            Some(fused) => self.run_fused(fused, frame),
+        match program.plain.as_ref().filter(|_| !self.state.listens_for(self.battle.traits.unfuses_moves)) {
+            Some(plain) => self.run_fused(plain, frame),
             None => self.call(program, *frame),
         }
     }
@@ -168,7 +167,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn think(&mut self, enemy: usize, index: usize) {
         self.battle.commit(&mut self.state.units[enemy], index);
         self.state.now.undecided &= !bit(enemy);
-        self.see(Sight::Shows(enemy));
+        self.see(Happening::Shows(enemy));
     }
 
     #[inline]
@@ -189,7 +188,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             false => self.follow_rules(enemy)?,
         };
         if !(kind.thinks && self.battle.has_thinkers) {
-            self.see(Sight::Shows(enemy));
+            self.see(Happening::Shows(enemy));
         }
         Ok(())
     }
@@ -219,12 +218,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline(never)]
-    fn weigh(
-        &mut self,
-        enemy: usize,
-        weights: &[super::super::program::Ratio],
-        place: &crate::source::Place,
-    ) -> Result<usize> {
+    fn weigh(&mut self, enemy: usize, weights: &[Ratio], place: &crate::source::Place) -> Result<usize> {
         const MOST: usize = NO_MOVE as usize;
         let (ratios, totals) = (&mut [(0, 1); MOST][..weights.len()], &mut [0; MOST][..weights.len()]);
         for (ratio, weight) in ratios.iter_mut().zip(weights) {

@@ -1,18 +1,18 @@
 //! A run's floors, and the way into and out of its fights.
 
-use super::super::log::{Sight, Watcher};
-use super::super::rules::{DRAW, ENEMY_TEAM, MAX_STEPS_PER_ROUND};
-use super::super::run::{MAX_FIGHTS, Run};
-use super::super::spec::Audience;
-use super::super::state::{Card, Ending, Frame, Interlude, Marks, SeatState, Work, bit, each_bit};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::pieces::{Card, DRAW, ENEMY_TEAM, MAX_STEPS_PER_ROUND, bit, each_bit};
+use crate::game::battle::rules::{MAX_FIGHTS, Run};
+use crate::game::battle::spec::Audience;
+use crate::game::battle::state::{Ending, Frame, Interlude, Marks, SeatState, Work};
 use crate::source::Error;
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn start_run(&mut self, run: &Run) -> Flow {
         self.clear_fight_zones();
-        self.listen_anew();
+        self.refresh_listeners();
         self.call(&run.program, self.view().frame_of(0))
     }
 
@@ -21,7 +21,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         (now.run.floor, now.run.scene, now.steps_left) = (now.run.floor + 1, 0, MAX_STEPS_PER_ROUND);
         self.state.seats.iter_mut().for_each(|seat| seat.created = 0);
         self.next_scene();
-        self.see(Sight::Floor);
+        self.see(Happening::Floor);
         self.pause(Interlude::Floor, frame)
     }
 
@@ -62,12 +62,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         (now.fight, now.steps_left) = (run.fights.into(), MAX_STEPS_PER_ROUND);
         (now.run.fights, now.run.lineup, now.run.is_between_fights) = (run.fights + 1, lineup, false);
         state.resting_numbers.clone_from(&state.numbers);
-        self.listen_anew();
+        self.refresh_listeners();
         self.next_scene();
-        self.see(Sight::FightBegins);
+        self.see(Happening::FightBegins);
         for (index, seat) in battle.seats.iter().enumerate() {
             let (played, hero) = (self.state.seats[index].played, &battle.kinds[seat.kind]);
-            let shuffles = super::super::shuffle::first_shuffle(0, index);
+            let shuffles = crate::game::battle::view::first_shuffle(0, index);
             self.state.seats[index] =
                 SeatState { shuffles, played, played_before_turn: played, ..SeatState::default() };
             let frame = &Frame::of(index, 0, index);
@@ -129,7 +129,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     /// After a win. Only HP, kept numbers and kept zones come out of the fight.
     pub(super) fn leave_fight(&mut self) -> Flow {
-        self.see(Sight::FightEnds);
+        self.see(Happening::FightEnds);
         let (battle, seats) = (self.battle, self.battle.seats.len());
         self.clear_fight_zones();
         let (state, heroes) = (&mut *self.state, bit(seats) - 1);
@@ -156,7 +156,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 self.write_number(seat, at, self.state.resting_numbers[seat * battle.stride + at]);
             }
         }
-        self.listen_anew();
+        self.refresh_listeners();
         self.next_scene();
         if each_bit(self.state.now.living).all(|hero| self.state.units[hero].hp == 0) {
             return Err(self.finish(Ending::Winners(1 << ENEMY_TEAM)));

@@ -1,17 +1,17 @@
 //! Laying the table for a fight, or for a position.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::Actors;
-use super::super::rules::{ArrangedUnit, Arrangement, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS};
-use super::super::shuffle::first_shuffle;
-use super::super::spec::{Audience, Spot};
-use super::super::state::{Card, Frame, NO_MOVE, Now, Piles, Progress, SeatState, Task, Work, bit, each_bit};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
+use crate::game::battle::pieces::MAX_KEPT;
+use crate::game::battle::pieces::{
+    Card, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS, NO_MOVE, Piles, bit, each_bit,
+};
+use crate::game::battle::rules::{ArrangedUnit, Arrangement};
+use crate::game::battle::spec::{Audience, Spot};
+use crate::game::battle::state::{Frame, Now, Progress, SeatState, Task, Work};
+use crate::game::battle::view::first_shuffle;
 use crate::game::{Chance, MAX_PLAYERS, Source};
 use crate::source::Result;
-
-/// The most numbers that a player keeps from fight to fight.
-pub const MAX_KEPT: usize = 32;
 
 /// What a hero brings from the last fight.
 #[derive(Clone, Copy, Default)]
@@ -68,18 +68,18 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn set_up(&mut self, carried: &[Carried]) -> Flow {
         let (battle, state) = (self.battle, &mut *self.state);
         let Now { fight, turns, run, .. } = state.now;
-        let (heard, card_ids) = (battle.always_heard, battle.card_numbers.ids);
+        let (heard, card_ids) = (battle.always_listening, battle.card_numbers.ids);
         state.now = Now {
             fight,
             turns,
             run,
             thought_on: turns,
-            heard,
+            listening: heard,
             card_ids,
             steps_left: MAX_STEPS_PER_ROUND,
             ..Now::default()
         };
-        state.units.clear();
+        state.units.truncate(0);
         state.numbers.clear();
         state.locals.clear();
         state.candidates.clear();
@@ -123,7 +123,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline]
     fn show_arrival(&mut self, unit: Option<usize>) {
         if let Some(unit) = unit.filter(|_| self.battle.start.is_none() || self.state.now.fight > 0) {
-            self.see(Sight::Appeared(unit));
+            self.see(Happening::Appeared(unit));
         }
     }
 
@@ -173,7 +173,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             (unit.max_hp, unit.intent) = (unit.max_hp.max(unit.hp), arranged.intent.unwrap_or(NO_MOVE));
             arranged.numbers.iter().for_each(|&(at, value)| self.write_number(index, at, value));
         }
-        self.see(Sight::Arranged);
+        self.see(Happening::Arranged);
         let (phases, Some(_)) = (&self.battle.phases, position.turn) else { return self.open_fight() };
         let usual = || self.view().amount(&self.battle.settings.energy, &self.view().frame_of(0));
         *self.number(0, ENERGY) = position.energy.map_or_else(usual, Ok)?;
@@ -188,7 +188,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             let is_mixed = self.battle.settings.initiative.is_some();
             let others = (bit(self.battle.seats.len()) - 2) | if is_mixed { self.enemies() } else { 0 };
             self.state.tasks.push(Task { work: Work::Run(after), frame });
-            self.state.tasks.push(Task { work: Work::Turns(Actors::Seats, others), frame });
+            self.state.tasks.push(Task { work: Work::Turns(others), frame });
         }
         self.state.tasks.extend(phases.first_decision.map(|decision| Task { work: Work::Run(decision), frame }));
         Ok(())

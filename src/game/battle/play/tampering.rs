@@ -1,9 +1,9 @@
 //! Making an experimenter's changes.
 
-use super::super::log::Watcher;
-use super::super::state::Card;
-use super::super::tamper::{Change, Tamper};
+use super::Watcher;
 use super::{Flow, Play};
+use crate::game::battle::pieces::Card;
+use crate::game::battle::state::{Change, Tamper};
 use crate::game::{Chance, hash};
 use crate::source::Result;
 

@@ -1,12 +1,14 @@
 //! What happens to a unit: appearing, its numbers, and leaving.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::{Quantity, Tally};
-use super::super::rules::{Aura, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, Role};
-use super::super::spec::Event;
-use super::super::state::{Card, Frame, NO_MOVE, NO_ZONE, NOBODY, Unit, Work, bit, each_bit};
-use super::super::view::bounded;
 use super::{Flow, Play};
+use super::{Happening, Watcher};
+use crate::game::battle::pieces::{
+    Card, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, NO_MOVE, NO_ZONE, NOBODY, Quantity, Tally, bit, each_bit,
+};
+use crate::game::battle::rules::{Aura, Role};
+use crate::game::battle::spec::Event;
+use crate::game::battle::state::{Frame, Unit, Work};
+use crate::game::battle::view::{allows, bounded};
 use crate::game::{Chance, Source};
 use crate::source::Result;
 
@@ -114,7 +116,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             state.units.iter_mut().filter(|other| (rank..last).contains(&other.rank)).for_each(|other| other.rank += 1);
             (state.units[unit].rank, state.now.is_reordered) = (rank.min(last), true);
         }
-        self.see(Sight::Appeared(unit));
+        self.see(Happening::Appeared(unit));
         self.fire(Hook::on(Event::Appeared), bit(unit), &by.doing(unit, 0))
     }
 
@@ -186,7 +188,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             self.state.now.living |= bit(unit);
             return Ok(());
         }
-        self.see(Sight::Died(unit));
+        self.see(Happening::Died(unit));
         self.count_the_fallen(unit)
     }
 
@@ -194,7 +196,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         if !self.fall(unit) {
             return Ok(());
         }
-        self.see(Sight::Fled(unit));
+        self.see(Happening::Fled(unit));
         let flow = self.fire(Hook::on(Event::Fled), bit(unit), &by.doing(unit, 0));
         self.or_later(flow, || (Work::CountTheFallen, by.doing(unit, 0)))?;
         self.count_the_fallen(unit)
@@ -207,7 +209,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         patient.hp += amount;
         self.state.now.doomed &= if amount > 0 { !bit(unit) } else { u32::MAX };
         self.tally(by, Tally::Healed, amount);
-        self.see(Sight::Healed { unit, amount, source: by.source });
+        self.see(Happening::Healed { unit, amount, source: by.source });
         amount
     }
 
@@ -216,7 +218,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let body = &mut self.state.units[unit];
         body.block = bounded(body.block + amount, &self.battle.place)?;
         body.fresh_block = body.fresh_block.saturating_add(amount);
-        self.see(Sight::Blocked { unit, amount, source });
+        self.see(Happening::Blocked { unit, amount, source });
         Ok(())
     }
 
@@ -231,11 +233,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         *self.number(unit, index) = value;
         let Some(holders) = self.state.holders.get_mut(index) else { return };
         *holders = *holders & !bit(unit) | u32::from(value != 0) << unit;
-        let (heard, is_gone) = (self.battle.numbers[index].heard, *holders == 0);
+        let (heard, is_gone) = (self.battle.numbers[index].hooks, *holders == 0);
         if heard != 0 {
-            self.state.now.heard |= heard & self.audible();
+            self.state.now.listening |= heard & self.audible();
             if is_gone {
-                self.listen_anew();
+                self.refresh_listeners();
             }
         }
     }
@@ -245,7 +247,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let change = value - self.view().number(unit, number);
         if change != 0 {
             self.write_number(unit, number, value);
-            self.see(Sight::Changed { unit, number, change, source: by.source, by: by.me() });
+            self.see(Happening::Changed { unit, number, change, source: by.source, by: by.me() });
         }
     }
 
@@ -259,7 +261,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
         if number == ENERGY {
             *self.number(unit, ENERGY) = after;
-            self.see(Sight::Energy { unit, amount: change, source: by.source });
+            self.see(Happening::Energy { unit, amount: change, source: by.source });
             return Ok(());
         }
         if let (Some(at), 0) = (kind.grace, before) {
@@ -299,7 +301,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
         let is_dying = body.hp == 0;
         self.state.now.doomed &= if is_dying { u32::MAX } else { !bit(unit) };
-        self.see(Sight::Set { unit, quantity });
+        self.see(Happening::Set { unit, quantity });
         if is_dying && quantity == Quantity::Hp { self.succumb(&by.doing(unit, 0)) } else { Ok(()) }
     }
 
@@ -316,7 +318,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                     let units = aura.of.as_ref().map_or(Ok(bit(holder.me())), |of| view.select_units(of, &holder))?;
                     for unit in each_bit(units) {
                         let about = &Frame { card: view.state.units[unit].card, ..holder.at(unit) };
-                        if super::super::formula::allows(&aura.condition, view, about)? {
+                        if allows(&aura.condition, view, about)? {
                             sums[unit] = bounded(sums[unit] + view.amount(&aura.add, about)?, &view.battle.place)?;
                         }
                     }

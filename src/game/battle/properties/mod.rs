@@ -4,9 +4,14 @@ pub mod author;
 
 use std::collections::BTreeSet;
 
-use super::log::Sight;
-use super::spec::EncounterSpec;
-use super::{Battle, Cast, Log, Options, Piles, Play, State, View, Watcher};
+use crate::game::battle::compile::{Cast, Options};
+use crate::game::battle::pieces::Piles;
+use crate::game::battle::play::{Happening, Play, Watcher};
+use crate::game::battle::rules::Battle;
+use crate::game::battle::spec::EncounterSpec;
+use crate::game::battle::state::State;
+use crate::game::battle::view::View;
+use crate::game::battle::watch::Log;
 use crate::game::conformance::{Picks, play_at_random, toml};
 use crate::game::{Agent, Game, Seeded, Source, Stream};
 use crate::policy::{Mind, Policy, PolicySet};
@@ -96,13 +101,13 @@ fn things_are_conserved_and_no_policy_sees_what_is_hidden() {
 #[derive(Default)]
 struct Witness {
     log: Log,
-    fused: usize,
+    plain: usize,
 }
 
 impl Watcher for Witness {
-    fn see(&mut self, view: View, sight: Sight) {
-        self.fused += usize::from(matches!(sight, Sight::Fused));
-        self.log.see(view, sight);
+    fn see(&mut self, view: View, happening: Happening) {
+        self.plain += usize::from(matches!(happening, Happening::Plain));
+        self.log.see(view, happening);
     }
 }
 
@@ -124,18 +129,18 @@ impl Desk {
 
 #[test]
 fn the_shortcuts_change_nothing() {
-    let mut fused = [0, 0];
+    let mut taken = [0, 0];
     for (seed, text, games) in random_games(300) {
         let [short, plain] = games.map(|battle| {
             let mut witness = Witness::default();
             Desk::default().fight(&battle, &policies("policies.any.kind = 'random'", &battle)[0], seed, &mut witness);
-            (witness.log.0.into_iter().map(|entry| entry.text).collect::<Vec<_>>(), witness.fused)
+            (witness.log.0.into_iter().map(|entry| entry.text).collect::<Vec<_>>(), witness.plain)
         });
         let parting = short.0.iter().zip(&plain.0).position(|(one, other)| one != other);
         assert!(short.0 == plain.0, "{:?} in {text}", parting.map(|at| [&short.0[..=at], &plain.0[at..=at]]));
-        fused = [fused[0] + short.1, fused[1] + plain.1];
+        taken = [taken[0] + short.1, taken[1] + plain.1];
     }
-    assert!(fused[0] > 200 && fused[1] == 0, "{fused:?}");
+    assert!(taken[0] > 200 && taken[1] == 0, "{taken:?}");
 }
 
 #[test]

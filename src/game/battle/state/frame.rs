@@ -1,20 +1,19 @@
 //! Who and what a formula or an op is about, and work that waits for a player's answer.
 
-use super::super::program::{Actors, Pc};
-use super::super::rules::Hook;
-use super::super::spec::Spot;
-use super::{Card, Interlude, NOBODY};
+use super::run::Interlude;
+use crate::game::battle::pieces::{Card, Hook, NO_ZONE, NOBODY, Pc};
+use crate::game::battle::spec::Spot;
 
-pub const NO_ZONE: u8 = u8::MAX;
 pub const NO_LOCALS: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
 pub struct Frame {
     /// The card in question, and the card whose text is running.
     pub card: Card,
     pub this: Card,
     /// A card's `x`, or a status's `stacks`.
-    pub strength: i64,
+    pub stacks: i64,
     pub amount: i64,
     pub hp_lost: i64,
     /// A bit for each unit that the step in progress is aimed at.
@@ -25,6 +24,7 @@ pub struct Frame {
     /// Where `card` was last seen.
     pub slot: u16,
     pub pile: u8,
+    pub ability: u8,
     /// The zones that `card` comes from and goes to.
     pub from: u8,
     pub to: u8,
@@ -33,15 +33,14 @@ pub struct Frame {
     /// What acts, and what caused the event, by their indices in `Names::sources`.
     pub source: u16,
     pub origin: u16,
-    pub ability: u8,
+    /// The seat whose cards `me` handles.
+    pub seat: u8,
     /// Units: who acts, and at whom.
     pub me: u8,
     pub target: u8,
-    /// The seat whose cards `me` handles.
-    pub seat: u8,
-    /// In a trigger: who caused the event, whom it is about, and where its card was aimed.
-    pub cause: u8,
+    /// In a trigger: whom the event is about, who caused it, and where its card was aimed.
     pub subject: u8,
+    pub cause: u8,
     pub aim: u8,
     pub flags: Flags,
 }
@@ -93,7 +92,7 @@ impl Frame {
         Frame {
             card: Card::NONE,
             this: Card::NONE,
-            strength: 0,
+            stacks: 0,
             amount: 0,
             hp_lost: 0,
             targets: 0,
@@ -194,11 +193,11 @@ pub enum Work {
     Draw(i64),
     Pick(Picking),
     Deed(Deed),
-    Hear(Hearing),
+    Hear(Dispatch),
     Play,
     AwaitAsks,
     Settle,
-    Turns(Actors, u32),
+    Turns(u32),
     /// So many ethereal cards are still to be exhausted.
     ClearHand(u32),
     /// An event about the heroes.
@@ -241,7 +240,7 @@ pub enum DeedKind {
 
 /// An event on its way round the listeners.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hearing {
+pub struct Dispatch {
     pub hook: Hook,
     /// A bit for each unit that it is about, and for each that has yet to hear it.
     pub subjects: u32,

@@ -1,49 +1,15 @@
 //! All that changes during a game, in a few flat lists. A simulator reuses one state, so a fight allocates nothing.
 
 mod frame;
-mod piles;
 mod run;
+mod tampering;
 
-pub use frame::{Candidate, Deed, DeedKind, Flags, Frame, Hearing, NO_LOCALS, NO_ZONE, Picking, Task, Work};
-pub use piles::Piles;
-pub use run::{Interlude, Marks, Offered, Progress};
+pub use frame::{Candidate, Deed, DeedKind, Dispatch, Flags, Frame, NO_LOCALS, Picking, Task, Work};
+pub use run::{Interlude, Marks, Progress};
+pub use tampering::{Change, Tamper, Tampering};
 
-use super::formula::MAX_DICE_TERMS;
-use super::program::{Pc, Program};
-use super::rules::{Heard, MAX_UNITS};
+use super::pieces::{Card, FixedVec, HookSet, MAX_DICE_TERMS, MAX_UNITS, NOBODY, Offered, Pc, Piles, bit, each_bit};
 use crate::game::{Action, MAX_PLAYERS, Outcome};
-
-/// In place of a unit.
-pub const NOBODY: usize = MAX_UNITS;
-pub const NO_MOVE: u8 = u8::MAX;
-
-/// One copy of a card, a unit, or a card that is a unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(C, align(8))]
-pub struct Card {
-    pub kind: u16,
-    /// With the kind, it gives the card its place in a shuffle.
-    pub copy: u16,
-    /// No two cards of a fight share one.
-    pub id: u16,
-    pub unit: u8,
-    /// A bit for each player who saw it go into the hand where it is, or has looked at it there.
-    pub known_to: u8,
-}
-
-impl Card {
-    pub const NONE: Card = Card { kind: u16::MAX, copy: 0, id: u16::MAX, unit: NOBODY as u8, known_to: 0 };
-
-    #[inline(always)]
-    pub fn is_card(self) -> bool {
-        self.kind != Card::NONE.kind
-    }
-
-    #[inline(always)]
-    pub fn is_unit(self) -> bool {
-        usize::from(self.unit) != NOBODY
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
@@ -102,7 +68,8 @@ impl From<Action> for Choice {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(align(64))]
 pub struct Unit {
     pub hp: i64,
     pub max_hp: i64,
@@ -152,7 +119,7 @@ pub struct Ask {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Now {
     /// What some trigger or modifier on the table listens for.
-    pub heard: Heard,
+    pub listening: HookSet,
     pub ending: Option<Ending>,
     /// The seat whose turn it is, and the one that has to decide.
     pub active: usize,
@@ -200,7 +167,7 @@ pub struct State {
     pub rolled: [i64; MAX_DICE_TERMS],
     pub piles: Piles,
     /// The heroes by seat, and then the others.
-    pub units: Vec<Unit>,
+    pub units: FixedVec<Unit, MAX_UNITS>,
     /// `Battle::stride` numbers for each unit.
     pub numbers: Vec<i64>,
     /// For each of `Battle::numbers`, a bit for each unit that has any.
@@ -212,48 +179,42 @@ pub struct State {
     pub locals: Vec<i64>,
     pub candidates: Vec<Candidate>,
     pub asks: Vec<Ask>,
-    pub later: Vec<(Program, Frame)>,
+    /// Each `Op::Later` that has been passed.
+    pub later: Vec<(Pc, Frame)>,
     pub offers: Vec<Offered>,
     /// The pool entries that have been taken, of those that are taken `once`.
     pub spent: Vec<u16>,
     /// The heroes' `numbers` as a run's fight began.
     pub resting_numbers: Vec<i64>,
-    pub tampering: Option<std::sync::Arc<super::Tampering>>,
+    pub tampering: Option<std::sync::Arc<Tampering>>,
 }
 
-/// A derived `clone_from` would not reuse the lists' memory, and solvers copy a state for every step.
+/// A derived `clone_from` would not reuse the lists' memory, and a search copies a state for every step.
 macro_rules! clone_by_field {
-    ($type:ident: $($field:ident)*) => {
-        impl Clone for $type {
-            fn clone(&self) -> Self {
-                $type { $($field: self.$field.clone()),* }
+    ($($field:ident)*; mostly empty: $($list:ident)*) => {
+        impl Clone for State {
+            fn clone(&self) -> State {
+                State { $($field: self.$field.clone(),)* $($list: self.$list.clone()),* }
             }
 
             #[inline]
-            fn clone_from(&mut self, other: &Self) {
+            fn clone_from(&mut self, other: &State) {
                 $(self.$field.clone_from(&other.$field);)*
+                $(
+                    self.$list.clear();
+                    if !other.$list.is_empty() {
+                        self.$list.extend_from_slice(&other.$list);
+                    }
+                )*
             }
         }
     };
 }
-use clone_by_field;
 
-clone_by_field!(State: now seats hp_lost payoffs rolled piles units numbers holders card_numbers tasks locals candidates asks later offers spent resting_numbers tampering);
-
-#[inline(always)]
-pub fn bit(unit: usize) -> u32 {
-    1_u32.unbounded_shl(unit as u32)
-}
-
-/// The indices whose bits are set, from the lowest.
-#[inline(always)]
-pub fn each_bit(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let first = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        first
-    })
-}
+clone_by_field!(
+    now seats hp_lost payoffs rolled piles units numbers holders tasks tampering;
+    mostly empty: card_numbers locals candidates asks later offers spent resting_numbers
+);
 
 impl State {
     #[inline(always)]
@@ -262,8 +223,8 @@ impl State {
     }
 
     #[inline(always)]
-    pub fn hears(&self, any_of: Heard) -> bool {
-        self.now.heard & any_of != 0
+    pub fn listens_for(&self, any_of: HookSet) -> bool {
+        self.now.listening & any_of != 0
     }
 
     #[inline(always)]

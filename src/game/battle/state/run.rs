@@ -33,12 +33,3 @@ pub enum Interlude {
     Fight(u32),
     Won,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Offered {
-    /// An index in `Battle::pool_entries`.
-    pub entry: u16,
-    /// The kind of card or the status that it stands for.
-    pub item: u16,
-    pub price: i64,
-}

@@ -1,14 +1,11 @@
 //! What the player who has to decide may do.
 
-use super::super::formula::allows;
-use super::super::program::{Amount, Branch, CHOICES, Op, Picker};
-use super::super::rules::{Ability, Aim, Origin, PLAY};
-use super::super::run::Goods;
-use super::super::spec::{Overflow, Pick};
-use super::super::state::{
-    Candidate, Card, Choice, Flags, Frame, Interlude, NOBODY, Offered, Picking, Work, bit, each_bit,
-};
 use super::View;
+use super::allows;
+use crate::game::battle::pieces::{CHOICES, Card, NOBODY, Offered, PLAY, bit, each_bit};
+use crate::game::battle::rules::{Ability, Aim, Amount, Branch, Goods, Op, Origin, Picker};
+use crate::game::battle::spec::{Overflow, Pick};
+use crate::game::battle::state::{Candidate, Choice, Flags, Frame, Interlude, Picking, Work};
 use crate::source::Result;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,12 +54,7 @@ impl<'a> View<'a> {
     }
 
     /// Visits the slot of each thing on offer that the player can pay for and has room for.
-    pub(in super::super) fn affordable(
-        self,
-        picking: Picking,
-        frame: &Frame,
-        mut visit: impl FnMut(usize),
-    ) -> Result<()> {
+    pub fn affordable(self, picking: Picking, frame: &Frame, mut visit: impl FnMut(usize)) -> Result<()> {
         let purse = self.battle.offer(picking.op).currency.map_or(0, |currency| self.number(frame.seat(), currency));
         for (slot, offered) in self.state.offers[picking.start as usize..].iter().enumerate() {
             let entry = self.battle.entry(*offered);
@@ -85,7 +77,7 @@ impl<'a> View<'a> {
     }
 
     /// An index in `CHOICES`.
-    pub(super) fn choice_label(self) -> Option<usize> {
+    pub fn choice_label(self) -> Option<usize> {
         match self.state.tasks.last()?.work {
             Work::Offer(_) => Some(CHOICES.len() - 2),
             Work::Choose(_) => Some(CHOICES.len() - 1),
@@ -198,7 +190,7 @@ impl<'a> View<'a> {
         Ok(())
     }
 
-    pub(in super::super) fn is_open(self, branch: &Branch, frame: &Frame) -> Result<bool> {
+    pub fn is_open(self, branch: &Branch, frame: &Frame) -> Result<bool> {
         let is_taken = branch.taken.is_some_and(|at| self.state.locals[frame.locals as usize + usize::from(at)] != 0);
         Ok(!is_taken && allows(&branch.condition, self, frame)?)
     }
@@ -320,7 +312,7 @@ impl<'a> View<'a> {
     }
 
     /// The units that the frame's card can be aimed at, unless it has no room or lacks a target.
-    pub(in super::super) fn aims_of_card(self, frame: &Frame) -> Result<Option<u32>> {
+    pub fn aims_of_card(self, frame: &Frame) -> Result<Option<u32>> {
         let face = self.battle.face(frame.card);
         let has_no_room = face.enters.is_some_and(|zone| self.refuses_more(zone, frame.seat()));
         if has_no_room { Ok(None) } else { self.aims(&face.aim, frame) }
@@ -337,7 +329,7 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub(in super::super) fn frame_for_use(self, index: usize, slot: usize, target: usize) -> Frame {
+    pub fn frame_for_use(self, index: usize, slot: usize, target: usize) -> Frame {
         let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
         let (me, card, pile) = match ability.from {
             Origin::Nothing => (seat, Card::NONE, 0),
@@ -347,8 +339,21 @@ impl<'a> View<'a> {
         Frame { card, this: card, pile, slot: slot as u16, ability: index as u8, ..Frame::of(me, target, seat) }
     }
 
+    /// With `card`, `option` and `price` standing for what is on offer.
+    pub fn frame_about(self, offered: Offered, frame: &Frame) -> Frame {
+        let (battle, none) = (self.battle, Card::NONE);
+        let of_status = |status: usize| battle.names.options.get_index_of(&*battle.numbers[status].id);
+        let number = battle.offered_status(offered).and_then(of_status).map(|option| option as u16);
+        Frame {
+            card: battle.offered_card(offered).map_or(none, |kind| Card { kind, ..none }),
+            number: number.unwrap_or(battle.entry(offered).option),
+            amount: offered.price,
+            ..*frame
+        }
+    }
+
     /// What is on offer in a slot, while a card or a unit is asked for.
-    pub(in super::super) fn candidate(self, slot: usize) -> Option<Candidate> {
+    pub fn candidate(self, slot: usize) -> Option<Candidate> {
         let Work::Ask(picking) = self.state.tasks.last()?.work else { return None };
         Some(self.state.candidates[picking.start as usize + slot])
     }

@@ -1,18 +1,20 @@
-//! Questions about a game that change nothing: gauges, costs, modifiers, selections, legal choices and previews.
+//! Questions about a game that change nothing: variables, costs, modifiers, selections, legal choices and previews.
 
 mod choices;
-mod gauges;
+mod formulas;
 mod modifiers;
-mod preview;
 mod select;
+mod shuffle;
 mod standing;
+mod variables;
 
 pub use choices::Question;
+pub use formulas::{all_hold, allows};
+pub use shuffle::first_shuffle;
 
-use super::program::{Amount, Ratio};
-use super::rules::{HAND, MAX_AMOUNT};
-use super::state::{Card, Flags, Frame};
-use super::{Battle, State};
+use crate::game::battle::pieces::{Card, ENERGY, HAND, MAX_AMOUNT, each_bit};
+use crate::game::battle::rules::{Amount, Battle, Ratio};
+use crate::game::battle::state::{Flags, Frame, State};
 use crate::game::{Finals, Outcome};
 use crate::source::{Error, Place, Result};
 
@@ -49,7 +51,7 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn energy(self) -> i64 {
-        self.number(self.state.now.deciding, super::rules::ENERGY)
+        self.number(self.state.now.deciding, ENERGY)
     }
 
     #[inline(always)]
@@ -77,12 +79,12 @@ impl<'a> View<'a> {
         }
     }
 
-    pub(super) fn player_in(self, frame: &Frame) -> usize {
+    pub fn player_in(self, frame: &Frame) -> usize {
         if frame.flags.has(Flags::THINKER) { self.battle.players - 1 } else { self.battle.player_of(frame.seat()) }
     }
 
     #[inline]
-    pub(super) fn team_of_player(self, player: usize) -> usize {
+    pub fn team_of_player(self, player: usize) -> usize {
         self.battle.team_of_player(player)
     }
 
@@ -103,7 +105,7 @@ impl<'a> View<'a> {
     pub fn finals(self, player: usize) -> Finals {
         let (state, team) = (self.state, self.team_of_player(player));
         let (mut played, mut hp) = (0, 0);
-        for unit in super::state::each_bit(state.now.members[team] & state.now.leaders) {
+        for unit in each_bit(state.now.members[team] & state.now.leaders) {
             played += self.battle.seats.get(unit).map_or(0, |_| state.seats[unit].played);
             hp += state.units[unit].hp;
         }
@@ -118,7 +120,7 @@ impl<'a> View<'a> {
             return state.payoffs[player];
         }
         let share = |units: u32| {
-            let units = super::state::each_bit(units & state.now.leaders).map(|unit| &state.units[unit]);
+            let units = each_bit(units & state.now.leaders).map(|unit| &state.units[unit]);
             let (hp, max) = units.fold((0, 0), |(hp, max), unit| (hp + unit.hp, max + unit.max_hp));
             hp as f64 / max.max(1) as f64
         };
@@ -141,14 +143,14 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn card_number(self, card: Card, index: usize) -> i64 {
+    pub fn card_number(self, card: Card, index: usize) -> i64 {
         let at = usize::from(card.id) * self.battle.card_numbers.stride + index;
         self.state.card_numbers.get(at).copied().unwrap_or(0)
     }
 
     /// An amount that is not rolled. A roll gives its middle.
     #[inline(always)]
-    pub(super) fn amount(self, amount: &Amount, frame: &Frame) -> Result<i64> {
+    pub fn amount(self, amount: &Amount, frame: &Frame) -> Result<i64> {
         match amount {
             Amount::Fixed(number) => Ok(*number),
             Amount::Computed(code) => bounded(code.whole(self, frame)?, code.checked.formula.place()),
@@ -156,7 +158,7 @@ impl<'a> View<'a> {
         }
     }
 
-    pub(super) fn ends(self, (low, high, place): &(Amount, Amount, Place), frame: &Frame) -> Result<(i64, i64)> {
+    pub fn ends(self, (low, high, place): &(Amount, Amount, Place), frame: &Frame) -> Result<(i64, i64)> {
         let (low, high) = (self.amount(low, frame)?, self.amount(high, frame)?);
         if low > high {
             let cause = format!("this roll runs from {low} down to {high}");
@@ -166,7 +168,7 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    pub(super) fn ratio(self, ratio: &Ratio, frame: &Frame) -> Result<(i64, i64)> {
+    pub fn ratio(self, ratio: &Ratio, frame: &Frame) -> Result<(i64, i64)> {
         match ratio {
             Ratio::Fixed(top, bottom) => Ok((*top, *bottom)),
             Ratio::Computed(code) => {

@@ -2,11 +2,12 @@
 
 use std::hint::select_unpredictable;
 
-use super::super::formula::{all_hold, allows};
-use super::super::rules::{CARD_MODIFIERS, CardModifier, ENERGY, Holder, Modifier};
-use super::super::spec::Side;
-use super::super::state::{Card, Flags, Frame, each_bit};
 use super::{View, bounded, too_large};
+use super::{all_hold, allows};
+use crate::game::battle::pieces::{CARD_MODIFIERS, Card, ENERGY, each_bit};
+use crate::game::battle::rules::{CardModifier, Holder, Modifier};
+use crate::game::battle::spec::Side;
+use crate::game::battle::state::{Flags, Frame};
 use crate::source::Result;
 
 /// Some modifiers, their holder, and the unit that they read as `target`.
@@ -26,7 +27,7 @@ pub struct Terms {
 
 impl View<'_> {
     #[inline(always)]
-    pub(in super::super) fn attack_damage(self, base: i64, card: Card, attacker: usize, target: usize) -> Result<i64> {
+    pub fn attack_damage(self, base: i64, card: Card, attacker: usize, target: usize) -> Result<i64> {
         self.modified(
             base,
             card,
@@ -35,7 +36,7 @@ impl View<'_> {
     }
 
     #[inline(always)]
-    pub(in super::super) fn block_gain(self, base: i64, card: Card, unit: usize) -> Result<i64> {
+    pub fn block_gain(self, base: i64, card: Card, unit: usize) -> Result<i64> {
         if self.battle.block_gained.is_empty() {
             return Ok(base.max(0));
         }
@@ -75,8 +76,7 @@ impl View<'_> {
                 if stacks == 0 {
                     continue;
                 }
-                let frame =
-                    &Frame { strength: stacks, card, ..Frame::of(holder, other, self.state.units[holder].seat.into()) };
+                let frame = &Frame { stacks, card, ..Frame::of(holder, other, self.state.units[holder].seat.into()) };
                 if !allows(&modifier.condition, self, frame)? {
                     continue;
                 }
@@ -102,22 +102,18 @@ impl View<'_> {
 
     /// Visits a frame for each unit and each card that has a modifier.
     #[inline(always)]
-    pub(in super::super) fn each_holder(
-        self,
-        holder: &Holder,
-        mut visit: impl FnMut(Frame) -> Result<()>,
-    ) -> Result<()> {
+    pub fn each_holder(self, holder: &Holder, mut visit: impl FnMut(Frame) -> Result<()>) -> Result<()> {
         if let Some(number) = holder.number {
             for unit in each_bit(self.state.holders[number] & self.state.now.living) {
-                let (strength, card) = (self.number(unit, number), self.state.units[unit].card);
-                visit(Frame { strength, card, this: card, ..self.frame_of(unit) })?;
+                let (stacks, card) = (self.number(unit, number), self.state.units[unit].card);
+                visit(Frame { stacks, card, this: card, ..self.frame_of(unit) })?;
             }
         }
         let Some((kind, zones)) = holder.card else { return Ok(()) };
         for zone in each_bit(zones) {
             for seat in self.seats_with_own(zone) {
                 for &card in self.zone(zone, seat).iter().filter(|card| card.kind == kind) {
-                    visit(Frame { strength: 1, card, this: card, ..self.frame_of(seat) })?;
+                    visit(Frame { stacks: 1, card, this: card, ..self.frame_of(seat) })?;
                 }
             }
         }
@@ -126,15 +122,15 @@ impl View<'_> {
 
     /// Every seat, or for a shared zone the one whose turn it is.
     #[inline]
-    pub(in super::super) fn seats_with_own(self, zone: usize) -> std::ops::Range<usize> {
+    pub fn seats_with_own(self, zone: usize) -> std::ops::Range<usize> {
         let active = self.state.now.active;
         if self.battle.zones[zone].is_shared { active..active + 1 } else { 0..self.battle.seats.len() }
     }
 
     /// For the frame's card, which is its seat's.
     #[inline]
-    pub(in super::super) fn terms(self, frame: &Frame) -> Result<Terms> {
-        if self.state.hears(CARD_MODIFIERS) && self.battle.face(frame.card).is_modifiable {
+    pub fn terms(self, frame: &Frame) -> Result<Terms> {
+        if self.state.listens_for(CARD_MODIFIERS) && self.battle.face(frame.card).is_modifiable {
             self.modified_terms(frame)
         } else {
             Ok(Terms::default())
@@ -180,7 +176,7 @@ impl View<'_> {
     }
 
     /// A field of the frame's card. No modifier takes it below 0.
-    pub(super) fn modified_field(self, field: usize, about: &Frame) -> Result<i64> {
+    pub fn modified_field(self, field: usize, about: &Frame) -> Result<i64> {
         let printed = self.battle.face(about.card).fields[field];
         let mut value = printed;
         self.each_modifier(about, |modifier, frame| {
@@ -195,14 +191,14 @@ impl View<'_> {
     /// Whether every card whose cost never varies costs what it says.
     #[inline(always)]
     pub fn has_printed_prices(self) -> bool {
-        self.battle.card_numbers.cost.is_none() && !self.state.hears(CARD_MODIFIERS)
+        self.battle.card_numbers.cost.is_none() && !self.state.listens_for(CARD_MODIFIERS)
     }
 
     /// What a card costs, if that takes no formula. No one can pay for an unplayable one.
     #[inline(always)]
-    pub(in super::super) fn simple_price(self, card: Card) -> Option<i64> {
+    pub fn simple_price(self, card: Card) -> Option<i64> {
         let face = self.battle.face(card);
-        let price = face.price.filter(|_| !(face.has_modifiable_price && self.state.hears(CARD_MODIFIERS)))?;
+        let price = face.price.filter(|_| !(face.has_modifiable_price && self.state.listens_for(CARD_MODIFIERS)))?;
         Some(self.repriced(card).unwrap_or(price))
     }
 
@@ -224,7 +220,7 @@ impl View<'_> {
         is_allowed.then(|| self.cost_under(&terms, frame)).transpose()
     }
 
-    pub(super) fn cost_if_allowed(self, frame: &Frame) -> Result<i64> {
+    pub fn cost_if_allowed(self, frame: &Frame) -> Result<i64> {
         let frame = &self.unaimed(frame);
         self.cost_under(&self.terms(frame)?, frame)
     }

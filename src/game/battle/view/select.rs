@@ -1,21 +1,17 @@
 //! What a selector finds.
 
-use super::super::formula::all_hold;
-use super::super::program::{Among, Selector};
-use super::super::spec::Side;
-use super::super::state::{Candidate, Card, Frame, NO_ZONE, bit, each_bit};
 use super::View;
+use super::all_hold;
+use crate::game::battle::pieces::{Card, NO_ZONE, bit, each_bit};
+use crate::game::battle::rules::{Among, Selector};
+use crate::game::battle::spec::Side;
+use crate::game::battle::state::{Candidate, Frame};
 use crate::source::Result;
 
 impl View<'_> {
     /// Visits the candidates: units from left to right, and cards by seat from one's own and then by slot.
     #[inline]
-    pub(in super::super) fn select(
-        self,
-        selector: &Selector,
-        frame: &Frame,
-        mut visit: impl FnMut(Candidate),
-    ) -> Result<()> {
+    pub fn select(self, selector: &Selector, frame: &Frame, mut visit: impl FnMut(Candidate)) -> Result<()> {
         let Some(highest) = &selector.highest else {
             return self.admitted(selector, frame, &mut |candidate, _| {
                 visit(candidate);
@@ -33,7 +29,7 @@ impl View<'_> {
     }
 
     /// A bit for each candidate that is a unit.
-    pub(in super::super) fn select_units(self, selector: &Selector, frame: &Frame) -> Result<u32> {
+    pub fn select_units(self, selector: &Selector, frame: &Frame) -> Result<u32> {
         let mut units = 0;
         if let [Among::Units] = selector.sources[..] {
             let (mut about, mut best) = (*frame, i64::MIN);
@@ -129,7 +125,7 @@ impl View<'_> {
     }
 
     /// Round the table, from the frame's own seat.
-    pub(in super::super) fn seats_on(self, side: Side, frame: &Frame) -> impl Iterator<Item = usize> + use<> {
+    pub fn seats_on(self, side: Side, frame: &Frame) -> impl Iterator<Item = usize> + use<> {
         let (own, allies) = (frame.seat(), self.state.allies(frame.me()));
         let on_side = match side {
             Side::Own => bit(own),
@@ -144,24 +140,24 @@ impl View<'_> {
     }
 
     /// The nearest living seat. The one to the left plays next, and a player who is alone is their own neighbour.
-    pub(super) fn neighbour(self, seat: usize, side: Side) -> usize {
+    pub fn neighbour(self, seat: usize, side: Side) -> usize {
         let seats = self.battle.seats.len();
         let step = if side == Side::Left { 1 } else { seats - 1 };
         (1..seats).map(|steps| (seat + steps * step) % seats).find(|other| self.state.is_alive(*other)).unwrap_or(seat)
     }
 
     /// The frame, for handling the cards of the one seat on a side.
-    pub(in super::super) fn at_seat_on(self, side: Side, frame: &Frame) -> Option<Frame> {
+    pub fn at_seat_on(self, side: Side, frame: &Frame) -> Option<Frame> {
         self.seats_on(side, frame).next().map(|seat| Frame { seat: seat as u8, ..*frame })
     }
 
     /// The seat in whose zone the frame's card was found, or else the frame's own.
-    pub(in super::super) fn owner_of(self, frame: &Frame) -> usize {
+    pub fn owner_of(self, frame: &Frame) -> usize {
         let found = (frame.pile != NO_ZONE).then(|| self.battle.whereabouts(frame.pile.into()));
         found.filter(|(_, zone)| !self.battle.zones[*zone].is_shared).map_or(frame.seat(), |(seat, _)| seat)
     }
 
-    pub(in super::super) fn is_stack(self, pile: u8) -> bool {
+    pub fn is_stack(self, pile: u8) -> bool {
         let battle = self.battle;
         battle.card_numbers.left.is_some()
             && pile != NO_ZONE
@@ -205,21 +201,21 @@ impl View<'_> {
     }
 
     #[inline]
-    pub(in super::super) fn candidate_of(self, unit: usize) -> Candidate {
+    pub fn candidate_of(self, unit: usize) -> Candidate {
         let body = &self.state.units[unit];
         let slot = if body.card.is_card() { self.slot_of_unit(unit) } else { 0 };
         Candidate { card: body.card, pile: body.pile, slot: slot as u16 }
     }
 
     #[inline]
-    pub(in super::super) fn find_in(self, card: Card, pile: u8) -> Option<Candidate> {
+    pub fn find_in(self, card: Card, pile: u8) -> Option<Candidate> {
         let cards = (usize::from(pile) < self.state.piles.count()).then(|| self.state.piles.get(pile.into()))?;
         let slot = cards.iter().rposition(|other| other.id == card.id)?;
         Some(Candidate { card: cards[slot], pile, slot: slot as u16 })
     }
 
     /// Where a card is now. `likely` is the pile to try first.
-    pub(in super::super) fn find(self, card: Card, likely: u8) -> Option<Candidate> {
+    pub fn find(self, card: Card, likely: u8) -> Option<Candidate> {
         let anywhere = || (0..self.state.piles.count()).find_map(|pile| self.find_in(card, pile as u8));
         card.is_card().then(|| self.find_in(card, likely).or_else(anywhere))?
     }

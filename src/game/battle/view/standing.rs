@@ -1,7 +1,7 @@
 //! How a game stands for a player, by measures that need no skill.
 
-use super::super::state::each_bit;
 use super::View;
+use crate::game::battle::pieces::each_bit;
 use crate::source::Result;
 
 impl View<'_> {

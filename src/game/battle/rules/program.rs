@@ -1,13 +1,11 @@
 //! The one form of all that a game does: cards, moves, triggers, abilities and phases are each a run of ops.
 
-use super::formula::{Code, Gauge, Which, Who};
-use super::rules::Hook;
-use super::run::Offer;
-use super::spec::{Pick, Receiver, Side, Spot, Verdict};
-use crate::source::Place;
+use std::ops::Range;
 
-/// An index in `Battle::ops`.
-pub type Pc = u32;
+use crate::game::battle::formula::{Code, Variable, Which, Who};
+use crate::game::battle::pieces::{Hook, Pc, Quantity};
+use crate::game::battle::spec::{Pick, Receiver, Side, Spot, Verdict};
+use crate::source::Place;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Program {
@@ -16,36 +14,18 @@ pub struct Program {
     pub locals: u16,
     /// Whether what it does can depend on which cards are drawn.
     pub sees_cards: bool,
-    pub fused: Option<Fused>,
+    pub plain: Option<Plain>,
 }
 
 /// A whole program that is only a fixed attack, fixed block and fixed stacks of one status, as most are.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Fused {
+pub struct Plain {
     pub damage: Option<i64>,
     pub block: Option<i64>,
     pub blocks_first: bool,
     /// The number, the change, and whether it goes to the target and not to oneself.
     pub stacks: Option<(usize, i64, bool)>,
 }
-
-/// What a program has done so far, which formulas read as `result.NAME`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tally {
-    HpLost,
-    Kills,
-    Healed,
-    Drawn,
-    Picked,
-}
-
-pub const TALLIES: [(&str, Tally); 5] = [
-    ("hp_lost", Tally::HpLost),
-    ("kills", Tally::Kills),
-    ("healed", Tally::Healed),
-    ("drawn", Tally::Drawn),
-    ("picked", Tally::Picked),
-];
 
 pub enum Amount {
     Fixed(i64),
@@ -262,14 +242,6 @@ impl Destination {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Quantity {
-    Number(usize),
-    Block,
-    Hp,
-    MaxHp,
-}
-
 pub struct Targets {
     pub among: Crowd,
     /// Only so many, picked at random.
@@ -298,8 +270,9 @@ pub struct Selector {
 impl Selector {
     /// Whether it finds the same units for every unit of a seat.
     pub fn is_impersonal(&self) -> bool {
-        let is_personal =
-            |gauge| matches!(gauge, Gauge::Unit(Who::Me, _) | Gauge::Card(Which::Of(Who::Me) | Which::Bound, _));
+        let is_personal = |variable| {
+            matches!(variable, Variable::Unit(Who::Me, _) | Variable::Card(Which::Of(Who::Me) | Which::Bound, _))
+        };
         let mut formulas = self.conditions.iter().chain(&self.highest);
         matches!(self.sources[..], [Among::Units]) && !self.others && !formulas.any(|code| code.reads(is_personal))
     }
@@ -319,24 +292,6 @@ pub enum Among {
     /// Kinds of card that are in no zone yet.
     Pool(Vec<u16>),
 }
-
-/// What a policy reads as `choice`.
-pub const CHOICES: [&str; 14] = [
-    "discard",
-    "exhaust",
-    "retrieve",
-    "move",
-    "copy",
-    "generate",
-    "upgrade",
-    "transform",
-    "play",
-    "look",
-    "each",
-    "target",
-    "offer",
-    "choose",
-];
 
 /// Picks things one by one, and runs a body for each.
 pub struct Picker {
@@ -371,13 +326,12 @@ pub struct Branch {
     pub body: Pc,
 }
 
-impl super::Battle {
-    pub(super) fn offer(&self, op: Pc) -> &Offer {
-        let Op::Offer(offer) = &self.ops[op as usize] else { unreachable!("it is an offer's op") };
-        offer
-    }
-
-    pub(super) fn branches(&self, op: Pc) -> &[Branch] {
-        if let Op::Choose(branches) = &self.ops[op as usize] { branches } else { &[] }
-    }
+pub struct Offer {
+    /// Each pool's entries, and how many draws it gets.
+    pub draws: Vec<(Range<usize>, Amount)>,
+    pub take: Amount,
+    pub may_skip: bool,
+    pub currency: Option<usize>,
+    /// Whether it is a `roll`, which leaves no choice.
+    pub is_roll: bool,
 }

@@ -1,13 +1,13 @@
 //! Each change to the table goes in beats: the triggers before it, the change itself, and the triggers after.
 //! While nothing listens, only the change is made.
 
-use super::super::log::{Sight, Watcher};
-use super::super::program::Tally;
-use super::super::rules::{Heard, Hook};
-use super::super::spec::{Deaths, Event};
-use super::super::state::{Deed, DeedKind, Flags, Frame, NO_LOCALS, Work, bit};
 use super::{Flow, Play};
+use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::pieces::{BLOCK_EVENTS, GAIN_EVENTS, HARM_EVENTS};
+use crate::game::battle::pieces::{Hook, Quantity, Tally, bit};
+use crate::game::battle::spec::{Deaths, Event};
+use crate::game::battle::state::{Deed, DeedKind, Flags, Frame, NO_LOCALS, Work};
 
 #[derive(Clone, Copy)]
 enum Beat {
@@ -50,15 +50,11 @@ const fn beats(kind: DeedKind) -> &'static [Beat] {
     }
 }
 
-pub const HARM_EVENTS: Heard = Hook::around(&[Event::Attacked, Event::Damaged, Event::HpLost, Event::HpThreshold]);
-pub const BLOCK_EVENTS: Heard = Hook::around(&[Event::BlockGained]);
-pub const GAIN_EVENTS: Heard = Hook::around(&[Event::DebuffIncoming, Event::Gained]);
-
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// `how` says whether it is an attack, or passes block.
     #[inline(always)]
     pub(super) fn harm(&mut self, unit: usize, damage: i64, how: Flags, by: &Frame) -> Flow {
-        if self.state.hears(HARM_EVENTS) && self.is_harm_heeded(unit) {
+        if self.state.listens_for(HARM_EVENTS) && self.is_harm_heeded(unit) {
             return self.begin(DeedKind::Harm, Frame { flags: how, ..by.doing(unit, damage) });
         }
         let blocked = if how.has(Flags::DIRECT) { 0 } else { self.absorb(unit, damage) };
@@ -74,12 +70,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let heeds = |&(number, is_wide): &(usize, bool)| {
             self.state.holders[number] & if is_wide { u32::MAX } else { bit(unit) } != 0
         };
-        self.battle.always_heard & HARM_EVENTS != 0 || self.battle.harm_listeners.iter().any(heeds)
+        self.battle.always_listening & HARM_EVENTS != 0 || self.battle.harm_listeners.iter().any(heeds)
     }
 
     #[inline(always)]
     pub(super) fn give_block(&mut self, unit: usize, amount: i64, by: &Frame) -> Flow {
-        if self.state.hears(BLOCK_EVENTS) {
+        if self.state.listens_for(BLOCK_EVENTS) {
             return self.begin(DeedKind::Block, by.doing(unit, amount));
         }
         self.add_block(unit, amount, by.source)
@@ -88,7 +84,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     pub(super) fn give(&mut self, unit: usize, number: usize, change: i64, by: &Frame) -> Flow {
         // A status may listen for its own coming.
-        if self.state.hears(GAIN_EVENTS) || self.battle.numbers[number].heard & GAIN_EVENTS != 0 {
+        if self.state.listens_for(GAIN_EVENTS) || self.battle.numbers[number].hooks & GAIN_EVENTS != 0 {
             return self.begin(DeedKind::Gain, Frame { number: number as u16, ..by.doing(unit, change) });
         }
         self.add_to_number(unit, number, change, by)
@@ -105,7 +101,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         while let Some(&beat) = beats.get(usize::from(deed.beat)) {
             deed.beat += 1;
             let flow = match beat {
-                Beat::Before(hook) if self.state.hears(hook.bit()) && self.is_due(hook, &frame) => {
+                Beat::Before(hook) if self.state.listens_for(hook.bit()) && self.is_due(hook, &frame) => {
                     let reply = self.open_reply(frame.amount);
                     self.fire_about(hook, &Frame { reply, ..frame })
                 }
@@ -120,14 +116,14 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                         // With no HP lost, the blow has still landed.
                         (None, DeedKind::Harm, Some(Change)) => frame.amount = 0,
                         (None, DeedKind::Death, _) => {
-                            return self.set(frame.target(), super::super::program::Quantity::Hp, 1, &frame);
+                            return self.set(frame.target(), Quantity::Hp, 1, &frame);
                         }
                         (None, DeedKind::Create(_), _) => return self.discard_unborn(&frame),
                         (None, ..) => return Ok(()),
                     }
                     continue;
                 }
-                On(event) if self.state.hears(Hook::on(event).bit()) && self.is_due(Hook::on(event), &frame) => {
+                On(event) if self.state.listens_for(Hook::on(event).bit()) && self.is_due(Hook::on(event), &frame) => {
                     self.fire_about(Hook::on(event), &frame)
                 }
                 On(_) => continue,
@@ -181,7 +177,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         match deed.kind {
             DeedKind::Harm => {
                 frame.hp_lost = self.lose_hp(unit, frame.amount, deed.blocked, frame);
-                (frame.amount, frame.strength) = (frame.amount + deed.blocked, self.state.units[unit].hp);
+                (frame.amount, frame.stacks) = (frame.amount + deed.blocked, self.state.units[unit].hp);
             }
             DeedKind::Heal => frame.amount = self.heal(unit, frame.amount, frame),
             DeedKind::Block => self.add_block(unit, frame.amount, frame.source)?,
@@ -214,7 +210,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             self.tally(by, Tally::HpLost, lost);
             self.tally(by, Tally::Kills, (lost > 0 && is_dead).into());
         }
-        self.see(Sight::Hurt { unit, damage: amount + blocked, blocked, lost, source: by.source });
+        self.see(Happening::Hurt { unit, damage: amount + blocked, blocked, lost, source: by.source });
         lost
     }
 
@@ -228,7 +224,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     pub(super) fn die(&mut self, frame: &Frame) -> Flow {
-        match (self.state.is_alive(frame.target()), self.state.hears(Hook::around(&[Event::Death]))) {
+        match (self.state.is_alive(frame.target()), self.state.listens_for(Hook::around(&[Event::Death]))) {
             (false, _) => Ok(()),
             (true, true) => self.begin(DeedKind::Death, *frame),
             (true, false) => {

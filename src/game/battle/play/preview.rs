@@ -2,12 +2,12 @@
 
 use std::cell::RefCell;
 
-use super::super::log::{Sight, Watcher};
-use super::super::play::{Play, Rehearsal};
-use super::super::program::{Effect, Op};
-use super::super::rules::Shown;
-use super::super::state::{Ending, Flags, Frame, NO_MOVE, State, bit, each_bit};
-use super::View;
+use super::{Happening, Play, Rehearsal, Watcher};
+use crate::game::battle::pieces::PLAIN_EVENTS;
+use crate::game::battle::pieces::{NO_MOVE, bit, each_bit};
+use crate::game::battle::rules::{Effect, Op, Shown};
+use crate::game::battle::state::{Ending, Flags, Frame, State};
+use crate::game::battle::view::View;
 use crate::game::{Branches, Chance, Source, Stream, hash};
 use crate::source::Result;
 
@@ -30,12 +30,12 @@ struct Meter {
 }
 
 impl Watcher for Meter {
-    fn see(&mut self, view: View, sight: Sight) {
-        match sight {
-            Sight::Hurt { unit, damage, .. } if view.state.allies(self.actor) & bit(unit) == 0 => {
+    fn see(&mut self, view: View, happening: Happening) {
+        match happening {
+            Happening::Hurt { unit, damage, .. } if view.state.allies(self.actor) & bit(unit) == 0 => {
                 self.seen.damage = self.seen.damage.saturating_add(damage);
             }
-            Sight::Blocked { unit, amount, .. } if unit == self.actor => {
+            Happening::Blocked { unit, amount, .. } if unit == self.actor => {
                 self.seen.block = self.seen.block.saturating_add(amount);
             }
             _ => {}
@@ -96,27 +96,27 @@ thread_local! {
 
 impl View<'_> {
     /// For the use of an ability in a frame.
-    pub(super) fn preview(self, frame: &Frame) -> Result<Preview> {
+    pub fn preview(self, frame: &Frame) -> Result<Preview> {
         let program = match &self.battle.abilities[usize::from(frame.ability)].body {
             Some((program, _)) => program,
             None if frame.card.is_card() => &self.battle.face(frame.card).program,
             None => return Ok(Preview::default()),
         };
-        let Some(fused) = program.fused.filter(|_| !self.state.hears(super::super::play::FUSED_EVENTS)) else {
+        let Some(plain) = program.plain.filter(|_| !self.state.listens_for(PLAIN_EVENTS)) else {
             return self.rehearse(frame, program.sees_cards, Rehearsal::Use);
         };
         let reaches = self.state.living_foes(frame.me()) & bit(frame.target()) != 0;
-        let damage = fused
+        let damage = plain
             .damage
             .filter(|_| reaches)
             .map(|base| self.attack_damage(base, frame.this, frame.me(), frame.target()));
-        let block = fused.block.map(|base| self.block_gain(base, frame.this, frame.me()));
+        let block = plain.block.map(|base| self.block_gain(base, frame.this, frame.me()));
         Ok(Preview { damage: damage.unwrap_or(Ok(0))?, block: block.unwrap_or(Ok(0))? })
     }
 
     /// What an enemy's move would do by itself, with no trigger.
     #[inline]
-    pub(in super::super) fn shown_damage(self, enemy: usize) -> Result<i64> {
+    pub fn shown_damage(self, enemy: usize) -> Result<i64> {
         let unit = &self.state.units[enemy];
         if unit.intent == NO_MOVE {
             return Ok(0);
@@ -135,7 +135,7 @@ impl View<'_> {
 
     /// An enemy handles the cards of the hero that it faces.
     #[inline(always)]
-    pub(in super::super) fn frame_for_move(self, enemy: usize) -> Frame {
+    pub fn frame_for_move(self, enemy: usize) -> Frame {
         let target = self.state.first_foe(enemy);
         let source = self.battle.kinds[usize::from(self.state.units[enemy].kind)].source;
         Frame { source, ..Frame::of(enemy, target, self.state.units[target].seat.into()) }

@@ -2,10 +2,12 @@
 
 use wide::i32x4;
 
-use super::rules::DRAW;
-use super::spec::{Audience, Shuffle};
-use super::state::{Card, Piles, State, each_bit};
-use super::{Battle, View};
+use super::View;
+use crate::game::battle::pieces::{Card, DRAW, Piles, each_bit};
+use crate::game::battle::rules::Battle;
+use crate::game::battle::spec::{Audience, Shuffle};
+use crate::game::battle::state::Unit;
+use crate::game::battle::state::{Candidate, State};
 use crate::game::random::shuffle_key;
 use crate::game::{Stream, hash};
 
@@ -54,7 +56,7 @@ impl Battle {
         self.settings.shuffle == other.settings.shuffle && self.piles == other.piles && piles(self) == piles(other)
     }
 
-    pub(super) fn shuffle_pile(&self, key: u64, number: u64, pile: &mut [Card]) {
+    pub fn shuffle_pile(&self, key: u64, number: u64, pile: &mut [Card]) {
         let key = hash(key, number);
         if self.settings.shuffle == Shuffle::Minstd {
             return minstd(1 + key % (MINSTD_MODULUS - 1), pile);
@@ -69,7 +71,7 @@ impl Battle {
     }
 
     /// Whether a player sees a card where it is.
-    pub(super) fn sees(&self, player: usize, pile: usize, card: Card) -> bool {
+    pub fn sees(&self, player: usize, pile: usize, card: Card) -> bool {
         let (seat, zone) = self.whereabouts(pile);
         match self.zones[zone].seen_by {
             Audience::All => true,
@@ -81,27 +83,32 @@ impl Battle {
     }
 
     /// Whether a player knows which card is in a slot.
-    pub(super) fn knows(&self, state: &State, player: usize, pile: usize, slot: usize) -> bool {
+    pub fn knows(&self, state: &State, player: usize, pile: usize, slot: usize) -> bool {
         let is_own = self.player_of(self.whereabouts(pile).0) == player;
         self.sees(player, pile, state.piles.get(pile)[slot]) || is_own && !state.piles.unknown(pile).contains(&slot)
     }
 
     /// The piles among which the cards that a player cannot see may be anywhere: each seat's, or all if a hidden zone is shared.
-    pub(super) fn hidden_groups(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
+    pub fn hidden_groups(&self) -> impl Iterator<Item = std::ops::Range<usize>> + use<> {
         let is_pooled = self.zones.iter().any(|zone| zone.is_shared && zone.seen_by == Audience::Nobody);
         let (all, size) = (self.unshuffled.count(), self.zones.len());
         let size = if is_pooled { all } else { size };
         (0..all).step_by(size).map(move |first| first..first + size)
     }
 
+    /// Gives a thinking enemy the move that it has picked.
+    pub fn commit(&self, enemy: &mut Unit, index: usize) {
+        (enemy.intent, enemy.block) = (index as u8, self.kinds[usize::from(enemy.kind)].moves[index].guard);
+    }
+
     /// Deals afresh all that a player cannot see. The result depends only on what they can.
-    pub(super) fn deal_unseen(&self, state: &mut State, player: usize, random: &mut Stream) {
+    pub fn deal_unseen(&self, state: &mut State, player: usize, random: &mut Stream) {
         let first = state.candidates.len();
         for piles in self.hidden_groups() {
             for pile in piles.filter(|pile| self.zones[self.whereabouts(*pile).1].seen_by != Audience::All) {
                 for (slot, &card) in state.piles.get(pile).iter().enumerate() {
                     if !self.knows(state, player, pile, slot) {
-                        state.candidates.push(super::state::Candidate { card, pile: pile as u8, slot: slot as u16 });
+                        state.candidates.push(Candidate { card, pile: pile as u8, slot: slot as u16 });
                     }
                 }
             }

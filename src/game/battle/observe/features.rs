@@ -1,9 +1,10 @@
 //! What a player sees of a game, as sparse numbers for a learner. They follow from the spec's declarations alone.
 
-use super::rules::{DISCARD, DRAW, EXHAUST, GONE, HAND, RESOLVING};
-use super::spec::Audience;
-use super::state::{Interlude, NO_MOVE, Unit, each_bit};
-use super::{Battle, View};
+use crate::game::battle::pieces::{DISCARD, DRAW, EXHAUST, GONE, HAND, NO_MOVE, RESOLVING, each_bit};
+use crate::game::battle::rules::Battle;
+use crate::game::battle::spec::Audience;
+use crate::game::battle::state::{Interlude, Unit};
+use crate::game::battle::view::View;
 use crate::game::{MAX_PLAYERS, hash, hash_text};
 
 /// Whose a thing is, to the player.

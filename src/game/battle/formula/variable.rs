@@ -12,7 +12,7 @@ pub const FIRST_ZONE: usize = 2;
 
 /// A whole number, a boolean as 0 or 1, or the index of a label.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Gauge {
+pub enum Variable {
     Turn,
     Turns,
     OwnTurns,
@@ -31,7 +31,7 @@ pub enum Gauge {
     Place,
     Winners,
     Ended(Outcome),
-    Strength,
+    Stacks,
     Local(u16),
     Die(u8),
     Event(EventStat),
@@ -54,11 +54,11 @@ pub enum Who {
     Player,
     Me,
     Target,
-    FirstEnemy,
     /// The unit that an event is about.
     Subject,
     /// The one that a reduction has come to.
     Item,
+    FirstEnemy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,15 +115,15 @@ pub enum EventStat {
     To,
 }
 
-impl Gauge {
+impl Variable {
     /// Whether it differs from one card on offer to the next, whatever their kinds.
     pub fn tells_copies_apart(self) -> bool {
-        matches!(self, Gauge::Card(Which::Bound, stat) if stat != CardStat::Kind && stat != CardStat::Upgradable)
+        matches!(self, Variable::Card(Which::Bound, stat) if stat != CardStat::Kind && stat != CardStat::Upgradable)
     }
 
     /// Whether it can differ between the choices on offer.
     pub fn varies_by_choice(self) -> bool {
-        use Gauge::{Card, Option, PlayBlock, PlayCost, PlayDamage, Price, Unit, Verb};
+        use Variable::{Card, Option, PlayBlock, PlayCost, PlayDamage, Price, Unit, Verb};
         let is_about_the_user = matches!(self, Unit(Who::Me, _) | Card(Which::Of(Who::Me), _));
         is_about_the_user
             || self.is_about_target()
@@ -131,18 +131,18 @@ impl Gauge {
     }
 
     pub fn is_about_target(self) -> bool {
-        matches!(self, Gauge::Unit(Who::Target, _) | Gauge::Card(Which::Of(Who::Target), _))
+        matches!(self, Variable::Unit(Who::Target, _) | Variable::Card(Which::Of(Who::Target), _))
     }
 }
 
 /// What a name stands for.
 #[derive(Clone, Debug)]
-pub enum Var {
+pub enum Binding {
     Constant(Value),
-    Whole(Gauge),
-    Boolean(Gauge),
-    /// The value at a gauge's index. An index past the end gives the last.
-    Lookup(Gauge, Arc<[Value]>, Option<Vocabulary>),
+    Whole(Variable),
+    Boolean(Variable),
+    /// The value at a variable's index. An index past the end gives the last.
+    Lookup(Variable, Arc<[Value]>, Option<Vocabulary>),
     Payoff,
 }
 
@@ -159,12 +159,12 @@ pub enum Vocabulary {
     Listed,
 }
 
-impl Var {
-    pub fn gauge(&self) -> Option<Gauge> {
+impl Binding {
+    pub fn variable(&self) -> Option<Variable> {
         match self {
-            Var::Constant(_) => None,
-            Var::Whole(gauge) | Var::Boolean(gauge) | Var::Lookup(gauge, ..) => Some(*gauge),
-            Var::Payoff => Some(Gauge::Ended(Outcome::Won)),
+            Binding::Constant(_) => None,
+            Binding::Whole(variable) | Binding::Boolean(variable) | Binding::Lookup(variable, ..) => Some(*variable),
+            Binding::Payoff => Some(Variable::Ended(Outcome::Won)),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! A fight as a network reads it. Cards, statuses and enemies are numbered as in the spec, so that every encounter has one shape.
 
-use super::rules::{DISCARD, DRAW, ENERGY, HAND};
-use super::view::Question;
-use super::{Battle, Choice, State, View};
+use crate::game::battle::pieces::{DISCARD, DRAW, ENERGY, HAND};
+use crate::game::battle::rules::Battle;
+use crate::game::battle::state::{Choice, State};
+use crate::game::battle::view::{Question, View};
 use crate::game::{Action, Encoder, Layout};
 
 /// Living enemies that a network tells apart, from the left.

@@ -2,57 +2,13 @@
 
 use std::sync::Arc;
 
-use super::log::{Sight, Watcher};
-use super::rules::{ENERGY, Role};
-use super::run_counts::{RunCount, RunTally};
-use super::spec::Event;
-use super::state::bit;
-use super::view::View;
-use super::{Battle, rules::Hook};
-use crate::game::{hash, hash_text};
-
-/// What a count is about. Each is the measured player's, or their side's.
-#[derive(Clone, Debug)]
-pub enum Counted {
-    Drawn(Arc<str>),
-    Played(Arc<str>),
-    /// A rule of a policy: the policy's id, and the rule's index.
-    Fired(Arc<str>, usize),
-    /// By source: HP that foes lost, HP that the side lost, block that it gained and HP that it regained.
-    Dealt(Arc<str>),
-    Taken(Arc<str>),
-    Block(Arc<str>),
-    Healed(Arc<str>),
-    /// What a source added to a number or a status, whoever got it.
-    Gained(Arc<str>, Arc<str>),
-    /// Rounds in which the side, or any foe, had a status.
-    Uptime(Arc<str>),
-    FoeUptime(Arc<str>),
-    Events(Arc<str>),
-    /// With its label on each of its dimensions.
-    Run(RunCount, Arc<str>, Arc<str>),
-}
-
-impl Counted {
-    /// It means the same in every game and on every machine.
-    pub fn key(&self) -> u64 {
-        let (tag, id, detail) = match self {
-            Counted::Drawn(id) => (0, id, 0),
-            Counted::Played(id) => (1, id, 0),
-            Counted::Fired(id, rule) => (2, id, *rule as u64),
-            Counted::Dealt(id) => (3, id, 0),
-            Counted::Taken(id) => (4, id, 0),
-            Counted::Block(id) => (5, id, 0),
-            Counted::Healed(id) => (6, id, 0),
-            Counted::Gained(id, number) => (7, id, hash_text(number)),
-            Counted::Uptime(id) => (8, id, 0),
-            Counted::FoeUptime(id) => (9, id, 0),
-            Counted::Events(id) => (10, id, 0),
-            Counted::Run(count, row, column) => (11 + *count as u64, row, hash_text(column)),
-        };
-        hash(hash(hash_text(id), tag), detail)
-    }
-}
+use super::counted::Counted;
+use super::run_counts::RunTally;
+use crate::game::battle::pieces::{ENERGY, Hook, bit};
+use crate::game::battle::play::{Happening, Watcher};
+use crate::game::battle::rules::{Battle, Role};
+use crate::game::battle::spec::Event;
+use crate::game::battle::view::View;
 
 const BY_SOURCE: [fn(Arc<str>) -> Counted; 4] = [Counted::Dealt, Counted::Taken, Counted::Block, Counted::Healed];
 
@@ -84,15 +40,19 @@ pub struct Counter<'a> {
 
 impl Watcher for Counter<'_> {
     #[inline(always)]
-    fn see(&mut self, view: View, sight: Sight) {
-        let (seat, index) = match sight {
-            Sight::Drew { seat, card } => (seat, 2 * usize::from(card.kind)),
-            Sight::Played { seat, card, .. } => (seat, 2 * usize::from(card.kind) + 1),
-            Sight::Used { ability, unit, card, .. } if view.battle.abilities[ability].body.is_none() => {
+    fn see(&mut self, view: View, happening: Happening) {
+        let (seat, index) = match happening {
+            Happening::Drew { seat, card } => (seat, 2 * usize::from(card.kind)),
+            Happening::Played { seat, card, .. } => (seat, 2 * usize::from(card.kind) + 1),
+            Happening::Used { ability, unit, card, .. } if view.battle.abilities[ability].body.is_none() => {
                 (unit, 2 * usize::from(card.kind) + 1)
             }
-            Sight::Floor | Sight::FightBegins | Sight::FightEnds | Sight::Offered { .. } | Sight::Took { .. } => {
-                return self.run.iter_mut().for_each(|run| run.see(view, sight));
+            Happening::Floor
+            | Happening::FightBegins
+            | Happening::FightEnds
+            | Happening::Offered { .. }
+            | Happening::Took { .. } => {
+                return self.run.iter_mut().for_each(|run| run.see(view, happening));
             }
             _ => return,
         };
@@ -136,8 +96,8 @@ impl<'a> Ledger<'a> {
 }
 
 impl Watcher for Ledger<'_> {
-    fn see(&mut self, view: View, sight: Sight) {
-        self.cards.see(view, sight);
+    fn see(&mut self, view: View, happening: Happening) {
+        self.cards.see(view, happening);
         let (battle, side) = (view.battle, view.state.now.members[view.team_of_player(self.cards.player)]);
         let first_gain = BY_SOURCE.len() * battle.names.sources.len();
         let first_uptime = first_gain + battle.gains.len();
@@ -148,20 +108,20 @@ impl Watcher for Ledger<'_> {
         let is_own = |unit: usize| side & bit(unit) != 0;
         // In a duel both sides have the same cards, and only the measured one's count.
         let is_measured = |unit: usize| !battle.is_versus() || is_own(unit);
-        let counted = match sight {
-            Sight::Hurt { unit, lost, source, .. } => Some((by_source(source, usize::from(is_own(unit))), lost)),
-            Sight::Blocked { unit, amount, source } if is_own(unit) => Some((by_source(source, 2), amount)),
-            Sight::Healed { unit, amount, source } if is_own(unit) => Some((by_source(source, 3), amount)),
-            Sight::Changed { number, change, source, by, .. } if is_measured(by) => {
+        let counted = match happening {
+            Happening::Hurt { unit, lost, source, .. } => Some((by_source(source, usize::from(is_own(unit))), lost)),
+            Happening::Blocked { unit, amount, source } if is_own(unit) => Some((by_source(source, 2), amount)),
+            Happening::Healed { unit, amount, source } if is_own(unit) => Some((by_source(source, 3), amount)),
+            Happening::Changed { number, change, source, by, .. } if is_measured(by) => {
                 gain(source, number).zip(Some(change))
             }
-            Sight::Energy { unit, amount, source } if is_measured(unit) => gain(source, ENERGY).zip(Some(amount)),
-            Sight::Event(hook) if !hook.is_before() => Some((first_event + hook.event(), 1)),
+            Happening::Energy { unit, amount, source } if is_measured(unit) => gain(source, ENERGY).zip(Some(amount)),
+            Happening::Event(hook) if !hook.is_before() => Some((first_event + hook.event(), 1)),
             _ => None,
         };
         counted.into_iter().for_each(|(index, amount)| self.add(index, amount));
-        if matches!(sight, Sight::Changed { .. } | Sight::Appeared(_))
-            || matches!(sight, Sight::Event(hook) if hook == Hook::on(Event::RoundStart) || hook == Hook::on(Event::TurnStart))
+        if matches!(happening, Happening::Changed { .. } | Happening::Appeared(_))
+            || matches!(happening, Happening::Event(hook) if hook == Hook::on(Event::RoundStart) || hook == Hook::on(Event::TurnStart))
         {
             self.count_uptimes(view, side, first_uptime);
         }

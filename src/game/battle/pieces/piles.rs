@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::Card;
+use super::card::Card;
+use super::fixed::FixedVec;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Span {
@@ -18,10 +19,20 @@ struct Span {
 #[derive(Debug, Default)]
 pub struct Piles {
     cards: Vec<Card>,
-    spans: Vec<Span>,
+    spans: FixedVec<Span, 256>,
 }
 
-super::clone_by_field!(Piles: cards spans);
+impl Clone for Piles {
+    fn clone(&self) -> Piles {
+        Piles { cards: self.cards.clone(), spans: self.spans.clone() }
+    }
+
+    #[inline]
+    fn clone_from(&mut self, other: &Piles) {
+        self.cards.clone_from(&other.cards);
+        self.spans.clone_from(&other.spans);
+    }
+}
 
 impl Piles {
     /// Adds a pile, with room for at least so many cards.

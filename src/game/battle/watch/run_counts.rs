@@ -4,54 +4,19 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::ledger::Counted;
-use super::log::Sight;
-use super::rules::Role;
-use super::state::Offered;
-use super::{Battle, View};
+use super::counted::{Counted, RunCount};
 use crate::game::Outcome;
+use crate::game::battle::pieces::Offered;
+use crate::game::battle::play::Happening;
+use crate::game::battle::rules::{Battle, Role};
+use crate::game::battle::view::View;
 
 /// The `fight` of a run that ended between fights.
 const NO_FIGHT: &str = "none";
 
-/// The arrays `run.NAME`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum RunCount {
-    Reached,
-    Hp,
-    Deck,
-    Held,
-    Met,
-    HpLost,
-    Ended,
-    Offered,
-    Picked,
-    PickedIn,
-    ClearedWith,
-    Drawn,
-    Taken,
-}
-
-impl RunCount {
-    pub const ALL: [RunCount; 13] = {
-        use RunCount::*;
-        [Reached, Hp, Deck, Held, Met, HpLost, Ended, Offered, Picked, PickedIn, ClearedWith, Drawn, Taken]
-    };
-
-    pub fn dimensions(self) -> &'static [&'static str] {
-        match self {
-            RunCount::Reached | RunCount::Hp | RunCount::Deck => &["floor"],
-            RunCount::Held => &["floor", "kept"],
-            RunCount::Met | RunCount::HpLost | RunCount::Ended => &["floor", "fight"],
-            RunCount::Offered | RunCount::Picked | RunCount::PickedIn | RunCount::ClearedWith => &["card"],
-            RunCount::Drawn | RunCount::Taken => &["entry"],
-        }
-    }
-}
-
 impl Battle {
     /// The kept numbers that cannot be negative, so that their sums are counts.
-    pub(super) fn counted_numbers(&self) -> impl Iterator<Item = usize> {
+    pub fn counted_numbers(&self) -> impl Iterator<Item = usize> {
         let is_counted = |at: &usize| {
             let number = &self.numbers[*at];
             number.is_kept && number.role == Role::Resource && *number.range.start() == 0
@@ -139,10 +104,10 @@ impl<'a> RunTally<'a> {
     }
 
     #[inline(never)]
-    pub fn see(&mut self, view: View, sight: Sight) {
+    pub fn see(&mut self, view: View, happening: Happening) {
         let (battle, seats) = (view.battle, 0..view.battle.seats.len());
-        match sight {
-            Sight::Floor => {
+        match happening {
+            Happening::Floor => {
                 let floor = usize::from(view.state.now.run.floor - 1);
                 let cards = seats.clone().flat_map(|seat| battle.deck.map(|deck| view.zone(deck, seat).len() as i64));
                 self.add(RunCount::Reached, floor, 0, 1);
@@ -152,13 +117,13 @@ impl<'a> RunTally<'a> {
                     self.add(RunCount::Held, floor, column, seats.clone().map(|seat| view.number(seat, number)).sum());
                 }
             }
-            Sight::FightBegins => {
+            Happening::FightBegins => {
                 self.hp_before_fight = view.finals(0).hp;
                 self.add_to_fight(RunCount::Met, view, 1);
             }
-            Sight::FightEnds => self.add_to_fight(RunCount::HpLost, view, self.hp_before_fight - view.finals(0).hp),
-            Sight::Offered { offered, .. } => self.add_offered(view, offered, [RunCount::Drawn, RunCount::Offered]),
-            Sight::Took { offered, .. } => {
+            Happening::FightEnds => self.add_to_fight(RunCount::HpLost, view, self.hp_before_fight - view.finals(0).hp),
+            Happening::Offered { offered, .. } => self.add_offered(view, offered, [RunCount::Drawn, RunCount::Offered]),
+            Happening::Took { offered, .. } => {
                 self.add_offered(view, offered, [RunCount::Taken, RunCount::Picked]);
                 self.picked.extend(battle.offered_card(offered).filter(|kind| !self.picked.contains(kind)));
             }
@@ -170,7 +135,7 @@ impl<'a> RunTally<'a> {
     pub fn close(mut self, view: View) {
         let is_cleared = view.outcome(0) == Some(Outcome::Won);
         if !view.state.now.run.is_between_fights {
-            self.see(view, Sight::FightEnds);
+            self.see(view, Happening::FightEnds);
         }
         self.add_to_fight(RunCount::Ended, view, (!is_cleared).into());
         for kind in std::mem::take(&mut self.picked) {

@@ -1,13 +1,11 @@
 //! Watching a game.
 
-use super::program::Quantity;
-use super::rules::Hook;
-use super::state::{Card, Offered};
-use super::view::View;
+use crate::game::battle::pieces::{Card, Hook, Offered, Quantity};
+use crate::game::battle::view::View;
 
 /// Something that has just happened. A `source` is an index in `Names::sources`.
 #[derive(Clone, Copy, Debug)]
-pub enum Sight {
+pub enum Happening {
     /// The table has been set to a position.
     Arranged,
     Appeared(usize),
@@ -118,14 +116,14 @@ pub enum Sight {
     /// Only events that something listens for are seen, unless the game shuns shortcuts.
     Event(Hook),
     /// A program ran as one instruction.
-    Fused,
+    Plain,
 }
 
 pub trait Watcher {
-    fn see(&mut self, view: View, sight: Sight);
+    fn see(&mut self, view: View, happening: Happening);
 }
 
 impl Watcher for () {
     #[inline(always)]
-    fn see(&mut self, _: View, _: Sight) {}
+    fn see(&mut self, _: View, _: Happening) {}
 }

@@ -1,9 +1,9 @@
 //! The value of each name in a formula.
 
-use super::super::formula::{ALLIES, CardStat, ENEMIES, EventStat, FIRST_ZONE, Gauge, Stat, Which, Who};
-use super::super::rules::GONE;
-use super::super::state::{Card, Ending, Flags, Frame, NO_MOVE, each_bit};
 use super::View;
+use crate::game::battle::formula::{ALLIES, CardStat, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Which, Who};
+use crate::game::battle::pieces::{Card, GONE, NO_MOVE, each_bit};
+use crate::game::battle::state::{Ending, Flags, Frame};
 use crate::source::Result;
 
 /// The index of a label that is not there.
@@ -11,80 +11,83 @@ const NO_LABEL: i64 = i64::MAX;
 
 impl<'a> View<'a> {
     #[inline(always)]
-    pub(in super::super) fn gauge(self, gauge: Gauge, frame: &Frame, item: Card) -> Result<i64> {
-        Ok(match gauge {
-            Gauge::Turn => self.state.now.turn,
-            Gauge::Strength => frame.strength,
-            Gauge::Card(Which::Bound, CardStat::Kind) => frame.card.kind.into(),
-            Gauge::Card(Which::Item, CardStat::Kind) => item.kind.into(),
-            Gauge::Size(dim @ FIRST_ZONE..) => self.zone(dim - FIRST_ZONE, frame.seat()).len() as i64,
-            Gauge::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame)?,
-            _ => return self.rarer_gauge(gauge, frame, item),
-        })
+    pub fn variable(self, variable: Variable, frame: &Frame, item: Card) -> Result<i64> {
+        match variable {
+            Variable::Turn => Ok(self.state.now.turn),
+            Variable::Local(index) => {
+                Ok(self.state.locals.get(frame.locals as usize + usize::from(index)).copied().unwrap_or(0))
+            }
+            Variable::Event(stat) => Ok(event_stat(stat, frame)),
+            Variable::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame),
+            _ => self.rarer_variable(variable, frame, item),
+        }
     }
 
-    fn rarer_gauge(self, gauge: Gauge, frame: &Frame, item: Card) -> Result<i64> {
+    #[inline(never)]
+    fn rarer_variable(self, variable: Variable, frame: &Frame, item: Card) -> Result<i64> {
         let (state, seat) = (self.state, frame.seat());
-        Ok(match gauge {
-            Gauge::Turn => state.now.turn,
-            Gauge::Turns => state.now.turns,
-            Gauge::OwnTurns => state.seats[seat].turns,
-            Gauge::Fight if self.battle.is_run() => state.now.run.fights.into(),
-            Gauge::Fight => state.now.fight as i64 + 1,
-            Gauge::Floor => state.now.run.floor.into(),
-            Gauge::Act => i64::from(state.now.run.act) + i64::from(self.battle.is_run()),
-            Gauge::Price => frame.amount,
-            Gauge::GoesFirst => (self.player_in(frame) == 0).into(),
-            Gauge::IsOwnTurn => (state.now.active == seat).into(),
-            Gauge::Incoming => {
+        Ok(match variable {
+            Variable::Turns => state.now.turns,
+            Variable::OwnTurns => state.seats[seat].turns,
+            Variable::Fight if self.battle.is_run() => state.now.run.fights.into(),
+            Variable::Fight => state.now.fight as i64 + 1,
+            Variable::Floor => state.now.run.floor.into(),
+            Variable::Act => i64::from(state.now.run.act) + i64::from(self.battle.is_run()),
+            Variable::Price => frame.amount,
+            Variable::GoesFirst => (self.player_in(frame) == 0).into(),
+            Variable::IsOwnTurn => (state.now.active == seat).into(),
+            Variable::Incoming => {
                 let mut total: i64 = 0;
                 for foe in each_bit(state.living_foes(seat)) {
                     total = total.saturating_add(self.unit_stat(foe, Stat::Incoming, frame)?);
                 }
                 total
             }
-            Gauge::Played => state.seats[seat].played,
-            Gauge::PlayedThisTurn => state.seats[seat].played - state.seats[seat].played_before_turn,
-            Gauge::Dealt => self.dealt_by(state.team_of(seat)),
-            Gauge::HpLost => state.hp_lost[state.team_of(seat)],
-            Gauge::Score => self.battle.settings.score.first().map_or(Ok(0), |score| score.whole(self, frame))?,
-            Gauge::Place => self.place_of(frame)?,
-            Gauge::Winners => self.first_teams().count_ones().into(),
-            Gauge::Copies(kind, Some(zone)) => self.copies_in(zone.into(), seat, kind),
-            Gauge::Copies(kind, None) => self.copies_owned(seat, kind),
-            Gauge::Ended(outcome) => (self.outcome(self.player_in(frame)) == Some(outcome)).into(),
-            Gauge::Strength => frame.strength,
-            Gauge::Local(index) => state.locals.get(frame.locals as usize + usize::from(index)).copied().unwrap_or(0),
-            Gauge::Die(index) => state.rolled[usize::from(index)],
-            Gauge::Event(stat) => event_stat(stat, frame),
-            Gauge::PlayCost if frame.card.is_card() => self.cost(frame)?.unwrap_or(0),
-            Gauge::PlayCost => 0,
-            Gauge::PlayDamage => self.preview(frame)?.damage,
-            Gauge::PlayBlock => self.preview(frame)?.block,
-            Gauge::Verb => frame.ability.into(),
-            Gauge::Choice => self.choice_label().map_or(NO_LABEL, |label| label as i64),
-            Gauge::Option => frame.number.into(),
-            Gauge::Asker => state.tasks.last().map_or(NO_LABEL, |task| task.frame.source.into()),
-            Gauge::Size(dim) => self.size(dim, frame) as i64,
-            Gauge::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame)?,
-            Gauge::Card(which, stat) => self.card_stat(which, stat, frame, item)?,
+            Variable::Played => state.seats[seat].played,
+            Variable::PlayedThisTurn => state.seats[seat].played - state.seats[seat].played_before_turn,
+            Variable::Dealt => self.dealt_by(state.team_of(seat)),
+            Variable::HpLost => state.hp_lost[state.team_of(seat)],
+            Variable::Score => self.battle.settings.score.first().map_or(Ok(0), |score| score.whole(self, frame))?,
+            Variable::Place => self.place_of(frame)?,
+            Variable::Winners => self.first_teams().count_ones().into(),
+            Variable::Copies(kind, Some(zone)) => self.copies_in(zone.into(), seat, kind),
+            Variable::Copies(kind, None) => self.copies_owned(seat, kind),
+            Variable::Ended(outcome) => (self.outcome(self.player_in(frame)) == Some(outcome)).into(),
+            Variable::Stacks => frame.stacks,
+            Variable::Die(index) => state.rolled[usize::from(index)],
+            Variable::PlayCost if frame.card.is_card() => self.cost(frame)?.unwrap_or(0),
+            Variable::PlayCost => 0,
+            Variable::PlayDamage => self.preview(frame)?.damage,
+            Variable::PlayBlock => self.preview(frame)?.block,
+            Variable::Verb => frame.ability.into(),
+            Variable::Choice => self.choice_label().map_or(NO_LABEL, |label| label as i64),
+            Variable::Option => frame.number.into(),
+            Variable::Asker => state.tasks.last().map_or(NO_LABEL, |task| task.frame.source.into()),
+            Variable::Size(dim) => self.size(dim, frame) as i64,
+            Variable::Turn | Variable::Local(_) | Variable::Event(_) | Variable::Unit(..) => {
+                self.variable(variable, frame, item)?
+            }
+            Variable::Card(which, stat) => self.card_stat(which, stat, frame, item)?,
         })
     }
 
     #[inline(always)]
-    fn unit(self, who: Who, frame: &Frame, item: Card) -> usize {
-        match who {
-            Who::Player => frame.seat(),
-            Who::Me => frame.me(),
-            Who::Target => frame.target(),
-            Who::FirstEnemy => self.state.first_foe(frame.seat()),
-            Who::Subject => frame.subject.into(),
-            Who::Item => item.unit.into(),
+    pub fn unit(self, who: Who, frame: &Frame, item: Card) -> usize {
+        if who == Who::FirstEnemy {
+            return self.state.first_foe(frame.seat());
         }
+        // In the order of `Who`. A shift picks one with no branch.
+        let units = u64::from_le_bytes([frame.seat, frame.me, frame.target, frame.subject, item.unit, 0, 0, 0]);
+        usize::from((units >> (8 * who as u32)) as u8)
+    }
+
+    #[inline(always)]
+    pub fn number_if_there(self, unit: usize, index: usize) -> i64 {
+        self.state.numbers.get(unit * self.battle.stride + index).copied().unwrap_or(0)
     }
 
     /// Whether a unit's move and block are kept from the player.
-    pub(in super::super) fn is_secretive(self, unit: usize) -> bool {
+    pub fn is_secretive(self, unit: usize) -> bool {
         let unit = &self.state.units[unit];
         self.battle.has_thinkers && !unit.card.is_card() && self.battle.kinds[usize::from(unit.kind)].thinks
     }
@@ -118,7 +121,7 @@ impl<'a> View<'a> {
     }
 
     /// Where a card that is a unit stands in its zone, or last stood.
-    pub(in super::super) fn slot_of_unit(self, unit: usize) -> usize {
+    pub fn slot_of_unit(self, unit: usize) -> usize {
         let body = &self.state.units[unit];
         let slot = self.state.piles.get(body.pile.into()).iter().position(|card| usize::from(card.unit) == unit);
         slot.unwrap_or(body.last_slot.into())
@@ -144,7 +147,7 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub(in super::super) fn left_in_stack(self, card: Card) -> i64 {
+    pub fn left_in_stack(self, card: Card) -> i64 {
         self.battle.card_numbers.left.map_or(0, |at| self.card_number(card, at))
     }
 
@@ -200,25 +203,25 @@ impl<'a> View<'a> {
     }
 
     #[inline]
-    pub(in super::super) fn size(self, dim: usize, frame: &Frame) -> usize {
+    pub fn size(self, dim: usize, frame: &Frame) -> usize {
         let (units, cards) = self.contents(dim, frame);
         (units & self.state.now.living).count_ones() as usize + cards.len()
     }
 
     #[inline]
-    pub(in super::super) fn items(self, dim: usize, frame: &Frame) -> impl Iterator<Item = Card> + use<'a> {
+    pub fn items(self, dim: usize, frame: &Frame) -> impl Iterator<Item = Card> + use<'a> {
         let (units, cards) = self.contents(dim, frame);
         let units = each_bit(units & self.state.now.living).map(move |unit| self.state.units[unit].card);
         cards.iter().copied().chain(units)
     }
 
     /// A unit keeps its position once it is dead, so that slots stay what they were.
-    pub(in super::super) fn positions(self, dim: usize, frame: &Frame) -> usize {
+    pub fn positions(self, dim: usize, frame: &Frame) -> usize {
         let (units, cards) = self.contents(dim, frame);
         units.count_ones() as usize + cards.len()
     }
 
-    pub(in super::super) fn item(self, dim: usize, frame: &Frame, position: usize) -> Option<Card> {
+    pub fn item(self, dim: usize, frame: &Frame, position: usize) -> Option<Card> {
         let (units, cards) = self.contents(dim, frame);
         let unit = self.state.left_to_right(units).nth(position).filter(|unit| self.state.is_alive(*unit));
         cards.get(position).copied().or(unit.map(|unit| self.state.units[unit].card))

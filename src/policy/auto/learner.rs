@@ -30,7 +30,7 @@ pub struct Episode {
     pub charge: f32,
 }
 
-pub struct Student {
+pub struct Learner {
     trainer: Trainer,
     /// By round, the latest first.
     memory: VecDeque<Vec<Episode>>,
@@ -57,9 +57,9 @@ impl Episode {
     }
 }
 
-impl Student {
-    pub fn new(network: Network, trace: f32) -> Student {
-        Student { trainer: Trainer::new(network), memory: VecDeque::new(), trace }
+impl Learner {
+    pub fn new(network: Network, trace: f32) -> Learner {
+        Learner { trainer: Trainer::new(network), memory: VecDeque::new(), trace }
     }
 
     pub fn network(&self) -> &Network {

@@ -1,17 +1,17 @@
 //! What a player sees of a game, as a key. States that cannot differ in play have the same one.
 
-use super::rules::{DISCARD, GONE, HAND};
-use super::spec::Audience;
-use super::state::{Candidate, Card, Choice, Interlude, Task, Work};
-use super::view::{Question, View};
-use super::{Battle, program::TALLIES};
+use crate::game::battle::pieces::{Card, DISCARD, GONE, HAND, TALLIES};
+use crate::game::battle::rules::{Battle, Origin};
+use crate::game::battle::spec::Audience;
+use crate::game::battle::state::{Candidate, Choice, Frame, Interlude, Task, Work};
+use crate::game::battle::view::{Question, View};
 use crate::game::{Key, hash};
 use crate::source::Result;
 
 impl Battle {
     /// The same for two cards that play alike.
     #[inline]
-    pub(super) fn card_likeness(&self, card_numbers: &[i64], card: Card) -> u64 {
+    pub fn card_likeness(&self, card_numbers: &[i64], card: Card) -> u64 {
         let (identity, stride) = (self.face(card).identity, self.card_numbers.stride);
         let own =
             card_numbers.get(usize::from(card.id) * stride..).and_then(|rest| rest.get(..stride)).unwrap_or_default();
@@ -29,10 +29,10 @@ impl View<'_> {
 
     /// The card that a choice plays or picks.
     #[inline]
-    pub(super) fn subject_of(self, choice: Choice) -> Option<Candidate> {
+    pub fn subject_of(self, choice: Choice) -> Option<Candidate> {
         match (choice, self.question()) {
             (Choice::Take { ability, slot, .. }, Question::Act(_)) => match self.battle.abilities[ability].from {
-                super::rules::Origin::Zone(zone) => {
+                Origin::Zone(zone) => {
                     let pile = self.battle.pile(zone, self.state.now.deciding);
                     Some(Candidate { card: self.state.piles.get(pile)[slot], pile: pile as u8, slot: slot as u16 })
                 }
@@ -45,7 +45,7 @@ impl View<'_> {
 
     /// The same for two choices that do the same. It also gives choices their order.
     #[inline]
-    pub(super) fn likeness_of(self, choice: Choice) -> (usize, u16, u64, usize) {
+    pub fn likeness_of(self, choice: Choice) -> (usize, u16, u64, usize) {
         let Choice::Take { ability, slot, target } = choice else { return (usize::MAX, 0, 0, 0) };
         match self.subject_of(choice) {
             Some(Candidate { card, pile, .. }) => {
@@ -76,7 +76,7 @@ impl View<'_> {
         self.battle.traits.order_matters && !key.is_loose
     }
 
-    pub(super) fn observe(self, player: usize, key: &mut Key) {
+    pub fn observe(self, player: usize, key: &mut Key) {
         let (View { battle, state }, now) = (self, &self.state.now);
         let tallies = battle.traits.tallies_matter || key.is_strict;
         key.add((now.fight as u64) << 53 | (now.active as u64) << 50 | (now.turn as u64) << 32 | u64::from(now.living));
@@ -116,7 +116,7 @@ impl View<'_> {
     }
 
     /// Whether a unit's move and block are kept from a player.
-    pub(super) fn hides(self, unit: usize, player: usize) -> bool {
+    pub fn hides(self, unit: usize, player: usize) -> bool {
         self.is_secretive(unit) && (player + 1 < self.battle.players || self.state.now.undecided >> unit & 1 == 1)
     }
 
@@ -159,13 +159,13 @@ impl View<'_> {
         // The frames of the phases hold nothing but a stale target.
         let phases =
             state.tasks.iter().position(|task| matches!(task.work, Work::Decide(_))).map_or(0, |decide| decide + 1);
-        let in_progress = |key: &mut Key, frame: &super::state::Frame| {
+        let in_progress = |key: &mut Key, frame: &Frame| {
             let who =
                 u64::from_le_bytes([frame.me, frame.target, frame.subject, frame.aim, frame.to, frame.cause, 0, 0]);
             let what = u64::from(frame.flags.bits()) << 48
                 | u64::from(frame.targets) << 16
                 | if order { frame.slot.into() } else { 0 };
-            let amounts = [frame.strength, frame.amount, frame.hp_lost].map(|amount| amount as u64);
+            let amounts = [frame.stacks, frame.amount, frame.hp_lost].map(|amount| amount as u64);
             [who, what, self.likeness(frame.card), self.likeness(frame.this)]
                 .into_iter()
                 .chain(amounts)
@@ -177,8 +177,8 @@ impl View<'_> {
                 in_progress(key, frame);
             }
         }
-        for (program, frame) in &state.later {
-            key.add(program.start.into());
+        for (op, frame) in &state.later {
+            key.add((*op).into());
             in_progress(key, frame);
         }
         state.asks.iter().for_each(|ask| key.add(hash(u64::from(ask.op) << 8 | u64::from(ask.seat), ask.due as u64)));
@@ -222,7 +222,7 @@ impl Work {
             Work::Pick(picking) => (7, picking.op, picking.due),
             Work::Deed(deed) => (8, deed.beat.into(), deed.blocked),
             Work::Hear(hearing) => (9, hearing.trigger << 8 | hearing.hook.index() as u32, hearing.units.into()),
-            Work::Turns(_, units) => (10, units, 0),
+            Work::Turns(units) => (10, units, 0),
             Work::ClearHand(left) => (11, left, 0),
             Work::Offer(picking) => (13, picking.op, picking.due),
             Work::Browse(picking) => (14, picking.op, picking.due),

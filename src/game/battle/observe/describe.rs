@@ -1,8 +1,9 @@
 //! What a player sees of a game, in words. Saved strategies name their decisions by these, so they never change.
 
-use super::rules::{Aim, DISCARD, DRAW, ENERGY, HAND, PLAY, RESOLVING, Role};
-use super::state::{Card, Choice, Ending, NO_MOVE, Work, each_bit};
-use super::view::{Question, View};
+use crate::game::battle::pieces::{Card, DISCARD, DRAW, ENERGY, HAND, NO_MOVE, PLAY, RESOLVING, each_bit};
+use crate::game::battle::rules::{Aim, Origin, Role};
+use crate::game::battle::state::{Choice, Ending, Work};
+use crate::game::battle::view::{Question, View};
 
 impl View<'_> {
     fn card_name(self, card: Card) -> String {
@@ -35,7 +36,7 @@ impl View<'_> {
     }
 
     /// With no viewer, nothing is hidden.
-    pub(super) fn describe_units(self, viewer: Option<usize>) -> String {
+    pub fn describe_units(self, viewer: Option<usize>) -> String {
         let units = self.state.left_to_right(self.state.now.living).map(|index| {
             let (unit, is_shown) = (&self.state.units[index], viewer.is_none_or(|player| !self.hides(index, player)));
             let mut facts = vec![format!("{} {} HP", self.unit_name(index), unit.hp)];
@@ -56,7 +57,7 @@ impl View<'_> {
         units.collect::<Vec<_>>().join("; ")
     }
 
-    pub(super) fn describe_pile(self, pile: &[Card], is_stacked: bool) -> String {
+    pub fn describe_pile(self, pile: &[Card], is_stacked: bool) -> String {
         let name = |card: &Card| {
             self.card_name(*card)
                 + &if is_stacked { format!(" ×{}", self.left_in_stack(*card)) } else { String::new() }
@@ -69,7 +70,7 @@ impl View<'_> {
         if pile.is_empty() { "empty".into() } else { counted.collect::<Vec<_>>().join(", ") }
     }
 
-    pub(super) fn describe(self, player: usize) -> String {
+    pub fn describe(self, player: usize) -> String {
         let (battle, now, units) = (self.battle, &self.state.now, self.describe_units(Some(player)));
         let own = |seat: &usize| battle.player_of(*seat) == player;
         let Some(seat) = [now.deciding].into_iter().chain(0..battle.seats.len()).find(own) else {
@@ -141,7 +142,7 @@ impl View<'_> {
                     Some(Aim::Selected { .. }) => true,
                     _ => false,
                 };
-                let user = (used.from == super::rules::Origin::Units).then(|| self.unit_name(slot));
+                let user = (used.from == Origin::Units).then(|| self.unit_name(slot));
                 let aim =
                     (is_aimed && target < self.state.units.len()).then(|| format!("at {}", self.unit_name(target)));
                 [user, (ability != PLAY).then(|| used.id.to_string()), thing, aim]

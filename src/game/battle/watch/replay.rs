@@ -2,12 +2,11 @@
 
 use serde::Serialize;
 
-use super::log::{Sight, Watcher};
-use super::program::Quantity;
-use super::rules::{Aim, HAND, Role};
-use super::state::{Card, NO_MOVE};
-use super::view::View;
 use crate::game::SEATS;
+use crate::game::battle::pieces::{Card, HAND, NO_MOVE, Quantity};
+use crate::game::battle::play::{Happening, Watcher};
+use crate::game::battle::rules::{Ability, Aim, Origin, Role};
+use crate::game::battle::view::View;
 
 /// A game as it is told in one language.
 #[derive(Clone, Copy)]
@@ -78,7 +77,7 @@ impl Entry {
 }
 
 impl View<'_> {
-    pub(super) fn who(self, unit: usize) -> String {
+    pub fn who(self, unit: usize) -> String {
         let (battle, body) = (self.battle, &self.state.units[unit]);
         let name =
             if body.card.is_card() { &battle.face(body.card).name } else { &battle.kinds[usize::from(body.kind)].name };
@@ -124,14 +123,14 @@ impl Teller<'_> {
         (body.intent != NO_MOVE).then(|| &*self.battle.kinds[usize::from(body.kind)].moves[usize::from(body.intent)].id)
     }
 
-    fn entry_about_a_unit(self, sight: Sight) -> Option<Entry> {
+    fn entry_about_a_unit(self, happening: Happening) -> Option<Entry> {
         let View { battle, state } = self.view;
-        Some(match sight {
-            Sight::Appeared(unit) => {
+        Some(match happening {
+            Happening::Appeared(unit) => {
                 let (hp, id) = (state.units[unit].hp, &battle.kinds[usize::from(state.units[unit].kind)].id);
                 Entry::new("appear", unit, say!(self, "enters with {hp} HP", "登场，生命 {hp}")).about(id).of(hp)
             }
-            Sight::Shows(unit) => {
+            Happening::Shows(unit) => {
                 let (id, amount) = (self.shown_move(unit)?, self.shown_damage(unit).ok().filter(|&damage| damage > 0));
                 let verb = if self.is_secretive(unit) {
                     self.word("secretly picks", "暗中选定")
@@ -144,13 +143,13 @@ impl Teller<'_> {
                 );
                 Entry { amount, ..Entry::new("show", unit, text).about(id) }
             }
-            Sight::Turn(seat) => {
+            Happening::Turn(seat) => {
                 Entry::new("turn", seat, say!(self, "starts the turn with {}", "回合开始：{}", self.means(seat)))
                     .of(self.number(seat, 0))
             }
-            Sight::Acts(unit) => Entry::new("move", unit, say!(self, "uses {}", "使用 {}", self.shown_move(unit)?))
+            Happening::Acts(unit) => Entry::new("move", unit, say!(self, "uses {}", "使用 {}", self.shown_move(unit)?))
                 .about(self.shown_move(unit)?),
-            Sight::Triggered { unit, source, card } => {
+            Happening::Triggered { unit, source, card } => {
                 let id = &battle.names.sources[usize::from(source)];
                 let status = battle.names.status(id).map(|status| &*battle.numbers[status].name);
                 let text =
@@ -162,7 +161,7 @@ impl Teller<'_> {
                 )
                 .about(id)
             }
-            Sight::Hurt { unit, blocked, lost, .. } => {
+            Happening::Hurt { unit, blocked, lost, .. } => {
                 let blocked = if blocked > 0 {
                     say!(self, "blocks {blocked} and ", "挡下 {blocked}，")
                 } else {
@@ -180,19 +179,19 @@ impl Teller<'_> {
                 )
                 .of(lost)
             }
-            Sight::Healed { unit, amount, .. } => Entry::new(
+            Happening::Healed { unit, amount, .. } => Entry::new(
                 "heal",
                 unit,
                 say!(self, "heals {amount} ({} HP)", "回复 {amount}（生命 {}）", state.units[unit].hp),
             )
             .of(amount),
-            Sight::Blocked { unit, amount, .. } => Entry::new(
+            Happening::Blocked { unit, amount, .. } => Entry::new(
                 "block",
                 unit,
                 say!(self, "gains {amount} block ({} in all)", "获得 {amount} 格挡（共 {}）", state.units[unit].block),
             )
             .of(amount),
-            Sight::Changed { unit, number, change, .. } => {
+            Happening::Changed { unit, number, change, .. } => {
                 let (total, kind) = (self.number(unit, number), &battle.numbers[number]);
                 match kind.role {
                     Role::Text => Entry::new("text", unit, self.word("loses its text", "失去效果")).about(&kind.id),
@@ -205,20 +204,20 @@ impl Teller<'_> {
                     }
                 }
             }
-            Sight::Energy { unit, amount, .. } => {
+            Happening::Energy { unit, amount, .. } => {
                 Entry::new("energy", unit, say!(self, "gains {amount} energy", "获得 {amount} 能量")).of(amount)
             }
-            Sight::Set { unit, quantity: Quantity::Block } => {
+            Happening::Set { unit, quantity: Quantity::Block } => {
                 Entry::new("set", unit, say!(self, "now has {} block", "格挡变为 {}", state.units[unit].block))
             }
-            Sight::Set { unit, .. } => Entry::new(
+            Happening::Set { unit, .. } => Entry::new(
                 "set",
                 unit,
                 say!(self, "now has {} of {} HP", "生命变为 {} / {}", state.units[unit].hp, state.units[unit].max_hp),
             ),
-            Sight::Died(unit) => Entry::new("death", unit, self.word("dies", "死亡")),
-            Sight::Out(seat) => Entry::new("out", seat, self.word("is out", "出局")),
-            Sight::Fled(unit) => Entry::new("flee", unit, self.word("leaves the fight", "离开战斗")),
+            Happening::Died(unit) => Entry::new("death", unit, self.word("dies", "死亡")),
+            Happening::Out(seat) => Entry::new("out", seat, self.word("is out", "出局")),
+            Happening::Fled(unit) => Entry::new("flee", unit, self.word("leaves the fight", "离开战斗")),
             _ => return None,
         })
     }
@@ -247,7 +246,7 @@ impl Teller<'_> {
     fn means(self, seat: usize) -> String {
         let (spec, hp) = (&self.battle.names.spec, self.state.units[seat].hp);
         let is_spent = |number: usize| {
-            let pays = |ability: &super::rules::Ability| ability.pay.iter().any(|(paid, _)| *paid == number);
+            let pays = |ability: &Ability| ability.pay.iter().any(|(paid, _)| *paid == number);
             self.battle
                 .abilities
                 .iter()
@@ -262,20 +261,22 @@ impl Teller<'_> {
         all.join(self.word(" and ", "，"))
     }
 
-    fn entry_about_a_card(self, sight: Sight) -> Option<Entry> {
+    fn entry_about_a_card(self, happening: Happening) -> Option<Entry> {
         let battle = self.battle;
         let entry = |event, seat, card: Card, text: &dyn Fn(&str) -> String| {
             Entry::new(event, seat, text(&battle.face(card).name)).about(&battle.face(card).id)
         };
-        Some(match sight {
-            Sight::Drew { seat, card } => entry("draw", seat, card, &|name| say!(self, "draws {name}", "抽到 {name}")),
-            Sight::Looked { seat, card } => {
+        Some(match happening {
+            Happening::Drew { seat, card } => {
+                entry("draw", seat, card, &|name| say!(self, "draws {name}", "抽到 {name}"))
+            }
+            Happening::Looked { seat, card } => {
                 entry("look", seat, card, &|name| say!(self, "looks at {name}", "查看 {name}"))
             }
-            Sight::Reshuffled(seat) => {
+            Happening::Reshuffled(seat) => {
                 Entry::new("reshuffle", seat, self.word("reshuffles the discards", "洗回弃牌堆"))
             }
-            Sight::Played { seat, card, target, is_automatic } => {
+            Happening::Played { seat, card, target, is_automatic } => {
                 let (event, free) =
                     if is_automatic { ("free_play", self.word(" for free", "免费")) } else { ("play", "") };
                 entry(event, seat, card, &|name| {
@@ -287,13 +288,13 @@ impl Teller<'_> {
                     )
                 })
             }
-            Sight::Used { ability, unit, card, target } => {
+            Happening::Used { ability, unit, card, target } => {
                 let ability = &battle.abilities[ability];
                 let with = (card.is_card() && usize::from(card.unit) != unit).then(|| battle.face(card));
                 let aim = ability.body.as_ref().map(|(_, aim)| aim).or(with.map(|face| &face.aim));
                 let aim = aim.map_or(String::new(), |aim| self.aimed_at(aim, target));
                 // A unit does it to its target, as in "attacks".
-                let aim = if ability.from == super::rules::Origin::Units {
+                let aim = if ability.from == Origin::Units {
                     aim.replacen(self.word(" at", "，目标是"), "", 1)
                 } else {
                     aim
@@ -302,20 +303,20 @@ impl Teller<'_> {
                     format!("{}{}{aim}", ability.name, with.map_or(String::new(), |face| format!(" {}", face.name)));
                 Entry::new("use", unit, text).about(with.map_or(&ability.id, |face| &face.id))
             }
-            Sight::Chose { seat, option } => {
+            Happening::Chose { seat, option } => {
                 let option = &battle.names.options[option];
                 Entry::new("choose", seat, say!(self, "chooses {option}", "选择 {option}")).about(option)
             }
-            Sight::Moved { seat, card, zone } => entry("transfer", seat, card, &|name| {
+            Happening::Moved { seat, card, zone } => entry("transfer", seat, card, &|name| {
                 say!(self, "moves {name} to {}", "把 {name} 移到 {}", battle.zones[zone].name)
             }),
-            Sight::Created { seat, card, zone } => entry("create", seat, card, &|name| {
+            Happening::Created { seat, card, zone } => entry("create", seat, card, &|name| {
                 say!(self, "gets a new {name} in {}", "得到一张 {name}，放入 {}", battle.zones[zone].name)
             }),
-            Sight::Transformed { seat, old, card } => entry("transform", seat, card, &|name| {
+            Happening::Transformed { seat, old, card } => entry("transform", seat, card, &|name| {
                 say!(self, "has {} become {name}", "的 {} 变为 {name}", battle.face(old).name)
             }),
-            Sight::Repriced { seat, card, cost } => {
+            Happening::Repriced { seat, card, cost } => {
                 entry("reprice", seat, card, &|name| say!(self, "has {name} cost {cost}", "的 {name} 费用变为 {cost}"))
                     .of(cost)
             }
@@ -325,17 +326,17 @@ impl Teller<'_> {
 }
 
 impl Teller<'_> {
-    fn entries(self, sight: Sight) -> Vec<Entry> {
+    fn entries(self, happening: Happening) -> Vec<Entry> {
         let entry = self
-            .entry_about_a_unit(sight)
-            .or_else(|| self.entry_about_a_card(sight))
-            .or_else(|| self.entry_about_a_run(sight));
-        let (aside, table) = match sight {
-            Sight::Turn(seat) => (
+            .entry_about_a_unit(happening)
+            .or_else(|| self.entry_about_a_card(happening))
+            .or_else(|| self.entry_about_a_run(happening));
+        let (aside, table) = match happening {
+            Happening::Turn(seat) => (
                 self.standing(seat, true),
                 self.boards_and_markets().into_iter().map(|text| Entry::new("table", seat, text)).collect(),
             ),
-            Sight::Appeared(unit) => (self.standing(unit, false), Vec::new()),
+            Happening::Appeared(unit) => (self.standing(unit, false), Vec::new()),
             _ => Default::default(),
         };
         entry
@@ -345,11 +346,11 @@ impl Teller<'_> {
             .collect()
     }
 
-    fn entry_about_a_run(self, sight: Sight) -> Option<Entry> {
+    fn entry_about_a_run(self, happening: Happening) -> Option<Entry> {
         let (battle, run) = (self.battle, self.state.now.run);
         let fight = || &battle.fights[run.lineup as usize].name;
-        Some(match sight {
-            Sight::Floor => {
+        Some(match happening {
+            Happening::Floor => {
                 let (hero, act) = (&self.state.units[0], &battle.run.as_ref()?.acts[usize::from(run.act)]);
                 let kept = battle.counted_numbers().filter(|at| self.number(0, *at) != 0);
                 let kept: String =
@@ -368,11 +369,11 @@ impl Teller<'_> {
                 )
                 .about(act)
             }
-            Sight::FightBegins => {
+            Happening::FightBegins => {
                 Entry::new("fight", 0, say!(self, "meets {} (fight {})", "遭遇 {}（第 {} 场）", fight(), run.fights))
                     .about(fight())
             }
-            Sight::FightEnds => {
+            Happening::FightEnds => {
                 let (turns, hp) = (self.state.now.turn, self.finals(0).hp);
                 Entry::new(
                     "fight_won",
@@ -382,7 +383,7 @@ impl Teller<'_> {
                 .about(fight())
                 .of(hp)
             }
-            Sight::Offered { seat, offered, is_roll: false } => {
+            Happening::Offered { seat, offered, is_roll: false } => {
                 let ((id, name), price) =
                     (battle.offered_name(offered), Some(offered.price).filter(|price| *price > 0));
                 let text = say!(
@@ -393,7 +394,7 @@ impl Teller<'_> {
                 );
                 Entry { amount: price, ..Entry::new("offer", seat, text).about(id) }
             }
-            Sight::Took { seat, offered, is_roll } => {
+            Happening::Took { seat, offered, is_roll } => {
                 let ((id, name), verb) = (
                     battle.offered_name(offered),
                     if is_roll { self.word("finds", "遇到") } else { self.word("takes", "拿取") },
@@ -406,16 +407,16 @@ impl Teller<'_> {
 }
 
 impl Watcher for Log {
-    fn see(&mut self, view: View, sight: Sight) {
+    fn see(&mut self, view: View, happening: Happening) {
         let now = &view.state.now;
         let (floor, fight) = (view.battle.is_run().then_some(now.run.floor), now.fight + 1);
         let dated =
             |entry| Entry { floor, fight: if now.run.is_between_fights { 0 } else { fight }, turn: now.turn, ..entry };
-        let [english, chinese] = [false, true].map(|is_chinese| Teller { view, is_chinese }.entries(sight));
+        let [english, chinese] = [false, true].map(|is_chinese| Teller { view, is_chinese }.entries(happening));
         let both =
             |(english, chinese): (Entry, Entry)| dated(Entry { chinese: chinese.text + &chinese.aside, ..english });
         self.0.extend(english.into_iter().zip(chinese).map(both));
-        if let Sight::Arranged = sight {
+        if let Happening::Arranged = happening {
             self.0.push(dated(Entry::new("appear", 0, format!("the position is {}", view.describe_units(None)))));
         }
     }

@@ -1,0 +1,305 @@
+//! A compiled game. Names have become indices, and it holds only what its fights can reach.
+
+mod cards;
+mod passives;
+mod program;
+mod run;
+mod units;
+
+use std::sync::Arc;
+
+pub use cards::*;
+pub use passives::*;
+pub use program::*;
+pub use run::*;
+pub use units::*;
+
+use super::formula::{Code, Context, Names};
+use super::pieces::{Card, DRAW, ENEMY_TEAM, HookSet, MAX_ZONES, Offered, Pc, Piles};
+use super::spec::{BothDie, Deaths, Shuffle, Word};
+use crate::expr::Formula;
+use crate::source::{Place, Result};
+
+pub struct Battle {
+    pub seats: Vec<Seat>,
+    /// How many policies it takes. A party has one, and thinking enemies have one between them.
+    pub players: usize,
+    /// A bit for each team that takes part.
+    pub teams: u8,
+    pub has_thinkers: bool,
+    /// An encounter's fights, and then those that a run can call.
+    pub fights: Vec<Lineup>,
+    pub fights_in_a_row: usize,
+    pub start: Option<Arrangement>,
+    pub run: Option<Run>,
+    pub pool_entries: Vec<PoolEntry>,
+    /// The zone that a run's fights draw their cards from.
+    pub deck: Option<usize>,
+
+    pub cards: Vec<CardKind>,
+    pub kinds: Vec<UnitKind>,
+    pub numbers: Vec<NumberKind>,
+    pub zones: Vec<Zone>,
+    pub abilities: Vec<Ability>,
+    /// By seat and zone, the index of its pile.
+    pub piles: [[u8; MAX_ZONES]; 8],
+    /// Every pile as a fight starts, before any shuffle.
+    pub unshuffled: Piles,
+    /// How many numbers a unit keeps: those of `numbers`, and then its rolls, bonuses, graces and places in cycles.
+    pub stride: usize,
+    /// How many of them come before those that only time gains.
+    pub seen_numbers: usize,
+    pub card_numbers: CardNumbers,
+
+    /// Every program, end to end.
+    pub ops: Vec<Op>,
+    pub phases: Phases,
+    /// By `Hook::index`.
+    pub hooks: Vec<Hooks>,
+    /// What is listened for, whichever statuses are held.
+    pub always_listening: HookSet,
+    /// The numbers whose holders listen for harm, and whether it may be another's.
+    pub harm_listeners: Vec<(usize, bool)>,
+    pub damage_dealt: Vec<Modifier>,
+    pub damage_taken: Vec<Modifier>,
+    pub block_gained: Vec<Modifier>,
+    pub card_modifiers: Vec<CardModifier>,
+    pub boosts: Vec<Boost>,
+    pub block_keepers: Vec<usize>,
+    /// The statuses that pass over the card that gives them.
+    pub sparing: Vec<usize>,
+    /// The numbers that are set as any unit appears, and as each of its turns starts.
+    pub starting: Vec<(usize, Amount)>,
+    pub renewed: Vec<(usize, Amount)>,
+
+    pub settings: Settings,
+    pub traits: Traits,
+    pub names: Names,
+    /// Each source that can add to a number, with that number.
+    pub gains: indexmap::IndexSet<(u16, usize)>,
+    /// Keys that do nothing where they stand, and the like.
+    pub warnings: Vec<String>,
+    /// Blamed for a number that grows past its limit.
+    pub place: Place,
+}
+
+pub struct Settings {
+    pub energy: Amount,
+    pub draw: Amount,
+    pub turn_limit: i64,
+    pub keep_hand: bool,
+    pub shuffle: Shuffle,
+    pub deaths: Deaths,
+    pub both_die: BothDie,
+    pub lost_if: Option<Code>,
+    pub score: Vec<Code>,
+    /// Where a unit keeps its initiative.
+    pub initiative: Option<usize>,
+    /// What a finished game is worth, if the spec says.
+    pub payoff: Option<Code>,
+}
+
+/// What the compiler saw that the game uses, so that it pays for nothing else.
+#[derive(Default)]
+pub struct Traits {
+    /// Whether every action takes the general path, and every event is fired.
+    pub shuns_shortcuts: bool,
+    /// Whether anything can be left to settle once an action is over.
+    pub settles: bool,
+    /// Whether a refill keeps what has come since the last turn, and anything can come.
+    pub keeps_gains: bool,
+    /// Whether a fight goes on until the card that decided it is over.
+    pub finishes_cards: bool,
+    /// Whether the ability `play` only takes a card from the hand, and pays its cost.
+    pub plays_from_hand: bool,
+    /// A plain program cannot wait for an answer, so it gives way to its ops while any of these is listened for.
+    pub unfuses_cards: HookSet,
+    pub unfuses_moves: HookSet,
+    /// A bit for each ability that has to be used while it can be.
+    pub required_abilities: u32,
+    pub has_innate: bool,
+    pub starts_with_units: bool,
+    /// Whether any card can be ethereal or retained.
+    pub sorts_hand: bool,
+    /// Whether a card's cost or effect can depend on its own numbers or its slot.
+    pub copies_differ: bool,
+    /// Whether the order of the hand and the discards can change what happens.
+    pub order_matters: bool,
+    /// Whether a rule reads a count of what has happened, such as `played`.
+    pub tallies_matter: bool,
+    /// Whether any card can be picked out of a pile.
+    pub picks_cards: bool,
+    /// Whether a trigger or a modifier can tell one drawn card from another.
+    pub passives_see_cards: bool,
+    /// Whether every decision is a card to play or a card to pick, in the zones that every game has.
+    pub is_only_cards: bool,
+}
+
+/// A place at the table. Its hero is the unit of the same index.
+pub struct Seat {
+    pub kind: usize,
+    pub team: usize,
+    pub player: usize,
+}
+
+/// The enemies of a fight, by kind: one of `options`, or so many picked from it.
+pub struct Lineup {
+    pub options: Vec<Vec<usize>>,
+    pub pick: Option<usize>,
+    /// What a run's figures call it.
+    pub name: Arc<str>,
+    pub place: Place,
+}
+
+/// A position to start from.
+#[derive(Default)]
+pub struct Arrangement {
+    pub units: Vec<(usize, ArrangedUnit)>,
+    /// A seat, a zone, and its cards from the bottom.
+    pub piles: Vec<(usize, usize, Vec<ArrangedCard>)>,
+    /// Whether the players know the order of the piles listed.
+    pub is_known: bool,
+    /// There is none if the fight is yet to open.
+    pub turn: Option<i64>,
+    pub energy: Option<i64>,
+}
+
+/// A kind of card, and what differs in the unit that it is.
+pub type ArrangedCard = (u16, Option<ArrangedUnit>);
+
+pub struct ArrangedUnit {
+    pub hp: Option<i64>,
+    pub block: Option<i64>,
+    pub numbers: Vec<(usize, i64)>,
+    pub intent: Option<u8>,
+}
+
+pub struct Phases {
+    pub fight: Program,
+    pub seat_turn: Pc,
+    /// All that is done with a card that another card could not play.
+    pub put_away: Pc,
+    /// There is none if all that an enemy does is make its move.
+    pub enemy_turn: Option<Pc>,
+    /// Where a turn first waits for its player, and where the round goes on once the seats have had their turns.
+    pub first_decision: Option<Pc>,
+    pub after_turns: Option<Pc>,
+}
+
+impl Battle {
+    /// Whether players face each other, and not enemies.
+    pub fn is_versus(&self) -> bool {
+        self.teams >> ENEMY_TEAM == 0
+    }
+
+    pub fn ability(&self, id: &str) -> Result<usize, crate::source::Problem> {
+        self.names.ability(id)
+    }
+
+    /// There is none for a card of the spec that this game cannot reach.
+    pub fn kind_of_card(&self, id: &Word) -> crate::source::Result<Option<usize>> {
+        self.names.spec.cards.index("card", id, &id.place).map(|_| self.names.cards.get_index_of(id.as_str()))
+    }
+
+    pub fn compile_formula(&self, formula: &Formula, context: Context) -> Result<Code> {
+        let mut code = self.names.compile(formula, context, &[])?;
+        if self.traits.shuns_shortcuts {
+            code.forgo_shortcut();
+        }
+        Ok(code)
+    }
+
+    pub fn could_have_thinkers(&self) -> bool {
+        self.kinds.iter().any(|kind| kind.thinks)
+    }
+
+    pub fn has_thinkers(&self) -> bool {
+        self.has_thinkers
+    }
+
+    pub fn card_kinds(&self) -> usize {
+        self.cards.len()
+    }
+
+    pub fn has_scores(&self) -> bool {
+        !self.settings.score.is_empty()
+    }
+
+    pub fn has_objective(&self) -> bool {
+        self.settings.payoff.is_some()
+    }
+
+    #[inline(always)]
+    pub fn pile(&self, zone: usize, seat: usize) -> usize {
+        self.piles[seat % 8][zone % MAX_ZONES].into()
+    }
+
+    /// The seat and the zone of a pile.
+    pub fn whereabouts(&self, pile: usize) -> (usize, usize) {
+        (pile / self.zones.len(), pile % self.zones.len())
+    }
+
+    #[inline(always)]
+    pub fn face(&self, card: Card) -> &CardKind {
+        &self.cards[usize::from(card.kind)]
+    }
+
+    /// The policy that decides for a seat.
+    #[inline(always)]
+    pub fn player_of(&self, seat: usize) -> usize {
+        self.seats[seat].player
+    }
+
+    #[inline]
+    pub fn team_of_player(&self, player: usize) -> usize {
+        self.seats.iter().find(|seat| seat.player == player).map_or(ENEMY_TEAM, |seat| seat.team)
+    }
+
+    pub fn cards_in_decks(&self) -> impl Iterator<Item = Arc<str>> {
+        let zone = self.deck.filter(|_| self.is_run()).unwrap_or(DRAW);
+        let decks = (0..self.seats.len()).flat_map(move |seat| self.unshuffled.get(self.pile(zone, seat)));
+        decks.filter(|card| card.copy == 0).map(|card| self.face(*card).id.clone())
+    }
+
+    pub fn offer(&self, op: Pc) -> &Offer {
+        let Op::Offer(offer) = &self.ops[op as usize] else { unreachable!("it is an offer's op") };
+        offer
+    }
+
+    pub fn branches(&self, op: Pc) -> &[Branch] {
+        if let Op::Choose(branches) = &self.ops[op as usize] { branches } else { &[] }
+    }
+
+    pub fn is_run(&self) -> bool {
+        self.run.is_some()
+    }
+
+    /// It is 0 for a game that is no run.
+    pub fn floors(&self) -> usize {
+        self.run.as_ref().map_or(0, |run| run.floors)
+    }
+
+    pub fn entry(&self, offered: Offered) -> &PoolEntry {
+        &self.pool_entries[usize::from(offered.entry)]
+    }
+
+    /// The kind of card that is on offer, if it is a card.
+    pub fn offered_card(&self, offered: Offered) -> Option<u16> {
+        matches!(self.entry(offered).goods, Goods::Card { .. }).then_some(offered.item)
+    }
+
+    /// The status that is on offer, if it is one.
+    pub fn offered_status(&self, offered: Offered) -> Option<usize> {
+        matches!(self.entry(offered).goods, Goods::Status(_)).then_some(offered.item.into())
+    }
+
+    /// The id and the name of what is on offer.
+    pub fn offered_name(&self, offered: Offered) -> (&str, &str) {
+        let (entry, item) = (self.entry(offered), usize::from(offered.item));
+        match entry.goods {
+            Goods::Card { .. } => (&self.cards[item].id, &self.cards[item].name),
+            Goods::Status(_) => (&self.numbers[item].id, &self.numbers[item].name),
+            Goods::Nothing => [self.names.options[usize::from(entry.option)].as_str(); 2].into(),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Evaluating a formula on the table as it stands.
+
+use super::View;
+use crate::expr::{Binary, Value};
+use crate::game::battle::formula::{Binding, Code, Expr, FIRST_ZONE, Table, Test, as_whole};
+use crate::game::battle::pieces::Card;
+use crate::game::battle::state::Frame;
+use crate::game::payoff_as_fraction;
+use crate::source::Result;
+
+#[inline(always)]
+fn entry<T>(entries: &[T], index: usize) -> Option<&T> {
+    entries.get(index).or(entries.last())
+}
+
+/// `item` is what a reduction has come to. Each gives `None` where only `Code::value` can tell.
+impl View<'_> {
+    /// Like `evaluate`, with no call for the commonest leaves.
+    #[inline(always)]
+    fn operand(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
+        match expr {
+            Expr::Constant(value) => Some(*value),
+            Expr::Stacks => Some(frame.stacks),
+            Expr::Number(who, at) => Some(self.number_if_there(self.unit(*who, frame, item), *at)),
+            Expr::ZoneSize(zone) => Some(self.state.piles.len(self.battle.pile(*zone, frame.seat())) as i64),
+            Expr::OfCard(entries) => *entry(entries, frame.card.kind.into())?,
+            _ => self.evaluate(expr, frame, item),
+        }
+    }
+
+    fn evaluate(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
+        match expr {
+            Expr::Constant(_) | Expr::Stacks | Expr::Number(..) | Expr::ZoneSize(_) | Expr::OfCard(_) => {
+                self.operand(expr, frame, item)
+            }
+            Expr::Read(variable) => self.variable(*variable, frame, item).ok(),
+            Expr::Lookup(index, entries) => *entry(entries, self.variable(*index, frame, item).ok()? as usize)?,
+            Expr::OfItem(entries) => *entry(entries, item.kind.into())?,
+            Expr::LeftOfItem => Some(self.left_in_stack(item)),
+            Expr::Binary(operator, args) => {
+                operator.apply_whole(self.operand(&args[0], frame, item)?, self.operand(&args[1], frame, item)?)
+            }
+            Expr::All(tests) => self.all_pass(tests, frame, item).map(i64::from),
+            Expr::If(args) => {
+                let branch = if self.operand(&args[0], frame, item)? != 0 { &args[1] } else { &args[2] };
+                self.operand(branch, frame, item)
+            }
+            Expr::Reduce { join, if_empty, dim, of } => self.reduce(*join, *dim, of, frame)?.or(*if_empty),
+            Expr::Unknown => None,
+        }
+    }
+
+    #[inline(always)]
+    fn all_pass(self, tests: &[Test], frame: &Frame, item: Card) -> Option<bool> {
+        for test in tests {
+            if !test.passes(self.operand(&test.of, frame, item)?) {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
+    /// The inner value is `None` for a dimension that holds nothing.
+    #[inline(never)]
+    fn reduce(self, join: Binary, dim: usize, of: &Expr, frame: &Frame) -> Option<Option<i64>> {
+        if let (Some(zone), Binary::Add) = (dim.checked_sub(FIRST_ZONE), join) {
+            let cards = self.zone(zone, frame.seat());
+            return if cards.is_empty() { Some(None) } else { self.sum_over(cards, of, frame).map(Some) };
+        }
+        let mut values = self.items(dim, frame).map(|item| self.evaluate(of, frame, item));
+        let Some(first) = values.next() else { return Some(None) };
+        values.try_fold(first?, |so_far, value| join.apply_whole(so_far, value?)).map(Some)
+    }
+
+    #[inline(always)]
+    fn sum_over(self, cards: &[Card], of: &Expr, frame: &Frame) -> Option<i64> {
+        #[inline(always)]
+        fn sum(cards: &[Card], value: impl Fn(Card) -> Option<i64>) -> Option<i64> {
+            cards.iter().try_fold(0_i64, |sum, card| sum.checked_add(value(*card)?))
+        }
+        match of {
+            Expr::OfItem(entries) => sum(cards, |card| *entry(entries, card.kind.into())?),
+            Expr::All(tests) if let [test @ Test { of: Expr::LeftOfItem, .. }] = &tests[..] => {
+                Some(cards.iter().filter(|card| test.passes(self.left_in_stack(**card))).count() as i64)
+            }
+            _ => sum(cards, |card| self.evaluate(of, frame, card)),
+        }
+    }
+}
+
+impl Table for (View<'_>, &Frame) {
+    fn read(&self, binding: &Binding, item: Option<(usize, usize)>) -> Result<Value> {
+        let (view, frame) = *self;
+        let Some(item) = item.map_or(Some(Card::NONE), |(dim, position)| view.item(dim, frame, position)) else {
+            return Ok(Value::Missing);
+        };
+        Ok(match binding {
+            Binding::Constant(value) => value.clone(),
+            Binding::Whole(variable) => view.variable(*variable, frame, item)?.into(),
+            Binding::Boolean(variable) => (view.variable(*variable, frame, item)? != 0).into(),
+            Binding::Lookup(index, values, _) => {
+                entry(values, view.variable(*index, frame, item)? as usize).cloned().unwrap_or_default()
+            }
+            Binding::Payoff => payoff_as_fraction(view.payoff(view.player_in(frame))).into(),
+        })
+    }
+
+    fn extent(&self, dim: usize) -> (usize, usize) {
+        (self.0.positions(dim, self.1), self.0.size(dim, self.1))
+    }
+}
+
+impl Code {
+    /// A whole number, or a boolean as 0 or 1. A missing value is 0.
+    #[inline(always)]
+    pub fn whole(&self, view: View, frame: &Frame) -> Result<i64> {
+        view.operand(&self.expr, frame, Card::NONE).map_or_else(|| self.whole_slowly(view, frame), Ok)
+    }
+
+    #[cold]
+    fn whole_slowly(&self, view: View, frame: &Frame) -> Result<i64> {
+        Ok(as_whole(&self.value(view, frame)?).unwrap_or(0))
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, view: View, frame: &Frame) -> Result<bool> {
+        let passes = if let Expr::All(tests) = &self.expr { view.all_pass(tests, frame, Card::NONE) } else { None };
+        passes.map_or_else(|| Ok(self.whole_slowly(view, frame)? != 0), Ok)
+    }
+
+    /// Its value, with a boolean as 0 or 1.
+    #[inline]
+    pub fn number(&self, view: View, frame: &Frame) -> Result<Value> {
+        if let Some(value) = view.evaluate(&self.expr, frame, Card::NONE) {
+            return Ok(value.into());
+        }
+        self.value(view, frame).map(|value| as_whole(&value).map_or(value, Value::from))
+    }
+
+    pub fn value(&self, view: View, frame: &Frame) -> Result<Value> {
+        self.value_on((view, frame))
+    }
+}
+
+/// Whether an optional condition lets something happen.
+#[inline(always)]
+pub fn allows(condition: &Option<Code>, view: View, frame: &Frame) -> Result<bool> {
+    match condition {
+        None => Ok(true),
+        Some(condition) => condition.holds(view, frame),
+    }
+}
+
+#[inline(always)]
+pub fn all_hold(conditions: &[Code], view: View, frame: &Frame) -> Result<bool> {
+    for condition in conditions {
+        if !condition.holds(view, frame)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

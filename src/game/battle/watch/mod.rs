@@ -1,0 +1,11 @@
+//! Watchers, which turn what happens into a replay or into counts.
+
+mod counted;
+mod ledger;
+mod replay;
+mod run_counts;
+
+pub use counted::{Counted, RunCount};
+pub use ledger::{Counter, Ledger};
+pub use replay::{Entry, Log};
+pub use run_counts::{RunLayout, RunTally};
