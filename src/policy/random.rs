@@ -4,7 +4,7 @@ use serde::Deserialize;
 use super::kinds::{PolicyKind, Setting};
 use super::{Mind, Playable, Player, Policy};
 use crate::expr::Formula;
-use crate::game::battle::{Battle, Choice, Code, Context, Question, View, each_bit};
+use crate::game::battle::{Battle, Choice, Code, Context, NOBODY, Question, View, each_bit};
 use crate::game::{Action, Agent, Game};
 use crate::source::Result;
 
@@ -46,11 +46,12 @@ pub struct Random {
 }
 
 impl Random {
-    /// Lists what it picks among, apart from ending the turn.
+    /// Lists what it picks among, apart from ending the turn, and gives how many plays that makes.
     #[inline(always)]
-    fn list_uses(&self, view: View, offered: u32, uses: &mut Vec<(usize, usize, u32)>) -> Result<()> {
+    fn list_uses(&self, view: View, offered: u32, uses: &mut Vec<(usize, usize, u32)>) -> Result<usize> {
         uses.clear();
-        each_bit(offered).try_for_each(|ability| {
+        let mut count = 0;
+        for ability in each_bit(offered) {
             view.uses(ability, |slot, mut targets| {
                 if let Some(condition) = &self.condition {
                     let mut is_wanted = false;
@@ -63,29 +64,37 @@ impl Random {
                         return Ok(());
                     }
                 }
-                match self.aim.is_some() || targets & targets.wrapping_sub(1) == 0 {
-                    true => uses.push((ability, slot, targets)),
-                    false => uses.extend(view.each_target(targets).map(|target| (ability, slot, 1 << target))),
-                }
+                uses.push((ability, slot, targets));
+                count += self.ways(targets);
                 Ok(())
-            })
-        })
+            })?;
+        }
+        Ok(count)
     }
 
+    /// Without an `aim`, each target makes a play of its own.
     #[inline(always)]
-    fn aimed(&self, view: View, (ability, slot, targets): (usize, usize, u32)) -> Result<Choice> {
-        let mut choices = view.each_target(targets).map(|target| Choice::Take { ability, slot, target });
-        let mut best = choices.next().unwrap_or(Choice::Pass);
-        if let Some(aim) = self.aim.as_ref().filter(|_| targets.count_ones() > 1) {
-            let mut highest = aim.number(view, &view.frame_for(best))?;
-            for choice in choices {
-                let score = aim.number(view, &view.frame_for(choice))?;
-                if score > highest {
-                    (best, highest) = (choice, score);
-                }
-            }
+    fn ways(&self, targets: u32) -> usize {
+        if self.aim.is_some() || targets & targets.wrapping_sub(1) == 0 { 1 } else { targets.count_ones() as usize }
+    }
+
+    /// One of the plays that were listed or, past the last, the end of the turn.
+    #[inline(always)]
+    fn nth(&self, view: View, uses: &[(usize, usize, u32)], mut index: usize) -> Result<Choice> {
+        if let Some(aim) = &self.aim {
+            return uses.get(index).map_or_else(|| view.passing(), |picked| aimed(aim, view, *picked));
         }
-        Ok(best)
+        for &(ability, slot, targets) in uses {
+            let Some(later) = index.checked_sub(self.ways(targets)) else {
+                return Ok(view.each_target(targets).nth(index).map_or(Choice::Pass, |target| Choice::Take {
+                    ability,
+                    slot,
+                    target,
+                }));
+            };
+            index = later;
+        }
+        view.passing()
     }
 
     fn choices_among(&self, uses: usize) -> usize {
@@ -97,19 +106,41 @@ impl Random {
         let Question::Act(offered) = view.question() else {
             return view.battle.random_action(view.state, &mut mind.random, &mut mind.actions).map(Choice::from);
         };
-        self.list_uses(view, offered, &mut mind.uses)?;
-        let picked = mind.random.below(self.choices_among(mind.uses.len()) as u64) as usize;
-        mind.uses.get(picked).map_or_else(|| view.passing(), |picked| self.aimed(view, *picked))
+        let count = self.list_uses(view, offered, &mut mind.uses)?;
+        self.nth(view, &mind.uses, mind.random.below(self.choices_among(count) as u64) as usize)
     }
 
     pub fn habits(&self, view: View, mind: &mut Mind) -> Result<Vec<Action>> {
         let Question::Act(offered) = view.question() else {
             return view.battle.actions(view.state, &mut mind.actions).map(|()| mind.actions.clone());
         };
-        self.list_uses(view, offered, &mut mind.uses)?;
-        let choice = |index| mind.uses.get(index).map_or_else(|| view.passing(), |picked| self.aimed(view, *picked));
-        (0..self.choices_among(mind.uses.len())).map(|index| choice(index).map(Action::from)).collect()
+        let count = self.list_uses(view, offered, &mut mind.uses)?;
+        (0..self.choices_among(count)).map(|index| self.nth(view, &mind.uses, index).map(Action::from)).collect()
     }
+}
+
+#[inline(always)]
+fn aimed(aim: &Code, view: View, (ability, slot, mut targets): (usize, usize, u32)) -> Result<Choice> {
+    let first = view.state.take_leftmost(&mut targets).unwrap_or(NOBODY);
+    let target = if targets == 0 {
+        first
+    } else {
+        best_target(aim, view, Choice::Take { ability, slot, target: first }, targets)?
+    };
+    Ok(Choice::Take { ability, slot, target })
+}
+
+fn best_target(aim: &Code, view: View, first: Choice, others: u32) -> Result<usize> {
+    let frame = &mut view.frame_for(first);
+    let mut best = (aim.number(view, frame)?, frame.target());
+    for target in view.state.left_to_right(others) {
+        frame.target = target as u8;
+        let score = aim.number(view, frame)?;
+        if score > best.0 {
+            best = (score, target);
+        }
+    }
+    Ok(best.1)
 }
 
 struct AtRandom;

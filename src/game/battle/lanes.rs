@@ -177,7 +177,7 @@ impl LaneFight {
         let (hero, enemy) = (&battle.kinds[battle.seats[0].kind], &battle.kinds[*enemy]);
         let effects = |plain: Plain| {
             Some([small(plain.damage.unwrap_or(0))?, small(plain.block.unwrap_or(0))?])
-                .filter(|_| plain.stacks.is_none())
+                .filter(|_| plain.status.is_none())
         };
         let order = match &enemy.next[..] {
             [] => &[0][..],

@@ -20,7 +20,7 @@ mod watch;
 pub use compile::{Cast, Options, Section, Thinkers};
 pub use formula::{Code, Context, Printed, Variable};
 pub use observe::{Features, Observation};
-pub use pieces::{PLAY, Piles, each_bit};
+pub use pieces::{NOBODY, PLAY, Piles, each_bit};
 pub use play::{Play, Watcher};
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
 pub use rules::Battle;

@@ -99,6 +99,7 @@ impl Compiler<'_> {
         | Op::Heed(to)
         | Op::Sift(_, _, to)
         | Op::JumpIfNone(_, to)
+        | Op::Turns(_, to)
         | Op::JumpIfCancelled(to) = &mut self.ops[jump as usize]
         {
             *to = here;
@@ -124,7 +125,7 @@ impl Compiler<'_> {
         (Program { start, locals: body.local_count, sees_cards: body.sees_cards, plain }, body.aims)
     }
 
-    /// Gives what `write` emits as one instruction, if it can be.
+    /// Gives what `write` emits in short, if it is plain.
     pub(super) fn summarise(&mut self, write: impl FnOnce(&mut Self)) -> Option<Plain> {
         let start = self.ops.len();
         write(self);
@@ -132,21 +133,16 @@ impl Compiler<'_> {
         let effects = if let [effects @ .., Op::AwaitAsks] = ops { effects } else { ops };
         effects.iter().try_fold(Plain::default(), |plain, op| {
             let Op::Affect(effect, reach) = op else { return None };
-            match (&**effect, reach, plain) {
-                (
-                    Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) },
-                    Reach::Chosen,
-                    Plain { damage: None, stacks: None, .. },
-                ) => Some(Plain { damage: Some(*damage), blocks_first: plain.block.is_some(), ..plain }),
-                (Effect::Block(Amount::Fixed(block)), Reach::Oneself, Plain { block: None, stacks: None, .. }) => {
-                    Some(Plain { block: Some(*block), ..plain })
+            match (effect, reach) {
+                _ if plain.status.is_some() => None,
+                (Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) }, Reach::Chosen) => {
+                    plain.damage.is_none().then_some(Plain { damage: Some(*damage), ..plain })
                 }
-                (
-                    Effect::Gain(Quantity::Number(number), Amount::Fixed(change)),
-                    Reach::Chosen | Reach::Oneself,
-                    Plain { stacks: None, .. },
-                ) if *number != ENERGY => {
-                    Some(Plain { stacks: Some((*number, *change, *reach == Reach::Chosen)), ..plain })
+                (Effect::Block(Amount::Fixed(block)), Reach::Oneself) => {
+                    plain.block.is_none().then_some(Plain { block: Some(*block), ..plain })
+                }
+                (Effect::Gain(Quantity::Number(number), Amount::Fixed(_)), Reach::Chosen | Reach::Oneself) => {
+                    (*number != ENERGY).then_some(Plain { status: Some(*number), ..plain })
                 }
                 _ => None,
             }

@@ -108,8 +108,7 @@ impl Compiler<'_> {
             unplayable: face.unplayable,
             condition,
             price,
-            is_modifiable: false,
-            has_modifiable_price: false,
+            modifiers: 0,
             program,
             aim: own_aim.unwrap_or(if aims { Aim::AnyFoe } else { Aim::Nothing }),
             ethereal: face.ethereal,
@@ -133,11 +132,8 @@ impl Compiler<'_> {
     pub(super) fn card_text(&mut self, kind: usize, id: &str, card: &CardSpec) -> Option<NumberKind> {
         let number = self.names.texts.get_index_of(&kind).map(|text| self.names.first_text() + text);
         let holder = Holder { number, card: Some((kind as u16, 0)), source: self.names.source(id) };
-        let hooks = self.passives(&card.passives, holder, None);
-        number.map(|_| NumberKind {
-            hooks,
-            ..NumberKind::new(id, card.face.name.as_ref(), Role::Text, &self.names.spec.player.key)
-        })
+        self.passives(&card.passives, holder, None);
+        number.map(|_| NumberKind::new(id, card.face.name.as_ref(), Role::Text, &self.names.spec.player.key))
     }
 
     pub(super) fn put_away(&mut self) -> Pc {

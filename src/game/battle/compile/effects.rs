@@ -41,7 +41,7 @@ impl Compiler<'_> {
                 .changed_own_status
                 .or(self.body.own_status.filter(|own| *own == number && reach == Reach::Oneself));
         }
-        self.emit(Op::Affect(effect.into(), reach));
+        self.emit(Op::Affect(effect, reach));
     }
 
     pub(super) fn refuse_unless(&mut self, allowed: bool, place: &Place, cause: &str) {

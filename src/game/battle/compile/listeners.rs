@@ -1,42 +1,110 @@
-//! When play may take a shorter way, and still do the same.
+//! Indexes triggers and modifiers by what holds them, so that play looks only at those on the table.
 
 use super::Compiler;
-use crate::game::battle::pieces::{CARD_EVENTS, PLAIN_EVENTS};
-use crate::game::battle::pieces::{CARD_MODIFIERS, HARM_EVENTS, Hook};
-use crate::game::battle::rules::{CardKind, NumberKind, UnitKind};
+use crate::game::battle::pieces::{CARD_MODIFIERS, Hook, HookSet, PLAIN_EVENTS, each_bit};
+use crate::game::battle::rules::{
+    Aura, Boost, CardKind, CardModifier, Holder, ModifierSet, Modifiers, ModifiersByEffect, NumberKind, UnitKind,
+    modifier_bit,
+};
 use crate::game::battle::spec::Event;
 
+fn those<T>(modifiers: &[T], test: impl Fn(&T) -> bool) -> ModifierSet {
+    modifiers.iter().enumerate().filter(|(_, it)| test(it)).fold(0, |set, (index, _)| set | modifier_bit(index))
+}
+
 impl Compiler<'_> {
-    pub(super) fn limit_shortcuts(&mut self, cards: &mut [CardKind], kinds: &mut [UnitKind], numbers: &[NumberKind]) {
-        let needs_ops = self.triggers_need_ops || self.traits.shuns_shortcuts;
-        self.traits.unfuses_moves = if needs_ops { PLAIN_EVENTS } else { 0 };
-        // A trigger may bring in a status that has a say in how the card is put away.
-        let has_afterlife = self.listened_for & Hook::on(Event::CardResolved).bit() != 0
-            || self.card_modifiers.iter().any(|modifier| modifier.exhaust);
-        self.traits.unfuses_cards =
-            self.traits.unfuses_moves | if has_afterlife { PLAIN_EVENTS & !CARD_MODIFIERS } else { CARD_EVENTS };
-        for (kind, card) in cards.iter_mut().enumerate() {
-            let mut modifiers = self.card_modifiers.iter().filter(|modifier| modifier.kinds[kind]).peekable();
-            card.is_modifiable = modifiers.peek().is_some();
-            card.has_modifiable_price =
-                modifiers.any(|it| it.cost.is_some() || it.add_cost.is_some() || it.playable.is_some());
+    fn indexed<T>(&self, all: Vec<T>, holder: impl Fn(&T) -> Holder) -> Modifiers<T> {
+        let (mut by_number, mut by_kind) = (indexmap::IndexMap::new(), vec![0; self.names.cards.len()]);
+        let mut zones = 0;
+        for (index, Holder { number, card, .. }) in all.iter().map(holder).enumerate() {
+            if let Some(number) = number {
+                *by_number.entry(number).or_default() |= modifier_bit(index);
+            }
+            if let Some((kind, own_zones @ 1..)) = card {
+                by_kind[usize::from(kind)] |= modifier_bit(index);
+                zones |= own_zones;
+            }
         }
-        // So may the card or the move itself.
-        let moves = kinds.iter_mut().flat_map(|kind| &mut kind.moves).map(|known| &mut known.program);
-        for program in cards.iter_mut().map(|card| &mut card.program).chain(moves) {
-            program
-                .plain
-                .take_if(|plain| plain.stacks.is_some_and(|(number, ..)| numbers[number].hooks & PLAIN_EVENTS != 0));
+        let seats = &self.pile_indices()[..self.names.seats];
+        let piles = each_bit(zones).flat_map(|zone| seats.iter().map(move |piles| piles[zone].into())).collect();
+        Modifiers { all, by_number: by_number.into_iter().collect(), piles, by_kind }
+    }
+
+    pub(super) fn index_card_modifiers(
+        &mut self,
+        cards: &mut [CardKind],
+    ) -> (Modifiers<CardModifier>, ModifiersByEffect) {
+        let all = std::mem::take(&mut self.card_modifiers);
+        for (kind, card) in cards.iter_mut().enumerate() {
+            card.modifiers = those(&all, |it| it.kinds[kind]);
+        }
+        let by_effect = ModifiersByEffect {
+            price: those(&all, |it| it.cost.is_some() || it.add_cost.is_some() || it.playable.is_some()),
+            x: those(&all, |it| it.add_x.is_some()),
+            exhaust: those(&all, |it| it.exhaust),
+            turn_end: those(&all, |it| it.retain || it.ethereal),
+            fields: those(&all, |it| !it.add_fields.is_empty()),
+        };
+        (self.indexed(all, |it| it.holder), by_effect)
+    }
+
+    pub(super) fn index_auras(&mut self) -> (Modifiers<Aura>, Vec<Boost>) {
+        let all = std::mem::take(&mut self.auras);
+        let boost = |(index, id): (usize, &String)| Boost {
+            bonus: self.names.first_bonus() + index,
+            is_max_hp: !self.names.spec.numbers.contains_key(id),
+            auras: those(&all, |aura| aura.boost == index),
+        };
+        let boosts = self.names.boosted.iter().enumerate().map(boost).collect();
+        (self.indexed(all, |aura| aura.holder), boosts)
+    }
+
+    pub(super) fn index_triggers(&mut self, is_any_spared: bool) {
+        for (index, listeners) in self.listeners.iter_mut().enumerate() {
+            let (hook, event) = (Hook::new(index / 2, index % 2 == 1), Event::ALL.get(index / 2).copied());
+            listeners.has_card = event.is_some_and(Event::has_card);
+            listeners.has_number = matches!(event, Some(Event::DebuffIncoming | Event::Gained));
+            listeners.is_farewell = [Event::Death, Event::Fled].map(Hook::on).contains(&hook);
+            listeners.spares = is_any_spared && hook == Hook::on(Event::CardResolved);
+            for (index, trigger) in listeners.triggers.iter().enumerate() {
+                listeners.is_wide |= trigger.whose.is_some() || trigger.by.is_some();
+                listeners.of_units.extend(trigger.holder.number.map(|number| (number, index)));
+                let card = trigger.holder.card.filter(|(_, zones)| *zones != 0 || trigger.is_about_itself);
+                if let Some((kind, zones)) = card {
+                    listeners.of_cards.resize(self.names.cards.len(), None);
+                    listeners.of_cards[usize::from(kind)] = Some(index as u16);
+                    listeners.zones |= zones;
+                }
+            }
         }
     }
 
-    /// The numbers whose holders listen for harm or death, and whether it may be another's.
-    pub(super) fn harm_listeners(&self, numbers: &[NumberKind]) -> Vec<(usize, bool)> {
-        let is_wide = |number: usize| {
-            let mut triggers = self.hooks.iter().flat_map(|hooks| &hooks.triggers);
-            triggers.any(|it| it.holder.number == Some(number) && (it.whose.is_some() || it.by.is_some()))
-        };
-        let listens = |number: &usize| numbers[*number].hooks & (HARM_EVENTS | Hook::around(&[Event::Death])) != 0;
-        (0..numbers.len()).filter(listens).map(|number| (number, is_wide(number))).collect()
+    /// Gives `Battle::always_listening` and `Battle::listening_numbers`.
+    pub(super) fn index_hooks(
+        &self,
+        numbers: &mut [NumberKind],
+        modifiers: &Modifiers<CardModifier>,
+    ) -> (HookSet, Vec<Vec<usize>>) {
+        let mut always = if self.traits.shuns_shortcuts { HookSet::MAX } else { 0 };
+        for (index, listeners) in self.listeners.iter().enumerate() {
+            let hook = Hook::new(index / 2, index % 2 == 1).bit();
+            let triggering = listeners.of_units.iter().map(|(number, _)| *number);
+            triggering
+                .chain(listeners.decays.iter().map(|decay| decay.number))
+                .for_each(|at| numbers[at].hooks |= hook);
+            always |= if listeners.spares || !listeners.of_cards.is_empty() { hook } else { 0 };
+        }
+        modifiers.by_number.iter().for_each(|(number, _)| numbers[*number].hooks |= CARD_MODIFIERS);
+        always |= if modifiers.piles.is_empty() { 0 } else { CARD_MODIFIERS };
+        let listening = |bit| (0..numbers.len()).filter(|at| numbers[*at].hooks >> bit & 1 == 1).collect();
+        (always, (0..HookSet::BITS).map(listening).collect())
+    }
+}
+
+/// A program is not plain if it gives a status that may listen for the rest of it.
+pub fn drop_heeded_summaries(cards: &mut [CardKind], kinds: &mut [UnitKind], numbers: &[NumberKind]) {
+    let moves = kinds.iter_mut().flat_map(|kind| &mut kind.moves).map(|known| &mut known.program);
+    for program in cards.iter_mut().map(|card| &mut card.program).chain(moves) {
+        program.plain.take_if(|plain| plain.status.is_some_and(|number| numbers[number].hooks & PLAIN_EVENTS != 0));
     }
 }

@@ -26,8 +26,8 @@ use crate::game::battle::formula::{Context, Names, RULES_SOURCE};
 use crate::game::battle::migrate::spelt_out;
 use crate::game::battle::pieces::{ENEMY_TEAM, HAND, HookSet, MAX_EVENTS, MAX_ZONES, PLAY};
 use crate::game::battle::rules::{
-    Amount, Battle, Boost, CardModifier, Holder, Hooks, Lineup, NumberKind, Op, Origin, Role, Seat, Settings, Traits,
-    Zone,
+    Amount, Aura, Battle, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Role, Seat, Settings,
+    Traits, Zone,
 };
 use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Pick, Unplayed, Word};
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
@@ -84,10 +84,9 @@ struct Compiler<'a> {
     landmarks: phases::Landmarks,
     has_overflowed: bool,
     stride: usize,
-    hooks: Vec<Hooks>,
-    always_listening: HookSet,
+    listeners: Vec<Listeners>,
     card_modifiers: Vec<CardModifier>,
-    boosts: Vec<Boost>,
+    auras: Vec<Aura>,
     starting: Vec<(usize, Amount)>,
     renewed: Vec<(usize, Amount)>,
     gains: IndexSet<(u16, usize)>,
@@ -95,7 +94,6 @@ struct Compiler<'a> {
     traits: Traits,
     leaves_hand_in_turn: bool,
     takes_cards_back: bool,
-    triggers_need_ops: bool,
 }
 
 impl Battle {
@@ -184,7 +182,6 @@ impl<'a> Compiler<'a> {
     fn new(names: &'a Names, reach: &'a Reach, roster: &Roster, options: Options, errors: Errors) -> Self {
         let (spec, settings) = (&names.spec, &names.spec.rules.settings);
         let listened_for = passives::listened_for(reach, names);
-        let always_listening = if options.shuns_shortcuts { HookSet::MAX } else { 0 };
         let reaches_thinker = reach.enemies.values().any(|enemy| enemy.thinks);
         let sends_cards_to_exhaust = reach.any_effect(names, |effect| matches!(effect, EffectSpec::Play(_)))
             || reach.passives(names).flat_map(|passives| passives.modify.iter()).any(|modify| modify.exhaust)
@@ -206,7 +203,7 @@ impl<'a> Compiler<'a> {
             reprices: reach.any_effect(names, |effect| matches!(effect, EffectSpec::Reprice(_))),
             sends_cards_to_exhaust,
             listened_for,
-            hooked: listened_for | always_listening,
+            hooked: if options.shuns_shortcuts { HookSet::MAX } else { listened_for },
             initiative: settings.initiative.as_ref().map(|_| stride),
             zones: Vec::new(),
             ops: Vec::new(),
@@ -214,10 +211,9 @@ impl<'a> Compiler<'a> {
             landmarks: Default::default(),
             has_overflowed: false,
             stride: stride + usize::from(settings.initiative.is_some()),
-            hooks: (0..2 * names.event_ids().count()).map(|_| Hooks::default()).collect(),
-            always_listening,
+            listeners: (0..2 * names.event_ids().count()).map(|_| Listeners::default()).collect(),
             card_modifiers: Vec::new(),
-            boosts: Vec::new(),
+            auras: Vec::new(),
             starting: Vec::new(),
             renewed: Vec::new(),
             gains: IndexSet::new(),
@@ -237,7 +233,6 @@ impl<'a> Compiler<'a> {
             },
             leaves_hand_in_turn: reach.cards.values().any(|card| card.face.ethereal),
             takes_cards_back: false,
-            triggers_need_ops: false,
         }
     }
 
@@ -252,7 +247,6 @@ impl<'a> Compiler<'a> {
             place: place.clone(),
         };
         self.fights = roster.fights.iter().map(lineup).collect();
-        self.boosts = self.empty_boosts();
         self.zones = self.compile_zones();
         let mut numbers = self.resources();
         let takers = self.takers();
@@ -280,9 +274,8 @@ impl<'a> Compiler<'a> {
         );
         numbers.extend(reach.cards.iter().enumerate().filter_map(|(kind, (id, card))| self.card_text(kind, id, card)));
         if let Some(number) = names.rules_text() {
-            let hooks =
-                self.passives(&names.spec.rules.passives, Holder { number: Some(number), card: None, source: 0 }, None);
-            numbers.push(NumberKind { hooks, ..NumberKind::new(RULES_SOURCE, None, Role::Text, place) });
+            self.passives(&names.spec.rules.passives, Holder { number: Some(number), card: None, source: 0 }, None);
+            numbers.push(NumberKind::new(RULES_SOURCE, None, Role::Text, place));
         }
         let damage_dealt = self.modifiers(|status| &status.damage_dealt);
         let damage_taken = self.modifiers(|status| &status.damage_taken);
@@ -312,9 +305,12 @@ impl<'a> Compiler<'a> {
             && play.from == Origin::Zone(HAND)
             && play.to.is_none();
         self.traits.order_matters |= self.leaves_hand_in_turn && self.is_watching_departures();
-        self.limit_shortcuts(&mut cards, &mut kinds, &numbers);
         self.traits.copies_differ |= card_numbers.stride > 0;
-        let harm_listeners = self.harm_listeners(&numbers);
+        let (card_modifiers, modifiers_of) = self.index_card_modifiers(&mut cards);
+        let (auras, boosts) = self.index_auras();
+        self.index_triggers(!sparing.is_empty());
+        let (always_listening, listening_numbers) = self.index_hooks(&mut numbers, &card_modifiers);
+        listeners::drop_heeded_summaries(&mut cards, &mut kinds, &numbers);
         let block_keepers =
             (names.first_status()..).zip(reach.statuses.values()).filter(|(_, status)| status.face.keep_block);
         let (block_keepers, piles) = (block_keepers.map(|(at, _)| at).collect(), self.pile_indices());
@@ -323,10 +319,7 @@ impl<'a> Compiler<'a> {
             zones,
             ops,
             stride,
-            hooks,
-            always_listening,
-            card_modifiers,
-            boosts,
+            listeners,
             starting,
             renewed,
             gains,
@@ -352,6 +345,7 @@ impl<'a> Compiler<'a> {
             cards,
             kinds,
             numbers,
+            owners: std::array::from_fn(|pile| ((pile / zones.len()) as u8, (pile % zones.len()) as u8)),
             zones,
             abilities,
             piles,
@@ -361,13 +355,15 @@ impl<'a> Compiler<'a> {
             card_numbers,
             ops,
             phases,
-            hooks,
+            listeners,
             always_listening,
-            harm_listeners,
+            listening_numbers,
             damage_dealt,
             damage_taken,
             block_gained,
             card_modifiers,
+            modifiers_of,
+            auras,
             boosts,
             block_keepers,
             sparing,

@@ -45,15 +45,13 @@ impl Compiler<'_> {
             matches!(variable, Played | PlayedThisTurn | Dealt | HpLost | Turns | OwnTurns)
                 || variable == Size(FIRST_ZONE + GONE)
         };
-        // A plain card is nowhere while its triggers run, so they could not count it.
-        self.triggers_need_ops |=
-            code.reads(|variable| matches!(variable, Variable::Copies(..) | Variable::Card(_, CardStat::Owned)));
         self.traits.tallies_matter |= code.reads(is_tally);
         let reads_slot = code.reads(|variable| variable == Variable::Card(Which::Bound, CardStat::Slot));
         // A unit's slot counts too, since stored strategies then name their plays by slot.
         self.traits.order_matters |=
             reads_slot || code.reads(|variable| matches!(variable, Variable::Unit(_, Stat::Slot)));
         self.traits.copies_differ |= reads_slot;
+        self.traits.reads_slots |= reads_slot;
         self.body.sees_cards |=
             code.reads(|variable| matches!(variable, Variable::Card(Which::Item, _) | Variable::Copies(..)));
         self.body.aims |= !self.body.has_rebound_target && code.reads_target();

@@ -7,9 +7,9 @@ use super::actions::{Body, Setting, Site};
 use super::reach::Reach;
 use crate::expr::Formula;
 use crate::game::battle::formula::Context;
-use crate::game::battle::pieces::{CARD_MODIFIERS, HAND, Hook, HookSet, MAX_AMOUNT, bit};
+use crate::game::battle::pieces::{HAND, Hook, HookSet, MAX_AMOUNT, bit};
 use crate::game::battle::rules::{
-    Amount, Aura, Boost, CardKind, CardModifier, Decay, Holder, Linear, Modifier, NumberKind, Op, Ratio, Role, Trigger,
+    Amount, Aura, CardKind, CardModifier, Decay, Holder, Linear, Modifier, NumberKind, Op, Ratio, Role, Trigger,
 };
 use crate::game::battle::spec;
 use crate::game::battle::spec::{Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
@@ -48,8 +48,7 @@ impl NumberKind {
 impl Compiler<'_> {
     pub(super) fn decays_at(&mut self, event: Option<Event>, decay: Decay) {
         if let Some(hook) = event.map(Hook::on) {
-            self.hooks[hook.index()].decays.push(decay);
-            self.always_listening |= hook.bit();
+            self.listeners[hook.index()].decays.push(decay);
         }
     }
 
@@ -79,12 +78,13 @@ impl Compiler<'_> {
         }
         self.check_lifetime(status);
         let holder = Holder { number: Some(number), card: None, source: self.names.source(id) };
+        let grace = grace.map(|_| self.reserve_number());
+        self.passives(&status.passives, holder, Some(face));
         NumberKind {
             debuff: face.debuff,
             is_kept: face.kept,
-            grace: grace.map(|_| self.reserve_number()),
+            grace,
             range: if face.signed { -MAX_AMOUNT } else { 0 }..=MAX_AMOUNT,
-            hooks: self.passives(&status.passives, holder, Some(face)),
             ..NumberKind::new(id, face.name.as_ref(), Role::Status, &status.key)
         }
     }
@@ -98,16 +98,14 @@ impl Compiler<'_> {
             let is_given = || cards.iter().any(|card| self.gains.contains(&(card.source, number)));
             if heeds && !status.face.counts_own_card && is_given() {
                 numbers[number].spared = Some(self.reserve_number());
-                self.always_listening |= Hook::on(Event::CardResolved).bit();
                 sparing.push(number);
             }
         }
         sparing
     }
 
-    /// Gives what a unit that holds them listens for. A card in `holder` has yet to be given its zones.
-    pub(super) fn passives(&mut self, passives: &Passives, holder: Holder, status: Option<&StatusFace>) -> HookSet {
-        let mut hooks = 0;
+    /// A card in `holder` has yet to be given its zones.
+    pub(super) fn passives(&mut self, passives: &Passives, holder: Holder, status: Option<&StatusFace>) {
         for (triggers, is_before) in [(&passives.before, true), (&passives.on, false)] {
             for (id, trigger) in triggers {
                 let Some(event) = self.errors.keep(self.names.event(id).map_err(|problem| problem.at(&trigger.key)))
@@ -121,13 +119,11 @@ impl Compiler<'_> {
                         format!("write `on.{id}`"),
                     ));
                 }
-                let hook = Hook::new(event, is_before);
-                self.trigger(hook, trigger, holder, status);
-                hooks |= hook.bit();
+                self.trigger(Hook::new(event, is_before), trigger, holder, status);
             }
         }
         let holder = self.listening_in(holder, None);
-        passives.modify.iter().fold(hooks, |hooks, modify| hooks | self.modify(modify, holder))
+        passives.modify.iter().for_each(|modify| self.modify(modify, holder));
     }
 
     /// A card listens as a unit in the zones of units, and as itself in the others.
@@ -184,7 +180,6 @@ impl Compiler<'_> {
         if let Some((kind, _)) = holder.card.filter(|_| is_about_itself) {
             self.check_own_event(trigger, kind.into(), site);
         }
-        let start = self.ops.len();
         let (program, _) = self.build(body, |this| {
             let once = |this: &mut Self| this.guarded(&trigger.action, site, |this| _ = this.emit(Op::Triggered));
             match status.filter(|(face, _)| face.each_stack) {
@@ -205,22 +200,22 @@ impl Compiler<'_> {
             );
             None
         });
-        let is_replay = hook == Hook::on(Event::CardResolved);
-        self.triggers_need_ops |= self.ops[start..].iter().any(|op| op.may_ask(is_replay));
         let threshold = at_threshold
             .and_then(|(face, _)| face.threshold.as_ref())
             .map(|line| self.whole(line, Context::SEEN.and(Context::STACKS)));
-        let hooks = &mut self.hooks[hook.index()];
-        hooks.is_wide |= scope.whose.is_some() || scope.by.is_some();
-        hooks.zones |= holder.card.map_or(0, |(_, zones)| zones);
-        hooks.awaits_own_card |= is_about_itself;
-        self.always_listening |= if hooks.zones != 0 || is_about_itself { hook.bit() } else { 0 };
         self.traits.passives_see_cards |=
             program.sees_cards || holder.card.is_some() || hook.event() == Event::CardDrawn as usize;
-        hooks.triggers.push(Trigger { holder, whose: scope.whose, by: scope.by, is_about_itself, threshold, program });
+        self.listeners[hook.index()].triggers.push(Trigger {
+            holder,
+            whose: scope.whose,
+            by: scope.by,
+            is_about_itself,
+            threshold,
+            program,
+        });
     }
 
-    fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) -> HookSet {
+    fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) {
         let context = Context::FIGHT.and(Context::STACKS).and(Context::CARD).and(Context::PRICING);
         let (mut add_cost, mut add_x, mut is_for_units) = (None, None, false);
         let mut add_fields = Vec::new();
@@ -233,7 +228,7 @@ impl Compiler<'_> {
                         .as_ref()
                         .map(|of| self.unit_selector(of, Site::new(Setting::Phase, context)).selector);
                     let condition = self.condition(&modify.condition, context);
-                    self.boosts[boost].auras.push(Aura { holder, of, condition, add });
+                    self.auras.push(Aura { boost, holder, of, condition, add });
                     is_for_units = true;
                 }
                 (None, "cost") => add_cost = Some(add),
@@ -260,7 +255,7 @@ impl Compiler<'_> {
             if modify.add.is_empty() {
                 self.warn(&modify.place, "this modifier changes nothing");
             }
-            return 0;
+            return;
         }
         let (mut kinds, mut conditions) = (vec![true; self.names.cards.len()], Vec::new());
         for part in self.condition(&modify.condition, context).iter().flat_map(|condition| condition.conjuncts()) {
@@ -286,17 +281,6 @@ impl Compiler<'_> {
         self.card_modifiers.push(modifier);
         self.traits.sorts_hand |= modify.retain || modify.ethereal;
         self.leaves_hand_in_turn |= modify.ethereal;
-        self.always_listening |= if holder.card.is_some_and(|(_, zones)| zones != 0) { CARD_MODIFIERS } else { 0 };
-        CARD_MODIFIERS
-    }
-
-    pub(super) fn empty_boosts(&self) -> Vec<Boost> {
-        let boost = |(index, id): (usize, &String)| Boost {
-            bonus: self.names.first_bonus() + index,
-            is_max_hp: !self.names.spec.numbers.contains_key(id),
-            auras: Vec::new(),
-        };
-        self.names.boosted.iter().enumerate().map(boost).collect()
     }
 
     pub(super) fn modifiers(&mut self, pick: impl Fn(&StatusFace) -> &Option<ModifierSpec>) -> Vec<Modifier> {

@@ -18,9 +18,7 @@ const TURN: [&str; 6] = ["refill", "draw", "turn_start", "decide", "turn_end", "
 pub struct Landmarks {
     is_in_setup: bool,
     is_in_turn: bool,
-    seat_turn: Option<Pc>,
     first_decision: Option<Pc>,
-    after_turns: Option<Pc>,
     /// The designer's phases that some step names.
     used: Vec<usize>,
 }
@@ -40,7 +38,7 @@ impl Compiler<'_> {
             this.emit(Op::NextRound(top));
             None
         });
-        let Landmarks { seat_turn, first_decision, after_turns, used, .. } = std::mem::take(&mut self.landmarks);
+        let Landmarks { first_decision, used, .. } = std::mem::take(&mut self.landmarks);
         for (index, steps) in self.names.spec.phases.values().enumerate().filter(|(index, _)| !used.contains(index)) {
             let advice = format!(
                 "the phase `{}` does nothing, since no step of `setup`, `round` or `turn` leads to it",
@@ -48,8 +46,7 @@ impl Compiler<'_> {
             );
             self.warn(&steps.key, &advice);
         }
-        let (enemy_turn, put_away) = (self.enemy_turn(), self.put_away());
-        Phases { fight, seat_turn: seat_turn.unwrap_or(0), put_away, enemy_turn, first_decision, after_turns }
+        Phases { fight, put_away: self.put_away(), first_decision }
     }
 
     fn phase(&mut self, id: &str, usual: &[&str]) {
@@ -84,11 +81,6 @@ impl Compiler<'_> {
     /// For an op that only tells when a gain came.
     fn time_gains(&mut self, op: Op) {
         self.ops.extend(self.traits.keeps_gains.then_some(op));
-    }
-
-    fn enemy_turns(&mut self) {
-        self.emit(Op::Turns(Actors::Enemies));
-        self.time_gains(Op::TurnOver(Actors::Enemies));
     }
 
     pub(super) fn settle_if(&mut self, is_needed: bool) {
@@ -149,19 +141,32 @@ impl Compiler<'_> {
     }
 
     fn turns(&mut self) {
-        // A lone player's turn is written out in the round, which spares a call.
-        if self.names.seats == 1 && self.initiative.is_none() {
+        if self.initiative.is_some() {
+            return self.take_turns(Actors::ByInitiative);
+        }
+        if self.names.seats == 1 {
+            self.seat_turn()
+        } else {
+            self.take_turns(Actors::Seats)
+        }
+        if !self.is_versus {
+            self.take_turns(Actors::Enemies);
+            self.time_gains(Op::TurnOver(Actors::Enemies));
+        }
+    }
+
+    fn take_turns(&mut self, actors: Actors) {
+        let start = self.emit(Op::Turns(actors, 0));
+        if actors != Actors::Enemies {
             self.seat_turn();
-            return self.enemy_turns();
         }
-        if self.landmarks.seat_turn.is_none() {
-            self.landmarks.seat_turn = Some(self.aside(Self::seat_turn));
+        let past_enemy = (actors == Actors::ByInitiative).then(|| self.emit(Op::Jump(0)));
+        let enemy_turn = self.here();
+        if actors != Actors::Seats {
+            self.enemy_turn();
         }
-        self.emit(Op::Turns(if self.initiative.is_some() { Actors::ByInitiative } else { Actors::Seats }));
-        self.landmarks.after_turns.get_or_insert(self.ops.len() as Pc);
-        if self.initiative.is_none() && !self.is_versus {
-            self.enemy_turns();
-        }
+        past_enemy.into_iter().chain([start]).for_each(|jump| self.land(jump));
+        self.emit(Op::NextTurn(start + 1, enemy_turn));
     }
 
     fn seat_turn(&mut self) {
@@ -177,8 +182,7 @@ impl Compiler<'_> {
         self.landmarks.is_in_turn = false;
     }
 
-    fn enemy_turn(&mut self) -> Option<Pc> {
-        let start = self.here();
+    fn enemy_turn(&mut self) {
         let skipped = self.announce(Hook::before(Event::TurnStart), Subject::Actor);
         self.ops.extend((self.initiative.is_some() || !self.renewed.is_empty()).then_some(Op::Refill));
         let is_heard = self.fire(Hook::on(Event::TurnStart), Subject::Actor);
@@ -193,7 +197,5 @@ impl Compiler<'_> {
         if self.initiative.is_some() {
             self.time_gains(Op::TurnOver(Actors::Enemies));
         }
-        self.emit(Op::Return);
-        (self.here() > start + 2).then_some(start)
     }
 }

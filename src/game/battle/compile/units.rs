@@ -127,7 +127,7 @@ impl Compiler<'_> {
         let is_block = |effect: &EffectSpec| matches!(effect, EffectSpec::Block(_));
         let mut blocks = false;
         action.walk(&mut |inner| blocks |= inner.has(is_block));
-        match program.plain.filter(|plain| plain.stacks.is_none()) {
+        match program.plain.filter(|plain| plain.status.is_none()) {
             None if thinks && blocks => {
                 let cause = "a thinking enemy's block is up as soon as it picks, so this move may have only fixed `damage` and `block`";
                 self.errors.add(Error::at(&action.key, cause, "move its other effects to another move"));
@@ -146,7 +146,7 @@ impl Compiler<'_> {
     /// For the program that was compiled last.
     fn shown(&self, program: &Program) -> Shown {
         use Effect::{Attack, Damage, LoseHp, Play, Replay};
-        let harms = |op: &&Op| matches!(op, Op::Affect(effect, _) if matches!(**effect, Attack { .. } | Damage(_) | LoseHp(_) | Play(_) | Replay(_)));
+        let harms = |op: &&Op| matches!(op, Op::Affect(Attack { .. } | Damage(_) | LoseHp(_) | Play(_) | Replay(_), _));
         let ops = &self.ops[program.start as usize..];
         let is_even = self.reach.statuses.values().all(|status| {
             let modifiers = [&status.face.damage_dealt, &status.face.damage_taken].into_iter().flatten();
@@ -162,10 +162,8 @@ impl Compiler<'_> {
         match (ops.iter().filter(harms).count(), &ops[0]) {
             _ if self.traits.shuns_shortcuts => Shown::Rehearsed,
             (0, _) => Shown::Nothing,
-            (1, Op::Affect(effect, Reach::Chosen))
-                if let Attack { damage, hits } = &**effect
-                    && !damage.is_random()
-                    && (matches!(hits, Amount::Fixed(1)) || !hits.is_random() && is_even) =>
+            (1, Op::Affect(Attack { damage, hits }, Reach::Chosen))
+                if !damage.is_random() && (matches!(hits, Amount::Fixed(1)) || !hits.is_random() && is_even) =>
             {
                 Shown::Opening
             }

@@ -7,6 +7,7 @@ use crate::expr::Binary;
 pub type Entries = Box<[Option<i64>]>;
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub enum Expr {
     Constant(i64),
     Read(Variable),

@@ -158,14 +158,14 @@ impl View<'_> {
         let (state, order) = (self.state, self.order_matters(key) || key.is_strict);
         // The frames of the phases hold nothing but a stale target.
         let phases =
-            state.tasks.iter().position(|task| matches!(task.work, Work::Decide(_))).map_or(0, |decide| decide + 1);
+            state.tasks.iter().position(|task| matches!(task.work, Work::Decide(..))).map_or(0, |decide| decide + 1);
         let in_progress = |key: &mut Key, frame: &Frame| {
             let who =
                 u64::from_le_bytes([frame.me, frame.target, frame.subject, frame.aim, frame.to, frame.cause, 0, 0]);
             let what = u64::from(frame.flags.bits()) << 48
                 | u64::from(frame.targets) << 16
                 | if order { frame.slot.into() } else { 0 };
-            let amounts = [frame.stacks, frame.amount, frame.hp_lost].map(|amount| amount as u64);
+            let amounts = [frame.stacks, frame.amount, frame.hp_lost, frame.hp_left].map(|amount| amount as u64);
             [who, what, self.likeness(frame.card), self.likeness(frame.this)]
                 .into_iter()
                 .chain(amounts)
@@ -190,7 +190,7 @@ impl View<'_> {
                 state.candidates.iter().fold(0, |bag: u64, candidate| bag.wrapping_add(self.likeness(candidate.card))),
             );
         }
-        key.add(state.now.doomed.into());
+        key.add(u64::from(state.now.unmoved) << 32 | u64::from(state.now.doomed));
         if !self.battle.pool_entries.is_empty() || self.battle.is_run() {
             self.observe_run(player, key);
         }
@@ -212,7 +212,7 @@ impl View<'_> {
 impl Work {
     fn hash_into(&self, key: &mut Key) {
         let (kind, at, more): (u64, u32, i64) = match *self {
-            Work::Decide(offered) => (0, offered, 0),
+            Work::Decide(offered, next) => (0, offered, next.into()),
             Work::Ask(picking) => (1, picking.op, picking.due),
             Work::Choose(op) => (2, op, 0),
             Work::Run(pc) => (3, pc, 0),
@@ -220,9 +220,8 @@ impl Work {
             Work::Repeat { op, left, base } => (5, op, hash(left as u64, base as u64) as i64),
             Work::Draw(due) => (6, 0, due),
             Work::Pick(picking) => (7, picking.op, picking.due),
-            Work::Deed(deed) => (8, deed.beat.into(), deed.blocked),
-            Work::Hear(hearing) => (9, hearing.trigger << 8 | hearing.hook.index() as u32, hearing.units.into()),
-            Work::Turns(units) => (10, units, 0),
+            Work::Change(change) => (8, change.stages_done.into(), change.blocked),
+            Work::Dispatch(it) => (9, it.trigger << 8 | it.hook.index() as u32, it.units.into()),
             Work::ClearHand(left) => (11, left, 0),
             Work::Offer(picking) => (13, picking.op, picking.due),
             Work::Browse(picking) => (14, picking.op, picking.due),

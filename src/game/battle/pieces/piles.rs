@@ -43,6 +43,7 @@ impl Piles {
         self.spans.push(Span { start: start as u32, len: cards.len() as u32, room: room as u32, ..Span::default() });
     }
 
+    #[inline(always)]
     pub fn count(&self) -> usize {
         self.spans.len()
     }
@@ -110,9 +111,24 @@ impl Piles {
         self.cards[at] = card;
     }
 
+    #[inline]
     pub fn insert(&mut self, pile: usize, slot: usize, card: Card) {
         self.push(pile, card);
-        self.get_mut(pile)[slot..].rotate_right(1);
+        if slot + 1 < self.len(pile) {
+            self.get_mut(pile)[slot..].rotate_right(1);
+        }
+    }
+
+    /// Takes a card out of a pile, if it is there. It looks at the top first.
+    #[inline(always)]
+    pub fn remove_card(&mut self, pile: usize, id: u16) -> Option<Card> {
+        let slot = self.get(pile).iter().rposition(|card| card.id == id)?;
+        if slot + 1 < self.len(pile) {
+            return Some(self.remove(pile, slot));
+        }
+        let top = self.get(pile)[slot];
+        self.truncate(pile, slot);
+        Some(top)
     }
 
     #[inline]
@@ -149,8 +165,9 @@ impl Piles {
     #[inline(always)]
     pub fn deal(&mut self, from: usize, to: usize, count: usize) {
         let (first, top) = (self.lengthen(to, count), self.range(from).end);
+        let cards = &mut self.cards[..];
         for dealt in 0..count {
-            self.cards[first + dealt] = self.cards[top - 1 - dealt];
+            cards[first + dealt] = cards[top - 1 - dealt];
         }
         self.truncate(from, self.len(from) - count);
     }
@@ -160,13 +177,14 @@ impl Piles {
     pub fn pour(&mut self, from: usize, to: usize) {
         let count = self.len(from);
         let (first, bottom) = (self.lengthen(to, count), self.range(from).start);
+        let cards = &mut self.cards[..];
         for poured in 0..count {
-            self.cards[first + poured] = self.cards[bottom + poured];
+            cards[first + poured] = cards[bottom + poured];
         }
         self.truncate(from, 0);
     }
 
     pub fn swap(&mut self, one: usize, other: usize) {
-        self.spans.swap(one, other);
+        (self.spans[one], self.spans[other]) = (self.spans[other], self.spans[one]);
     }
 }

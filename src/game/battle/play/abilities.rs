@@ -1,14 +1,13 @@
 //! Using an ability, and the life of a card from being played to being put away.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play, Watcher};
 use crate::game::Chance;
-use crate::game::battle::pieces::{CARD_MODIFIERS, Card, EXHAUST, GONE, HAND, NO_ZONE, PLAY, RESOLVING, bit};
-use crate::game::battle::rules::{Aim, Plain};
+use crate::game::battle::pieces::{Card, EXHAUST, GONE, NO_ZONE, PLAY, RESOLVING, bit};
+use crate::game::battle::rules::{Aim, Program};
 use crate::game::battle::spec::Spot;
-use crate::game::battle::state::{DeedKind, Flags, Frame, Work};
+use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     #[inline(always)]
     pub(super) fn take(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.state.now.is_mid_card = self.battle.traits.finishes_cards;
@@ -23,56 +22,16 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     fn use_slot(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.spend_step()?;
-        let (battle, seat) = (self.battle, self.state.now.deciding);
-        if ability == PLAY && battle.traits.plays_from_hand && !self.state.listens_for(battle.traits.unfuses_cards) {
-            let hand = battle.pile(HAND, seat);
-            let card = self.state.piles.get(hand)[slot];
-            let face = battle.face(card);
-            if let (Some(plain), Some(price)) = (&face.program.plain, self.view().simple_price(card))
-                && !(face.is_modifiable && self.state.listens_for(CARD_MODIFIERS))
-            {
-                self.state.piles.remove(hand, slot);
-                *self.number(seat, battle.abilities[PLAY].currency) -= price;
-                self.state.seats[seat].played += 1;
-                self.see(Happening::Played { seat, card, target, is_automatic: false });
-                let flow =
-                    self.run_fused(plain, &Frame { this: card, source: face.source, ..Frame::of(seat, target, seat) });
-                self.state.piles.push(battle.pile(face.after_play, seat), card);
-                return flow;
-            }
-        }
-        self.use_ability(self.view().frame_for_use(ability, slot, target))
+        self.use_ability(&mut self.view().frame_for_use(ability, slot, target))
     }
 
     #[inline(always)]
-    pub(super) fn run_fused(&mut self, plain: &Plain, frame: &Frame) -> Flow {
-        let (me, target) = (frame.me(), frame.target());
-        self.see(Happening::Plain);
-        if let (Some(base), true) = (plain.block, plain.blocks_first && self.state.is_alive(me)) {
-            self.give_block(me, self.view().block_gain(base, frame.this, me)?, frame)?;
-        }
-        if let (Some(base), true) = (plain.damage, self.state.is_alive(target)) {
-            self.harm(target, self.view().attack_damage(base, frame.this, me, target)?, Flags::ATTACK, frame)?;
-        }
-        if let (Some(base), true) = (plain.block, !plain.blocks_first && self.state.is_alive(me)) {
-            self.give_block(me, self.view().block_gain(base, frame.this, me)?, frame)?;
-        }
-        if let Some((number, change, is_aimed)) = plain.stacks {
-            let unit = if is_aimed { target } else { me };
-            if self.state.is_alive(me) && self.state.is_alive(unit) {
-                self.give(unit, number, change, frame)?;
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    pub(super) fn use_ability(&mut self, frame: Frame) -> Flow {
+    pub(super) fn use_ability(&mut self, frame: &mut Frame) -> Flow {
         let (index, seat) = (usize::from(frame.ability), frame.seat());
         let ability = &self.battle.abilities[index];
-        let cost = if ability.body.is_none() { self.view().cost(&frame)?.unwrap_or(0) } else { 0 };
+        let cost = if ability.body.is_none() { self.view().cost(frame)?.unwrap_or(0) } else { 0 };
         for (number, amount) in &ability.pay {
-            let left = self.view().number(seat, *number) - self.view().amount(amount, &frame)?;
+            let left = self.view().number(seat, *number) - self.view().amount(amount, frame)?;
             self.write_number(seat, *number, left);
         }
         let purse = self.number(seat, ability.currency);
@@ -83,11 +42,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         let used = Happening::Used { ability: index, unit: frame.me(), card: frame.card, target: frame.target() };
         if let Some((program, _)) = &ability.body {
             self.see(used);
-            return self.call(program, Frame { source: ability.source, flags: Flags::NONE, ..frame });
+            (frame.source, frame.flags) = (ability.source, Flags::NONE);
+            return self.call(program, frame);
         }
-        let Some(card) = self.view().find(frame.card, frame.pile).map(|found| self.lift(found)).transpose()? else {
-            return Ok(());
-        };
+        let Some(found) = self.view().find(frame.candidate()) else { return Ok(()) };
+        let card = self.lift(found)?;
         self.state.piles.push(self.battle.pile(RESOLVING, seat), card);
         self.state.seats[seat].played += i64::from(index == PLAY);
         self.see(if index == PLAY {
@@ -95,22 +54,25 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         } else {
             used
         });
-        let flags = if index == PLAY { Flags::PLAYED } else { Flags::NONE };
-        let frame = self
-            .frame_for_card(Frame { card, flags, to: ability.to.map_or(NO_ZONE, |zone| zone as u8), ..frame }, cost)?;
-        self.call(&self.battle.face(card).program, frame)
+        (frame.card, frame.flags) = (card, if index == PLAY { Flags::PLAYED } else { Flags::NONE });
+        frame.to = ability.to.map_or(NO_ZONE, |zone| zone as u8);
+        let program = self.hand_to_card(frame, cost)?;
+        self.call(program, frame)
     }
 
-    #[inline]
-    fn frame_for_card(&self, frame: Frame, cost: i64) -> Flow<Frame> {
-        let (stacks, source) = (cost + self.view().terms(&frame)?.extra_x, self.battle.face(frame.card).source);
-        let pile = self.battle.pile(RESOLVING, frame.seat()) as u8;
-        Ok(Frame { this: frame.card, stacks, amount: cost, source, pile, ..frame })
+    /// Makes the frame its card's own, and gives that card's program.
+    #[inline(always)]
+    fn hand_to_card(&self, frame: &mut Frame, cost: i64) -> Flow<&'a Program> {
+        let (battle, face) = (self.battle, self.battle.face(frame.card));
+        frame.stacks = cost + self.view().terms(battle.modifiers_of.x, frame)?.extra_x;
+        (frame.this, frame.amount, frame.source) = (frame.card, cost, face.source);
+        frame.pile = battle.pile(RESOLVING, frame.seat()) as u8;
+        Ok(&face.program)
     }
 
     /// Another card plays the frame's card.
     pub(super) fn play_picked(&mut self, frame: &Frame) -> Flow {
-        let Some(found) = self.view().find(frame.card, frame.pile) else { return Ok(()) };
+        let Some(found) = self.view().find(frame.candidate()) else { return Ok(()) };
         let (seat, card) = (frame.seat(), self.lift(found)?);
         self.state.piles.push(self.battle.pile(RESOLVING, seat), card);
         let flags = Flags::PLAYED.with(Flags::AUTOMATIC);
@@ -122,7 +84,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         // In a trigger, the event's amount is what was paid for the card.
         let (seat, amount) = (frame.seat(), if frame.flags.has(Flags::IN_TRIGGER) { frame.amount } else { 0 });
         let again = Frame { card: frame.card, amount, aim: frame.aim, flags, ..Frame::of(seat, seat, seat) };
-        let flow = if self.battle.traits.settles { self.settle() } else { Ok(()) };
+        let flow = if self.battle.traits.settles { self.settle().map(drop) } else { Ok(()) };
         self.or_later(flow, || (Work::Play, again))?;
         self.play_for_free(&again)
     }
@@ -141,18 +103,20 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             targets = targets.map(|targets| targets & bit(frame.aim.into())).filter(|targets| *targets != 0);
         }
         let Some((cost, targets)) = cost.zip(targets) else {
-            return self.run(self.battle.phases.put_away, *frame);
+            return self.run(self.battle.phases.put_away, &mut { *frame });
         };
         let target = self.random_unit(self.still_standing(targets), frame);
         self.see(Happening::Played { seat: frame.seat(), card: frame.card, target, is_automatic: true });
-        self.call_nested(&face.program, self.frame_for_card(frame.at(target), cost)?)
+        let frame = &mut frame.at(target);
+        let program = self.hand_to_card(frame, cost)?;
+        self.call_nested(program, frame)
     }
 
     /// Takes the card being played out of the pile where such cards wait, unless it has left it.
+    #[inline(always)]
     fn take_resolving(&mut self, frame: &Frame) -> Option<Card> {
         let pile = self.battle.pile(RESOLVING, frame.seat());
-        let found = self.view().find_in(frame.card, pile as u8).filter(|_| !frame.flags.has(Flags::REPEATED))?;
-        Some(self.state.piles.remove(pile, found.slot.into()))
+        if frame.flags.has(Flags::REPEATED) { None } else { self.state.piles.remove_card(pile, frame.card.id) }
     }
 
     pub(super) fn enter(&mut self, zone: usize, frame: &mut Frame) -> Flow {
@@ -164,21 +128,24 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn exhaust_if_due(&mut self, frame: &Frame) -> Flow {
-        let (pile, vanishes) =
-            (self.battle.pile(RESOLVING, frame.seat()), self.battle.face(frame.card).after_play == GONE);
-        if frame.flags.has(Flags::REPEATED) || self.view().find_in(frame.card, pile as u8).is_none() {
-            return Ok(());
-        }
-        let is_told_to =
-            || Ok::<_, super::Stop>(usize::from(frame.to) == EXHAUST || self.view().terms(frame)?.exhausts);
-        if frame.flags.has(Flags::EXHAUSTS) || !vanishes && is_told_to()? {
-            return self.do_to_card(DeedKind::Exhaust, EXHAUST, &Frame { pile: pile as u8, ..*frame });
-        }
-        Ok(())
+        let (battle, vanishes) = (self.battle, self.battle.face(frame.card).after_play == GONE);
+        let is_due = frame.flags.has(Flags::EXHAUSTS)
+            || !vanishes
+                && (usize::from(frame.to) == EXHAUST
+                    || self.view().terms(battle.modifiers_of.exhaust, frame)?.exhausts);
+        if is_due && !frame.flags.has(Flags::REPEATED) { self.exhaust_resolving(frame) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn exhaust_resolving(&mut self, frame: &Frame) -> Flow {
+        let frame = &Frame { pile: self.battle.pile(RESOLVING, frame.seat()) as u8, slot: 0, ..*frame };
+        let is_there = self.view().find_in_pile(frame.candidate()).is_some();
+        if is_there { self.do_to_card(ChangeKind::Exhaust, EXHAUST, frame) } else { Ok(()) }
+    }
+
+    #[inline(always)]
     pub(super) fn stow(&mut self, frame: &Frame) {
         let Some(card) = self.take_resolving(frame) else { return };
         let usual = self.battle.face(card).after_play;

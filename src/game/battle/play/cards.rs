@@ -1,11 +1,12 @@
 //! Cards coming into being, changing, and moving between zones.
 
+use super::changes::Stages;
 use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::battle::pieces::{Card, DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS, NO_ZONE, NOBODY};
 use crate::game::battle::rules::{Amount, Destination};
 use crate::game::battle::spec::{Audience, Event, Overflow, Receiver, Side, Spot};
-use crate::game::battle::state::{Candidate, DeedKind, Ending, Flags, Frame, Work};
+use crate::game::battle::state::{Candidate, ChangeKind, Ending, Flags, Frame, Work};
 use crate::game::{Chance, Source};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
@@ -51,37 +52,38 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Ok(copy)
     }
 
-    pub(super) fn send(&mut self, deed: DeedKind, to: Destination, frame: &Frame) -> Flow {
+    pub(super) fn send(&mut self, kind: ChangeKind, to: Destination, frame: &Frame) -> Flow {
         let view = self.view();
         let receiving = match to.receiver {
-            Receiver::Own => Some(*frame),
+            Receiver::Own => return self.do_to_card(kind, to.zone, frame),
             Receiver::Owner => Some(Frame { seat: view.owner_of(frame) as u8, ..*frame }),
             Receiver::Target => view.at_seat_on(Side::Target, frame),
             Receiver::Left => view.at_seat_on(Side::Left, frame),
             Receiver::Right => view.at_seat_on(Side::Right, frame),
         };
         match receiving {
-            Some(frame) => self.do_to_card(deed, to.zone, &frame),
-            None if matches!(deed, DeedKind::Create(_)) => self.discard_unborn(frame),
+            Some(frame) => self.do_to_card(kind, to.zone, &frame),
+            None if matches!(kind, ChangeKind::Create(_)) => self.discard_unborn(frame),
             None => Ok(()),
         }
     }
 
     /// Sends the frame's card to a zone of the frame's seat.
-    pub(super) fn do_to_card(&mut self, deed: DeedKind, zone: usize, by: &Frame) -> Flow {
-        let found = match deed {
-            DeedKind::Create(_) => Some(Candidate { card: by.card, pile: NO_ZONE, slot: 0 }),
-            _ => self.view().find(by.card, by.pile),
+    pub(super) fn do_to_card(&mut self, kind: ChangeKind, zone: usize, by: &Frame) -> Flow {
+        let found = match kind {
+            ChangeKind::Create(_) => Some(Candidate { card: by.card, pile: NO_ZONE, slot: 0 }),
+            _ => self.view().find(by.candidate()),
         };
-        let Some(Candidate { card, pile, .. }) = found else { return Ok(()) };
+        let Some(Candidate { card, pile, slot }) = found else { return Ok(()) };
         let from = if pile == NO_ZONE { NO_ZONE } else { self.battle.whereabouts(pile.into()).1 as u8 };
-        self.begin(deed, Frame { card, pile, from, to: zone as u8, cause: by.seat, ..by.doing(by.seat(), 0) })
+        let frame = &mut Frame { card, pile, from, to: zone as u8, cause: by.seat, ..by.doing(by.seat(), 0) };
+        self.move_in_stages(Stages::of(kind), slot, frame)
     }
 
     /// The change itself. Says whether the card has moved.
-    pub(super) fn relocate(&mut self, deed: DeedKind, frame: &mut Frame) -> Flow<bool> {
-        let (seat, is_new) = (frame.seat(), matches!(deed, DeedKind::Create(_)));
-        let spot = if let DeedKind::Move(spot) | DeedKind::Create(spot) = deed { spot } else { Spot::Top };
+    pub(super) fn relocate(&mut self, kind: ChangeKind, slot: u16, frame: &mut Frame) -> Flow<bool> {
+        let (seat, is_new) = (frame.seat(), matches!(kind, ChangeKind::Create(_)));
+        let spot = if let ChangeKind::Move(spot) | ChangeKind::Create(spot) = kind { spot } else { Spot::Top };
         let is_within_zone = usize::from(frame.pile) == self.battle.pile(frame.to.into(), seat);
         let Some(zone) = is_within_zone.then_some(frame.to.into()).or_else(|| self.make_room(frame.to.into(), seat))
         else {
@@ -89,7 +91,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         };
         let mut card = frame.card;
         if !is_new {
-            let Some(found) = self.view().find(card, frame.pile) else { return Ok(false) };
+            let Some(found) = self.view().find(Candidate { card, pile: frame.pile, slot }) else { return Ok(false) };
             card = match found.card.is_unit() && self.battle.zones[zone].hp.is_some() {
                 true => self.state.piles.remove(found.pile.into(), found.slot.into()),
                 false => self.lift(found)?,
@@ -114,6 +116,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// The zone where a card that is meant for one can go.
+    #[inline(always)]
     pub(super) fn make_room(&mut self, zone: usize, seat: usize) -> Option<usize> {
         let (rules, pile) = (&self.battle.zones[zone], self.battle.pile(zone, seat));
         match rules.when_full {
@@ -122,16 +125,22 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             Overflow::Discard => Some(DISCARD),
             Overflow::Lose => Some(GONE),
             Overflow::ReplaceOldest => {
-                let oldest = self.state.piles.remove(pile, 0);
-                let card = if oldest.is_unit() { self.disembody(oldest, 0) } else { oldest };
-                self.state.piles.push(self.battle.pile(DISCARD, seat), card);
-                self.see(Happening::Moved { seat, card, zone: DISCARD });
+                self.discard_oldest(pile, seat);
                 Some(zone)
             }
         }
     }
 
+    #[inline(never)]
+    fn discard_oldest(&mut self, pile: usize, seat: usize) {
+        let oldest = self.state.piles.remove(pile, 0);
+        let card = if oldest.is_unit() { self.disembody(oldest, 0) } else { oldest };
+        self.state.piles.push(self.battle.pile(DISCARD, seat), card);
+        self.see(Happening::Moved { seat, card, zone: DISCARD });
+    }
+
     /// Takes a card from where it is. One from a stack is a new card.
+    #[inline(always)]
     pub(super) fn lift(&mut self, Candidate { card, pile, slot }: Candidate) -> Flow<Card> {
         if let Some(left) = self.battle.card_numbers.left
             && self.battle.zones[self.battle.whereabouts(pile.into()).1].is_stacked
@@ -190,7 +199,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     pub(super) fn look(&mut self, frame: &Frame) {
-        if let Some(Candidate { card, pile, slot }) = self.view().find(frame.card, frame.pile) {
+        if let Some(Candidate { card, pile, slot }) = self.view().find(frame.candidate()) {
             self.state.piles.get_mut(pile.into())[usize::from(slot)].known_to |=
                 1 << self.battle.player_of(frame.seat());
             self.see(Happening::Looked { seat: frame.seat(), card });
@@ -198,7 +207,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     pub(super) fn transform(&mut self, into: Option<u16>, by: &Frame) -> Flow {
-        let Some(Candidate { card: old, pile, slot }) = self.view().find(by.card, by.pile) else { return Ok(()) };
+        let Some(Candidate { card: old, pile, slot }) = self.view().find(by.candidate()) else { return Ok(()) };
         let Some(kind) = into.or(self.battle.face(old).upgrade) else { return Ok(()) };
         let (seat, zone) = self.battle.whereabouts(pile.into());
         let mut card = Card { kind, copy: self.new_copy_number(seat)?, unit: NOBODY as u8, ..old };
@@ -252,10 +261,14 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn fate_in_hand(&self, slot: usize, frame: &Frame) -> Flow<Fate> {
-        let card = self.view().zone(HAND, frame.seat())[slot];
-        let (face, terms) = (self.battle.face(card), self.view().terms(&Frame { card, slot: slot as u16, ..*frame })?);
+        let (card, modifiers) = (self.view().zone(HAND, frame.seat())[slot], self.battle.modifiers_of.turn_end);
+        let face = self.battle.face(card);
+        let terms = match face.modifiers & modifiers {
+            0 => Default::default(),
+            _ => self.view().terms(modifiers, &Frame { card, slot: slot as u16, ..*frame })?,
+        };
         Ok(Fate { is_ethereal: face.ethereal || terms.is_ethereal, is_retained: face.retain || terms.is_retained })
     }
 
@@ -268,7 +281,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 first = self.fate_in_hand(slot, frame)?.is_ethereal.then_some(slot).or(first);
             }
             let Some(card) = first.map(|slot| self.state.piles.get(hand)[slot]) else { break };
-            let flow = self.do_to_card(DeedKind::Exhaust, EXHAUST, &Frame { card, pile: hand as u8, ..*frame });
+            let flow = self.do_to_card(ChangeKind::Exhaust, EXHAUST, &Frame { card, pile: hand as u8, ..*frame });
             self.or_later(flow, || (Work::ClearHand(ethereal), *frame))?;
         }
         if self.battle.settings.keep_hand {

@@ -1,61 +1,43 @@
-//! Each change to the table goes in beats: the triggers before it, the change itself, and the triggers after.
+//! Each change to the table goes in stages: the triggers before it, the change itself, and the triggers after.
 //! While nothing listens, only the change is made.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play, Watcher};
 use crate::game::Chance;
-use crate::game::battle::pieces::{BLOCK_EVENTS, GAIN_EVENTS, HARM_EVENTS};
-use crate::game::battle::pieces::{Hook, Quantity, Tally, bit};
+use crate::game::battle::pieces::{BLOCK_EVENTS, GAIN_EVENTS, HARM_EVENTS, Hook, Quantity, Tally, bit};
 use crate::game::battle::spec::{Deaths, Event};
-use crate::game::battle::state::{Deed, DeedKind, Flags, Frame, NO_LOCALS, Work};
+use crate::game::battle::state::{ChangeKind, Flags, Frame, NO_LOCALS, Underway, Work};
 
-#[derive(Clone, Copy)]
-enum Beat {
-    /// `Heed` comes next.
-    Before(Hook),
-    Heed,
-    On(Event),
-    Absorb,
-    Change,
-    /// After harm: a unit at 0 HP dies.
-    Succumb,
-    /// After a death's triggers.
-    Bury,
-    /// Before a draw.
-    Reshuffle,
+/// Counts the stages of a change as its code comes to them, so that one that a question has interrupted skips those that are done.
+pub struct Stages {
+    underway: Underway,
+    reached: u8,
 }
 
-use Beat::{Absorb, Bury, Change, Heed, On, Reshuffle, Succumb};
+impl Stages {
+    #[inline(always)]
+    pub fn of(kind: ChangeKind) -> Stages {
+        Stages { underway: Underway { kind, stages_done: 0, blocked: 0 }, reached: 0 }
+    }
 
-const fn before(event: Event) -> Beat {
-    Beat::Before(Hook::before(event))
-}
+    /// Comes to the next stage, and says whether it is still to do.
+    #[inline(always)]
+    fn next(&mut self) -> bool {
+        self.reached += 1;
+        self.reached > self.underway.stages_done
+    }
 
-#[rustfmt::skip]
-const fn beats(kind: DeedKind) -> &'static [Beat] {
-    use Event::*;
-    match kind {
-        DeedKind::Harm => const { &[
-            before(Attacked), Heed, before(Damaged), Heed, Absorb, before(HpLost), Heed, Change,
-            On(Damaged), Succumb, On(HpLost), On(HpThreshold), On(Attacked),
-        ] },
-        DeedKind::Heal => const { &[before(Healed), Heed, Change, On(Healed)] },
-        DeedKind::Block => const { &[before(BlockGained), Heed, Change, On(BlockGained)] },
-        DeedKind::Gain => const { &[Beat::Before(Hook::on(DebuffIncoming)), Heed, before(Gained), Heed, Change, On(Gained)] },
-        DeedKind::Death => const { &[before(Death), Heed, Change, On(Death), Bury] },
-        DeedKind::Draw => const { &[before(CardDrawn), Heed, Reshuffle, Change, On(CardDrawn)] },
-        DeedKind::Move(_) => const { &[before(CardMoved), Heed, Change, On(CardMoved), On(Appeared)] },
-        DeedKind::Exhaust => const { &[before(CardExhausted), Heed, Change, On(CardExhausted)] },
-        DeedKind::Create(_) => const { &[before(CardCreated), Heed, Change, On(CardCreated), On(Appeared)] },
+    fn rest(&self) -> Work {
+        Work::Change(Underway { stages_done: self.reached.max(self.underway.stages_done), ..self.underway })
     }
 }
 
+/// In the frame of a change, `me` causes it and `target` is whom it is about.
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// `how` says whether it is an attack, or passes block.
     #[inline(always)]
     pub(super) fn harm(&mut self, unit: usize, damage: i64, how: Flags, by: &Frame) -> Flow {
-        if self.state.listens_for(HARM_EVENTS) && self.is_harm_heeded(unit) {
-            return self.begin(DeedKind::Harm, Frame { flags: how, ..by.doing(unit, damage) });
+        if self.state.listens_for(HARM_EVENTS) {
+            return self.start_harm(unit, damage, how, by);
         }
         let blocked = if how.has(Flags::DIRECT) { 0 } else { self.absorb(unit, damage) };
         let hp_lost = self.lose_hp(unit, damage - blocked, blocked, by);
@@ -65,18 +47,15 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.succumb(&Frame { hp_lost, flags: how, ..by.doing(unit, damage) })
     }
 
-    #[inline]
-    fn is_harm_heeded(&self, unit: usize) -> bool {
-        let heeds = |&(number, is_wide): &(usize, bool)| {
-            self.state.holders[number] & if is_wide { u32::MAX } else { bit(unit) } != 0
-        };
-        self.battle.always_listening & HARM_EVENTS != 0 || self.battle.harm_listeners.iter().any(heeds)
+    #[inline(never)]
+    fn start_harm(&mut self, unit: usize, damage: i64, how: Flags, by: &Frame) -> Flow {
+        self.harm_in_stages(Stages::of(ChangeKind::Harm), &mut Frame { flags: how, ..by.doing(unit, damage) })
     }
 
     #[inline(always)]
     pub(super) fn give_block(&mut self, unit: usize, amount: i64, by: &Frame) -> Flow {
         if self.state.listens_for(BLOCK_EVENTS) {
-            return self.begin(DeedKind::Block, by.doing(unit, amount));
+            return self.block_in_stages(Stages::of(ChangeKind::Block), &mut by.doing(unit, amount));
         }
         self.add_block(unit, amount, by.source)
     }
@@ -84,73 +63,172 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     pub(super) fn give(&mut self, unit: usize, number: usize, change: i64, by: &Frame) -> Flow {
         // A status may listen for its own coming.
-        if self.state.listens_for(GAIN_EVENTS) || self.battle.numbers[number].hooks & GAIN_EVENTS != 0 {
-            return self.begin(DeedKind::Gain, Frame { number: number as u16, ..by.doing(unit, change) });
+        if (self.state.now.listening | self.battle.numbers[number].hooks) & GAIN_EVENTS != 0 {
+            let frame = &mut Frame { number: number as u16, ..by.doing(unit, change) };
+            return self.gain_in_stages(Stages::of(ChangeKind::Gain), frame);
         }
         self.add_to_number(unit, number, change, by)
     }
 
-    /// In its frame `me` causes it and `target` is whom it is about.
-    #[inline(never)]
-    pub(super) fn begin(&mut self, kind: DeedKind, frame: Frame) -> Flow {
-        self.carry_out(Deed { kind, beat: 0, blocked: 0 }, frame)
-    }
-
-    pub(super) fn carry_out(&mut self, mut deed: Deed, mut frame: Frame) -> Flow {
-        let beats = beats(deed.kind);
-        while let Some(&beat) = beats.get(usize::from(deed.beat)) {
-            deed.beat += 1;
-            let flow = match beat {
-                Beat::Before(hook) if self.state.listens_for(hook.bit()) && self.is_due(hook, &frame) => {
-                    let reply = self.open_reply(frame.amount);
-                    self.fire_about(hook, &Frame { reply, ..frame })
-                }
-                Beat::Before(_) => {
-                    deed.beat += 1;
-                    continue;
-                }
-                Heed => {
-                    match (self.close_reply(), deed.kind, beats.get(usize::from(deed.beat))) {
-                        (Some(amount), DeedKind::Gain, _) => frame.amount = amount,
-                        (Some(amount), ..) => frame.amount = amount.max(0),
-                        // With no HP lost, the blow has still landed.
-                        (None, DeedKind::Harm, Some(Change)) => frame.amount = 0,
-                        (None, DeedKind::Death, _) => {
-                            return self.set(frame.target(), Quantity::Hp, 1, &frame);
-                        }
-                        (None, DeedKind::Create(_), _) => return self.discard_unborn(&frame),
-                        (None, ..) => return Ok(()),
-                    }
-                    continue;
-                }
-                On(event) if self.state.listens_for(Hook::on(event).bit()) && self.is_due(Hook::on(event), &frame) => {
-                    self.fire_about(Hook::on(event), &frame)
-                }
-                On(_) => continue,
-                Absorb if frame.flags.has(Flags::DIRECT) => continue,
-                Absorb => {
-                    deed.blocked = self.absorb(frame.target(), frame.amount);
-                    frame.amount -= deed.blocked;
-                    continue;
-                }
-                Change => match self.change(&deed, &mut frame) {
-                    Ok(true) => continue,
-                    ended => return ended.map(drop),
-                },
-                Succumb if self.state.units[frame.target()].hp > 0 => continue,
-                Succumb => {
-                    // Losing HP is an event only for one who survives it.
-                    deed.beat += 2;
-                    self.succumb(&frame)
-                }
-                Bury => self.bury(&frame),
-                Reshuffle => self.refill_for_draw(&frame),
-            };
-            self.or_later(flow, || (Work::Deed(deed), frame))?;
+    pub(super) fn resume_change(&mut self, underway: Underway, frame: &mut Frame) -> Flow {
+        let stages = Stages { underway, reached: 0 };
+        match underway.kind {
+            ChangeKind::Harm => self.harm_in_stages(stages, frame),
+            ChangeKind::Heal => self.heal_in_stages(stages, frame),
+            ChangeKind::Block => self.block_in_stages(stages, frame),
+            ChangeKind::Gain => self.gain_in_stages(stages, frame),
+            ChangeKind::Death => self.die_in_stages(stages, frame),
+            ChangeKind::Draw => self.draw_in_stages(stages, frame),
+            ChangeKind::Move(_) | ChangeKind::Exhaust | ChangeKind::Create(_) => self.move_in_stages(stages, 0, frame),
         }
-        Ok(())
     }
 
+    #[inline(always)]
+    fn harm_in_stages(&mut self, mut stages: Stages, frame: &mut Frame) -> Flow {
+        let (stages, unit) = (&mut stages, frame.target());
+        if !self.before(Event::Attacked, stages, frame)? || !self.before(Event::Damaged, stages, frame)? {
+            return Ok(());
+        }
+        if stages.next() && !frame.flags.has(Flags::DIRECT) {
+            stages.underway.blocked = self.absorb(unit, frame.amount);
+            frame.amount -= stages.underway.blocked;
+        }
+        // With no HP lost, the blow has still landed.
+        if !self.before(Event::HpLost, stages, frame)? {
+            frame.amount = 0;
+        }
+        if stages.next() {
+            frame.hp_lost = self.lose_hp(unit, frame.amount, stages.underway.blocked, frame);
+            frame.hp_left = self.state.units[unit].hp;
+            frame.amount += stages.underway.blocked;
+        }
+        self.after(Event::Damaged, stages, frame)?;
+        if stages.next() && self.state.units[unit].hp == 0 {
+            // The next two are events only for one who survives.
+            stages.underway.stages_done = stages.reached + 2;
+            let flow = self.succumb(frame);
+            self.or_later(flow, || (stages.rest(), *frame))?;
+        }
+        self.after(Event::HpLost, stages, frame)?;
+        self.after(Event::HpThreshold, stages, frame)?;
+        self.after(Event::Attacked, stages, frame)
+    }
+
+    pub(super) fn heal_in_stages(&mut self, mut stages: Stages, frame: &mut Frame) -> Flow {
+        if !self.before(Event::Healed, &mut stages, frame)? {
+            return Ok(());
+        }
+        if stages.next() {
+            frame.amount = self.heal(frame.target(), frame.amount, frame);
+        }
+        self.after(Event::Healed, &mut stages, frame)
+    }
+
+    #[inline(never)]
+    fn block_in_stages(&mut self, mut stages: Stages, frame: &mut Frame) -> Flow {
+        if !self.before(Event::BlockGained, &mut stages, frame)? {
+            return Ok(());
+        }
+        if stages.next() {
+            self.add_block(frame.target(), frame.amount, frame.source)?;
+        }
+        self.after(Event::BlockGained, &mut stages, frame)
+    }
+
+    #[inline(never)]
+    fn gain_in_stages(&mut self, mut stages: Stages, frame: &mut Frame) -> Flow {
+        let stages = &mut stages;
+        if !self.announce(Hook::on(Event::DebuffIncoming), stages, frame)?
+            || !self.before(Event::Gained, stages, frame)?
+        {
+            return Ok(());
+        }
+        if stages.next() {
+            self.add_to_number(frame.target(), frame.number.into(), frame.amount, frame)?;
+        }
+        self.after(Event::Gained, stages, frame)
+    }
+
+    fn die_in_stages(&mut self, mut stages: Stages, frame: &mut Frame) -> Flow {
+        if !self.before(Event::Death, &mut stages, frame)? {
+            return self.set(frame.target(), Quantity::Hp, 1, frame);
+        }
+        if stages.next() && !self.fall(frame.target()) {
+            return Ok(());
+        }
+        self.after(Event::Death, &mut stages, frame)?;
+        self.bury(frame)
+    }
+
+    #[inline(always)]
+    pub(super) fn draw_in_stages(&mut self, mut stages: Stages, frame: &mut Frame) -> Flow {
+        if !self.before(Event::CardDrawn, &mut stages, frame)? {
+            return Ok(());
+        }
+        if stages.next() {
+            let flow = self.refill_for_draw(frame);
+            self.or_later(flow, || (stages.rest(), *frame))?;
+        }
+        if stages.next() && !self.draw_one(frame)? {
+            return Ok(());
+        }
+        self.after(Event::CardDrawn, &mut stages, frame)
+    }
+
+    /// `slot` is where to look for the card first.
+    #[inline(always)]
+    pub(super) fn move_in_stages(&mut self, mut stages: Stages, slot: u16, frame: &mut Frame) -> Flow {
+        let kind = stages.underway.kind;
+        let event = match kind {
+            ChangeKind::Exhaust => Event::CardExhausted,
+            ChangeKind::Create(_) => Event::CardCreated,
+            _ => Event::CardMoved,
+        };
+        if !self.before(event, &mut stages, frame)? {
+            return if event == Event::CardCreated { self.discard_unborn(frame) } else { Ok(()) };
+        }
+        if stages.next() && !self.relocate(kind, slot, frame)? {
+            return Ok(());
+        }
+        self.after(event, &mut stages, frame)?;
+        self.after(Event::Appeared, &mut stages, frame)
+    }
+
+    #[inline(always)]
+    fn before(&mut self, event: Event, stages: &mut Stages, frame: &mut Frame) -> Flow<bool> {
+        self.announce(Hook::before(event), stages, frame)
+    }
+
+    /// Two stages: the triggers have their say, and it is heeded. Says whether the change goes on.
+    #[inline(always)]
+    fn announce(&mut self, hook: Hook, stages: &mut Stages, frame: &mut Frame) -> Flow<bool> {
+        if stages.next() {
+            if !self.state.listens_for(hook.bit()) || !self.is_due(hook, frame) {
+                return Ok(stages.next());
+            }
+            frame.reply = self.open_reply(frame.amount);
+            let flow = self.fire_about(hook, frame);
+            frame.reply = NO_LOCALS;
+            self.or_later(flow, || (stages.rest(), *frame))?;
+        }
+        if stages.next() {
+            let Some(amount) = self.close_reply() else { return Ok(false) };
+            frame.amount = if stages.underway.kind == ChangeKind::Gain { amount } else { amount.max(0) };
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn after(&mut self, event: Event, stages: &mut Stages, frame: &Frame) -> Flow {
+        let hook = Hook::on(event);
+        if !(stages.next() && self.state.listens_for(hook.bit()) && self.is_due(hook, frame)) {
+            return Ok(());
+        }
+        let flow = self.fire_about(hook, frame);
+        self.or_later(flow, || (stages.rest(), *frame))
+    }
+
+    #[inline(always)]
     fn is_due(&self, hook: Hook, frame: &Frame) -> bool {
         match Event::ALL[hook.event()] {
             Event::Attacked => frame.flags.has(Flags::ATTACK) && self.state.is_alive(frame.target()),
@@ -163,30 +241,13 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
     }
 
+    #[inline(always)]
     fn fire_about(&mut self, hook: Hook, frame: &Frame) -> Flow {
         match Event::ALL[hook.event()] {
-            Event::Appeared => self.fire(hook, bit(frame.card.unit.into()), &frame.at(frame.card.unit.into())),
-            event if event.has_card() => self.fire(hook, self.audience_of_card(hook, frame.seat()), frame),
-            _ => self.fire(hook, bit(frame.target()), frame),
+            Event::Appeared => self.dispatch(hook, bit(frame.card.unit.into()), &frame.at(frame.card.unit.into())),
+            event if event.has_card() => self.dispatch(hook, self.audience_of_card(hook, frame.seat()), frame),
+            _ => self.dispatch(hook, bit(frame.target()), frame),
         }
-    }
-
-    /// Says whether the deed goes on.
-    fn change(&mut self, deed: &Deed, frame: &mut Frame) -> Flow<bool> {
-        let unit = frame.target();
-        match deed.kind {
-            DeedKind::Harm => {
-                frame.hp_lost = self.lose_hp(unit, frame.amount, deed.blocked, frame);
-                (frame.amount, frame.stacks) = (frame.amount + deed.blocked, self.state.units[unit].hp);
-            }
-            DeedKind::Heal => frame.amount = self.heal(unit, frame.amount, frame),
-            DeedKind::Block => self.add_block(unit, frame.amount, frame.source)?,
-            DeedKind::Gain => self.add_to_number(unit, frame.number.into(), frame.amount, frame)?,
-            DeedKind::Death => return Ok(self.fall(unit)),
-            DeedKind::Draw => return self.draw_one(frame),
-            DeedKind::Move(_) | DeedKind::Exhaust | DeedKind::Create(_) => return self.relocate(deed.kind, frame),
-        }
-        Ok(true)
     }
 
     #[inline(always)]
@@ -226,7 +287,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn die(&mut self, frame: &Frame) -> Flow {
         match (self.state.is_alive(frame.target()), self.state.listens_for(Hook::around(&[Event::Death]))) {
             (false, _) => Ok(()),
-            (true, true) => self.begin(DeedKind::Death, *frame),
+            (true, true) => self.die_in_stages(Stages::of(ChangeKind::Death), &mut { *frame }),
             (true, false) => {
                 self.fall(frame.target());
                 self.bury(frame)

@@ -1,11 +1,12 @@
 //! Drawing, revealing and reshuffling.
 
+use super::changes::Stages;
 use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::battle::pieces::{Card, DRAW, HAND, Hook, HookSet, MAX_CARDS, Tally};
 use crate::game::battle::rules::Amount;
 use crate::game::battle::spec::{Audience, Event, Overflow, Side};
-use crate::game::battle::state::{DeedKind, Frame, Work};
+use crate::game::battle::state::{ChangeKind, Frame, Work};
 use crate::game::{Chance, Source};
 
 const DRAW_EVENTS: HookSet = Hook::around(&[Event::CardDrawn, Event::Shuffled, Event::NothingToDraw]);
@@ -23,7 +24,6 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.draw(due, &Frame::of(seat, seat, seat))
     }
 
-    #[inline(always)]
     pub(super) fn draw(&mut self, count: i64, frame: &Frame) -> Flow {
         let (battle, seat) = (self.battle, frame.seat());
         let (hand, deck, rules) = (battle.pile(HAND, seat), battle.pile(DRAW, seat), &battle.zones[HAND]);
@@ -51,16 +51,18 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             let has_cards = |zone: Option<usize>| zone.is_some_and(|zone| !self.view().zone(zone, seat).is_empty());
             let is_dry = !has_cards(Some(DRAW)) && !has_cards(self.battle.zones[DRAW].refill);
             // So that a draw of a trillion cards ends.
-            if is_dry && self.battle.hooks[Hook::on(Event::NothingToDraw).index()].triggers.is_empty() {
+            if is_dry && self.battle.listeners[Hook::on(Event::NothingToDraw).index()].triggers.is_empty() {
                 break;
             }
             due = due.min(MAX_CARDS as i64 * 2) - 1;
-            let flow = self.begin(DeedKind::Draw, Frame { cause: frame.seat, ..frame.doing(seat, 0) });
+            let flow = self
+                .draw_in_stages(Stages::of(ChangeKind::Draw), &mut Frame { cause: frame.seat, ..frame.doing(seat, 0) });
             self.or_later(flow, || (Work::Draw(due), *frame))?;
         }
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn refill_for_draw(&mut self, frame: &Frame) -> Flow {
         let seat = frame.seat();
         if !self.view().zone(DRAW, seat).is_empty() {
@@ -71,6 +73,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// Says whether a card has come into the hand.
+    #[inline(always)]
     pub(super) fn draw_one(&mut self, frame: &mut Frame) -> Flow<bool> {
         let (seat, deck) = (frame.seat(), self.battle.pile(DRAW, frame.seat()));
         if self.state.piles.len(deck) == 0 {

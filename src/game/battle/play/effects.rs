@@ -1,36 +1,34 @@
 //! What each effect does to a unit or a card.
 
+use super::changes::Stages;
 use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::Chance;
 use crate::game::battle::pieces::{Card, EXHAUST, NO_MOVE, NO_ZONE, Pc, Quantity, bit};
-use crate::game::battle::rules::{Effect, Op, Reach, Role};
-use crate::game::battle::state::{DeedKind, Flags, Frame, Work};
+use crate::game::battle::rules::{Effect, Op, Role};
+use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
 use crate::game::battle::view::bounded;
 
 impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     #[inline(always)]
-    fn effect(&self, op: Pc) -> (&'a Effect, Reach) {
-        let Op::Affect(effect, reach) = &self.battle.ops[op as usize] else { unreachable!("it is an effect's op") };
-        (effect, *reach)
+    fn effect(&self, op: Pc) -> &'a Effect {
+        let Op::Affect(effect, _) = &self.battle.ops[op as usize] else { unreachable!("it is an effect's op") };
+        effect
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn affect_each(&mut self, op: Pc, mut units: u32, frame: &Frame) -> Flow {
-        let (effect, reach) = self.effect(op);
-        let is_aimed = matches!(reach, Reach::Chosen | Reach::Aimed);
         while let Some(unit) = self.state.take_leftmost(&mut units) {
-            let flow = match is_aimed {
-                true if unit != frame.me() && !self.state.is_alive(unit) => continue,
-                true if unit != frame.target() => self.affect(op, effect, unit, &frame.at(unit)),
-                _ => self.affect(op, effect, unit, frame),
-            };
-            self.or_later(flow, || (Work::Affect(op, units), *frame))?;
+            if unit == frame.me() || self.state.is_alive(unit) {
+                let flow = self.affect(op, self.effect(op), unit, &frame.at(unit));
+                self.or_later(flow, || (Work::Affect(op, units), *frame))?;
+            }
         }
         Ok(())
     }
 
-    fn affect(&mut self, op: Pc, effect: &Effect, unit: usize, frame: &Frame) -> Flow {
+    #[inline(always)]
+    pub(super) fn affect(&mut self, op: Pc, effect: &Effect, unit: usize, frame: &Frame) -> Flow {
         match effect {
             Effect::Attack { damage, hits } => {
                 // What is not rolled is reckoned once, so that one hit does not change the next.
@@ -65,7 +63,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     }
 
     /// What a card gives for "your next card" does not end with that card.
-    #[inline]
+    #[inline(always)]
     fn spare(&mut self, unit: usize, number: usize, change: i64, frame: &Frame) {
         let Some(at) = self.battle.numbers[number].spared else { return };
         let is_from_card = frame.flags.has(Flags::PLAYED) && !frame.flags.has(Flags::IN_TRIGGER);
@@ -74,20 +72,20 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn hit(&mut self, base: i64, frame: &Frame) -> Flow {
-        if frame.flags.has(Flags::IN_TRIGGER) {
-            return self.harm(frame.target(), base.max(0), Flags::NONE, frame);
-        }
-        let damage = self.view().attack_damage(base, frame.this, frame.me(), frame.target())?;
-        self.harm(frame.target(), damage, Flags::ATTACK, frame)
+        let (damage, how) = match frame.flags.has(Flags::IN_TRIGGER) {
+            true => (base.max(0), Flags::NONE),
+            false => (self.view().attack_damage(base, frame.this, frame.me(), frame.target())?, Flags::ATTACK),
+        };
+        self.harm(frame.target(), damage, how, frame)
     }
 
     /// The later hits of an attack, or each card that is created or played again.
     pub(super) fn repeat_effect(&mut self, op: Pc, mut left: i64, mut base: i64, frame: &Frame) -> Flow {
         while left > 0 {
             left -= 1;
-            let flow = match self.effect(op).0 {
+            let flow = match self.effect(op) {
                 Effect::Attack { .. } if !self.state.is_alive(frame.target()) || !self.can_act(frame) => break,
                 Effect::Attack { damage, .. } => {
                     self.spend_step()?;
@@ -96,7 +94,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                 }
                 Effect::Create { zone, spot, kind, .. } => {
                     let card = self.mint(*kind, frame.seat())?;
-                    self.do_to_card(DeedKind::Create(*spot), *zone, &Frame { card, ..*frame })
+                    self.do_to_card(ChangeKind::Create(*spot), *zone, &Frame { card, ..*frame })
                 }
                 Effect::Spawn { kind, hp, beside, .. } => {
                     self.spend_step()?;
@@ -124,7 +122,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             }
             Effect::Heal(amount) => {
                 let amount = self.roll(amount, frame)?;
-                self.begin(DeedKind::Heal, frame.doing(unit, amount))?;
+                self.heal_in_stages(Stages::of(ChangeKind::Heal), &mut frame.doing(unit, amount))?;
             }
             Effect::Gain(quantity, amount) => {
                 let change = self.roll(amount, frame)?;
@@ -146,7 +144,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                 let count = self.roll(count, frame)?;
                 self.repeat_effect(op, count, 0, frame)?;
             }
-            Effect::Call(body) => self.run(*body, *frame)?,
+            Effect::Call(body) => self.run(*body, &mut { *frame })?,
             Effect::Intent(by_kind) => {
                 let enemy = &mut self.state.units[unit];
                 let intent = by_kind.get(usize::from(enemy.kind)).copied().flatten().filter(|_| !enemy.card.is_card());
@@ -166,10 +164,10 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                 self.reprice(frame, amount, *is_change, *this_turn)?;
             }
             Effect::Move(to) => {
-                let deed = if to.zone == EXHAUST { DeedKind::Exhaust } else { DeedKind::Move(to.spot) };
-                self.send(deed, *to, frame)?
+                let kind = if to.zone == EXHAUST { ChangeKind::Exhaust } else { ChangeKind::Move(to.spot) };
+                self.send(kind, *to, frame)?
             }
-            Effect::Place(to) => self.send(DeedKind::Create(to.spot), *to, frame)?,
+            Effect::Place(to) => self.send(ChangeKind::Create(to.spot), *to, frame)?,
             Effect::Look => self.look(frame),
             Effect::Transform(into) => self.transform(*into, frame)?,
             Effect::Play(to) => self.play_picked(&Frame { to: to.map_or(NO_ZONE, |zone| zone as u8), ..*frame })?,

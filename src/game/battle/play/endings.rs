@@ -3,6 +3,7 @@
 use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::{ENEMY_TEAM, Hook, RESOLVING, bit, each_bit};
 use crate::game::battle::rules::Op;
 use crate::game::battle::spec::{BothDie, Event, Verdict};
@@ -10,47 +11,52 @@ use crate::game::battle::state::{Ending, Frame, Task, Work};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// Modifiers are counted, the dying die one at a time, and then comes what was put off until `later`.
+    /// Says whether to do it again would change nothing.
     #[inline(always)]
-    pub(super) fn settle(&mut self) -> Flow {
+    pub(super) fn settle(&mut self) -> Flow<bool> {
         let is_quiet = self.state.now.doomed == 0 && self.state.later.is_empty() && self.battle.boosts.is_empty();
-        if is_quiet { self.check_losses() } else { self.settle_in_full() }
+        if is_quiet { self.are_all_still_in() } else { self.settle_in_full() }
     }
 
-    fn settle_in_full(&mut self) -> Flow {
+    fn settle_in_full(&mut self) -> Flow<bool> {
         loop {
-            if !self.battle.boosts.is_empty() {
-                self.refresh_boosts()?;
-            }
+            let has_changed = !self.battle.boosts.is_empty() && self.refresh_boosts()?;
             let flow = if self.state.now.doomed != 0 && self.rehearsal.is_none() {
                 let unit = self.state.leftmost(self.state.now.doomed);
                 self.state.now.doomed &= !bit(unit);
                 self.die(&self.view().frame_of(self.state.units[unit].attacker.into()).at(unit))
             } else if !self.state.later.is_empty() {
-                let (op, frame) = self.state.later.remove(0);
-                let Op::Later(program) = &self.battle.ops[op as usize] else {
+                let (op, frame) = &mut self.state.later.remove(0);
+                let Op::Later(program) = &self.battle.ops[*op as usize] else {
                     unreachable!("it is the op that put it off")
                 };
                 self.call_nested(program, frame)
             } else {
-                return self.check_losses();
+                return Ok(self.are_all_still_in()? && !has_changed);
             };
             self.or_later(flow, || (Work::Settle, Frame::of(0, 0, 0)))?;
         }
     }
 
-    #[inline]
-    fn check_losses(&mut self) -> Flow {
-        let is_fighting = || self.state.now.ending.is_none() && !self.state.now.run.is_between_fights;
-        let Some(condition) = self.battle.settings.lost_if.as_ref().filter(|_| is_fighting()) else { return Ok(()) };
-        for seat in 0..self.battle.seats.len() {
-            let is_idle = self.state.is_alive(seat) && self.view().zone(RESOLVING, seat).is_empty();
+    #[inline(always)]
+    fn are_all_still_in(&mut self) -> Flow<bool> {
+        self.battle.settings.lost_if.as_ref().map_or(Ok(true), |condition| self.put_out_those_for_whom(condition))
+    }
+
+    /// Says whether there were none.
+    fn put_out_those_for_whom(&mut self, condition: &Code) -> Flow<bool> {
+        let (is_fighting, mut are_all_in) =
+            (self.state.now.ending.is_none() && !self.state.now.run.is_between_fights, true);
+        for seat in 0..if is_fighting { self.battle.seats.len() } else { 0 } {
+            let is_idle = self.state.is_alive(seat) && self.state.piles.len(self.battle.pile(RESOLVING, seat)) == 0;
             if is_idle && condition.holds(self.view(), &self.view().frame_of(seat))? {
+                are_all_in = false;
                 self.fall(seat);
                 self.see(Happening::Out(seat));
                 self.count_the_fallen(seat)?;
             }
         }
-        Ok(())
+        Ok(are_all_in)
     }
 
     /// A unit has left. Its team is out if it has no hero or enemy left, and the fight is over once one team is in.
@@ -75,7 +81,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     pub(super) fn finish_card(&mut self) -> Flow {
         if self.state.now.first_to_fall.is_some() && !self.state.later.is_empty() {
-            let flow = self.settle();
+            let flow = self.settle().map(drop);
             self.or_later(flow, || (Work::FinishCard, Frame::of(0, 0, 0)))?;
         }
         self.knock_out_the_fallen()
@@ -150,7 +156,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         state.offers.truncate(marks.offers as usize);
         state.later.clear();
         (state.now.is_mid_card, state.now.first_to_fall) = (false, None);
-        (state.now.offered, state.now.undecided, state.now.doomed) = (0, 0, 0);
+        (state.now.offered, state.now.undecided, state.now.doomed, state.now.unmoved) = (0, 0, 0, 0);
         for seat in 0..self.battle.seats.len() {
             while let Some(&card) = self.view().zone(RESOLVING, seat).last() {
                 self.stow(&Frame { card, ..Frame::of(seat, seat, seat) });

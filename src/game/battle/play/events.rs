@@ -4,14 +4,25 @@ use super::{Flow, Play, Rehearsal};
 use super::{Happening, Watcher};
 use crate::game::Chance;
 use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::NO_ZONE;
 use crate::game::battle::pieces::{Card, Hook, HookSet, OWN_EVENTS, bit, each_bit};
+use crate::game::battle::rules::Listeners;
 use crate::game::battle::rules::{Decay, Trigger};
 use crate::game::battle::spec::{Event, Relation};
 use crate::game::battle::state::{Candidate, Dispatch, Flags, Frame, NO_LOCALS, Work};
 use crate::source::Result;
 
+/// What has a trigger: a unit or a card's seat, its stacks, and the card whose text it is.
+#[derive(Clone, Copy)]
+struct Listener {
+    unit: usize,
+    stacks: i64,
+    card: Card,
+}
+
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     /// Makes room for what the triggers before an event make of it.
+    #[inline]
     pub(super) fn open_reply(&mut self, amount: i64) -> u32 {
         self.state.locals.extend([amount, 0]);
         self.state.locals.len() as u32 - 2
@@ -23,22 +34,28 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         amount.filter(|_| cancelled == Some(0))
     }
 
+    #[inline(always)]
     pub(super) fn is_cancelled(&self, frame: &Frame) -> bool {
         frame.reply != NO_LOCALS && self.state.locals[frame.reply as usize + 1] != 0
     }
 
     /// Of some stacks, those that an event passes over, since its own card has given them.
     #[inline(always)]
-    fn spared(&self, hook: Hook, unit: usize, number: usize) -> i64 {
-        let at = self.battle.numbers[number].spared.filter(|_| hook == Hook::on(Event::CardResolved));
+    fn spared(&self, listeners: &Listeners, unit: usize, number: usize) -> i64 {
+        let at = listeners.spares.then(|| self.battle.numbers[number].spared).flatten();
         at.map_or(0, |at| self.view().number(unit, at).min(self.view().number(unit, number).max(0)))
     }
 
-    /// Works out what is listened for, once a status that listens has come or gone.
-    pub(super) fn refresh_listeners(&mut self) {
-        let held = self.battle.numbers.iter().zip(&self.state.holders).filter(|(_, holders)| **holders != 0);
-        let heard = held.fold(self.battle.always_listening, |heard, (number, _)| heard | number.hooks);
-        self.state.now.listening = heard & self.audible();
+    /// Works out afresh which of some hooks are listened for.
+    pub(super) fn refresh_listeners(&mut self, hooks: HookSet) {
+        let (battle, mut listening) = (self.battle, self.state.now.listening & !hooks | self.battle.always_listening);
+        let mut left = hooks & !battle.always_listening;
+        while left != 0 {
+            let bit = left.trailing_zeros();
+            let is_held = battle.listening_numbers[bit as usize].iter().any(|number| self.state.holders[*number] != 0);
+            (listening, left) = (listening | HookSet::from(is_held) << bit, left & (left - 1));
+        }
+        self.state.now.listening = listening & self.audible();
     }
 
     /// Between a run's fights, only the spec's own events are heard.
@@ -52,46 +69,40 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// Those whom an event about a seat's card is about.
+    #[inline(always)]
     pub(super) fn audience_of_card(&self, hook: Hook, seat: usize) -> u32 {
         let is_public = hook == Hook::on(Event::CardPlayed) || hook == Hook::on(Event::CardExhausted);
         self.state.now.living & if is_public { u32::MAX } else { self.state.now.owned[seat] }
     }
 
     /// In the occasion, `cause` is who caused the event and `target` whom it is about.
+    #[inline(always)]
     pub(super) fn fire(&mut self, hook: Hook, subjects: u32, occasion: &Frame) -> Flow {
-        if !self.state.listens_for(hook.bit()) {
-            return Ok(());
-        }
-        self.see(Happening::Event(hook));
-        let hooks = &self.battle.hooks[hook.index()];
-        if hooks.triggers.is_empty() {
-            return Ok(self.run_decays(hook, subjects, occasion)?);
-        }
-        let cards = self.state.candidates.len();
-        if hooks.zones != 0 || hooks.awaits_own_card {
-            self.gather_listening_cards(hook, occasion);
-        }
-        let units = if hooks.is_wide { subjects | self.state.now.living } else { subjects };
-        self.hear(Dispatch { hook, subjects, units, cards: cards as u32, trigger: 0 }, occasion)
+        if self.state.listens_for(hook.bit()) { self.dispatch(hook, subjects, occasion) } else { Ok(()) }
     }
 
-    fn gather_listening_cards(&mut self, hook: Hook, occasion: &Frame) {
-        let (battle, first) = (self.battle, self.state.candidates.len());
-        let hooks = &battle.hooks[hook.index()];
-        let has = |card: Card, wanted: &dyn Fn(&Trigger, u32) -> bool| {
-            let is_its = |trigger: &Trigger| {
-                trigger.holder.card.is_some_and(|(kind, zones)| kind == card.kind && wanted(trigger, zones))
-            };
-            hooks.triggers.iter().any(is_its)
-        };
-        if hooks.awaits_own_card && has(occasion.card, &|trigger, _| trigger.is_about_itself) {
-            self.state.candidates.push(Candidate { card: occasion.card, pile: u8::MAX, slot: occasion.slot });
+    #[inline(never)]
+    pub(super) fn dispatch(&mut self, hook: Hook, subjects: u32, occasion: &Frame) -> Flow {
+        self.see(Happening::Event(hook));
+        let (listeners, cards) = (&self.battle.listeners[hook.index()], self.state.candidates.len() as u32);
+        if !listeners.of_cards.is_empty() {
+            self.gather_listening_cards(listeners, occasion);
         }
-        for zone in each_bit(hooks.zones) {
+        let units = if listeners.is_wide { subjects | self.state.now.living } else { subjects };
+        self.go_round(Dispatch { hook, subjects, units, cards, trigger: 0 }, occasion)
+    }
+
+    #[inline(never)]
+    fn gather_listening_cards(&mut self, listeners: &Listeners, occasion: &Frame) {
+        let (battle, first) = (self.battle, self.state.candidates.len());
+        if listeners.of_card(occasion.card).is_some_and(|trigger| trigger.is_about_itself) {
+            self.state.candidates.push(Candidate { card: occasion.card, pile: NO_ZONE, slot: occasion.slot });
+        }
+        for zone in each_bit(listeners.zones) {
             for seat in self.view().seats_with_own(zone) {
                 let pile = battle.pile(zone, seat);
                 for (slot, &card) in self.state.piles.get(pile).iter().enumerate() {
-                    if has(card, &|_, zones| zones & bit(zone) != 0) {
+                    if listeners.of_card(card).is_some_and(|trigger| trigger.holder.listens_in(zone)) {
                         self.state.candidates.push(Candidate { card, pile: pile as u8, slot: slot as u16 });
                     }
                 }
@@ -100,79 +111,113 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.state.candidates[first..].reverse();
     }
 
-    pub(super) fn hear(&mut self, mut hearing: Dispatch, occasion: &Frame) -> Flow {
-        let triggers = &self.battle.hooks[hearing.hook.index()].triggers;
-        loop {
-            if hearing.trigger == 0 {
-                self.skip_the_deaf(triggers, &mut hearing);
-            }
-            let unit = self.state.leftmost(hearing.units);
-            let card = self.state.candidates[hearing.cards as usize..].last().copied().filter(|_| hearing.units == 0);
-            if hearing.units == 0 && card.is_none() {
-                break;
-            }
-            while let Some(trigger) = triggers.get(hearing.trigger as usize) {
-                hearing.trigger += 1;
-                let holder = match card {
-                    None => self.unit_holding(trigger, unit, &hearing),
-                    Some(card) => self.card_holding(trigger, card, occasion),
-                };
-                let Some((holder, stacks, this)) = holder else { continue };
-                if self.is_cancelled(occasion) || !self.concerns(trigger, holder, &hearing, occasion) {
+    #[inline(always)]
+    pub(super) fn go_round(&mut self, mut dispatch: Dispatch, occasion: &Frame) -> Flow {
+        let listeners = &self.battle.listeners[dispatch.hook.index()];
+        while let Some(unit) = self.next_listener(listeners, &mut dispatch) {
+            while let Some(&(number, trigger)) = listeners.of_units.get(dispatch.trigger as usize) {
+                dispatch.trigger += 1;
+                if self.state.holders[number] & bit(unit) == 0 {
                     continue;
                 }
-                let frame = self.frame_for_trigger(trigger, hearing.hook, (holder, stacks, this), occasion);
-                if self.crosses_threshold(trigger, &frame, occasion)? {
-                    let flow = self.call_nested(&trigger.program, frame);
-                    self.or_later(flow, || (Work::Hear(hearing), *occasion))?;
+                let stacks = self.view().number(unit, number) - self.spared(listeners, unit, number);
+                let is_there = self.state.is_alive(unit) || listeners.is_farewell && dispatch.subjects == bit(unit);
+                if stacks != 0 && is_there {
+                    let holder = Listener { unit, stacks, card: self.state.units[unit].card };
+                    self.trigger(listeners, trigger, holder, dispatch, occasion)?;
                 }
             }
-            (hearing.units, hearing.trigger) = (hearing.units & !bit(unit), 0);
-            self.state.candidates.pop_if(|_| card.is_some());
+            (dispatch.units, dispatch.trigger) = (dispatch.units & !bit(unit), 0);
         }
-        Ok(self.run_decays(hearing.hook, hearing.subjects, occasion)?)
+        if self.state.candidates.len() > dispatch.cards as usize {
+            self.go_round_cards(listeners, dispatch, occasion)?;
+        }
+        let decaying = listeners.decays.iter().fold(0, |units, decay| units | self.state.holders[decay.number]);
+        if decaying & dispatch.subjects != 0 || listeners.spares {
+            self.run_decays(listeners, dispatch.subjects, decaying, occasion)?;
+        }
+        Ok(())
     }
 
     /// Passes over the units up to the first that has any of the triggers. Those after it may yet gain one.
     #[inline(always)]
-    fn skip_the_deaf(&self, triggers: &[Trigger], hearing: &mut Dispatch) {
-        let holders = triggers
-            .iter()
-            .filter_map(|trigger| trigger.holder.number)
-            .fold(0, |units, number| units | self.state.holders[number]);
-        if holders & hearing.units == 0 {
-            hearing.units = 0;
-        } else if hearing.units & !holders != 0 {
-            let rank = |unit: usize| self.state.units[unit].rank;
-            let first = rank(self.state.leftmost(holders & hearing.units));
-            hearing.units =
-                each_bit(hearing.units).filter(|unit| rank(*unit) >= first).fold(0, |units, unit| units | bit(unit));
+    fn next_listener(&self, listeners: &Listeners, dispatch: &mut Dispatch) -> Option<usize> {
+        let state = &*self.state;
+        if dispatch.trigger > 0 {
+            return Some(state.leftmost(dispatch.units));
         }
+        if dispatch.units == 0 {
+            return None;
+        }
+        let holders = listeners.of_units.iter().fold(0, |units, (number, _)| units | state.holders[*number]);
+        if holders & dispatch.units == 0 {
+            dispatch.units = 0;
+            return None;
+        }
+        let first = state.leftmost(holders & dispatch.units);
+        dispatch.units &= match first < state.now.in_order as usize {
+            true => u32::MAX << first,
+            false => state.ranked_from(first, dispatch.units),
+        };
+        Some(first)
     }
 
-    /// The holder, its stacks, and the card whose text it is.
+    #[inline(never)]
+    fn go_round_cards(&mut self, listeners: &Listeners, dispatch: Dispatch, occasion: &Frame) -> Flow {
+        while self.state.candidates.len() > dispatch.cards as usize
+            && let Some(found) = self.state.candidates.pop()
+        {
+            let Some(trigger) = listeners.of_cards[usize::from(found.card.kind)] else { continue };
+            if let Some(unit) = self.seat_holding(found, occasion) {
+                self.trigger(
+                    listeners,
+                    trigger.into(),
+                    Listener { unit, stacks: 1, card: found.card },
+                    dispatch,
+                    occasion,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// There is none if the card has moved since the event began.
     #[inline(always)]
-    fn unit_holding(&self, trigger: &Trigger, unit: usize, hearing: &Dispatch) -> Option<(usize, i64, Card)> {
-        let number = trigger.holder.number?;
-        let stacks = self.view().number(unit, number) - self.spared(hearing.hook, unit, number);
-        let is_leaving =
-            hearing.subjects == bit(unit) && [Event::Death, Event::Fled].map(Hook::on).contains(&hearing.hook);
-        (stacks != 0 && (self.state.is_alive(unit) || is_leaving)).then(|| (unit, stacks, self.state.units[unit].card))
-    }
-
-    fn card_holding(&self, trigger: &Trigger, listener: Candidate, occasion: &Frame) -> Option<(usize, i64, Card)> {
-        let (_, zones) = trigger.holder.card.filter(|(kind, _)| *kind == listener.card.kind)?;
-        if listener.pile == u8::MAX {
-            return trigger.is_about_itself.then_some((occasion.seat(), 1, listener.card));
+    fn seat_holding(&self, found: Candidate, occasion: &Frame) -> Option<usize> {
+        if found.pile == NO_ZONE {
+            return Some(occasion.seat());
         }
-        let (seat, zone) = self.battle.whereabouts(listener.pile.into());
+        let (seat, zone) = self.battle.whereabouts(found.pile.into());
         let seat = if self.battle.zones[zone].is_shared { self.state.now.active } else { seat };
-        let listens = zones & bit(zone) != 0 && self.state.is_alive(seat);
-        (listens && self.view().find_in(listener.card, listener.pile).is_some()).then_some((seat, 1, listener.card))
+        (self.state.is_alive(seat) && self.view().find_in_pile(found).is_some()).then_some(seat)
+    }
+
+    #[inline(never)]
+    fn trigger(
+        &mut self,
+        listeners: &Listeners,
+        index: usize,
+        holder: Listener,
+        dispatch: Dispatch,
+        occasion: &Frame,
+    ) -> Flow {
+        let trigger = &listeners.triggers[index];
+        if self.is_cancelled(occasion) || !self.concerns(trigger, holder.unit, dispatch.subjects, occasion) {
+            return Ok(());
+        }
+        let frame = &mut self.frame_for_trigger(listeners, trigger, holder, occasion);
+        if let Some(threshold) = &trigger.threshold {
+            let line = self.view().amount(threshold, &frame.at(occasion.cause.into()))?;
+            if occasion.hp_left > line || occasion.hp_left + occasion.hp_lost <= line {
+                return Ok(());
+            }
+        }
+        let flow = self.call_nested(&trigger.program, frame);
+        self.or_later(flow, || (Work::Dispatch(dispatch), *occasion))
     }
 
     #[inline(always)]
-    fn concerns(&self, trigger: &Trigger, holder: usize, hearing: &Dispatch, occasion: &Frame) -> bool {
+    fn concerns(&self, trigger: &Trigger, holder: usize, subjects: u32, occasion: &Frame) -> bool {
         let stands = |relation: Relation, other: u8| {
             let (other, allies) = (bit(other.into()), self.state.allies(holder));
             match relation {
@@ -184,7 +229,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             }
         };
         match (trigger.whose, trigger.by) {
-            (None, None) => trigger.is_about_itself || hearing.subjects & bit(holder) != 0,
+            (None, None) => trigger.is_about_itself || subjects & bit(holder) != 0,
             (whose, by) => {
                 whose.is_none_or(|whose| stands(whose, occasion.target))
                     && by.is_none_or(|by| stands(by, occasion.cause))
@@ -192,56 +237,39 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
     }
 
-    fn frame_for_trigger(
-        &self,
-        trigger: &Trigger,
-        hook: Hook,
-        (holder, stacks, this): (usize, i64, Card),
-        occasion: &Frame,
-    ) -> Frame {
-        let (state, event) = (&*self.state, Event::ALL.get(hook.event()).copied());
+    #[inline(always)]
+    fn frame_for_trigger(&self, listeners: &Listeners, trigger: &Trigger, holder: Listener, occasion: &Frame) -> Frame {
+        let (state, Listener { unit, stacks, card }) = (&*self.state, holder);
         let is_about_another = (trigger.whose.is_some() || trigger.by.is_some())
-            && occasion.target() != holder
+            && occasion.target() != unit
             && occasion.target() < state.units.len();
-        let target = match (is_about_another, state.living_foes(holder) & bit(occasion.cause.into()) != 0) {
+        let target = match (is_about_another, state.living_foes(unit) & bit(occasion.cause.into()) != 0) {
             (true, _) => occasion.target(),
             (false, true) => occasion.cause.into(),
-            (false, false) => state.first_foe(holder),
+            (false, false) => state.first_foe(unit),
         };
-        let is_about_number = matches!(event, Some(Event::DebuffIncoming | Event::Gained));
         Frame {
-            card: if event.is_some_and(Event::has_card) { occasion.card } else { this },
-            this,
+            card: if listeners.has_card { occasion.card } else { card },
+            this: card,
             stacks,
             amount: if occasion.reply == NO_LOCALS { occasion.amount } else { state.locals[occasion.reply as usize] },
-            number: if is_about_number { occasion.number } else { trigger.holder.number.unwrap_or(0) as u16 },
+            number: if listeners.has_number { occasion.number } else { trigger.holder.number.unwrap_or(0) as u16 },
             source: trigger.holder.source,
             origin: occasion.source,
-            me: holder as u8,
+            me: unit as u8,
             target: target as u8,
-            seat: state.units[holder].seat,
+            seat: state.units[unit].seat,
             subject: occasion.target,
             flags: occasion.flags.with(Flags::IN_TRIGGER),
             ..*occasion
         }
     }
 
-    /// The occasion's `stacks` is the HP that was left.
-    #[inline(always)]
-    fn crosses_threshold(&self, trigger: &Trigger, frame: &Frame, occasion: &Frame) -> Result<bool> {
-        let Some(threshold) = &trigger.threshold else { return Ok(true) };
-        let line = self.view().amount(threshold, &frame.at(occasion.cause.into()))?;
-        Ok(occasion.stacks <= line && occasion.stacks + occasion.hp_lost > line)
-    }
-
-    #[inline]
-    fn run_decays(&mut self, hook: Hook, subjects: u32, occasion: &Frame) -> Result<()> {
-        let decays = &self.battle.hooks[hook.index()].decays;
-        let holders = decays.iter().fold(0, |holders, decay| holders | self.state.holders[decay.number]);
-        for unit in each_bit(subjects & holders) {
-            for Decay { number, is_whole, condition } in decays {
-                let stacks = self.view().number(unit, *number);
-                let spared = self.spared(hook, unit, *number);
+    #[inline(never)]
+    fn run_decays(&mut self, listeners: &Listeners, subjects: u32, decaying: u32, occasion: &Frame) -> Result<()> {
+        for unit in each_bit(subjects & decaying) {
+            for Decay { number, is_whole, condition } in &listeners.decays {
+                let (stacks, spared) = (self.view().number(unit, *number), self.spared(listeners, unit, *number));
                 let holds = |condition: &Code| {
                     let Frame { me, target, seat, .. } = self.view().frame_of(unit);
                     let frame = Frame { me, target, seat, stacks, subject: occasion.target, ..*occasion };
@@ -254,15 +282,14 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 }
             }
         }
-        if hook == Hook::on(Event::CardResolved) {
-            for at in self.battle.sparing.iter().filter_map(|number| self.battle.numbers[*number].spared) {
-                each_bit(subjects).for_each(|unit| *self.number(unit, at) = 0);
-            }
+        for number in self.battle.sparing.iter().filter(|_| listeners.spares) {
+            let Some(at) = self.battle.numbers[*number].spared else { continue };
+            each_bit(subjects).for_each(|unit| *self.number(unit, at) = 0);
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn decay(&mut self, unit: usize, number: usize) {
         let stacks = self.view().number(unit, number);
         let grace = self.battle.numbers[number].grace.map(|at| self.number(unit, at));

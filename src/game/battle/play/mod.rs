@@ -24,10 +24,11 @@ mod watcher;
 pub use watcher::{Happening, Watcher};
 
 use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::HookSet;
 use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
 use crate::game::battle::rules::{Amount, Battle};
 use crate::game::battle::state::{Choice, Ending, Frame, Interlude, Picking, State, Task, Work};
-use crate::game::battle::view::{OVERFLOW, Question, View, bounded};
+use crate::game::battle::view::{OVERFLOW, View, bounded};
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
@@ -85,31 +86,35 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         let waiting = self.state.tasks.len();
         match (choice, self.state.now.offered != 0 && self.state.now.undecided == 0) {
             (Choice::Take { ability, slot, target }, true) => match self.take(ability, slot, target) {
-                Ok(()) if !self.battle.traits.settles && self.state.asks.is_empty() => Ok(()),
-                flow => self.advance(flow, waiting),
+                Ok(()) if !self.battle.traits.settles && self.state.asks.is_empty() => {}
+                flow => self.advance(flow, waiting)?,
             },
-            _ => self.answer(choice),
+            _ => self.answer(choice)?,
         }
+        if cfg!(debug_assertions) {
+            self.view().check();
+        }
+        Ok(())
     }
 
     fn answer(&mut self, choice: Choice) -> Result<()> {
-        if let (Question::Move(unit), Choice::Take { slot, .. }) = (self.view().question(), choice) {
-            self.think(unit, slot);
+        if let (undecided @ 1.., Choice::Take { slot, .. }) = (self.state.now.undecided, choice) {
+            self.think(undecided.trailing_zeros() as usize, slot);
             return Ok(());
         }
-        let Some(Task { work, frame }) = self.state.tasks.pop() else { return Ok(()) };
+        let Some(Task { work, frame }) = &mut self.state.tasks.pop() else { return Ok(()) };
         let waiting = self.state.tasks.len();
-        let flow = match (work, choice) {
-            (Work::Ask(picking), Choice::Take { slot, .. }) => self.pick(picking, Some(slot), &frame),
-            (Work::Ask(picking), Choice::Pass) => self.pick(Picking { due: 0, ..picking }, None, &frame),
-            (Work::Choose(op), Choice::Take { slot, .. }) => self.take_branch(op, slot, &frame),
-            (Work::Offer(picking), Choice::Take { slot, .. }) => self.take_offered(picking, Some(slot), &frame),
-            (Work::Offer(picking), Choice::Pass) => self.take_offered(picking, None, &frame),
-            (Work::Interlude(_), _) => self.perform(Task { work, frame }),
-            _ => {
+        let slot = if let Choice::Take { slot, .. } = choice { Some(slot) } else { None };
+        let flow = match (*work, slot) {
+            (Work::Decide(_, next), _) => {
                 self.state.seats[frame.seat()].foreseen = u16::MAX;
-                Ok(())
+                self.run(next, frame)
             }
+            (Work::Ask(picking), Some(_)) => self.pick(picking, slot, frame),
+            (Work::Ask(picking), None) => self.pick(Picking { due: 0, ..picking }, None, frame),
+            (Work::Choose(op), Some(slot)) => self.take_branch(op, slot, frame),
+            (Work::Offer(picking), _) => self.take_offered(picking, slot, frame),
+            (work, _) => self.perform(work, frame),
         };
         self.advance(flow, waiting)
     }
@@ -121,7 +126,9 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
                 Ok(()) => {}
                 // The innermost call left its task first, and that is the question.
                 Err(Stop::Paused) => {
-                    self.state.tasks[waiting..].reverse();
+                    if let left @ [_, _, ..] = &mut self.state.tasks[waiting..] {
+                        left.reverse();
+                    }
                     if self.state.now.run.pauses || self.view().interlude().is_none() {
                         break;
                     }
@@ -134,13 +141,13 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             }
             let Some(task) = self.state.tasks.last() else { return Ok(()) };
             let seat = task.frame.seat();
-            if matches!(task.work, Work::Decide(_)) && self.state.is_alive(seat) {
+            if matches!(task.work, Work::Decide(..)) && self.state.is_alive(seat) {
                 (waiting, flow) = (self.state.tasks.len(), self.tidy(seat));
                 if flow.is_ok() && self.state.is_alive(seat) {
                     break;
                 }
-            } else if let Some(task) = self.state.tasks.pop() {
-                (waiting, flow) = (self.state.tasks.len(), self.perform(task));
+            } else if let Some(Task { work, frame }) = &mut self.state.tasks.pop() {
+                (waiting, flow) = (self.state.tasks.len(), self.perform(*work, frame));
             }
         }
         self.pose_question();
@@ -167,7 +174,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     fn tidy(&mut self, seat: usize) -> Flow {
         let frame = || Frame::of(seat, seat, seat);
         if self.battle.traits.settles {
-            let flow = self.settle();
+            let flow = self.settle().map(drop);
             self.or_later(flow, || (Work::AwaitAsks, frame()))?;
         }
         if self.state.asks.is_empty() { Ok(()) } else { self.await_asks(&frame()) }
@@ -183,33 +190,33 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         }
         if let Some(Task { work, frame }) = self.state.tasks.last() {
             self.state.now.deciding = frame.seat();
-            self.state.now.offered = if let Work::Decide(offered) = work { *offered } else { 0 };
+            self.state.now.offered = if let Work::Decide(offered, _) = work { *offered } else { 0 };
         }
     }
 
-    fn perform(&mut self, Task { work, frame }: Task) -> Flow {
+    #[inline(never)]
+    fn perform(&mut self, work: Work, frame: &mut Frame) -> Flow {
         match work {
-            Work::Run(pc) => self.run(pc, frame),
-            Work::Affect(op, units) => self.affect_each(op, units, &frame),
-            Work::Repeat { op, left, base } => self.repeat_effect(op, left, base, &frame),
-            Work::Draw(count) => self.draw(count, &frame),
-            Work::Pick(picking) => self.pick(picking, None, &frame),
-            Work::Deed(deed) => self.carry_out(deed, frame),
-            Work::Hear(hearing) => self.hear(hearing, &frame),
-            Work::Play => self.play_for_free(&frame),
-            Work::AwaitAsks => self.await_asks(&frame),
-            Work::Settle => self.settle(),
-            Work::Turns(units) => self.take_turns(units, &frame),
-            Work::ClearHand(left) => self.sort_hand(left, &frame),
+            Work::Run(next) | Work::Decide(_, next) => self.run(next, frame),
+            Work::Affect(op, units) => self.affect_each(op, units, frame),
+            Work::Repeat { op, left, base } => self.repeat_effect(op, left, base, frame),
+            Work::Draw(count) => self.draw(count, frame),
+            Work::Pick(picking) => self.pick(picking, None, frame),
+            Work::Change(underway) => self.resume_change(underway, frame),
+            Work::Dispatch(dispatch) => self.go_round(dispatch, frame),
+            Work::Play => self.play_for_free(frame),
+            Work::AwaitAsks => self.await_asks(frame),
+            Work::Settle => self.settle().map(drop),
+            Work::ClearHand(left) => self.sort_hand(left, frame),
             Work::CountTheFallen => self.count_the_fallen(frame.target()),
             Work::FinishCard => self.finish_card(),
-            Work::Fire(hook) => self.fire(hook, (1 << self.battle.seats.len()) - 1, &frame),
+            Work::Fire(hook) => self.fire(hook, (1 << self.battle.seats.len()) - 1, frame),
             Work::CloseFight => self.close_fight(),
             Work::NextFight => self.next_fight(),
-            Work::Browse(picking) => self.browse(picking, &frame),
+            Work::Browse(picking) => self.browse(picking, frame),
             Work::Enact(entry) => self.enact(entry, frame),
             Work::Interlude(Interlude::Fight(lineup)) => self.enter_fight(lineup),
-            Work::Decide(_) | Work::Ask(_) | Work::Choose(_) | Work::Offer(_) | Work::Interlude(_) => Ok(()),
+            Work::Ask(_) | Work::Choose(_) | Work::Offer(_) | Work::Interlude(_) => Ok(()),
         }
     }
 
@@ -236,9 +243,9 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         self.state.later.clear();
         (self.state.now.undecided, self.state.now.ending) = (0, None);
         (self.state.now.run.marks.tasks, self.state.now.run.pauses) = (0, false);
-        self.refresh_listeners();
+        self.refresh_listeners(HookSet::MAX);
         self.state.tasks.push(Task { work: Work::Settle, frame: *frame });
-        let flow = if what == Rehearsal::Move { self.make_move(frame) } else { self.use_ability(*frame) };
+        let flow = if what == Rehearsal::Move { self.make_move(frame) } else { self.use_ability(&mut { *frame }) };
         self.advance(flow, 1)?;
         while !self.state.is_over() {
             let mut first = None;
@@ -286,7 +293,12 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     fn work_out(&mut self, amount: &Amount, frame: &Frame) -> Result<i64> {
         match amount {
             Amount::Fixed(number) => Ok(*number),
-            Amount::Computed(code) => bounded(self.evaluate(code, frame)?, code.checked.formula.place()),
+            Amount::Computed(code) => {
+                if !code.dice.is_empty() {
+                    self.roll_dice(code, frame);
+                }
+                bounded(code.whole(self.view(), frame)?, code.checked.formula.place())
+            }
             Amount::Roll(roll) => {
                 let (low, high) = self.view().ends(roll, frame)?;
                 Ok(low + self.chance.below(self.stream(frame), (high - low + 1) as u64) as i64)
@@ -294,12 +306,19 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         }
     }
 
-    #[inline]
-    fn evaluate(&mut self, code: &Code, frame: &Frame) -> Result<i64> {
+    #[inline(always)]
+    fn holds(&mut self, condition: &Code, frame: &Frame) -> Result<bool> {
+        if !condition.dice.is_empty() {
+            self.roll_dice(condition, frame);
+        }
+        condition.holds(self.view(), frame)
+    }
+
+    #[inline(never)]
+    fn roll_dice(&mut self, code: &Code, frame: &Frame) {
         for (index, dice) in code.dice.iter().enumerate() {
             let stream = self.stream(frame);
             self.state.rolled[index] = dice.roll(self.chance, stream);
         }
-        code.whole(self.view(), frame)
     }
 }

@@ -5,7 +5,7 @@ use super::{Happening, Watcher};
 use crate::game::Chance;
 use crate::game::battle::pieces::{Offered, Pc, Tally};
 use crate::game::battle::rules::{Goods, MAX_DRAWS, Offer, running_totals};
-use crate::game::battle::state::{DeedKind, Ending, Frame, Picking, Work};
+use crate::game::battle::state::{ChangeKind, Ending, Frame, Picking, Work};
 use crate::game::battle::view::{all_hold, allows};
 use crate::source::Result;
 
@@ -138,15 +138,15 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             Goods::Status(_) => self.give(frame.me(), offered.item.into(), 1, &frame),
             Goods::Card { zone, .. } => {
                 frame.card = self.mint(offered.item, frame.seat())?;
-                self.do_to_card(DeedKind::Create(self.battle.zones[zone].usual_spot()), zone, &frame)
+                self.do_to_card(ChangeKind::Create(self.battle.zones[zone].usual_spot()), zone, &frame)
             }
         };
         self.or_later(flow, || (Work::Enact(offered.entry), frame))?;
-        self.enact(offered.entry, frame)
+        self.enact(offered.entry, &mut frame)
     }
 
     /// Runs the action of an entry that has been taken.
-    pub(super) fn enact(&mut self, entry: u16, frame: Frame) -> Flow {
+    pub(super) fn enact(&mut self, entry: u16, frame: &mut Frame) -> Flow {
         self.call_nested(&self.battle.pool_entries[usize::from(entry)].program, frame)
     }
 }

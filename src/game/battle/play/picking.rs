@@ -20,6 +20,9 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         let (due, start) = (self.roll(&picker.count, frame)?, self.state.candidates.len());
         if !picker.manner.is_transfer {
             self.gather(picker, start, frame)?;
+            if self.state.candidates.len() == start {
+                return Ok(());
+            }
             return self.pick(Picking { op, start: start as u32, due }, None, frame);
         }
         let mut ask = Ask { op, due, seat: frame.seat, source: frame.source, locals: frame.locals };
@@ -58,7 +61,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     fn gather(&mut self, picker: &Picker, start: usize, frame: &Frame) -> Result<()> {
         let mut candidates = std::mem::take(&mut self.state.candidates);
         candidates.truncate(start);
-        let found = self.view().select(&picker.selector, frame, |candidate| candidates.push(candidate));
+        let found = self.view().select(&picker.selector, frame, &mut candidates);
         let is_unseen =
             |among: &Among| matches!(among, Among::Zone(zone) if self.battle.zones[*zone].seen_by == Audience::Nobody);
         if picker.selector.top.is_none() && picker.selector.sources.iter().any(is_unseen) {
@@ -121,7 +124,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
             picking.due -= 1;
             self.spend_step()?;
             self.tally(frame, Tally::Picked, 1);
-            let flow = self.run(picker.body, self.frame_for_body(picker, candidate, frame));
+            let flow = self.run(picker.body, &mut self.frame_for_body(picker, candidate, frame));
             self.or_later(flow, || (Work::Pick(picking), *frame))?;
         }
         self.state.candidates.truncate(start);
@@ -140,13 +143,14 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     }
 }
 
-#[inline]
-fn is_in_place(view: View, Candidate { card, pile, .. }: Candidate) -> bool {
+#[inline(always)]
+fn is_in_place(view: View, candidate: Candidate) -> bool {
+    let Candidate { card, pile, .. } = candidate;
     match (card.is_unit(), pile) {
         (true, _) => {
             view.state.is_alive(card.unit.into()) && view.state.units[usize::from(card.unit)].card.id == card.id
         }
         (false, NO_ZONE) => true,
-        (false, _) => view.find_in(card, pile).is_some() && (!view.is_stack(pile) || view.left_in_stack(card) > 0),
+        (false, _) => view.find_in_pile(candidate).is_some() && (!view.is_stack(pile) || view.left_in_stack(card) > 0),
     }
 }

@@ -125,7 +125,7 @@ impl View<'_> {
         let frame = &self.frame_for_move(enemy);
         match (known.shows, &self.battle.ops[known.program.start as usize]) {
             (Shown::Nothing, _) => Ok(0),
-            (Shown::Opening, Op::Affect(effect, _)) if let Effect::Attack { damage, hits } = &**effect => {
+            (Shown::Opening, Op::Affect(Effect::Attack { damage, hits }, _)) => {
                 let each = self.attack_damage(self.amount(damage, frame)?, frame.this, enemy, frame.target())?;
                 Ok(each.saturating_mul(self.amount(hits, frame)?.max(0)))
             }

@@ -4,18 +4,19 @@ use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::Chance;
 use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::Card;
 use crate::game::battle::pieces::{Hook, MAX_DEPTH, NOBODY, Pc, Tally, bit, each_bit};
 use crate::game::battle::rules::{Crowd, Op, Program, Reach, Subject, Targets};
 use crate::game::battle::state::{Ending, Flags, Frame, NO_LOCALS, Work};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
-    #[inline]
-    pub(super) fn call(&mut self, program: &Program, frame: Frame) -> Flow {
-        let locals = self.make_locals(program.locals);
-        self.run(program.start, Frame { locals, ..frame })
+    #[inline(always)]
+    pub(super) fn call(&mut self, program: &Program, frame: &mut Frame) -> Flow {
+        frame.locals = self.make_locals(program.locals);
+        self.run(program.start, frame)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn make_locals(&mut self, count: u16) -> u32 {
         if count == 0 {
             return NO_LOCALS;
@@ -26,8 +27,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// For a trigger or a card that another sets off.
-    #[inline]
-    pub(super) fn call_nested(&mut self, program: &Program, frame: Frame) -> Flow {
+    #[inline(always)]
+    pub(super) fn call_nested(&mut self, program: &Program, frame: &mut Frame) -> Flow {
         self.spend_step()?;
         if self.depth == MAX_DEPTH {
             return Err(self.finish(Ending::Endless));
@@ -58,8 +59,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.state.is_alive(frame.me()) || frame.flags.has(Flags::IN_TRIGGER)
     }
 
-    pub(super) fn run(&mut self, mut next: Pc, mut frame: Frame) -> Flow {
+    pub(super) fn run(&mut self, mut next: Pc, frame: &mut Frame) -> Flow {
         let ops = &self.battle.ops[..];
+        // An op that has changed nothing on the table goes on with `continue`, and so leaves this as it was.
+        let mut is_settled = false;
         loop {
             let pc = next;
             next += 1;
@@ -69,59 +72,88 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                     self.state.locals.truncate(frame.locals as usize);
                     return Ok(());
                 }
-                Op::Affect(_, reach) if self.can_act(&frame) => {
-                    let units = match reach {
-                        Reach::Oneself => bit(frame.me()),
-                        Reach::Player => bit(frame.seat()),
-                        Reach::Chosen => bit(frame.target()),
-                        Reach::Aimed => frame.targets,
-                    };
-                    self.affect_each(pc, units, &frame)
+                Op::Jump(to) => {
+                    next = *to;
+                    continue;
+                }
+                Op::JumpUnless(condition, to) => {
+                    next = if self.holds(condition, frame)? { next } else { *to };
+                    continue;
+                }
+                Op::Triggered => {
+                    self.see(Happening::Triggered { unit: frame.me(), source: frame.source, card: frame.this });
+                    continue;
+                }
+                Op::Affect(..) if !self.can_act(frame) => continue,
+                Op::Affect(_, Reach::Aimed) => self.affect_each(pc, frame.targets, frame),
+                Op::Affect(effect, reach) => {
+                    let unit = self.view().unit(reach.who(), frame, Card::NONE);
+                    if *reach == Reach::Chosen && unit != frame.me() && !self.state.is_alive(unit) {
+                        continue;
+                    }
+                    self.affect(pc, effect, unit, frame)
                 }
                 Op::AwaitAsks if self.state.asks.is_empty() => continue,
-                Op::AwaitAsks => self.await_asks(&frame),
                 Op::Fire(hook, _) if !self.state.listens_for(hook.bit()) => continue,
-                Op::Fire(hook, subject) => self.fire_from(*hook, *subject, &Frame { reply: NO_LOCALS, ..frame }),
-                Op::Announce(hook, _) if !self.state.listens_for(hook.bit()) => {
-                    next += 1;
+                Op::Fire(hook, subject) => self.fire_from(*hook, *subject, NO_LOCALS, frame),
+                Op::MarkExhausted => {
+                    frame.flags = frame.flags.with(Flags::EXHAUSTS);
                     continue;
                 }
-                Op::Announce(hook, subject) => {
-                    let reply = self.open_reply(frame.amount);
-                    self.fire_from(*hook, *subject, &Frame { reply, ..frame })
-                }
-                Op::Settle => self.settle(),
+                Op::ExhaustIfDue => self.exhaust_if_due(frame),
                 Op::Stow => {
-                    self.stow(&frame);
-                    continue;
+                    self.stow(frame);
+                    Ok(())
                 }
+                Op::Settle if is_settled => continue,
+                Op::Settle => match self.settle() {
+                    Ok(is_stable) => {
+                        is_settled = is_stable;
+                        continue;
+                    }
+                    Err(stop) => Err(stop),
+                },
 
-                Op::NewRound => {
-                    self.new_round();
-                    continue;
-                }
+                Op::NewRound => self.new_round(),
                 Op::NextRound(_) if self.state.now.turn >= self.battle.settings.turn_limit => {
                     Err(self.finish(Ending::Timeout))
                 }
-                Op::NextRound(to) | Op::Jump(to) => {
+                Op::NextRound(to) => {
                     next = *to;
                     continue;
                 }
                 Op::Intents => self.pick_intents(),
-                Op::Turns(actors) => self.start_turns(*actors, &frame),
-                Op::BeginTurn => {
-                    self.begin_turn(frame.me());
+                Op::Turns(actors, to) => {
+                    next = *to;
+                    self.line_up(*actors)
+                }
+                Op::NextTurn(for_seat, for_enemy) => {
+                    let unit = self.next_turn(frame);
+                    next =
+                        unit.map_or(next, |unit| if unit < self.battle.seats.len() { *for_seat } else { *for_enemy });
                     continue;
                 }
+                Op::BeginTurn => self.begin_turn(frame.me()),
                 Op::Refill => self.refill(frame.me()),
                 Op::DrawHand => self.draw_hand(frame.seat()),
                 Op::Decide(_) if !self.state.is_alive(frame.seat()) => continue,
-                Op::Decide(offered) => self.ask(Work::Decide(*offered), &frame),
-                Op::ClearHand => self.clear_hand(&frame),
+                Op::Decide(offered) => return self.ask(Work::Decide(*offered, next), frame),
+                Op::ClearHand => self.clear_hand(frame),
                 Op::Act => self.act(frame.me()),
-                op => self.run_rarer(op, pc, &mut next, &mut frame),
+                Op::Face => {
+                    frame.target = self.state.first_foe(frame.me()) as u8;
+                    continue;
+                }
+                Op::Pick(picker) if self.can_act(frame) => self.start_picking(pc, picker, frame),
+                op => {
+                    let mut after = next;
+                    let flow = self.run_rarer(op, pc, &mut after, frame);
+                    next = after;
+                    flow
+                }
             };
-            self.or_later(flow, || (Work::Run(next), frame))?;
+            is_settled = false;
+            self.or_later(flow, || (Work::Run(next), *frame))?;
         }
     }
 
@@ -129,7 +161,6 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn run_rarer(&mut self, op: &Op, pc: Pc, next: &mut Pc, frame: &mut Frame) -> Flow {
         let mut jump_if = |holds: bool, to: &Pc| *next = if holds { *to } else { *next };
         match op {
-            Op::JumpUnless(condition, to) => jump_if(self.evaluate(condition, frame)? == 0, to),
             Op::Gamble(chance, to) => {
                 let (top, bottom) = self.view().ratio(chance, frame)?;
                 jump_if(
@@ -156,25 +187,25 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             Op::Mark(index) => *self.local(frame, *index) |= i64::from(frame.targets),
             Op::StopSpending => self.state.now.spender = None,
             Op::TurnOver(actors) => self.turn_over(*actors, frame),
+            Op::AwaitAsks => self.await_asks(frame)?,
+            Op::Announce(hook, _) if !self.state.listens_for(hook.bit()) => jump_if(true, &(pc + 2)),
+            Op::Announce(hook, subject) => {
+                let reply = self.open_reply(frame.amount);
+                self.fire_from(*hook, *subject, reply, frame)?;
+            }
             Op::SpendStep => self.spend_step()?,
             Op::Heed(to) => jump_if(self.close_reply().is_none(), to),
             Op::Aim(targets) => frame.targets = self.aim(targets, frame)?,
-            Op::Triggered => {
-                self.see(Happening::Triggered { unit: frame.me(), source: frame.source, card: frame.this })
-            }
             Op::Decay(number) => self.decay(frame.me(), *number),
             Op::Enter(zone) => self.enter(*zone, frame)?,
-            Op::ExhaustIfDue => self.exhaust_if_due(frame)?,
             Op::Mint => frame.card = self.mint_copy(frame)?,
-            Op::Follow => *frame = self.view().find(frame.card, frame.pile).map_or(*frame, |found| frame.about(found)),
+            Op::Follow => *frame = self.view().find(frame.candidate()).map_or(*frame, |found| frame.about(found)),
             Op::EndTurn => self.end_turn(),
             Op::NewAct(act) => self.state.now.run.act = *act,
             Op::NewFloor => self.new_floor(frame)?,
             Op::Fight(lineup) => self.call_fight(*lineup, frame)?,
-            Op::Face => frame.target = self.state.first_foe(frame.me()) as u8,
 
             _ if !self.can_act(frame) => {}
-            Op::Pick(picker) => self.start_picking(pc, picker, frame)?,
             Op::Offer(offer) => self.start_offer(pc, offer, frame)?,
             Op::Reveal(zone, side, count) => self.reveal(*zone, *side, count, frame)?,
             Op::Choose(branches) => {
@@ -201,7 +232,6 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 frame.amount = self.roll(amount, frame)?;
                 self.state.locals[frame.reply as usize] = frame.amount;
             }
-            Op::MarkExhausted => frame.flags = frame.flags.with(Flags::EXHAUSTS),
             _ => {}
         }
         Ok(())
@@ -210,12 +240,12 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn take_branch(&mut self, op: Pc, slot: usize, frame: &Frame) -> Flow {
         let branch = &self.battle.branches(op)[slot];
         self.see(Happening::Chose { seat: frame.seat(), option: branch.option });
-        self.run(branch.body, *frame)
+        self.run(branch.body, &mut { *frame })
     }
 
-    fn fire_from(&mut self, hook: Hook, subject: Subject, frame: &Frame) -> Flow {
+    fn fire_from(&mut self, hook: Hook, subject: Subject, reply: u32, frame: &Frame) -> Flow {
         let (now, me) = (&self.state.now, frame.me());
-        let about = |unit: usize| Frame { reply: frame.reply, ..frame.doing(unit, 0) };
+        let about = |unit: usize| Frame { reply, ..frame.doing(unit, 0) };
         let (subjects, occasion) = match subject {
             Subject::Everyone => (now.living, Frame { cause: 0, ..about(NOBODY) }),
             Subject::Actor if me < self.battle.seats.len() => (now.owned[me] & now.living, about(me)),
@@ -225,11 +255,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             Subject::Arrival => (bit(me) & now.living, Frame { cause: frame.seat, card: frame.card, ..about(me) }),
             Subject::Card if !frame.flags.has(Flags::PLAYED) => return Ok(()),
             Subject::Card => {
-                let occasion = Frame { cause: frame.seat, aim: frame.target, ..frame.at(frame.seat()) };
+                let occasion = Frame { cause: frame.seat, aim: frame.target, reply, ..frame.at(frame.seat()) };
                 (self.audience_of_card(hook, frame.seat()), occasion)
             }
         };
-        self.fire(hook, subjects, &occasion)
+        self.dispatch(hook, subjects, &occasion)
     }
 
     fn aim(&mut self, targets: &Targets, frame: &Frame) -> Flow<u32> {
@@ -254,7 +284,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn sift(&mut self, condition: &Code, missed: Option<u16>, frame: &mut Frame) -> Flow {
         let mut untested = frame.targets;
         while let Some(unit) = self.state.take_leftmost(&mut untested) {
-            if self.evaluate(condition, &frame.at(unit))? == 0 {
+            if !self.holds(condition, &frame.at(unit))? {
                 frame.targets &= !bit(unit);
                 missed.into_iter().for_each(|missed| *self.local(frame, missed) |= i64::from(bit(unit)));
             }

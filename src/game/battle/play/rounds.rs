@@ -4,16 +4,17 @@ use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
 use crate::game::battle::rules::{Actors, Carry, Next, Order, Ratio, Weights, running_totals};
-use crate::game::battle::state::{Frame, Work};
+use crate::game::battle::state::Frame;
 use crate::game::battle::view::allows;
 use crate::game::{Chance, Source};
 use crate::source::{Error, Result};
 
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
-    pub(super) fn new_round(&mut self) {
+    pub(super) fn new_round(&mut self) -> Flow {
         let now = &mut self.state.now;
         (now.turn, now.turns, now.steps_left) = (now.turn + 1, now.turns + 1, MAX_STEPS_PER_ROUND);
+        Ok(())
     }
 
     #[inline(always)]
@@ -21,10 +22,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.state.now.living & self.state.now.members[ENEMY_TEAM]
     }
 
-    #[inline]
-    pub(super) fn start_turns(&mut self, actors: Actors, frame: &Frame) -> Flow {
+    #[inline(always)]
+    pub(super) fn line_up(&mut self, actors: Actors) -> Flow {
         let (seats, enemies) = (bit(self.battle.seats.len()) - 1, self.enemies());
-        let units = match actors {
+        self.state.now.unmoved = match actors {
             Actors::Seats => seats,
             Actors::ByInitiative => seats | enemies,
             Actors::Enemies => {
@@ -32,39 +33,39 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 enemies
             }
         };
-        self.take_turns(units, frame)
-    }
-
-    #[inline]
-    pub(super) fn take_turns(&mut self, mut units: u32, frame: &Frame) -> Flow {
-        let phases = &self.battle.phases;
-        while units & self.state.now.living != 0 {
-            units &= self.state.now.living;
-            let unit = match self.battle.settings.initiative {
-                Some(at) => {
-                    self.state.left_to_right(units).min_by_key(|unit| -self.view().number(*unit, at)).unwrap_or(0)
-                }
-                None => self.state.leftmost(units),
-            };
-            units &= !bit(unit);
-            let flow = match (unit < self.battle.seats.len(), phases.enemy_turn) {
-                (true, _) => self.run(phases.seat_turn, Frame { locals: frame.locals, ..self.view().frame_of(unit) }),
-                (false, Some(turn)) => self.run(turn, self.view().frame_for_move(unit)),
-                (false, None) => self.act(unit),
-            };
-            self.or_later(flow, || (Work::Turns(units), *frame))?;
-        }
         Ok(())
     }
 
+    /// Hands the frame to the unit whose turn is next or, if there is none, back to the first seat.
     #[inline(always)]
-    pub(super) fn begin_turn(&mut self, seat: usize) {
+    pub(super) fn next_turn(&mut self, frame: &mut Frame) -> Option<usize> {
+        let waiting = self.state.now.unmoved & self.state.now.living;
+        let next = match self.battle.settings.initiative {
+            Some(at) => self.quickest(waiting, at),
+            None => (waiting != 0).then(|| self.state.leftmost(waiting)),
+        };
+        let unit = next.unwrap_or(0);
+        let (body, is_enemy) = (&self.state.units[unit], unit >= self.battle.seats.len());
+        let source = if is_enemy { self.battle.kinds[usize::from(body.kind)].source } else { 0 };
+        *frame = Frame { source, locals: frame.locals, ..Frame::of(unit, unit, body.seat.into()) };
+        self.state.now.unmoved = waiting & !bit(unit);
+        next
+    }
+
+    #[inline(never)]
+    fn quickest(&self, units: u32, initiative: usize) -> Option<usize> {
+        self.state.left_to_right(units).min_by_key(|unit| -self.view().number(*unit, initiative))
+    }
+
+    #[inline(always)]
+    pub(super) fn begin_turn(&mut self, seat: usize) -> Flow {
         self.state.now.active = seat;
         for (uses, _) in self.battle.abilities.iter().filter_map(|ability| ability.per_turn.as_ref()) {
             each_bit(self.state.now.owned[seat]).for_each(|unit| *self.number(unit, *uses) = 0);
         }
         let seat = &mut self.state.seats[seat];
         (seat.played_before_turn, seat.turns) = (seat.played, seat.turns + 1);
+        Ok(())
     }
 
     #[inline(always)]
@@ -153,14 +154,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.make_move(&self.view().frame_for_move(enemy))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn make_move(&mut self, frame: &Frame) -> Flow {
         let unit = &self.state.units[frame.me()];
         let program = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].program;
-        match program.plain.as_ref().filter(|_| !self.state.listens_for(self.battle.traits.unfuses_moves)) {
-            Some(plain) => self.run_fused(plain, frame),
-            None => self.call(program, *frame),
-        }
+        self.call(program, &mut { *frame })
     }
 
     /// A thinking enemy picks its move, whose block is up at once.

@@ -3,6 +3,7 @@
 use super::{Flow, Play};
 use super::{Happening, Watcher};
 use crate::game::Chance;
+use crate::game::battle::pieces::HookSet;
 use crate::game::battle::pieces::{Card, DRAW, ENEMY_TEAM, MAX_STEPS_PER_ROUND, bit, each_bit};
 use crate::game::battle::rules::{MAX_FIGHTS, Run};
 use crate::game::battle::spec::Audience;
@@ -12,8 +13,8 @@ use crate::source::Error;
 impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn start_run(&mut self, run: &Run) -> Flow {
         self.clear_fight_zones();
-        self.refresh_listeners();
-        self.call(&run.program, self.view().frame_of(0))
+        self.refresh_listeners(HookSet::MAX);
+        self.call(&run.program, &mut self.view().frame_of(0))
     }
 
     pub(super) fn new_floor(&mut self, frame: &Frame) -> Flow {
@@ -62,7 +63,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         (now.fight, now.steps_left) = (run.fights.into(), MAX_STEPS_PER_ROUND);
         (now.run.fights, now.run.lineup, now.run.is_between_fights) = (run.fights + 1, lineup, false);
         state.resting_numbers.clone_from(&state.numbers);
-        self.refresh_listeners();
+        self.refresh_listeners(HookSet::MAX);
         self.next_scene();
         self.see(Happening::FightBegins);
         for (index, seat) in battle.seats.iter().enumerate() {
@@ -141,7 +142,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         sets.chain([&mut now.living, &mut now.leaders]).for_each(|units| *units &= heroes);
         (now.ending, now.fallen, now.turn, now.active, now.steps_left) = (None, 0, 0, 0, MAX_STEPS_PER_ROUND);
         now.spender = None;
-        (now.ranks, now.is_reordered, now.run.is_between_fights) = (seats as u32, false, true);
+        (now.next_rank, now.in_order, now.run.is_between_fights) = (seats as u32, u32::MAX, true);
 
         let kept_ids = (0..state.piles.count()).flat_map(|pile| state.piles.get(pile)).map(|card| card.id + 1);
         now.card_ids = kept_ids.fold(std::mem::take(&mut now.run.marks).card_ids, u16::max);
@@ -156,7 +157,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 self.write_number(seat, at, self.state.resting_numbers[seat * battle.stride + at]);
             }
         }
-        self.refresh_listeners();
+        self.refresh_listeners(HookSet::MAX);
         self.next_scene();
         if each_bit(self.state.now.living).all(|hero| self.state.units[hero].hp == 0) {
             return Err(self.finish(Ending::Winners(1 << ENEMY_TEAM)));

@@ -68,13 +68,14 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn set_up(&mut self, carried: &[Carried]) -> Flow {
         let (battle, state) = (self.battle, &mut *self.state);
         let Now { fight, turns, run, .. } = state.now;
-        let (heard, card_ids) = (battle.always_listening, battle.card_numbers.ids);
+        let (listening, card_ids) = (battle.always_listening, battle.card_numbers.ids);
         state.now = Now {
             fight,
             turns,
             run,
             thought_on: turns,
-            listening: heard,
+            listening,
+            in_order: u32::MAX,
             card_ids,
             steps_left: MAX_STEPS_PER_ROUND,
             ..Now::default()
@@ -87,7 +88,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         state.later.clear();
         state.offers.clear();
         state.holders.clear();
-        state.holders.resize(battle.numbers.len(), 0);
+        state.holders.resize(battle.stride, 0);
         state.card_numbers.clone_from(&battle.card_numbers.at_start);
         for (index, seat) in battle.seats.iter().enumerate() {
             let played = self.state.seats[index].played;
@@ -157,7 +158,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     #[inline]
     pub(super) fn open_fight(&mut self) -> Flow {
-        self.call(&self.battle.phases.fight, self.view().frame_of(0))
+        self.call(&self.battle.phases.fight, &mut self.view().frame_of(0))
     }
 
     fn start_from(&mut self, position: &Arrangement) -> Flow {
@@ -182,14 +183,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 self.pick_intent(enemy)?;
             }
         }
-        // These are the tasks that a first turn leaves when it waits for its player.
+        // The first seat's turn is under way, and waits for its player.
         let frame = Frame { locals: self.make_locals(phases.fight.locals), ..self.view().frame_of(0) };
-        if let Some(after) = phases.after_turns {
-            let is_mixed = self.battle.settings.initiative.is_some();
-            let others = (bit(self.battle.seats.len()) - 2) | if is_mixed { self.enemies() } else { 0 };
-            self.state.tasks.push(Task { work: Work::Run(after), frame });
-            self.state.tasks.push(Task { work: Work::Turns(others), frame });
-        }
+        let is_mixed = self.battle.settings.initiative.is_some();
+        self.state.now.unmoved = (bit(self.battle.seats.len()) - 2) | if is_mixed { self.enemies() } else { 0 };
         self.state.tasks.extend(phases.first_decision.map(|decision| Task { work: Work::Run(decision), frame }));
         Ok(())
     }

@@ -5,10 +5,10 @@ use super::{Happening, Watcher};
 use crate::game::battle::pieces::{
     Card, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, NO_MOVE, NO_ZONE, NOBODY, Quantity, Tally, bit, each_bit,
 };
-use crate::game::battle::rules::{Aura, Role};
+use crate::game::battle::rules::Role;
 use crate::game::battle::spec::Event;
 use crate::game::battle::state::{Frame, Unit, Work};
-use crate::game::battle::view::{allows, bounded};
+use crate::game::battle::view::bounded;
 use crate::game::{Chance, Source};
 use crate::source::Result;
 
@@ -17,7 +17,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline]
     fn admit(&mut self, card: Card, kind: usize, team: usize, seat: usize) -> Option<usize> {
         let (state, stride) = (&mut *self.state, self.battle.stride);
-        let (index, rank) = (state.units.len(), state.now.ranks);
+        let (index, rank) = (state.units.len(), state.now.next_rank);
         let (kind, intent, team, seat) = (kind as u16, NO_MOVE, team as u8, seat as u8);
         let mut unit = Unit {
             hp: 0,
@@ -51,8 +51,10 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             free
         };
         state.units[index].card.unit = index as u8;
-        state.now.ranks += 1;
-        state.now.is_reordered |= unit.rank as usize != index;
+        state.now.next_rank += 1;
+        if unit.rank as usize != index {
+            state.now.in_order = self.battle.seats.len() as u32;
+        }
         state.now.leaders = state.now.leaders & !bit(index) | u32::from(!card.is_card()) << index;
         self.enlist(index, team.into(), seat.into());
         Some(index)
@@ -114,7 +116,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             }
             let last = state.units[unit].rank;
             state.units.iter_mut().filter(|other| (rank..last).contains(&other.rank)).for_each(|other| other.rank += 1);
-            (state.units[unit].rank, state.now.is_reordered) = (rank.min(last), true);
+            (state.units[unit].rank, state.now.in_order) = (rank.min(last), self.battle.seats.len() as u32);
         }
         self.see(Happening::Appeared(unit));
         self.fire(Hook::on(Event::Appeared), bit(unit), &by.doing(unit, 0))
@@ -153,8 +155,8 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     fn send_to_the_back(&mut self, unit: usize) {
         let now = &mut self.state.now;
-        self.state.units[unit].rank = now.ranks;
-        (now.ranks, now.is_reordered) = (now.ranks + 1, true);
+        self.state.units[unit].rank = now.next_rank;
+        (now.next_rank, now.in_order) = (now.next_rank + 1, self.battle.seats.len() as u32);
     }
 
     /// A card stops being a unit. Its place is among the last to be reused.
@@ -231,18 +233,22 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     pub(super) fn write_number(&mut self, unit: usize, index: usize, value: i64) {
         *self.number(unit, index) = value;
-        let Some(holders) = self.state.holders.get_mut(index) else { return };
-        *holders = *holders & !bit(unit) | u32::from(value != 0) << unit;
-        let (heard, is_gone) = (self.battle.numbers[index].hooks, *holders == 0);
-        if heard != 0 {
-            self.state.now.listening |= heard & self.audible();
-            if is_gone {
-                self.refresh_listeners();
-            }
+        if (self.state.holders[index] & bit(unit) != 0) != (value != 0) {
+            self.toggle_holder(unit, index);
         }
     }
 
-    #[inline]
+    fn toggle_holder(&mut self, unit: usize, index: usize) {
+        let holders = &mut self.state.holders[index];
+        *holders ^= bit(unit);
+        match self.battle.numbers.get(index).map_or(0, |number| number.hooks) {
+            0 => {}
+            hooks if *holders == 0 => self.refresh_listeners(hooks),
+            hooks => self.state.now.listening |= hooks & self.audible(),
+        }
+    }
+
+    #[inline(always)]
     pub(super) fn set_number(&mut self, unit: usize, number: usize, value: i64, by: &Frame) {
         let change = value - self.view().number(unit, number);
         if change != 0 {
@@ -305,29 +311,21 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         if is_dying && quantity == Quantity::Hp { self.succumb(&by.doing(unit, 0)) } else { Ok(()) }
     }
 
-    /// Works out afresh what modifiers add to each unit's numbers.
-    pub(super) fn refresh_boosts(&mut self) -> Result<()> {
-        for boost in &self.battle.boosts {
-            let (view, mut sums) = (self.view(), [0_i64; MAX_UNITS]);
-            let is_held = |aura: &&Aura| {
-                aura.holder.number.is_some_and(|number| view.state.holders[number] & view.state.now.living != 0)
-                    || aura.holder.card.is_some_and(|(_, zones)| zones != 0)
-            };
-            for aura in boost.auras.iter().filter(is_held) {
-                view.each_holder(&aura.holder, |holder| {
-                    let units = aura.of.as_ref().map_or(Ok(bit(holder.me())), |of| view.select_units(of, &holder))?;
-                    for unit in each_bit(units) {
-                        let about = &Frame { card: view.state.units[unit].card, ..holder.at(unit) };
-                        if allows(&aura.condition, view, about)? {
-                            sums[unit] = bounded(sums[unit] + view.amount(&aura.add, about)?, &view.battle.place)?;
-                        }
-                    }
-                    Ok(())
-                })?;
-            }
-            for unit in each_bit(self.state.now.living) {
-                let change = sums[unit] - std::mem::replace(self.number(unit, boost.bonus), sums[unit]);
-                if boost.is_max_hp && change != 0 {
+    /// Works out afresh what modifiers add to each unit's numbers, and says whether that has changed any.
+    pub(super) fn refresh_boosts(&mut self) -> Result<bool> {
+        let (held, sums, mut has_changed) = (self.view().held(&self.battle.auras), &mut [0; MAX_UNITS], false);
+        for (index, boost) in self.battle.boosts.iter().enumerate() {
+            let reached =
+                if held & boost.auras == 0 { 0 } else { self.view().sum_auras(held & boost.auras, index, sums)? };
+            for unit in each_bit((reached | self.state.holders[boost.bonus]) & self.state.now.living) {
+                let sum = if reached & bit(unit) == 0 { 0 } else { sums[unit] };
+                let change = sum - self.view().number(unit, boost.bonus);
+                if change == 0 {
+                    continue;
+                }
+                self.write_number(unit, boost.bonus, sum);
+                has_changed = true;
+                if boost.is_max_hp {
                     let body = &mut self.state.units[unit];
                     body.max_hp += change;
                     body.hp = (body.hp + change.max(0)).min(body.max_hp).max(0);
@@ -335,6 +333,6 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 }
             }
         }
-        Ok(())
+        Ok(has_changed)
     }
 }

@@ -115,8 +115,6 @@ pub enum Happening {
     Fled(usize),
     /// Only events that something listens for are seen, unless the game shuns shortcuts.
     Event(Hook),
-    /// A program ran as one instruction.
-    Plain,
 }
 
 pub trait Watcher {

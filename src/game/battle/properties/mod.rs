@@ -101,12 +101,12 @@ fn things_are_conserved_and_no_policy_sees_what_is_hidden() {
 #[derive(Default)]
 struct Witness {
     log: Log,
-    plain: usize,
+    events: usize,
 }
 
 impl Watcher for Witness {
     fn see(&mut self, view: View, happening: Happening) {
-        self.plain += usize::from(matches!(happening, Happening::Plain));
+        self.events += usize::from(matches!(happening, Happening::Event(_)));
         self.log.see(view, happening);
     }
 }
@@ -129,18 +129,18 @@ impl Desk {
 
 #[test]
 fn the_shortcuts_change_nothing() {
-    let mut taken = [0, 0];
+    let mut events = [0, 0];
     for (seed, text, games) in random_games(300) {
         let [short, plain] = games.map(|battle| {
             let mut witness = Witness::default();
             Desk::default().fight(&battle, &policies("policies.any.kind = 'random'", &battle)[0], seed, &mut witness);
-            (witness.log.0.into_iter().map(|entry| entry.text).collect::<Vec<_>>(), witness.plain)
+            (witness.log.0.into_iter().map(|entry| entry.text).collect::<Vec<_>>(), witness.events)
         });
         let parting = short.0.iter().zip(&plain.0).position(|(one, other)| one != other);
         assert!(short.0 == plain.0, "{:?} in {text}", parting.map(|at| [&short.0[..=at], &plain.0[at..=at]]));
-        taken = [taken[0] + short.1, taken[1] + plain.1];
+        events = [events[0] + short.1, events[1] + plain.1];
     }
-    assert!(taken[0] > 200 && taken[1] == 0, "{taken:?}");
+    assert!(events[0] > 200 && events[1] > 2 * events[0], "{events:?}");
 }
 
 #[test]

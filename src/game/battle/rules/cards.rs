@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::passives::ModifierSet;
 use super::program::{Amount, Program, Selector};
 use crate::game::battle::formula::Code;
 use crate::game::battle::spec::{Audience, Overflow, Spot};
@@ -18,9 +19,8 @@ pub struct CardKind {
     pub condition: Option<Code>,
     /// What it costs while nothing modifies it, if that never varies. No one can pay for an unplayable card.
     pub price: Option<i64>,
-    /// Whether any modifier can apply to it, and whether one can change what it costs or forbid it.
-    pub is_modifiable: bool,
-    pub has_modifiable_price: bool,
+    /// Those that may apply to it.
+    pub modifiers: ModifierSet,
     pub program: Program,
     pub aim: Aim,
     pub ethereal: bool,

@@ -43,6 +43,8 @@ pub struct Battle {
     pub abilities: Vec<Ability>,
     /// By seat and zone, the index of its pile.
     pub piles: [[u8; MAX_ZONES]; 8],
+    /// By pile, its seat and its zone.
+    pub owners: [(u8, u8); 256],
     /// Every pile as a fight starts, before any shuffle.
     pub unshuffled: Piles,
     /// How many numbers a unit keeps: those of `numbers`, and then its rolls, bonuses, graces and places in cycles.
@@ -55,15 +57,17 @@ pub struct Battle {
     pub ops: Vec<Op>,
     pub phases: Phases,
     /// By `Hook::index`.
-    pub hooks: Vec<Hooks>,
+    pub listeners: Vec<Listeners>,
     /// What is listened for, whichever statuses are held.
     pub always_listening: HookSet,
-    /// The numbers whose holders listen for harm, and whether it may be another's.
-    pub harm_listeners: Vec<(usize, bool)>,
+    /// By bit of a `HookSet`, the numbers whose holders listen for it.
+    pub listening_numbers: Vec<Vec<usize>>,
     pub damage_dealt: Vec<Modifier>,
     pub damage_taken: Vec<Modifier>,
     pub block_gained: Vec<Modifier>,
-    pub card_modifiers: Vec<CardModifier>,
+    pub card_modifiers: Modifiers<CardModifier>,
+    pub modifiers_of: ModifiersByEffect,
+    pub auras: Modifiers<Aura>,
     pub boosts: Vec<Boost>,
     pub block_keepers: Vec<usize>,
     /// The statuses that pass over the card that gives them.
@@ -112,9 +116,8 @@ pub struct Traits {
     pub finishes_cards: bool,
     /// Whether the ability `play` only takes a card from the hand, and pays its cost.
     pub plays_from_hand: bool,
-    /// A plain program cannot wait for an answer, so it gives way to its ops while any of these is listened for.
-    pub unfuses_cards: HookSet,
-    pub unfuses_moves: HookSet,
+    /// Whether a rule reads `card.slot`.
+    pub reads_slots: bool,
     /// A bit for each ability that has to be used while it can be.
     pub required_abilities: u32,
     pub has_innate: bool,
@@ -176,14 +179,10 @@ pub struct ArrangedUnit {
 
 pub struct Phases {
     pub fight: Program,
-    pub seat_turn: Pc,
     /// All that is done with a card that another card could not play.
     pub put_away: Pc,
-    /// There is none if all that an enemy does is make its move.
-    pub enemy_turn: Option<Pc>,
-    /// Where a turn first waits for its player, and where the round goes on once the seats have had their turns.
+    /// Where a turn first waits for its player.
     pub first_decision: Option<Pc>,
-    pub after_turns: Option<Pc>,
 }
 
 impl Battle {
@@ -235,8 +234,10 @@ impl Battle {
     }
 
     /// The seat and the zone of a pile.
+    #[inline(always)]
     pub fn whereabouts(&self, pile: usize) -> (usize, usize) {
-        (pile / self.zones.len(), pile % self.zones.len())
+        let (seat, zone) = self.owners[pile % 256];
+        (seat.into(), zone.into())
     }
 
     #[inline(always)]

@@ -2,19 +2,37 @@
 
 use super::program::{Amount, Program, Ratio, Selector};
 use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::{Card, bit};
 use crate::game::battle::spec::{Relation, Side};
 
+/// All that waits for one hook.
 #[derive(Default)]
-pub struct Hooks {
+pub struct Listeners {
     pub triggers: Vec<Trigger>,
+    /// A number, and the index of the trigger that its holders have.
+    pub of_units: Vec<(usize, usize)>,
+    /// By kind of card, the index of its trigger. It is empty if no card has one.
+    pub of_cards: Vec<Option<u16>>,
+    /// A bit for each zone where a card that is no unit listens.
+    pub zones: u32,
     /// They come after the triggers.
     pub decays: Vec<Decay>,
     /// Whether a trigger listens for what happens to others.
     pub is_wide: bool,
-    /// A bit for each zone where a card that is no unit listens.
-    pub zones: u32,
-    /// Whether a card waits for this to happen to itself.
-    pub awaits_own_card: bool,
+    /// Whether the event has a `card`, and a `status`.
+    pub has_card: bool,
+    pub has_number: bool,
+    /// Whether the unit that it is about has just left the table, and listens all the same.
+    pub is_farewell: bool,
+    /// Whether it passes over the stacks that its own card has given.
+    pub spares: bool,
+}
+
+impl Listeners {
+    #[inline(always)]
+    pub fn of_card(&self, card: Card) -> Option<&Trigger> {
+        Some(&self.triggers[usize::from((*self.of_cards.get(usize::from(card.kind))?)?)])
+    }
 }
 
 /// A number loses a stack, or all of them.
@@ -32,6 +50,13 @@ pub struct Holder {
     /// Cards of this kind, in the zones whose bits are set.
     pub card: Option<(u16, u32)>,
     pub source: u16,
+}
+
+impl Holder {
+    #[inline(always)]
+    pub fn listens_in(&self, zone: usize) -> bool {
+        self.card.is_some_and(|(_, zones)| zones & bit(zone) != 0)
+    }
 }
 
 pub struct Trigger {
@@ -77,15 +102,60 @@ pub struct CardModifier {
     pub ethereal: bool,
 }
 
-/// All that adds to one number of units. The sums are worked out whenever play settles.
+/// A bit for each of some modifiers. Those from the 64th on share the last.
+pub type ModifierSet = u64;
+
+pub fn modifier_bit(index: usize) -> ModifierSet {
+    1 << index.min(63)
+}
+
+/// A list of modifiers, and where to look for those that have a holder.
+pub struct Modifiers<T> {
+    pub all: Vec<T>,
+    pub by_number: Vec<(usize, ModifierSet)>,
+    /// The piles where a card that is no unit can hold one, and by kind of card those that it has.
+    pub piles: Vec<usize>,
+    pub by_kind: Vec<ModifierSet>,
+}
+
+impl<T> Modifiers<T> {
+    #[inline(always)]
+    pub fn among(&self, mut set: ModifierSet) -> impl Iterator<Item = &T> {
+        let mut past_the_last_bit = 0;
+        std::iter::from_fn(move || {
+            let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
+            if index < 63 {
+                set &= set - 1;
+                return self.all.get(index);
+            }
+            past_the_last_bit += 1;
+            self.all.get(62 + past_the_last_bit)
+        })
+    }
+}
+
+/// The modifiers of cards, by what they change.
+pub struct ModifiersByEffect {
+    /// What a card costs, or whether it can be played.
+    pub price: ModifierSet,
+    pub x: ModifierSet,
+    pub exhaust: ModifierSet,
+    /// Whether it is retained or ethereal.
+    pub turn_end: ModifierSet,
+    pub fields: ModifierSet,
+}
+
+/// A number of units that modifiers add to. The sums are worked out whenever play settles.
 pub struct Boost {
     /// Where a unit keeps its sum.
     pub bonus: usize,
     pub is_max_hp: bool,
-    pub auras: Vec<Aura>,
+    pub auras: ModifierSet,
 }
 
 pub struct Aura {
+    /// An index in `Battle::boosts`.
+    pub boost: usize,
     pub holder: Holder,
     /// There is none if it is for the holder.
     pub of: Option<Selector>,

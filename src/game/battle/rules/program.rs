@@ -18,13 +18,13 @@ pub struct Program {
 }
 
 /// A whole program that is only a fixed attack, fixed block and fixed stacks of one status, as most are.
+/// A preview of one needs no rehearsal.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Plain {
     pub damage: Option<i64>,
     pub block: Option<i64>,
-    pub blocks_first: bool,
-    /// The number, the change, and whether it goes to the target and not to oneself.
-    pub stacks: Option<(usize, i64, bool)>,
+    /// The number that it changes.
+    pub status: Option<usize>,
 }
 
 pub enum Amount {
@@ -48,6 +48,7 @@ pub enum Ratio {
     Computed(Box<Code>),
 }
 
+#[repr(u8)]
 pub enum Op {
     /// Ends a program or the body of a loop.
     Return,
@@ -72,7 +73,7 @@ pub enum Op {
     Sift(Box<Code>, Option<u16>, Pc),
     /// Marks the frame's targets in a local.
     Mark(u16),
-    Affect(Box<Effect>, Reach),
+    Affect(Effect, Reach),
     Pick(Box<Picker>),
     /// Makes so many cards from the top known, refilling the zone if need be.
     Reveal(usize, Side, Amount),
@@ -115,7 +116,10 @@ pub enum Op {
     /// Ends the fight at the turn limit, and otherwise jumps back.
     NextRound(Pc),
     Intents,
-    Turns(Actors),
+    /// Lists those who are to take turns, and jumps to their `NextTurn`.
+    Turns(Actors, Pc),
+    /// Hands the frame to the next of them and jumps, to the first op for a seat and the second for an enemy. After the last, it goes on.
+    NextTurn(Pc, Pc),
     BeginTurn,
     /// Resets block, energy and the numbers that are set each turn.
     Refill,
@@ -133,20 +137,6 @@ pub enum Op {
     Settle,
     /// Aims the frame at the leftmost foe.
     Face,
-}
-
-impl Op {
-    /// Whether it can stop for a player's answer. With `ignores_replays`, what a card does when it is played again is left out.
-    pub fn may_ask(&self, ignores_replays: bool) -> bool {
-        match self {
-            Op::Choose(_) | Op::AwaitAsks | Op::Offer(_) => true,
-            Op::Pick(picker) => matches!(picker.pick, Pick::Chosen | Pick::Any),
-            Op::Affect(effect, _) => {
-                matches!(**effect, Effect::Play(_)) || matches!(**effect, Effect::Replay(_)) && !ignores_replays
-            }
-            _ => false,
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -173,14 +163,27 @@ pub enum Subject {
 /// Who gets an effect.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
-    Oneself,
     /// The hero of the frame's seat.
     Player,
+    Oneself,
     Chosen,
     /// The frame's targets.
     Aimed,
 }
 
+impl Reach {
+    /// For a reach of one unit.
+    #[inline(always)]
+    pub fn who(self) -> Who {
+        match self {
+            Reach::Player => Who::Player,
+            Reach::Oneself => Who::Me,
+            Reach::Chosen | Reach::Aimed => Who::Target,
+        }
+    }
+}
+
+#[repr(u8)]
 pub enum Effect {
     Attack {
         damage: Amount,
@@ -268,6 +271,11 @@ pub struct Selector {
 }
 
 impl Selector {
+    #[inline(always)]
+    pub fn takes_all(&self) -> bool {
+        self.conditions.is_empty() && self.highest.is_none()
+    }
+
     /// Whether it finds the same units for every unit of a seat.
     pub fn is_impersonal(&self) -> bool {
         let is_personal = |variable| {

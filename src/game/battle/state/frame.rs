@@ -1,8 +1,6 @@
-//! Who and what a formula or an op is about, and work that waits for a player's answer.
+//! Who and what a formula or an op is about.
 
-use super::run::Interlude;
-use crate::game::battle::pieces::{Card, Hook, NO_ZONE, NOBODY, Pc};
-use crate::game::battle::spec::Spot;
+use crate::game::battle::pieces::{Card, NO_ZONE, NOBODY};
 
 pub const NO_LOCALS: u32 = u32::MAX;
 
@@ -15,7 +13,9 @@ pub struct Frame {
     /// A card's `x`, or a status's `stacks`.
     pub stacks: i64,
     pub amount: i64,
+    /// In an event about harm: what it cost its victim, and what it left them.
     pub hp_lost: i64,
+    pub hp_left: i64,
     /// A bit for each unit that the step in progress is aimed at.
     pub targets: u32,
     /// Where in `State::locals` the program's own start, and where the amount of an announced event is, followed by whether it is cancelled.
@@ -95,6 +95,7 @@ impl Frame {
             stacks: 0,
             amount: 0,
             hp_lost: 0,
+            hp_left: 0,
             targets: 0,
             locals: NO_LOCALS,
             reply: NO_LOCALS,
@@ -142,6 +143,12 @@ impl Frame {
         Frame { amount, source: self.source, locals: self.locals, ..Frame::of(self.me(), unit, self.seat()) }
     }
 
+    /// Its card, and where that was last seen.
+    #[inline(always)]
+    pub fn candidate(&self) -> Candidate {
+        Candidate { card: self.card, pile: self.pile, slot: self.slot }
+    }
+
     /// With `card` and `target` standing for a candidate, as far as it is a card and a unit.
     #[inline(always)]
     pub fn about(&self, candidate: Candidate) -> Frame {
@@ -156,97 +163,4 @@ pub struct Candidate {
     pub card: Card,
     pub pile: u8,
     pub slot: u16,
-}
-
-/// The rest of something that was interrupted by a question.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Task {
-    pub work: Work,
-    pub frame: Frame,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Work {
-    /// A question: which of these abilities to use. It stays until the player passes.
-    Decide(u32),
-    /// A question: which candidate.
-    Ask(Picking),
-    /// A question: which branch of this op.
-    Choose(Pc),
-    /// A question: which of what is on offer.
-    Offer(Picking),
-    Interlude(Interlude),
-
-    /// The rest of an offer.
-    Browse(Picking),
-    /// The action of a pool's entry.
-    Enact(u16),
-    Run(Pc),
-    /// The effect of this op, for the units whose bits are set.
-    Affect(Pc, u32),
-    /// The effect of this op, for the hits, cards or enemies that are left. `base` is an attack's damage.
-    Repeat {
-        op: Pc,
-        left: i64,
-        base: i64,
-    },
-    Draw(i64),
-    Pick(Picking),
-    Deed(Deed),
-    Hear(Dispatch),
-    Play,
-    AwaitAsks,
-    Settle,
-    Turns(u32),
-    /// So many ethereal cards are still to be exhausted.
-    ClearHand(u32),
-    /// An event about the heroes.
-    Fire(Hook),
-    CountTheFallen,
-    FinishCard,
-    CloseFight,
-    NextFight,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Picking {
-    pub op: Pc,
-    /// Where its candidates start in `State::candidates`, or in `State::offers`. They run to the end.
-    pub start: u32,
-    pub due: i64,
-}
-
-/// A change to the table, with the events round it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Deed {
-    pub kind: DeedKind,
-    /// How many of its beats are over.
-    pub beat: u8,
-    pub blocked: i64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum DeedKind {
-    Harm,
-    Heal,
-    Block,
-    Gain,
-    Death,
-    Draw,
-    Move(Spot),
-    Exhaust,
-    Create(Spot),
-}
-
-/// An event on its way round the listeners.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Dispatch {
-    pub hook: Hook,
-    /// A bit for each unit that it is about, and for each that has yet to hear it.
-    pub subjects: u32,
-    pub units: u32,
-    /// Where the cards that have yet to hear it start in `State::candidates`, the next one last.
-    pub cards: u32,
-    /// The next trigger to try on the listener at hand.
-    pub trigger: u32,
 }

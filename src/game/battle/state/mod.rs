@@ -3,10 +3,12 @@
 mod frame;
 mod run;
 mod tampering;
+mod task;
 
-pub use frame::{Candidate, Deed, DeedKind, Dispatch, Flags, Frame, NO_LOCALS, Picking, Task, Work};
+pub use frame::{Candidate, Flags, Frame, NO_LOCALS};
 pub use run::{Interlude, Marks, Progress};
 pub use tampering::{Change, Tamper, Tampering};
+pub use task::{ChangeKind, Dispatch, Picking, Task, Underway, Work};
 
 use super::pieces::{Card, FixedVec, HookSet, MAX_DICE_TERMS, MAX_UNITS, NOBODY, Offered, Pc, Piles, bit, each_bit};
 use crate::game::{Action, MAX_PLAYERS, Outcome};
@@ -141,9 +143,11 @@ pub struct Now {
     pub first_to_fall: Option<u8>,
     /// The hero or enemy who has been refilled, and whose turn has not ended.
     pub spender: Option<u8>,
-    /// Whether the ranks of units differ from their indices, and the next rank.
-    pub is_reordered: bool,
-    pub ranks: u32,
+    /// The units below this index stand first, in the order of their indices.
+    pub in_order: u32,
+    pub next_rank: u32,
+    /// A bit for each unit whose turn is still to come, among those who are taking turns.
+    pub unmoved: u32,
     /// How many card ids are taken.
     pub card_ids: u16,
     pub fight: usize,
@@ -170,7 +174,7 @@ pub struct State {
     pub units: FixedVec<Unit, MAX_UNITS>,
     /// `Battle::stride` numbers for each unit.
     pub numbers: Vec<i64>,
-    /// For each of `Battle::numbers`, a bit for each unit that has any.
+    /// For each number and bonus, a bit for each unit that has any. One who has spent theirs may keep the bit.
     pub holders: Vec<u32>,
     /// `CardNumbers::stride` numbers for each card id.
     pub card_numbers: Vec<i64>,
@@ -266,11 +270,19 @@ impl State {
     /// `NOBODY` if there is none.
     #[inline(always)]
     pub fn leftmost(&self, units: u32) -> usize {
-        if self.now.is_reordered { self.lowest_rank(units) } else { units.trailing_zeros() as usize }
+        let first = units.trailing_zeros();
+        if first < self.now.in_order { first as usize } else { self.lowest_rank(units) }
     }
 
+    #[inline(never)]
     pub fn lowest_rank(&self, units: u32) -> usize {
-        each_bit(units).min_by_key(|unit| self.units[*unit].rank).unwrap_or(NOBODY)
+        let lowest = each_bit(units).map(|unit| u64::from(self.units[unit].rank) << 8 | unit as u64).min();
+        lowest.map_or(NOBODY, |lowest| lowest as u8 as usize)
+    }
+
+    /// Those of some units that stand no further left than one.
+    pub fn ranked_from(&self, first: usize, units: u32) -> u32 {
+        each_bit(units).filter(|unit| self.units[*unit].rank >= self.units[first].rank).map(bit).sum()
     }
 
     /// Takes the leftmost out of a set of units.

@@ -2,7 +2,9 @@
 
 use super::View;
 use super::allows;
+use crate::game::battle::pieces::MAX_UNITS;
 use crate::game::battle::pieces::{CHOICES, Card, NOBODY, Offered, PLAY, bit, each_bit};
+use crate::game::battle::rules::CardKind;
 use crate::game::battle::rules::{Ability, Aim, Amount, Branch, Goods, Op, Origin, Picker};
 use crate::game::battle::spec::{Overflow, Pick};
 use crate::game::battle::state::{Candidate, Choice, Flags, Frame, Interlude, Picking, Work};
@@ -228,39 +230,47 @@ impl<'a> View<'a> {
         if ability.pay.iter().any(is_too_dear) {
             return Ok(());
         }
-        let (foes, nearest) = (self.state.living_foes(seat), bit(self.state.first_foe(seat)));
         match ability.from {
             Origin::Nothing if wanted(0, Card::NONE.kind) => {
                 self.usable(index, 0)?.map_or(Ok(()), |targets| visit(0, targets))
             }
             Origin::Nothing => Ok(()),
             Origin::Units => {
-                let units = self.state.left_to_right(self.state.now.owned[seat] & self.state.now.living);
-                let mut shared = None;
-                for unit in units.filter(|unit| wanted(*unit, self.state.units[*unit].card.kind)) {
-                    let frame = &self.frame_for_use(index, unit, nearest.trailing_zeros() as usize);
-                    if self.is_allowed(ability, frame)? {
+                let (now, mut shared, mut usable) = (&self.state.now, None, (0, [0; MAX_UNITS]));
+                for unit in each_bit(now.owned[seat] & now.living) {
+                    let frame = &self.frame_for_use(index, unit, self.state.first_foe(seat));
+                    if wanted(unit, frame.card.kind) && self.is_allowed(ability, frame)? {
                         let targets = shared.map_or_else(|| self.targets_of(ability, frame), Ok)?;
                         shared = ability.has_one_aim.then_some(targets);
-                        targets.map_or(Ok(()), |targets| visit(unit, targets))?;
+                        if let Some(targets) = targets {
+                            (usable.0, usable.1[unit]) = (usable.0 | bit(unit), targets);
+                        }
                     }
                 }
-                Ok(())
+                self.state.left_to_right(usable.0).try_for_each(|unit| visit(unit, usable.1[unit]))
             }
             Origin::Zone(zone) => {
-                let purse = self.number(seat, ability.currency);
-                for (slot, &card) in
-                    self.zone(zone, seat).iter().enumerate().filter(|(slot, card)| wanted(*slot, card.kind))
-                {
+                let cards @ [_, ..] = self.zone(zone, seat) else { return Ok(()) };
+                let (purse, in_force) =
+                    (self.number(seat, ability.currency), self.in_force(self.battle.modifiers_of.price));
+                let (foes, nearest) = (self.state.living_foes(seat), self.state.first_foe(seat));
+                for (slot, &card) in cards.iter().enumerate() {
+                    if !wanted(slot, card.kind) {
+                        continue;
+                    }
                     let face = self.battle.face(card);
-                    let price = self.simple_price(card).filter(|_| ability.is_unconditional);
-                    let targets = match (price, &face.aim) {
-                        (Some(price), _) if price > purse => None,
-                        (Some(_), Aim::Nothing) if face.enters.is_none() => Some(nearest),
-                        (Some(_), Aim::AnyFoe) if face.enters.is_none() => Some(foes),
-                        _ => self.usable(index, slot)?,
+                    let targets = match self.simple_price(card, in_force).filter(|_| ability.is_unconditional) {
+                        None => self.usable(index, slot)?,
+                        Some(price) if price > purse || self.has_no_room(face, seat) => continue,
+                        Some(_) => match &face.aim {
+                            Aim::Nothing => Some(bit(nearest)),
+                            Aim::AnyFoe => Some(foes),
+                            aim => self.aims(aim, &self.frame_for_use(index, slot, nearest))?,
+                        },
                     };
-                    targets.map_or(Ok(()), |targets| visit(slot, targets))?;
+                    if let Some(targets) = targets {
+                        visit(slot, targets)?;
+                    }
                 }
                 Ok(())
             }
@@ -312,12 +322,18 @@ impl<'a> View<'a> {
     }
 
     /// The units that the frame's card can be aimed at, unless it has no room or lacks a target.
+    #[inline(always)]
     pub fn aims_of_card(self, frame: &Frame) -> Result<Option<u32>> {
         let face = self.battle.face(frame.card);
-        let has_no_room = face.enters.is_some_and(|zone| self.refuses_more(zone, frame.seat()));
-        if has_no_room { Ok(None) } else { self.aims(&face.aim, frame) }
+        if self.has_no_room(face, frame.seat()) { Ok(None) } else { self.aims(&face.aim, frame) }
     }
 
+    #[inline(always)]
+    fn has_no_room(self, face: &CardKind, seat: usize) -> bool {
+        face.enters.is_some_and(|zone| self.refuses_more(zone, seat))
+    }
+
+    #[inline(always)]
     fn aims(self, aim: &Aim, frame: &Frame) -> Result<Option<u32>> {
         Ok(match aim {
             Aim::Nothing => Some(bit(self.state.first_foe(frame.me()))),
@@ -359,13 +375,19 @@ impl<'a> View<'a> {
     }
 
     /// The frame in which a policy weighs a choice.
-    #[inline]
+    #[inline(always)]
     pub fn frame_for(self, choice: Choice) -> Frame {
-        let no_option = Frame { number: u16::MAX, ability: PLAY as u8, ..self.frame() };
-        match (choice, self.question(), self.state.tasks.last().map(|task| task.work)) {
-            (Choice::Take { ability, slot, target }, Question::Act(_), _) => {
+        match choice {
+            Choice::Take { ability, slot, target } if self.state.now.offered != 0 && self.state.now.undecided == 0 => {
                 Frame { flags: Flags::BLIND, ..self.frame_for_use(ability, slot, target) }
             }
+            _ => self.frame_for_answer(choice),
+        }
+    }
+
+    fn frame_for_answer(self, choice: Choice) -> Frame {
+        let no_option = Frame { number: u16::MAX, ability: PLAY as u8, ..self.frame() };
+        match (choice, self.question(), self.state.tasks.last().map(|task| task.work)) {
             (Choice::Take { slot, .. }, Question::Pick { .. }, Some(Work::Choose(op))) => {
                 let card = self.state.tasks.last().map_or(Card::NONE, |task| task.frame.card);
                 Frame { number: self.battle.branches(op)[slot].option as u16, card, ..no_option }

@@ -1,6 +1,8 @@
 //! Questions about a game that change nothing: variables, costs, modifiers, selections, legal choices and previews.
 
+mod check;
 mod choices;
+mod costs;
 mod formulas;
 mod modifiers;
 mod select;

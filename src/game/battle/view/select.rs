@@ -9,58 +9,67 @@ use crate::game::battle::state::{Candidate, Frame};
 use crate::source::Result;
 
 impl View<'_> {
-    /// Visits the candidates: units from left to right, and cards by seat from one's own and then by slot.
-    #[inline]
-    pub fn select(self, selector: &Selector, frame: &Frame, mut visit: impl FnMut(Candidate)) -> Result<()> {
-        let Some(highest) = &selector.highest else {
-            return self.admitted(selector, frame, &mut |candidate, _| {
-                visit(candidate);
-                Ok(())
-            });
-        };
-        let mut best = i64::MIN;
-        self.admitted(selector, frame, &mut |_, about| highest.whole(self, about).map(|value| best = best.max(value)))?;
-        self.admitted(selector, frame, &mut |candidate, about| {
-            if highest.whole(self, about)? == best {
-                visit(candidate);
+    /// Adds the candidates to a list: units from left to right, and cards by seat from one's own and then by slot.
+    pub fn select(self, selector: &Selector, frame: &Frame, found: &mut Vec<Candidate>) -> Result<()> {
+        let (start, mut best) = (found.len(), i64::MIN);
+        self.each_source(selector, frame, |candidate| {
+            if !selector.takes_all() {
+                let Some(value) = self.rank(selector, &frame.about(candidate))?.filter(|value| *value >= best) else {
+                    return Ok(());
+                };
+                found.truncate(if value > best { start } else { found.len() });
+                best = value;
             }
+            found.push(candidate);
             Ok(())
         })
     }
 
     /// A bit for each candidate that is a unit.
     pub fn select_units(self, selector: &Selector, frame: &Frame) -> Result<u32> {
-        let mut units = 0;
-        if let [Among::Units] = selector.sources[..] {
-            let (mut about, mut best) = (*frame, i64::MIN);
-            if selector.conditions.is_empty() && selector.highest.is_none() {
-                return Ok(self.units_on(selector, frame));
-            }
-            for unit in each_bit(self.units_on(selector, frame)) {
-                let Candidate { card, pile, slot } = self.candidate_of(unit);
-                (about.card, about.pile, about.slot, about.target) = (card, pile, slot, unit as u8);
-                if all_hold(&selector.conditions, self, &about)? {
-                    let value = selector.highest.as_ref().map_or(Ok(best), |highest| highest.whole(self, &about))?;
-                    units = if value > best { bit(unit) } else { units | if value == best { bit(unit) } else { 0 } };
-                    best = best.max(value);
-                }
-            }
-            return Ok(units);
+        let is_of_units = matches!(selector.sources[..], [Among::Units]);
+        if is_of_units && selector.takes_all() {
+            return Ok(self.units_on(selector, frame));
         }
-        self.select(selector, frame, |candidate| units |= bit(candidate.card.unit.into()))?;
+        let (mut units, mut best) = (0, i64::MIN);
+        let mut enter = |unit: usize, rank: Option<i64>| {
+            if let Some(value) = rank.filter(|value| *value >= best) {
+                (units, best) = (if value > best { 0 } else { units } | bit(unit), value);
+            }
+        };
+        if is_of_units {
+            // Their order does not matter here, so they need not be sorted.
+            let about = &mut { *frame };
+            for unit in each_bit(self.units_on(selector, frame)) {
+                let body = &self.state.units[unit];
+                let slot = if self.battle.traits.reads_slots { self.candidate_of(unit).slot } else { 0 };
+                (about.card, about.pile, about.slot, about.target) = (body.card, body.pile, slot, unit as u8);
+                enter(unit, self.rank(selector, about)?);
+            }
+        } else {
+            self.each_source(selector, frame, |candidate| {
+                self.rank(selector, &frame.about(candidate)).map(|rank| enter(candidate.card.unit.into(), rank))
+            })?;
+        }
         Ok(units)
     }
 
-    fn admitted(
+    /// There is none for a candidate that fails the conditions.
+    #[inline(always)]
+    fn rank(self, selector: &Selector, about: &Frame) -> Result<Option<i64>> {
+        if !all_hold(&selector.conditions, self, about)? {
+            return Ok(None);
+        }
+        selector.highest.as_ref().map_or(Ok(0), |highest| highest.whole(self, about)).map(Some)
+    }
+
+    #[inline(always)]
+    fn each_source(
         self,
         selector: &Selector,
         frame: &Frame,
-        visit: &mut dyn FnMut(Candidate, &Frame) -> Result<()>,
+        mut offer: impl FnMut(Candidate) -> Result<()>,
     ) -> Result<()> {
-        let mut offer = |candidate: Candidate| {
-            let about = &frame.about(candidate);
-            if all_hold(&selector.conditions, self, about)? { visit(candidate, about) } else { Ok(()) }
-        };
         let state = self.state;
         for among in &selector.sources {
             let units = match among {
@@ -81,7 +90,7 @@ impl View<'_> {
                 }
                 Among::Card | Among::This if frame.card.is_card() || frame.this.is_card() => {
                     let card = if matches!(among, Among::Card) { frame.card } else { frame.this };
-                    match self.find(card, frame.pile) {
+                    match self.find(Candidate { card, ..frame.candidate() }) {
                         Some(found) => offer(found)?,
                         None if !card.is_card() => offer(self.candidate_of(frame.me()))?,
                         None => {}
@@ -157,6 +166,7 @@ impl View<'_> {
         found.filter(|(_, zone)| !self.battle.zones[*zone].is_shared).map_or(frame.seat(), |(seat, _)| seat)
     }
 
+    #[inline(always)]
     pub fn is_stack(self, pile: u8) -> bool {
         let battle = self.battle;
         battle.card_numbers.left.is_some()
@@ -207,16 +217,25 @@ impl View<'_> {
         Candidate { card: body.card, pile: body.pile, slot: slot as u16 }
     }
 
-    #[inline]
-    pub fn find_in(self, card: Card, pile: u8) -> Option<Candidate> {
+    /// A card, if it is still in the pile where it was seen.
+    #[inline(always)]
+    pub fn find_in_pile(self, Candidate { card, pile, slot }: Candidate) -> Option<Candidate> {
         let cards = (usize::from(pile) < self.state.piles.count()).then(|| self.state.piles.get(pile.into()))?;
-        let slot = cards.iter().rposition(|other| other.id == card.id)?;
+        let slot = match cards.get(usize::from(slot)) {
+            Some(there) if there.id == card.id => usize::from(slot),
+            _ => cards.iter().rposition(|other| other.id == card.id)?,
+        };
         Some(Candidate { card: cards[slot], pile, slot: slot as u16 })
     }
 
-    /// Where a card is now. `likely` is the pile to try first.
-    pub fn find(self, card: Card, likely: u8) -> Option<Candidate> {
-        let anywhere = || (0..self.state.piles.count()).find_map(|pile| self.find_in(card, pile as u8));
-        card.is_card().then(|| self.find_in(card, likely).or_else(anywhere))?
+    /// Where a card is now. It looks first where it was seen.
+    #[inline(always)]
+    pub fn find(self, seen: Candidate) -> Option<Candidate> {
+        seen.card.is_card().then(|| self.find_in_pile(seen).or_else(|| self.find_anywhere(seen.card)))?
+    }
+
+    #[cold]
+    fn find_anywhere(self, card: Card) -> Option<Candidate> {
+        (0..self.state.piles.count()).find_map(|pile| self.find_in_pile(Candidate { card, pile: pile as u8, slot: 0 }))
     }
 }

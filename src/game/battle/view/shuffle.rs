@@ -64,8 +64,11 @@ impl Battle {
         // Each copy has its own rank, so adding a card leaves the order of the others alone.
         let rank = |card: &Card| (hash(key ^ self.face(*card).identity, card.copy.into()) >> 37) as u32;
         match pile.len() {
-            0..=16 => sort_small::<16>(pile, rank),
-            17..=32 => sort_small::<32>(pile, rank),
+            0..=8 => sort_small::<8>(pile, rank),
+            9..=12 => sort_small::<12>(pile, rank),
+            13..=16 => sort_small::<16>(pile, rank),
+            17..=24 => sort_small::<24>(pile, rank),
+            25..=32 => sort_small::<32>(pile, rank),
             _ => pile.sort_by_key(rank),
         }
     }
@@ -137,19 +140,17 @@ impl Battle {
 /// A stable sort by ranks of 27 bits. Counting the smaller ranks has no branch to mispredict.
 #[inline(always)]
 fn sort_small<const MOST: usize>(pile: &mut [Card], rank: impl Fn(&Card) -> u32) {
-    let (mut ranks, mut cards) = ([i32::MAX; MOST], [Card::NONE; MOST]);
-    for (index, card) in pile.iter().enumerate() {
-        (ranks[index], cards[index]) = ((rank(card) << 5 | index as u32) as i32 ^ i32::MIN, *card);
+    let (mut ranks, mut cards, mut places) = ([i32::MAX; MOST], [Card::NONE; MOST], [0; MOST]);
+    for (index, (card, (ranked, copy))) in pile.iter().zip(ranks.iter_mut().zip(&mut cards)).enumerate() {
+        (*ranked, *copy) = ((rank(card) << 5 | index as u32) as i32 ^ i32::MIN, *card);
     }
-    let mut places = [i32x4::ZERO; 8];
     for &other in &ranks[..pile.len()] {
-        for (places, ranks) in places.iter_mut().zip(ranks.as_chunks::<4>().0) {
-            *places -= i32x4::from_array(*ranks).simd_gt(i32x4::splat(other));
+        for (places, ranks) in places.as_chunks_mut::<4>().0.iter_mut().zip(ranks.as_chunks::<4>().0) {
+            *places = (i32x4::from_array(*places) - i32x4::from_array(*ranks).simd_gt(i32x4::splat(other))).to_array();
         }
     }
-    let places = places.map(i32x4::to_array);
-    for (&place, card) in places.as_flattened()[..pile.len()].iter().zip(cards) {
-        pile[place as usize] = card;
+    for (&place, card) in places[..pile.len()].iter().zip(&cards) {
+        pile[place as usize] = *card;
     }
 }
 

@@ -1,0 +1,154 @@
+//! What a card costs, and the rest that modifiers make of it.
+
+use super::{View, all_hold, allows, bounded};
+use crate::game::battle::pieces::{CARD_MODIFIERS, Card, ENERGY};
+use crate::game::battle::rules::{CardModifier, ModifierSet};
+use crate::game::battle::spec::Side;
+use crate::game::battle::state::{Flags, Frame};
+use crate::source::Result;
+
+/// What modifiers make of one card.
+#[derive(Default)]
+pub struct Terms {
+    playable: Option<bool>,
+    cost: Option<i64>,
+    extra_cost: i64,
+    pub extra_x: i64,
+    pub exhausts: bool,
+    pub is_retained: bool,
+    pub is_ethereal: bool,
+}
+
+impl View<'_> {
+    /// Those of some modifiers of cards that have a holder.
+    #[inline(always)]
+    pub fn in_force(self, wanted: ModifierSet) -> ModifierSet {
+        if wanted != 0 && self.state.listens_for(CARD_MODIFIERS) { wanted & self.held_card_modifiers() } else { 0 }
+    }
+
+    fn held_card_modifiers(self) -> ModifierSet {
+        self.held(&self.battle.card_modifiers)
+    }
+
+    /// What some of the modifiers make of the frame's card, which is its seat's.
+    #[inline(always)]
+    pub fn terms(self, wanted: ModifierSet, frame: &Frame) -> Result<Terms> {
+        match self.in_force(wanted & self.battle.face(frame.card).modifiers) {
+            0 => Ok(Terms::default()),
+            modifiers => self.terms_under(modifiers, frame),
+        }
+    }
+
+    /// Visits each of some modifiers that applies to the frame's card, with the frame of its formulas.
+    #[inline(always)]
+    fn each_modifier(
+        self,
+        among: ModifierSet,
+        about: &Frame,
+        mut visit: impl FnMut(&CardModifier, &Frame) -> Result<()>,
+    ) -> Result<()> {
+        for modifier in self.battle.card_modifiers.among(among).filter(|it| it.kinds[usize::from(about.card.kind)]) {
+            self.each_holder(&modifier.holder, |frame| {
+                (frame.card, frame.slot) = (about.card, about.slot);
+                let is_ally = || self.state.team_of(frame.me()) == self.state.team_of(about.seat());
+                let is_theirs = match modifier.side {
+                    Side::Own => frame.seat == about.seat,
+                    Side::Allies => is_ally(),
+                    Side::Foes | Side::Target => !is_ally(),
+                    Side::Left | Side::Right => self.neighbour(frame.seat(), modifier.side) == about.seat(),
+                    Side::Any => true,
+                };
+                if is_theirs && all_hold(&modifier.conditions, self, frame)? { visit(modifier, frame) } else { Ok(()) }
+            })?;
+        }
+        Ok(())
+    }
+
+    fn terms_under(self, modifiers: ModifierSet, about: &Frame) -> Result<Terms> {
+        let mut terms = Terms::default();
+        self.each_modifier(modifiers, about, |modifier, frame| {
+            let value = |amount: &Option<_>| amount.as_ref().map(|amount| self.amount(amount, frame)).transpose();
+            terms.cost = value(&modifier.cost)?.or(terms.cost);
+            terms.extra_cost += value(&modifier.add_cost)?.unwrap_or(0);
+            terms.extra_x += value(&modifier.add_x)?.unwrap_or(0);
+            terms.playable = terms.playable.into_iter().chain(modifier.playable).min();
+            terms.exhausts |= modifier.exhaust;
+            terms.is_retained |= modifier.retain;
+            terms.is_ethereal |= modifier.ethereal;
+            Ok(())
+        })?;
+        Ok(terms)
+    }
+
+    /// A field of the frame's card. No modifier takes it below 0.
+    pub fn modified_field(self, field: usize, about: &Frame) -> Result<i64> {
+        let printed = self.battle.face(about.card).fields[field];
+        let mut value = printed;
+        self.each_modifier(self.in_force(self.battle.modifiers_of.fields), about, |modifier, frame| {
+            for (_, amount) in modifier.add_fields.iter().filter(|(added_to, _)| *added_to == field) {
+                value = bounded(value.saturating_add(self.amount(amount, frame)?), &self.battle.place)?;
+            }
+            Ok(())
+        })?;
+        Ok(value.max(printed.min(0)))
+    }
+
+    /// Whether every card whose cost never varies costs what it says.
+    #[inline(always)]
+    pub fn has_printed_prices(self) -> bool {
+        self.battle.card_numbers.cost.is_none() && !self.state.listens_for(CARD_MODIFIERS)
+    }
+
+    /// What a card costs, if that takes no formula and none of these modifiers. No one can pay for an unplayable one.
+    #[inline(always)]
+    pub fn simple_price(self, card: Card, in_force: ModifierSet) -> Option<i64> {
+        let face = self.battle.face(card);
+        let price = face.price.filter(|_| face.modifiers & in_force == 0)?;
+        Some(self.repriced(card).unwrap_or(price))
+    }
+
+    #[inline(always)]
+    fn repriced(self, card: Card) -> Option<i64> {
+        let at = self.battle.card_numbers.cost?;
+        [at + 1, at].into_iter().map(|at| self.card_number(card, at) - 1).find(|cost| *cost >= 0)
+    }
+
+    /// What the frame's card costs now, or `None` if it cannot be played at any price.
+    #[inline(always)]
+    pub fn cost(self, frame: &Frame) -> Result<Option<i64>> {
+        let in_force = self.in_force(self.battle.modifiers_of.price & self.battle.face(frame.card).modifiers);
+        match self.simple_price(frame.card, in_force) {
+            Some(price) => Ok(Some(price).filter(|price| *price < i64::MAX)),
+            None => self.cost_in_full(in_force, frame),
+        }
+    }
+
+    fn cost_in_full(self, in_force: ModifierSet, frame: &Frame) -> Result<Option<i64>> {
+        let (face, frame) = (self.battle.face(frame.card), &self.unaimed(frame));
+        let terms = if in_force == 0 { Terms::default() } else { self.terms_under(in_force, frame)? };
+        let is_allowed = terms.playable.unwrap_or(!face.unplayable) && allows(&face.condition, self, frame)?;
+        is_allowed.then(|| self.cost_under(&terms, frame)).transpose()
+    }
+
+    pub fn cost_if_allowed(self, frame: &Frame) -> Result<i64> {
+        let frame = &self.unaimed(frame);
+        self.cost_under(&self.terms(self.battle.modifiers_of.price, frame)?, frame)
+    }
+
+    /// The price may not depend on the aim, or a card could be legal at one enemy alone.
+    #[inline(always)]
+    fn unaimed(self, frame: &Frame) -> Frame {
+        let seat = frame.seat();
+        Frame { me: frame.seat, flags: Flags::NONE, ..frame.at(self.state.first_foe(seat)) }
+    }
+
+    #[inline(always)]
+    fn cost_under(self, terms: &Terms, frame: &Frame) -> Result<i64> {
+        let Some(printed) = &self.battle.face(frame.card).cost else {
+            let currency = self.battle.abilities.get(usize::from(frame.ability)).map_or(ENERGY, |used| used.currency);
+            return Ok(self.number(frame.seat(), currency).max(0));
+        };
+        let cost = terms.cost.or(self.repriced(frame.card)).map_or_else(|| self.amount(printed, frame), Ok)?;
+        Ok((cost + terms.extra_cost).max(0))
+    }
+}
