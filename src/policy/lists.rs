@@ -42,17 +42,12 @@ impl CardList {
         Ok(CardList(places))
     }
 
-    pub fn has(&self, kind: usize) -> bool {
-        self.0.get(kind).is_some_and(|places| !places.is_empty())
-    }
-
-    /// Whether a card that is listed could come before a place.
-    #[inline]
-    pub fn could_precede(&self, kind: u16, place: i64) -> bool {
-        self.0[usize::from(kind)][0].0 <= place
+    pub fn first_place(&self, kind: usize) -> Option<i64> {
+        self.0.get(kind)?.first().map(|(place, _)| *place)
     }
 
     /// The first place at which the frame's card is wanted now.
+    #[inline(always)]
     pub fn place(&self, view: View, frame: &Frame) -> Result<Option<i64>> {
         for (place, condition) in &self.0[usize::from(frame.card.kind)] {
             if condition.as_ref().map_or(Ok(true), |condition| condition.holds(view, frame))? {

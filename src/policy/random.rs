@@ -52,22 +52,21 @@ impl Random {
         uses.clear();
         let mut count = 0;
         for ability in each_bit(offered) {
-            view.uses(ability, |slot, mut targets| {
-                if let Some(condition) = &self.condition {
-                    let mut is_wanted = false;
-                    for target in view.each_target(targets) {
-                        let holds = condition.holds(view, &view.frame_for(Choice::Take { ability, slot, target }))?;
-                        (is_wanted, targets) =
-                            (is_wanted || holds, targets & !u32::from(!holds).unbounded_shl(target as u32));
+            view.uses(
+                ability,
+                #[inline(always)]
+                |slot, mut targets| {
+                    if let Some(condition) = &self.condition {
+                        let Some(wanted) = wanted_targets(condition, view, (ability, slot, targets))? else {
+                            return Ok(());
+                        };
+                        targets = wanted;
                     }
-                    if !is_wanted {
-                        return Ok(());
-                    }
-                }
-                uses.push((ability, slot, targets));
-                count += self.ways(targets);
-                Ok(())
-            })?;
+                    uses.push((ability, slot, targets));
+                    count += self.ways(targets);
+                    Ok(())
+                },
+            )?;
         }
         Ok(count)
     }
@@ -75,7 +74,7 @@ impl Random {
     /// Without an `aim`, each target makes a play of its own.
     #[inline(always)]
     fn ways(&self, targets: u32) -> usize {
-        if self.aim.is_some() || targets & targets.wrapping_sub(1) == 0 { 1 } else { targets.count_ones() as usize }
+        if self.aim.is_some() { 1 } else { each_bit(targets).count().max(1) }
     }
 
     /// One of the plays that were listed or, past the last, the end of the turn.
@@ -117,6 +116,18 @@ impl Random {
         let count = self.list_uses(view, offered, &mut mind.uses)?;
         (0..self.choices_among(count)).map(|index| self.nth(view, &mind.uses, index).map(Action::from)).collect()
     }
+}
+
+/// There are none if the play is not wanted at all.
+#[inline(never)]
+fn wanted_targets(condition: &Code, view: View, (ability, slot, targets): (usize, usize, u32)) -> Result<Option<u32>> {
+    let mut wanted = None;
+    for target in view.each_target(targets) {
+        if condition.holds(view, &view.frame_for(Choice::Take { ability, slot, target }))? {
+            *wanted.get_or_insert(0) |= 1_u32.unbounded_shl(target as u32);
+        }
+    }
+    Ok(wanted)
 }
 
 #[inline(always)]

@@ -14,6 +14,9 @@ use crate::game::battle::{Battle, Choice, Code, Context, PLAY, Question, State, 
 use crate::game::{Action, Agent};
 use crate::source::{Error, Errors, Many, Place, Placed, Problem, Result};
 
+/// In place of a place in a list.
+const NEVER: i64 = i64::MAX;
+
 type Lists = IndexMap<String, Vec<ListEntry>>;
 
 /// A list of rules, tried in order before every play. If none applies, the turn ends. This is the default kind.
@@ -93,8 +96,9 @@ impl RuleSpec {
             CardList::compile(entries, battle, context)
         });
         let list = list.transpose()?;
-        let mut eligible: Vec<_> =
-            (0..=battle.cards.len()).map(|kind| list.as_ref().is_none_or(|list| list.has(kind))).collect();
+        let first_place = |kind| list.as_ref().map_or(Some(0), |list| list.first_place(kind)).unwrap_or(NEVER);
+        let earliest = Vec::from_iter((0..=battle.cards.len()).map(first_place));
+        let mut eligible = Vec::from_iter(earliest.iter().map(|place| *place != NEVER));
         let (mut gates, mut filters) = (Vec::new(), Vec::new());
         for part in condition.iter().flat_map(Code::conjuncts) {
             match part.by_kind() {
@@ -123,7 +127,11 @@ impl RuleSpec {
                 || filters.iter().chain(&prefer).any(|code| code.reads(Variable::tells_copies_apart)),
             abilities,
             end_turn: self.end_turn,
-            eligible,
+            earliest: eligible
+                .iter()
+                .zip(earliest)
+                .map(|(eligible, place)| if *eligible { place } else { NEVER })
+                .collect(),
             list,
             gates,
             filters,
@@ -140,8 +148,8 @@ pub struct Rules {
 struct Rule {
     /// A bit for each that it considers.
     abilities: u32,
-    /// By kind of card, and last for no card, whether the parts of `if` that read only the card hold.
-    eligible: Vec<bool>,
+    /// By kind of card, and last for no card, its first place in the list: 0 with no list, and `NEVER` if the parts of `if` that read only the card fail.
+    earliest: Vec<i64>,
     list: Option<CardList>,
     /// The parts of `if` that are the same for every play.
     gates: Vec<Code>,
@@ -194,36 +202,40 @@ impl Contest<'_> {
 }
 
 impl Rule {
-    fn admits(&self, kind: u16) -> bool {
-        self.eligible[usize::from(kind).min(self.eligible.len() - 1)]
+    #[inline(always)]
+    fn earliest_place(&self, kind: u16) -> i64 {
+        self.earliest.get(usize::from(kind)).or(self.earliest.last()).copied().unwrap_or(NEVER)
     }
 
     #[inline(never)]
     fn best_use(&self, view: View, offered: u32, mind: &mut Mind) -> Result<Option<Choice>> {
-        let place = &Cell::new(i64::MAX);
+        let place = &Cell::new(NEVER - 1);
         let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
         for ability in each_bit(offered & self.abilities) {
             let cards = view.cards_for(ability);
             let is_twin = |slot: usize| cards[..slot].iter().any(|other| other.kind == cards[slot].kind);
-            let wanted = |slot, kind| {
-                self.admits(kind)
-                    && self.list.as_ref().is_none_or(|list| list.could_precede(kind, place.get()))
-                    && (self.tells_copies_apart || cards.is_empty() || !is_twin(slot))
-            };
-            view.uses_among(ability, wanted, |slot, targets| {
-                let mut targets = view.each_target(targets).take(if self.aims { usize::MAX } else { 1 });
-                targets.try_for_each(|target| contest.enter(Choice::Take { ability, slot, target }))
-            })?;
+            view.uses_among(
+                ability,
+                #[inline(always)]
+                |slot, kind| {
+                    self.earliest_place(kind) <= place.get()
+                        && (self.tells_copies_apart || cards.is_empty() || !is_twin(slot))
+                },
+                |slot, targets| {
+                    let mut targets = view.each_target(targets).take(if self.aims { usize::MAX } else { 1 });
+                    targets.try_for_each(|target| contest.enter(Choice::Take { ability, slot, target }))
+                },
+            )?;
         }
         Ok(contest.winner)
     }
 
     fn best_answer(&self, view: View, slots: &[Action], mind: &mut Mind) -> Result<Option<Choice>> {
-        let place = &Cell::new(i64::MAX);
+        let place = &Cell::new(NEVER - 1);
         let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
         let answers = slots.iter().map(|slot| Choice::answer(*slot as usize));
         answers
-            .filter(|answer| self.admits(view.frame_for(*answer).card.kind))
+            .filter(|answer| self.earliest_place(view.frame_for(*answer).card.kind) != NEVER)
             .try_for_each(|answer| contest.enter(answer))?;
         Ok(contest.winner)
     }

@@ -54,7 +54,7 @@ struct Variables {
 impl Variables {
     fn read(&self, leaf: &Expr) -> Option<Lanes> {
         Some(match leaf {
-            Expr::Read(Variable::Unit(Who::Player | Who::Me, Stat::Hp)) => self.hp,
+            Expr::Hp(Who::Player | Who::Me) => self.hp,
             Expr::Read(Variable::Unit(Who::Player | Who::Me, Stat::Block)) => self.block,
             Expr::Read(Variable::Unit(Who::FirstEnemy, Stat::Hp)) => self.enemy_hp,
             Expr::Read(Variable::Unit(Who::FirstEnemy, Stat::Block)) => self.enemy_block,

@@ -52,6 +52,19 @@ fn add_times(sum: &mut Row, row: &Row, factor: f32) {
     *sum = [sum[0] + row[0] * factor, sum[1] + row[1] * factor, sum[2] + row[2] * factor, sum[3] + row[3] * factor];
 }
 
+/// Most of a network's work. It uses the widest vectors that the machine has, and gives the same bits with any.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn weighted_sum<I: Iterator<Item = (usize, f32)>>(start: &Row, rows: &[Row], features: I) -> Row {
+    let mut sum = start.map(f32x8::to_array);
+    for (feature, value) in features {
+        let Some(row) = rows.get(feature) else { continue };
+        for (sums, weights) in sum.iter_mut().zip(row) {
+            sums.iter_mut().zip(weights.as_array()).for_each(|(sum, weight)| *sum += weight * value);
+        }
+    }
+    sum.map(f32x8::from_array)
+}
+
 impl Network {
     /// Features start with no weight, so one that is never met, or seldom, adds no noise.
     pub fn new(features: usize, random: &mut Stream) -> Network {
@@ -82,12 +95,7 @@ impl Network {
 
     #[inline(always)]
     fn hidden(&self, features: impl Iterator<Item = (usize, f32)>) -> Row {
-        let (mut sum, rows) = (self.rows[BIAS], &self.rows[FIRST_FEATURE..]);
-        for (feature, value) in features {
-            if let Some(row) = rows.get(feature) {
-                add_times(&mut sum, row, value);
-            }
-        }
+        let sum = weighted_sum(&self.rows[BIAS], &self.rows[FIRST_FEATURE..], features);
         std::array::from_fn(|vector| sum[vector].fast_max(FLOORS[vector]))
     }
 

@@ -135,14 +135,16 @@ impl Compiler<'_> {
             let Op::Affect(effect, reach) = op else { return None };
             match (effect, reach) {
                 _ if plain.status.is_some() => None,
-                (Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) }, Reach::Chosen) => {
-                    plain.damage.is_none().then_some(Plain { damage: Some(*damage), ..plain })
-                }
+                (Effect::Attack { damage: Amount::Fixed(damage), hits: Amount::Fixed(1) }, Reach::Chosen) => plain
+                    .damage
+                    .is_none()
+                    .then_some(Plain { damage: Some(*damage), blocks_first: plain.block.is_some(), ..plain }),
                 (Effect::Block(Amount::Fixed(block)), Reach::Oneself) => {
                     plain.block.is_none().then_some(Plain { block: Some(*block), ..plain })
                 }
-                (Effect::Gain(Quantity::Number(number), Amount::Fixed(_)), Reach::Chosen | Reach::Oneself) => {
-                    (*number != ENERGY).then_some(Plain { status: Some(*number), ..plain })
+                (Effect::Gain(Quantity::Number(number), Amount::Fixed(change)), Reach::Chosen | Reach::Oneself) => {
+                    (*number != ENERGY)
+                        .then_some(Plain { status: Some((*number, *change, *reach == Reach::Chosen)), ..plain })
                 }
                 _ => None,
             }

@@ -13,6 +13,15 @@ fn those<T>(modifiers: &[T], test: impl Fn(&T) -> bool) -> ModifierSet {
 }
 
 impl Compiler<'_> {
+    /// The piles of some zones, each with its zone.
+    fn piles_of(&self, zones: u32) -> Vec<(usize, usize)> {
+        let seats = &self.pile_indices()[..self.names.seats];
+        let mut piles =
+            Vec::from_iter(each_bit(zones).flat_map(|zone| seats.iter().map(move |it| (it[zone].into(), zone))));
+        piles.dedup();
+        piles
+    }
+
     fn indexed<T>(&self, all: Vec<T>, holder: impl Fn(&T) -> Holder) -> Modifiers<T> {
         let (mut by_number, mut by_kind) = (indexmap::IndexMap::new(), vec![0; self.names.cards.len()]);
         let mut zones = 0;
@@ -25,8 +34,7 @@ impl Compiler<'_> {
                 zones |= own_zones;
             }
         }
-        let seats = &self.pile_indices()[..self.names.seats];
-        let piles = each_bit(zones).flat_map(|zone| seats.iter().map(move |piles| piles[zone].into())).collect();
+        let piles = self.piles_of(zones).into_iter().map(|(pile, _)| pile).collect();
         Modifiers { all, by_number: by_number.into_iter().collect(), piles, by_kind }
     }
 
@@ -60,7 +68,9 @@ impl Compiler<'_> {
     }
 
     pub(super) fn index_triggers(&mut self, is_any_spared: bool) {
-        for (index, listeners) in self.listeners.iter_mut().enumerate() {
+        let mut all = std::mem::take(&mut self.listeners);
+        for (index, listeners) in all.iter_mut().enumerate() {
+            let mut all_zones = 0;
             let (hook, event) = (Hook::new(index / 2, index % 2 == 1), Event::ALL.get(index / 2).copied());
             listeners.has_card = event.is_some_and(Event::has_card);
             listeners.has_number = matches!(event, Some(Event::DebuffIncoming | Event::Gained));
@@ -73,10 +83,12 @@ impl Compiler<'_> {
                 if let Some((kind, zones)) = card {
                     listeners.of_cards.resize(self.names.cards.len(), None);
                     listeners.of_cards[usize::from(kind)] = Some(index as u16);
-                    listeners.zones |= zones;
+                    all_zones |= zones;
                 }
             }
+            listeners.piles = self.piles_of(all_zones);
         }
+        self.listeners = all;
     }
 
     /// Gives `Battle::always_listening` and `Battle::listening_numbers`.
@@ -105,6 +117,8 @@ impl Compiler<'_> {
 pub fn drop_heeded_summaries(cards: &mut [CardKind], kinds: &mut [UnitKind], numbers: &[NumberKind]) {
     let moves = kinds.iter_mut().flat_map(|kind| &mut kind.moves).map(|known| &mut known.program);
     for program in cards.iter_mut().map(|card| &mut card.program).chain(moves) {
-        program.plain.take_if(|plain| plain.status.is_some_and(|number| numbers[number].hooks & PLAIN_EVENTS != 0));
+        program
+            .plain
+            .take_if(|plain| plain.status.is_some_and(|(number, ..)| numbers[number].hooks & PLAIN_EVENTS != 0));
     }
 }

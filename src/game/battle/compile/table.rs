@@ -3,6 +3,7 @@
 use super::cast::Roster;
 use super::{Compiler, Section};
 use crate::game::battle::formula::{Context, UNIT_FIELDS};
+use crate::game::battle::pieces::SLACK;
 use crate::game::battle::pieces::{
     BUILT_IN_ZONES, Card, DISCARD, DRAW, ENERGY, HAND, MAX_AMOUNT, MAX_CARDS, MAX_KEPT, MAX_UNITS, MAX_ZONES, Piles,
 };
@@ -126,7 +127,8 @@ impl Compiler<'_> {
                     }
                 }
                 units += if rules.hp.is_some() { cards.len() } else { 0 };
-                piles.add(&cards, if zone <= DISCARD && is_here { rules.limit.min(deck_size + 2) } else { 1 });
+                let room = if zone <= DISCARD && is_here { rules.limit.min(deck_size + 2) } else { 1 };
+                piles.add(&cards, room + if zone == HAND { SLACK } else { 0 });
             }
         }
         self.traits.starts_with_units = units > 0;

@@ -15,6 +15,7 @@ pub enum Expr {
     // The commonest of `Read` and `Lookup`, which take no second look at the variable.
     Stacks,
     Number(Who, usize),
+    Hp(Who),
     ZoneSize(usize),
     OfCard(Entries),
     OfItem(Entries),
@@ -55,6 +56,7 @@ impl Expr {
         match variable {
             Variable::Stacks => Expr::Stacks,
             Variable::Unit(who, Stat::Number(at)) if who != Who::FirstEnemy => Expr::Number(who, at),
+            Variable::Unit(who, Stat::Hp) if who != Who::FirstEnemy => Expr::Hp(who),
             Variable::Size(dim @ FIRST_ZONE..) => Expr::ZoneSize(dim - FIRST_ZONE),
             Variable::Card(Which::Item, CardStat::Left) => Expr::LeftOfItem,
             _ => Expr::Read(variable),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::expr::Value;
 use crate::game::Outcome;
+pub use crate::game::battle::pieces::Who;
 
 /// The dimensions of a game: foes, one's own side, and then the zones.
 pub const ENEMIES: usize = 0;
@@ -47,18 +48,6 @@ pub enum Variable {
     Copies(u16, Option<u8>),
     Unit(Who, Stat),
     Card(Which, CardStat),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Who {
-    Player,
-    Me,
-    Target,
-    /// The unit that an event is about.
-    Subject,
-    /// The one that a reduction has come to.
-    Item,
-    FirstEnemy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -38,7 +38,7 @@ impl Observation {
     #[inline(always)]
     fn add(&mut self, index: usize, amount: f32) {
         let total = &mut self.by_index[index];
-        if *total == 0.0 {
+        if total.to_bits() == 0 {
             self.present.push(index as u32);
         }
         *total += amount;
@@ -281,7 +281,10 @@ impl Features {
                         self.observe_card(card.kind, self.cards[side][HELD], seen);
                     }
                     for counter in (0..battle.names.counters.len()).filter(|_| side == OWN) {
-                        seen.add_number(self.counters + 2 * counter, view.card_number(card, counter));
+                        let count = view.card_number(card, counter);
+                        if count != 0 {
+                            seen.add_number(self.counters + 2 * counter, count);
+                        }
                     }
                 }
                 seen.add(self.cards[side][place], cards.len() as f32 * PER_ANY_CARD);

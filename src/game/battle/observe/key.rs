@@ -10,18 +10,21 @@ use crate::source::Result;
 
 impl Battle {
     /// The same for two cards that play alike.
-    #[inline]
+    #[inline(always)]
     pub fn card_likeness(&self, card_numbers: &[i64], card: Card) -> u64 {
         let (identity, stride) = (self.face(card).identity, self.card_numbers.stride);
-        let own =
-            card_numbers.get(usize::from(card.id) * stride..).and_then(|rest| rest.get(..stride)).unwrap_or_default();
-        let own = own.iter().enumerate().filter(|(_, number)| **number != 0);
-        own.fold(identity, |sum, (index, number)| sum.wrapping_add(hash(hash(identity, index as u64), *number as u64)))
+        let (first, mut likeness) = (usize::from(card.id) * stride, identity);
+        for index in 0..stride {
+            if let Some(&number) = card_numbers.get(first + index).filter(|number| **number != 0) {
+                likeness = likeness.wrapping_add(hash(hash(identity, index as u64), number as u64));
+            }
+        }
+        likeness
     }
 }
 
 impl View<'_> {
-    #[inline]
+    #[inline(always)]
     fn likeness(self, card: Card) -> u64 {
         let of_card = if card.is_card() { self.battle.card_likeness(&self.state.card_numbers, card) } else { 0 };
         if card.is_unit() { hash(of_card, card.unit.into()) } else { of_card }
@@ -127,8 +130,10 @@ impl View<'_> {
             let mut unseen = 0_u64;
             for pile in piles {
                 let (cards, zone) = (state.piles.get(pile), battle.whereabouts(pile).1);
+                if cards.is_empty() || zone == GONE && !tallies && traits.is_only_cards {
+                    continue;
+                }
                 let is_ordered = match zone {
-                    GONE if !tallies && traits.is_only_cards => continue,
                     HAND => order,
                     // A policy reads the order of the discards only to break ties when it takes a card back.
                     DISCARD => order_matters || order && traits.picks_cards,
@@ -138,13 +143,16 @@ impl View<'_> {
                             || battle.zones[zone].seen_by == Audience::Nobody
                     }
                 };
-                let is_in_view = battle.zones[zone].seen_by == Audience::All;
-                let mut seen = cards.len() as u64;
-                for (slot, &card) in cards.iter().enumerate() {
-                    match is_in_view || battle.knows(state, player, pile, slot) {
-                        true if is_ordered => seen = hash(seen ^ slot as u64, self.likeness(card)),
-                        true => seen = seen.wrapping_add(self.likeness(card)),
-                        false => unseen = unseen.wrapping_add(self.likeness(card)),
+                let (mut seen, hidden) =
+                    ((pile as u64) << 32 | cards.len() as u64, battle.hidden_slots(state, player, pile));
+                let is_shown =
+                    |card: &Card| card.known_to >> player & 1 == 1 && battle.zones[zone].seen_by == Audience::Owner;
+                for (slot, card) in cards.iter().enumerate() {
+                    let likeness = self.likeness(*card);
+                    match hidden.contains(&slot) && !is_shown(card) {
+                        true => unseen = unseen.wrapping_add(likeness),
+                        false if is_ordered => seen = hash(seen ^ slot as u64, likeness),
+                        false => seen = seen.wrapping_add(likeness),
                     }
                 }
                 key.add(seen);

@@ -89,9 +89,23 @@ pub const CHOICES: [&str; 14] = [
     "choose",
 ];
 
+/// A unit, by its part in what is going on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Who {
+    Player,
+    Me,
+    Target,
+    /// The unit that an event is about.
+    Subject,
+    /// The one that a reduction has come to.
+    Item,
+    FirstEnemy,
+}
+
+/// It is 0 for `NOBODY`.
 #[inline(always)]
-pub fn bit(unit: usize) -> u32 {
-    1_u32.unbounded_shl(unit as u32)
+pub fn bit(index: usize) -> u32 {
+    1_u64.wrapping_shl(index as u32) as u32
 }
 
 /// The indices whose bits are set, from the lowest.

@@ -10,4 +10,4 @@ pub use card::{Card, Offered};
 pub use fixed::FixedVec;
 pub use hook::*;
 pub use ids::*;
-pub use piles::Piles;
+pub use piles::{Piles, SLACK};

@@ -15,6 +15,16 @@ struct Span {
     known_bottom: u16,
 }
 
+impl Span {
+    #[inline(always)]
+    fn has_known_cards(self) -> bool {
+        self.known_top | self.known_bottom != 0
+    }
+}
+
+/// Room that a hand is given beyond its cards, so that taking one out is quick.
+pub const SLACK: usize = 6;
+
 /// The top of a pile is its end.
 #[derive(Debug, Default)]
 pub struct Piles {
@@ -119,45 +129,49 @@ impl Piles {
         }
     }
 
-    /// Takes a card out of a pile, if it is there. It looks at the top first.
+    /// Takes a card out of a pile, if it is there.
     #[inline(always)]
     pub fn remove_card(&mut self, pile: usize, id: u16) -> Option<Card> {
-        let slot = self.get(pile).iter().rposition(|card| card.id == id)?;
-        if slot + 1 < self.len(pile) {
-            return Some(self.remove(pile, slot));
+        match self.get(pile).last().copied().filter(|top| top.id == id) {
+            Some(top) => {
+                self.truncate(pile, self.len(pile) - 1);
+                Some(top)
+            }
+            None => self.remove_from_below(pile, id),
         }
-        let top = self.get(pile)[slot];
-        self.truncate(pile, slot);
-        Some(top)
     }
 
-    #[inline]
+    #[cold]
+    fn remove_from_below(&mut self, pile: usize, id: u16) -> Option<Card> {
+        self.get(pile).iter().position(|card| card.id == id).map(|slot| self.remove(pile, slot))
+    }
+
+    #[inline(always)]
     pub fn remove(&mut self, pile: usize, slot: usize) -> Card {
-        let unknown = self.unknown(pile);
-        self.spans[pile].known_top -= u16::from(slot >= unknown.end);
-        self.spans[pile].known_bottom -= u16::from(slot < unknown.start);
-        let cards = self.get_mut(pile);
-        let card = cards[slot];
-        if cards.len() > 16 {
-            cards.copy_within(slot + 1.., slot);
-        } else {
-            // A loop with no branch on the slot beats `memmove` on a pile as small as a hand.
-            let mut carried = card;
-            for (index, held) in cards.iter_mut().enumerate().rev() {
-                let before = *held;
-                *held = std::hint::select_unpredictable(index >= slot, carried, before);
-                carried = before;
-            }
+        let (span, unknown) = (self.spans[pile], self.unknown(pile));
+        debug_assert!(slot < span.len as usize);
+        if span.has_known_cards() {
+            self.spans[pile].known_top -= u16::from(slot >= unknown.end);
+            self.spans[pile].known_bottom -= u16::from(slot < unknown.start);
         }
         self.spans[pile].len -= 1;
+        let (rest, above) = (&mut self.cards[span.start as usize + slot..], span.len as usize - slot - 1);
+        let card = rest[0];
+        // A copy of a fixed size needs no loop and no call. What it takes from past the pile's end is never read.
+        match rest.first_chunk_mut::<{ SLACK + 1 }>().filter(|_| above <= SLACK && slot + SLACK < span.room as usize) {
+            Some(window) => window.copy_within(1.., 0),
+            None => rest.copy_within(1..=above, 0),
+        }
         card
     }
 
     #[inline(always)]
     pub fn truncate(&mut self, pile: usize, len: usize) {
         let span = &mut self.spans[pile];
-        span.known_top = (u32::from(span.known_top).saturating_sub(span.len - len as u32)) as u16;
-        span.known_bottom = u32::from(span.known_bottom).min(len as u32) as u16;
+        if span.has_known_cards() {
+            span.known_top = (u32::from(span.known_top).saturating_sub(span.len - len as u32)) as u16;
+            span.known_bottom = u32::from(span.known_bottom).min(len as u32) as u16;
+        }
         span.len = len as u32;
     }
 
@@ -165,9 +179,10 @@ impl Piles {
     #[inline(always)]
     pub fn deal(&mut self, from: usize, to: usize, count: usize) {
         let (first, top) = (self.lengthen(to, count), self.range(from).end);
-        let cards = &mut self.cards[..];
-        for dealt in 0..count {
-            cards[first + dealt] = cards[top - 1 - dealt];
+        let (cards, mut left) = (&mut self.cards[..], count);
+        while left > 0 {
+            left -= 1;
+            cards[first + left] = cards[top - 1 - left];
         }
         self.truncate(from, self.len(from) - count);
     }
@@ -175,12 +190,9 @@ impl Piles {
     /// Puts one pile on top of another, in the same order.
     #[inline(always)]
     pub fn pour(&mut self, from: usize, to: usize) {
-        let count = self.len(from);
+        let count @ 1.. = self.len(from) else { return };
         let (first, bottom) = (self.lengthen(to, count), self.range(from).start);
-        let cards = &mut self.cards[..];
-        for poured in 0..count {
-            cards[first + poured] = cards[bottom + poured];
-        }
+        self.cards.copy_within(bottom..bottom + count, first);
         self.truncate(from, 0);
     }
 

@@ -2,8 +2,8 @@
 
 use super::{Flow, Happening, Play, Watcher};
 use crate::game::Chance;
-use crate::game::battle::pieces::{Card, EXHAUST, GONE, NO_ZONE, PLAY, RESOLVING, bit};
-use crate::game::battle::rules::{Aim, Program};
+use crate::game::battle::pieces::{Card, EXHAUST, GONE, HAND, NO_ZONE, PLAIN_EVENTS, PLAY, RESOLVING, bit};
+use crate::game::battle::rules::{Aim, Plain, Program};
 use crate::game::battle::spec::Spot;
 use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
 
@@ -22,7 +22,48 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
     #[inline(always)]
     fn use_slot(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.spend_step()?;
+        let (battle, seat) = (self.battle, self.state.now.deciding);
+        if ability == PLAY && battle.traits.plays_from_hand && !self.state.listens_for(PLAIN_EVENTS) {
+            let hand = battle.pile(HAND, seat);
+            let card = self.state.piles.get(hand)[slot];
+            let face = battle.face(card);
+            if let (Some(plain), Some(price)) = (&face.program.plain, self.view().simple_price(card, 0)) {
+                self.state.piles.remove(hand, slot);
+                *self.number(seat, battle.abilities[PLAY].currency) -= price;
+                self.state.seats[seat].played += 1;
+                self.see(Happening::Played { seat, card, target, is_automatic: false });
+                let flow = self.run_plain(plain, card, face.source, seat, target);
+                self.state.piles.push(battle.pile(face.after_play, seat), card);
+                return flow;
+            }
+        }
         self.use_ability(&mut self.view().frame_for_use(ability, slot, target))
+    }
+
+    /// Nothing may be listening for `PLAIN_EVENTS`.
+    #[inline(always)]
+    pub(super) fn run_plain(&mut self, plain: &Plain, card: Card, source: u16, me: usize, target: usize) -> Flow {
+        let by = || Frame { source, ..Frame::of(me, target, me) };
+        if let (Some(base), true) = (plain.block, plain.blocks_first) {
+            self.add_block(me, self.view().block_gain(base, card, me)?, source)?;
+        }
+        if let (Some(base), true) = (plain.damage, self.state.is_alive(target)) {
+            let damage = self.view().attack_damage(base, card, me, target)?;
+            let blocked = self.absorb(target, damage);
+            self.lose_hp(target, damage - blocked, blocked, &by());
+            if self.state.units[target].hp == 0 {
+                self.succumb(&by())?;
+            }
+        }
+        if let (Some(base), false) = (plain.block, plain.blocks_first) {
+            self.add_block(me, self.view().block_gain(base, card, me)?, source)?;
+        }
+        match plain.status.map(|(number, change, is_aimed)| (number, change, if is_aimed { target } else { me })) {
+            Some((number, change, unit)) if self.state.is_alive(unit) => {
+                self.add_to_number(unit, number, change, &by())
+            }
+            _ => Ok(()),
+        }
     }
 
     #[inline(always)]

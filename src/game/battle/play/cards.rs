@@ -149,7 +149,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             return self.mint(card.kind, self.state.now.active);
         }
         self.state.piles.remove(pile.into(), slot.into());
-        Ok(if card.is_unit() { self.disembody(card, slot.into()) } else { card })
+        if card.is_unit() { Ok(self.disembody(card, slot.into())) } else { Ok(card) }
     }
 
     /// Puts a card that is nowhere in a zone of the frame's seat.

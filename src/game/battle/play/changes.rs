@@ -251,7 +251,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     #[inline(always)]
-    fn absorb(&mut self, unit: usize, damage: i64) -> i64 {
+    pub(super) fn absorb(&mut self, unit: usize, damage: i64) -> i64 {
         let block = &mut self.state.units[unit].block;
         let blocked = damage.min(*block);
         *block -= blocked;
@@ -260,7 +260,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     /// Gives the HP that the unit lost.
     #[inline(always)]
-    fn lose_hp(&mut self, unit: usize, amount: i64, blocked: i64, by: &Frame) -> i64 {
+    pub(super) fn lose_hp(&mut self, unit: usize, amount: i64, blocked: i64, by: &Frame) -> i64 {
         let victim = &mut self.state.units[unit];
         let lost = amount.min(victim.hp);
         victim.hp -= lost;

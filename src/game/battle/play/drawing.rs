@@ -139,6 +139,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// Shuffles a zone's refill, and puts it under what is left there. Says whether it had any cards.
+    #[inline(never)]
     fn reshuffle(&mut self, zone: usize, seat: usize) -> bool {
         let Some(refill) = self.battle.zones[zone].refill else { return false };
         let (pile, refill) = (self.battle.pile(zone, seat), self.battle.pile(refill, seat));

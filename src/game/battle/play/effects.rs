@@ -72,7 +72,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn hit(&mut self, base: i64, frame: &Frame) -> Flow {
         let (damage, how) = match frame.flags.has(Flags::IN_TRIGGER) {
             true => (base.max(0), Flags::NONE),

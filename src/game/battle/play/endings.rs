@@ -40,23 +40,17 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
 
     #[inline(always)]
     fn are_all_still_in(&mut self) -> Flow<bool> {
-        self.battle.settings.lost_if.as_ref().map_or(Ok(true), |condition| self.put_out_those_for_whom(condition))
+        let Some(condition) = &self.battle.settings.lost_if else { return Ok(true) };
+        let Some(first) = self.view().next_loser(condition, 0)? else { return Ok(true) };
+        self.put_out(first, condition).map(|()| false)
     }
 
-    /// Says whether there were none.
-    fn put_out_those_for_whom(&mut self, condition: &Code) -> Flow<bool> {
-        let (is_fighting, mut are_all_in) =
-            (self.state.now.ending.is_none() && !self.state.now.run.is_between_fights, true);
-        for seat in 0..if is_fighting { self.battle.seats.len() } else { 0 } {
-            let is_idle = self.state.is_alive(seat) && self.state.piles.len(self.battle.pile(RESOLVING, seat)) == 0;
-            if is_idle && condition.holds(self.view(), &self.view().frame_of(seat))? {
-                are_all_in = false;
-                self.fall(seat);
-                self.see(Happening::Out(seat));
-                self.count_the_fallen(seat)?;
-            }
-        }
-        Ok(are_all_in)
+    #[cold]
+    fn put_out(&mut self, seat: usize, condition: &Code) -> Flow {
+        self.fall(seat);
+        self.see(Happening::Out(seat));
+        self.count_the_fallen(seat)?;
+        self.view().next_loser(condition, seat + 1)?.map_or(Ok(()), |next| self.put_out(next, condition))
     }
 
     /// A unit has left. Its team is out if it has no hero or enemy left, and the fight is over once one team is in.

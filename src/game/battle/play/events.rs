@@ -92,23 +92,20 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.go_round(Dispatch { hook, subjects, units, cards, trigger: 0 }, occasion)
     }
 
-    #[inline(never)]
+    /// The first to be reached comes last.
+    #[inline(always)]
     fn gather_listening_cards(&mut self, listeners: &Listeners, occasion: &Frame) {
-        let (battle, first) = (self.battle, self.state.candidates.len());
-        if listeners.of_card(occasion.card).is_some_and(|trigger| trigger.is_about_itself) {
-            self.state.candidates.push(Candidate { card: occasion.card, pile: NO_ZONE, slot: occasion.slot });
-        }
-        for zone in each_bit(listeners.zones) {
-            for seat in self.view().seats_with_own(zone) {
-                let pile = battle.pile(zone, seat);
-                for (slot, &card) in self.state.piles.get(pile).iter().enumerate() {
-                    if listeners.of_card(card).is_some_and(|trigger| trigger.holder.listens_in(zone)) {
-                        self.state.candidates.push(Candidate { card, pile: pile as u8, slot: slot as u16 });
-                    }
+        let state = &mut *self.state;
+        for &(pile, zone) in listeners.piles.iter().rev() {
+            for (slot, &card) in state.piles.get(pile).iter().enumerate().rev() {
+                if listeners.of_card(card).is_some_and(|trigger| trigger.holder.listens_in(zone)) {
+                    state.candidates.push(Candidate { card, pile: pile as u8, slot: slot as u16 });
                 }
             }
         }
-        self.state.candidates[first..].reverse();
+        if listeners.of_card(occasion.card).is_some_and(|trigger| trigger.is_about_itself) {
+            state.candidates.push(Candidate { card: occasion.card, pile: NO_ZONE, slot: occasion.slot });
+        }
     }
 
     #[inline(always)]

@@ -245,7 +245,7 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
         (self.state.now.run.marks.tasks, self.state.now.run.pauses) = (0, false);
         self.refresh_listeners(HookSet::MAX);
         self.state.tasks.push(Task { work: Work::Settle, frame: *frame });
-        let flow = if what == Rehearsal::Move { self.make_move(frame) } else { self.use_ability(&mut { *frame }) };
+        let flow = if what == Rehearsal::Move { self.make_move(frame.me()) } else { self.use_ability(&mut { *frame }) };
         self.advance(flow, 1)?;
         while !self.state.is_over() {
             let mut first = None;

@@ -87,7 +87,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
                 Op::Affect(..) if !self.can_act(frame) => continue,
                 Op::Affect(_, Reach::Aimed) => self.affect_each(pc, frame.targets, frame),
                 Op::Affect(effect, reach) => {
-                    let unit = self.view().unit(reach.who(), frame, Card::NONE);
+                    let unit = frame.unit(reach.who(), Card::NONE);
                     if *reach == Reach::Chosen && unit != frame.me() && !self.state.is_alive(unit) {
                         continue;
                     }

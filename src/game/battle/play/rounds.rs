@@ -2,7 +2,9 @@
 
 use super::{Flow, Play};
 use super::{Happening, Watcher};
+use crate::game::battle::pieces::{Card, PLAIN_EVENTS};
 use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
+use crate::game::battle::rules::NumberKind;
 use crate::game::battle::rules::{Actors, Carry, Next, Order, Ratio, Weights, running_totals};
 use crate::game::battle::state::Frame;
 use crate::game::battle::view::allows;
@@ -83,6 +85,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         state.now.spender = None;
     }
 
+    #[inline(always)]
     pub(super) fn is_for_next_turn(&self, unit: usize, carry: Carry) -> bool {
         let Some(spender) = self.state.now.spender.map(usize::from) else { return true };
         let is_spending =
@@ -90,9 +93,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         carry.is_currency && !is_spending
     }
 
-    #[inline]
-    fn take_carried(&mut self, unit: usize, number: usize) -> i64 {
-        self.battle.numbers[number].carry.map_or(0, |carry| std::mem::take(self.number(unit, carry.at)))
+    #[inline(always)]
+    fn take_carried(&mut self, unit: usize, number: &NumberKind) -> i64 {
+        number.carry.map_or(0, |carry| std::mem::take(self.number(unit, carry.at)))
     }
 
     #[inline]
@@ -107,7 +110,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
         if is_seat {
             // What a trigger gave at the start of the fight is there to spend on the first turn.
-            let carried = self.take_carried(unit, ENERGY);
+            let carried = self.take_carried(unit, &self.battle.numbers[ENERGY]);
             let kept = if is_first && carried >= 0 { self.view().number(unit, ENERGY) } else { carried };
             *self.number(unit, ENERGY) = (kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0)).max(0);
             self.see(Happening::Turn(unit));
@@ -128,9 +131,9 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     pub(super) fn renew(&mut self, units: u32) -> Result<()> {
         for unit in each_bit(units & self.state.now.living) {
             for (at, amount) in &self.battle.renewed {
-                let value = self.per_turn(amount, unit)? + self.take_carried(unit, *at);
-                let range = self.battle.numbers.get(*at).map_or(&(0..=0), |number| &number.range);
-                self.write_number(unit, *at, value.clamp(*range.start(), *range.end()));
+                let kind = &self.battle.numbers[*at];
+                let value = self.per_turn(amount, unit)? + self.take_carried(unit, kind);
+                self.write_number(unit, *at, value.max(*kind.range.start()).min(*kind.range.end()));
             }
         }
         Ok(())
@@ -143,7 +146,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn act(&mut self, enemy: usize) -> Flow {
         let unit = &mut self.state.units[enemy];
         if unit.intent == NO_MOVE || self.state.now.living & bit(enemy) == 0 {
@@ -151,14 +154,18 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         }
         unit.history = unit.history << 8 | u64::from(unit.intent + 1);
         self.see(Happening::Acts(enemy));
-        self.make_move(&self.view().frame_for_move(enemy))
+        self.make_move(enemy)
     }
 
     #[inline(always)]
-    pub(super) fn make_move(&mut self, frame: &Frame) -> Flow {
-        let unit = &self.state.units[frame.me()];
-        let program = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].program;
-        self.call(program, &mut { *frame })
+    pub(super) fn make_move(&mut self, enemy: usize) -> Flow {
+        let unit = &self.state.units[enemy];
+        let kind = &self.battle.kinds[usize::from(unit.kind)];
+        let program = &kind.moves[usize::from(unit.intent)].program;
+        match program.plain.as_ref().filter(|_| !self.state.listens_for(PLAIN_EVENTS)) {
+            Some(plain) => self.run_plain(plain, Card::NONE, kind.source, enemy, self.state.first_foe(enemy)),
+            None => self.call(program, &mut self.view().frame_for_move(enemy)),
+        }
     }
 
     /// A thinking enemy picks its move, whose block is up at once.

@@ -160,6 +160,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     }
 
     /// A card stops being a unit. Its place is among the last to be reused.
+    #[inline(never)]
     pub(super) fn disembody(&mut self, card: Card, slot: usize) -> Card {
         let unit = usize::from(card.unit);
         self.state.now.living &= !bit(unit);

@@ -13,8 +13,8 @@ pub struct Listeners {
     pub of_units: Vec<(usize, usize)>,
     /// By kind of card, the index of its trigger. It is empty if no card has one.
     pub of_cards: Vec<Option<u16>>,
-    /// A bit for each zone where a card that is no unit listens.
-    pub zones: u32,
+    /// Each pile where a card that is no unit may listen, with its zone.
+    pub piles: Vec<(usize, usize)>,
     /// They come after the triggers.
     pub decays: Vec<Decay>,
     /// Whether a trigger listens for what happens to others.

@@ -18,13 +18,14 @@ pub struct Program {
 }
 
 /// A whole program that is only a fixed attack, fixed block and fixed stacks of one status, as most are.
-/// A preview of one needs no rehearsal.
+/// While nothing listens, it is played in one step, and previewed with no rehearsal.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Plain {
     pub damage: Option<i64>,
     pub block: Option<i64>,
-    /// The number that it changes.
-    pub status: Option<usize>,
+    pub blocks_first: bool,
+    /// The number, the change, and whether it goes to the target and not to oneself.
+    pub status: Option<(usize, i64, bool)>,
 }
 
 pub enum Amount {

@@ -1,6 +1,6 @@
 //! Who and what a formula or an op is about.
 
-use crate::game::battle::pieces::{Card, NO_ZONE, NOBODY};
+use crate::game::battle::pieces::{Card, NO_ZONE, NOBODY, Who};
 
 pub const NO_LOCALS: u32 = u32::MAX;
 
@@ -141,6 +141,14 @@ impl Frame {
     #[inline(always)]
     pub fn doing(&self, unit: usize, amount: i64) -> Frame {
         Frame { amount, source: self.source, locals: self.locals, ..Frame::of(self.me(), unit, self.seat()) }
+    }
+
+    /// `who` is any but `Who::FirstEnemy`, which only the state knows.
+    #[inline(always)]
+    pub fn unit(&self, who: Who, item: Card) -> usize {
+        // They are in the order of `Who`, and a shift picks one with no branch.
+        let units = u64::from(u32::from_le_bytes([self.seat, self.me, self.target, self.subject]));
+        usize::from(((units | u64::from(item.unit) << 32) >> (8 * who as u32)) as u8)
     }
 
     /// Its card, and where that was last seen.

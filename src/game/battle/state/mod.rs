@@ -233,7 +233,7 @@ impl State {
 
     #[inline(always)]
     pub fn is_alive(&self, unit: usize) -> bool {
-        self.now.living & bit(unit) != 0
+        u64::from(self.now.living).wrapping_shr(unit as u32) & 1 == 1
     }
 
     #[inline(always)]

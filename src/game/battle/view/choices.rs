@@ -237,9 +237,12 @@ impl<'a> View<'a> {
             Origin::Nothing => Ok(()),
             Origin::Units => {
                 let (now, mut shared, mut usable) = (&self.state.now, None, (0, [0; MAX_UNITS]));
+                let frame = &mut Frame { ability: index as u8, ..Frame::of(seat, self.state.first_foe(seat), seat) };
                 for unit in each_bit(now.owned[seat] & now.living) {
-                    let frame = &self.frame_for_use(index, unit, self.state.first_foe(seat));
-                    if wanted(unit, frame.card.kind) && self.is_allowed(ability, frame)? {
+                    let (card, pile) = (self.state.units[unit].card, self.state.units[unit].pile);
+                    (frame.me, frame.cause, frame.slot) = (unit as u8, unit as u8, unit as u16);
+                    (frame.card, frame.this, frame.pile) = (card, card, pile);
+                    if wanted(unit, card.kind) && self.is_allowed(ability, frame)? {
                         let targets = shared.map_or_else(|| self.targets_of(ability, frame), Ok)?;
                         shared = ability.has_one_aim.then_some(targets);
                         if let Some(targets) = targets {

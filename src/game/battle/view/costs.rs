@@ -2,7 +2,7 @@
 
 use super::{View, all_hold, allows, bounded};
 use crate::game::battle::pieces::{CARD_MODIFIERS, Card, ENERGY};
-use crate::game::battle::rules::{CardModifier, ModifierSet};
+use crate::game::battle::rules::{Amount, CardModifier, ModifierSet};
 use crate::game::battle::spec::Side;
 use crate::game::battle::state::{Flags, Frame};
 use crate::source::Result;
@@ -47,9 +47,10 @@ impl View<'_> {
         about: &Frame,
         mut visit: impl FnMut(&CardModifier, &Frame) -> Result<()>,
     ) -> Result<()> {
+        let frame = &mut Frame { slot: about.slot, ..Frame::of(0, 0, 0) };
         for modifier in self.battle.card_modifiers.among(among).filter(|it| it.kinds[usize::from(about.card.kind)]) {
-            self.each_holder(&modifier.holder, |frame| {
-                (frame.card, frame.slot) = (about.card, about.slot);
+            self.each_holder(&modifier.holder, frame, |frame| {
+                frame.card = about.card;
                 let is_ally = || self.state.team_of(frame.me()) == self.state.team_of(about.seat());
                 let is_theirs = match modifier.side {
                     Side::Own => frame.seat == about.seat,
@@ -67,11 +68,18 @@ impl View<'_> {
     fn terms_under(self, modifiers: ModifierSet, about: &Frame) -> Result<Terms> {
         let mut terms = Terms::default();
         self.each_modifier(modifiers, about, |modifier, frame| {
-            let value = |amount: &Option<_>| amount.as_ref().map(|amount| self.amount(amount, frame)).transpose();
-            terms.cost = value(&modifier.cost)?.or(terms.cost);
-            terms.extra_cost += value(&modifier.add_cost)?.unwrap_or(0);
-            terms.extra_x += value(&modifier.add_x)?.unwrap_or(0);
-            terms.playable = terms.playable.into_iter().chain(modifier.playable).min();
+            if let Some(cost) = &modifier.cost {
+                terms.cost = Some(self.amount(cost, frame)?);
+            }
+            if let Some(more) = &modifier.add_cost {
+                terms.extra_cost += self.amount(more, frame)?;
+            }
+            if let Some(more) = &modifier.add_x {
+                terms.extra_x += self.amount(more, frame)?;
+            }
+            if let Some(playable) = modifier.playable {
+                terms.playable = Some(playable && terms.playable != Some(false));
+            }
             terms.exhausts |= modifier.exhaust;
             terms.is_retained |= modifier.retain;
             terms.is_ethereal |= modifier.ethereal;
@@ -110,7 +118,8 @@ impl View<'_> {
     #[inline(always)]
     fn repriced(self, card: Card) -> Option<i64> {
         let at = self.battle.card_numbers.cost?;
-        [at + 1, at].into_iter().map(|at| self.card_number(card, at) - 1).find(|cost| *cost >= 0)
+        let (lasting, fleeting) = (self.card_number(card, at), self.card_number(card, at + 1));
+        Some(if fleeting > 0 { fleeting } else { lasting } - 1).filter(|cost| *cost >= 0)
     }
 
     /// What the frame's card costs now, or `None` if it cannot be played at any price.
@@ -124,14 +133,14 @@ impl View<'_> {
     }
 
     fn cost_in_full(self, in_force: ModifierSet, frame: &Frame) -> Result<Option<i64>> {
-        let (face, frame) = (self.battle.face(frame.card), &self.unaimed(frame));
+        let face = self.battle.face(frame.card);
         let terms = if in_force == 0 { Terms::default() } else { self.terms_under(in_force, frame)? };
-        let is_allowed = terms.playable.unwrap_or(!face.unplayable) && allows(&face.condition, self, frame)?;
-        is_allowed.then(|| self.cost_under(&terms, frame)).transpose()
+        let is_allowed = terms.playable.unwrap_or(!face.unplayable)
+            && (face.condition.is_none() || allows(&face.condition, self, &self.unaimed(frame))?);
+        Ok(if is_allowed { Some(self.cost_under(&terms, frame)?) } else { None })
     }
 
     pub fn cost_if_allowed(self, frame: &Frame) -> Result<i64> {
-        let frame = &self.unaimed(frame);
         self.cost_under(&self.terms(self.battle.modifiers_of.price, frame)?, frame)
     }
 
@@ -148,7 +157,10 @@ impl View<'_> {
             let currency = self.battle.abilities.get(usize::from(frame.ability)).map_or(ENERGY, |used| used.currency);
             return Ok(self.number(frame.seat(), currency).max(0));
         };
-        let cost = terms.cost.or(self.repriced(frame.card)).map_or_else(|| self.amount(printed, frame), Ok)?;
+        let cost = match (terms.cost.or(self.repriced(frame.card)), printed) {
+            (Some(cost), _) | (None, &Amount::Fixed(cost)) => cost,
+            (None, _) => self.amount(printed, &self.unaimed(frame))?,
+        };
         Ok((cost + terms.extra_cost).max(0))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::View;
 use crate::expr::{Binary, Value};
-use crate::game::battle::formula::{Binding, Code, Expr, FIRST_ZONE, Table, Test, as_whole};
+use crate::game::battle::formula::{Binding, Code, Expr, FIRST_ZONE, Stat, Table, Test, Variable, Who, as_whole};
 use crate::game::battle::pieces::Card;
 use crate::game::battle::state::Frame;
 use crate::game::payoff_as_fraction;
@@ -15,45 +15,65 @@ fn entry<T>(entries: &[T], index: usize) -> Option<&T> {
 
 /// `item` is what a reduction has come to. Each gives `None` where only `Code::value` can tell.
 impl View<'_> {
-    /// Like `evaluate`, with no call for the commonest leaves.
+    /// A leaf takes no call, and any other part one.
     #[inline(always)]
-    fn operand(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
+    fn evaluate(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
         match expr {
             Expr::Constant(value) => Some(*value),
             Expr::Stacks => Some(frame.stacks),
-            Expr::Number(who, at) => Some(self.number_if_there(self.unit(*who, frame, item), *at)),
+            Expr::Number(who, at) => Some(self.number_if_there(frame.unit(*who, item), *at)),
+            Expr::Hp(who) => Some(self.state.units.get(frame.unit(*who, item)).map_or(0, |unit| unit.hp)),
             Expr::ZoneSize(zone) => Some(self.state.piles.len(self.battle.pile(*zone, frame.seat())) as i64),
             Expr::OfCard(entries) => *entry(entries, frame.card.kind.into())?,
-            _ => self.evaluate(expr, frame, item),
+            Expr::Read(variable) => self.read(variable, frame, item),
+            Expr::Binary(operator, args) => self.apply(*operator, args, frame, item),
+            _ => self.evaluate_rarer(expr, frame, item),
         }
     }
 
-    fn evaluate(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
-        match expr {
-            Expr::Constant(_) | Expr::Stacks | Expr::Number(..) | Expr::ZoneSize(_) | Expr::OfCard(_) => {
-                self.operand(expr, frame, item)
+    #[inline(never)]
+    fn read(self, variable: &Variable, frame: &Frame, item: Card) -> Option<i64> {
+        match *variable {
+            Variable::Turn => Some(self.state.now.turn),
+            Variable::IsOwnTurn => Some((self.state.now.active == frame.seat()).into()),
+            Variable::Local(index) => Some(self.local(frame, index)),
+            Variable::Unit(who, Stat::Boosted(at, bonus)) if who != Who::FirstEnemy => {
+                Some(self.boosted(frame.unit(who, item), at, bonus))
             }
-            Expr::Read(variable) => self.variable(*variable, frame, item).ok(),
-            Expr::Lookup(index, entries) => *entry(entries, self.variable(*index, frame, item).ok()? as usize)?,
+            _ => self.read_rarer(variable, frame, item),
+        }
+    }
+
+    #[inline(never)]
+    fn read_rarer(self, variable: &Variable, frame: &Frame, item: Card) -> Option<i64> {
+        self.variable(*variable, frame, item).ok()
+    }
+
+    #[inline(never)]
+    fn apply(self, operator: Binary, [left, right]: &[Expr; 2], frame: &Frame, item: Card) -> Option<i64> {
+        operator.apply_whole(self.evaluate(left, frame, item)?, self.evaluate(right, frame, item)?)
+    }
+
+    #[inline(never)]
+    fn evaluate_rarer(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
+        match expr {
+            Expr::Lookup(index, entries) => *entry(entries, self.read(index, frame, item)? as usize)?,
             Expr::OfItem(entries) => *entry(entries, item.kind.into())?,
             Expr::LeftOfItem => Some(self.left_in_stack(item)),
-            Expr::Binary(operator, args) => {
-                operator.apply_whole(self.operand(&args[0], frame, item)?, self.operand(&args[1], frame, item)?)
-            }
             Expr::All(tests) => self.all_pass(tests, frame, item).map(i64::from),
             Expr::If(args) => {
-                let branch = if self.operand(&args[0], frame, item)? != 0 { &args[1] } else { &args[2] };
-                self.operand(branch, frame, item)
+                let branch = if self.evaluate(&args[0], frame, item)? != 0 { &args[1] } else { &args[2] };
+                self.evaluate(branch, frame, item)
             }
             Expr::Reduce { join, if_empty, dim, of } => self.reduce(*join, *dim, of, frame)?.or(*if_empty),
-            Expr::Unknown => None,
+            _ => None,
         }
     }
 
     #[inline(always)]
     fn all_pass(self, tests: &[Test], frame: &Frame, item: Card) -> Option<bool> {
         for test in tests {
-            if !test.passes(self.operand(&test.of, frame, item)?) {
+            if !test.passes(self.evaluate(&test.of, frame, item)?) {
                 return Some(false);
             }
         }
@@ -81,7 +101,9 @@ impl View<'_> {
         match of {
             Expr::OfItem(entries) => sum(cards, |card| *entry(entries, card.kind.into())?),
             Expr::All(tests) if let [test @ Test { of: Expr::LeftOfItem, .. }] = &tests[..] => {
-                Some(cards.iter().filter(|card| test.passes(self.left_in_stack(**card))).count() as i64)
+                let (numbers, layout) = (&self.state.card_numbers[..], &self.battle.card_numbers);
+                let (at, stride) = (layout.left?, layout.stride);
+                sum(cards, |card| Some(test.passes(*numbers.get(usize::from(card.id) * stride + at)?).into()))
             }
             _ => sum(cards, |card| self.evaluate(of, frame, card)),
         }
@@ -112,9 +134,9 @@ impl Table for (View<'_>, &Frame) {
 
 impl Code {
     /// A whole number, or a boolean as 0 or 1. A missing value is 0.
-    #[inline(always)]
+    #[inline(never)]
     pub fn whole(&self, view: View, frame: &Frame) -> Result<i64> {
-        view.operand(&self.expr, frame, Card::NONE).map_or_else(|| self.whole_slowly(view, frame), Ok)
+        view.evaluate(&self.expr, frame, Card::NONE).map_or_else(|| self.whole_slowly(view, frame), Ok)
     }
 
     #[cold]
@@ -122,14 +144,13 @@ impl Code {
         Ok(as_whole(&self.value(view, frame)?).unwrap_or(0))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn holds(&self, view: View, frame: &Frame) -> Result<bool> {
         let passes = if let Expr::All(tests) = &self.expr { view.all_pass(tests, frame, Card::NONE) } else { None };
         passes.map_or_else(|| Ok(self.whole_slowly(view, frame)? != 0), Ok)
     }
 
     /// Its value, with a boolean as 0 or 1.
-    #[inline]
     pub fn number(&self, view: View, frame: &Frame) -> Result<Value> {
         if let Some(value) = view.evaluate(&self.expr, frame, Card::NONE) {
             return Ok(value.into());

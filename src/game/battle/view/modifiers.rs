@@ -83,24 +83,48 @@ impl View<'_> {
         bounded(sum.max(0), &self.battle.place)
     }
 
-    /// Visits a frame for each unit and each card that has a modifier.
+    /// Visits each unit and each card that has a modifier, with the frame made its own.
     #[inline(always)]
-    pub fn each_holder(self, holder: &Holder, mut visit: impl FnMut(&mut Frame) -> Result<()>) -> Result<()> {
-        if let Some(number) = holder.number {
-            for unit in each_bit(self.state.holders[number] & self.state.now.living) {
-                let (stacks, card) = (self.number(unit, number), self.state.units[unit].card);
-                visit(&mut Frame { stacks, card, this: card, ..self.frame_of(unit) })?;
-            }
+    pub fn each_holder(
+        self,
+        holder: &Holder,
+        frame: &mut Frame,
+        mut visit: impl FnMut(&mut Frame) -> Result<()>,
+    ) -> Result<()> {
+        let mut units = holder.number.map_or(0, |number| self.state.holders[number] & self.state.now.living);
+        let mut cards_passed = 0;
+        loop {
+            let (unit, stacks, card) = if let (Some(number), 1..) = (holder.number, units) {
+                let unit = units.trailing_zeros() as usize;
+                units &= units - 1;
+                (unit, self.number(unit, number), self.state.units[unit].card)
+            } else if let Some((kind, zones @ 1..)) = holder.card
+                && let Some((seat, card)) = self.nth_copy(kind, zones, cards_passed)
+            {
+                cards_passed += 1;
+                (seat, 1, card)
+            } else {
+                return Ok(());
+            };
+            (frame.seat, frame.me, frame.cause) = (self.state.units[unit].seat, unit as u8, unit as u8);
+            (frame.target, frame.stacks, frame.card, frame.this) =
+                (self.state.first_foe(unit) as u8, stacks, card, card);
+            visit(frame)?;
         }
-        let Some((kind, zones)) = holder.card else { return Ok(()) };
+    }
+
+    /// With its seat.
+    #[inline(never)]
+    fn nth_copy(self, kind: u16, zones: u32, mut nth: usize) -> Option<(usize, Card)> {
         for zone in each_bit(zones) {
             for seat in self.seats_with_own(zone) {
                 for &card in self.zone(zone, seat).iter().filter(|card| card.kind == kind) {
-                    visit(&mut Frame { stacks: 1, card, this: card, ..self.frame_of(seat) })?;
+                    let Some(later) = nth.checked_sub(1) else { return Some((seat, card)) };
+                    nth = later;
                 }
             }
         }
-        Ok(())
+        None
     }
 
     /// Every seat, or for a shared zone the one whose turn it is.
@@ -124,10 +148,11 @@ impl View<'_> {
     }
 
     /// Adds up what some auras give to one number, by unit. Gives a bit for each unit that has a sum.
+    #[inline(always)]
     pub fn sum_auras(self, auras: ModifierSet, boost: usize, sums: &mut [i64; MAX_UNITS]) -> Result<u32> {
-        let mut reached = 0;
+        let (mut reached, frame) = (0, &mut Frame::of(0, 0, 0));
         for aura in self.battle.auras.among(auras).filter(|aura| aura.boost == boost) {
-            self.each_holder(&aura.holder, |frame| {
+            self.each_holder(&aura.holder, frame, |frame| {
                 let units = aura.of.as_ref().map_or(Ok(bit(frame.me())), |of| self.select_units(of, frame))?;
                 for unit in each_bit(units) {
                     (frame.card, frame.target) = (self.state.units[unit].card, unit as u8);

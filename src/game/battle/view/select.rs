@@ -14,7 +14,7 @@ impl View<'_> {
         let (start, mut best) = (found.len(), i64::MIN);
         self.each_source(selector, frame, |candidate| {
             if !selector.takes_all() {
-                let Some(value) = self.rank(selector, &frame.about(candidate))?.filter(|value| *value >= best) else {
+                let Some(value) = self.rank_apart(selector, frame, candidate)?.filter(|value| *value >= best) else {
                     return Ok(());
                 };
                 found.truncate(if value > best { start } else { found.len() });
@@ -48,10 +48,15 @@ impl View<'_> {
             }
         } else {
             self.each_source(selector, frame, |candidate| {
-                self.rank(selector, &frame.about(candidate)).map(|rank| enter(candidate.card.unit.into(), rank))
+                self.rank_apart(selector, frame, candidate).map(|rank| enter(candidate.card.unit.into(), rank))
             })?;
         }
         Ok(units)
+    }
+
+    #[inline(never)]
+    fn rank_apart(self, selector: &Selector, frame: &Frame, candidate: Candidate) -> Result<Option<i64>> {
+        self.rank(selector, &frame.about(candidate))
     }
 
     /// There is none for a candidate that fails the conditions.
@@ -109,6 +114,7 @@ impl View<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn offer_zone(
         self,
         zone: usize,
@@ -134,6 +140,7 @@ impl View<'_> {
     }
 
     /// Round the table, from the frame's own seat.
+    #[inline(always)]
     pub fn seats_on(self, side: Side, frame: &Frame) -> impl Iterator<Item = usize> + use<> {
         let (own, allies) = (frame.seat(), self.state.allies(frame.me()));
         let on_side = match side {
@@ -145,7 +152,7 @@ impl View<'_> {
             Side::Any => u32::MAX,
         };
         let seats = on_side & (bit(self.battle.seats.len()) - 1);
-        each_bit(seats & u32::MAX << own).chain(each_bit(seats & (bit(own) - 1)))
+        each_bit(seats.rotate_right(own as u32)).map(move |step| (own + step) % u32::BITS as usize)
     }
 
     /// The nearest living seat. The one to the left plays next, and a player who is alone is their own neighbour.

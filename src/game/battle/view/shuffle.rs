@@ -85,10 +85,16 @@ impl Battle {
         }
     }
 
-    /// Whether a player knows which card is in a slot.
-    pub fn knows(&self, state: &State, player: usize, pile: usize, slot: usize) -> bool {
-        let is_own = self.player_of(self.whereabouts(pile).0) == player;
-        self.sees(player, pile, state.piles.get(pile)[slot]) || is_own && !state.piles.unknown(pile).contains(&slot)
+    /// The slots of a pile whose cards a player knows only if they have been shown them.
+    #[inline(always)]
+    pub fn hidden_slots(&self, state: &State, player: usize, pile: usize) -> std::ops::Range<usize> {
+        let (seat, zone) = self.whereabouts(pile);
+        match (self.zones[zone].seen_by, self.player_of(seat) == player) {
+            (Audience::All, _) | (Audience::Owner, true) => 0..0,
+            (Audience::Owner, false) if self.zones[zone].is_shared => 0..0,
+            (Audience::Nobody, true) => state.piles.unknown(pile),
+            (Audience::Owner | Audience::Nobody, false) => 0..state.piles.len(pile),
+        }
     }
 
     /// The piles among which the cards that a player cannot see may be anywhere: each seat's, or all if a hidden zone is shared.
@@ -109,8 +115,9 @@ impl Battle {
         let first = state.candidates.len();
         for piles in self.hidden_groups() {
             for pile in piles.filter(|pile| self.zones[self.whereabouts(*pile).1].seen_by != Audience::All) {
-                for (slot, &card) in state.piles.get(pile).iter().enumerate() {
-                    if !self.knows(state, player, pile, slot) {
+                for slot in self.hidden_slots(state, player, pile) {
+                    let card = state.piles.get(pile)[slot];
+                    if !self.sees(player, pile, card) {
                         state.candidates.push(Candidate { card, pile: pile as u8, slot: slot as u16 });
                     }
                 }

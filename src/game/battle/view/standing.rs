@@ -1,7 +1,10 @@
 //! How a game stands for a player, by measures that need no skill.
 
 use super::View;
+use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::RESOLVING;
 use crate::game::battle::pieces::each_bit;
+use crate::game::battle::state::Frame;
 use crate::source::Result;
 
 impl View<'_> {
@@ -29,6 +32,21 @@ impl View<'_> {
         let fights = self.battle.fights_in_a_row.max(1);
         let to_come = fights.saturating_sub(self.state.now.fight + 1);
         (to_come as f32 + left as f32 / (left + lost).max(1) as f32) / fights as f32
+    }
+
+    /// The first seat, from one on, that `rules.lost_if` puts out.
+    #[inline(always)]
+    pub fn next_loser(self, lost_if: &Code, mut seat: usize) -> Result<Option<usize>> {
+        let (battle, state) = (self.battle, self.state);
+        while seat < battle.seats.len() {
+            let is_idle = state.is_alive(seat) && state.piles.len(battle.pile(RESOLVING, seat)) == 0;
+            let is_fighting = state.now.ending.is_none() && !state.now.run.is_between_fights;
+            if is_idle && is_fighting && lost_if.holds(self, &Frame::of(seat, state.first_foe(seat), seat))? {
+                return Ok(Some(seat));
+            }
+            seat += 1;
+        }
+        Ok(None)
     }
 
     /// The share of a run's floors that lie ahead.

@@ -12,19 +12,6 @@ const NO_LABEL: i64 = i64::MAX;
 impl<'a> View<'a> {
     #[inline(always)]
     pub fn variable(self, variable: Variable, frame: &Frame, item: Card) -> Result<i64> {
-        match variable {
-            Variable::Turn => Ok(self.state.now.turn),
-            Variable::Local(index) => {
-                Ok(self.state.locals.get(frame.locals as usize + usize::from(index)).copied().unwrap_or(0))
-            }
-            Variable::Event(stat) => Ok(event_stat(stat, frame)),
-            Variable::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame),
-            _ => self.rarer_variable(variable, frame, item),
-        }
-    }
-
-    #[inline(never)]
-    fn rarer_variable(self, variable: Variable, frame: &Frame, item: Card) -> Result<i64> {
         let (state, seat) = (self.state, frame.seat());
         Ok(match variable {
             Variable::Turns => state.now.turns,
@@ -64,21 +51,29 @@ impl<'a> View<'a> {
             Variable::Option => frame.number.into(),
             Variable::Asker => state.tasks.last().map_or(NO_LABEL, |task| task.frame.source.into()),
             Variable::Size(dim) => self.size(dim, frame) as i64,
-            Variable::Turn | Variable::Local(_) | Variable::Event(_) | Variable::Unit(..) => {
-                self.variable(variable, frame, item)?
-            }
+            Variable::Turn => state.now.turn,
+            Variable::Local(index) => self.local(frame, index),
+            Variable::Event(stat) => event_stat(stat, frame),
+            Variable::Unit(who, stat) => self.unit_stat(self.unit(who, frame, item), stat, frame)?,
             Variable::Card(which, stat) => self.card_stat(which, stat, frame, item)?,
         })
     }
 
     #[inline(always)]
-    pub fn unit(self, who: Who, frame: &Frame, item: Card) -> usize {
-        if who == Who::FirstEnemy {
-            return self.state.first_foe(frame.seat());
-        }
-        // In the order of `Who`. A shift picks one with no branch.
-        let units = u64::from_le_bytes([frame.seat, frame.me, frame.target, frame.subject, item.unit, 0, 0, 0]);
-        usize::from((units >> (8 * who as u32)) as u8)
+    fn unit(self, who: Who, frame: &Frame, item: Card) -> usize {
+        if who == Who::FirstEnemy { self.state.first_foe(frame.seat()) } else { frame.unit(who, item) }
+    }
+
+    #[inline(always)]
+    pub fn local(self, frame: &Frame, index: u16) -> i64 {
+        self.state.locals.get(frame.locals as usize + usize::from(index)).copied().unwrap_or(0)
+    }
+
+    /// A number with its bonus.
+    #[inline(always)]
+    pub fn boosted(self, unit: usize, at: u16, bonus: u16) -> i64 {
+        let least = *self.battle.numbers[usize::from(at)].range.start();
+        (self.number_if_there(unit, at.into()) + self.number_if_there(unit, bonus.into())).max(least)
     }
 
     #[inline(always)]
@@ -100,10 +95,7 @@ impl<'a> View<'a> {
         let is_hidden = || frame.flags.has(Flags::BLIND) && self.is_secretive(index);
         Ok(match stat {
             Stat::Number(at) => self.number(index, at),
-            Stat::Boosted(at, bonus) => {
-                let least = *self.battle.numbers[usize::from(at)].range.start();
-                (self.number(index, at.into()) + self.number(index, bonus.into())).max(least)
-            }
+            Stat::Boosted(at, bonus) => self.boosted(index, at, bonus),
             Stat::Hp => unit.hp,
             Stat::MaxHp => unit.max_hp,
             Stat::Block | Stat::Incoming if is_hidden() => 0,
