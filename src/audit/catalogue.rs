@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::links::{Links, words_in};
+use super::links::Links;
 use super::market::Wares;
 use super::measure::median;
 use super::subject::{Subject, Venue};
 use crate::game::Game;
 use crate::game::battle::spec::resolve_like;
 use crate::game::battle::{Battle, Reward};
-use crate::source::{Data, Node, Result};
+use crate::source::{Node, Result};
 
 /// A starting deck with this many copies of a card has it as filler.
 const FILLER_COPIES: i64 = 3;
@@ -91,45 +91,17 @@ fn starters(battles: &[Battle], is_wanted: impl Fn(usize) -> bool) -> IndexMap<S
     most
 }
 
-/// The ids that stand under some keys anywhere in `node`, but for `owner`.
-pub fn named_under<'a>(node: &'a Node, keys: &[&str], owner: &str, is_under: bool, ids: &mut HashSet<&'a str>) {
-    match &node.data {
-        Data::Text(id) if is_under && **id != *owner => _ = ids.insert(id),
-        Data::List(items) => items.iter().for_each(|item| named_under(item, keys, owner, is_under, ids)),
-        _ => {
-            for (key, value) in node.entries() {
-                ids.extend(Some(key).filter(|key| is_under && value.table().is_none() && *key != owner));
-                named_under(value, keys, owner, is_under || keys.contains(&key), ids);
-            }
-        }
-    }
-}
-
 /// The cards that no deck is built from: tokens, upgrades, and dead weight.
-fn undraftable(spec: &Node) -> HashSet<&str> {
-    const MAKERS: [&str; 3] = ["create", "into", "upgrades_to"];
-    let mut ids = HashSet::new();
-    for (section, table) in spec.entries() {
-        if section != "cards" {
-            named_under(table, &MAKERS, "", false, &mut ids);
-            continue;
-        }
-        for (id, card) in table.entries() {
-            named_under(card, &MAKERS, id, false, &mut ids);
-            let is_upgrade = id.strip_suffix('+').is_some_and(|base| table.get(base).is_some());
-            let is_dead = card.get("unplayable").is_some_and(|flag| flag.data == Data::Bool(true));
-            ids.extend((is_upgrade || is_dead).then_some(id));
-        }
-    }
-    ids
+fn undraftable(whole: &Battle) -> HashSet<&str> {
+    let made = whole.profiles().flat_map(|(maker, profile)| profile.makes.iter().filter(move |id| *id != maker));
+    let is_upgrade = |id: &str| id.strip_suffix('+').is_some_and(|base| whole.card_index(base).is_some());
+    let others = whole.cards.iter().filter(|card| card.unplayable || is_upgrade(&card.id));
+    made.map(String::as_str).chain(others.map(|card| &*card.id)).collect()
 }
 
-fn cost_key(spec: &Node, genre: Genre) -> String {
-    let abilities = spec.get("abilities").into_iter().flat_map(Node::entries);
-    let paid = abilities.filter(|(id, _)| (*id == "play") != (genre == Genre::Market));
-    let amounts = paid.filter_map(|(_, ability)| ability.get("pay")).flat_map(Node::entries);
-    let mut read = amounts.filter_map(|(_, amount)| amount.text()).flat_map(words_in);
-    read.find(|word| spec.at(["card_fields", word]).is_some()).unwrap_or("cost").into()
+fn cost_key(whole: &Battle, genre: Genre) -> String {
+    let paid = whole.abilities.iter().filter(|ability| (&*ability.id == "play") != (genre == Genre::Market));
+    paid.filter_map(|ability| whole.price_field(ability)).next().unwrap_or("cost".into())
 }
 
 impl Catalogue {
@@ -145,21 +117,22 @@ impl Catalogue {
             _ => Genre::Decks,
         };
         let decks: indexmap::IndexSet<_> = venues.iter().flat_map(|venue| venue.decks.clone()).flatten().collect();
+        let whole = &Battle::compile_whole(&spec)?;
         let mut catalogue = Catalogue {
             genre,
             players: first.players(),
             items: Vec::new(),
             home,
-            cost_key: cost_key(&spec, genre),
+            cost_key: cost_key(whole, genre),
             decks: decks.into_iter().collect(),
             fights: fights(genre, &venues, &battles, &spec),
             on_sale: 0,
             spec,
         };
-        catalogue.add_items(&battles, &in_decks).map(|()| catalogue)
+        catalogue.add_items(whole, &battles, &in_decks).map(|()| catalogue)
     }
 
-    fn add_items(&mut self, battles: &[Battle], in_decks: &IndexMap<String, i64>) -> Result<()> {
+    fn add_items(&mut self, whole: &Battle, battles: &[Battle], in_decks: &IndexMap<String, i64>) -> Result<()> {
         let (spec, home) = (self.spec.clone(), Some(self.home));
         let mut listed: IndexMap<(String, bool), (Option<usize>, Role)> = IndexMap::new();
         let mut list =
@@ -173,11 +146,10 @@ impl Catalogue {
                 });
             }),
             Genre::Market => {
-                let (wares, score) = (Wares::of(battles)?, Links::of_score(&spec));
+                let (wares, score) = (Wares::of(battles)?, whole.read_by_score());
                 let usual = median(wares.copies.values().map(|copies| *copies as f64));
                 let is_staple = |id: &str| {
-                    let links = self.entry("cards", id).map(|card| Links::of(&spec, id, &card));
-                    links.is_ok_and(|links| links.is_plain_points(&score))
+                    Links::of(whole, id).is_plain_points(&score)
                         || in_decks.contains_key(id)
                         || wares.copies[id] as f64 >= 2.0 * usual
                 };
@@ -187,7 +159,7 @@ impl Catalogue {
                 self.on_sale = wares.most_on_sale(|id| roles[id] == Role::Judged);
             }
             Genre::Battle | Genre::Decks => {
-                let (left_out, elsewhere) = (undraftable(&spec), starters(battles, |zone| Some(zone) != home));
+                let (left_out, elsewhere) = (undraftable(whole), starters(battles, |zone| Some(zone) != home));
                 for id in spec.get("cards").into_iter().flat_map(Node::keys) {
                     let copies = in_decks.get(id).copied().unwrap_or(0);
                     if copies > 0 || !left_out.contains(id) && !elsewhere.contains_key(id) {
@@ -204,7 +176,7 @@ impl Catalogue {
             let Ok(entry) = self.entry(if is_card { "cards" } else { "statuses" }, &id) else { continue };
             self.items.push(Item {
                 name: name_of(&id, Some(&entry)),
-                links: Links::of(&spec, &id, &entry),
+                links: Links::of(whole, &id),
                 role: if has_too_few { Role::Judged } else { role },
                 is_in_starting_deck: is_card && in_decks.contains_key(&id),
                 id,

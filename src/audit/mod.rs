@@ -23,7 +23,7 @@ mod survey;
 pub mod ways;
 pub mod worth;
 
-pub use catalogue::{Catalogue, Genre, named_under};
+pub use catalogue::{Catalogue, Genre};
 pub use measure::Measure;
 pub use review::{Discovery, Filed, Notebook, Review, Shown, Words};
 pub use study::Study;

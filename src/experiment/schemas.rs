@@ -7,7 +7,7 @@ use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, Metri
 use super::{FileKind, Lab};
 use crate::expr::Formula;
 use crate::game::battle::TestFile;
-use crate::game::battle::spec::{CardSpec, FORMAT_1_CARD_KEYS};
+use crate::game::battle::spec::{CardSpec, RESERVED_CARD_KEYS};
 use crate::render::Stored;
 use crate::simulate::{Exchange, Family};
 use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
@@ -43,7 +43,7 @@ impl Lab {
                 let card = schema["definitions"][&*CardSpec::schema_name()]["properties"].as_object_mut();
                 // A plain value under a later key may be such a field.
                 for (_, rule) in
-                    card.into_iter().flatten().filter(|(key, _)| !FORMAT_1_CARD_KEYS.contains(&key.as_str()))
+                    card.into_iter().flatten().filter(|(key, _)| !RESERVED_CARD_KEYS.contains(&key.as_str()))
                 {
                     let plain = json!({ "type": ["string", "number", "boolean"] });
                     *rule = json!({ "description": rule["description"], "if": plain, "else": rule });

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use super::from_sheet::{self, Reading, Request};
 use super::{audit_path, write_audit};
-use crate::audit::named_under;
 use crate::experiment::disk::{check_no_link, check_replaceable, replace_files, write_atomically};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides};
 use crate::game::battle::{Battle, Cast};
@@ -13,7 +12,8 @@ use crate::game::{Game, Seeded};
 use crate::sheet::{MAX_LOG_BYTES, record_files};
 use crate::simulate::SILENT;
 use crate::source::{
-    Error, Files, Node, Place, ProjectFolder, Result, list_folder, path_between, read_bytes, read_up_to, real_path,
+    Data, Error, Files, Node, Place, ProjectFolder, Result, list_folder, path_between, read_bytes, read_up_to,
+    real_path,
 };
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -262,4 +262,18 @@ fn pricing(spec: &Node, spec_path: &str, encounters: &str) -> Result<String> {
     let basic =
         quoted(&if basic.contains('.') { format!("player.deck.'{basic}'") } else { format!("player.deck.{basic}") });
     Ok(fill(PRICING, &[("SPEC", spec_path), ("ENCOUNTERS", encounters), ("BASIC", &basic)]))
+}
+
+/// The ids that stand under some keys anywhere in `node`, but for `owner`.
+fn named_under<'a>(node: &'a Node, keys: &[&str], owner: &str, is_under: bool, ids: &mut HashSet<&'a str>) {
+    match &node.data {
+        Data::Text(id) if is_under && **id != *owner => _ = ids.insert(id),
+        Data::List(items) => items.iter().for_each(|item| named_under(item, keys, owner, is_under, ids)),
+        _ => {
+            for (key, value) in node.entries() {
+                ids.extend(Some(key).filter(|key| is_under && value.table().is_none() && *key != owner));
+                named_under(value, keys, owner, is_under || keys.contains(&key), ids);
+            }
+        }
+    }
 }

@@ -146,7 +146,7 @@ fn small(number: i64) -> Option<i16> {
 }
 
 fn fixed(amount: &Amount) -> Option<i16> {
-    if let Amount::Fixed(number) = amount { small(*number) } else { None }
+    amount.fixed().and_then(small)
 }
 
 fn per_turn(amount: &Amount, variables: &Variables) -> Option<Lanes> {

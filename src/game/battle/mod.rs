@@ -23,7 +23,7 @@ pub use observe::{Features, Observation};
 pub use pieces::{NOBODY, PLAY, Piles, each_bit};
 pub use play::{Play, Watcher};
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
-pub use rules::Battle;
+pub use rules::{Battle, Profile};
 pub use state::{Change, Choice, Frame, Interlude, State, Tamper, Tampering};
 pub use tamper::Reward;
 pub use view::{Question, View, all_hold};

@@ -75,6 +75,8 @@ pub struct Body {
     pub own_status: Option<usize>,
     pub changed_own_status: Option<usize>,
     pub expansion_depth: usize,
+    /// How often each of the loops round this point runs, where that is fixed.
+    pub loops: Vec<Option<i64>>,
     /// Whether the action at hand has targets other than the one that formulas read as `target`.
     pub aims_elsewhere: bool,
 }
@@ -247,6 +249,7 @@ impl Compiler<'_> {
         let event = self.names.event(id).ok().filter(|event| *event >= Event::ALL.len());
         let event =
             self.errors.keep(event.ok_or_else(|| Problem::unknown("event of your own", id, own()).at(&id.place)))?;
+        self.profile().emits.insert(id.value.clone());
         let is_aimed = action.recipient.as_ref().is_some_and(|recipient| recipient.value == Recipient::Target);
         self.body.aims |= is_aimed && !self.body.has_rebound_target;
         let subject = if is_aimed { Subject::Target } else { Subject::Oneself };
@@ -293,6 +296,7 @@ impl Compiler<'_> {
             }
             (Some(count), None) => {
                 let (times, mut has_effects) = (self.amount(count, site.context), false);
+                self.note_write("repeat", times.fixed());
                 self.repeated(times, site, |this| has_effects = write(this));
                 if !has_effects {
                     self.warn(
@@ -306,7 +310,9 @@ impl Compiler<'_> {
                     (self.here(), self.condition(&action.repeat_while, site.context.and(Context::DICE)));
                 let done = condition.map(|condition| self.emit(Op::JumpUnless(condition.into(), 0)));
                 self.emit(Op::SpendStep);
+                self.body.loops.push(None);
                 write(self);
+                self.body.loops.pop();
                 self.await_asks(site);
                 self.emit(Op::Jump(top));
                 if let Some(done) = done {
@@ -322,9 +328,11 @@ impl Compiler<'_> {
 
     pub(super) fn repeated(&mut self, times: Amount, site: Site, write: impl FnOnce(&mut Self)) {
         let left = self.new_local();
+        self.body.loops.push(times.fixed());
         self.emit(Op::Let(left, times));
         let top = self.emit(Op::CountDown(left, 0));
         write(self);
+        self.body.loops.pop();
         self.land(top);
         self.await_asks(site);
         self.emit(Op::JumpIfLeft(left, top));

@@ -43,8 +43,12 @@ impl Compiler<'_> {
 
     pub(super) fn card(&mut self, kind: usize, id: &Arc<str>, card: &CardSpec, enters: Option<usize>) -> CardKind {
         let (CardSpec { face, action, .. }, source) = (card, self.names.source(id));
+        self.note_card(id, card);
         let cost = match &face.cost {
-            Some(cost) if cost.0.text().is_some_and(|text| text.trim().eq_ignore_ascii_case("x")) => None,
+            Some(cost) if cost.0.text().is_some_and(|text| text.trim().eq_ignore_ascii_case("x")) => {
+                self.profile().reads.insert("x".into());
+                None
+            }
             Some(cost) => Some(self.whole_at_least(cost, PRICING, 0)),
             None => Some(Amount::Fixed(0)),
         };
@@ -89,6 +93,7 @@ impl Compiler<'_> {
         });
         enters.into_iter().for_each(|zone| self.check_listening(card, zone));
         let mut numbers = self.starting_numbers(&face.statuses, Context::FIGHT.and(Context::CARD));
+        face.statuses.keys().zip(&numbers).for_each(|(id, (_, stacks))| self.note_write(id, stacks.fixed()));
         if let Some(first) = face.statuses.values().next().filter(|_| self.zones.iter().all(|zone| zone.hp.is_none())) {
             self.warn(&first.key, "a card's `statuses` do nothing, since no zone has `hp` to make a unit of it");
         }

@@ -41,6 +41,7 @@ impl Compiler<'_> {
                 .changed_own_status
                 .or(self.body.own_status.filter(|own| *own == number && reach == Reach::Oneself));
         }
+        self.note_effect(&effect);
         self.emit(Op::Affect(effect, reach));
     }
 
@@ -215,6 +216,7 @@ impl Compiler<'_> {
     fn exhaust_itself(&mut self, key: &Place, site: Site) {
         let is_exhausted_already = site.setting == Setting::Trigger(Hook::on(Event::CardExhausted));
         if site.setting == Setting::Card && !site.is_nested {
+            self.note_write("exhaust", Some(1));
             self.emit(Op::MarkExhausted);
         } else if site.context.has(Context::CARD) && site.setting != Setting::Card && !is_exhausted_already {
             self.affect(Effect::Move(Destination::own(EXHAUST)), Reach::Oneself);

@@ -10,6 +10,7 @@ mod listeners;
 mod numbers;
 mod passives;
 mod phases;
+mod profiles;
 mod reach;
 mod run;
 mod selectors;
@@ -26,8 +27,8 @@ use crate::game::battle::formula::{Context, Names, RULES_SOURCE};
 use crate::game::battle::migrate::spelt_out;
 use crate::game::battle::pieces::{ENEMY_TEAM, HAND, HookSet, MAX_EVENTS, MAX_ZONES, PLAY};
 use crate::game::battle::rules::{
-    Amount, Aura, Battle, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Role, Seat, Settings,
-    Traits, Zone,
+    Amount, Aura, Battle, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Profile, Role, Seat,
+    Settings, Traits, Zone,
 };
 use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Pick, Unplayed, Word};
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
@@ -90,6 +91,7 @@ struct Compiler<'a> {
     starting: Vec<(usize, Amount)>,
     renewed: Vec<(usize, Amount)>,
     gains: IndexSet<(u16, usize)>,
+    profiles: Vec<Profile>,
     fights: Vec<Lineup>,
     traits: Traits,
     leaves_hand_in_turn: bool,
@@ -217,6 +219,7 @@ impl<'a> Compiler<'a> {
             starting: Vec::new(),
             renewed: Vec::new(),
             gains: IndexSet::new(),
+            profiles: vec![Profile::default(); names.sources.len()],
             fights: Vec::new(),
             traits: Traits {
                 shuns_shortcuts: options.shuns_shortcuts,
@@ -255,7 +258,7 @@ impl<'a> Compiler<'a> {
             .iter()
             .zip(takers)
             .enumerate()
-            .map(|(kind, ((id, card), taker))| self.card(kind, id, card, taker))
+            .map(|(kind, ((id, card), taker))| self.on_behalf_of(id, |this| this.card(kind, id, card, taker)))
             .collect();
         let mut kinds: Vec<_> = reach.enemies.iter().map(|(id, enemy)| self.enemy(id, enemy)).collect();
         let mut seats = Vec::new();
@@ -270,16 +273,24 @@ impl<'a> Compiler<'a> {
 
         self.body.sees_cards = false;
         numbers.extend(
-            (names.first_status()..).zip(&reach.statuses).map(|(at, (id, status))| self.status(at, id, status)),
+            (names.first_status()..)
+                .zip(&reach.statuses)
+                .map(|(at, (id, status))| self.on_behalf_of(id, |this| this.status(at, id, status))),
         );
-        numbers.extend(reach.cards.iter().enumerate().filter_map(|(kind, (id, card))| self.card_text(kind, id, card)));
+        numbers.extend(
+            reach
+                .cards
+                .iter()
+                .enumerate()
+                .filter_map(|(kind, (id, card))| self.on_behalf_of(id, |this| this.card_text(kind, id, card))),
+        );
         if let Some(number) = names.rules_text() {
             self.passives(&names.spec.rules.passives, Holder { number: Some(number), card: None, source: 0 }, None);
             numbers.push(NumberKind::new(RULES_SOURCE, None, Role::Text, place));
         }
-        let damage_dealt = self.modifiers(|status| &status.damage_dealt);
-        let damage_taken = self.modifiers(|status| &status.damage_taken);
-        let block_gained = self.modifiers(|status| &status.block_gained);
+        let damage_dealt = self.modifiers("damage_dealt", |status| &status.damage_dealt);
+        let damage_taken = self.modifiers("damage_taken", |status| &status.damage_taken);
+        let block_gained = self.modifiers("block_gained", |status| &status.block_gained);
         self.traits.passives_see_cards |= self.body.sees_cards;
 
         let (settings, phases, (unshuffled, card_numbers)) = (self.settings(), self.phases(), self.lay_out(roster));
@@ -323,6 +334,7 @@ impl<'a> Compiler<'a> {
             starting,
             renewed,
             gains,
+            profiles,
             fights,
             traits,
             warnings,
@@ -372,6 +384,7 @@ impl<'a> Compiler<'a> {
             settings,
             traits,
             gains,
+            profiles,
             warnings: warnings.into_iter().collect(),
             place: names.spec.player.key.clone(),
             names,

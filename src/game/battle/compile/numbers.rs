@@ -40,6 +40,8 @@ impl Compiler<'_> {
     /// Every formula of the spec comes through here, and what it reads is noted.
     pub(super) fn code(&mut self, formula: &Formula, context: Context) -> Result<Code> {
         let mut code = self.names.compile(formula, context, &self.body.locals)?;
+        let read = self.names.read_by(&code);
+        self.profile().reads.extend(read);
         let is_tally = |variable| {
             use Variable::{Dealt, HpLost, OwnTurns, Played, PlayedThisTurn, Size, Turns};
             matches!(variable, Played | PlayedThisTurn | Dealt | HpLost | Turns | OwnTurns)

@@ -77,6 +77,7 @@ impl Compiler<'_> {
             self.decays_at(Some(event), Decay { number, is_whole, condition });
         }
         self.check_lifetime(status);
+        self.profile().modifies.extend(face.keep_block.then(|| "keep_block".into()));
         let holder = Holder { number: Some(number), card: None, source: self.names.source(id) };
         let grace = grace.map(|_| self.reserve_number());
         self.passives(&status.passives, holder, Some(face));
@@ -119,6 +120,7 @@ impl Compiler<'_> {
                         format!("write `on.{id}`"),
                     ));
                 }
+                self.profile().listens_for.insert(id.clone());
                 self.trigger(Hook::new(event, is_before), trigger, holder, status);
             }
         }
@@ -219,6 +221,13 @@ impl Compiler<'_> {
         let context = Context::FIGHT.and(Context::STACKS).and(Context::CARD).and(Context::PRICING);
         let (mut add_cost, mut add_x, mut is_for_units) = (None, None, false);
         let mut add_fields = Vec::new();
+        let flags = [
+            ("cost", modify.cost.is_some()),
+            ("exhaust", modify.exhaust || modify.ethereal),
+            ("retain", modify.retain),
+        ];
+        let changed = flags.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned());
+        self.profile().modifies.extend(changed.chain(modify.add.keys().cloned()));
         for (id, formula) in &modify.add {
             let add = self.whole(formula, context);
             match (self.names.boosted.get_index_of(id), id.as_str()) {
@@ -283,19 +292,27 @@ impl Compiler<'_> {
         self.leaves_hand_in_turn |= modify.ethereal;
     }
 
-    pub(super) fn modifiers(&mut self, pick: impl Fn(&StatusFace) -> &Option<ModifierSpec>) -> Vec<Modifier> {
-        let (context, first) = (Context::FIGHT.and(Context::STACKS).and(Context::CARD), self.names.first_status());
-        let written = (first..)
-            .zip(self.reach.statuses.values())
-            .filter_map(|(number, status)| Some((number, pick(&status.face).as_ref()?)));
-        let compile = |(status, modifier): (usize, &ModifierSpec)| {
-            let condition = self.condition(&modifier.condition, context);
-            let add = modifier.add.as_ref().map(|add| self.whole(add, context));
-            let times = modifier.times.as_ref().map(|times| self.ratio(times, context, None));
-            let linear = linear(&add, &times).filter(|_| condition.is_none() && !self.traits.shuns_shortcuts);
-            Modifier { status, condition, add, times, linear }
+    pub(super) fn modifiers(
+        &mut self,
+        key: &str,
+        pick: impl Fn(&StatusFace) -> &Option<ModifierSpec>,
+    ) -> Vec<Modifier> {
+        let written = (self.names.first_status()..).zip(&self.reach.statuses);
+        let compile = |(number, (id, status)): (usize, (&Arc<str>, &Placed<StatusSpec>))| {
+            let modifier = pick(&status.face).as_ref()?;
+            Some(self.on_behalf_of(id, |this| this.modifier(key, number, modifier)))
         };
-        written.map(compile).collect()
+        written.filter_map(compile).collect()
+    }
+
+    fn modifier(&mut self, key: &str, status: usize, modifier: &ModifierSpec) -> Modifier {
+        let context = Context::FIGHT.and(Context::STACKS).and(Context::CARD);
+        let condition = self.condition(&modifier.condition, context);
+        let add = modifier.add.as_ref().map(|add| self.whole(add, context));
+        let times = modifier.times.as_ref().map(|times| self.ratio(times, context, None));
+        let linear = linear(&add, &times).filter(|_| condition.is_none() && !self.traits.shuns_shortcuts);
+        self.profile().modifies.insert(key.into());
+        Modifier { status, condition, add, times, linear }
     }
 }
 

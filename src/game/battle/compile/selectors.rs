@@ -198,7 +198,14 @@ impl<'a> Compiler<'a> {
         );
         let was_rebound = self.body.has_rebound_target;
         self.body.has_rebound_target |= found.has_units || acts;
+        let times = count.fixed().filter(|count| *count < MAX_AMOUNT);
+        // What is discarded or exhausted is noted as it moves.
+        if !["each", "target", "discard", "exhaust"].contains(&choice) {
+            self.note_write(choice, times);
+        }
+        self.body.loops.push(times);
         let body = self.aside(write);
+        self.body.loops.pop();
         self.body.has_rebound_target = was_rebound;
         let has_cards = found.selector.sources.iter().any(|among| matches!(among, Among::Zone(_)));
         self.body.sees_cards |= has_cards;

@@ -28,6 +28,24 @@ pub fn as_whole(value: &Value) -> Option<i64> {
 }
 
 impl Names {
+    /// The ids of the numbers, zones, cards and fields that a formula reads, and the words that it looks for.
+    pub fn read_by(&self, code: &Code) -> Vec<String> {
+        let (formula, mut words) = (&code.checked.formula, Vec::new());
+        for name in formula.names().into_iter().filter(|name| !name.starts_with("params.") && name != "stacks") {
+            words.extend(formula.words_compared_with(&name));
+            words.extend(name.rsplit('.').next().map(String::from));
+        }
+        for (zone, id) in self.zone_ids().enumerate() {
+            words.extend(code.reads(|variable| variable == Variable::Size(FIRST_ZONE + zone)).then(|| id.into()));
+        }
+        for (binding, _) in code.meanings.iter() {
+            if let Binding::Whole(Variable::Copies(kind, _)) = binding {
+                words.push(self.cards.keys()[usize::from(*kind)].to_string());
+            }
+        }
+        words
+    }
+
     pub fn compile(&self, formula: &Formula, context: Context, locals: &[Local]) -> Result<Code> {
         let mut scope = FightScope::new(self, context, locals);
         let checked = formula.check(&mut scope)?;

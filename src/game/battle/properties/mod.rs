@@ -161,3 +161,28 @@ fn a_fight_allocates_nothing() {
         assert_eq!(allocation_counter::measure(play).count_total, 0);
     }
 }
+
+#[test]
+fn a_profile_says_what_a_card_reads_writes_emits_and_listens_for() {
+    let spec = toml(
+        r#"format = 2
+        kind = "battle"
+        events = ["roar"]
+        player = { hp = 9, deck.flurry = 1 }
+        statuses.poison = {}
+        keywords.sting = { takes = "dose", apply.poison = "dose" }
+        cards.shiv = {}
+        cards.flurry = { type = "attack", tags = ["swift"], damage = 3, hits = 2, repeat = 2, then = { block = 4, create.hand.shiv = 1 } }
+        cards.purge = { if = "target.status.poison > size(hand)", use.sting = 2, emit = "roar", move = { count = 2, to = "exhaust" } }
+        cards.stoic.lasting = { on.card_exhausted = { if = "card.type == 'attack'", block = 3 }, damage_dealt.add = 1 }"#,
+    );
+    let whole = Battle::compile_whole(&spec).unwrap();
+    let [flurry, purge, stoic] = ["flurry", "purge", "stoic"].map(|id| whole.profile(id).unwrap());
+    let words = |words: &BTreeSet<String>| Vec::from_iter(words.iter().cloned()).join(" ");
+    assert_eq!(["damage", "hits", "block"].map(|word| flurry.writes[word]), [12, 4, 4].map(Some));
+    assert_eq!([words(&flurry.labels), words(&flurry.makes)], ["attack swift", "shiv"]);
+    assert_eq!([purge.writes["poison"], purge.writes["exhaust"]], [None, Some(2)]);
+    assert_eq!([words(&purge.reads), words(&purge.emits)], ["dose hand poison", "roar"]);
+    assert_eq!([words(&stoic.listens_for), words(&stoic.modifies)], ["card_exhausted", "damage_dealt"]);
+    assert!(stoic.reads.contains("attack") && stoic.writes["block"] == Some(3));
+}

@@ -2,6 +2,7 @@
 
 mod cards;
 mod passives;
+mod profile;
 mod program;
 mod run;
 mod units;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub use cards::*;
 pub use passives::*;
+pub use profile::{Profile, Words};
 pub use program::*;
 pub use run::*;
 pub use units::*;
@@ -81,6 +83,8 @@ pub struct Battle {
     pub names: Names,
     /// Each source that can add to a number, with that number.
     pub gains: indexmap::IndexSet<(u16, usize)>,
+    /// By source.
+    pub profiles: Vec<Profile>,
     /// Keys that do nothing where they stand, and the like.
     pub warnings: Vec<String>,
     /// Blamed for a number that grows past its limit.
@@ -206,6 +210,28 @@ impl Battle {
             code.forgo_shortcut();
         }
         Ok(code)
+    }
+
+    /// That of all that has an id, as a card and the status that it gives may. There is none for what this game cannot reach.
+    pub fn profile(&self, id: &str) -> Option<&Profile> {
+        self.names.sources.get_index_of(id).map(|source| &self.profiles[source])
+    }
+
+    pub fn profiles(&self) -> impl Iterator<Item = (&str, &Profile)> {
+        self.names.sources.iter().map(|id| &**id).zip(&self.profiles)
+    }
+
+    pub fn read_by_score(&self) -> Words {
+        self.settings.score.iter().flat_map(|score| self.names.read_by(score)).collect()
+    }
+
+    /// The field of the designer's own that sets what an ability costs, if one does.
+    pub fn price_field(&self, ability: &Ability) -> Option<String> {
+        let formulas = ability
+            .pay
+            .iter()
+            .filter_map(|(_, amount)| if let Amount::Computed(code) = amount { Some(code) } else { None });
+        formulas.flat_map(|code| self.names.read_by(code)).find(|word| self.names.spec.card_fields.raw(word).is_some())
     }
 
     pub fn could_have_thinkers(&self) -> bool {

@@ -35,6 +35,10 @@ pub enum Amount {
 }
 
 impl Amount {
+    pub fn fixed(&self) -> Option<i64> {
+        if let Amount::Fixed(number) = self { Some(*number) } else { None }
+    }
+
     pub fn is_random(&self) -> bool {
         match self {
             Amount::Fixed(_) => false,

@@ -19,8 +19,9 @@ pub struct CardSpec {
     pub exhausts: bool,
 }
 
-/// No field of a designer's own can have one of these names. Any later key gives way to such a field.
-pub const FORMAT_1_CARD_KEYS: [&str; 35] = [
+/// The commonest keys. A sheet's column of one of these names always fills that key, and no field of a designer's own can have one.
+/// Any other key gives way to such a field.
+pub const RESERVED_CARD_KEYS: [&str; 35] = [
     "name",
     "like",
     "type",
@@ -120,7 +121,7 @@ struct Upgrade {
 
 impl CardSpec {
     pub fn read(node: &Node, own_fields: &Entries<Scalar>) -> Result<CardSpec> {
-        let is_taken = |key: &str| FORMAT_1_CARD_KEYS.contains(&key) || ["id", "slot", "tag"].contains(&key);
+        let is_taken = |key: &str| RESERVED_CARD_KEYS.contains(&key) || ["id", "slot", "tag"].contains(&key);
         let clashes = own_fields.iter().filter(|(key, _)| is_taken(key));
         Errors::all(clashes.map(|(key, field)| {
             Err::<(), _>(Error::at(

@@ -26,7 +26,7 @@ use serde::de::DeserializeOwned;
 
 pub use action::{ActionSpec, Recipient, reads_target};
 pub use amount::AmountSpec;
-pub use card::{CardSpec, FORMAT_1_CARD_KEYS};
+pub use card::{CardSpec, RESERVED_CARD_KEYS};
 pub use effect::{Branches, EffectSpec, RepriceSpec, Verb, Verdict};
 pub use encounter::{EncounterSpec, Listed, Position, Setup};
 pub use enemy::{EnemySpec, NextSpec};

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 
 use super::entries::COLLECTIONS;
 use super::order::{effect_keys, order_as_usual};
-use super::{ActionSpec, EnemySpec, FORMAT_1_CARD_KEYS, Passives, SOURCES, TARGET_WORDS, card::CardFace};
+use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, card::CardFace};
 use crate::sheet::lists::{BARS, COMMAS};
 use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
@@ -78,18 +78,18 @@ pub fn with_sheets(mut spec: Node) -> Result<(Node, Vec<String>)> {
 /// The heads that make a column a key.
 struct Heads<'a> {
     always: Vec<&'a str>,
-    /// A column of remarks under one of these was skipped in format 1, and still is.
-    newer: Vec<&'a str>,
+    /// A column of remarks under one of these is skipped.
+    unless_remarks: Vec<&'a str>,
 }
 
 fn heads_of(section: &str, place: &Place) -> Result<Heads<'static>> {
     let blank = Node::new_table(Table::new(), place);
     if section != "cards" {
-        return Ok(Heads { always: blank.read_part::<EnemySpec>()?.1.into(), newer: Vec::new() });
+        return Ok(Heads { always: blank.read_part::<EnemySpec>()?.1.into(), unless_remarks: Vec::new() });
     }
     let all = [blank.read_part::<CardFace>()?.1, &ActionSpec::read_part(&blank)?.1, blank.read_part::<Passives>()?.1];
-    let (always, newer) = all.concat().into_iter().partition(|key| FORMAT_1_CARD_KEYS.contains(key));
-    Ok(Heads { always, newer })
+    let (always, unless_remarks) = all.concat().into_iter().partition(|key| RESERVED_CARD_KEYS.contains(key));
+    Ok(Heads { always, unless_remarks })
 }
 
 /// The keys that a column of this section's sheet may fill.
@@ -169,8 +169,10 @@ fn path_of(sheet: &Sheet, column: &Column, known: &Heads) -> Result<Vec<String>>
         parse_key_path(&column.name, &sheet.place(&column.head)).unwrap_or_else(|_| vec![column.name.clone()]);
     let answers = Answers::of(&column.cells);
     let holds_values = column.cells.iter().any(|cell| answers.flag(&cell.text).is_some() || cell.is_amount());
-    let newer = known.newer.iter().filter(|_| holds_values || column.is_renamed);
-    if let Some(key) = known.always.iter().chain(newer).find(|key| fold(key) == fold(&path[0]).replace(' ', "_")) {
+    let unless_remarks = known.unless_remarks.iter().filter(|_| holds_values || column.is_renamed);
+    if let Some(key) =
+        known.always.iter().chain(unless_remarks).find(|key| fold(key) == fold(&path[0]).replace(' ', "_"))
+    {
         path[0] = (*key).into();
         return Ok(path);
     }

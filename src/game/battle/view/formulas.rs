@@ -144,7 +144,7 @@ impl Code {
         Ok(as_whole(&self.value(view, frame)?).unwrap_or(0))
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn holds(&self, view: View, frame: &Frame) -> Result<bool> {
         let passes = if let Expr::All(tests) = &self.expr { view.all_pass(tests, frame, Card::NONE) } else { None };
         passes.map_or_else(|| Ok(self.whole_slowly(view, frame)? != 0), Ok)
