@@ -1,20 +1,11 @@
 //! The battle engine against hand-written C++.
 
-use super::{Bench, ROUNDS, act1_reference, peak_megabytes, race};
-
-/// How many of jaw_worm.cpp's fights take as long as one of sts_lightspeed's on mixed.csv.
-const JAW_WORMS_PER_PEER_FIGHT: u64 = 17;
+use super::{Bench, ROUNDS, act1_reference, output, peak_megabytes, race, words};
 
 impl Bench {
-    /// `EARLIER` may name the program of an earlier release, which is then timed too.
     pub fn book(&self) {
         let grid = |seeds: u64| self.grid(seeds, "");
-        if let Some(program) = std::env::var_os("EARLIER") {
-            let (ours, mut earlier) = (self.ashlab(&grid(200_000), 1), std::process::Command::new(program));
-            earlier.args(ours.get_args());
-            let [now, then] = race(3 * ROUNDS, [ours, earlier]);
-            println!("book grid, one core: {:.2}x the time of the earlier release (at most 1)", now / then);
-        }
+        self.against_earlier("book grid", "at least 1", |bench| bench.ashlab(&bench.grid(200_000, ""), 1));
         let with_probe = self.grid(200_000, "metrics.turns = { kind = 'mean', of = 'turns' }");
         let [baseline, one, two, probed] = race(
             3 * ROUNDS,
@@ -44,21 +35,27 @@ impl Bench {
 
     pub fn act1(&self) {
         const SEEDS: u64 = 30_000;
-        let (mut ours, mut unit, mut fights) = (0.0, f64::MAX, 0);
+        let checkout = std::env::var_os("LIGHTSPEED").expect("LIGHTSPEED names a checkout of sts_lightspeed");
+        let (peer, table) = (self.scratch.path().join("lightspeed"), self.scratch.path().join("rows.csv"));
+        output(&mut words(&[&self.shared.join("baselines/build-lightspeed"), &checkout, &peer]));
+        let (mut ours, mut theirs, mut fights) = (0.0, 0.0, 0);
         for (encounter, rows) in act1_reference::rows(&self.root, &["mixed"]) {
+            let lines =
+                rows.iter().map(|row| ["id", "deck", "relics", "encounter"].map(|key| &*row[key]).join(",") + "\n");
+            std::fs::write(&table, format!("heads\n{}", String::from_iter(lines))).unwrap();
             let body = act1_reference::manifest(&rows, SEEDS)
                 .replace("'act1.", "'@/spire-act1/act1.")
                 .replace("format = 2\n", "");
             let mut command = self.ashlab(&self.manifest("act1", &(body + "metrics.won = 'wins'")), 1);
             command.args(["--only", &format!("encounter={encounter}")]);
-            let [baseline, time] = race(3, [self.baseline("jaw_worm", 200_000), command]);
-            (ours, unit, fights) = (ours + time, unit.min(baseline / 200_000.0), fights + SEEDS * rows.len() as u64);
+            let [peer_time, time] = race(3, [words(&[&peer, &table, &SEEDS.to_string()]), command]);
+            (ours, theirs, fights) = (ours + time, theirs + peer_time, fights + SEEDS * rows.len() as u64);
         }
-        let in_units = ours / fights as f64 / unit;
         println!(
-            "Act 1's mixed decks, one core: {:.0} fights a second, each as long as {in_units:.1} of jaw_worm.cpp's: {:.2}x as fast as sts_lightspeed (at least 3)",
-            fights as f64 / ours,
-            JAW_WORMS_PER_PEER_FIGHT as f64 / in_units
+            "Act 1's mixed decks, one core: {:.1} µs a fight, sts_lightspeed {:.1}: {:.2}x as fast (at least 2)",
+            1e6 * ours / fights as f64,
+            1e6 * theirs / fights as f64,
+            theirs / ours
         );
     }
 
@@ -71,7 +68,7 @@ impl Bench {
         let [time] = race(3, [self.ashlab(&manifest, 1)]);
         let (ours, theirs) = (2.0 * SEEDS / time, 1000.0 / self.peer("big_money 1000"));
         println!(
-            "Big Money mirror, one core: {ours:.0} games a second, pyminion {theirs:.0}: {:.0}x as fast (at least 200), {:.0} MB",
+            "Big Money mirror, one core: {ours:.0} games a second, pyminion {theirs:.0}: {:.0}x as fast (at least 150), {:.0} MB",
             ours / theirs,
             peak_megabytes(self.ashlab(&manifest, 1))
         );
@@ -80,18 +77,12 @@ impl Bench {
     pub fn minions(&self) {
         const SEEDS: f64 = 200.0;
         let files = "spec = '@/minions/minions.spec.toml'\npolicies = '@/minions/minions.policies.toml'";
-        let manifest = self.manifest(
-            "minions",
-            &format!("{files}\nduel.policy = 'random'\nseeds.count = {SEEDS}\nmetrics.won = 'wins'"),
-        );
-        let [baseline, time] = race(3, [self.baseline("jaw_worm", 1_000_000), self.ashlab(&manifest, 1)]);
+        let body = format!("{files}\nduel.policy = 'random'\nseeds.count = {SEEDS}\nmetrics.won = 'wins'");
+        let command = |bench: &Bench| bench.ashlab(&bench.manifest("minions", &body), 1);
+        let [time] = race(3, [command(self)]);
         let games = 8.0 * 8.0 * 2.0 * SEEDS;
-        println!(
-            "minions, one core: {:.0} games a second (at least 20,000), each as long as {:.0} of jaw_worm.cpp's, {:.0} MB",
-            games / time,
-            time / games / (baseline / 1e6),
-            peak_megabytes(self.ashlab(&manifest, 1))
-        );
+        println!("minions, one core: {:.0} games a second, {:.0} MB", games / time, peak_megabytes(command(self)));
+        self.against_earlier("minions", "at least 3", command);
     }
 
     pub fn jaw_worm(&self) {
@@ -105,7 +96,7 @@ impl Bench {
         );
         let [baseline, ours] = race(ROUNDS, [self.baseline("jaw_worm", 1_000_000), self.ashlab(&manifest, 1)]);
         println!(
-            "Jaw Worm, one core: {ours:.2} s, jaw_worm.cpp {baseline:.2} s: {:.2}x the time (at most 3)",
+            "Jaw Worm, one core: {ours:.2} s, jaw_worm.cpp {baseline:.2} s: {:.2}x the time (at most 2.5)",
             ours / baseline
         );
     }

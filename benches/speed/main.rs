@@ -1,6 +1,7 @@
 //! Speed and memory, each against a baseline timed in the same run. `cargo bench -- WORD` runs those whose name has the word.
 //!
 //! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion`, `icepool`, Playwright and Dask.
+//! `LIGHTSPEED` names a checkout of gamerpuppy/sts_lightspeed at 7476a81, for `act1`. `EARLIER` may name one of an earlier release, built with `--release`.
 
 #[path = "../../tests/suite/act1_reference.rs"]
 mod act1_reference;
@@ -21,6 +22,7 @@ const ROUNDS: usize = 5;
 
 struct Bench {
     root: PathBuf,
+    program: PathBuf,
     shared: PathBuf,
     scratch: tempfile::TempDir,
 }
@@ -58,6 +60,20 @@ fn peak_megabytes(command: Command) -> f64 {
 }
 
 impl Bench {
+    /// The same jobs for an earlier release, on its own copies of the games.
+    fn earlier(&self) -> Option<Bench> {
+        let root = PathBuf::from(std::env::var_os("EARLIER")?);
+        let (program, scratch) = (root.join("target/release/ashlab"), tempfile::tempdir().unwrap());
+        Some(Bench { root, program, shared: self.shared.clone(), scratch })
+    }
+
+    /// Prints how many times as fast a job is as in the earlier release, if one is named.
+    fn against_earlier(&self, job: &str, aim: &str, command: impl Fn(&Bench) -> Command) {
+        let Some(earlier) = self.earlier() else { return };
+        let [now, then] = race(ROUNDS, [command(self), command(&earlier)]);
+        println!("{job}, one core: {:.2}x as fast as the earlier release ({aim})", then / now);
+    }
+
     fn baseline(&self, name: &str, size: u64) -> Command {
         let program = self.scratch.path().join(name);
         output(&mut words(&[&"g++", &"-O3", &self.shared.join(format!("baselines/{name}.cpp")), &"-o", &program]));
@@ -76,7 +92,7 @@ impl Bench {
 
     fn cached(&self, manifest: &Path, jobs: usize) -> Command {
         words(&[
-            &env!("CARGO_BIN_EXE_ashlab"),
+            &self.program,
             &"run",
             &manifest,
             &"--jobs",
@@ -91,11 +107,10 @@ impl Bench {
 
     fn manifest(&self, name: &str, body: &str) -> PathBuf {
         let path = self.scratch.path().join(format!("{name}.toml"));
-        std::fs::write(
-            &path,
-            format!("format = 2\n{}", body.replace('@', &self.root.join("experiments").to_string_lossy())),
-        )
-        .unwrap();
+        let spec = std::fs::read_to_string(self.experiment("book/ash.spec.toml")).unwrap();
+        let format = spec.lines().find(|line| line.starts_with("format")).unwrap();
+        let body = body.replace('@', &self.root.join("experiments").to_string_lossy());
+        std::fs::write(&path, format!("{format}\n{body}")).unwrap();
         path
     }
 
@@ -111,7 +126,8 @@ impl Bench {
 
 fn main() {
     let root = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
-    let bench = Bench { shared: root.join("../shared"), root, scratch: tempfile::tempdir().unwrap() };
+    let (program, scratch) = (env!("CARGO_BIN_EXE_ashlab").into(), tempfile::tempdir().unwrap());
+    let bench = Bench { shared: root.join("../shared"), root, program, scratch };
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let all = [
         ("book", Bench::book as fn(&Bench)),
@@ -121,6 +137,7 @@ fn main() {
         ("market", Bench::market),
         ("minions", Bench::minions),
         ("auto_fights", Bench::auto_fights),
+        ("auto_speed", Bench::auto_speed),
         ("auto_ash", Bench::auto_ash),
         ("auto_run", Bench::auto_run),
         ("auto_dominion", Bench::auto_dominion),

@@ -21,6 +21,16 @@ fn mean(numbers: &[f64]) -> f64 {
     numbers.iter().sum::<f64>() / numbers.len() as f64
 }
 
+fn matchup(row: &act1_reference::Row, effort: &str) -> String {
+    let written = act1_reference::manifest(std::slice::from_ref(row), 1);
+    format!(
+        "spec = '@/spire-act1/act1.spec.toml'\nencounters = '@/spire-act1/act1.encounters.toml'\n{}
+        policies.auto = {{ kind = 'auto', effort = {effort} }}
+        metrics = {{ won = 'wins / games', hp = {{ kind = 'mean', of = 'if(won, player.hp, 0)' }} }}",
+        written.lines().last().unwrap()
+    )
+}
+
 impl Bench {
     fn timed(&self, manifest: &Path, jobs: usize, flags: &[&str]) -> (Json, f64) {
         let start = Instant::now();
@@ -48,12 +58,7 @@ impl Bench {
         for effort in efforts.split(' ') {
             let (mut wins, mut hp, mut slowest, mut seconds) = (Vec::new(), Vec::new(), 0.0_f64, 0.0);
             for &row in &rows {
-                let written = act1_reference::manifest(std::slice::from_ref(row), SEEDS);
-                let body = format!(
-                    "spec = '@/spire-act1/act1.spec.toml'\nencounters = '@/spire-act1/act1.encounters.toml'\n{}
-                    policies.auto = {{ kind = 'auto', effort = {effort} }}\nmetrics = {{ won = 'wins / games', hp = {{ kind = 'mean', of = 'if(won, player.hp, 0)' }} }}",
-                    written.lines().last().unwrap()
-                );
+                let body = matchup(row, effort);
                 let (results, learning, playing) =
                     self.learn_and_play(&body, SEEDS, &["--only", &format!("encounter={}", row["encounter"])]);
                 wins.extend(numbers(&results, "won"));
@@ -70,6 +75,28 @@ impl Bench {
                 each / unit * 1e6
             );
         }
+    }
+
+    /// Against the earlier release, on every sixth matchup.
+    pub fn auto_speed(&self) {
+        let Some(earlier) = self.earlier() else { return };
+        let rows = act1_reference::rows(&self.root, &["players"]);
+        let rows = Vec::from_iter(rows.values().flatten().filter(|row| row["player"] == "simple_agent").step_by(6));
+        let (mut seconds, mut hp) = ([0.0; 2], [0.0; 2]);
+        for row in &rows {
+            for (at, bench) in [self, &earlier].into_iter().enumerate() {
+                let only = ["--only", &format!("encounter={}", row["encounter"])];
+                let (results, _, playing) = bench.learn_and_play(&matchup(row, "3"), 3000, &only);
+                seconds[at] += playing;
+                hp[at] += numbers(&results, "hp.value")[0] / rows.len() as f64;
+            }
+        }
+        println!(
+            "auto, one core: {:.2}x as fast as the earlier release (at least 4), with {:.2} HP left for its {:.2}",
+            seconds[1] / seconds[0],
+            hp[0],
+            hp[1]
+        );
     }
 
     pub fn auto_ash(&self) {
