@@ -41,3 +41,20 @@ fn the_reference_has_every_key_that_a_schema_describes() {
         }
     }
 }
+
+#[test]
+fn the_engines_folders_import_only_from_those_above_them() {
+    let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let table = page.lines().skip_while(|line| !line.starts_with("| folder")).take_while(|line| line.starts_with('|'));
+    let folders = Vec::from_iter(table.filter_map(|row| row.split('`').nth(1)));
+    assert!(folders.len() > 10, "{folders:?}");
+    for (index, folder) in folders.iter().enumerate() {
+        for file in std::fs::read_dir(repository(&format!("src/game/battle/{folder}"))).unwrap() {
+            let (path, later) = (file.unwrap().path(), &folders[index + 1..]);
+            let text = std::fs::read_to_string(&path).unwrap();
+            let is_imported =
+                |later: &&&str| ["battle", "super"].iter().any(|from| text.contains(&format!("{from}::{later}::")));
+            assert_eq!(later.iter().find(is_imported), None, "{path:?}");
+        }
+    }
+}
