@@ -40,7 +40,7 @@ impl Study<'_> {
         let (Some(zone), Some(kind)) = (self.catalogue.items[item].zone, bench.slots[item]) else { return };
         let (kind, seats) = (kind as u16, Vec::from_iter(battle.seats_of(scene.player)));
         let has_it = |seat: usize| {
-            let last = changes.iter().rev().filter(|change| change.seat == seat).find_map(|change| match change.deed {
+            let last = changes.iter().rev().filter(|change| change.seat == seat).find_map(|change| match change.edit {
                 Tamper::Add(own) if own == kind => Some(true),
                 Tamper::Remove(own) if own == kind => Some(false),
                 _ => None,
@@ -50,15 +50,15 @@ impl Study<'_> {
         // A skill is no use to a hero who has it already.
         let mut in_turn = seats.iter().copied().cycle().skip(scene.seed as usize % seats.len()).take(seats.len());
         let Some(seat) = in_turn.find(|seat| battle.plays_from_a_deck() || !has_it(*seat)) else { return };
-        let is_thinned = changes.iter().any(|change| matches!(change.deed, Tamper::Remove(_)));
-        let deed = if self.catalogue.genre == Genre::Decks && !is_thinned {
+        let is_thinned = changes.iter().any(|change| matches!(change.edit, Tamper::Remove(_)));
+        let edit = if self.catalogue.genre == Genre::Decks && !is_thinned {
             let mut slots = Vec::from_iter(0..self.deck_size(scene.bench, seat));
             Stream::new(scene.seed, 11).shuffle(&mut slots);
             Tamper::Swap(slots.get(nth).copied().unwrap_or(usize::MAX), kind)
         } else {
             Tamper::Add(kind)
         };
-        changes.push(Change { seat, zone, deed });
+        changes.push(Change { seat, zone, edit });
     }
 
     /// The scene's changes and the trial's, and the relic that it gives.
@@ -66,7 +66,7 @@ impl Study<'_> {
         let (mut changes, mut relic, slots) = (scene.drafted.clone(), None, &self.benches[scene.bench].slots);
         for item in &trial.removals {
             let (Some(zone), Some(kind)) = (self.catalogue.items[*item].zone, slots[*item]) else { continue };
-            let removal = |seat| Change { seat, zone, deed: Tamper::Remove(kind as u16) };
+            let removal = |seat| Change { seat, zone, edit: Tamper::Remove(kind as u16) };
             changes.extend(self.battles[scene.bench].seats_of(scene.player).map(removal));
         }
         for (nth, choices) in trial.gifts.iter().enumerate() {
@@ -84,7 +84,7 @@ impl Study<'_> {
     pub(super) fn changes_nothing_but_bans(&self, scene: &Scene, trial: &Trial) -> bool {
         let is_absent = |item: &usize| {
             let kind = self.benches[scene.bench].slots[*item];
-            let adds_it = |change: &Change| matches!(change.deed, Tamper::Add(own) if Some(own.into()) == kind);
+            let adds_it = |change: &Change| matches!(change.edit, Tamper::Add(own) if Some(own.into()) == kind);
             self.catalogue.genre == Genre::Battle
                 && !self.catalogue.items[*item].is_in_starting_deck
                 && !scene.drafted.iter().any(adds_it)
@@ -140,10 +140,10 @@ impl Study<'_> {
 
     fn prospects(&self, scene: &Scene, bench: usize, changes: &[Change], desk: &mut Desk) -> Result<f32> {
         let (battle, own) = (&self.battles[bench], &self.battles[scene.bench]);
-        let translated = |change: &Change| match change.deed {
+        let translated = |change: &Change| match change.edit {
             Tamper::Add(kind) => battle
                 .card_index(&own.cards[usize::from(kind)].id)
-                .map(|kind| Change { deed: Tamper::Add(kind), ..*change }),
+                .map(|kind| Change { edit: Tamper::Add(kind), ..*change }),
             _ => Some(*change),
         };
         let tampering = Tampering { changes: changes.iter().filter_map(translated).collect(), ..Tampering::default() };

@@ -68,7 +68,7 @@ impl Hunt<'_> {
         let (battle, slots) = (&study.battles[scene.bench], &study.benches[scene.bench].slots);
         let added = cards.iter().filter_map(|card| slots[*card]).map(|kind| Tamper::Add(kind as u16));
         let changes =
-            [Tamper::Empty].into_iter().chain(added).map(|deed| Change { seat: 0, zone: study.catalogue.home, deed });
+            [Tamper::Empty].into_iter().chain(added).map(|edit| Change { seat: 0, zone: study.catalogue.home, edit });
         let scene = &Scene { drafted: changes.collect(), fork: scene.fork.clone(), ..*scene };
         let mut table = study.open(scene, &Trial::default(), watcher)?;
         // So a loop that wins goes on.

@@ -80,8 +80,8 @@ impl Compiler<'_> {
             let exhausts = this.ops[start..].iter().any(|op| matches!(op, Op::MarkExhausted));
             if comes_to_life {
                 this.settle_if(true);
-                let is_heard = this.fire(Hook::on(Event::Appeared), Subject::Arrival);
-                this.settle_if(is_heard);
+                let has_listeners = this.fire(Hook::on(Event::Appeared), Subject::Arrival);
+                this.settle_if(has_listeners);
             }
             this.fire(Hook::on(Event::CardResolved), Subject::Card);
             if let Some(cancelled) = cancelled {

@@ -188,6 +188,8 @@ impl Compiler<'_> {
                 Some(_) => {
                     let stacks = this.whole(&Formula::new("stacks", &trigger.key), site.context);
                     this.repeated(stacks, site, |this| {
+                        // A profile's amounts are for one stack.
+                        this.body.loops.clear();
                         let cancelled = this.emit(Op::JumpIfCancelled(0));
                         once(this);
                         this.land(cancelled);

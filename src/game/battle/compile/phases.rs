@@ -185,15 +185,15 @@ impl Compiler<'_> {
     fn enemy_turn(&mut self) {
         let skipped = self.announce(Hook::before(Event::TurnStart), Subject::Actor);
         self.ops.extend((self.initiative.is_some() || !self.renewed.is_empty()).then_some(Op::Refill));
-        let is_heard = self.fire(Hook::on(Event::TurnStart), Subject::Actor);
-        self.settle_if(is_heard);
+        let has_listeners = self.fire(Hook::on(Event::TurnStart), Subject::Actor);
+        self.settle_if(has_listeners);
         self.emit(Op::Act);
         self.settle_if(true);
-        let is_heard = self.fire(Hook::on(Event::TurnEnd), Subject::Actor);
+        let has_listeners = self.fire(Hook::on(Event::TurnEnd), Subject::Actor);
         if let Some(skipped) = skipped {
             self.land(skipped);
         }
-        self.settle_if(is_heard || skipped.is_some());
+        self.settle_if(has_listeners || skipped.is_some());
         if self.initiative.is_some() {
             self.time_gains(Op::TurnOver(Actors::Enemies));
         }

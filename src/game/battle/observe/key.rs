@@ -126,6 +126,12 @@ impl View<'_> {
     fn observe_piles(self, player: usize, tallies: bool, key: &mut Key) {
         let (View { battle, state }, traits) = (self, &self.battle.traits);
         let (order_matters, order) = (self.order_matters(key), self.order_matters(key) || key.is_strict);
+        let are_as_printed = state.card_numbers.iter().fold(0, |any, number| any | number) == 0;
+        // A pile of units is always in order, and so never a bag.
+        let bag = |cards: &[Card]| match are_as_printed {
+            true => cards.iter().fold(0, |sum: u64, card| sum.wrapping_add(battle.face(*card).identity)),
+            false => cards.iter().fold(0, |sum: u64, card| sum.wrapping_add(self.likeness(*card))),
+        };
         for piles in battle.hidden_groups() {
             let mut unseen = 0_u64;
             for pile in piles {
@@ -143,19 +149,27 @@ impl View<'_> {
                             || battle.zones[zone].seen_by == Audience::Nobody
                     }
                 };
-                let (mut seen, hidden) =
-                    ((pile as u64) << 32 | cards.len() as u64, battle.hidden_slots(state, player, pile));
-                let is_shown =
-                    |card: &Card| card.known_to >> player & 1 == 1 && battle.zones[zone].seen_by == Audience::Owner;
-                for (slot, card) in cards.iter().enumerate() {
-                    let likeness = self.likeness(*card);
-                    match hidden.contains(&slot) && !is_shown(card) {
-                        true => unseen = unseen.wrapping_add(likeness),
-                        false if is_ordered => seen = hash(seen ^ slot as u64, likeness),
-                        false => seen = seen.wrapping_add(likeness),
+                let hidden = battle.hidden_slots(state, player, pile);
+                let (below, hidden, above) = (&cards[..hidden.start], &cards[hidden.clone()], &cards[hidden.end..]);
+                let mut seen = (pile as u64) << 32 | cards.len() as u64;
+                if battle.zones[zone].seen_by == Audience::Owner && hidden.iter().any(|card| card.known_to != 0) {
+                    for (slot, card) in hidden.iter().enumerate() {
+                        match (card.known_to >> player & 1 == 1, is_ordered) {
+                            (true, true) => seen = hash(seen ^ slot as u64, self.likeness(*card)),
+                            (true, false) => seen = seen.wrapping_add(self.likeness(*card)),
+                            (false, _) => unseen = unseen.wrapping_add(self.likeness(*card)),
+                        }
                     }
+                } else {
+                    unseen = unseen.wrapping_add(bag(hidden));
                 }
-                key.add(seen);
+                key.add(match is_ordered {
+                    true => below
+                        .iter()
+                        .chain(above)
+                        .fold(seen ^ (below.len() as u64) << 48, |seen, card| hash(seen, self.likeness(*card))),
+                    false => seen.wrapping_add(bag(below)).wrapping_add(bag(above)),
+                });
             }
             key.add(unseen);
         }

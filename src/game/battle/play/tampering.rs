@@ -20,11 +20,11 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[cold]
     pub(super) fn make_changes(&mut self, changes: &[Change]) -> Flow {
         let luck = hash(self.chance.seed().unwrap_or(0), self.state.now.fight as u64);
-        for (nth, &Change { seat, zone, deed }) in (0..).zip(changes) {
+        for (nth, &Change { seat, zone, edit }) in (0..).zip(changes) {
             let pile = self.battle.pile(zone, seat);
             let cards = self.state.piles.get(pile);
             let copy = |kind: u16| cards.iter().filter(|card| card.kind == kind).count() as u16;
-            match deed {
+            match edit {
                 Tamper::Add(kind) if cards.len() < self.battle.zones[zone].limit => {
                     let slot = (hash(luck, nth) % (cards.len() as u64 + 1)) as usize;
                     let card = Card { kind, copy: copy(kind), id: self.new_id()?, ..Card::NONE };

@@ -119,7 +119,7 @@ impl Author {
         chosen.into_iter().map(|entry| entry.chars().map(|mark| fill(self, mark)).collect()).collect()
     }
 
-    /// One in four is simple enough to be fused.
+    /// One in four is simple enough to be plain.
     fn action(&mut self, own: &[&str]) -> String {
         match self.0.below(4) {
             0 => self.pick(&["damage = 4", "block = 3", "damage = 2, block = 1, apply.s1 = 1"]).into(),

@@ -5,7 +5,7 @@
 pub struct Change {
     pub seat: usize,
     pub zone: usize,
-    pub deed: Tamper,
+    pub edit: Tamper,
 }
 
 #[derive(Clone, Copy, Debug)]

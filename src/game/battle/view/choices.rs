@@ -257,10 +257,8 @@ impl<'a> View<'a> {
                 let (purse, in_force) =
                     (self.number(seat, ability.currency), self.in_force(self.battle.modifiers_of.price));
                 let (foes, nearest) = (self.state.living_foes(seat), self.state.first_foe(seat));
-                for (slot, &card) in cards.iter().enumerate() {
-                    if !wanted(slot, card.kind) {
-                        continue;
-                    }
+                let mut rest = cards.iter().enumerate();
+                while let Some((slot, &card)) = rest.find(|(slot, card)| wanted(*slot, card.kind)) {
                     let face = self.battle.face(card);
                     let targets = match self.simple_price(card, in_force).filter(|_| ability.is_unconditional) {
                         None => self.usable(index, slot)?,

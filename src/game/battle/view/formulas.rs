@@ -96,7 +96,11 @@ impl View<'_> {
     fn sum_over(self, cards: &[Card], of: &Expr, frame: &Frame) -> Option<i64> {
         #[inline(always)]
         fn sum(cards: &[Card], value: impl Fn(Card) -> Option<i64>) -> Option<i64> {
-            cards.iter().try_fold(0_i64, |sum, card| sum.checked_add(value(*card)?))
+            let mut sum = 0_i64;
+            for card in cards {
+                sum = sum.checked_add(value(*card)?)?;
+            }
+            Some(sum)
         }
         match of {
             Expr::OfItem(entries) => sum(cards, |card| *entry(entries, card.kind.into())?),
