@@ -108,6 +108,7 @@ impl Compiler<'_> {
             id: id.clone(),
             name: face.name.clone().unwrap_or_else(|| id.to_string()),
             source,
+            tags: self.names.tags_on(id),
             identity: hash_text(id),
             cost,
             unplayable: face.unplayable,

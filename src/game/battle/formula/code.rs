@@ -6,7 +6,7 @@ use super::dice::Dice;
 use super::expr::Expr;
 use super::names::Names;
 use super::scope::{Context, FightScope, Local, Meaning};
-use super::variable::{Binding, CardStat, FIRST_ZONE, Variable, Which};
+use super::variable::{Binding, CardStat, Copied, FIRST_ZONE, Variable, Which};
 use crate::expr::{Binary, Checked, Env, Formula, Op, Reduction, Type, Typed, Unary, Value, evaluate};
 use crate::game::battle::pieces::MAX_ZONES;
 use crate::source::{Error, Problem, Result};
@@ -39,8 +39,10 @@ impl Names {
             words.extend(code.reads(|variable| variable == Variable::Size(FIRST_ZONE + zone)).then(|| id.into()));
         }
         for (binding, _) in code.meanings.iter() {
-            if let Binding::Whole(Variable::Copies(kind, _)) = binding {
-                words.push(self.cards.keys()[usize::from(*kind)].to_string());
+            match binding.variable() {
+                Some(Variable::Copies(Copied::Kind(kind), _)) => words.push(self.cards.keys()[kind.into()].to_string()),
+                Some(Variable::Copies(Copied::Tag(tag), _)) => words.push(self.tags[usize::from(tag)].clone()),
+                _ => {}
             }
         }
         words

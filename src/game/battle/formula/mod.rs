@@ -13,4 +13,4 @@ pub use expr::{Expr, Test};
 pub use names::{Names, RULES_SOURCE};
 pub use printed::Printed;
 pub use scope::{Context, Local, UNIT_FIELDS};
-pub use variable::{ALLIES, Binding, CardStat, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Which, Who};
+pub use variable::{ALLIES, Binding, CardStat, Copied, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Which, Who};

@@ -27,6 +27,8 @@ pub struct Names {
     /// The `card_fields` that modifiers add to.
     pub modified_fields: IndexSet<String>,
     pub counters: IndexSet<String>,
+    /// Those of all the spec's cards.
+    pub tags: IndexSet<String>,
     /// The enemies and then the heroes, each with its moves.
     pub units: Vec<(Arc<str>, Vec<Arc<str>>)>,
     /// The ids of all that can act. Things of one id count as one.
@@ -39,6 +41,7 @@ pub struct Names {
 impl Names {
     pub fn outside_fights(spec: BattleSpec) -> Names {
         let mut names = Names {
+            tags: spec.cards.iter().flat_map(|(_, card)| tags_of(card)).map(String::from).collect(),
             spec,
             modified_fields: IndexSet::new(),
             seats: 1,
@@ -155,7 +158,20 @@ impl Names {
         found.map(|(index, _)| index).ok_or_else(|| Problem::unknown("event", id, self.event_ids()))
     }
 
+    pub fn tag(&self, id: &str) -> Result<u16, Problem> {
+        self.tags.get_index_of(id).map(|tag| tag as u16).ok_or_else(|| Problem::unknown("tag", id, &self.tags))
+    }
+
+    /// The indices of a card's tags.
+    pub fn tags_on(&self, card: &str) -> Vec<u16> {
+        tags_of(&self.cards[card]).filter_map(|tag| self.tag(tag).ok()).collect()
+    }
+
     pub fn source(&self, id: &str) -> u16 {
         self.sources.get_index_of(id).unwrap_or(0) as u16
     }
+}
+
+pub fn tags_of(card: &Node) -> impl Iterator<Item = &str> {
+    card.get("tags").and_then(Node::list).into_iter().flatten().filter_map(Node::text)
 }

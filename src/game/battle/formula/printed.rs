@@ -1,6 +1,6 @@
 //! What is printed on a card: the fields that `card.NAME` reads, in a fight and in a manifest.
 
-use super::names::Names;
+use super::names::{Names, tags_of};
 use super::scope::Context;
 use crate::expr::{Formula, Type, Value};
 use crate::game::battle::migrate::spelt_out;
@@ -108,10 +108,7 @@ impl Names {
             }
             ("apply" | "gain", status) => Err(Problem::unknown("status", status, self.spec.statuses.ids())),
             ("tag", tag) => {
-                let tags = || self.spec.cards.iter().flat_map(|(_, card)| tags_of(card));
-                if !tags().any(|known| known == tag) {
-                    return Err(Problem::unknown("tag", tag, tags()));
-                }
+                self.tag(tag)?;
                 Ok(Field { ty: Type::Boolean, form: Form::Tag(tag.into()), path: vec!["tags".into()] })
             }
             _ => {
@@ -141,8 +138,4 @@ impl Names {
             (Form::Amount, Some(written)) => written.number().into(),
         }
     }
-}
-
-fn tags_of(card: &Node) -> impl Iterator<Item = &str> {
-    card.get("tags").and_then(Node::list).into_iter().flatten().filter_map(Node::text)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::dice::Dice;
 use super::names::{Names, RULES_SOURCE};
 use super::variable::{
-    ALLIES, Binding, CardStat, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Vocabulary, Which, Who,
+    ALLIES, Binding, CardStat, Copied, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Vocabulary, Which, Who,
 };
 use crate::expr::{Dims, Scope, Symbol, Type, Value};
 use crate::game::Outcome;
@@ -256,18 +256,25 @@ impl<'a> FightScope<'a> {
         Ok(written.map(|written| &written.value))
     }
 
-    /// `path` is a card's id, and perhaps a zone's after it.
+    /// `path` is a card's id or `tag.NAME`, and perhaps a zone's id after it.
     fn copies(&self, name: &str, path: &str) -> Result<Binding, Problem> {
         self.require(Context::FIGHT, name)?;
         let cards = &self.names.spec.cards;
-        let (id, zone) = match path.rsplit_once('.').filter(|_| cards.raw(path).is_none()) {
+        let tagged = path.strip_prefix("tag.").filter(|_| cards.raw("tag").is_none() && cards.raw(path).is_none());
+        let (id, zone) = match tagged.unwrap_or(path).rsplit_once('.').filter(|_| cards.raw(path).is_none()) {
             Some((id, zone)) => (id, Some(self.names.zone(zone)?)),
-            None => (path, None),
+            None => (tagged.unwrap_or(path), None),
         };
-        cards.raw(id).ok_or_else(|| Problem::unknown("card", id, cards.ids()))?;
+        let copied = match tagged {
+            Some(_) => Some(Copied::Tag(self.names.tag(id)?)),
+            None => {
+                cards.raw(id).ok_or_else(|| Problem::unknown("card", id, cards.ids()))?;
+                self.names.cards.get_index_of(id).map(|kind| Copied::Kind(kind as u16))
+            }
+        };
         zone.map(|zone| self.readable_zone(zone, name)).transpose()?;
-        let variable = |kind: usize| Binding::Whole(Variable::Copies(kind as u16, zone.map(|zone| zone as u8)));
-        Ok(self.names.cards.get_index_of(id).map_or(Binding::Constant(0_i64.into()), variable))
+        let variable = |copied| Binding::Whole(Variable::Copies(copied, zone.map(|zone| zone as u8)));
+        Ok(copied.map_or(Binding::Constant(0_i64.into()), variable))
     }
 
     fn item_field(&self, dim: usize, name: &str, field: &str) -> Result<(Binding, Option<Type>), Problem> {

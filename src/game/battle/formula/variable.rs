@@ -44,10 +44,17 @@ pub enum Variable {
     Option,
     Asker,
     Size(usize),
-    /// Of a kind of card: in a zone, or in all of the player's own.
-    Copies(u16, Option<u8>),
+    /// In a zone, or in all of the player's own.
+    Copies(Copied, Option<u8>),
     Unit(Who, Stat),
     Card(Which, CardStat),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Copied {
+    Kind(u16),
+    /// By its index in `Names::tags`.
+    Tag(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

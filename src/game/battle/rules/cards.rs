@@ -11,6 +11,8 @@ pub struct CardKind {
     pub id: Arc<str>,
     pub name: String,
     pub source: u16,
+    /// Indices in `Names::tags`.
+    pub tags: Vec<u16>,
     /// A hash of its id, which gives it the same place in a shuffle whatever else is in the deck.
     pub identity: u64,
     /// There is none if it costs all that the player has.

@@ -1,7 +1,9 @@
 //! The value of each name in a formula.
 
 use super::View;
-use crate::game::battle::formula::{ALLIES, CardStat, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Which, Who};
+use crate::game::battle::formula::{
+    ALLIES, CardStat, Copied, ENEMIES, EventStat, FIRST_ZONE, Stat, Variable, Which, Who,
+};
 use crate::game::battle::pieces::{Card, GONE, NO_MOVE, each_bit};
 use crate::game::battle::state::{Ending, Flags, Frame};
 use crate::source::Result;
@@ -37,8 +39,8 @@ impl<'a> View<'a> {
             Variable::Score => self.battle.settings.score.first().map_or(Ok(0), |score| score.whole(self, frame))?,
             Variable::Place => self.place_of(frame)?,
             Variable::Winners => self.first_teams().count_ones().into(),
-            Variable::Copies(kind, Some(zone)) => self.copies_in(zone.into(), seat, kind),
-            Variable::Copies(kind, None) => self.copies_owned(seat, kind),
+            Variable::Copies(copied, Some(zone)) => self.copies_in(zone.into(), seat, copied),
+            Variable::Copies(copied, None) => self.copies_owned(seat, copied),
             Variable::Ended(outcome) => (self.outcome(self.player_in(frame)) == Some(outcome)).into(),
             Variable::Stacks => frame.stacks,
             Variable::Die(index) => state.rolled[usize::from(index)],
@@ -133,7 +135,7 @@ impl<'a> View<'a> {
             CardStat::Upgradable => self.battle.face(card).is_upgradable.into(),
             CardStat::Number(at) => self.card_number(card, at),
             CardStat::Modified(field) => self.modified_field(field, &Frame { card, ..*frame })?,
-            CardStat::Owned => self.copies_owned(frame.seat(), card.kind),
+            CardStat::Owned => self.copies_owned(frame.seat(), Copied::Kind(card.kind)),
             CardStat::Left => self.left_in_stack(card),
         })
     }
@@ -143,19 +145,23 @@ impl<'a> View<'a> {
         self.battle.card_numbers.left.map_or(0, |at| self.card_number(card, at))
     }
 
-    fn copies_in(self, zone: usize, seat: usize, kind: u16) -> i64 {
-        let mut copies = self.zone(zone, seat).iter().filter(|card| card.kind == kind);
-        match self.battle.zones[zone].is_stacked {
-            true => copies.next().map_or(0, |stack| self.left_in_stack(*stack)),
-            false => copies.count() as i64,
+    fn copies_in(self, zone: usize, seat: usize, copied: Copied) -> i64 {
+        let (cards, is_stacked) = (self.zone(zone, seat), self.battle.zones[zone].is_stacked);
+        let stands_for = |card: &Card| if is_stacked { self.left_in_stack(*card) } else { 1 };
+        match copied {
+            Copied::Kind(kind) if is_stacked => cards.iter().find(|card| card.kind == kind).map_or(0, stands_for),
+            Copied::Kind(kind) => cards.iter().filter(|card| card.kind == kind).count() as i64,
+            Copied::Tag(tag) => {
+                cards.iter().filter(|card| self.battle.face(**card).tags.contains(&tag)).map(stands_for).sum()
+            }
         }
     }
 
-    fn copies_owned(self, seat: usize, kind: u16) -> i64 {
+    fn copies_owned(self, seat: usize, copied: Copied) -> i64 {
         // In a fight, the cards of the deck are in the other zones too.
         let is_idle = |zone| zone == GONE || Some(zone) == self.battle.deck && !self.state.now.run.is_between_fights;
         let own = self.battle.zones.iter().enumerate().filter(|(zone, rules)| !rules.is_shared && !is_idle(*zone));
-        own.map(|(zone, _)| self.copies_in(zone, seat, kind)).sum()
+        own.map(|(zone, _)| self.copies_in(zone, seat, copied)).sum()
     }
 
     /// A bit for each team in first place. Where nobody won, they all share it.
