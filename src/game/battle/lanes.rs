@@ -71,11 +71,12 @@ impl Variables {
 
     /// A value in every lane, and a bound on its size. There is none if it needs more than lanes have, or more than 16 bits.
     fn evaluate(&self, expr: &Expr) -> Option<(Lanes, i64)> {
-        if let Some(value) = expr.on_turn(self.turn) {
-            return (value.unsigned_abs() < i16::MAX as u64).then(|| (Lanes::splat(value as i16), value.abs()));
-        }
         let truth = |mask: Lanes| (mask & Lanes::ONE, 1);
         let (value, bound) = match expr {
+            Expr::Constant(_) | Expr::Read(Variable::Turn) | Expr::Binary(Binary::Modulo | Binary::FloorDivide, _) => {
+                let value = i16::try_from(expr.on_turn(self.turn)?).ok()?;
+                (Lanes::splat(value), i64::from(value).abs())
+            }
             Expr::All(tests) => truth(tests.iter().try_fold(!Lanes::ZERO, |all, test| Some(all & self.passes(test)?))?),
             Expr::If(args) => {
                 let [(holds, _), (then, then_bound), (otherwise, bound)] =
