@@ -39,7 +39,7 @@ def test_every_row_of_a_long_table_is_on_a_page(project):
     project.write(
         "m.toml",
         "format = 2\ndata.n.values = { from = 1, to = 1200 }\n"
-        "figures.t = { kind = 'table', of = 'n + 0.5', digits = 1 }\nreports.'s.tex' = 's.tex.tera'",
+        "figures.t = { kind = 'table', of = 'n + 0.5' }\nreports.'s.tex' = 's.tex.tera'",
     )
     project.ashlab("run", "m.toml")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "s.tex"]

@@ -34,7 +34,7 @@ pub fn strangers(spec: &Node) -> Vec<Stranger> {
             let words = names.iter().flat_map(|name| formula.words_compared_with(name));
             found.extend(words.filter(|word| !word.is_empty() && !known.contains(word.as_str())).map(|word| {
                 let nearest = crate::source::suggest(&word, known.iter().filter(|word| !word.is_empty()));
-                let hint = format!("{nearest} If a card is yet to have it, add `words = [{word:?}]` at the top");
+                let hint = format!("{nearest} (if a card is yet to have it, add `words = [{word:?}]` at the top)");
                 let problem = Problem::new(format!("no card has the {field} `{word}`"), hint);
                 Stranger { word, place: node.place.clone(), problem }
             }));
