@@ -95,9 +95,8 @@ impl Log {
             }
         };
         let row_number = |row: Option<&Vec<Cell>>| row.and_then(|row| row.first()).map_or(0, |cell| cell.row);
-        let wanted = source.first_row.unwrap_or(0)..=source.last_row.unwrap_or(usize::MAX);
         let is_wanted =
-            |row: &Result<Vec<Cell>>| row.as_ref().map_or(true, |row| wanted.contains(&(row_number(Some(row)) + 1)));
+            |row: &Result<Vec<Cell>>| row.as_ref().map_or(true, |row| source.wants_row(row_number(Some(row))));
         let mut all = lines.rows().filter(is_wanted);
         let mut rows = all.by_ref().take(END_ROWS).collect::<Result<Vec<_>>>()?;
         let (mut last_rows, mut count, mut cells) = (VecDeque::new(), rows.len(), 0);

@@ -200,6 +200,11 @@ impl SheetSource {
         self.file.as_ref().ok_or_else(|| Error::at(place, "the key `file` is missing", "add `file = \"sheet.csv\"`"))
     }
 
+    /// Whether a row, counted from 0, is from `first_row` to `last_row`.
+    fn wants_row(&self, row: usize) -> bool {
+        (self.first_row.unwrap_or(0)..=self.last_row.unwrap_or(usize::MAX)).contains(&(row + 1))
+    }
+
     fn open(&self, name: &Placed<String>, purpose: &str, most_bytes: u64) -> Result<Opened> {
         let (path, place) = (name.place.resolve(name), &name.place);
         if let Some(files) = list_folder(&path, place)? {

@@ -47,8 +47,7 @@ fn titles(rows: &[Vec<Cell>]) -> usize {
 
 /// Those that hold anything, from `first_row` to `last_row`.
 pub fn keep_rows(rows: &mut Vec<Vec<Cell>>, source: &SheetSource) {
-    let numbers = source.first_row.unwrap_or(0)..=source.last_row.unwrap_or(usize::MAX);
-    rows.retain(|row| filled(row).next().is_some_and(|cell| numbers.contains(&(cell.row + 1))));
+    rows.retain(|row| filled(row).next().is_some_and(|cell| source.wants_row(cell.row)));
 }
 
 pub fn drop_comments_and_titles(rows: &mut Vec<Vec<Cell>>, source: &SheetSource) {

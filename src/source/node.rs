@@ -69,6 +69,16 @@ impl Node {
         if let Data::List(list) = &self.data { Some(list) } else { None }
     }
 
+    /// A list's items. Any other value stands for a list of one.
+    pub(crate) fn as_many(&self) -> &[Node] {
+        self.list().unwrap_or(std::slice::from_ref(self))
+    }
+
+    /// A table's values, or a list's items.
+    pub(crate) fn children(&self) -> impl Iterator<Item = &Node> {
+        self.entries().map(|(_, value)| value).chain(self.list().unwrap_or_default())
+    }
+
     pub fn table(&self) -> Option<&Table> {
         if let Data::Table(table) = &self.data { Some(table) } else { None }
     }

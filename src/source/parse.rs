@@ -61,7 +61,7 @@ fn refuse_open_choices(node: &Node) -> Result<()> {
     if let Some(choice) = node.text().and_then(|text| text.strip_prefix(OPEN_CHOICE)?.strip_suffix('>')) {
         return Err(Error::at(&node.place, "this choice is still open", format!("replace it with {choice}")));
     }
-    let inside = node.entries().map(|(_, value)| value).chain(node.list().unwrap_or_default());
+    let inside = node.children();
     Errors::all(inside.map(refuse_open_choices)).map(drop)
 }
 

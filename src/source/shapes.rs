@@ -31,9 +31,7 @@ impl<T> Deref for Many<T> {
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Many<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        deserialize_node(from, |node| {
-            Errors::all(node.list().unwrap_or(std::slice::from_ref(&node)).iter().map(Node::read)).map(Many)
-        })
+        deserialize_node(from, |node| Errors::all(node.as_many().iter().map(Node::read)).map(Many))
     }
 }
 

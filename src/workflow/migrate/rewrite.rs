@@ -55,11 +55,10 @@ fn is_scattered(action: &Node) -> bool {
 }
 
 fn is_unchanged(old: &Node, new: &Node) -> bool {
-    let values = |node| Node::entries(node).map(|(_, value)| value).chain(node.list().unwrap_or_default());
     old == new
         && old.keys().eq(new.keys())
         && !is_scattered(old)
-        && values(old).zip(values(new)).all(|(old, new)| is_unchanged(old, new))
+        && old.children().zip(new.children()).all(|(old, new)| is_unchanged(old, new))
 }
 
 /// The edits inside a value that keeps its shape. There are none if it does not.
@@ -140,8 +139,7 @@ impl Lines<'_> {
             found.push(start..self.line_end(node.place.span.end));
         } else if is_deep || !is_header {
             found.extend(is_header.then(|| start..self.line_end(start)));
-            let inner = node.entries().map(|(_, inner)| inner).chain(node.list().unwrap_or_default());
-            inner.for_each(|inner| self.lines(inner, is_deep, found));
+            node.children().for_each(|inner| self.lines(inner, is_deep, found));
         }
     }
 
@@ -199,6 +197,10 @@ impl Lines<'_> {
     fn erase(&self, node: &Node, edits: &mut Edits) {
         let mut lines = Vec::new();
         self.lines(node, true, &mut lines);
+        self.erase_lines(lines, edits);
+    }
+
+    fn erase_lines(&self, lines: Vec<Range<usize>>, edits: &mut Edits) {
         edits.extend(lines.into_iter().map(|line| (line.start..self.text.len().min(line.end + 1), String::new())));
     }
 
@@ -232,7 +234,7 @@ impl Lines<'_> {
                 block.extend(texts.into_iter().flat_map(comments));
                 block.extend(statements(key, was, value).iter().map(|line| format!("{prefix}{line}")));
             }
-            edits.extend(lines.into_iter().map(|line| (line.start..self.text.len().min(line.end + 1), String::new())));
+            self.erase_lines(lines, edits);
         }
         old.entries().filter(|(key, _)| new.get(key).is_none()).for_each(|(_, gone)| self.erase(gone, edits));
         edits.push(match at {

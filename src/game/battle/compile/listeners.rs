@@ -71,7 +71,7 @@ impl Compiler<'_> {
         let mut all = std::mem::take(&mut self.listeners);
         for (index, listeners) in all.iter_mut().enumerate() {
             let mut all_zones = 0;
-            let (hook, event) = (Hook::new(index / 2, index % 2 == 1), Event::ALL.get(index / 2).copied());
+            let (hook, event) = (Hook::from_index(index), Event::ALL.get(index / 2).copied());
             listeners.has_card = event.is_some_and(Event::has_card);
             listeners.has_number = matches!(event, Some(Event::DebuffIncoming | Event::Gained));
             listeners.is_farewell = [Event::Death, Event::Fled].map(Hook::on).contains(&hook);
@@ -99,7 +99,7 @@ impl Compiler<'_> {
     ) -> (HookSet, Vec<Vec<usize>>) {
         let mut always = if self.traits.shuns_shortcuts { HookSet::MAX } else { 0 };
         for (index, listeners) in self.listeners.iter().enumerate() {
-            let hook = Hook::new(index / 2, index % 2 == 1).bit();
+            let hook = Hook::from_index(index).bit();
             let triggering = listeners.of_units.iter().map(|(number, _)| *number);
             triggering
                 .chain(listeners.decays.iter().map(|decay| decay.number))

@@ -1,6 +1,7 @@
 //! Notes what each entry does in its `Profile`, as its parts are compiled.
 
 use super::Compiler;
+use crate::game::battle::formula::tags_of;
 use crate::game::battle::pieces::{BUILT_IN_ZONES, DISCARD, EXHAUST, Quantity};
 use crate::game::battle::rules::{Amount, Effect, Profile};
 use crate::game::battle::spec::CardSpec;
@@ -28,8 +29,7 @@ impl Compiler<'_> {
     pub(super) fn note_card(&mut self, id: &str, card: &CardSpec) {
         let (fields, node) = (&self.names.spec.card_fields, &self.names.cards[id]);
         let own = node.entries().filter(|(key, _)| *key == "type" || fields.raw(key).is_some()).map(|(_, value)| value);
-        let tags = node.get("tags").and_then(Node::list).unwrap_or_default();
-        self.profile().labels.extend(own.chain(tags).filter_map(Node::text).map(String::from));
+        self.profile().labels.extend(own.filter_map(Node::text).chain(tags_of(node)).map(String::from));
         self.profile().makes.extend(card.face.upgrades_to.as_ref().map(|upgrade| upgrade.value.clone()));
         if card.exhausts || card.face.ethereal {
             self.note_write("exhaust", Some(1));

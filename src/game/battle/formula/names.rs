@@ -70,9 +70,9 @@ impl Names {
     fn is_added_to(&self, field: &str) -> bool {
         let entries = self.spec.cards.iter().chain(self.spec.statuses.iter());
         self.spec.rules.passives.modify.iter().any(|modify| modify.add.contains_key(field))
-            || entries.filter_map(|(_, entry)| entry.get("modify")).any(|modify| {
-                modify.list().unwrap_or(std::slice::from_ref(modify)).iter().any(|it| it.at(["add", field]).is_some())
-            })
+            || entries
+                .filter_map(|(_, entry)| entry.get("modify"))
+                .any(|modify| modify.as_many().iter().any(|it| it.at(["add", field]).is_some()))
     }
 
     // A unit keeps its energy, the spec's numbers, statuses, texts, whether the rules' passives are its own, rolls and bonuses.

@@ -155,8 +155,8 @@ impl Migration<'_> {
         let zone = |id: &str, key: &str| self.old.at(["zones", id, key]);
         let (top, count) = (inherited(&lineage, "top"), inherited(&lineage, "count"));
         let pick = inherited(&lineage, "pick").and_then(Node::text).or(top.map(|_| "all"));
-        let mut from = lineage.iter().flat_map(|selector| sources(selector));
-        let has_stacks = from.any(|id| zone(id, "stacked").is_some_and(|flag| flag.data == Data::Bool(true)));
+        let from = Vec::from_iter(lineage.iter().flat_map(|selector| sources(selector)));
+        let has_stacks = from.iter().any(|id| zone(id, "stacked").is_some_and(|flag| flag.data == Data::Bool(true)));
         let is_one = |amount: &Node| amount.data == Data::Int(1);
         let takes_several = count.map_or(pick == Some("any"), |count| !is_one(count));
 
@@ -167,7 +167,6 @@ impl Migration<'_> {
         let takes_all = pick.map_or(self.is_single(&lineage), |pick| pick == "all") && count.is_none();
 
         let side = inherited(&lineage, "side").and_then(Node::text);
-        let from = Vec::from_iter(lineage.iter().flat_map(|selector| sources(selector)));
         let may_be_anothers =
             side.is_some_and(|side| side != "own") || from.iter().any(|id| ["units", "target"].contains(id));
         let has_owner = to != "gone" && zone(to, "shared").is_none_or(|flag| flag.data != Data::Bool(true));
@@ -206,7 +205,7 @@ impl Migration<'_> {
         card.insert("exhaust", Node { data: Data::Bool(false), ..flag });
         let then = match card.get("then") {
             Some(then) => {
-                let steps = [&[step], then.list().unwrap_or(std::slice::from_ref(then))].concat();
+                let steps = [&[step], then.as_many()].concat();
                 Node { data: Data::List(steps.into()), ..then.clone() }
             }
             None => step,
@@ -217,7 +216,7 @@ impl Migration<'_> {
 
 fn sources(selector: &Node) -> Vec<&str> {
     let from = selector.get("from").unwrap_or(selector);
-    from.list().unwrap_or(std::slice::from_ref(from)).iter().filter_map(Node::text).collect()
+    from.as_many().iter().filter_map(Node::text).collect()
 }
 
 fn inherited<'n>(lineage: &[&'n Node], key: &str) -> Option<&'n Node> {

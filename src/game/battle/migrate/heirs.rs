@@ -69,8 +69,7 @@ impl Migration<'_> {
 
 /// Equal, with the keys of every table in the same order.
 fn is_same(one: &Node, other: &Node) -> bool {
-    let values = |node| Node::entries(node).map(|(_, value)| value).chain(node.list().unwrap_or_default());
     one == other
         && one.keys().eq(other.keys())
-        && values(one).zip(values(other)).all(|(one, other)| is_same(one, other))
+        && one.children().zip(other.children()).all(|(one, other)| is_same(one, other))
 }

@@ -28,6 +28,10 @@ impl Hook {
         Hook(2 * event as u8 + is_before as u8)
     }
 
+    pub const fn from_index(index: usize) -> Hook {
+        Hook(index as u8)
+    }
+
     pub const fn on(event: Event) -> Hook {
         Hook::new(event as usize, false)
     }
