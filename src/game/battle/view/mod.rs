@@ -1,4 +1,4 @@
-//! Questions about a game that change nothing: variables, costs, modifiers, selections, legal choices and previews.
+//! Questions about a game that change nothing: variables, costs, modifiers, selections and legal choices.
 
 mod check;
 mod choices;
