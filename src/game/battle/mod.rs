@@ -35,10 +35,10 @@ use crate::source::Result;
 impl Battle {
     fn start_state(
         &self,
-        chance: &mut impl Chance,
+        chance: &mut dyn Chance,
         pauses: bool,
         tampering: Option<Tampering>,
-        watcher: &mut impl Watcher,
+        watcher: &mut dyn Watcher,
     ) -> Result<State> {
         let (mut state, mut dealt) =
             (State { tampering: tampering.map(Into::into), ..State::default() }, Piles::default());
@@ -50,9 +50,9 @@ impl Battle {
     /// A run then stops at each `Interlude` too.
     pub fn start_pausing(
         &self,
-        chance: &mut impl Chance,
+        chance: &mut dyn Chance,
         tampering: Option<Tampering>,
-        watcher: &mut impl Watcher,
+        watcher: &mut dyn Watcher,
     ) -> Result<State> {
         self.start_state(chance, true, tampering, watcher)
     }

@@ -170,7 +170,7 @@ impl RuleTest {
             (State::default(), Seeded::new(script.seed.unwrap_or(1)), Piles::default());
         battle.deal(chance.seed(), 0, &mut piles);
         let (mut witness, mut failures) = (Witness::default(), Errors::default());
-        let mut play = Play::<dyn Chance, dyn Watcher>::new(battle, &mut state, &mut chance, &mut witness);
+        let mut play = Play::new(battle, &mut state, &mut chance, &mut witness);
         play.start(&piles)?;
         for Move(next) in &script.plays {
             match choice_for(play.view(), next)? {

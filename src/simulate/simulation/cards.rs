@@ -96,11 +96,11 @@ pub struct Desk {
 
 impl Desk {
     #[inline(never)]
-    fn fight<W: Watcher>(
+    fn fight(
         &mut self,
         battle: &Battle,
         Round { seed, dealer, .. }: Round,
-        watcher: &mut W,
+        watcher: &mut dyn Watcher,
         mut choose: impl FnMut(usize, View, &mut Mind) -> Result<Choice>,
     ) -> Result<()> {
         if self.dealt.replace((seed, dealer)) != self.dealt {

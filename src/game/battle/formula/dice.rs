@@ -48,7 +48,7 @@ impl Dice {
         Some(Ok(Dice { count: count as usize, sides, kept: kept.start as usize..kept.end as usize, totals }))
     }
 
-    pub fn roll(&self, chance: &mut (impl Chance + ?Sized), source: Source) -> i64 {
+    pub fn roll(&self, chance: &mut dyn Chance, source: Source) -> i64 {
         if let Some(totals) = &self.totals {
             return (self.count + chance.weighted(source, totals)) as i64;
         }

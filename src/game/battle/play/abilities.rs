@@ -1,13 +1,12 @@
 //! Using an ability, and the life of a card from being played to being put away.
 
-use super::{Flow, Happening, Play, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Card, EXHAUST, GONE, HAND, NO_ZONE, PLAIN_EVENTS, PLAY, RESOLVING, bit};
 use crate::game::battle::rules::{Aim, Plain, Program};
 use crate::game::battle::spec::Spot;
 use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
 
-impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
+impl<'a> Play<'a> {
     #[inline(always)]
     pub(super) fn take(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.state.now.is_mid_card = self.battle.traits.finishes_cards;

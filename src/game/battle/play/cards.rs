@@ -1,15 +1,14 @@
 //! Cards coming into being, changing, and moving between zones.
 
 use super::changes::Stages;
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Card, DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS, NO_ZONE, NOBODY};
 use crate::game::battle::rules::{Amount, Destination};
 use crate::game::battle::spec::{Audience, Event, Overflow, Receiver, Side, Spot};
 use crate::game::battle::state::{Candidate, ChangeKind, Ending, Flags, Frame, Work};
-use crate::game::{Chance, Source};
+use crate::game::{Source};
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     #[inline]
     pub(super) fn card_number(&mut self, card: Card, index: usize) -> &mut i64 {
         &mut self.state.card_numbers[usize::from(card.id) * self.battle.card_numbers.stride + index]
@@ -181,7 +180,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             (self.state.piles.len(pile), self.state.piles.unknown(pile), rules.seen_by == Audience::Nobody);
         let slot = match spot {
             Spot::Bottom => 0,
-            Spot::Random if is_hidden && self.chance.seed().is_none() => unknown.end,
+            Spot::Random if is_hidden && !self.is_seeded => unknown.end,
             Spot::Random => unknown.start + self.chance.below(Source::Shuffles, unknown.len() as u64 + 1) as usize,
             Spot::Beside if usize::from(self.state.units[by.me()].pile) == pile => {
                 (self.view().slot_of_unit(by.me()) + usize::from(self.state.is_alive(by.me()))).min(len)

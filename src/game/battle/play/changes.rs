@@ -1,8 +1,7 @@
 //! Each change to the table goes in stages: the triggers before it, the change itself, and the triggers after.
 //! While nothing listens, only the change is made.
 
-use super::{Flow, Happening, Play, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{BLOCK_EVENTS, GAIN_EVENTS, HARM_EVENTS, Hook, Quantity, Tally, bit};
 use crate::game::battle::spec::{Deaths, Event};
 use crate::game::battle::state::{ChangeKind, Flags, Frame, NO_LOCALS, Underway, Work};
@@ -32,7 +31,7 @@ impl Stages {
 }
 
 /// In the frame of a change, `me` causes it and `target` is whom it is about.
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     /// `how` says whether it is an attack, or passes block.
     #[inline(always)]
     pub(super) fn harm(&mut self, unit: usize, damage: i64, how: Flags, by: &Frame) -> Flow {

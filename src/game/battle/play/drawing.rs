@@ -1,17 +1,16 @@
 //! Drawing, revealing and reshuffling.
 
 use super::changes::Stages;
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Card, DRAW, HAND, Hook, HookSet, MAX_CARDS, Tally};
 use crate::game::battle::rules::Amount;
 use crate::game::battle::spec::{Audience, Event, Overflow, Side};
 use crate::game::battle::state::{ChangeKind, Frame, Work};
-use crate::game::{Chance, Source};
+use crate::game::{Source};
 
 const DRAW_EVENTS: HookSet = Hook::around(&[Event::CardDrawn, Event::Shuffled, Event::NothingToDraw]);
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     #[inline]
     pub(super) fn draw_hand(&mut self, seat: usize) -> Flow {
         let mut due = self.per_turn(&self.battle.settings.draw, seat)?;
@@ -35,7 +34,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         while due > 0 && (self.state.piles.len(deck) > 0 || self.reshuffle(DRAW, seat)) {
             let (held, at_once) = (self.state.piles.len(hand), self.settle_the_top(deck, due));
             self.state.piles.deal(deck, hand, at_once);
-            for slot in held..held + at_once {
+            for slot in held..held + if self.is_watched { at_once } else { 0 } {
                 self.see(Happening::Drew { seat, card: self.state.piles.get(hand)[slot] });
             }
             self.tally(frame, Tally::Drawn, at_once as i64);
@@ -95,7 +94,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     #[inline(always)]
     fn settle_the_top(&mut self, pile: usize, count: usize) -> usize {
         let count = count.min(self.state.piles.len(pile));
-        if self.chance.seed().is_some() {
+        if self.is_seeded {
             return count;
         }
         // With no seed, what is not known has no order, so chance puts cards on top.
@@ -180,7 +179,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
             if unknown.is_empty() || len - unknown.end >= count {
                 return;
             }
-            if self.chance.seed().is_none() {
+            if !self.is_seeded {
                 self.pick_for_the_top(pile, 1);
             }
             self.state.piles.know_top(pile, len - unknown.end + 1);
@@ -191,7 +190,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
     fn draw_innate(&mut self, seat: usize) -> i64 {
         let (battle, limit) = (self.battle, self.battle.zones[HAND].limit);
         let (hand, deck) = (battle.pile(HAND, seat), battle.pile(DRAW, seat));
-        if self.chance.seed().is_none() {
+        if !self.is_seeded {
             let unknown = self.state.piles.unknown(deck);
             let bag = &mut self.state.piles.get_mut(deck)[unknown];
             bag.sort_by_key(|card| !battle.face(*card).innate);

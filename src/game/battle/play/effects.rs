@@ -1,15 +1,13 @@
 //! What each effect does to a unit or a card.
 
 use super::changes::Stages;
-use super::{Flow, Play};
-use super::{Happening, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Card, EXHAUST, NO_MOVE, NO_ZONE, Pc, Quantity, bit};
 use crate::game::battle::rules::{Effect, Op, Role};
 use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
 use crate::game::battle::view::bounded;
 
-impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
+impl<'a> Play<'a> {
     #[inline(always)]
     fn effect(&self, op: Pc) -> &'a Effect {
         let Op::Affect(effect, _) = &self.battle.ops[op as usize] else { unreachable!("it is an effect's op") };

@@ -1,15 +1,13 @@
 //! What is settled once an action is over, and how fights end.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::{ENEMY_TEAM, Hook, RESOLVING, bit, each_bit};
 use crate::game::battle::rules::Op;
 use crate::game::battle::spec::{BothDie, Event, Verdict};
 use crate::game::battle::state::{Ending, Frame, Task, Work};
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     /// Modifiers are counted, the dying die one at a time, and then comes what was put off until `later`.
     /// Says whether to do it again would change nothing.
     #[inline(always)]

@@ -1,8 +1,6 @@
 //! An event goes round the table: to the units from left to right, then to the cards that listen, and then statuses decay.
 
-use super::{Flow, Play, Rehearsal};
-use super::{Happening, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play, Rehearsal};
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::NO_ZONE;
 use crate::game::battle::pieces::{Card, Hook, HookSet, OWN_EVENTS, bit, each_bit};
@@ -20,7 +18,7 @@ struct Listener {
     card: Card,
 }
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     /// Makes room for what the triggers before an event make of it.
     #[inline]
     pub(super) fn open_reply(&mut self, amount: i64) -> u32 {

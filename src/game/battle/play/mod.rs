@@ -59,20 +59,23 @@ pub enum Rehearsal {
     Move,
 }
 
-pub struct Play<'a, C: ?Sized, W: ?Sized> {
+pub struct Play<'a> {
     battle: &'a Battle,
     state: &'a mut State,
-    chance: &'a mut C,
-    watcher: &'a mut W,
+    chance: &'a mut dyn Chance,
+    watcher: &'a mut dyn Watcher,
+    is_seeded: bool,
+    is_watched: bool,
     /// Of triggers and cards inside each other.
     depth: u32,
     rehearsal: Option<Rehearsal>,
 }
 
-impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
-    #[inline]
-    pub fn new(battle: &'a Battle, state: &'a mut State, chance: &'a mut C, watcher: &'a mut W) -> Self {
-        Play { battle, state, chance, watcher, depth: 0, rehearsal: None }
+impl<'a> Play<'a> {
+    #[inline(always)]
+    pub fn new(battle: &'a Battle, state: &'a mut State, chance: &'a mut dyn Chance, watcher: &'a mut dyn Watcher) -> Self {
+        let (is_seeded, is_watched) = (chance.seed().is_some(), !watcher.is_idle());
+        Play { battle, state, chance, watcher, is_seeded, is_watched, depth: 0, rehearsal: None }
     }
 
     #[inline(always)]
@@ -276,7 +279,10 @@ impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
 
     #[inline(always)]
     fn see(&mut self, happening: Happening) {
-        self.watcher.see(View { battle: self.battle, state: self.state }, happening);
+        if self.is_watched {
+            std::hint::cold_path();
+            self.watcher.see(View { battle: self.battle, state: self.state }, happening);
+        }
     }
 
     /// The stream that an actor's luck comes from.

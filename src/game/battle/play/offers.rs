@@ -1,15 +1,13 @@
 //! Drawing from pools, and taking what is on offer.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Offered, Pc, Tally};
 use crate::game::battle::rules::{Goods, MAX_DRAWS, Offer, running_totals};
 use crate::game::battle::state::{ChangeKind, Ending, Frame, Picking, Work};
 use crate::game::battle::view::{all_hold, allows};
 use crate::source::Result;
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     pub(super) fn start_offer(&mut self, op: Pc, offer: &Offer, frame: &Frame) -> Flow {
         let start = self.state.offers.len();
         for (entries, count) in &offer.draws {

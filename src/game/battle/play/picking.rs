@@ -1,16 +1,15 @@
 //! Picking things one by one: by the policy, at random, or all of them.
 
-use super::Watcher;
 use super::{Flow, Play};
 use crate::game::battle::pieces::{NO_ZONE, Pc, Tally, bit};
 use crate::game::battle::rules::{Among, Op, Picker};
 use crate::game::battle::spec::{Audience, Pick};
 use crate::game::battle::state::{Ask, Candidate, Flags, Frame, NO_LOCALS, Picking, Work};
 use crate::game::battle::view::{View, all_hold};
-use crate::game::{Chance, Source};
+use crate::game::{Source};
 use crate::source::Result;
 
-impl<'a, C: Chance + ?Sized, W: Watcher + ?Sized> Play<'a, C, W> {
+impl<'a> Play<'a> {
     fn picker(&self, op: Pc) -> &'a Picker {
         let Op::Pick(picker) = &self.battle.ops[op as usize] else { unreachable!("it is a picker's op") };
         picker

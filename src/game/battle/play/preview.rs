@@ -195,7 +195,7 @@ impl View<'_> {
             (scratch.units[unit].intent, scratch.units[unit].block) = (NO_MOVE, 0);
         }
         let mut meter = Meter { actor: frame.me(), seen: Preview::default() };
-        Play::<dyn Chance, dyn Watcher>::new(self.battle, scratch, guess, &mut meter).rehearse(what, frame)?;
+        Play::new(self.battle, scratch, guess, &mut meter).rehearse(what, frame)?;
         Ok(meter.seen)
     }
 }

@@ -1,15 +1,13 @@
 //! Running ops.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::Card;
 use crate::game::battle::pieces::{Hook, MAX_DEPTH, NOBODY, Pc, Tally, bit, each_bit};
 use crate::game::battle::rules::{Crowd, Op, Program, Reach, Subject, Targets};
 use crate::game::battle::state::{Ending, Flags, Frame, NO_LOCALS, Work};
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     #[inline(always)]
     pub(super) fn call(&mut self, program: &Program, frame: &mut Frame) -> Flow {
         frame.locals = self.make_locals(program.locals);

@@ -1,17 +1,16 @@
 //! The built-in steps of a phase: rounds, turns and the enemies' intents.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Card, PLAIN_EVENTS};
 use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
 use crate::game::battle::rules::NumberKind;
 use crate::game::battle::rules::{Actors, Carry, Next, Order, Ratio, Weights, running_totals};
 use crate::game::battle::state::Frame;
 use crate::game::battle::view::allows;
-use crate::game::{Chance, Source};
+use crate::game::{Source};
 use crate::source::{Error, Result};
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     #[inline(always)]
     pub(super) fn new_round(&mut self) -> Flow {
         let now = &mut self.state.now;

@@ -1,8 +1,6 @@
 //! A run's floors, and the way into and out of its fights.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
-use crate::game::Chance;
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::HookSet;
 use crate::game::battle::pieces::{Card, DRAW, ENEMY_TEAM, MAX_STEPS_PER_ROUND, bit, each_bit};
 use crate::game::battle::rules::{MAX_FIGHTS, Run};
@@ -10,7 +8,7 @@ use crate::game::battle::spec::Audience;
 use crate::game::battle::state::{Ending, Frame, Interlude, Marks, SeatState, Work};
 use crate::source::Error;
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     pub(super) fn start_run(&mut self, run: &Run) -> Flow {
         self.clear_fight_zones();
         self.refresh_listeners(HookSet::MAX);

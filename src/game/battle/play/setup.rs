@@ -1,7 +1,6 @@
 //! Laying the table for a fight, or for a position.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::MAX_KEPT;
 use crate::game::battle::pieces::{
     Card, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS, NO_MOVE, Piles, bit, each_bit,
@@ -10,7 +9,7 @@ use crate::game::battle::rules::{ArrangedUnit, Arrangement};
 use crate::game::battle::spec::{Audience, Spot};
 use crate::game::battle::state::{Frame, Now, Progress, SeatState, Task, Work};
 use crate::game::battle::view::first_shuffle;
-use crate::game::{Chance, MAX_PLAYERS, Source};
+use crate::game::{MAX_PLAYERS, Source};
 use crate::source::Result;
 
 /// What a hero brings from the last fight.
@@ -21,7 +20,7 @@ struct Carried {
     numbers: [i64; MAX_KEPT],
 }
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     /// Begins a game from the piles of `Battle::deal`, and goes on to the first decision.
     #[inline]
     pub fn start(&mut self, dealt: &Piles) -> Result<()> {
@@ -60,7 +59,7 @@ impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
         self.open_fight()
     }
 
-    fn kept_numbers(&self) -> impl Iterator<Item = usize> + use<'_, C, W> {
+    fn kept_numbers(&self) -> impl Iterator<Item = usize> + use<'_> {
         self.battle.numbers.iter().enumerate().filter(|(_, number)| number.is_kept).map(|(at, _)| at)
     }
 

@@ -1,13 +1,12 @@
 //! Making an experimenter's changes.
 
-use super::Watcher;
 use super::{Flow, Play};
 use crate::game::battle::pieces::Card;
 use crate::game::battle::state::{Change, Tamper};
-use crate::game::{Chance, hash};
+use crate::game::{hash};
 use crate::source::Result;
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     /// Goes on from a run's `Interlude`, with these changes and a stack of any status that the first hero lacks.
     pub fn tamper(&mut self, changes: &[Change], status: Option<usize>) -> Result<()> {
         let (waiting, frame) = (self.state.tasks.len(), self.view().frame_of(0));

@@ -1,7 +1,6 @@
 //! What happens to a unit: appearing, its numbers, and leaving.
 
-use super::{Flow, Play};
-use super::{Happening, Watcher};
+use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{
     Card, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, NO_MOVE, NO_ZONE, NOBODY, Quantity, Tally, bit, each_bit,
 };
@@ -9,10 +8,10 @@ use crate::game::battle::rules::Role;
 use crate::game::battle::spec::Event;
 use crate::game::battle::state::{Frame, Unit, Work};
 use crate::game::battle::view::bounded;
-use crate::game::{Chance, Source};
+use crate::game::{Source};
 use crate::source::Result;
 
-impl<C: Chance + ?Sized, W: Watcher + ?Sized> Play<'_, C, W> {
+impl Play<'_> {
     /// Finds a place at the far right for a unit that is not yet alive, unless the table is full.
     #[inline]
     fn admit(&mut self, card: Card, kind: usize, team: usize, seat: usize) -> Option<usize> {

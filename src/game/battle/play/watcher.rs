@@ -119,9 +119,17 @@ pub enum Happening {
 
 pub trait Watcher {
     fn see(&mut self, view: View, happening: Happening);
+
+    /// Whether it wants to see nothing of this game.
+    fn is_idle(&self) -> bool {
+        false
+    }
 }
 
 impl Watcher for () {
-    #[inline(always)]
     fn see(&mut self, _: View, _: Happening) {}
+
+    fn is_idle(&self) -> bool {
+        true
+    }
 }

@@ -39,7 +39,10 @@ pub struct Counter<'a> {
 }
 
 impl Watcher for Counter<'_> {
-    #[inline(always)]
+    fn is_idle(&self) -> bool {
+        self.counts.is_empty() && self.run.is_none()
+    }
+
     fn see(&mut self, view: View, happening: Happening) {
         let (seat, index) = match happening {
             Happening::Drew { seat, card } => (seat, 2 * usize::from(card.kind)),
