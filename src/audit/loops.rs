@@ -45,7 +45,9 @@ struct Hunt<'a> {
 fn fortune(state: &State, seat: usize) -> i64 {
     let own = &state.units[seat];
     let harm = each_bit(state.foes(seat)).map(|foe| state.units[foe].max_hp - state.units[foe].hp);
-    state.numbers.iter().map(|number| number.abs()).chain(harm).chain([own.hp, own.block]).fold(0, i64::saturating_add)
+    let mut total = harm.chain([own.hp, own.block]).fold(0, i64::saturating_add);
+    state.numbers.each_value(u32::MAX, |_, _, value| total = total.saturating_add(value.abs()));
+    total
 }
 
 impl Hunt<'_> {

@@ -59,8 +59,7 @@ pub struct Mind {
     best: Vec<Value>,
     candidate: Vec<Value>,
     actions: Vec<Action>,
-    /// An ability, a slot, and a bit for each unit that it can be aimed at.
-    uses: Vec<(usize, usize, u32)>,
+    uses: Vec<random::Use>,
     /// The name of a strategy's last information set, and of what it did there.
     past: Option<(String, String)>,
     tree: Option<Box<crate::solve::mcts::Tree>>,

@@ -45,51 +45,64 @@ pub struct Random {
     condition: Option<Code>,
 }
 
+/// An ability, a slot, and a bit for each unit that it can be aimed at.
+#[derive(Clone, Copy, Default)]
+pub struct Use {
+    ability: u8,
+    slot: u16,
+    targets: u32,
+}
+
+impl Use {
+    fn at(self, target: usize) -> Choice {
+        Choice::Take { ability: self.ability.into(), slot: self.slot.into(), target }
+    }
+
+    /// Without an `aim`, each target makes a play of its own.
+    fn ways(&self) -> usize {
+        self.targets.count_ones().max(1) as usize
+    }
+}
+
 impl Random {
     /// Lists what it picks among, apart from ending the turn, and gives how many plays that makes.
     #[inline(always)]
-    fn list_uses(&self, view: View, offered: u32, uses: &mut Vec<(usize, usize, u32)>) -> Result<usize> {
-        uses.clear();
-        let mut count = 0;
+    fn list_uses<'a>(&self, view: View, offered: u32, uses: &'a mut Vec<Use>) -> Result<(&'a [Use], usize)> {
+        let mut listed = 0;
         for ability in each_bit(offered) {
-            view.uses(
+            view.try_uses(
                 ability,
+                |_, _| true,
                 #[inline(always)]
-                |slot, mut targets| {
-                    if let Some(condition) = &self.condition {
-                        let Some(wanted) = wanted_targets(condition, view, (ability, slot, targets))? else {
-                            return Ok(());
-                        };
-                        targets = wanted;
+                |slot, targets, is_usable| {
+                    if listed == uses.len() {
+                        uses.push(Use::default());
                     }
-                    uses.push((ability, slot, targets));
-                    count += self.ways(targets);
+                    uses[listed] = Use { ability: ability as u8, slot: slot as u16, targets };
+                    listed += usize::from(is_usable);
                     Ok(())
                 },
             )?;
         }
-        Ok(count)
-    }
-
-    /// Without an `aim`, each target makes a play of its own.
-    #[inline(always)]
-    fn ways(&self, targets: u32) -> usize {
-        if self.aim.is_some() { 1 } else { each_bit(targets).count().max(1) }
+        if let Some(condition) = &self.condition {
+            listed = keep_wanted(condition, view, &mut uses[..listed])?;
+        }
+        let uses = &uses[..listed];
+        Ok((uses, if self.aim.is_some() { listed } else { uses.iter().map(Use::ways).sum() }))
     }
 
     /// One of the plays that were listed or, past the last, the end of the turn.
     #[inline(always)]
-    fn nth(&self, view: View, uses: &[(usize, usize, u32)], mut index: usize) -> Result<Choice> {
+    fn nth(&self, view: View, uses: &[Use], mut index: usize) -> Result<Choice> {
         if let Some(aim) = &self.aim {
             return uses.get(index).map_or_else(|| view.passing(), |picked| aimed(aim, view, *picked));
         }
-        for &(ability, slot, targets) in uses {
-            let Some(later) = index.checked_sub(self.ways(targets)) else {
-                return Ok(view.each_target(targets).nth(index).map_or(Choice::Pass, |target| Choice::Take {
-                    ability,
-                    slot,
-                    target,
-                }));
+        for listed in uses {
+            let Some(later) = index.checked_sub(listed.ways()) else {
+                return Ok(view
+                    .each_target(listed.targets)
+                    .nth(index)
+                    .map_or(Choice::Pass, |target| listed.at(target)));
             };
             index = later;
         }
@@ -105,40 +118,41 @@ impl Random {
         let Question::Act(offered) = view.question() else {
             return view.battle.random_action(view.state, &mut mind.random, &mut mind.actions).map(Choice::from);
         };
-        let count = self.list_uses(view, offered, &mut mind.uses)?;
-        self.nth(view, &mind.uses, mind.random.below(self.choices_among(count) as u64) as usize)
+        let (uses, count) = self.list_uses(view, offered, &mut mind.uses)?;
+        self.nth(view, uses, mind.random.below(self.choices_among(count) as u64) as usize)
     }
 
     pub fn habits(&self, view: View, mind: &mut Mind) -> Result<Vec<Action>> {
         let Question::Act(offered) = view.question() else {
             return view.battle.actions(view.state, &mut mind.actions).map(|()| mind.actions.clone());
         };
-        let count = self.list_uses(view, offered, &mut mind.uses)?;
-        (0..self.choices_among(count)).map(|index| self.nth(view, &mind.uses, index).map(Action::from)).collect()
+        let (uses, count) = self.list_uses(view, offered, &mut mind.uses)?;
+        (0..self.choices_among(count)).map(|index| self.nth(view, uses, index).map(Action::from)).collect()
     }
 }
 
-/// There are none if the play is not wanted at all.
+/// Moves the wanted plays to the front, and gives how many uses they make.
 #[inline(never)]
-fn wanted_targets(condition: &Code, view: View, (ability, slot, targets): (usize, usize, u32)) -> Result<Option<u32>> {
-    let mut wanted = None;
-    for target in view.each_target(targets) {
-        if condition.holds(view, &view.frame_for(Choice::Take { ability, slot, target }))? {
-            *wanted.get_or_insert(0) |= 1_u32.unbounded_shl(target as u32);
+fn keep_wanted(condition: &Code, view: View, uses: &mut [Use]) -> Result<usize> {
+    let mut kept = 0;
+    for index in 0..uses.len() {
+        let mut wanted = None;
+        for target in view.each_target(uses[index].targets) {
+            if condition.holds(view, &view.frame_for(uses[index].at(target)))? {
+                *wanted.get_or_insert(0) |= 1_u32.unbounded_shl(target as u32);
+            }
         }
+        uses[kept] = Use { targets: wanted.unwrap_or(0), ..uses[index] };
+        kept += usize::from(wanted.is_some());
     }
-    Ok(wanted)
+    Ok(kept)
 }
 
 #[inline(always)]
-fn aimed(aim: &Code, view: View, (ability, slot, mut targets): (usize, usize, u32)) -> Result<Choice> {
-    let first = view.state.take_leftmost(&mut targets).unwrap_or(NOBODY);
-    let target = if targets == 0 {
-        first
-    } else {
-        best_target(aim, view, Choice::Take { ability, slot, target: first }, targets)?
-    };
-    Ok(Choice::Take { ability, slot, target })
+fn aimed(aim: &Code, view: View, picked: Use) -> Result<Choice> {
+    let mut others = picked.targets;
+    let first = view.state.take_leftmost(&mut others).unwrap_or(NOBODY);
+    Ok(picked.at(if others == 0 { first } else { best_target(aim, view, picked.at(first), others)? }))
 }
 
 fn best_target(aim: &Code, view: View, first: Choice, others: u32) -> Result<usize> {

@@ -214,14 +214,17 @@ impl Rule {
         for ability in each_bit(offered & self.abilities) {
             let cards = view.cards_for(ability);
             let is_twin = |slot: usize| cards[..slot].iter().any(|other| other.kind == cards[slot].kind);
-            view.uses_among(
+            view.try_uses(
                 ability,
                 #[inline(always)]
                 |slot, kind| {
                     self.earliest_place(kind) <= place.get()
                         && (self.tells_copies_apart || cards.is_empty() || !is_twin(slot))
                 },
-                |slot, targets| {
+                |slot, targets, is_usable| {
+                    if !is_usable {
+                        return Ok(());
+                    }
                     let mut targets = view.each_target(targets).take(if self.aims { usize::MAX } else { 1 });
                     targets.try_for_each(|target| contest.enter(Choice::Take { ability, slot, target }))
                 },

@@ -78,6 +78,9 @@ impl Variables {
                 (Lanes::splat(value), i64::from(value).abs())
             }
             Expr::All(tests) => truth(tests.iter().try_fold(!Lanes::ZERO, |all, test| Some(all & self.passes(test)?))?),
+            Expr::Either(args) => {
+                truth(!(self.evaluate(&args[0])?.0 | self.evaluate(&args[1])?.0).simd_eq(Lanes::ZERO))
+            }
             Expr::If(args) => {
                 let [(holds, _), (then, then_bound), (otherwise, bound)] =
                     [self.evaluate(&args[0])?, self.evaluate(&args[1])?, self.evaluate(&args[2])?];
@@ -166,7 +169,7 @@ impl LaneFight {
                 || traits.sorts_hand
                 || battle.has_thinkers)
             && battle.numbers.len() == 1
-            && battle.always_listening == 0
+            && battle.wakes.hooks.iter().all(|hooks| *hooks == 0)
             && spec.phases.is_empty()
             && battle.start.is_none()
             && settings.initiative.is_none()

@@ -224,12 +224,9 @@ impl Watcher for Witness {
         use Happening::{Played, Triggered, Used};
         self.log.see(view, happening);
         let View { battle, state } = view;
-        let held = battle
-            .numbers
-            .iter()
-            .zip(&state.holders)
-            .filter(|(kind, holders)| kind.role == Role::Status && **holders != 0);
-        let statuses = held.map(|(kind, _)| (Section::Statuses, &kind.id));
+        let held =
+            state.numbers.held().filter_map(|at| battle.numbers.get(at)).filter(|kind| kind.role == Role::Status);
+        let statuses = held.map(|kind| (Section::Statuses, &kind.id));
         let units = state.units.iter().skip(battle.seats.len()).map(|unit| match unit.card.is_card() {
             true => (Section::Cards, &battle.face(unit.card).id),
             false => (Section::Enemies, &battle.kinds[usize::from(unit.kind)].id),

@@ -14,6 +14,11 @@ use crate::source::{Error, Place, Placed, Problem};
 
 const PRICING: Context = Context::SEEN.and(Context::CARD).and(Context::PRICING);
 
+fn price_list((number, amount): &(usize, Amount)) -> Option<(usize, Vec<i64>)> {
+    let Amount::Computed(code) = amount else { return None };
+    Some((*number, code.by_kind()?.iter().map(|price| price.to_i64()).collect::<Option<_>>()?))
+}
+
 impl Compiler<'_> {
     /// By kind of card, the zone that takes it when it is played.
     pub(super) fn takers(&mut self) -> Vec<Option<usize>> {
@@ -72,12 +77,10 @@ impl Compiler<'_> {
             let comes_to_life = enters.is_some_and(|zone| this.zones[zone].hp.is_some());
             this.ops.extend(enters.map(Op::Enter));
             this.settle_if(comes_to_life);
-            let start = this.ops.len();
             let plain = this.summarise(|this| {
                 this.ops.extend(card.exhausts.then_some(Op::MarkExhausted));
                 this.action(action, site);
             });
-            let exhausts = this.ops[start..].iter().any(|op| matches!(op, Op::MarkExhausted));
             if comes_to_life {
                 this.settle_if(true);
                 let has_listeners = this.fire(Hook::on(Event::Appeared), Subject::Arrival);
@@ -87,8 +90,7 @@ impl Compiler<'_> {
             if let Some(cancelled) = cancelled {
                 this.land(cancelled);
             }
-            this.ops.extend((exhausts || this.sends_cards_to_exhaust).then_some(Op::ExhaustIfDue));
-            this.emit(Op::Stow);
+            this.ops.extend([Op::PutAway, Op::Stow]);
             plain.filter(|_| enters.is_none())
         });
         enters.into_iter().for_each(|zone| self.check_listening(card, zone));
@@ -143,8 +145,8 @@ impl Compiler<'_> {
     }
 
     pub(super) fn put_away(&mut self) -> Pc {
-        self.ops.extend([Op::ExhaustIfDue, Op::Stow, Op::Return]);
-        self.here() - 3
+        self.ops.extend([Op::PutAway, Op::Stow]);
+        self.here() - 2
     }
 
     pub(super) fn resource(&mut self, id: &str, place: &Place) -> usize {
@@ -198,6 +200,9 @@ impl Compiler<'_> {
             spec.per_turn.as_ref().map(|limit| (self.reserve_number(), self.whole_at_least(limit, context, 0)));
         self.traits.required_abilities |= u32::from(spec.required) << index;
         let is_stacked = matches!(from, Origin::Zone(zone) if self.zones[zone].is_stacked);
+        let pay = Vec::from_iter(
+            spec.pay.iter().map(|(id, amount)| (self.resource(id, &amount.key), self.whole(amount, context))),
+        );
         Ability {
             id: id.into(),
             name: spec
@@ -208,11 +213,8 @@ impl Compiler<'_> {
             from,
             condition: self.condition(&spec.condition, context),
             currency: spec.currency.as_ref().map_or(ENERGY, |id| self.resource(id, &id.place)),
-            pay: spec
-                .pay
-                .iter()
-                .map(|(id, amount)| (self.resource(id, &amount.key), self.whole(amount, context)))
-                .collect(),
+            price_list: pay.iter().find_map(price_list).filter(|_| !self.traits.shuns_shortcuts),
+            pay,
             to: spec.to.as_ref().map(|id| self.zone(id, &id.place)),
             is_unconditional: spec.condition.is_none()
                 && spec.pay.is_empty()

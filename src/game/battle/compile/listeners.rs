@@ -3,13 +3,43 @@
 use super::Compiler;
 use crate::game::battle::pieces::{CARD_MODIFIERS, Hook, HookSet, PLAIN_EVENTS, each_bit};
 use crate::game::battle::rules::{
-    Aura, Boost, CardKind, CardModifier, Holder, ModifierSet, Modifiers, ModifiersByEffect, NumberKind, UnitKind,
-    modifier_bit,
+    Boost, CardKind, CardModifier, Holder, Modifiers, ModifiersByEffect, PassiveSet, Passives, UnitKind, Wake, Wakes,
+    passive_bit,
 };
 use crate::game::battle::spec::Event;
 
-fn those<T>(modifiers: &[T], test: impl Fn(&T) -> bool) -> ModifierSet {
-    modifiers.iter().enumerate().filter(|(_, it)| test(it)).fold(0, |set, (index, _)| set | modifier_bit(index))
+fn those<T>(passives: &[T], test: impl Fn(&T) -> bool) -> PassiveSet {
+    passives.iter().enumerate().filter(|(_, it)| test(it)).fold(0, |set, (index, _)| set | passive_bit(index))
+}
+
+/// The number and the kind of card that can hold a passive.
+type HeldBy = (Option<usize>, Option<u16>);
+
+impl Wakes {
+    pub(super) fn new(numbers: usize, cards: usize) -> Wakes {
+        let (of_numbers, of_cards) = (vec![Vec::new(); numbers], vec![Vec::new(); cards]);
+        Wakes { of_numbers, of_cards, hooks: vec![0], always: 0 }
+    }
+
+    /// Gives a list a set in the state, and has each of its passives woken by what holds it.
+    pub(super) fn enrol<T>(&mut self, all: Vec<T>, hooks: HookSet, held_by: impl Fn(&T) -> HeldBy) -> Passives<T> {
+        if all.is_empty() {
+            return Passives::default();
+        }
+        let list = self.hooks.len();
+        self.hooks.push(hooks);
+        for (index, (number, kind)) in all.iter().map(held_by).enumerate() {
+            let bit = passive_bit(index);
+            let wake = Wake { list, bit, hooks, sleeps: bit != passive_bit(usize::MAX) };
+            number.into_iter().for_each(|number| self.of_numbers[number].push(wake));
+            kind.into_iter().for_each(|kind| self.of_cards[usize::from(kind)].push(wake));
+        }
+        Passives { all, list }
+    }
+
+    pub(super) fn hooks_of(&self, number: usize) -> HookSet {
+        self.of_numbers[number].iter().fold(0, |hooks, wake| hooks | wake.hooks)
+    }
 }
 
 impl Compiler<'_> {
@@ -22,25 +52,34 @@ impl Compiler<'_> {
         piles
     }
 
-    fn indexed<T>(&self, all: Vec<T>, holder: impl Fn(&T) -> Holder) -> Modifiers<T> {
-        let (mut by_number, mut by_kind) = (indexmap::IndexMap::new(), vec![0; self.names.cards.len()]);
-        let mut zones = 0;
-        for (index, Holder { number, card, .. }) in all.iter().map(holder).enumerate() {
-            if let Some(number) = number {
-                *by_number.entry(number).or_default() |= modifier_bit(index);
-            }
-            if let Some((kind, own_zones @ 1..)) = card {
-                by_kind[usize::from(kind)] |= modifier_bit(index);
+    pub(super) fn index_modifiers<T>(
+        &self,
+        all: Vec<T>,
+        hooks: HookSet,
+        holder: impl Fn(&T) -> Holder,
+        wakes: &mut Wakes,
+    ) -> Modifiers<T> {
+        let (mut by_kind, mut zones) = (vec![0; self.names.cards.len()], 0);
+        for (index, modifier) in all.iter().enumerate() {
+            if let Some((kind, own_zones @ 1..)) = holder(modifier).card {
+                by_kind[usize::from(kind)] |= passive_bit(index);
                 zones |= own_zones;
             }
         }
-        let piles = self.piles_of(zones).into_iter().map(|(pile, _)| pile).collect();
-        Modifiers { all, by_number: by_number.into_iter().collect(), piles, by_kind }
+        let kinds = (0..).zip(&by_kind).filter(|(_, set)| **set != 0).map(|(kind, _)| kind).collect();
+        Modifiers {
+            numbers: all.iter().map(|modifier| holder(modifier).number.unwrap_or(0)).collect(),
+            of_units: wakes.enrol(all, hooks, |modifier| (holder(modifier).number, None)),
+            in_piles: wakes.enrol(kinds, hooks, |kind| (None, Some(*kind))),
+            piles: self.piles_of(zones).into_iter().map(|(pile, _)| pile).collect(),
+            by_kind,
+        }
     }
 
     pub(super) fn index_card_modifiers(
         &mut self,
         cards: &mut [CardKind],
+        wakes: &mut Wakes,
     ) -> (Modifiers<CardModifier>, ModifiersByEffect) {
         let all = std::mem::take(&mut self.card_modifiers);
         for (kind, card) in cards.iter_mut().enumerate() {
@@ -53,72 +92,54 @@ impl Compiler<'_> {
             turn_end: those(&all, |it| it.retain || it.ethereal),
             fields: those(&all, |it| !it.add_fields.is_empty()),
         };
-        (self.indexed(all, |it| it.holder), by_effect)
+        (self.index_modifiers(all, CARD_MODIFIERS, |it| it.holder, wakes), by_effect)
     }
 
-    pub(super) fn index_auras(&mut self) -> (Modifiers<Aura>, Vec<Boost>) {
-        let all = std::mem::take(&mut self.auras);
+    pub(super) fn boosts(&self) -> Vec<Boost> {
         let boost = |(index, id): (usize, &String)| Boost {
             bonus: self.names.first_bonus() + index,
             is_max_hp: !self.names.spec.numbers.contains_key(id),
-            auras: those(&all, |aura| aura.boost == index),
+            auras: those(&self.auras, |aura| aura.boost == index),
         };
-        let boosts = self.names.boosted.iter().enumerate().map(boost).collect();
-        (self.indexed(all, |aura| aura.holder), boosts)
+        self.names.boosted.iter().enumerate().map(boost).collect()
     }
 
-    pub(super) fn index_triggers(&mut self, is_any_spared: bool) {
+    pub(super) fn index_triggers(&mut self, wakes: &mut Wakes) {
         let mut all = std::mem::take(&mut self.listeners);
         for (index, listeners) in all.iter_mut().enumerate() {
-            let mut all_zones = 0;
             let (hook, event) = (Hook::from_index(index), Event::ALL.get(index / 2).copied());
             listeners.has_card = event.is_some_and(Event::has_card);
             listeners.has_number = matches!(event, Some(Event::DebuffIncoming | Event::Gained));
             listeners.is_farewell = [Event::Death, Event::Fled].map(Hook::on).contains(&hook);
-            listeners.spares = is_any_spared && hook == Hook::on(Event::CardResolved);
+            let (mut of_units, mut in_piles, mut about_itself, mut all_zones) = (vec![], vec![], vec![], 0);
             for (index, trigger) in listeners.triggers.iter().enumerate() {
-                listeners.is_wide |= trigger.whose.is_some() || trigger.by.is_some();
-                listeners.of_units.extend(trigger.holder.number.map(|number| (number, index)));
+                of_units.extend(trigger.holder.number.map(|number| (number, index)));
                 let card = trigger.holder.card.filter(|(_, zones)| *zones != 0 || trigger.is_about_itself);
                 if let Some((kind, zones)) = card {
-                    listeners.of_cards.resize(self.names.cards.len(), None);
-                    listeners.of_cards[usize::from(kind)] = Some(index as u16);
+                    listeners.by_kind.resize(self.names.cards.len(), None);
+                    listeners.by_kind[usize::from(kind)] = Some(index as u16);
+                    if zones == 0 { &mut about_itself } else { &mut in_piles }.push(kind);
                     all_zones |= zones;
                 }
             }
+            listeners.is_wide = listeners.triggers.iter().any(|it| it.whose.is_some() || it.by.is_some());
             listeners.piles = self.piles_of(all_zones);
+            listeners.of_units = wakes.enrol(of_units, hook.bit(), |(number, _)| (Some(*number), None));
+            [listeners.in_piles, listeners.about_itself] =
+                [in_piles, about_itself].map(|kinds| wakes.enrol(kinds, hook.bit(), |kind| (None, Some(*kind))));
+            let decays = std::mem::take(&mut listeners.decays.all);
+            listeners.decays = wakes.enrol(decays, hook.bit(), |decay| (Some(decay.number), None));
         }
         self.listeners = all;
-    }
-
-    /// Gives `Battle::always_listening` and `Battle::listening_numbers`.
-    pub(super) fn index_hooks(
-        &self,
-        numbers: &mut [NumberKind],
-        modifiers: &Modifiers<CardModifier>,
-    ) -> (HookSet, Vec<Vec<usize>>) {
-        let mut always = if self.traits.shuns_shortcuts { HookSet::MAX } else { 0 };
-        for (index, listeners) in self.listeners.iter().enumerate() {
-            let hook = Hook::from_index(index).bit();
-            let triggering = listeners.of_units.iter().map(|(number, _)| *number);
-            triggering
-                .chain(listeners.decays.iter().map(|decay| decay.number))
-                .for_each(|at| numbers[at].hooks |= hook);
-            always |= if listeners.spares || !listeners.of_cards.is_empty() { hook } else { 0 };
-        }
-        modifiers.by_number.iter().for_each(|(number, _)| numbers[*number].hooks |= CARD_MODIFIERS);
-        always |= if modifiers.piles.is_empty() { 0 } else { CARD_MODIFIERS };
-        let listening = |bit| (0..numbers.len()).filter(|at| numbers[*at].hooks >> bit & 1 == 1).collect();
-        (always, (0..HookSet::BITS).map(listening).collect())
     }
 }
 
 /// A program is not plain if it gives a status that may listen for the rest of it.
-pub fn drop_heeded_summaries(cards: &mut [CardKind], kinds: &mut [UnitKind], numbers: &[NumberKind]) {
+pub fn drop_heeded_summaries(cards: &mut [CardKind], kinds: &mut [UnitKind], wakes: &Wakes) {
     let moves = kinds.iter_mut().flat_map(|kind| &mut kind.moves).map(|known| &mut known.program);
     for program in cards.iter_mut().map(|card| &mut card.program).chain(moves) {
         program
             .plain
-            .take_if(|plain| plain.status.is_some_and(|(number, ..)| numbers[number].hooks & PLAIN_EVENTS != 0));
+            .take_if(|plain| plain.status.is_some_and(|(number, ..)| wakes.hooks_of(number) & PLAIN_EVENTS != 0));
     }
 }

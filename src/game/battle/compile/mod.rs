@@ -25,12 +25,12 @@ pub use reach::Section;
 use crate::expr::Formula;
 use crate::game::battle::formula::{Context, Names, RULES_SOURCE};
 use crate::game::battle::migrate::spelt_out;
-use crate::game::battle::pieces::{ENEMY_TEAM, HAND, HookSet, MAX_EVENTS, MAX_ZONES, PLAY};
+use crate::game::battle::pieces::{ENEMY_TEAM, GAIN_EVENTS, HAND, Hook, HookSet, MAX_EVENTS, MAX_ZONES, PLAY};
 use crate::game::battle::rules::{
-    Amount, Aura, Battle, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Profile, Role, Seat,
-    Settings, Traits, Zone,
+    Amount, Aura, Battle, CardKind, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Profile, Role,
+    Seat, Settings, Traits, Wakes, Zone,
 };
-use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Pick, Unplayed, Word};
+use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Event, Pick, Unplayed, Word};
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
 use actions::Body;
 use cast::Roster;
@@ -72,7 +72,6 @@ struct Compiler<'a> {
     has_thinkers: bool,
     has_asks: bool,
     reprices: bool,
-    sends_cards_to_exhaust: bool,
     listened_for: HookSet,
     /// The events that are fired.
     hooked: HookSet,
@@ -176,8 +175,9 @@ fn gives_between_turns(reach: &Reach, names: &Names) -> bool {
     !names.spec.phases.is_empty() || reach.any_action(names, |action| action.recipient.is_some() || action.has(gives))
 }
 
-fn asks_for_cards(effect: &EffectSpec) -> bool {
-    effect.transfer().is_some_and(|cards| matches!(cards.handling.selector.pick, None | Some(Pick::Chosen | Pick::Any)))
+fn leaves_a_pick_waiting(effect: &EffectSpec) -> bool {
+    let asks = |pick| matches!(pick, None | Some(Pick::Chosen | Pick::Any));
+    effect.transfer().is_some_and(|cards| cards.waits && asks(cards.handling.selector.pick))
 }
 
 impl<'a> Compiler<'a> {
@@ -185,9 +185,6 @@ impl<'a> Compiler<'a> {
         let (spec, settings) = (&names.spec, &names.spec.rules.settings);
         let listened_for = passives::listened_for(reach, names);
         let reaches_thinker = reach.enemies.values().any(|enemy| enemy.thinks);
-        let sends_cards_to_exhaust = reach.any_effect(names, |effect| matches!(effect, EffectSpec::Play(_)))
-            || reach.passives(names).flat_map(|passives| passives.modify.iter()).any(|modify| modify.exhaust)
-            || spec.abilities.values().any(|ability| ability.to.is_some());
         let settles = settings.deaths == Deaths::AfterAction
             || settings.lost_if.is_some()
             || !names.boosted.is_empty()
@@ -201,9 +198,8 @@ impl<'a> Compiler<'a> {
             is_versus: roster.is_versus,
             has_thinkers: options.thinkers == Thinkers::Always
                 || options.thinkers == Thinkers::IfAny && reaches_thinker,
-            has_asks: reach.any_effect(names, asks_for_cards),
+            has_asks: reach.any_effect(names, leaves_a_pick_waiting),
             reprices: reach.any_effect(names, |effect| matches!(effect, EffectSpec::Reprice(_))),
-            sends_cards_to_exhaust,
             listened_for,
             hooked: if options.shuns_shortcuts { HookSet::MAX } else { listened_for },
             initiative: settings.initiative.as_ref().map(|_| stride),
@@ -317,14 +313,23 @@ impl<'a> Compiler<'a> {
             && play.to.is_none();
         self.traits.order_matters |= self.leaves_hand_in_turn && self.is_watching_departures();
         self.traits.copies_differ |= card_numbers.stride > 0;
-        let (card_modifiers, modifiers_of) = self.index_card_modifiers(&mut cards);
-        let (auras, boosts) = self.index_auras();
-        self.index_triggers(!sparing.is_empty());
-        let (always_listening, listening_numbers) = self.index_hooks(&mut numbers, &card_modifiers);
-        listeners::drop_heeded_summaries(&mut cards, &mut kinds, &numbers);
-        let block_keepers =
+        let mut wakes = Wakes::new(self.stride, cards.len());
+        wakes.always = if self.traits.shuns_shortcuts { HookSet::MAX } else { 0 };
+        let (card_modifiers, modifiers_of) = self.index_card_modifiers(&mut cards, &mut wakes);
+        let boosts = self.boosts();
+        let auras = std::mem::take(&mut self.auras);
+        let auras = self.index_modifiers(auras, 0, |aura| aura.holder, &mut wakes);
+        self.index_triggers(&mut wakes);
+        let resolved = Hook::on(Event::CardResolved);
+        self.listeners[resolved.index()].spared = wakes.enrol(sparing, resolved.bit(), |at| (Some(*at), None));
+        let [damage_dealt, damage_taken, block_gained] =
+            [damage_dealt, damage_taken, block_gained].map(|all| wakes.enrol(all, 0, |it| (Some(it.status), None)));
+        let keepers =
             (names.first_status()..).zip(reach.statuses.values()).filter(|(_, status)| status.face.keep_block);
-        let (block_keepers, piles) = (block_keepers.map(|(at, _)| at).collect(), self.pile_indices());
+        let block_keepers = wakes.enrol(keepers.map(|(at, _)| at).collect(), 0, |at| (Some(*at), None));
+        numbers.iter_mut().enumerate().for_each(|(at, it)| it.hears_gains = wakes.hooks_of(at) & GAIN_EVENTS != 0);
+        listeners::drop_heeded_summaries(&mut cards, &mut kinds, &wakes);
+        let piles = self.pile_indices();
         let Compiler {
             has_thinkers,
             zones,
@@ -354,6 +359,7 @@ impl<'a> Compiler<'a> {
             run,
             pool_entries,
             deck: names.deck(),
+            price_tags: cards.iter().map(CardKind::price_tag).collect(),
             cards,
             kinds,
             numbers,
@@ -362,14 +368,12 @@ impl<'a> Compiler<'a> {
             abilities,
             piles,
             unshuffled,
-            stride,
+            columns: stride,
             seen_numbers,
             card_numbers,
             ops,
             phases,
             listeners,
-            always_listening,
-            listening_numbers,
             damage_dealt,
             damage_taken,
             block_gained,
@@ -378,7 +382,7 @@ impl<'a> Compiler<'a> {
             auras,
             boosts,
             block_keepers,
-            sparing,
+            wakes,
             starting,
             renewed,
             settings,
@@ -412,6 +416,7 @@ impl<'a> Compiler<'a> {
                 "`payoff` does nothing without an enemy that `thinks`; `objective` is what searching policies pursue",
             );
         }
+        let lost_if = self.condition(&written.lost_if, Context::SEEN);
         Settings {
             energy: self.amount_or(&written.energy, Context::SEEN, 3),
             draw: self.amount_or(&written.draw, Context::SEEN, 5),
@@ -420,7 +425,8 @@ impl<'a> Compiler<'a> {
             shuffle: written.shuffle,
             deaths: written.deaths,
             both_die: written.both_die,
-            lost_if: self.condition(&written.lost_if, Context::SEEN),
+            lost_if_empty: lost_if.as_ref().map_or(0, |condition| condition.expr.needs_empty()),
+            lost_if,
             score: written.score.iter().filter_map(|score| self.rank(score, Context::SEEN)).collect(),
             initiative: self.initiative,
             payoff: payoff.and_then(|payoff| self.any_number(&payoff, at_end)),

@@ -6,10 +6,11 @@ use super::Compiler;
 use super::actions::{Body, Setting, Site};
 use super::reach::Reach;
 use crate::expr::Formula;
-use crate::game::battle::formula::Context;
+use crate::game::battle::formula::{Context, Variable};
 use crate::game::battle::pieces::{HAND, Hook, HookSet, MAX_AMOUNT, bit};
 use crate::game::battle::rules::{
-    Amount, Aura, CardKind, CardModifier, Decay, Holder, Linear, Modifier, NumberKind, Op, Ratio, Role, Trigger,
+    Amount, Aura, CardKind, CardModifier, Decay, Holder, Linear, Modifier, NumberKind, Op, Program, Ratio, Role,
+    Trigger,
 };
 use crate::game::battle::spec;
 use crate::game::battle::spec::{Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
@@ -39,7 +40,7 @@ impl NumberKind {
             carry: None,
             range,
             is_kept: false,
-            hooks: 0,
+            hears_gains: false,
             place: place.clone(),
         }
     }
@@ -48,7 +49,7 @@ impl NumberKind {
 impl Compiler<'_> {
     pub(super) fn decays_at(&mut self, event: Option<Event>, decay: Decay) {
         if let Some(hook) = event.map(Hook::on) {
-            self.listeners[hook.index()].decays.push(decay);
+            self.listeners[hook.index()].decays.all.push(decay);
         }
     }
 
@@ -90,7 +91,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// Has each status that a card gives, and that heeds `card_resolved`, pass over that card.
+    /// Has each status that a card gives, and that heeds `card_resolved`, pass over that card. Gives where that is kept.
     pub(super) fn reserve_spared(&mut self, numbers: &mut [NumberKind], cards: &[CardKind]) -> Vec<usize> {
         let mut sparing = Vec::new();
         for (number, status) in (self.names.first_status()..).zip(self.reach.statuses.values()) {
@@ -99,7 +100,7 @@ impl Compiler<'_> {
             let is_given = || cards.iter().any(|card| self.gains.contains(&(card.source, number)));
             if heeds && !status.face.counts_own_card && is_given() {
                 numbers[number].spared = Some(self.reserve_number());
-                sparing.push(number);
+                sparing.extend(numbers[number].spared);
             }
         }
         sparing
@@ -209,14 +210,24 @@ impl Compiler<'_> {
             .map(|line| self.whole(line, Context::SEEN.and(Context::STACKS)));
         self.traits.passives_see_cards |=
             program.sees_cards || holder.card.is_some() || hook.event() == Event::CardDrawn as usize;
+        let ignores =
+            self.kinds_ignored_by(&program).filter(|_| has_card && !self.traits.shuns_shortcuts).unwrap_or_default();
         self.listeners[hook.index()].triggers.push(Trigger {
             holder,
             whose: scope.whose,
             by: scope.by,
             is_about_itself,
             threshold,
+            ignores,
             program,
         });
+    }
+
+    /// By kind of card, whether a program does nothing when the event is about one.
+    fn kinds_ignored_by(&self, program: &Program) -> Option<Vec<bool>> {
+        let Op::JumpUnless(condition, to) = &self.ops[program.start as usize] else { return None };
+        let holds = condition.conjuncts()[0].by_kind().filter(|_| condition.dice.is_empty())?;
+        matches!(self.ops[*to as usize], Op::Return | Op::Leave).then(|| holds.iter().map(|it| !it.is_true()).collect())
     }
 
     fn modify(&mut self, modify: &Placed<ModifySpec>, holder: Holder) {
@@ -239,7 +250,9 @@ impl Compiler<'_> {
                         .as_ref()
                         .map(|of| self.unit_selector(of, Site::new(Setting::Phase, context)).selector);
                     let condition = self.condition(&modify.condition, context);
-                    self.auras.push(Aura { boost, holder, of, condition, add });
+                    let is_plain = of.is_none() && condition.is_none() && holder.card.is_none();
+                    let per_stack = small_per_stack(&add).filter(|_| is_plain);
+                    self.auras.push(Aura { boost, holder, of, condition, add, per_stack });
                     is_for_units = true;
                 }
                 (None, "cost") => add_cost = Some(add),
@@ -279,6 +292,7 @@ impl Compiler<'_> {
             holder,
             side: modify.side.unwrap_or(Side::Own),
             kinds,
+            gates: conditions.iter().take_while(|it| !it.reads(Variable::is_about_card)).count(),
             conditions,
             cost: modify.cost.as_ref().map(|cost| self.whole_at_least(cost, context, 0)),
             add_cost,
@@ -318,17 +332,18 @@ impl Compiler<'_> {
     }
 }
 
+fn small_per_stack(amount: &Amount) -> Option<i64> {
+    let Amount::Computed(code) = amount else { return None };
+    code.expr.per_stack().filter(|factor| factor.unsigned_abs() <= 1000)
+}
+
 fn linear(add: &Option<Amount>, times: &Option<Ratio>) -> Option<Linear> {
-    let per_stack = match add {
-        None => 0,
-        Some(Amount::Computed(code)) => code.expr.per_stack()?,
-        Some(_) => return None,
-    };
+    let per_stack = add.as_ref().map_or(Some(0), small_per_stack)?;
     let (numerator, denominator) = match *times {
         None => (1, 1),
         Some(Ratio::Fixed(top, bottom)) => (top, bottom),
         Some(_) => return None,
     };
-    let is_small = numerator >= 0 && [per_stack, numerator, denominator].iter().all(|part| part.unsigned_abs() <= 1000);
+    let is_small = numerator >= 0 && [numerator, denominator].iter().all(|part| part.unsigned_abs() <= 1000);
     is_small.then_some(Linear { per_stack, numerator, denominator })
 }

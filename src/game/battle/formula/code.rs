@@ -72,6 +72,10 @@ impl Code {
         self.checked.clone().condition().map(|_| self)
     }
 
+    pub fn is_condition(&self) -> bool {
+        self.checked.root.ty == Type::Boolean
+    }
+
     pub fn error(&self, cause: String, hint: &str) -> Error {
         Error::at(self.checked.formula.place(), cause, hint)
     }
@@ -82,7 +86,7 @@ impl Code {
 
     fn lowered(self) -> Code {
         let expr = self.lower(&self.checked.root);
-        let is_test = self.checked.root.ty == Type::Boolean && !matches!(expr, Expr::Unknown);
+        let is_test = self.is_condition() && !matches!(expr, Expr::Unknown);
         Code { expr: if is_test { Expr::all([expr]) } else { expr }, ..self }
     }
 
@@ -181,7 +185,7 @@ impl Code {
             (Op::Unary(Unary::Negate), _) => Expr::binary(Binary::Subtract, Expr::Constant(0), arg(0)),
             (Op::Binary(operator), _) => Expr::binary(*operator, arg(0), arg(1)),
             (Op::And, 2) => Expr::all([arg(0), arg(1)]),
-            (Op::Or, 2) => Expr::If([arg(0), Expr::Constant(1), arg(1)].into()),
+            (Op::Or, 2) => Expr::Either([arg(0), arg(1)].into()),
             (Op::If, _) => Expr::If([arg(0), arg(1), arg(2)].into()),
             (Op::Reduce { reduction, over, .. }, _) if over.len() == 1 && part.dims.is_empty() => {
                 let dim = over.first().filter(|dim| *dim >= FIRST_ZONE || !counts_the_dead(&part.args[0]));

@@ -15,7 +15,9 @@ pub enum Expr {
     // The commonest of `Read` and `Lookup`, which take no second look at the variable.
     Stacks,
     Number(Who, usize),
+    Boosted(Who, u16, u16),
     Hp(Who),
+    Local(u16),
     ZoneSize(usize),
     OfCard(Entries),
     OfItem(Entries),
@@ -24,6 +26,8 @@ pub enum Expr {
     Binary(Binary, Box<[Expr; 2]>),
     /// 1 if every test passes. It stops at the first that does not.
     All(Box<[Test]>),
+    /// The first if it is not 0, and otherwise the second. Both are conditions.
+    Either(Box<[Expr; 2]>),
     If(Box<[Expr; 3]>),
     /// Joins the values over a dimension, and gives `if_empty` where it has none.
     Reduce {
@@ -45,6 +49,8 @@ pub struct Test {
 }
 
 impl Test {
+    pub const NOT_ZERO: Test = Test { of: Expr::Unknown, least: 0, most: 0, is_negated: true };
+
     #[inline(always)]
     pub fn passes(&self, value: i64) -> bool {
         (value.wrapping_sub(self.least) as u64 <= self.most.wrapping_sub(self.least) as u64) != self.is_negated
@@ -57,6 +63,8 @@ impl Expr {
             Variable::Stacks => Expr::Stacks,
             Variable::Unit(who, Stat::Number(at)) if who != Who::FirstEnemy => Expr::Number(who, at),
             Variable::Unit(who, Stat::Hp) if who != Who::FirstEnemy => Expr::Hp(who),
+            Variable::Unit(who, Stat::Boosted(at, bonus)) if who != Who::FirstEnemy => Expr::Boosted(who, at, bonus),
+            Variable::Local(index) => Expr::Local(index),
             Variable::Size(dim @ FIRST_ZONE..) => Expr::ZoneSize(dim - FIRST_ZONE),
             Variable::Card(Which::Item, CardStat::Left) => Expr::LeftOfItem,
             _ => Expr::Read(variable),
@@ -88,7 +96,7 @@ impl Expr {
     pub fn all(conditions: impl IntoIterator<Item = Expr>) -> Expr {
         let tests = |condition| match condition {
             Expr::All(tests) => tests.into_vec(),
-            of => vec![Test { of, least: 0, most: 0, is_negated: true }],
+            of => vec![Test { of, ..Test::NOT_ZERO }],
         };
         Expr::All(conditions.into_iter().flat_map(tests).collect())
     }
@@ -103,9 +111,27 @@ impl Expr {
                 let mut verdicts = tests.iter().map(|test| test.of.on_turn(turn).map(|value| test.passes(value)));
                 verdicts.find(|verdict| *verdict != Some(true)).unwrap_or(Some(true)).map(i64::from)
             }
+            Expr::Either(args) => {
+                args[0].on_turn(turn).and_then(|first| if first != 0 { Some(1) } else { args[1].on_turn(turn) })
+            }
             Expr::If(args) => args[if args[0].on_turn(turn)? != 0 { 1 } else { 2 }].on_turn(turn),
             _ => None,
         }
+    }
+
+    /// A bit for each zone that has to be empty for a condition to hold.
+    pub fn needs_empty(&self) -> u32 {
+        fn summed_zones(sum: &Expr) -> Option<u32> {
+            match sum {
+                Expr::ZoneSize(zone) => Some(1 << zone),
+                Expr::Binary(Binary::Add, args) => Some(summed_zones(&args[0])? | summed_zones(&args[1])?),
+                _ => None,
+            }
+        }
+        let Expr::All(tests) = self else { return 0 };
+        let wants_none =
+            |test: &&Test| if test.is_negated { test.least <= 1 && test.most == i64::MAX } else { test.most <= 0 };
+        tests.iter().filter(wants_none).filter_map(|test| summed_zones(&test.of)).fold(0, |all, zones| all | zones)
     }
 
     /// If it is a status's `stacks` times a number, that number.

@@ -126,6 +126,10 @@ impl Variable {
             || matches!(self, Card(Which::Bound, _) | PlayDamage | PlayBlock | PlayCost | Verb | Option | Price)
     }
 
+    pub fn is_about_card(self) -> bool {
+        matches!(self, Variable::Card(Which::Bound, _))
+    }
+
     pub fn is_about_target(self) -> bool {
         matches!(self, Variable::Unit(Who::Target, _) | Variable::Card(Which::Of(Who::Target), _))
     }

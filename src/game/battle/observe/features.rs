@@ -219,10 +219,15 @@ impl Features {
             seen.add(self.stage, now.fight as f32 / battle.fights_in_a_row as f32);
         }
         let team = battle.team_of_player(player);
-        for index in each_bit(now.living) {
-            let unit = &view.state.units[index];
-            self.observe_unit(view, index, unit, if usize::from(unit.team) == team { OWN } else { FOES }, seen);
+        for unit in each_bit(now.living).map(|index| &view.state.units[index]) {
+            self.observe_unit(view, unit, if usize::from(unit.team) == team { OWN } else { FOES }, seen);
         }
+        view.state.numbers.each_value(now.living, |unit, at, value| {
+            let (side, is_card) = (!now.members[team] >> unit & 1, !now.leaders >> unit & 1);
+            if at < battle.seen_numbers {
+                seen.add_number(self.troops[side as usize][is_card as usize].numbers + 2 * at, value);
+            }
+        });
         self.observe_cards(view, player, team, seen);
         if now.run.is_between_fights || !battle.is_run() {
             self.observe_shares(seen);
@@ -230,7 +235,7 @@ impl Features {
     }
 
     #[inline(always)]
-    fn observe_unit(&self, view: View, index: usize, unit: &Unit, side: usize, seen: &mut Observation) {
+    fn observe_unit(&self, view: View, unit: &Unit, side: usize, seen: &mut Observation) {
         let (battle, troop) = (view.battle, &self.troops[side][usize::from(unit.card.is_card())]);
         seen.add(troop.count, 0.5);
         if unit.card.is_card() {
@@ -248,11 +253,6 @@ impl Features {
         }
         if unit.block != 0 {
             seen.add_number(troop.block, unit.block);
-        }
-        for (at, &number) in view.state.numbers[index * battle.stride..][..battle.seen_numbers].iter().enumerate() {
-            if number != 0 {
-                seen.add_number(troop.numbers + 2 * at, number);
-            }
         }
     }
 

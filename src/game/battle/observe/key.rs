@@ -111,9 +111,8 @@ impl View<'_> {
                 // Only in a party can a hero still have fresh block when their turn comes.
                 key.add(unit.fresh_block.min(block) as u64);
             }
-            let numbers = state.numbers[index * battle.stride..][..battle.stride].iter().zip(0..);
-            numbers.filter(|(number, _)| **number != 0).for_each(|(number, at)| key.add(*number as u64 ^ at << 44));
         }
+        state.numbers.each_value(now.living, |unit, at, value| key.add(value as u64 ^ ((at << 5 | unit) as u64) << 41));
         key.add((state.units.len() as u64) << 40 | u64::from(now.fallen) << 32 | u64::from(now.undecided));
         self.observe_work(player, key);
     }
@@ -226,7 +225,9 @@ impl View<'_> {
             key.add(hash(u64::from(offered.entry) << 16 | u64::from(offered.item), offered.price as u64));
         }
         if self.battle.is_run() && !run.is_between_fights && !key.is_loose {
-            state.resting_numbers.iter().for_each(|number| key.add(*number as u64));
+            for &(unit, at, value) in &state.resting_numbers {
+                key.add(value as u64 ^ (u64::from(at) << 5 | u64::from(unit)) << 41);
+            }
         }
     }
 }

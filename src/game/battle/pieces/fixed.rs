@@ -5,19 +5,19 @@ use std::ops::{Deref, DerefMut, Index, IndexMut};
 /// `N` is a power of two, so that an index is masked and not checked. A copy takes only the part in use.
 #[derive(Debug)]
 pub struct FixedVec<T, const N: usize> {
-    items: Box<[T; N]>,
+    items: [T; N],
     len: usize,
 }
 
 impl<T: Copy + Default, const N: usize> Default for FixedVec<T, N> {
     fn default() -> Self {
-        FixedVec { items: Box::new([T::default(); N]), len: 0 }
+        FixedVec { items: [T::default(); N], len: 0 }
     }
 }
 
 impl<T: Copy, const N: usize> Clone for FixedVec<T, N> {
     fn clone(&self) -> Self {
-        FixedVec { items: self.items.clone(), len: self.len }
+        FixedVec { items: self.items, len: self.len }
     }
 
     #[inline]
@@ -37,6 +37,15 @@ impl<T, const N: usize> FixedVec<T, N> {
     pub fn push(&mut self, item: T) {
         self.items[self.len] = item;
         self.len += 1;
+    }
+
+    #[inline]
+    pub fn refill(&mut self, len: usize, item: T)
+    where
+        T: Copy,
+    {
+        self.len = len;
+        self.items[..len].fill(item);
     }
 
     #[inline]

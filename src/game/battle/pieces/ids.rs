@@ -108,6 +108,16 @@ pub fn bit(index: usize) -> u32 {
     1_u64.wrapping_shl(index as u32) as u32
 }
 
+/// The indices whose bits are set in one word of a longer set.
+#[inline(always)]
+pub fn each_index(word: usize, mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (bits != 0).then(|| 64 * word + bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        first
+    })
+}
+
 /// The indices whose bits are set, from the lowest.
 #[inline(always)]
 pub fn each_bit(mut bits: u32) -> impl Iterator<Item = usize> {

@@ -1,6 +1,6 @@
 //! Using an ability, and the life of a card from being played to being put away.
 
-use super::{Flow, Happening, Play};
+use super::{Flow, Happening, Play, Stop};
 use crate::game::battle::pieces::{Card, EXHAUST, GONE, HAND, NO_ZONE, PLAIN_EVENTS, PLAY, RESOLVING, bit};
 use crate::game::battle::rules::{Aim, Plain, Program};
 use crate::game::battle::spec::Spot;
@@ -22,21 +22,51 @@ impl<'a> Play<'a> {
     fn use_slot(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.spend_step()?;
         let (battle, seat) = (self.battle, self.state.now.deciding);
-        if ability == PLAY && battle.traits.plays_from_hand && !self.state.listens_for(PLAIN_EVENTS) {
+        if ability == PLAY && battle.traits.plays_from_hand {
             let hand = battle.pile(HAND, seat);
             let card = self.state.piles.get(hand)[slot];
             let face = battle.face(card);
-            if let (Some(plain), Some(price)) = (&face.program.plain, self.view().simple_price(card, 0)) {
+            if let Some(price) = self.view().simple_price(card, self.view().in_force(face.modifiers)) {
                 self.state.piles.remove(hand, slot);
-                *self.number(seat, battle.abilities[PLAY].currency) -= price;
+                self.state.numbers.spend(seat, battle.abilities[PLAY].currency, price);
                 self.state.seats[seat].played += 1;
-                self.see(Happening::Played { seat, card, target, is_automatic: false });
-                let flow = self.run_plain(plain, card, face.source, seat, target);
-                self.state.piles.push(battle.pile(face.after_play, seat), card);
-                return flow;
+                return self.play_as_printed(card, price, slot, target);
             }
         }
+        self.use_apart(ability, slot, target)
+    }
+
+    #[inline(never)]
+    fn use_apart(&mut self, ability: usize, slot: usize, target: usize) -> Flow {
         self.use_ability(&mut self.view().frame_for_use(ability, slot, target))
+    }
+
+    /// For a card that has been paid for and has left the hand, and that nothing modifies.
+    #[inline(always)]
+    fn play_as_printed(&mut self, card: Card, price: i64, slot: usize, target: usize) -> Flow {
+        let (battle, face, seat) = (self.battle, self.battle.face(card), self.state.now.deciding);
+        let played = Happening::Played { seat, card, target, is_automatic: false };
+        if let Some(plain) = face.program.plain.as_ref().filter(|_| !self.state.listens_for(PLAIN_EVENTS)) {
+            self.see(played);
+            let flow = self.run_plain(plain, card, face.source, seat, target);
+            self.state.piles.push(battle.pile(face.after_play, seat), card);
+            return flow;
+        }
+        let pile = battle.pile(RESOLVING, seat);
+        self.state.piles.push(pile, card);
+        self.see(played);
+        let frame = &mut Frame {
+            card,
+            this: card,
+            stacks: price,
+            amount: price,
+            pile: pile as u8,
+            slot: slot as u16,
+            source: face.source,
+            flags: Flags::PLAYED,
+            ..Frame::of(seat, target, seat)
+        };
+        self.call(&face.program, frame)
     }
 
     /// Nothing may be listening for `PLAIN_EVENTS`.
@@ -65,7 +95,6 @@ impl<'a> Play<'a> {
         }
     }
 
-    #[inline(always)]
     pub(super) fn use_ability(&mut self, frame: &mut Frame) -> Flow {
         let (index, seat) = (usize::from(frame.ability), frame.seat());
         let ability = &self.battle.abilities[index];
@@ -74,10 +103,9 @@ impl<'a> Play<'a> {
             let left = self.view().number(seat, *number) - self.view().amount(amount, frame)?;
             self.write_number(seat, *number, left);
         }
-        let purse = self.number(seat, ability.currency);
-        *purse -= cost.min(*purse).max(0);
+        self.state.numbers.spend(seat, ability.currency, cost);
         if let Some((at, _)) = ability.per_turn {
-            *self.number(frame.me(), at) += 1;
+            self.write_number(frame.me(), at, self.view().number(frame.me(), at) + 1);
         }
         let used = Happening::Used { ability: index, unit: frame.me(), card: frame.card, target: frame.target() };
         if let Some((program, _)) = &ability.body {
@@ -169,17 +197,17 @@ impl<'a> Play<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn exhaust_if_due(&mut self, frame: &Frame) -> Flow {
-        let (battle, vanishes) = (self.battle, self.battle.face(frame.card).after_play == GONE);
+    pub(super) fn is_due_to_exhaust(&self, frame: &Frame) -> Flow<bool> {
+        let (face, modifiers) = (self.battle.face(frame.card), self.battle.modifiers_of.exhaust);
+        let is_modified =
+            || Ok::<_, Stop>(face.modifiers & modifiers != 0 && self.view().terms(modifiers, frame)?.exhausts);
         let is_due = frame.flags.has(Flags::EXHAUSTS)
-            || !vanishes
-                && (usize::from(frame.to) == EXHAUST
-                    || self.view().terms(battle.modifiers_of.exhaust, frame)?.exhausts);
-        if is_due && !frame.flags.has(Flags::REPEATED) { self.exhaust_resolving(frame) } else { Ok(()) }
+            || face.after_play != GONE && (usize::from(frame.to) == EXHAUST || is_modified()?);
+        Ok(is_due && !frame.flags.has(Flags::REPEATED))
     }
 
     #[inline(never)]
-    fn exhaust_resolving(&mut self, frame: &Frame) -> Flow {
+    pub(super) fn exhaust_resolving(&mut self, frame: &Frame) -> Flow {
         let frame = &Frame { pile: self.battle.pile(RESOLVING, frame.seat()) as u8, slot: 0, ..*frame };
         let is_there = self.view().find_in_pile(frame.candidate()).is_some();
         if is_there { self.do_to_card(ChangeKind::Exhaust, EXHAUST, frame) } else { Ok(()) }

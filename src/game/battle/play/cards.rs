@@ -2,11 +2,11 @@
 
 use super::changes::Stages;
 use super::{Flow, Happening, Play};
+use crate::game::Source;
 use crate::game::battle::pieces::{Card, DISCARD, EXHAUST, GONE, HAND, Hook, MAX_CARDS, NO_ZONE, NOBODY};
 use crate::game::battle::rules::{Amount, Destination};
 use crate::game::battle::spec::{Audience, Event, Overflow, Receiver, Side, Spot};
 use crate::game::battle::state::{Candidate, ChangeKind, Ending, Flags, Frame, Work};
-use crate::game::{Source};
 
 impl Play<'_> {
     #[inline]
@@ -14,7 +14,9 @@ impl Play<'_> {
         &mut self.state.card_numbers[usize::from(card.id) * self.battle.card_numbers.stride + index]
     }
 
-    pub(super) fn new_id(&mut self) -> Flow<u16> {
+    /// For a card that is about to be.
+    pub(super) fn new_id(&mut self, kind: u16) -> Flow<u16> {
+        self.wake_card(kind);
         let id = self.state.now.card_ids;
         if id == Card::NONE.id {
             return Err(self.finish(Ending::Endless));
@@ -35,7 +37,7 @@ impl Play<'_> {
 
     /// A new card, which is nowhere yet.
     pub(super) fn mint(&mut self, kind: u16, seat: usize) -> Flow<Card> {
-        Ok(Card { kind, copy: self.new_copy_number(seat)?, id: self.new_id()?, ..Card::NONE })
+        Ok(Card { kind, copy: self.new_copy_number(seat)?, id: self.new_id(kind)?, ..Card::NONE })
     }
 
     /// The copy names the original's unit until it has one of its own.
@@ -210,6 +212,7 @@ impl Play<'_> {
         let Some(kind) = into.or(self.battle.face(old).upgrade) else { return Ok(()) };
         let (seat, zone) = self.battle.whereabouts(pile.into());
         let mut card = Card { kind, copy: self.new_copy_number(seat)?, unit: NOBODY as u8, ..old };
+        self.wake_card(kind);
         if old.is_unit() {
             self.disembody(old, slot.into());
             card = self.embody(card, zone, seat)?.unwrap_or(card);
@@ -240,6 +243,7 @@ impl Play<'_> {
             *self.card_number(card, at + 1) = fleeting.filter(|_| is_change).map_or(0, |cost| changed(cost) + 1);
         }
         *self.card_number(card, at + usize::from(this_turn)) = cost + 1;
+        self.state.now.is_repriced = true;
         self.see(Happening::Repriced { seat: frame.seat(), card, cost });
         Ok(())
     }

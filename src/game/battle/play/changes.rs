@@ -62,7 +62,7 @@ impl Play<'_> {
     #[inline(always)]
     pub(super) fn give(&mut self, unit: usize, number: usize, change: i64, by: &Frame) -> Flow {
         // A status may listen for its own coming.
-        if (self.state.now.listening | self.battle.numbers[number].hooks) & GAIN_EVENTS != 0 {
+        if self.state.listens_for(GAIN_EVENTS) || self.battle.numbers[number].hears_gains {
             let frame = &mut Frame { number: number as u16, ..by.doing(unit, change) };
             return self.gain_in_stages(Stages::of(ChangeKind::Gain), frame);
         }

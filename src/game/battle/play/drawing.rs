@@ -2,11 +2,11 @@
 
 use super::changes::Stages;
 use super::{Flow, Happening, Play};
+use crate::game::Source;
 use crate::game::battle::pieces::{Card, DRAW, HAND, Hook, HookSet, MAX_CARDS, Tally};
 use crate::game::battle::rules::Amount;
 use crate::game::battle::spec::{Audience, Event, Overflow, Side};
 use crate::game::battle::state::{ChangeKind, Frame, Work};
-use crate::game::{Source};
 
 const DRAW_EVENTS: HookSet = Hook::around(&[Event::CardDrawn, Event::Shuffled, Event::NothingToDraw]);
 

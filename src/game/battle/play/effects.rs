@@ -66,7 +66,7 @@ impl<'a> Play<'a> {
         let Some(at) = self.battle.numbers[number].spared else { return };
         let is_from_card = frame.flags.has(Flags::PLAYED) && !frame.flags.has(Flags::IN_TRIGGER);
         if is_from_card && self.state.now.owned[frame.seat()] & bit(unit) != 0 {
-            *self.number(unit, at) += change.max(0);
+            self.write_number(unit, at, self.view().number(unit, at) + change.max(0));
         }
     }
 
@@ -132,11 +132,12 @@ impl<'a> Play<'a> {
             }
             Effect::RemoveAll => {
                 let rules = self.battle.names.rules_text();
-                for (number, kind) in self.battle.numbers.iter().enumerate() {
-                    if kind.role != Role::Resource && Some(number) != rules {
-                        self.set_number(unit, number, 0, frame);
+                self.each_held_number(|this, number| {
+                    let is_status = this.battle.numbers.get(number).is_some_and(|kind| kind.role != Role::Resource);
+                    if is_status && Some(number) != rules {
+                        this.set_number(unit, number, 0, frame);
                     }
-                }
+                });
             }
             Effect::Create { count, .. } | Effect::Spawn { count, .. } | Effect::Replay(count) => {
                 let count = self.roll(count, frame)?;

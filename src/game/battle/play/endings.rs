@@ -38,7 +38,9 @@ impl Play<'_> {
 
     #[inline(always)]
     fn are_all_still_in(&mut self) -> Flow<bool> {
-        let Some(condition) = &self.battle.settings.lost_if else { return Ok(true) };
+        let Some(condition) = self.battle.settings.lost_if.as_ref().filter(|_| !self.view().are_all_stocked()) else {
+            return Ok(true);
+        };
         let Some(first) = self.view().next_loser(condition, 0)? else { return Ok(true) };
         self.put_out(first, condition).map(|()| false)
     }

@@ -1,9 +1,9 @@
 //! An event goes round the table: to the units from left to right, then to the cards that listen, and then statuses decay.
 
-use super::{Flow, Happening, Play, Rehearsal};
+use super::{Flow, Happening, Play};
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::NO_ZONE;
-use crate::game::battle::pieces::{Card, Hook, HookSet, OWN_EVENTS, bit, each_bit};
+use crate::game::battle::pieces::{Card, Hook, MAX_DEPTH, bit, each_bit};
 use crate::game::battle::rules::Listeners;
 use crate::game::battle::rules::{Decay, Trigger};
 use crate::game::battle::spec::{Event, Relation};
@@ -40,30 +40,8 @@ impl Play<'_> {
     /// Of some stacks, those that an event passes over, since its own card has given them.
     #[inline(always)]
     fn spared(&self, listeners: &Listeners, unit: usize, number: usize) -> i64 {
-        let at = listeners.spares.then(|| self.battle.numbers[number].spared).flatten();
+        let at = (self.state.awake[listeners.spared.list] != 0).then(|| self.battle.numbers[number].spared).flatten();
         at.map_or(0, |at| self.view().number(unit, at).min(self.view().number(unit, number).max(0)))
-    }
-
-    /// Works out afresh which of some hooks are listened for.
-    pub(super) fn refresh_listeners(&mut self, hooks: HookSet) {
-        let (battle, mut listening) = (self.battle, self.state.now.listening & !hooks | self.battle.always_listening);
-        let mut left = hooks & !battle.always_listening;
-        while left != 0 {
-            let bit = left.trailing_zeros();
-            let is_held = battle.listening_numbers[bit as usize].iter().any(|number| self.state.holders[*number] != 0);
-            (listening, left) = (listening | HookSet::from(is_held) << bit, left & (left - 1));
-        }
-        self.state.now.listening = listening & self.audible();
-    }
-
-    /// Between a run's fights, only the spec's own events are heard.
-    #[inline]
-    pub(super) fn audible(&self) -> HookSet {
-        match (self.rehearsal, self.state.now.run.is_between_fights) {
-            (Some(Rehearsal::Move), _) => 0,
-            (_, true) => OWN_EVENTS,
-            (_, false) => HookSet::MAX,
-        }
     }
 
     /// Those whom an event about a seat's card is about.
@@ -83,7 +61,7 @@ impl Play<'_> {
     pub(super) fn dispatch(&mut self, hook: Hook, subjects: u32, occasion: &Frame) -> Flow {
         self.see(Happening::Event(hook));
         let (listeners, cards) = (&self.battle.listeners[hook.index()], self.state.candidates.len() as u32);
-        if !listeners.of_cards.is_empty() {
+        if self.state.awake[listeners.in_piles.list] | self.state.awake[listeners.about_itself.list] != 0 {
             self.gather_listening_cards(listeners, occasion);
         }
         let units = if listeners.is_wide { subjects | self.state.now.living } else { subjects };
@@ -94,7 +72,7 @@ impl Play<'_> {
     #[inline(always)]
     fn gather_listening_cards(&mut self, listeners: &Listeners, occasion: &Frame) {
         let state = &mut *self.state;
-        for &(pile, zone) in listeners.piles.iter().rev() {
+        for &(pile, zone) in listeners.piles.iter().rev().filter(|_| state.awake[listeners.in_piles.list] != 0) {
             for (slot, &card) in state.piles.get(pile).iter().enumerate().rev() {
                 if listeners.of_card(card).is_some_and(|trigger| trigger.holder.listens_in(zone)) {
                     state.candidates.push(Candidate { card, pile: pile as u8, slot: slot as u16 });
@@ -107,54 +85,57 @@ impl Play<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn go_round(&mut self, mut dispatch: Dispatch, occasion: &Frame) -> Flow {
+    pub(super) fn go_round(&mut self, dispatch: Dispatch, occasion: &Frame) -> Flow {
         let listeners = &self.battle.listeners[dispatch.hook.index()];
-        while let Some(unit) = self.next_listener(listeners, &mut dispatch) {
-            while let Some(&(number, trigger)) = listeners.of_units.get(dispatch.trigger as usize) {
-                dispatch.trigger += 1;
-                if self.state.holders[number] & bit(unit) == 0 {
-                    continue;
-                }
-                let stacks = self.view().number(unit, number) - self.spared(listeners, unit, number);
-                let is_there = self.state.is_alive(unit) || listeners.is_farewell && dispatch.subjects == bit(unit);
-                if stacks != 0 && is_there {
-                    let holder = Listener { unit, stacks, card: self.state.units[unit].card };
-                    self.trigger(listeners, trigger, holder, dispatch, occasion)?;
-                }
-            }
-            (dispatch.units, dispatch.trigger) = (dispatch.units & !bit(unit), 0);
+        if self.holders_of(listeners) & dispatch.units != 0 {
+            self.go_round_units(listeners, dispatch, occasion)?;
         }
         if self.state.candidates.len() > dispatch.cards as usize {
-            self.go_round_cards(listeners, dispatch, occasion)?;
+            self.go_round_cards(listeners, Dispatch { units: 0, trigger: 0, ..dispatch }, occasion)?;
         }
-        let decaying = listeners.decays.iter().fold(0, |units, decay| units | self.state.holders[decay.number]);
-        if decaying & dispatch.subjects != 0 || listeners.spares {
-            self.run_decays(listeners, dispatch.subjects, decaying, occasion)?;
+        if self.state.awake[listeners.decays.list] | self.state.awake[listeners.spared.list] != 0 {
+            self.run_decays(listeners, dispatch.subjects, occasion)?;
         }
         Ok(())
     }
 
-    /// Passes over the units up to the first that has any of the triggers. Those after it may yet gain one.
+    /// A bit for each unit that has any of the triggers.
     #[inline(always)]
-    fn next_listener(&self, listeners: &Listeners, dispatch: &mut Dispatch) -> Option<usize> {
-        let state = &*self.state;
-        if dispatch.trigger > 0 {
-            return Some(state.leftmost(dispatch.units));
+    fn holders_of(&self, listeners: &Listeners) -> u32 {
+        let awake = self.view().awake(&listeners.of_units);
+        awake.fold(0, |units, (number, _)| units | self.state.numbers.holders(*number))
+    }
+
+    #[inline(never)]
+    fn go_round_units(&mut self, listeners: &Listeners, mut dispatch: Dispatch, occasion: &Frame) -> Flow {
+        let of_units = &listeners.of_units;
+        while dispatch.units != 0 {
+            if dispatch.trigger == 0 && !dispatch.units.is_power_of_two() {
+                // Those after the first that has any of the triggers may yet gain one.
+                let holders @ 1.. = self.holders_of(listeners) & dispatch.units else { break };
+                dispatch.units = self.state.ranked_from(self.state.leftmost(holders), dispatch.units);
+            }
+            let unit = self.state.leftmost(dispatch.units);
+            while let Some((index, &(number, trigger))) = of_units
+                .indexed(self.state.awake[of_units.list], dispatch.trigger as usize)
+                .find(|(_, (number, _))| self.state.numbers.holders(*number) & bit(unit) != 0)
+            {
+                dispatch.trigger = index as u32 + 1;
+                let stacks = self.view().number(unit, number) - self.spared(listeners, unit, number);
+                let is_there = self.state.is_alive(unit) || listeners.is_farewell && dispatch.subjects == bit(unit);
+                if stacks != 0 && is_there {
+                    self.trigger(
+                        listeners,
+                        trigger,
+                        Listener { unit, stacks, card: self.state.units[unit].card },
+                        dispatch,
+                        occasion,
+                    )?;
+                }
+            }
+            (dispatch.units, dispatch.trigger) = (dispatch.units & !bit(unit), 0);
         }
-        if dispatch.units == 0 {
-            return None;
-        }
-        let holders = listeners.of_units.iter().fold(0, |units, (number, _)| units | state.holders[*number]);
-        if holders & dispatch.units == 0 {
-            dispatch.units = 0;
-            return None;
-        }
-        let first = state.leftmost(holders & dispatch.units);
-        dispatch.units &= match first < state.now.in_order as usize {
-            true => u32::MAX << first,
-            false => state.ranked_from(first, dispatch.units),
-        };
-        Some(first)
+        Ok(())
     }
 
     #[inline(never)]
@@ -162,7 +143,7 @@ impl Play<'_> {
         while self.state.candidates.len() > dispatch.cards as usize
             && let Some(found) = self.state.candidates.pop()
         {
-            let Some(trigger) = listeners.of_cards[usize::from(found.card.kind)] else { continue };
+            let Some(trigger) = listeners.by_kind[usize::from(found.card.kind)] else { continue };
             if let Some(unit) = self.seat_holding(found, occasion) {
                 self.trigger(
                     listeners,
@@ -187,7 +168,7 @@ impl Play<'_> {
         (self.state.is_alive(seat) && self.view().find_in_pile(found).is_some()).then_some(seat)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn trigger(
         &mut self,
         listeners: &Listeners,
@@ -200,6 +181,15 @@ impl Play<'_> {
         if self.is_cancelled(occasion) || !self.concerns(trigger, holder.unit, dispatch.subjects, occasion) {
             return Ok(());
         }
+        if trigger.ignores.get(usize::from(occasion.card.kind)) == Some(&true) && self.depth < MAX_DEPTH {
+            return self.spend_step();
+        }
+        let flow = self.run_trigger(listeners, trigger, holder, occasion);
+        self.or_later(flow, || (Work::Dispatch(dispatch), *occasion))
+    }
+
+    #[inline(never)]
+    fn run_trigger(&mut self, listeners: &Listeners, trigger: &Trigger, holder: Listener, occasion: &Frame) -> Flow {
         let frame = &mut self.frame_for_trigger(listeners, trigger, holder, occasion);
         if let Some(threshold) = &trigger.threshold {
             let line = self.view().amount(threshold, &frame.at(occasion.cause.into()))?;
@@ -207,8 +197,7 @@ impl Play<'_> {
                 return Ok(());
             }
         }
-        let flow = self.call_nested(&trigger.program, frame);
-        self.or_later(flow, || (Work::Dispatch(dispatch), *occasion))
+        self.call_nested(&trigger.program, frame)
     }
 
     #[inline(always)]
@@ -261,9 +250,12 @@ impl Play<'_> {
     }
 
     #[inline(never)]
-    fn run_decays(&mut self, listeners: &Listeners, subjects: u32, decaying: u32, occasion: &Frame) -> Result<()> {
+    fn run_decays(&mut self, listeners: &Listeners, subjects: u32, occasion: &Frame) -> Result<()> {
+        let awake = || listeners.decays.among(self.state.awake[listeners.decays.list]);
+        let decaying = awake().fold(0, |units, decay| units | self.state.numbers.holders(decay.number));
         for unit in each_bit(subjects & decaying) {
-            for Decay { number, is_whole, condition } in &listeners.decays {
+            for Decay { number, is_whole, condition } in listeners.decays.among(self.state.awake[listeners.decays.list])
+            {
                 let (stacks, spared) = (self.view().number(unit, *number), self.spared(listeners, unit, *number));
                 let holds = |condition: &Code| {
                     let Frame { me, target, seat, .. } = self.view().frame_of(unit);
@@ -277,9 +269,8 @@ impl Play<'_> {
                 }
             }
         }
-        for number in self.battle.sparing.iter().filter(|_| listeners.spares) {
-            let Some(at) = self.battle.numbers[*number].spared else { continue };
-            each_bit(subjects).for_each(|unit| *self.number(unit, at) = 0);
+        for at in listeners.spared.among(self.state.awake[listeners.spared.list]) {
+            each_bit(subjects).for_each(|unit| self.write_number(unit, *at, 0));
         }
         Ok(())
     }
@@ -287,8 +278,7 @@ impl Play<'_> {
     #[inline(always)]
     pub(super) fn decay(&mut self, unit: usize, number: usize) {
         let stacks = self.view().number(unit, number);
-        let grace = self.battle.numbers[number].grace.map(|at| self.number(unit, at));
-        if grace.is_none_or(|grace| std::mem::take(grace) == 0) {
+        if self.battle.numbers[number].grace.is_none_or(|at| self.take_number(unit, at) == 0) {
             self.set_number(unit, number, stacks - stacks.signum(), &Frame::of(unit, unit, 0));
         }
     }

@@ -19,12 +19,12 @@ mod run;
 mod setup;
 mod tampering;
 mod units;
+mod waking;
 mod watcher;
 
 pub use watcher::{Happening, Watcher};
 
 use crate::game::battle::formula::Code;
-use crate::game::battle::pieces::HookSet;
 use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
 use crate::game::battle::rules::{Amount, Battle};
 use crate::game::battle::state::{Choice, Ending, Frame, Interlude, Picking, State, Task, Work};
@@ -73,7 +73,12 @@ pub struct Play<'a> {
 
 impl<'a> Play<'a> {
     #[inline(always)]
-    pub fn new(battle: &'a Battle, state: &'a mut State, chance: &'a mut dyn Chance, watcher: &'a mut dyn Watcher) -> Self {
+    pub fn new(
+        battle: &'a Battle,
+        state: &'a mut State,
+        chance: &'a mut dyn Chance,
+        watcher: &'a mut dyn Watcher,
+    ) -> Self {
         let (is_seeded, is_watched) = (chance.seed().is_some(), !watcher.is_idle());
         Play { battle, state, chance, watcher, is_seeded, is_watched, depth: 0, rehearsal: None }
     }
@@ -246,7 +251,7 @@ impl<'a> Play<'a> {
         self.state.later.clear();
         (self.state.now.undecided, self.state.now.ending) = (0, None);
         (self.state.now.run.marks.tasks, self.state.now.run.pauses) = (0, false);
-        self.refresh_listeners(HookSet::MAX);
+        self.refresh_listeners();
         self.state.tasks.push(Task { work: Work::Settle, frame: *frame });
         let flow = if what == Rehearsal::Move { self.make_move(frame.me()) } else { self.use_ability(&mut { *frame }) };
         self.advance(flow, 1)?;

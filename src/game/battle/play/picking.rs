@@ -1,12 +1,12 @@
 //! Picking things one by one: by the policy, at random, or all of them.
 
 use super::{Flow, Play};
+use crate::game::Source;
 use crate::game::battle::pieces::{NO_ZONE, Pc, Tally, bit};
 use crate::game::battle::rules::{Among, Op, Picker};
-use crate::game::battle::spec::{Audience, Pick};
+use crate::game::battle::spec::{Audience, Pick, Side};
 use crate::game::battle::state::{Ask, Candidate, Flags, Frame, NO_LOCALS, Picking, Work};
 use crate::game::battle::view::{View, all_hold};
-use crate::game::{Source};
 use crate::source::Result;
 
 impl<'a> Play<'a> {
@@ -18,6 +18,12 @@ impl<'a> Play<'a> {
     pub(super) fn start_picking(&mut self, op: Pc, picker: &Picker, frame: &Frame) -> Flow {
         let (due, start) = (self.roll(&picker.count, frame)?, self.state.candidates.len());
         if !picker.manner.is_transfer {
+            if let ([Among::Zone(zone)], Side::Own, None) =
+                (&picker.selector.sources[..], picker.selector.side, &picker.selector.top)
+                && self.view().zone(*zone, frame.seat()).is_empty()
+            {
+                return Ok(());
+            }
             self.gather(picker, start, frame)?;
             if self.state.candidates.len() == start {
                 return Ok(());

@@ -98,10 +98,11 @@ impl Play<'_> {
                     frame.flags = frame.flags.with(Flags::EXHAUSTS);
                     continue;
                 }
-                Op::ExhaustIfDue => self.exhaust_if_due(frame),
-                Op::Stow => {
+                Op::PutAway if self.is_due_to_exhaust(frame)? => self.exhaust_resolving(frame),
+                Op::PutAway | Op::Stow => {
                     self.stow(frame);
-                    Ok(())
+                    self.state.locals.truncate(frame.locals as usize);
+                    return Ok(());
                 }
                 Op::Settle if is_settled => continue,
                 Op::Settle => match self.settle() {

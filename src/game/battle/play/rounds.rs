@@ -1,13 +1,13 @@
 //! The built-in steps of a phase: rounds, turns and the enemies' intents.
 
 use super::{Flow, Happening, Play};
+use crate::game::Source;
 use crate::game::battle::pieces::{Card, PLAIN_EVENTS};
 use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
 use crate::game::battle::rules::NumberKind;
 use crate::game::battle::rules::{Actors, Carry, Next, Order, Ratio, Weights, running_totals};
 use crate::game::battle::state::Frame;
 use crate::game::battle::view::allows;
-use crate::game::{Source};
 use crate::source::{Error, Result};
 
 impl Play<'_> {
@@ -62,7 +62,7 @@ impl Play<'_> {
     pub(super) fn begin_turn(&mut self, seat: usize) -> Flow {
         self.state.now.active = seat;
         for (uses, _) in self.battle.abilities.iter().filter_map(|ability| ability.per_turn.as_ref()) {
-            each_bit(self.state.now.owned[seat]).for_each(|unit| *self.number(unit, *uses) = 0);
+            each_bit(self.state.now.owned[seat]).for_each(|unit| self.write_number(unit, *uses, 0));
         }
         let seat = &mut self.state.seats[seat];
         (seat.played_before_turn, seat.turns) = (seat.played, seat.turns + 1);
@@ -71,7 +71,7 @@ impl Play<'_> {
 
     #[inline(always)]
     fn reset_block(&mut self, unit: usize) {
-        if !self.battle.block_keepers.iter().any(|&status| self.view().number(unit, status) != 0) {
+        if !self.view().awake(&self.battle.block_keepers).any(|&status| self.view().number(unit, status) != 0) {
             let body = &mut self.state.units[unit];
             body.block = if self.battle.traits.keeps_gains { body.block.min(body.fresh_block) } else { 0 };
         }
@@ -94,7 +94,7 @@ impl Play<'_> {
 
     #[inline(always)]
     fn take_carried(&mut self, unit: usize, number: &NumberKind) -> i64 {
-        number.carry.map_or(0, |carry| std::mem::take(self.number(unit, carry.at)))
+        number.carry.map_or(0, |carry| self.take_number(unit, carry.at))
     }
 
     #[inline]
@@ -111,7 +111,8 @@ impl Play<'_> {
             // What a trigger gave at the start of the fight is there to spend on the first turn.
             let carried = self.take_carried(unit, &self.battle.numbers[ENERGY]);
             let kept = if is_first && carried >= 0 { self.view().number(unit, ENERGY) } else { carried };
-            *self.number(unit, ENERGY) = (kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0)).max(0);
+            let energy = kept + self.per_turn(&self.battle.settings.energy, unit)?.max(0);
+            self.write_number(unit, ENERGY, energy.max(0));
             self.see(Happening::Turn(unit));
         }
         Ok(())
@@ -140,7 +141,7 @@ impl Play<'_> {
 
     /// Costs that were for this turn alone are over.
     pub(super) fn end_turn(&mut self) {
-        if let Some(at) = self.battle.card_numbers.cost {
+        if let Some(at) = self.battle.card_numbers.cost.filter(|_| self.state.now.is_repriced) {
             self.state.card_numbers.chunks_mut(self.battle.card_numbers.stride).for_each(|card| card[at + 1] = 0);
         }
     }
@@ -212,8 +213,9 @@ impl Play<'_> {
                 Order::Weighted(Weights::Fixed(totals)) => self.chance.weighted(Source::Enemies, totals),
                 Order::Weighted(Weights::Computed(weights, place)) => self.weigh(enemy, weights, place)?,
                 Order::Cycle(at) => {
-                    let step = self.number(enemy, *at);
-                    std::mem::replace(step, (*step + 1) % moves.len() as i64) as usize
+                    let step = self.view().number(enemy, *at) as usize;
+                    self.write_number(enemy, *at, if step + 1 < moves.len() { step as i64 + 1 } else { 0 });
+                    step
                 }
             }]);
         }

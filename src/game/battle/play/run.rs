@@ -1,7 +1,6 @@
 //! A run's floors, and the way into and out of its fights.
 
 use super::{Flow, Happening, Play};
-use crate::game::battle::pieces::HookSet;
 use crate::game::battle::pieces::{Card, DRAW, ENEMY_TEAM, MAX_STEPS_PER_ROUND, bit, each_bit};
 use crate::game::battle::rules::{MAX_FIGHTS, Run};
 use crate::game::battle::spec::Audience;
@@ -11,7 +10,7 @@ use crate::source::Error;
 impl Play<'_> {
     pub(super) fn start_run(&mut self, run: &Run) -> Flow {
         self.clear_fight_zones();
-        self.refresh_listeners(HookSet::MAX);
+        self.refresh_listeners();
         self.call(&run.program, &mut self.view().frame_of(0))
     }
 
@@ -60,8 +59,10 @@ impl Play<'_> {
         };
         (now.fight, now.steps_left) = (run.fights.into(), MAX_STEPS_PER_ROUND);
         (now.run.fights, now.run.lineup, now.run.is_between_fights) = (run.fights + 1, lineup, false);
-        state.resting_numbers.clone_from(&state.numbers);
-        self.refresh_listeners(HookSet::MAX);
+        state.numbers.each_value(u32::MAX, |hero, at, value| {
+            state.resting_numbers.extend((!battle.outlasts_fights(at)).then_some((hero as u8, at as u32, value)));
+        });
+        self.refresh_listeners();
         self.next_scene();
         self.see(Happening::FightBegins);
         for (index, seat) in battle.seats.iter().enumerate() {
@@ -72,7 +73,8 @@ impl Play<'_> {
             let frame = &Frame::of(index, 0, index);
             self.state.units[index].block += self.roll(&hero.block, frame)?.max(0);
             for (at, roll) in hero.numbers.iter().filter(|(at, _)| Some(*at) == battle.settings.initiative) {
-                *self.number(index, *at) = self.roll(roll, frame)?;
+                let initiative = self.roll(roll, frame)?;
+                self.write_number(index, *at, initiative);
             }
         }
         self.lay_out_fight_zones()?;
@@ -94,6 +96,7 @@ impl Play<'_> {
                 let own = usize::from(card.id) * stride..usize::from(card.id + 1) * stride;
                 self.state.card_numbers[own.clone()].copy_from_slice(&battle.card_numbers.at_start[own]);
                 self.state.piles.push(pile, card);
+                self.wake_card(card.kind);
             }
             if let Some(deck) = battle.deck.filter(|_| zone == DRAW && battle.pile(DRAW, seat) == pile) {
                 self.copy_deck(battle.pile(deck, seat), pile)?;
@@ -109,7 +112,7 @@ impl Play<'_> {
         for slot in 0..self.state.piles.len(deck) {
             let original = self.state.piles.get(deck)[slot];
             let copy = self.state.piles.get(draw).iter().filter(|other| other.kind == original.kind).count() as u16;
-            let card = Card { kind: original.kind, copy, id: self.new_id()?, ..Card::NONE };
+            let card = Card { kind: original.kind, copy, id: self.new_id(original.kind)?, ..Card::NONE };
             for at in 0..self.battle.card_numbers.stride {
                 *self.card_number(card, at) = self.view().card_number(original, at);
             }
@@ -134,9 +137,8 @@ impl Play<'_> {
         let (state, heroes) = (&mut *self.state, bit(seats) - 1);
         let now = &mut state.now;
         state.units.truncate(seats);
-        state.numbers.truncate(seats * battle.stride);
         state.asks.clear();
-        let sets = state.holders.iter_mut().chain(&mut now.members).chain(&mut now.owned);
+        let sets = now.members.iter_mut().chain(&mut now.owned);
         sets.chain([&mut now.living, &mut now.leaders]).for_each(|units| *units &= heroes);
         (now.ending, now.fallen, now.turn, now.active, now.steps_left) = (None, 0, 0, 0, MAX_STEPS_PER_ROUND);
         now.spender = None;
@@ -148,14 +150,16 @@ impl Play<'_> {
         for seat in 0..seats {
             let hero = &mut self.state.units[seat];
             (hero.block, hero.fresh_block, hero.rank) = (0, 0, seat as u32);
-            // What modifiers add is worked out afresh as play settles.
-            let is_bonus = |at: usize| battle.boosts.iter().any(|boost| boost.bonus == at);
-            let lasts = |at: usize| battle.numbers.get(at).is_some_and(|number| number.is_kept) || is_bonus(at);
-            for at in (0..battle.stride).filter(|at| !lasts(*at)) {
-                self.write_number(seat, at, self.state.resting_numbers[seat * battle.stride + at]);
-            }
         }
-        self.refresh_listeners(HookSet::MAX);
+        self.each_held_number(|this, at| {
+            let lasting = if battle.outlasts_fights(at) { heroes } else { 0 };
+            each_bit(this.state.numbers.holders(at) & !lasting).for_each(|unit| this.write_number(unit, at, 0));
+        });
+        while let Some((hero, at, value)) = self.state.resting_numbers.pop() {
+            self.write_number(hero.into(), at as usize, value);
+        }
+        self.state.now.is_repriced &= self.state.card_numbers.iter().any(|number| *number != 0);
+        self.refresh_listeners();
         self.next_scene();
         if each_bit(self.state.now.living).all(|hero| self.state.units[hero].hp == 0) {
             return Err(self.finish(Ending::Winners(1 << ENEMY_TEAM)));

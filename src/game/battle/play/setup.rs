@@ -67,28 +67,27 @@ impl Play<'_> {
     fn set_up(&mut self, carried: &[Carried]) -> Flow {
         let (battle, state) = (self.battle, &mut *self.state);
         let Now { fight, turns, run, .. } = state.now;
-        let (listening, card_ids) = (battle.always_listening, battle.card_numbers.ids);
+        let card_ids = battle.card_numbers.ids;
         state.now = Now {
             fight,
             turns,
             run,
             thought_on: turns,
-            listening,
             in_order: u32::MAX,
             card_ids,
             steps_left: MAX_STEPS_PER_ROUND,
             ..Now::default()
         };
         state.units.truncate(0);
-        state.numbers.clear();
+        state.numbers.reset(battle.columns);
+        state.resting_numbers.clear();
         state.locals.clear();
         state.candidates.clear();
         state.asks.clear();
         state.later.clear();
         state.offers.clear();
-        state.holders.clear();
-        state.holders.resize(battle.stride, 0);
         state.card_numbers.clone_from(&battle.card_numbers.at_start);
+        self.refresh_listeners();
         for (index, seat) in battle.seats.iter().enumerate() {
             let played = self.state.seats[index].played;
             let shuffles = first_shuffle(fight, index);
@@ -176,7 +175,7 @@ impl Play<'_> {
         self.see(Happening::Arranged);
         let (phases, Some(_)) = (&self.battle.phases, position.turn) else { return self.open_fight() };
         let usual = || self.view().amount(&self.battle.settings.energy, &self.view().frame_of(0));
-        *self.number(0, ENERGY) = position.energy.map_or_else(usual, Ok)?;
+        self.write_number(0, ENERGY, position.energy.map_or_else(usual, Ok)?);
         for enemy in each_bit(self.enemies()) {
             if self.state.units[enemy].intent == NO_MOVE {
                 self.pick_intent(enemy)?;
@@ -212,7 +211,7 @@ impl Play<'_> {
                     in_deck.filter(|(_, card)| card.id < battle.card_numbers.ids).min_by_key(|(_, card)| card.copy);
                 let card = match in_deck.map(|(slot, _)| slot) {
                     Some(slot) => self.state.piles.remove(deck, slot),
-                    None => Card { kind, copy: copies.next().unwrap_or(0), id: self.new_id()?, ..Card::NONE },
+                    None => Card { kind, copy: copies.next().unwrap_or(0), id: self.new_id(kind)?, ..Card::NONE },
                 };
                 match battle.zones[*zone].seen_by == Audience::Nobody && !position.is_known {
                     true => self.state.piles.push(battle.pile(*zone, *seat), card),

@@ -3,7 +3,7 @@
 use super::{Flow, Play};
 use crate::game::battle::pieces::Card;
 use crate::game::battle::state::{Change, Tamper};
-use crate::game::{hash};
+use crate::game::hash;
 use crate::source::Result;
 
 impl Play<'_> {
@@ -26,12 +26,13 @@ impl Play<'_> {
             match edit {
                 Tamper::Add(kind) if cards.len() < self.battle.zones[zone].limit => {
                     let slot = (hash(luck, nth) % (cards.len() as u64 + 1)) as usize;
-                    let card = Card { kind, copy: copy(kind), id: self.new_id()?, ..Card::NONE };
+                    let card = Card { kind, copy: copy(kind), id: self.new_id(kind)?, ..Card::NONE };
                     self.state.piles.insert(pile, slot, card);
                 }
                 Tamper::Swap(slot, kind) if slot < cards.len() => {
                     let card = Card { kind, copy: copy(kind), ..cards[slot] };
                     self.state.piles.get_mut(pile)[slot] = card;
+                    self.wake_card(kind);
                 }
                 Tamper::Remove(kind) => {
                     while let Some(slot) = self.state.piles.get(pile).iter().position(|card| card.kind == kind) {

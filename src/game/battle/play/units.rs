@@ -1,21 +1,22 @@
 //! What happens to a unit: appearing, its numbers, and leaving.
 
 use super::{Flow, Happening, Play};
+use crate::game::Source;
 use crate::game::battle::pieces::{
     Card, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, NO_MOVE, NO_ZONE, NOBODY, Quantity, Tally, bit, each_bit,
+    each_index,
 };
 use crate::game::battle::rules::Role;
 use crate::game::battle::spec::Event;
 use crate::game::battle::state::{Frame, Unit, Work};
 use crate::game::battle::view::bounded;
-use crate::game::{Source};
 use crate::source::Result;
 
 impl Play<'_> {
     /// Finds a place at the far right for a unit that is not yet alive, unless the table is full.
     #[inline]
     fn admit(&mut self, card: Card, kind: usize, team: usize, seat: usize) -> Option<usize> {
-        let (state, stride) = (&mut *self.state, self.battle.stride);
+        let state = &mut *self.state;
         let (index, rank) = (state.units.len(), state.now.next_rank);
         let (kind, intent, team, seat) = (kind as u16, NO_MOVE, team as u8, seat as u8);
         let mut unit = Unit {
@@ -36,7 +37,6 @@ impl Play<'_> {
         };
         let index = if index < MAX_UNITS {
             state.units.push(unit);
-            state.numbers.resize((index + 1) * stride, 0);
             index
         } else {
             // A full table reuses the place of one who is long dead. An enemy also takes its place in the row.
@@ -44,11 +44,11 @@ impl Play<'_> {
             let dead = state.units.get(free)?;
             unit.rank = if card.is_card() || dead.card.is_card() { rank } else { dead.rank };
             state.units[free] = unit;
-            state.numbers[free * stride..][..stride].fill(0);
-            let masks = state.holders.iter_mut().chain(&mut state.now.members).chain(&mut state.now.owned);
-            masks.for_each(|units| *units &= !bit(free));
+            state.now.members.iter_mut().chain(&mut state.now.owned).for_each(|units| *units &= !bit(free));
+            self.each_held_number(|this, at| this.write_number(free, at, 0));
             free
         };
+        let state = &mut *self.state;
         state.units[index].card.unit = index as u8;
         state.now.next_rank += 1;
         if unit.rank as usize != index {
@@ -134,7 +134,7 @@ impl Play<'_> {
             let hp = battle.zones[zone].hp.as_ref().map_or(Ok(1), |hp| self.roll(hp, frame))?.max(1);
             (self.state.units[unit].hp, self.state.units[unit].max_hp) = (hp, hp);
         } else {
-            (0..battle.stride).for_each(|at| self.write_number(unit, at, self.view().number(original, at)));
+            self.each_held_number(|this, at| this.write_number(unit, at, this.view().number(original, at)));
             let (Unit { hp, max_hp, block, .. }, copy) = (self.state.units[original], &mut self.state.units[unit]);
             (copy.hp, copy.max_hp, copy.block) = (hp.max(1), max_hp, block);
         }
@@ -224,27 +224,19 @@ impl Play<'_> {
         Ok(())
     }
 
+    /// Leaves 0, and gives what was there.
     #[inline(always)]
-    pub(super) fn number(&mut self, unit: usize, index: usize) -> &mut i64 {
-        &mut self.state.numbers[unit * self.battle.stride + index]
-    }
-
-    /// Stores a number, and keeps track of who has any.
-    #[inline(always)]
-    pub(super) fn write_number(&mut self, unit: usize, index: usize, value: i64) {
-        *self.number(unit, index) = value;
-        if (self.state.holders[index] & bit(unit) != 0) != (value != 0) {
-            self.toggle_holder(unit, index);
+    pub(super) fn take_number(&mut self, unit: usize, number: usize) -> i64 {
+        let value = self.view().number(unit, number);
+        if value != 0 {
+            self.write_number(unit, number, 0);
         }
+        value
     }
 
-    fn toggle_holder(&mut self, unit: usize, index: usize) {
-        let holders = &mut self.state.holders[index];
-        *holders ^= bit(unit);
-        match self.battle.numbers.get(index).map_or(0, |number| number.hooks) {
-            0 => {}
-            hooks if *holders == 0 => self.refresh_listeners(hooks),
-            hooks => self.state.now.listening |= hooks & self.audible(),
+    pub(super) fn each_held_number(&mut self, mut visit: impl FnMut(&mut Self, usize)) {
+        for word in 0..self.battle.columns.div_ceil(64) {
+            each_index(word, self.state.numbers.held_word(word)).for_each(|number| visit(self, number));
         }
     }
 
@@ -263,16 +255,16 @@ impl Play<'_> {
         let least = if kind.role == Role::Status && !kind.debuff { before } else { 0 }.min(*kind.range.start());
         let after = bounded(before + change, &kind.place)?.clamp(least, *kind.range.end());
         if let Some(carry) = kind.carry.filter(|carry| self.is_for_next_turn(unit, *carry)) {
-            *self.number(unit, carry.at) = bounded(self.view().number(unit, carry.at) + change, &kind.place)?;
+            self.write_number(unit, carry.at, bounded(self.view().number(unit, carry.at) + change, &kind.place)?);
         }
         if number == ENERGY {
-            *self.number(unit, ENERGY) = after;
+            self.write_number(unit, ENERGY, after);
             self.see(Happening::Energy { unit, amount: change, source: by.source });
             return Ok(());
         }
         if let (Some(at), 0) = (kind.grace, before) {
             let is_from_enemy = self.state.team_of(unit) != ENEMY_TEAM && self.state.team_of(by.me()) == ENEMY_TEAM;
-            *self.number(unit, at) = is_from_enemy.into();
+            self.write_number(unit, at, is_from_enemy.into());
         }
         self.set_number(unit, number, after, by);
         Ok(())
@@ -317,7 +309,7 @@ impl Play<'_> {
         for (index, boost) in self.battle.boosts.iter().enumerate() {
             let reached =
                 if held & boost.auras == 0 { 0 } else { self.view().sum_auras(held & boost.auras, index, sums)? };
-            for unit in each_bit((reached | self.state.holders[boost.bonus]) & self.state.now.living) {
+            for unit in each_bit((reached | self.state.numbers.holders(boost.bonus)) & self.state.now.living) {
                 let sum = if reached & bit(unit) == 0 { 0 } else { sums[unit] };
                 let change = sum - self.view().number(unit, boost.bonus);
                 if change == 0 {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::passives::ModifierSet;
+use super::passives::PassiveSet;
 use super::program::{Amount, Program, Selector};
 use crate::game::battle::formula::Code;
 use crate::game::battle::spec::{Audience, Overflow, Spot};
@@ -22,7 +22,7 @@ pub struct CardKind {
     /// What it costs while nothing modifies it, if that never varies. No one can pay for an unplayable card.
     pub price: Option<i64>,
     /// Those that may apply to it.
-    pub modifiers: ModifierSet,
+    pub modifiers: PassiveSet,
     pub program: Program,
     pub aim: Aim,
     pub ethereal: bool,
@@ -38,6 +38,27 @@ pub struct CardKind {
     pub numbers: Vec<(usize, Amount)>,
     /// What it has printed for each of `Names::modified_fields`.
     pub fields: Vec<i64>,
+}
+
+/// What listing a hand needs of a kind of card, packed close.
+pub struct PriceTag {
+    pub price: i64,
+    pub modifiers: PassiveSet,
+    /// Whether its price is fixed, and all that there is to check.
+    pub is_all: bool,
+    /// Whether it can be aimed at any foe.
+    pub aims: bool,
+}
+
+impl CardKind {
+    pub fn price_tag(&self) -> PriceTag {
+        PriceTag {
+            price: self.price.unwrap_or(0),
+            modifiers: self.modifiers,
+            is_all: self.price.is_some() && self.enters.is_none() && !matches!(self.aim, Aim::Selected { .. }),
+            aims: matches!(self.aim, Aim::AnyFoe),
+        }
+    }
 }
 
 /// What a player points a card or an ability at.
@@ -89,6 +110,8 @@ pub struct Ability {
     pub condition: Option<Code>,
     pub currency: usize,
     pub pay: Vec<(usize, Amount)>,
+    /// One part of `pay` that depends on the kind of card alone: the number, and what each kind asks.
+    pub price_list: Option<(usize, Vec<i64>)>,
     /// Where a unit keeps its uses this turn, and their limit.
     pub per_turn: Option<(usize, Amount)>,
     /// There is none if it runs the card's own.

@@ -17,7 +17,7 @@ pub use run::*;
 pub use units::*;
 
 use super::formula::{Code, Context, Names};
-use super::pieces::{Card, DRAW, ENEMY_TEAM, HookSet, MAX_ZONES, Offered, Pc, Piles};
+use super::pieces::{Card, DRAW, ENEMY_TEAM, MAX_ZONES, Offered, Pc, Piles};
 use super::spec::{BothDie, Deaths, Shuffle, Word};
 use crate::expr::Formula;
 use crate::source::{Place, Result};
@@ -39,6 +39,7 @@ pub struct Battle {
     pub deck: Option<usize>,
 
     pub cards: Vec<CardKind>,
+    pub price_tags: Vec<PriceTag>,
     pub kinds: Vec<UnitKind>,
     pub numbers: Vec<NumberKind>,
     pub zones: Vec<Zone>,
@@ -50,7 +51,7 @@ pub struct Battle {
     /// Every pile as a fight starts, before any shuffle.
     pub unshuffled: Piles,
     /// How many numbers a unit keeps: those of `numbers`, and then its rolls, bonuses, graces and places in cycles.
-    pub stride: usize,
+    pub columns: usize,
     /// How many of them come before those that only time gains.
     pub seen_numbers: usize,
     pub card_numbers: CardNumbers,
@@ -60,20 +61,15 @@ pub struct Battle {
     pub phases: Phases,
     /// By `Hook::index`.
     pub listeners: Vec<Listeners>,
-    /// What is listened for, whichever statuses are held.
-    pub always_listening: HookSet,
-    /// By bit of a `HookSet`, the numbers whose holders listen for it.
-    pub listening_numbers: Vec<Vec<usize>>,
-    pub damage_dealt: Vec<Modifier>,
-    pub damage_taken: Vec<Modifier>,
-    pub block_gained: Vec<Modifier>,
+    pub damage_dealt: Passives<Modifier>,
+    pub damage_taken: Passives<Modifier>,
+    pub block_gained: Passives<Modifier>,
     pub card_modifiers: Modifiers<CardModifier>,
     pub modifiers_of: ModifiersByEffect,
     pub auras: Modifiers<Aura>,
     pub boosts: Vec<Boost>,
-    pub block_keepers: Vec<usize>,
-    /// The statuses that pass over the card that gives them.
-    pub sparing: Vec<usize>,
+    pub block_keepers: Passives<usize>,
+    pub wakes: Wakes,
     /// The numbers that are set as any unit appears, and as each of its turns starts.
     pub starting: Vec<(usize, Amount)>,
     pub renewed: Vec<(usize, Amount)>,
@@ -100,6 +96,8 @@ pub struct Settings {
     pub deaths: Deaths,
     pub both_die: BothDie,
     pub lost_if: Option<Code>,
+    /// A bit for each zone that has to be empty for `lost_if` to hold.
+    pub lost_if_empty: u32,
     pub score: Vec<Code>,
     /// Where a unit keeps its initiative.
     pub initiative: Option<usize>,
@@ -295,6 +293,11 @@ impl Battle {
 
     pub fn branches(&self, op: Pc) -> &[Branch] {
         if let Op::Choose(branches) = &self.ops[op as usize] { branches } else { &[] }
+    }
+
+    /// What modifiers add counts too, since that is worked out afresh as play settles.
+    pub fn outlasts_fights(&self, number: usize) -> bool {
+        self.numbers.get(number).is_some_and(|kind| kind.is_kept) || self.boosts.iter().any(|it| it.bonus == number)
     }
 
     pub fn is_run(&self) -> bool {

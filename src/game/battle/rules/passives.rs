@@ -2,21 +2,100 @@
 
 use super::program::{Amount, Program, Ratio, Selector};
 use crate::game::battle::formula::Code;
-use crate::game::battle::pieces::{Card, bit};
+use crate::game::battle::pieces::{Card, HookSet, bit};
 use crate::game::battle::spec::{Relation, Side};
+
+/// A list of triggers or modifiers. The state has a set of those that are awake: that something on the table holds.
+pub struct Passives<T> {
+    pub all: Vec<T>,
+    /// An index in `State::awake`. The first is for empty lists.
+    pub list: usize,
+}
+
+impl<T> Default for Passives<T> {
+    fn default() -> Self {
+        Passives { all: Vec::new(), list: 0 }
+    }
+}
+
+/// A bit for each of a list's passives. Those from the 64th on share the last.
+pub type PassiveSet = u64;
+
+pub fn passive_bit(index: usize) -> PassiveSet {
+    1 << index.min(63)
+}
+
+impl<T> Passives<T> {
+    /// Those of a set, in order, with their indices.
+    #[inline(always)]
+    pub fn indexed(&self, mut set: PassiveSet, from: usize) -> impl Iterator<Item = (usize, &T)> {
+        let mut in_tail = from.max(63);
+        set &= PassiveSet::MAX << from.min(63);
+        std::iter::from_fn(move || {
+            let mut index = (set != 0).then(|| set.trailing_zeros() as usize)?;
+            if index < 63 {
+                set &= set - 1;
+            } else {
+                std::hint::cold_path();
+                (index, in_tail) = (in_tail, in_tail + 1);
+            }
+            Some((index, self.all.get(index)?))
+        })
+    }
+
+    #[inline(always)]
+    pub fn among(&self, set: PassiveSet) -> impl Iterator<Item = &T> {
+        self.indexed(set, 0).map(|(_, passive)| passive)
+    }
+}
+
+/// A list of modifiers, which units and cards in piles can hold.
+pub struct Modifiers<T> {
+    /// Those that are awake are held by units.
+    pub of_units: Passives<T>,
+    /// For each, the number that its holders have, if units can hold it.
+    pub numbers: Vec<usize>,
+    /// The kinds of card that hold any where they lie, the piles where they do, and by kind those that it has.
+    pub in_piles: Passives<u16>,
+    pub piles: Vec<usize>,
+    pub by_kind: Vec<PassiveSet>,
+}
+
+/// One passive, as its holder knows it.
+#[derive(Clone, Copy)]
+pub struct Wake {
+    pub list: usize,
+    pub bit: PassiveSet,
+    pub hooks: HookSet,
+    /// Whether its bit is for this holder alone, and goes when that does.
+    pub sleeps: bool,
+}
+
+/// The passives of each number, and of each kind of card.
+pub struct Wakes {
+    pub of_numbers: Vec<Vec<Wake>>,
+    pub of_cards: Vec<Vec<Wake>>,
+    /// By list, what it listens for.
+    pub hooks: Vec<HookSet>,
+    /// What is listened for even if nothing is awake.
+    pub always: HookSet,
+}
 
 /// All that waits for one hook.
 #[derive(Default)]
 pub struct Listeners {
     pub triggers: Vec<Trigger>,
     /// A number, and the index of the trigger that its holders have.
-    pub of_units: Vec<(usize, usize)>,
+    pub of_units: Passives<(usize, usize)>,
+    /// The kinds of card that listen where they lie, and those that hear only of themselves.
+    pub in_piles: Passives<u16>,
+    pub about_itself: Passives<u16>,
     /// By kind of card, the index of its trigger. It is empty if no card has one.
-    pub of_cards: Vec<Option<u16>>,
+    pub by_kind: Vec<Option<u16>>,
     /// Each pile where a card that is no unit may listen, with its zone.
     pub piles: Vec<(usize, usize)>,
     /// They come after the triggers.
-    pub decays: Vec<Decay>,
+    pub decays: Passives<Decay>,
     /// Whether a trigger listens for what happens to others.
     pub is_wide: bool,
     /// Whether the event has a `card`, and a `status`.
@@ -24,14 +103,14 @@ pub struct Listeners {
     pub has_number: bool,
     /// Whether the unit that it is about has just left the table, and listens all the same.
     pub is_farewell: bool,
-    /// Whether it passes over the stacks that its own card has given.
-    pub spares: bool,
+    /// Where units keep the stacks that it passes over, since its own card has given them.
+    pub spared: Passives<usize>,
 }
 
 impl Listeners {
     #[inline(always)]
     pub fn of_card(&self, card: Card) -> Option<&Trigger> {
-        Some(&self.triggers[usize::from((*self.of_cards.get(usize::from(card.kind))?)?)])
+        Some(&self.triggers[usize::from((*self.by_kind.get(usize::from(card.kind))?)?)])
     }
 }
 
@@ -66,6 +145,8 @@ pub struct Trigger {
     /// It is a card's, and fires when the event is about that very card.
     pub is_about_itself: bool,
     pub threshold: Option<Amount>,
+    /// By kind of the event's card, whether the start of its `if` already fails. It may be empty.
+    pub ignores: Vec<bool>,
     pub program: Program,
 }
 
@@ -91,6 +172,8 @@ pub struct CardModifier {
     /// By kind of card, whether the parts of its `if` that read only the card hold. `conditions` are the other parts.
     pub kinds: Vec<bool>,
     pub conditions: Vec<Code>,
+    /// How many of `conditions`, from the first, are the same for every card.
+    pub gates: usize,
     pub cost: Option<Amount>,
     pub add_cost: Option<Amount>,
     pub add_x: Option<Amount>,
@@ -102,47 +185,15 @@ pub struct CardModifier {
     pub ethereal: bool,
 }
 
-/// A bit for each of some modifiers. Those from the 64th on share the last.
-pub type ModifierSet = u64;
-
-pub fn modifier_bit(index: usize) -> ModifierSet {
-    1 << index.min(63)
-}
-
-/// A list of modifiers, and where to look for those that have a holder.
-pub struct Modifiers<T> {
-    pub all: Vec<T>,
-    pub by_number: Vec<(usize, ModifierSet)>,
-    /// The piles where a card that is no unit can hold one, and by kind of card those that it has.
-    pub piles: Vec<usize>,
-    pub by_kind: Vec<ModifierSet>,
-}
-
-impl<T> Modifiers<T> {
-    #[inline(always)]
-    pub fn among(&self, mut set: ModifierSet) -> impl Iterator<Item = &T> {
-        let mut past_the_last_bit = 0;
-        std::iter::from_fn(move || {
-            let index = (set != 0).then(|| set.trailing_zeros() as usize)?;
-            if index < 63 {
-                set &= set - 1;
-                return self.all.get(index);
-            }
-            past_the_last_bit += 1;
-            self.all.get(62 + past_the_last_bit)
-        })
-    }
-}
-
 /// The modifiers of cards, by what they change.
 pub struct ModifiersByEffect {
     /// What a card costs, or whether it can be played.
-    pub price: ModifierSet,
-    pub x: ModifierSet,
-    pub exhaust: ModifierSet,
+    pub price: PassiveSet,
+    pub x: PassiveSet,
+    pub exhaust: PassiveSet,
     /// Whether it is retained or ethereal.
-    pub turn_end: ModifierSet,
-    pub fields: ModifierSet,
+    pub turn_end: PassiveSet,
+    pub fields: PassiveSet,
 }
 
 /// A number of units that modifiers add to. The sums are worked out whenever play settles.
@@ -150,7 +201,7 @@ pub struct Boost {
     /// Where a unit keeps its sum.
     pub bonus: usize,
     pub is_max_hp: bool,
-    pub auras: ModifierSet,
+    pub auras: PassiveSet,
 }
 
 pub struct Aura {
@@ -161,4 +212,6 @@ pub struct Aura {
     pub of: Option<Selector>,
     pub condition: Option<Code>,
     pub add: Amount,
+    /// Set if all that it does is to add so much for each stack to its holder's.
+    pub per_stack: Option<i64>,
 }

@@ -102,8 +102,9 @@ pub enum Op {
     /// The card being played comes into a zone, and perhaps to life.
     Enter(usize),
     MarkExhausted,
-    ExhaustIfDue,
-    /// The card being played goes where played cards go, unless it has gone elsewhere.
+    /// Exhausts the card being played if that is due. If not, it is the `Stow` that follows.
+    PutAway,
+    /// The card being played goes where played cards go, unless it has gone elsewhere. It ends the program.
     Stow,
     /// Makes the frame's card a new copy of itself, which is nowhere yet.
     Mint,

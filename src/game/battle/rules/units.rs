@@ -6,7 +6,6 @@ use num_integer::Integer;
 
 use super::program::{Amount, Program, Ratio};
 use crate::game::battle::formula::Code;
-use crate::game::battle::pieces::HookSet;
 use crate::source::{Error, Place, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,8 +28,8 @@ pub struct NumberKind {
     pub carry: Option<Carry>,
     pub range: std::ops::RangeInclusive<i64>,
     pub is_kept: bool,
-    /// What its holders listen for.
-    pub hooks: HookSet,
+    /// Whether its holders listen for its own coming.
+    pub hears_gains: bool,
     pub place: Place,
 }
 

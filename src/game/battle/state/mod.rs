@@ -1,11 +1,13 @@
 //! All that changes during a game, in a few flat lists. A simulator reuses one state, so a fight allocates nothing.
 
 mod frame;
+mod numbers;
 mod run;
 mod tampering;
 mod task;
 
 pub use frame::{Candidate, Flags, Frame, NO_LOCALS};
+pub use numbers::Numbers;
 pub use run::{Interlude, Marks, Progress};
 pub use tampering::{Change, Tamper, Tampering};
 pub use task::{ChangeKind, Dispatch, Picking, Task, Underway, Work};
@@ -148,6 +150,8 @@ pub struct Now {
     pub next_rank: u32,
     /// A bit for each unit whose turn is still to come, among those who are taking turns.
     pub unmoved: u32,
+    /// Whether any card may have a cost of its own.
+    pub is_repriced: bool,
     /// How many card ids are taken.
     pub card_ids: u16,
     pub fight: usize,
@@ -172,10 +176,9 @@ pub struct State {
     pub piles: Piles,
     /// The heroes by seat, and then the others.
     pub units: FixedVec<Unit, MAX_UNITS>,
-    /// `Battle::stride` numbers for each unit.
-    pub numbers: Vec<i64>,
-    /// For each number and bonus, a bit for each unit that has any. One who has spent theirs may keep the bit.
-    pub holders: Vec<u32>,
+    pub numbers: Numbers,
+    /// For each list of triggers or modifiers, a bit for each that something on the table holds.
+    pub awake: FixedVec<u64, 1024>,
     /// `CardNumbers::stride` numbers for each card id.
     pub card_numbers: Vec<i64>,
     /// What waits for an answer. The question is the last, and the game is over when there is none.
@@ -188,8 +191,8 @@ pub struct State {
     pub offers: Vec<Offered>,
     /// The pool entries that have been taken, of those that are taken `once`.
     pub spent: Vec<u16>,
-    /// The heroes' `numbers` as a run's fight began.
-    pub resting_numbers: Vec<i64>,
+    /// Each hero, number and value as a run's fight began, of the numbers that the fight has no lasting effect on.
+    pub resting_numbers: Vec<(u8, u32, i64)>,
     pub tampering: Option<std::sync::Arc<Tampering>>,
 }
 
@@ -216,7 +219,7 @@ macro_rules! clone_by_field {
 }
 
 clone_by_field!(
-    now seats hp_lost payoffs rolled piles units numbers holders tasks tampering;
+    now seats hp_lost payoffs rolled piles units numbers awake tasks tampering;
     mostly empty: card_numbers locals candidates asks later offers spent resting_numbers
 );
 
@@ -281,7 +284,11 @@ impl State {
     }
 
     /// Those of some units that stand no further left than one.
+    #[inline]
     pub fn ranked_from(&self, first: usize, units: u32) -> u32 {
+        if first < self.now.in_order as usize {
+            return units & u32::MAX << first;
+        }
         each_bit(units).filter(|unit| self.units[*unit].rank >= self.units[first].rank).map(bit).sum()
     }
 

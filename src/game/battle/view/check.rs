@@ -1,7 +1,8 @@
 //! What has to hold of a state between any two actions. A debug build checks it after each.
 
 use super::View;
-use crate::game::battle::pieces::{ENERGY, HookSet, MAX_AMOUNT, OWN_EVENTS, bit, each_bit};
+use crate::game::battle::pieces::{HookSet, MAX_AMOUNT, OWN_EVENTS, bit};
+use crate::game::battle::rules::Wake;
 
 impl View<'_> {
     /// # Panics
@@ -15,7 +16,6 @@ impl View<'_> {
     fn check_units(self) {
         let (state, now) = (self.state, &self.state.now);
         let seated = bit(state.units.len()).wrapping_sub(1);
-        assert_eq!(state.numbers.len(), state.units.len() * self.battle.stride);
         assert_eq!(now.members.iter().map(|team| team.count_ones()).sum::<u32>(), seated.count_ones());
         assert_eq!(now.living & !seated, 0, "a unit that is not there lives");
         for (index, unit) in state.units.iter().enumerate() {
@@ -48,14 +48,15 @@ impl View<'_> {
     }
 
     fn check_listeners(self) {
-        let (battle, state, mut needed) = (self.battle, self.state, self.battle.always_listening);
-        let bonuses = battle.boosts.iter().map(|boost| boost.bonus);
-        for at in (ENERGY + 1..battle.numbers.len()).chain(bonuses) {
-            let unmarked = !state.holders[at] & bit(state.units.len()).wrapping_sub(1);
-            assert!(each_bit(unmarked).all(|unit| self.number(unit, at) == 0), "number {at} has an unmarked holder");
-            needed |= battle.numbers.get(at).filter(|_| state.holders[at] != 0).map_or(0, |number| number.hooks);
-        }
+        let (wakes, state) = (&self.battle.wakes, self.state);
         let audible = if state.now.run.is_between_fights { OWN_EVENTS } else { HookSet::MAX };
-        assert_eq!(needed & audible & !state.now.listening, 0, "a listener would be missed");
+        let cards = (0..state.piles.count()).flat_map(|pile| state.piles.get(pile));
+        let of_cards = cards.flat_map(|card| &wakes.of_cards[usize::from(card.kind)]);
+        for Wake { list, bit, hooks, .. } in state.numbers.held().flat_map(|at| &wakes.of_numbers[at]).chain(of_cards) {
+            let is_heard = hooks & audible & !state.now.listening == 0;
+            assert!(state.awake[*list] & bit != 0 && is_heard, "a listener would be missed");
+        }
+        let seated = bit(state.units.len()).wrapping_sub(1);
+        assert!(state.numbers.held().all(|at| state.numbers.holders(at) & !seated == 0), "a number has no unit");
     }
 }

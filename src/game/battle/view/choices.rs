@@ -3,9 +3,9 @@
 use super::View;
 use super::allows;
 use crate::game::battle::pieces::MAX_UNITS;
-use crate::game::battle::pieces::{CHOICES, Card, NOBODY, Offered, PLAY, bit, each_bit};
+use crate::game::battle::pieces::{CHOICES, Card, NOBODY, Offered, PLAY, Who, bit, each_bit};
 use crate::game::battle::rules::CardKind;
-use crate::game::battle::rules::{Ability, Aim, Amount, Branch, Goods, Op, Origin, Picker};
+use crate::game::battle::rules::{Ability, Aim, Amount, Branch, Goods, Op, Origin, PassiveSet, Picker};
 use crate::game::battle::spec::{Overflow, Pick};
 use crate::game::battle::state::{Candidate, Choice, Flags, Frame, Interlude, Picking, Work};
 use crate::source::Result;
@@ -199,8 +199,12 @@ impl<'a> View<'a> {
 
     /// Visits each slot with which an ability can be used, and a bit for each unit that it can then be aimed at.
     #[inline(always)]
-    pub fn uses(self, index: usize, visit: impl FnMut(usize, u32) -> Result<()>) -> Result<()> {
-        self.uses_among(index, |_, _| true, visit)
+    pub fn uses(self, index: usize, mut visit: impl FnMut(usize, u32) -> Result<()>) -> Result<()> {
+        self.try_uses(
+            index,
+            |_, _| true,
+            |slot, targets, is_usable| if is_usable { visit(slot, targets) } else { Ok(()) },
+        )
     }
 
     /// Some abilities, without those that take a card from a zone that has none.
@@ -217,13 +221,14 @@ impl<'a> View<'a> {
         self.zone(zone, self.state.now.deciding)
     }
 
-    /// Like `uses`, for the slots that are `wanted` with their kind of card.
+    /// Like `uses`, for the slots that are `wanted` with their kind of card. It may also visit a slot that cannot be used,
+    /// and say so: which cards are too dear is hard for a processor to guess, and a caller can list them with no branch.
     #[inline(always)]
-    pub fn uses_among(
+    pub fn try_uses(
         self,
         index: usize,
         wanted: impl Fn(usize, u16) -> bool,
-        mut visit: impl FnMut(usize, u32) -> Result<()>,
+        mut visit: impl FnMut(usize, u32, bool) -> Result<()>,
     ) -> Result<()> {
         let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
         let is_too_dear = |(number, amount): &(usize, Amount)| matches!(amount, Amount::Fixed(owed) if *owed > self.number(seat, *number));
@@ -232,50 +237,82 @@ impl<'a> View<'a> {
         }
         match ability.from {
             Origin::Nothing if wanted(0, Card::NONE.kind) => {
-                self.usable(index, 0)?.map_or(Ok(()), |targets| visit(0, targets))
+                self.usable(index, 0)?.map_or(Ok(()), |targets| visit(0, targets, true))
             }
             Origin::Nothing => Ok(()),
             Origin::Units => {
-                let (now, mut shared, mut usable) = (&self.state.now, None, (0, [0; MAX_UNITS]));
-                let frame = &mut Frame { ability: index as u8, ..Frame::of(seat, self.state.first_foe(seat), seat) };
-                for unit in each_bit(now.owned[seat] & now.living) {
-                    let (card, pile) = (self.state.units[unit].card, self.state.units[unit].pile);
-                    (frame.me, frame.cause, frame.slot) = (unit as u8, unit as u8, unit as u16);
-                    (frame.card, frame.this, frame.pile) = (card, card, pile);
-                    if wanted(unit, card.kind) && self.is_allowed(ability, frame)? {
-                        let targets = shared.map_or_else(|| self.targets_of(ability, frame), Ok)?;
-                        shared = ability.has_one_aim.then_some(targets);
-                        if let Some(targets) = targets {
-                            (usable.0, usable.1[unit]) = (usable.0 | bit(unit), targets);
-                        }
-                    }
-                }
-                self.state.left_to_right(usable.0).try_for_each(|unit| visit(unit, usable.1[unit]))
+                let own = each_bit(self.state.now.owned[seat] & self.state.now.living);
+                let own = own.filter(|unit| wanted(*unit, self.state.units[*unit].card.kind)).map(bit).sum();
+                let targets = &mut [0; MAX_UNITS];
+                let users = self.users(index, own, targets)?;
+                self.state.left_to_right(users).try_for_each(|unit| visit(unit, targets[unit], true))
             }
             Origin::Zone(zone) => {
                 let cards @ [_, ..] = self.zone(zone, seat) else { return Ok(()) };
                 let (purse, in_force) =
                     (self.number(seat, ability.currency), self.in_force(self.battle.modifiers_of.price));
-                let (foes, nearest) = (self.state.living_foes(seat), self.state.first_foe(seat));
-                let mut rest = cards.iter().enumerate();
-                while let Some((slot, &card)) = rest.find(|(slot, card)| wanted(*slot, card.kind)) {
-                    let face = self.battle.face(card);
-                    let targets = match self.simple_price(card, in_force).filter(|_| ability.is_unconditional) {
-                        None => self.usable(index, slot)?,
-                        Some(price) if price > purse || self.has_no_room(face, seat) => continue,
-                        Some(_) => match &face.aim {
-                            Aim::Nothing => Some(bit(nearest)),
-                            Aim::AnyFoe => Some(foes),
-                            aim => self.aims(aim, &self.frame_for_use(index, slot, nearest))?,
-                        },
+                let aims = [bit(self.state.first_foe(seat)), self.state.living_foes(seat)];
+                let (tags, is_as_printed) = (&self.battle.price_tags[..], !self.state.now.is_repriced);
+                let is_simple = ability.is_unconditional;
+                let listed = ability.price_list.as_ref().map(|(number, owed)| (owed, self.number(seat, *number)));
+                for (slot, card) in cards.iter().enumerate().filter(|(slot, card)| wanted(*slot, card.kind)) {
+                    let tag = &tags[usize::from(card.kind)];
+                    let (targets, is_usable) = if is_simple & tag.is_all & (tag.modifiers & in_force == 0) {
+                        let price = if is_as_printed { tag.price } else { self.repriced(*card).unwrap_or(tag.price) };
+                        (aims[usize::from(tag.aims)], price <= purse)
+                    } else if listed.is_some_and(|(owed, means)| owed[usize::from(card.kind)] > means) {
+                        continue;
+                    } else {
+                        let targets = if is_simple {
+                            self.usable_card(index, slot, in_force)?
+                        } else {
+                            self.usable(index, slot)?
+                        };
+                        (targets.unwrap_or(0), targets.is_some())
                     };
-                    if let Some(targets) = targets {
-                        visit(slot, targets)?;
-                    }
+                    visit(slot, targets, is_usable)?;
                 }
                 Ok(())
             }
         }
+    }
+
+    /// Those of some units that can use an ability. Their targets are filled in.
+    #[inline(never)]
+    fn users(self, index: usize, mut units: u32, targets: &mut [u32; MAX_UNITS]) -> Result<u32> {
+        let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
+        let frame = &mut Frame { ability: index as u8, ..Frame::of(seat, self.state.first_foe(seat), seat) };
+        let (mut shared, is_limited) = (None, ability.per_turn.is_some());
+        if let Some(condition) = ability.condition.as_ref().filter(|_| !is_limited) {
+            units = condition.holds_for(self, Who::Me, units, frame)?;
+        }
+        for unit in each_bit(units) {
+            self.put_in_frame(unit, Who::Me, frame);
+            let mut found = None;
+            if if is_limited { self.is_allowed(ability, frame)? } else { self.can_pay(ability, frame)? } {
+                found = shared.map_or_else(|| self.targets_of(ability, frame), Ok)?;
+                shared = ability.has_one_aim.then_some(found);
+            }
+            (targets[unit], units) = (found.unwrap_or(0), units & if found.is_some() { u32::MAX } else { !bit(unit) });
+        }
+        Ok(units)
+    }
+
+    /// Like `usable`, for an ability that asks only for the card's cost, with the modifiers of prices already looked up.
+    #[inline(never)]
+    fn usable_card(self, index: usize, slot: usize, in_force: PassiveSet) -> Result<Option<u32>> {
+        let (ability, seat) = (&self.battle.abilities[index], self.state.now.deciding);
+        let (card, purse) = (self.cards_for(index)[slot], self.number(seat, ability.currency));
+        let price = self.simple_price(card, in_force);
+        if price.is_some_and(|price| price > purse) {
+            return Ok(None);
+        }
+        let frame = &self.frame_for_use(index, slot, self.state.first_foe(seat));
+        let modifiers = in_force & self.battle.face(card).modifiers;
+        if price.is_none() && self.cost_in_full(modifiers, frame)?.is_none_or(|cost| cost > purse) {
+            return Ok(None);
+        }
+        self.aims_of_card(frame)
     }
 
     /// The units that an ability can be aimed at with a slot, if it can be used.

@@ -2,7 +2,7 @@
 
 use super::{View, all_hold, allows, bounded};
 use crate::game::battle::pieces::{CARD_MODIFIERS, Card, ENERGY};
-use crate::game::battle::rules::{Amount, CardModifier, ModifierSet};
+use crate::game::battle::rules::{Amount, CardModifier, PassiveSet, passive_bit};
 use crate::game::battle::spec::Side;
 use crate::game::battle::state::{Flags, Frame};
 use crate::source::Result;
@@ -20,19 +20,31 @@ pub struct Terms {
 }
 
 impl View<'_> {
-    /// Those of some modifiers of cards that have a holder.
+    /// Those of some modifiers of cards that may apply to any card now.
     #[inline(always)]
-    pub fn in_force(self, wanted: ModifierSet) -> ModifierSet {
-        if wanted != 0 && self.state.listens_for(CARD_MODIFIERS) { wanted & self.held_card_modifiers() } else { 0 }
+    pub fn in_force(self, wanted: PassiveSet) -> PassiveSet {
+        if self.state.listens_for(CARD_MODIFIERS) && wanted != 0 { self.open_among(wanted) } else { 0 }
     }
 
-    fn held_card_modifiers(self) -> ModifierSet {
-        self.held(&self.battle.card_modifiers)
+    /// Those that have a holder for whom their gates hold. An error is left for whoever applies them.
+    #[inline(never)]
+    fn open_among(self, wanted: PassiveSet) -> PassiveSet {
+        let (modifiers, mut open) = (&self.battle.card_modifiers, 0);
+        for (index, modifier) in modifiers.of_units.indexed(wanted & self.held(modifiers), 0) {
+            let (gates, mut holds) = (&modifier.conditions[..modifier.gates], modifier.gates == 0);
+            if !holds {
+                let test = |frame: &mut Frame| all_hold(gates, self, frame).map(|here| holds |= here);
+                let has_failed = self.each_holder(&modifier.holder, &mut Frame::of(0, 0, 0), test).is_err();
+                holds |= has_failed;
+            }
+            open |= if holds { passive_bit(index) } else { 0 };
+        }
+        open
     }
 
     /// What some of the modifiers make of the frame's card, which is its seat's.
     #[inline(always)]
-    pub fn terms(self, wanted: ModifierSet, frame: &Frame) -> Result<Terms> {
+    pub fn terms(self, wanted: PassiveSet, frame: &Frame) -> Result<Terms> {
         match self.in_force(wanted & self.battle.face(frame.card).modifiers) {
             0 => Ok(Terms::default()),
             modifiers => self.terms_under(modifiers, frame),
@@ -43,12 +55,14 @@ impl View<'_> {
     #[inline(always)]
     fn each_modifier(
         self,
-        among: ModifierSet,
+        among: PassiveSet,
         about: &Frame,
         mut visit: impl FnMut(&CardModifier, &Frame) -> Result<()>,
     ) -> Result<()> {
         let frame = &mut Frame { slot: about.slot, ..Frame::of(0, 0, 0) };
-        for modifier in self.battle.card_modifiers.among(among).filter(|it| it.kinds[usize::from(about.card.kind)]) {
+        for modifier in
+            self.battle.card_modifiers.of_units.among(among).filter(|it| it.kinds[usize::from(about.card.kind)])
+        {
             self.each_holder(&modifier.holder, frame, |frame| {
                 frame.card = about.card;
                 let is_ally = || self.state.team_of(frame.me()) == self.state.team_of(about.seat());
@@ -65,7 +79,7 @@ impl View<'_> {
         Ok(())
     }
 
-    fn terms_under(self, modifiers: ModifierSet, about: &Frame) -> Result<Terms> {
+    fn terms_under(self, modifiers: PassiveSet, about: &Frame) -> Result<Terms> {
         let mut terms = Terms::default();
         self.each_modifier(modifiers, about, |modifier, frame| {
             if let Some(cost) = &modifier.cost {
@@ -104,20 +118,20 @@ impl View<'_> {
     /// Whether every card whose cost never varies costs what it says.
     #[inline(always)]
     pub fn has_printed_prices(self) -> bool {
-        self.battle.card_numbers.cost.is_none() && !self.state.listens_for(CARD_MODIFIERS)
+        !self.state.now.is_repriced && !self.state.listens_for(CARD_MODIFIERS)
     }
 
     /// What a card costs, if that takes no formula and none of these modifiers. No one can pay for an unplayable one.
     #[inline(always)]
-    pub fn simple_price(self, card: Card, in_force: ModifierSet) -> Option<i64> {
+    pub fn simple_price(self, card: Card, in_force: PassiveSet) -> Option<i64> {
         let face = self.battle.face(card);
         let price = face.price.filter(|_| face.modifiers & in_force == 0)?;
         Some(self.repriced(card).unwrap_or(price))
     }
 
     #[inline(always)]
-    fn repriced(self, card: Card) -> Option<i64> {
-        let at = self.battle.card_numbers.cost?;
+    pub(super) fn repriced(self, card: Card) -> Option<i64> {
+        let at = self.battle.card_numbers.cost.filter(|_| self.state.now.is_repriced)?;
         let (lasting, fleeting) = (self.card_number(card, at), self.card_number(card, at + 1));
         Some(if fleeting > 0 { fleeting } else { lasting } - 1).filter(|cost| *cost >= 0)
     }
@@ -132,7 +146,7 @@ impl View<'_> {
         }
     }
 
-    fn cost_in_full(self, in_force: ModifierSet, frame: &Frame) -> Result<Option<i64>> {
+    pub(super) fn cost_in_full(self, in_force: PassiveSet, frame: &Frame) -> Result<Option<i64>> {
         let face = self.battle.face(frame.card);
         let terms = if in_force == 0 { Terms::default() } else { self.terms_under(in_force, frame)? };
         let is_allowed = terms.playable.unwrap_or(!face.unplayable)

@@ -3,7 +3,7 @@
 use super::View;
 use crate::expr::{Binary, Value};
 use crate::game::battle::formula::{Binding, Code, Expr, FIRST_ZONE, Stat, Table, Test, Variable, Who, as_whole};
-use crate::game::battle::pieces::Card;
+use crate::game::battle::pieces::{Card, each_bit};
 use crate::game::battle::state::Frame;
 use crate::game::payoff_as_fraction;
 use crate::source::Result;
@@ -15,37 +15,37 @@ fn entry<T>(entries: &[T], index: usize) -> Option<&T> {
 
 /// `item` is what a reduction has come to. Each gives `None` where only `Code::value` can tell.
 impl View<'_> {
-    /// A leaf takes no call, and any other part one.
+    /// The commonest leaves take no call.
     #[inline(always)]
     fn evaluate(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
         match expr {
             Expr::Constant(value) => Some(*value),
+            Expr::Number(who, at) => Some(self.number(frame.unit(*who, item), *at)),
+            _ => self.evaluate_apart(expr, frame, item),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate_apart(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
+        match expr {
             Expr::Stacks => Some(frame.stacks),
-            Expr::Number(who, at) => Some(self.number_if_there(frame.unit(*who, item), *at)),
+            Expr::Boosted(who, at, bonus) => Some(self.boosted(frame.unit(*who, item), *at, *bonus)),
             Expr::Hp(who) => Some(self.state.units.get(frame.unit(*who, item)).map_or(0, |unit| unit.hp)),
+            Expr::Local(index) => Some(self.local(frame, *index)),
             Expr::ZoneSize(zone) => Some(self.state.piles.len(self.battle.pile(*zone, frame.seat())) as i64),
             Expr::OfCard(entries) => *entry(entries, frame.card.kind.into())?,
+            Expr::OfItem(entries) => *entry(entries, item.kind.into())?,
+            Expr::LeftOfItem => Some(self.left_in_stack(item)),
+            Expr::Read(Variable::Turn) => Some(self.state.now.turn),
             Expr::Read(variable) => self.read(variable, frame, item),
             Expr::Binary(operator, args) => self.apply(*operator, args, frame, item),
-            _ => self.evaluate_rarer(expr, frame, item),
+            Expr::Reduce { join, if_empty, dim, of } => self.reduce(*join, *dim, of, frame)?.or(*if_empty),
+            _ => self.evaluate_branching(expr, frame, item),
         }
     }
 
     #[inline(never)]
     fn read(self, variable: &Variable, frame: &Frame, item: Card) -> Option<i64> {
-        match *variable {
-            Variable::Turn => Some(self.state.now.turn),
-            Variable::IsOwnTurn => Some((self.state.now.active == frame.seat()).into()),
-            Variable::Local(index) => Some(self.local(frame, index)),
-            Variable::Unit(who, Stat::Boosted(at, bonus)) if who != Who::FirstEnemy => {
-                Some(self.boosted(frame.unit(who, item), at, bonus))
-            }
-            _ => self.read_rarer(variable, frame, item),
-        }
-    }
-
-    #[inline(never)]
-    fn read_rarer(self, variable: &Variable, frame: &Frame, item: Card) -> Option<i64> {
         self.variable(*variable, frame, item).ok()
     }
 
@@ -55,18 +55,74 @@ impl View<'_> {
     }
 
     #[inline(never)]
-    fn evaluate_rarer(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
+    fn evaluate_branching(self, expr: &Expr, frame: &Frame, item: Card) -> Option<i64> {
         match expr {
             Expr::Lookup(index, entries) => *entry(entries, self.read(index, frame, item)? as usize)?,
-            Expr::OfItem(entries) => *entry(entries, item.kind.into())?,
-            Expr::LeftOfItem => Some(self.left_in_stack(item)),
             Expr::All(tests) => self.all_pass(tests, frame, item).map(i64::from),
+            Expr::Either(args) => match self.evaluate(&args[0], frame, item)? {
+                0 => self.evaluate(&args[1], frame, item),
+                holds => Some(holds),
+            },
             Expr::If(args) => {
                 let branch = if self.evaluate(&args[0], frame, item)? != 0 { &args[1] } else { &args[2] };
                 self.evaluate(branch, frame, item)
             }
-            Expr::Reduce { join, if_empty, dim, of } => self.reduce(*join, *dim, of, frame)?.or(*if_empty),
             _ => None,
+        }
+    }
+
+    /// Those of some units for which a condition is not 0, with each in the place of `who`.
+    fn sift(self, condition: &Expr, who: Who, units: u32, frame: &mut Frame) -> Option<u32> {
+        match condition {
+            Expr::All(tests) => tests.iter().try_fold(units, |left, test| {
+                if left == 0 { Some(0) } else { self.sift_by(test, &test.of, who, left, frame) }
+            }),
+            Expr::Either(args) => {
+                let first = self.sift(&args[0], who, units, frame)?;
+                Some(first | if first == units { 0 } else { self.sift(&args[1], who, units & !first, frame)? })
+            }
+            _ => self.sift_by(&Test::NOT_ZERO, condition, who, units, frame),
+        }
+    }
+
+    /// A unit that has none of a number needs no look.
+    #[inline(always)]
+    fn sift_by(self, test: &Test, of: &Expr, who: Who, units: u32, frame: &mut Frame) -> Option<u32> {
+        let (state, mut passing) = (self.state, 0);
+        let as_flag = |flagged: u32| {
+            Some(units & (if test.passes(1) { flagged } else { 0 } | if test.passes(0) { !flagged } else { 0 }))
+        };
+        match *of {
+            Expr::Number(whose, at) if whose == who => {
+                let holders = state.numbers.holders(at) & units;
+                each_bit(holders).for_each(|unit| passing |= u32::from(test.passes(self.number(unit, at))) << unit);
+                Some(passing | if test.passes(0) { units & !holders } else { 0 })
+            }
+            Expr::Read(Variable::Unit(whose, Stat::IsCard)) if whose == who => as_flag(!state.now.leaders),
+            Expr::Read(Variable::Unit(Who::Target, Stat::IsAlly)) if who == Who::Target => {
+                as_flag(state.allies(frame.me()))
+            }
+            Expr::All(_) | Expr::Either(_) => as_flag(self.sift(of, who, units, frame)?),
+            _ => {
+                for unit in each_bit(units) {
+                    self.put_in_frame(unit, who, frame);
+                    passing |= u32::from(test.passes(self.evaluate(of, frame, Card::NONE)?)) << unit;
+                }
+                Some(passing)
+            }
+        }
+    }
+
+    /// Makes a unit the frame's `me` or its `target`, and its card the frame's.
+    #[inline(always)]
+    pub fn put_in_frame(self, unit: usize, who: Who, frame: &mut Frame) {
+        let body = &self.state.units[unit];
+        (frame.card, frame.pile) = (body.card, body.pile);
+        if who == Who::Me {
+            (frame.me, frame.cause, frame.slot, frame.this) = (unit as u8, unit as u8, unit as u16, body.card);
+        } else {
+            let slot = if self.battle.traits.reads_slots { self.candidate_of(unit).slot } else { 0 };
+            (frame.target, frame.slot) = (unit as u8, slot);
         }
     }
 
@@ -107,7 +163,8 @@ impl View<'_> {
             Expr::All(tests) if let [test @ Test { of: Expr::LeftOfItem, .. }] = &tests[..] => {
                 let (numbers, layout) = (&self.state.card_numbers[..], &self.battle.card_numbers);
                 let (at, stride) = (layout.left?, layout.stride);
-                sum(cards, |card| Some(test.passes(*numbers.get(usize::from(card.id) * stride + at)?).into()))
+                let (numbers, test) = (numbers.get(at..)?, Test { of: Expr::Unknown, ..*test });
+                Some(cards.iter().map(|card| i64::from(test.passes(numbers[usize::from(card.id) * stride]))).sum())
             }
             _ => sum(cards, |card| self.evaluate(of, frame, card)),
         }
@@ -152,6 +209,18 @@ impl Code {
     pub fn holds(&self, view: View, frame: &Frame) -> Result<bool> {
         let passes = if let Expr::All(tests) = &self.expr { view.all_pass(tests, frame, Card::NONE) } else { None };
         passes.map_or_else(|| Ok(self.whole_slowly(view, frame)? != 0), Ok)
+    }
+
+    /// Those of some units for which it holds, with each in the place of `who`.
+    #[inline]
+    pub fn holds_for(&self, view: View, who: Who, units: u32, frame: &mut Frame) -> Result<u32> {
+        if let Some(passing) = view.sift(&self.expr, who, units, frame) {
+            return Ok(passing);
+        }
+        each_bit(units).try_fold(0, |passing, unit| {
+            view.put_in_frame(unit, who, frame);
+            Ok(passing | u32::from(self.holds(view, frame)?) << unit)
+        })
     }
 
     /// Its value, with a boolean as 0 or 1.

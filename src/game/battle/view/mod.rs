@@ -15,7 +15,7 @@ pub use formulas::{all_hold, allows};
 pub use shuffle::first_shuffle;
 
 use crate::game::battle::pieces::{Card, ENERGY, HAND, MAX_AMOUNT, each_bit};
-use crate::game::battle::rules::{Amount, Battle, Ratio};
+use crate::game::battle::rules::{Amount, Battle, Passives, Ratio};
 use crate::game::battle::state::{Flags, Frame, State};
 use crate::game::{Finals, Outcome};
 use crate::source::{Error, Place, Result};
@@ -141,7 +141,13 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn number(self, unit: usize, index: usize) -> i64 {
-        self.state.numbers[unit * self.battle.stride + index]
+        self.state.numbers.get(unit, index)
+    }
+
+    /// Those of a list that have a holder on the table, and perhaps a few more.
+    #[inline(always)]
+    pub fn awake<T>(self, passives: &'a Passives<T>) -> impl Iterator<Item = &'a T> {
+        passives.among(self.state.awake[passives.list])
     }
 
     #[inline(always)]

@@ -2,14 +2,14 @@
 
 use super::{View, allows, bounded, too_large};
 use crate::game::battle::pieces::{Card, MAX_UNITS, bit, each_bit};
-use crate::game::battle::rules::{Holder, Modifier, ModifierSet, Modifiers};
+use crate::game::battle::rules::{Holder, Modifier, Modifiers, PassiveSet, Passives, passive_bit};
 use crate::game::battle::state::Frame;
 use crate::source::Result;
 
 /// Some modifiers, their holder, and the unit that they read as `target`.
-type Held<'a> = (&'a [Modifier], usize, usize);
+type Held<'a> = (&'a Passives<Modifier>, usize, usize);
 
-impl View<'_> {
+impl<'a> View<'a> {
     #[inline(always)]
     pub fn attack_damage(self, base: i64, card: Card, attacker: usize, target: usize) -> Result<i64> {
         self.modified(
@@ -21,7 +21,7 @@ impl View<'_> {
 
     #[inline(always)]
     pub fn block_gain(self, base: i64, card: Card, unit: usize) -> Result<i64> {
-        if self.battle.block_gained.is_empty() {
+        if self.state.awake[self.battle.block_gained.list] == 0 {
             return Ok(base.max(0));
         }
         self.modified(base, card, [(&self.battle.block_gained, unit, self.state.first_foe(unit))])
@@ -29,11 +29,11 @@ impl View<'_> {
 
     /// Every `add`, then every `times`, one floor, and at least 0.
     #[inline(always)]
-    fn modified<const N: usize>(self, base: i64, card: Card, sets: [Held; N]) -> Result<i64> {
+    fn modified<const N: usize>(self, base: i64, card: Card, sets: [Held<'a>; N]) -> Result<i64> {
         // Linear modifiers on small numbers need no formula, no wide arithmetic and no check.
         let (mut sum, mut top, mut bottom, mut largest) = (base, 1_i64, 1_i64, base.unsigned_abs());
         for (modifiers, holder, _) in sets {
-            for modifier in modifiers {
+            for modifier in self.awake(modifiers) {
                 let stacks = self.number(holder, modifier.status);
                 if stacks == 0 {
                     continue;
@@ -51,10 +51,10 @@ impl View<'_> {
     }
 
     #[inline(never)]
-    fn modified_in_full<const N: usize>(self, base: i64, card: Card, sets: [Held; N]) -> Result<i64> {
+    fn modified_in_full<const N: usize>(self, base: i64, card: Card, sets: [Held<'a>; N]) -> Result<i64> {
         let (mut sum, mut top, mut bottom) = (base, 1_i128, 1_i128);
         for (modifiers, holder, other) in sets {
-            for modifier in modifiers {
+            for modifier in self.awake(modifiers) {
                 let stacks = self.number(holder, modifier.status);
                 if stacks == 0 {
                     continue;
@@ -91,7 +91,7 @@ impl View<'_> {
         frame: &mut Frame,
         mut visit: impl FnMut(&mut Frame) -> Result<()>,
     ) -> Result<()> {
-        let mut units = holder.number.map_or(0, |number| self.state.holders[number] & self.state.now.living);
+        let mut units = holder.number.map_or(0, |number| self.state.numbers.holders(number) & self.state.now.living);
         let mut cards_passed = 0;
         loop {
             let (unit, stacks, card) = if let (Some(number), 1..) = (holder.number, units) {
@@ -99,6 +99,7 @@ impl View<'_> {
                 units &= units - 1;
                 (unit, self.number(unit, number), self.state.units[unit].card)
             } else if let Some((kind, zones @ 1..)) = holder.card
+                && self.has_cards_in(zones)
                 && let Some((seat, card)) = self.nth_copy(kind, zones, cards_passed)
             {
                 cards_passed += 1;
@@ -111,6 +112,12 @@ impl View<'_> {
                 (self.state.first_foe(unit) as u8, stacks, card, card);
             visit(frame)?;
         }
+    }
+
+    #[inline(always)]
+    fn has_cards_in(self, zones: u32) -> bool {
+        each_bit(zones)
+            .any(|zone| (0..self.battle.seats.len()).any(|seat| self.state.piles.len(self.battle.pile(zone, seat)) > 0))
     }
 
     /// With its seat.
@@ -136,30 +143,46 @@ impl View<'_> {
 
     /// Those that have a holder on the table, and perhaps a few more.
     #[inline(always)]
-    pub fn held<T>(self, modifiers: &Modifiers<T>) -> ModifierSet {
-        let mut held = 0;
-        for &(number, set) in &modifiers.by_number {
-            held |= if self.state.holders[number] & self.state.now.living != 0 { set } else { 0 };
-        }
-        for card in modifiers.piles.iter().flat_map(|pile| self.state.piles.get(*pile)) {
-            held |= modifiers.by_kind[usize::from(card.kind)];
+    pub fn held<T>(self, modifiers: &Modifiers<T>) -> PassiveSet {
+        let numbers = modifiers.of_units.indexed(self.state.awake[modifiers.of_units.list], 0);
+        let is_held =
+            |index: &usize| self.state.numbers.holders(modifiers.numbers[*index]) & self.state.now.living != 0;
+        let mut held = numbers.map(|(index, _)| index).filter(is_held).fold(0, |held, index| held | passive_bit(index));
+        if self.state.awake[modifiers.in_piles.list] != 0 {
+            for pile in &modifiers.piles {
+                held = self
+                    .state
+                    .piles
+                    .get(*pile)
+                    .iter()
+                    .fold(held, |held, card| held | modifiers.by_kind[usize::from(card.kind)]);
+            }
         }
         held
     }
 
     /// Adds up what some auras give to one number, by unit. Gives a bit for each unit that has a sum.
     #[inline(always)]
-    pub fn sum_auras(self, auras: ModifierSet, boost: usize, sums: &mut [i64; MAX_UNITS]) -> Result<u32> {
+    pub fn sum_auras(self, auras: PassiveSet, boost: usize, sums: &mut [i64; MAX_UNITS]) -> Result<u32> {
         let (mut reached, frame) = (0, &mut Frame::of(0, 0, 0));
-        for aura in self.battle.auras.among(auras).filter(|aura| aura.boost == boost) {
+        let mut add = |unit: usize, amount: i64| -> Result<()> {
+            let so_far = if reached & bit(unit) == 0 { 0 } else { sums[unit] };
+            (sums[unit], reached) = (bounded(so_far + amount, &self.battle.place)?, reached | bit(unit));
+            Ok(())
+        };
+        for aura in self.battle.auras.of_units.among(auras).filter(|aura| aura.boost == boost) {
+            if let (Some(factor), Some(number)) = (aura.per_stack, aura.holder.number) {
+                for unit in each_bit(self.state.numbers.holders(number) & self.state.now.living) {
+                    add(unit, factor * self.number(unit, number))?;
+                }
+                continue;
+            }
             self.each_holder(&aura.holder, frame, |frame| {
                 let units = aura.of.as_ref().map_or(Ok(bit(frame.me())), |of| self.select_units(of, frame))?;
                 for unit in each_bit(units) {
                     (frame.card, frame.target) = (self.state.units[unit].card, unit as u8);
                     if allows(&aura.condition, self, frame)? {
-                        let so_far = if reached & bit(unit) == 0 { 0 } else { sums[unit] };
-                        sums[unit] = bounded(so_far + self.amount(&aura.add, frame)?, &self.battle.place)?;
-                        reached |= bit(unit);
+                        add(unit, self.amount(&aura.add, frame)?)?;
                     }
                 }
                 Ok(())

@@ -2,7 +2,7 @@
 
 use super::View;
 use super::all_hold;
-use crate::game::battle::pieces::{Card, NO_ZONE, bit, each_bit};
+use crate::game::battle::pieces::{Card, NO_ZONE, Who, bit, each_bit};
 use crate::game::battle::rules::{Among, Selector};
 use crate::game::battle::spec::Side;
 use crate::game::battle::state::{Candidate, Frame};
@@ -14,7 +14,7 @@ impl View<'_> {
         let (start, mut best) = (found.len(), i64::MIN);
         self.each_source(selector, frame, |candidate| {
             if !selector.takes_all() {
-                let Some(value) = self.rank_apart(selector, frame, candidate)?.filter(|value| *value >= best) else {
+                let Some(value) = self.rank(selector, frame, candidate)?.filter(|value| *value >= best) else {
                     return Ok(());
                 };
                 found.truncate(if value > best { start } else { found.len() });
@@ -27,41 +27,47 @@ impl View<'_> {
 
     /// A bit for each candidate that is a unit.
     pub fn select_units(self, selector: &Selector, frame: &Frame) -> Result<u32> {
-        let is_of_units = matches!(selector.sources[..], [Among::Units]);
-        if is_of_units && selector.takes_all() {
-            return Ok(self.units_on(selector, frame));
-        }
         let (mut units, mut best) = (0, i64::MIN);
         let mut enter = |unit: usize, rank: Option<i64>| {
             if let Some(value) = rank.filter(|value| *value >= best) {
                 (units, best) = (if value > best { 0 } else { units } | bit(unit), value);
             }
         };
-        if is_of_units {
-            // Their order does not matter here, so they need not be sorted.
-            let about = &mut { *frame };
-            for unit in each_bit(self.units_on(selector, frame)) {
-                let body = &self.state.units[unit];
-                let slot = if self.battle.traits.reads_slots { self.candidate_of(unit).slot } else { 0 };
-                (about.card, about.pile, about.slot, about.target) = (body.card, body.pile, slot, unit as u8);
-                enter(unit, self.rank(selector, about)?);
-            }
-        } else {
+        let Some(mut fit) = self.units_of(selector, frame) else {
             self.each_source(selector, frame, |candidate| {
-                self.rank_apart(selector, frame, candidate).map(|rank| enter(candidate.card.unit.into(), rank))
+                self.rank(selector, frame, candidate).map(|rank| enter(candidate.card.unit.into(), rank))
             })?;
+            return Ok(units);
+        };
+        let about = &mut { *frame };
+        for condition in &selector.conditions {
+            fit = condition.holds_for(self, Who::Target, fit, about)?;
+        }
+        let Some(highest) = &selector.highest else { return Ok(fit) };
+        if highest.is_condition() {
+            return highest.holds_for(self, Who::Target, fit, about).map(|first| if first == 0 { fit } else { first });
+        }
+        for unit in each_bit(fit) {
+            self.put_in_frame(unit, Who::Target, about);
+            enter(unit, Some(highest.whole(self, about)?));
         }
         Ok(units)
     }
 
-    #[inline(never)]
-    fn rank_apart(self, selector: &Selector, frame: &Frame, candidate: Candidate) -> Result<Option<i64>> {
-        self.rank(selector, &frame.about(candidate))
+    /// All that a selector starts from, if that is a set of units and their order does not matter.
+    #[inline(always)]
+    fn units_of(self, selector: &Selector, frame: &Frame) -> Option<u32> {
+        match selector.sources[..] {
+            [Among::Units] => Some(self.units_on(selector, frame)),
+            [Among::Adjacent] => Some(self.adjacent(frame.me()) & self.state.now.living),
+            _ => None,
+        }
     }
 
     /// There is none for a candidate that fails the conditions.
-    #[inline(always)]
-    fn rank(self, selector: &Selector, about: &Frame) -> Result<Option<i64>> {
+    #[inline(never)]
+    fn rank(self, selector: &Selector, frame: &Frame, candidate: Candidate) -> Result<Option<i64>> {
+        let about = &frame.about(candidate);
         if !all_hold(&selector.conditions, self, about)? {
             return Ok(None);
         }
@@ -203,17 +209,17 @@ impl View<'_> {
     /// The neighbours of a unit: in its zone if it is a card, and otherwise among the living of its team.
     fn adjacent(self, unit: usize) -> u32 {
         let (state, body) = (self.state, &self.state.units[unit]);
-        let neighbours = |row: &mut dyn Iterator<Item = usize>| {
+        fn neighbours(unit: usize, row: impl Iterator<Item = usize>) -> u32 {
             let (mut before, mut found) = (0, 0);
             for next in row {
                 found |= if next == unit { before } else { u32::from(before == bit(unit)) * bit(next) };
                 before = bit(next);
             }
             found
-        };
+        }
         match body.card.is_card() {
-            true => neighbours(&mut state.piles.get(body.pile.into()).iter().map(|card| card.unit.into())),
-            false => neighbours(&mut state.left_to_right(state.allies(unit) & state.now.living & state.now.leaders)),
+            true => neighbours(unit, state.piles.get(body.pile.into()).iter().map(|card| card.unit.into())),
+            false => neighbours(unit, state.left_to_right(state.allies(unit) & state.now.living & state.now.leaders)),
         }
     }
 

@@ -34,8 +34,17 @@ impl View<'_> {
         (to_come as f32 + left as f32 / (left + lost).max(1) as f32) / fights as f32
     }
 
-    /// The first seat, from one on, that `rules.lost_if` puts out.
+    /// Whether a glance at the piles shows that `rules.lost_if` holds for nobody.
     #[inline(always)]
+    pub fn are_all_stocked(self) -> bool {
+        let has_cards = |seat: usize| {
+            let zones = each_bit(self.battle.settings.lost_if_empty);
+            zones.map(|zone| self.state.piles.len(self.battle.pile(zone, seat))).any(|cards| cards > 0)
+        };
+        (0..self.battle.seats.len()).all(has_cards)
+    }
+
+    /// The first seat, from one on, that `rules.lost_if` puts out.
     pub fn next_loser(self, lost_if: &Code, mut seat: usize) -> Result<Option<usize>> {
         let (battle, state) = (self.battle, self.state);
         while seat < battle.seats.len() {

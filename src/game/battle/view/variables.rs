@@ -75,12 +75,7 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn boosted(self, unit: usize, at: u16, bonus: u16) -> i64 {
         let least = *self.battle.numbers[usize::from(at)].range.start();
-        (self.number_if_there(unit, at.into()) + self.number_if_there(unit, bonus.into())).max(least)
-    }
-
-    #[inline(always)]
-    pub fn number_if_there(self, unit: usize, index: usize) -> i64 {
-        self.state.numbers.get(unit * self.battle.stride + index).copied().unwrap_or(0)
+        (self.number(unit, at.into()) + self.number(unit, bonus.into())).max(least)
     }
 
     /// Whether a unit's move and block are kept from the player.

@@ -88,7 +88,7 @@ impl<'a> Ledger<'a> {
         self.counted_rounds.resize(2 * view.battle.names.statuses.len(), 0);
         for (index, (number, _)) in statuses.enumerate().filter(|_| now.turn > 0) {
             for (at, units) in [(2 * index, side), (2 * index + 1, !side)] {
-                if view.state.holders[number] & now.living & units != 0
+                if view.state.numbers.holders(number) & now.living & units != 0
                     && std::mem::replace(&mut self.counted_rounds[at], now.turns) != now.turns
                 {
                     self.add(first + at, 1);
