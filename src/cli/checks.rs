@@ -11,7 +11,7 @@ use crate::experiment::disk::{is_current, write_atomically};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
 use crate::policy::PolicySet;
 use crate::simulate::Family;
-use crate::source::{Error, Errors, Result};
+use crate::source::{Error, Errors, Result, read_document};
 use crate::workflow::run_rule_tests;
 
 /// Gives the warnings.
@@ -26,6 +26,8 @@ fn validate_one(lab: &Lab, path: &Path) -> Result<Vec<String>> {
         FileKind::Policies => {
             _ = lab.read(FileKind::Policies, path, None)?.get("policies").map(PolicySet::read).transpose()?
         }
+        // Only the spec that includes it can tell more.
+        FileKind::Part => _ = read_document(path, None)?,
         FileKind::Encounters | FileKind::Protocol | FileKind::Results => {
             _ = lab.read(FileKind::Encounters, path, None)?
         }

@@ -9,6 +9,8 @@ pub enum FileKind {
     Policies,
     Encounters,
     Test,
+    /// A file that a spec includes
+    Part,
     /// The lines exchanged with an external game
     Protocol,
     /// The `results.json` of a run
@@ -17,11 +19,11 @@ pub enum FileKind {
 
 impl FileKind {
     /// The kinds of TOML file.
-    pub const ALL: [FileKind; 5] =
-        [FileKind::Manifest, FileKind::Spec, FileKind::Policies, FileKind::Encounters, FileKind::Test];
+    pub const ALL: [FileKind; 6] =
+        [FileKind::Manifest, FileKind::Spec, FileKind::Policies, FileKind::Encounters, FileKind::Test, FileKind::Part];
 
     pub fn name(self) -> &'static str {
-        ["manifest", "spec", "policies", "encounters", "test", "protocol", "results"][self as usize]
+        ["manifest", "spec", "policies", "encounters", "test", "part", "protocol", "results"][self as usize]
     }
 
     pub fn of(path: &Path) -> FileKind {

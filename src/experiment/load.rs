@@ -7,7 +7,7 @@ use super::{FileKind, Lab};
 use crate::game::battle::migrate::is_current;
 use crate::game::battle::spec::order::refuse_misplaced_keys;
 use crate::game::battle::spec::words::refuse_strangers;
-use crate::game::battle::spec::{with_sheets, with_upgrades};
+use crate::game::battle::spec::{with_parts, with_sheets, with_upgrades};
 use crate::game::battle::{position_of, with_defaults};
 use crate::policy::is_auto;
 use crate::simulate::{Edit, Family, Operation};
@@ -62,6 +62,15 @@ impl Loaded {
     }
 }
 
+fn read_part(name: &Node) -> Result<Node> {
+    let path = name.place.resolve(&name.read::<String>()?);
+    if FileKind::of(&path) != FileKind::Part {
+        let hint = "name it `*.part.toml`, so that commands do not take it for another kind of file";
+        return Err(Error::at(&name.place, "this is no part of a spec, by its name", hint));
+    }
+    read_document(&path, Some(&name.place))
+}
+
 impl Lab {
     pub(crate) fn read(&self, kind: FileKind, path: &Path, named_at: Option<&Place>) -> Result<Node> {
         let root = read_document(path, named_at)?;
@@ -80,10 +89,11 @@ impl Lab {
         self.whole_spec(read_document(path, named_at)?)
     }
 
-    /// A spec as it is written, with its sheets and upgrades written in. With it come notes on the sheets.
+    /// A spec as it is written, with its parts, sheets and upgrades written in. With it come notes on the sheets.
     pub(crate) fn whole_spec(&self, written: Node) -> Result<(Node, Vec<String>)> {
-        self.check_schema(FileKind::Spec, &written)?;
         let is_battle = Family::of(&written) == Family::Battle;
+        let written = if is_battle { with_parts(written, read_part)? } else { written };
+        self.check_schema(FileKind::Spec, &written)?;
         let is_read_in_order = is_battle && is_current(&written);
         if is_read_in_order {
             refuse_misplaced_keys(&with_upgrades(written.clone())?)?;

@@ -7,7 +7,7 @@ use super::manifest::{EncounterFile, FigureEntry, FormulaMetric, Manifest, Metri
 use super::{FileKind, Lab};
 use crate::expr::Formula;
 use crate::game::battle::TestFile;
-use crate::game::battle::spec::{CardSpec, RESERVED_CARD_KEYS};
+use crate::game::battle::spec::{BattleSpec, CardSpec, RESERVED_CARD_KEYS};
 use crate::render::Stored;
 use crate::simulate::{Exchange, Family};
 use crate::source::{Kind, Node, Result, Schema, schema_of, tagged_schema};
@@ -52,6 +52,11 @@ impl Lab {
                 schema["else"]["properties"]["cards"]["additionalProperties"] =
                     json!({ "properties": keys, "additionalProperties": false });
                 schema["else"]["additionalProperties"] = true.into();
+                schema
+            }
+            FileKind::Part => {
+                let mut schema = schema_of::<BattleSpec>(|_| {});
+                schema["required"] = json!(["format"]);
                 schema
             }
             FileKind::Policies => schema_of::<PolicyFile>(|_| {}),

@@ -320,3 +320,47 @@ fn cards_of_other_games_do_what_their_comments_say() {
     let checked = ashlab(&folder, &["validate", "."]).exits(0);
     assert!(!checked.err.contains("warning"), "{}", checked.err);
 }
+
+#[test]
+fn an_enemy_can_be_out_of_reach_hide_its_move_change_its_mind_and_call_others_to_the_front() {
+    let more = "statuses = { burrowed.untargetable = true, blindfold.hides_moves = true, feeble.damage_dealt.times = 0 }
+        enemies.mole = { hp = 9, statuses.burrowed = 1, moves.wait = {} }
+        enemies.imp = { hp = 9, moves = { bite.damage = 2, call = { spawn.mole = 1, arrive.leftmost = true } }, next.usual.cycle = ['bite', 'call'] }
+        cards = { sweep = { target = 'all', damage = 1 }, daze = { recipient = 'target', rethink = true }, poke.damage = 1 }";
+    holds(
+        "player = { hp = 20, deck.poke = 1 }\n",
+        more,
+        &[
+            "enemies = ['mole', 'imp'], plays = ['poke', 'sweep'], expect = { dealt = 2, 'min(enemies.hp over enemies)' = 7 }",
+            "enemies = ['imp'], from_start = true, player.statuses.blindfold = 1, expect = { incoming = 0, 'enemy.is_attacking' = false }",
+            "enemies = ['imp'], from_start = true, player.statuses.blindfold = 1, plays = ['end_turn'], expect.player.hp = 18",
+            "enemies = [{ id = 'imp', statuses.feeble = 1 }], expect = { incoming = 0, 'enemy.is_attacking' = true }",
+            "enemies = ['imp'], plays = ['daze'], expect.enemy.move = 'call'",
+            "enemies = [{ id = 'imp', move = 'call' }], plays = ['end_turn'], expect.'sum(if(enemies.id == \"imp\", enemies.slot, 0) over enemies)' = 1",
+        ],
+    );
+}
+
+#[test]
+fn a_trigger_says_whether_it_is_heard_between_fights() {
+    let more = "acts.a.floors = [{}]\nnumbers.gold.kept = true\ncards.jab.damage = 9\ncards.hoard.create.deck.jab = 1\nenemies.rat = { hp = 99, moves.wait = {} }
+        statuses.purse.on.acquired.gain.gold = 100\nstatuses.usual.on.card_created.gain.gold = 1
+        statuses.outside.on.card_created = { heard = 'between_fights', gain.gold = 10 }
+        statuses.both.on.card_created = { heard = 'always', gain.gold = 20 }";
+    let all = "player.statuses = { usual = 1, outside = 1, both = 1 }";
+    holds(
+        "player = { hp = 20, deck.hoard = 1 }\n",
+        more,
+        &[
+            &format!("{all}, floor.create.deck.jab = 1, expect.gold = 30"),
+            &format!("{all}, floor.fight = ['rat'], plays = ['hoard'], expect.gold = 21"),
+            "floor.then = [{ gain.purse = 1 }, { gain.purse = 1 }], expect.gold = 100",
+        ],
+    );
+}
+
+#[test]
+fn a_counter_that_nothing_in_this_fight_writes_reads_as_0() {
+    let more = "statuses.bottle.on.turn_start.each = { from = 'hand', do.count.bottled = 1 }\ncards.swig.damage = '1 + card.count.bottled'";
+    holds(OGRES, more, &["plays = ['swig'], expect.enemy.hp = 99"]);
+}

@@ -34,6 +34,7 @@ mod migration;
 mod misreads;
 mod notes;
 mod output;
+mod parts;
 mod planted;
 mod project;
 mod rare_events;

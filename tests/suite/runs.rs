@@ -111,3 +111,35 @@ fn auto_drafts_better_than_a_rule_that_takes_nothing() {
     let (hp, axes) = (numbers(&results, "hp"), numbers(&results, "axes"));
     assert!(hp[0] > hp[1] + 5.0 && axes[0] > 0.6, "{hp:?} {axes:?}");
 }
+
+#[test]
+fn a_pool_can_draw_from_another_and_a_gap_keeps_an_entry_from_coming_again() {
+    let project = project();
+    let spec = SPEC.split("acts.cave").next().unwrap().to_owned()
+        + "acts.cave.floors = [{ times = 6, roll = 'outer' }]\npools.outer.only.pool = 'inner'
+        pools.inner = { a = { odds = 99, gap = 2 }, b = { gap = 2 }, c = { gap = 2 } }";
+    project.write("g.spec.toml", spec);
+    let results = project.results(&format!("{GREEDY}seeds.count = 50\nmetrics.drawn = 'run.drawn / games'"));
+    assert_eq!(numbers(&results, "drawn"), [6.0, 2.0, 2.0, 2.0]);
+}
+
+#[test]
+fn a_map_offers_only_the_rooms_on_ones_path_unless_one_can_jump() {
+    let offered = |flights: u32| {
+        let project = project();
+        let spec = SPEC.split("acts.cave").next().unwrap().to_owned()
+            + &format!(
+                "numbers.wings = {{}}\npools.rooms = {{ a.heal = 1, b.heal = 2, c.heal = 3 }}
+                acts.cave = {{ map.jump_with = 'wings', start.gain.wings = {flights}, floors = [{{ times = 10, rooms = 'rooms' }}] }}"
+            );
+        project.write("g.spec.toml", spec);
+        let metrics =
+            "metrics = { drawn = 'sum(run.drawn over entry) / games', taken = 'sum(run.taken over entry) / games' }";
+        let results =
+            project.results(&format!("spec = 'g.spec.toml'\npolicies.p.kind = 'random'\nseeds.count = 300\n{metrics}"));
+        assert_eq!(numbers(&results, "taken"), [10.0]);
+        numbers(&results, "drawn")[0]
+    };
+    let [on_foot, flying] = [0, 10].map(offered);
+    assert!((14.0..22.0).contains(&on_foot) && flying > 35.0, "{on_foot} {flying}");
+}

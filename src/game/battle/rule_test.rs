@@ -5,17 +5,17 @@ use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 
 use crate::expr::{Formula, Value};
-use crate::game::battle::compile::{Cast, Options, Section};
+use crate::game::battle::compile::{Cast, Opening, Options, Section};
 use crate::game::battle::formula::Context;
 use crate::game::battle::pieces::{HAND, PLAY, Piles, bit};
 use crate::game::battle::play::{Happening, Play, Watcher};
 use crate::game::battle::rules::{Battle, Origin, Role};
-use crate::game::battle::spec::{EncounterSpec, Position, Word, split};
+use crate::game::battle::spec::{ActionSpec, EncounterSpec, Map, Position, Word, split};
 use crate::game::battle::state::{Choice, State};
 use crate::game::battle::view::{Question, View};
 use crate::game::battle::watch::Log;
 use crate::game::{Chance, Seeded};
-use crate::source::{Error, Errors, Format, Node, Place, Placed, Result, Scalar, either, from_node};
+use crate::source::{Error, Errors, Format, Node, Place, Placed, Problem, Result, Scalar, either, from_node};
 
 /// Rule tests for one spec.
 #[derive(JsonSchema)]
@@ -50,6 +50,12 @@ struct Script {
     /// Starts before the fight does, so that its opening triggers fire and the first hand is drawn.
     #[serde(default)]
     from_start: bool,
+    /// In place of a fight: a run of one floor, which is this action. The plays answer its picks, and play its fights.
+    #[schemars(with = "Option<ActionSpec>")]
+    floor: Option<Node>,
+    /// Values that replace the spec's `params`.
+    #[serde(default)]
+    params: Map<Scalar>,
     /// Decides rolls and shuffles: 1 by default.
     seed: Option<u64>,
     /// Each a card's id, a table, or `"end_turn"`. When a pick is asked for, the next id is that pick, and `"done"` picks no more.
@@ -121,6 +127,9 @@ pub fn with_defaults(file: &Node, own: &Node) -> Node {
 pub fn position_of(test: &Node, spec: &Node) -> Result<Node> {
     let (read, mut position) = (RuleTest::read(test)?, test.clone());
     ["from_start", "seed", "plays", "expect", "unplayable"].into_iter().for_each(|key| _ = position.remove(key));
+    if let Some(floor) = &read.script.floor {
+        return Err(Error::at(floor.key_place(), "a test of a floor has no position in a fight", "name another test"));
+    }
     let hand = read.encounter(spec, &test.place).position.hand;
     let hand: Vec<&str> = hand.iter().flat_map(|hand| hand.iter()).map(|id| id.as_str()).collect();
     let piles = [("hand", hand), ("draw_pile", Vec::new()), ("discard_pile", Vec::new())];
@@ -140,7 +149,7 @@ impl RuleTest {
         let mut position = self.position.clone();
         let is_listed =
             position.hand.is_some() || position.player.as_ref().is_some_and(|player| player.zones.contains_key("hand"));
-        if !is_listed && !self.script.from_start {
+        if !is_listed && !self.script.from_start && self.script.floor.is_none() {
             let played = self
                 .script
                 .plays
@@ -160,7 +169,23 @@ impl RuleTest {
         if expected.is_empty() && script.unplayable.is_empty() {
             return Err(Error::at(place, "this test expects nothing", "add `expect = { enemy.hp = ... }`"));
         }
-        let cast = Cast::Test { encounter: &self.encounter(spec, place), from_start: script.from_start };
+        let (encounter, mut spec) = (&self.encounter(spec, place), spec.clone());
+        for (id, value) in &script.params {
+            let known = spec.get("params").into_iter().flat_map(Node::keys);
+            let unknown = Problem::unknown("parameter", id, known).at(&value.key);
+            *spec.at_mut(["params", id]).ok_or(unknown)? = value.0.clone();
+        }
+        if let Some(floor) = &script.floor {
+            let mut acts = Node::from_json(&serde_json::json!({ "test": { "floors": [{}] } }), &floor.place);
+            acts.at_mut(["test", "floors", "0"]).into_iter().for_each(|only| *only = floor.clone());
+            spec.insert("acts", acts);
+        }
+        let opening = match (&script.floor, script.from_start) {
+            (Some(_), _) => Opening::Floor,
+            (None, true) => Opening::Fight,
+            (None, false) => Opening::Turn,
+        };
+        let (spec, cast) = (&spec, Cast::Test { encounter, opening });
         let also: Vec<_> = script.unplayable.iter().map(|id| (Section::Cards, id.clone())).collect();
         let battle = &Battle::compile(spec, cast, Options { also: &also, ..Options::default() })?;
         let codes = Errors::all(expected.iter().map(|(formula, _)| battle.compile_formula(formula, Context::FINAL)))?;

@@ -69,7 +69,7 @@ impl Battle {
 
     pub fn rewards(&self) -> impl Iterator<Item = Reward> {
         self.pool_entries.iter().flat_map(|entry| match &entry.goods {
-            Goods::Nothing => Vec::new(),
+            Goods::Nothing | Goods::Pool(_) => Vec::new(),
             Goods::Card { kinds, zone, .. } => kinds.iter().map(|&kind| Reward::Card { kind, zone: *zone }).collect(),
             Goods::Status(numbers) => numbers.iter().map(|&number| Reward::Status(number.into())).collect(),
         })

@@ -18,11 +18,21 @@ pub enum Cast<'a> {
     /// The player, against an encounter's enemies or the spec's other seats. Its `params` are already in the spec.
     Encounter(&'a EncounterSpec),
     /// The same for a rule test, whose piles hold only what it lists.
-    Test { encounter: &'a EncounterSpec, from_start: bool },
+    Test { encounter: &'a EncounterSpec, opening: Opening },
     /// Two of the spec's decks, by id. The first starts.
     Duel([&'a str; 2]),
     /// No enemy, which is enough to check a spec.
     Nobody,
+}
+
+/// Where a rule test starts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Opening {
+    /// In the middle of the player's.
+    Turn,
+    Fight,
+    /// The first of a run.
+    Floor,
 }
 
 impl<'a> Cast<'a> {
@@ -75,11 +85,11 @@ impl Roster {
             Ok(Member { id, start, seat: Seat { kind: 0, team: side % names.teams, player: side }, stock })
         };
         let is_run = match (cast, names.spec.acts.values().next()) {
-            (_, None) | (Cast::Test { .. } | Cast::Duel(_), _) => false,
+            (_, None) | (Cast::Test { opening: Opening::Turn | Opening::Fight, .. } | Cast::Duel(_), _) => false,
             (_, Some(act)) if names.spec.rules.settings.seats.is_some() => {
                 return Err(Error::at(&act.key, "a run has no seats that play each other", "remove `rules.seats`"));
             }
-            (Cast::Nobody, _) => true,
+            (Cast::Nobody | Cast::Test { .. }, _) => true,
             (Cast::Encounter(encounter), _) => encounter.lineup_keys().next().is_none() && cast.position().is_none(),
         };
         let fights = if is_run { Ok(Vec::new()) } else { fights(names, cast, is_versus, place) };
@@ -281,12 +291,13 @@ impl Compiler<'_> {
             |listed: usize| if listed == 0 || position.opponents.is_some() { listed } else { listed + seats - 1 };
         let mut arrangement = Arrangement {
             is_known: !matches!(cast, Cast::Test { .. }),
-            turn: (!matches!(cast, Cast::Test { from_start: true, .. }))
+            turn: (!matches!(cast, Cast::Test { opening: Opening::Fight | Opening::Floor, .. }))
                 .then(|| position.turn.map_or(1, |turn| turn.get().into())),
             energy: self.within(&position.energy, 0),
             ..Arrangement::default()
         };
-        for (listed, setup) in position.setups() {
+        let is_floor = matches!(cast, Cast::Test { opening: Opening::Floor, .. });
+        for (listed, setup) in position.setups().filter(|(unit, _)| !is_floor || *unit == 0) {
             let kind = setup.id.as_ref().and_then(|id| kinds.iter().find(|kind| *kind.id == *id.value));
             let intent = setup.shows.as_ref().and_then(|id| {
                 let moves = || {

@@ -4,7 +4,7 @@ use super::actions::{Setting, Site};
 use super::{Compiler, Section};
 use crate::game::battle::formula::Context;
 use crate::game::battle::pieces::{DISCARD, ENERGY, EXHAUST, HAND, Hook, Quantity, bit};
-use crate::game::battle::rules::{Amount, Destination, Effect, Op, Reach};
+use crate::game::battle::rules::{Amount, Destination, Effect, Op, Reach, Stand};
 use crate::game::battle::spec::{
     ActionSpec, AmountSpec, EffectSpec, Event, Exhaust, Map, Recipient, RepriceSpec, Spot, Verdict, Word,
 };
@@ -74,7 +74,7 @@ impl Compiler<'_> {
         }
         self.check_companions(action);
         if let Some(recipient) = gives.filter(|_| !to.is_recipient_used) {
-            let advice = "`recipient` does nothing here: it governs only `lose_hp`, `heal`, `block`, `set`, `remove`, `intent`, `flee` and `emit`. \
+            let advice = "`recipient` does nothing here: it governs only `lose_hp`, `heal`, `block`, `set`, `remove`, `intent`, `rethink`, `flee` and `emit`. \
                 To make an opponent draw, discard or get cards, write `each_foe = { discard = 2 }`";
             self.warn(&recipient.key, advice);
         }
@@ -89,7 +89,10 @@ impl Compiler<'_> {
         let (key, has_card) = (&effect.key, site.context.has(Context::CARD));
         let is_before = matches!(site.setting, Setting::Trigger(hook) if hook.is_before() || hook == Hook::on(Event::DebuffIncoming));
         match &effect.value {
-            EffectSpec::Cancel(false) | EffectSpec::Flee(false) | EffectSpec::Exhaust(Exhaust::ThisCard(false)) => {}
+            EffectSpec::Cancel(false)
+            | EffectSpec::Rethink(false)
+            | EffectSpec::Flee(false)
+            | EffectSpec::Exhaust(Exhaust::ThisCard(false)) => {}
             EffectSpec::Cancel(true) => {
                 self.refuse_unless(is_before, key, "only a `debuff_incoming` or a `before` trigger can cancel");
                 self.emit(Op::Cancel);
@@ -155,6 +158,7 @@ impl Compiler<'_> {
                 let intent = self.intent(id);
                 self.affect(intent, to.recipient());
             }
+            EffectSpec::Rethink(true) => self.affect(Effect::Rethink, to.recipient()),
             EffectSpec::Flee(true) => self.affect(Effect::Flee, to.recipient()),
             EffectSpec::Later(action) => self.later(action, site),
             EffectSpec::Decide(abilities) => self.wait_for(abilities, site),
@@ -171,11 +175,11 @@ impl Compiler<'_> {
         }
         let Some(arrival) = &action.arrive else { return };
         let is_heeded = |effect: &EffectSpec| {
-            matches!(effect, EffectSpec::Spawn(_)) || matches!(effect, EffectSpec::Create(_)) && arrival.hp.is_none()
+            matches!(effect, EffectSpec::Spawn(_))
+                || matches!(effect, EffectSpec::Create(_)) && arrival.hp.is_none() && !arrival.leftmost
         };
         if !action.has(is_heeded) {
-            let advice =
-                "`arrive` does nothing here: its `hp` is for `spawn`, and its `beside` for `spawn` and `create`";
+            let advice = "`arrive` does nothing here: its `hp` and `leftmost` are for `spawn`, and its `beside` for `spawn` and `create`";
             self.warn(&arrival.key, advice);
         }
     }
@@ -247,7 +251,14 @@ impl Compiler<'_> {
     }
 
     fn spawn(&mut self, enemies: &Map<AmountSpec>, action: &ActionSpec, site: Site) {
-        let beside = action.arrive.as_ref().is_some_and(|arrival| arrival.beside);
+        let stand = match action.arrive.as_deref() {
+            Some(arrival) if arrival.leftmost => {
+                self.refuse_unless(!arrival.beside, &arrival.key, "they stand `beside` or `leftmost`, not both");
+                Stand::Leftmost
+            }
+            Some(arrival) if arrival.beside => Stand::Beside,
+            _ => Stand::Rightmost,
+        };
         for (id, count) in enemies {
             self.refuse_unless(!self.is_versus, &count.key, "a duel has no room for enemies");
             let is_over = site.setting == Setting::Trigger(Hook::on(Event::FightEnd));
@@ -255,7 +266,7 @@ impl Compiler<'_> {
             let hp = action.arrive.as_ref().and_then(|arrival| arrival.hp.as_ref());
             let hp = hp.map(|hp| self.amount(hp, site.context));
             let kind = self.index(Section::Enemies, id);
-            self.simple(count, |count| Effect::Spawn { kind, count, hp, beside }, site, Reach::Oneself);
+            self.simple(count, |count| Effect::Spawn { kind, count, hp, stand }, site, Reach::Oneself);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Indexes triggers and modifiers by what holds them, so that play looks only at those on the table.
 
 use super::Compiler;
-use crate::game::battle::pieces::{CARD_MODIFIERS, Hook, HookSet, PLAIN_EVENTS, each_bit};
+use crate::game::battle::pieces::{ACQUIRED, CARD_MODIFIERS, Hook, HookSet, OWN_EVENTS, PLAIN_EVENTS, each_bit};
 use crate::game::battle::rules::{
     Boost, CardKind, CardModifier, Holder, Modifiers, ModifiersByEffect, PassiveSet, Passives, UnitKind, Wake, Wakes,
     passive_bit,
@@ -18,7 +18,7 @@ type HeldBy = (Option<usize>, Option<u16>);
 impl Wakes {
     pub(super) fn new(numbers: usize, cards: usize) -> Wakes {
         let (of_numbers, of_cards) = (vec![Vec::new(); numbers], vec![Vec::new(); cards]);
-        Wakes { of_numbers, of_cards, hooks: vec![0], always: 0 }
+        Wakes { of_numbers, of_cards, hooks: vec![0], always: 0, between_fights: OWN_EVENTS }
     }
 
     /// Gives a list a set in the state, and has each of its passives woken by what holds it.
@@ -110,6 +110,8 @@ impl Compiler<'_> {
             let (hook, event) = (Hook::from_index(index), Event::ALL.get(index / 2).copied());
             listeners.has_card = event.is_some_and(Event::has_card);
             listeners.has_number = matches!(event, Some(Event::DebuffIncoming | Event::Gained));
+            listeners.is_for_its_status = event == Some(Event::Acquired);
+            wakes.between_fights |= if listeners.triggers.iter().all(|it| it.is_deaf[1]) { 0 } else { hook.bit() };
             listeners.is_farewell = [Event::Death, Event::Fled].map(Hook::on).contains(&hook);
             let (mut of_units, mut in_piles, mut about_itself, mut all_zones) = (vec![], vec![], vec![], 0);
             for (index, trigger) in listeners.triggers.iter().enumerate() {
@@ -138,8 +140,8 @@ impl Compiler<'_> {
 pub fn drop_heeded_summaries(cards: &mut [CardKind], kinds: &mut [UnitKind], wakes: &Wakes) {
     let moves = kinds.iter_mut().flat_map(|kind| &mut kind.moves).map(|known| &mut known.program);
     for program in cards.iter_mut().map(|card| &mut card.program).chain(moves) {
-        program
-            .plain
-            .take_if(|plain| plain.status.is_some_and(|(number, ..)| wakes.hooks_of(number) & PLAIN_EVENTS != 0));
+        program.plain.take_if(|plain| {
+            plain.status.is_some_and(|(number, ..)| wakes.hooks_of(number) & (PLAIN_EVENTS | ACQUIRED) != 0)
+        });
     }
 }

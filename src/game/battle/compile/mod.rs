@@ -19,18 +19,20 @@ mod units;
 
 use indexmap::IndexSet;
 
-pub use cast::Cast;
+pub use cast::{Cast, Opening};
 pub use reach::Section;
 
 use crate::expr::Formula;
 use crate::game::battle::formula::{Context, Names, RULES_SOURCE};
 use crate::game::battle::migrate::spelt_out;
-use crate::game::battle::pieces::{ENEMY_TEAM, GAIN_EVENTS, HAND, Hook, HookSet, MAX_EVENTS, MAX_ZONES, PLAY};
+use crate::game::battle::pieces::{
+    ACQUIRED, ENEMY_TEAM, GAIN_EVENTS, HAND, Hook, HookSet, MAX_EVENTS, MAX_ZONES, PLAY,
+};
 use crate::game::battle::rules::{
     Amount, Aura, Battle, CardKind, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Profile, Role,
     Seat, Settings, Traits, Wakes, Zone,
 };
-use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Event, Pick, Unplayed, Word};
+use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Event, Pick, StatusFace, Unplayed, Word};
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
 use actions::Body;
 use cast::Roster;
@@ -127,7 +129,10 @@ impl Battle {
         let (mut battle, _) = Errors::both(whole, Errors::all(duels))?;
         let unused = battle.names.spec.pools.iter().filter(|(id, _)| !battle.names.pools.contains(*id));
         let advice = |(id, pool): (&String, &Placed<_>)| {
-            format!("{}: the pool `{id}` does nothing, since no `roll` or `offer` leads to it.", pool.key.in_short())
+            format!(
+                "{}: the pool `{id}` does nothing, since no `roll`, `offer` or `rooms` leads to it.",
+                pool.key.in_short()
+            )
         };
         battle.warnings.extend(unused.map(advice));
         Ok(battle)
@@ -324,10 +329,16 @@ impl<'a> Compiler<'a> {
         self.listeners[resolved.index()].spared = wakes.enrol(sparing, resolved.bit(), |at| (Some(*at), None));
         let [damage_dealt, damage_taken, block_gained] =
             [damage_dealt, damage_taken, block_gained].map(|all| wakes.enrol(all, 0, |it| (Some(it.status), None)));
-        let keepers =
-            (names.first_status()..).zip(reach.statuses.values()).filter(|(_, status)| status.face.keep_block);
-        let block_keepers = wakes.enrol(keepers.map(|(at, _)| at).collect(), 0, |at| (Some(*at), None));
-        numbers.iter_mut().enumerate().for_each(|(at, it)| it.hears_gains = wakes.hooks_of(at) & GAIN_EVENTS != 0);
+        let flagged = |has_flag: fn(&StatusFace) -> bool| {
+            let statuses = (names.first_status()..).zip(reach.statuses.values());
+            Vec::from_iter(statuses.filter(|(_, status)| has_flag(&status.face)).map(|(at, _)| at))
+        };
+        let block_keepers = wakes.enrol(flagged(|status| status.keep_block), 0, |at| (Some(*at), None));
+        let (shelters, blindfolds) = (flagged(|status| status.untargetable), flagged(|status| status.hides_moves));
+        numbers
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, it)| it.hears_gains = wakes.hooks_of(at) & (GAIN_EVENTS | ACQUIRED) != 0);
         listeners::drop_heeded_summaries(&mut cards, &mut kinds, &wakes);
         let piles = self.pile_indices();
         let Compiler {
@@ -382,6 +393,8 @@ impl<'a> Compiler<'a> {
             auras,
             boosts,
             block_keepers,
+            shelters,
+            blindfolds,
             wakes,
             starting,
             renewed,

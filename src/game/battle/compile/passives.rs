@@ -13,7 +13,7 @@ use crate::game::battle::rules::{
     Trigger,
 };
 use crate::game::battle::spec;
-use crate::game::battle::spec::{Event, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
+use crate::game::battle::spec::{Event, Heard, ModifierSpec, ModifySpec, Passives, Side, StatusFace, StatusSpec};
 use crate::source::{Error, Place, Placed, Problem};
 
 /// Every hook that a trigger or a decay of the game waits for.
@@ -179,6 +179,11 @@ impl Compiler<'_> {
                 "use `on.hp_lost` with an `if`",
             ));
         }
+        let is_about_its_status = hook == Hook::on(Event::Acquired);
+        self.refuse_unless(!is_about_its_status || status.is_some(), &trigger.key, "only a status is `acquired`");
+        let is_own_event = hook.event() >= Event::ALL.len();
+        let heard =
+            scope.heard.unwrap_or(if is_about_its_status || is_own_event { Heard::Always } else { Heard::InFights });
         let body = Body { source: holder.source, own_status: status.map(|(_, number)| number), ..Body::default() };
         if let Some((kind, _)) = holder.card.filter(|_| is_about_itself) {
             self.check_own_event(trigger, kind.into(), site);
@@ -217,6 +222,7 @@ impl Compiler<'_> {
             whose: scope.whose,
             by: scope.by,
             is_about_itself,
+            is_deaf: [heard == Heard::BetweenFights, heard == Heard::InFights],
             threshold,
             ignores,
             program,

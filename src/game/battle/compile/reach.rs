@@ -84,6 +84,8 @@ impl Reach {
         let mut search =
             Search { root, names, wanted, upgrades: false, keywords, pools, pending, errors: found, catalogue: None };
         table_actions(names, is_run).for_each(|action| search.follow(action));
+        let floors = names.spec.acts.values().filter(|_| is_run).flat_map(|act| &act.floors);
+        floors.flat_map(|floor| &floor.head.rooms).for_each(|pool| search.follow_pool(pool, &pool.place));
         let (mut next, mut upgraded) = (0, 0);
         loop {
             while let Some(action) = search.pending.pop() {
@@ -280,6 +282,7 @@ impl Search<'_> {
             self.pending.push(&entry.action);
             self.wanted.extend(entry.head.statuses.iter().map(|id| (Section::Statuses, id.clone())));
             self.wanted.extend(keys(Section::Statuses, &entry.head.when_drawn));
+            entry.head.pool.iter().for_each(|inner| self.follow_pool(inner, &inner.place));
             if let Some(cards) = &entry.head.cards {
                 self.follow_cards(Some(cards), cards.place());
             }

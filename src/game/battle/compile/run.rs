@@ -4,17 +4,31 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::actions::{Body, Setting, Site};
+use super::actions::{Body, MAX_EXPANSION_DEPTH, Setting, Site};
 use super::cast::{checked_enemies, checked_pick};
 use super::{Compiler, Section};
 use crate::game::battle::formula::Context;
-use crate::game::battle::pieces::{HAND, MAX_AMOUNT};
+use crate::game::battle::pieces::{HAND, MAX_AMOUNT, MAX_MAP_WIDTH};
 use crate::game::battle::rules::{
-    Amount, Goods, Lineup, MAX_DRAWS, MAX_FLOORS, MAX_POOL_ENTRIES, Offer, Op, PoolEntry, Ratio, Run,
+    Amount, Goods, Lineup, MAX_DRAWS, MAX_FLOORS, MAX_POOL_ENTRIES, MapPlan, Offer, Op, PoolEntry, Ratio, Run,
 };
 use crate::game::battle::spec;
-use crate::game::battle::spec::{AmountSpec, Fight, OfferSpec, Verdict};
+use crate::game::battle::spec::{ActSpec, AmountSpec, Fight, Floor, OfferSpec, PoolEntrySpec, Verdict, Word};
 use crate::source::{Error, Errors, Place, Placed};
+
+const MAX_PATHS: i64 = 100;
+
+/// The keys by which an entry stands for something.
+fn goods_keys(entry: &PoolEntrySpec) -> impl Iterator<Item = &Place> {
+    let keys = [entry.cards.as_ref().map(|it| it.place()), entry.statuses.first().map(|it| &it.place)];
+    keys.into_iter().chain([entry.pool.as_ref().map(|it| &it.place)]).flatten()
+}
+
+impl Offer {
+    fn of_one(draws: Vec<(Range<usize>, Amount)>) -> Offer {
+        Offer { draws, take: Amount::Fixed(1), may_skip: false, currency: None, is_roll: false, is_on_map: false }
+    }
+}
 
 fn site() -> Site {
     Site::new(Setting::Run, Context::SEEN)
@@ -26,17 +40,7 @@ impl Compiler<'_> {
         let (program, _) = self.build(Body::default(), |this| {
             for (index, act) in acts.values().enumerate() {
                 this.emit(Op::NewAct(index as u16));
-                this.actions(&act.start, site());
-                this.settle_if(true);
-                for floor in &act.floors {
-                    let times = this.fixed(&floor.head.times, 0..=MAX_FLOORS as i64).unwrap_or(1);
-                    floors += times as usize;
-                    this.repeated(Amount::Fixed(times), site(), |this| {
-                        this.emit(Op::NewFloor);
-                        this.action(&floor.action, site());
-                        this.settle_if(true);
-                    });
-                }
+                floors += this.act(act, floors);
             }
             this.emit(Op::End(Verdict::Won));
             None
@@ -50,6 +54,48 @@ impl Compiler<'_> {
         }
         self.traits.is_only_cards = false;
         Run { program, floors, acts: acts.keys().cloned().collect() }
+    }
+
+    /// Gives how many floors it has.
+    fn act(&mut self, act: &ActSpec, floors_before: usize) -> usize {
+        let times = |floor: &Floor| self.fixed(&floor.head.times, 0..=MAX_FLOORS as i64).unwrap_or(1) as usize;
+        let times = Vec::from_iter(act.floors.iter().map(times));
+        let each_floor = act.floors.iter().zip(&times).flat_map(|(floor, times)| std::iter::repeat_n(floor, *times));
+        self.map(act, each_floor.zip(floors_before + 1..=MAX_FLOORS));
+        self.actions(&act.start, site());
+        self.settle_if(true);
+        let currency = act.map.jump_with.as_ref().map(|id| self.resource(id, &id.place));
+        for (floor, times) in act.floors.iter().zip(&times) {
+            self.repeated(Amount::Fixed(*times as i64), site(), |this| {
+                this.emit(Op::NewFloor);
+                if floor.head.rooms.is_some() {
+                    this.emit_offer(Offer { currency, is_on_map: true, ..Offer::of_one(Vec::new()) });
+                }
+                this.action(&floor.action, site());
+                this.settle_if(true);
+            });
+        }
+        times.iter().sum()
+    }
+
+    /// `floors` come with their numbers.
+    fn map<'f>(&mut self, act: &ActSpec, floors: impl Iterator<Item = (&'f Floor, usize)>) {
+        for pool in act.floors.iter().flat_map(|floor| &floor.head.rooms) {
+            let Some(entries) = self.names.spec.pools.get(pool.as_str()) else { continue };
+            let is_room =
+                |entry: &Placed<spec::PoolEntry>| goods_keys(&entry.head).next().is_none() && !entry.head.once;
+            if entries.is_empty() || !entries.values().all(is_room) {
+                let hint = "give it entries that are actions, with no `cards`, `statuses`, `pool` or `once`";
+                self.errors.add(Error::at(&pool.place, format!("the pool `{}` holds no rooms", pool.value), hint));
+            }
+        }
+        let floors = floors.filter_map(|(floor, number)| Some((number as u16, self.pool(floor.head.rooms.as_ref()?))));
+        let plan = MapPlan {
+            floors: floors.collect(),
+            width: self.fixed(&act.map.width, 1..=MAX_MAP_WIDTH as i64).unwrap_or(7) as usize,
+            paths: self.fixed(&act.map.paths, 1..=MAX_PATHS).unwrap_or(6) as usize,
+        };
+        self.ops.extend((!plan.floors.is_empty()).then(|| Op::LayMap(plan.into())));
     }
 
     /// Of every pool that the game can reach, end to end.
@@ -78,8 +124,10 @@ impl Compiler<'_> {
             odds: head.odds.as_ref().map_or(Ratio::Fixed(1, 1), |odds| self.ratio(odds, Context::SEEN, None)),
             condition: self.condition(&entry.action.condition, Context::SEEN),
             goods: self.goods(entry),
-            price: head.price.as_ref().map_or(Amount::Fixed(0), |price| self.amount_at_least(price, context, 0)),
+            price: head.price.as_ref().map(|price| self.amount_at_least(price, context, 0)),
             is_once: head.once,
+            gap: head.gap.into(),
+            is_remembered: head.once || self.names.spec.pools[pool].values().any(|other| other.head.gap > 0),
             when_drawn: self.starting_numbers(&head.when_drawn, Context::SEEN),
             program,
             source,
@@ -92,15 +140,14 @@ impl Compiler<'_> {
         if let Some(to) = head.to.as_ref().filter(|_| head.cards.is_none()) {
             self.warn(&to.key, "`to` does nothing without `cards` beside it");
         }
+        if let Some(second) = goods_keys(head).nth(1) {
+            let cause = "an entry stands for `cards` or for `statuses` or for a `pool`, not both of two";
+            self.errors.add(Error::at(second, cause, "make two entries of it"));
+        }
         match (&head.cards, head.statuses.first()) {
-            (None, None) => Goods::Nothing,
-            (Some(_), Some(status)) => {
-                let cause = "an entry stands for `cards` or for `statuses`, not both";
-                self.errors.add(Error::at(&status.place, cause, "make two entries of it"));
-                Goods::Nothing
-            }
+            (None, None) => head.pool.as_ref().map_or(Goods::Nothing, |pool| self.inner_pool(pool, entry)),
             (None, Some(_)) => {
-                let number = |id: &spec::Word| {
+                let number = |id: &Word| {
                     let status = self.names.status(id);
                     let is_a_number = status.is_none() && self.names.other_than_status(id).is_some();
                     self.refuse_unless(!is_a_number, &id.place, &format!("`{}` is no status", id.value));
@@ -108,13 +155,32 @@ impl Compiler<'_> {
                 };
                 Goods::Status(head.statuses.iter().filter_map(number).collect())
             }
-            (Some(cards), None) => {
+            (Some(cards), _) => {
                 let condition = self.condition(&head.cards, Context::SEEN.and(Context::CARD));
                 let (kinds, conditions) = self.kinds_where(condition.as_slice(), cards.place(), "cards");
                 let usual = self.names.deck().unwrap_or(HAND);
                 Goods::Card { kinds, conditions, zone: head.to.as_ref().map_or(usual, |id| self.zone(id, &id.place)) }
             }
         }
+    }
+
+    fn inner_pool(&mut self, pool: &Word, entry: &spec::PoolEntry) -> Goods {
+        let (pools, action) = (&self.names.spec.pools, &entry.action);
+        let is_bare = action.effects.is_empty() && action.then.is_empty() && !entry.head.once && entry.head.gap == 0;
+        if !is_bare {
+            let cause = "an entry that stands for a pool is never taken itself, so it has no action, `once` or `gap`";
+            self.errors.add(Error::at(&pool.key, cause, "give those to that pool's entries"));
+        }
+        let mut reached = IndexSet::from([pool.as_str()]);
+        for _ in 0..MAX_EXPANSION_DEPTH {
+            let entries = reached.iter().filter_map(|id| pools.get(*id)).flat_map(|entries| entries.values());
+            reached = entries.flat_map(|entry| &entry.head.pool).map(|id| id.as_str()).collect();
+        }
+        if !reached.is_empty() {
+            let cause = format!("pools stand for each other in a circle, or past the limit of {MAX_EXPANSION_DEPTH}");
+            self.errors.add(Error::at(&pool.place, cause, "remove one `pool`"));
+        }
+        Goods::Pool(self.pool(pool))
     }
 
     /// Where a pool's entries are among those of all. An unknown pool has been reported already.
@@ -126,14 +192,14 @@ impl Compiler<'_> {
 
     pub(super) fn roll(&mut self, pool: &str) {
         let draws = vec![(self.pool(pool), Amount::Fixed(1))];
-        self.emit_offer(Offer { draws, take: Amount::Fixed(1), may_skip: false, currency: None, is_roll: true });
+        self.emit_offer(Offer { is_roll: true, ..Offer::of_one(draws) });
     }
 
     pub(super) fn offer(&mut self, offer: &OfferSpec, site: Site) {
         let draws = offer.from.iter().map(|(id, count)| (self.pool(id), self.draws(count, site))).collect();
         let take = self.amount_or(&offer.take, site.context, if offer.pay.is_some() { MAX_AMOUNT } else { 1 });
         let currency = offer.pay.as_ref().map(|id| self.resource(id, &id.place));
-        self.emit_offer(Offer { draws, take, may_skip: offer.skip || offer.pay.is_some(), currency, is_roll: false });
+        self.emit_offer(Offer { take, may_skip: offer.skip || offer.pay.is_some(), currency, ..Offer::of_one(draws) });
     }
 
     fn draws(&mut self, count: &AmountSpec, site: Site) -> Amount {

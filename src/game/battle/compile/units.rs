@@ -140,7 +140,9 @@ impl Compiler<'_> {
             }
             _ => {}
         }
-        Move { id: id.into(), shows: self.shown(&program), program, guard }
+        let attacks =
+            self.ops[program.start as usize..].iter().any(|op| matches!(op, Op::Affect(Effect::Attack { .. }, _)));
+        Move { id: id.into(), shows: self.shown(&program), attacks, program, guard }
     }
 
     /// For the program that was compiled last.

@@ -290,7 +290,10 @@ impl<'a> FightScope<'a> {
     fn card_field(&self, which: Which, name: &str, field: &str) -> Result<(Binding, Option<Type>), Problem> {
         let (names, stat) = (self.names, |stat| Variable::Card(which, stat));
         if let Some(counter) = field.strip_prefix("count.").filter(|_| names.spec.card_fields.raw(field).is_none()) {
-            let elsewhere = || names.spec.cards.iter().any(|(_, card)| has_entry(card, "count", counter));
+            let elsewhere = || {
+                let entries = [&names.spec.cards.0, &names.spec.statuses.0, &names.spec.enemies.0];
+                entries.into_iter().flatten().any(|section| has_entry(section, "count", counter))
+            };
             return match names.counters.get_index_of(counter) {
                 Some(index) => Ok((Binding::Whole(stat(CardStat::Number(index))), None)),
                 None if elsewhere() => Ok((Binding::Constant(0_i64.into()), None)),
@@ -362,6 +365,7 @@ impl<'a> FightScope<'a> {
                 kept_at(names.rolls.get_index_of(field).map(|at| names.first_roll() + at))
             }
             (.., Some(number)) => whole(number),
+            ("is_attacking", ..) => Binding::Boolean(Variable::Unit(who, Stat::IsAttacking)),
             ("is_ally", ..) => Binding::Boolean(Variable::Unit(who, Stat::IsAlly)),
             ("is_card", ..) => Binding::Boolean(Variable::Unit(who, Stat::IsCard)),
             _ => {

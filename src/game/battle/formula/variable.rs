@@ -66,6 +66,7 @@ pub enum Stat {
     Incoming,
     IsCard,
     IsAlly,
+    IsAttacking,
     Kind,
     Move,
     /// By where a unit keeps it.

@@ -3,7 +3,7 @@
 use crate::game::battle::pieces::{Card, DISCARD, GONE, HAND, TALLIES};
 use crate::game::battle::rules::{Battle, Origin};
 use crate::game::battle::spec::Audience;
-use crate::game::battle::state::{Candidate, Choice, Frame, Interlude, Task, Work};
+use crate::game::battle::state::{Candidate, Choice, Frame, Interlude, Room, Task, Work};
 use crate::game::battle::view::{Question, View};
 use crate::game::{Key, hash};
 use crate::source::Result;
@@ -223,6 +223,10 @@ impl View<'_> {
         key.add(state.spent.iter().fold(0, |bag: u64, entry| bag.wrapping_add(hash(0, (*entry).into()))));
         for offered in state.offers.iter().filter(|_| self.to_act() == Some(player)) {
             key.add(hash(u64::from(offered.entry) << 16 | u64::from(offered.item), offered.price as u64));
+        }
+        if !state.map.is_empty() && (run.is_between_fights || !key.is_loose) {
+            let room = |so_far, room: &Room| hash(so_far, u64::from(room.entry) << 8 | u64::from(room.exits));
+            key.add(state.map.iter().flatten().fold(run.exits.into(), room));
         }
         if self.battle.is_run() && !run.is_between_fights && !key.is_loose {
             for &(unit, at, value) in &state.resting_numbers {

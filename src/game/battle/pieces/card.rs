@@ -34,7 +34,7 @@ impl Card {
 pub struct Offered {
     /// An index in `Battle::pool_entries`.
     pub entry: u16,
-    /// The kind of card or the status that it stands for.
+    /// The kind of card or the status that it stands for or, for a room, its `exits`.
     pub item: u16,
     pub price: i64,
 }

@@ -9,13 +9,14 @@ pub struct Hook(u8);
 /// A bit for each hook, and one for the modifiers of cards. The last of a spec's many own events share a bit.
 pub type HookSet = u64;
 
-pub const MAX_EVENTS: usize = 63;
+pub const MAX_EVENTS: usize = 64;
 pub const CARD_MODIFIERS: HookSet = 1 << 63;
 pub const OWN_EVENTS: HookSet = !Hook::around(Event::ALL) & !CARD_MODIFIERS;
 /// Those round a change to a unit.
 pub const HARM_EVENTS: HookSet = Hook::around(&[Event::Attacked, Event::Damaged, Event::HpLost, Event::HpThreshold]);
 pub const BLOCK_EVENTS: HookSet = Hook::around(&[Event::BlockGained]);
 pub const GAIN_EVENTS: HookSet = Hook::around(&[Event::DebuffIncoming, Event::Gained]);
+pub const ACQUIRED: HookSet = Hook::on(Event::Acquired).bit();
 pub const CARD_EVENTS: HookSet = Hook::around(&[Event::CardPlayed, Event::CardResolved]);
 /// While nothing listens for these, a plain program does just what it says.
 pub const PLAIN_EVENTS: HookSet =

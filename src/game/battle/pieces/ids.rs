@@ -16,6 +16,7 @@ pub const MAX_STEPS_PER_ROUND: i32 = 10_000;
 pub const MAX_DEPTH: u32 = 64;
 /// The numbers that a player keeps from fight to fight.
 pub const MAX_KEPT: usize = 32;
+pub const MAX_MAP_WIDTH: usize = 8;
 /// Rolls of dice in one formula.
 pub const MAX_DICE_TERMS: usize = 8;
 

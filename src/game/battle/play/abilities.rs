@@ -76,7 +76,7 @@ impl<'a> Play<'a> {
         if let (Some(base), true) = (plain.block, plain.blocks_first) {
             self.add_block(me, self.view().block_gain(base, card, me)?, source)?;
         }
-        if let (Some(base), true) = (plain.damage, self.state.is_alive(target)) {
+        if let (Some(base), true) = (plain.damage, self.state.reaches(me, target)) {
             let damage = self.view().attack_damage(base, card, me, target)?;
             let blocked = self.absorb(target, damage);
             self.lose_hp(target, damage - blocked, blocked, &by());
@@ -88,7 +88,7 @@ impl<'a> Play<'a> {
             self.add_block(me, self.view().block_gain(base, card, me)?, source)?;
         }
         match plain.status.map(|(number, change, is_aimed)| (number, change, if is_aimed { target } else { me })) {
-            Some((number, change, unit)) if self.state.is_alive(unit) => {
+            Some((number, change, unit)) if self.state.reaches(me, unit) => {
                 self.add_to_number(unit, number, change, &by())
             }
             _ => Ok(()),

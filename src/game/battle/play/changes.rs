@@ -145,6 +145,7 @@ impl Play<'_> {
         if stages.next() {
             self.add_to_number(frame.target(), frame.number.into(), frame.amount, frame)?;
         }
+        self.after(Event::Acquired, stages, frame)?;
         self.after(Event::Gained, stages, frame)
     }
 
@@ -235,6 +236,7 @@ impl Play<'_> {
             Event::Damaged | Event::HpLost | Event::Healed | Event::BlockGained => frame.amount > 0,
             Event::DebuffIncoming => frame.amount > 0 && self.battle.numbers[usize::from(frame.number)].debuff,
             Event::Gained => frame.amount != 0,
+            Event::Acquired => self.view().number(frame.target(), frame.number.into()) == frame.amount.max(1),
             Event::Appeared => frame.card.is_unit() && frame.flags.has(Flags::ARRIVED),
             _ => true,
         }

@@ -94,10 +94,10 @@ impl<'a> Play<'a> {
                     let card = self.mint(*kind, frame.seat())?;
                     self.do_to_card(ChangeKind::Create(*spot), *zone, &Frame { card, ..*frame })
                 }
-                Effect::Spawn { kind, hp, beside, .. } => {
+                Effect::Spawn { kind, hp, stand, .. } => {
                     self.spend_step()?;
                     let hp = hp.as_ref().map(|hp| self.roll(hp, frame)).transpose()?;
-                    self.spawn(*kind, hp, beside.then_some(frame.me()), frame)
+                    self.spawn(*kind, hp, *stand, frame)
                 }
                 _ => self.play_again(frame),
             };
@@ -149,9 +149,11 @@ impl<'a> Play<'a> {
                 let intent = by_kind.get(usize::from(enemy.kind)).copied().flatten().filter(|_| !enemy.card.is_card());
                 if intent.unwrap_or(NO_MOVE) != NO_MOVE && intent != Some(enemy.intent) {
                     enemy.intent = intent.unwrap_or(NO_MOVE);
+                    self.state.now.unpicked &= !bit(unit);
                     self.see(Happening::Shows(unit));
                 }
             }
+            Effect::Rethink => self.rethink(unit)?,
             Effect::Flee => self.flee(unit, frame)?,
             _ if frame.card.id == Card::NONE.id => {}
             Effect::Count(counter, amount) => {

@@ -151,6 +151,7 @@ impl Play<'_> {
         state.later.clear();
         (state.now.is_mid_card, state.now.first_to_fall) = (false, None);
         (state.now.offered, state.now.undecided, state.now.doomed, state.now.unmoved) = (0, 0, 0, 0);
+        state.now.unpicked = 0;
         for seat in 0..self.battle.seats.len() {
             while let Some(&card) = self.view().zone(RESOLVING, seat).last() {
                 self.stow(&Frame { card, ..Frame::of(seat, seat, seat) });

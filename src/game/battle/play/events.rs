@@ -93,7 +93,8 @@ impl Play<'_> {
         if self.state.candidates.len() > dispatch.cards as usize {
             self.go_round_cards(listeners, Dispatch { units: 0, trigger: 0, ..dispatch }, occasion)?;
         }
-        if self.state.awake[listeners.decays.list] | self.state.awake[listeners.spared.list] != 0 {
+        let has_decays = self.state.awake[listeners.decays.list] | self.state.awake[listeners.spared.list] != 0;
+        if has_decays && !self.state.now.run.is_between_fights {
             self.run_decays(listeners, dispatch.subjects, occasion)?;
         }
         Ok(())
@@ -178,6 +179,10 @@ impl Play<'_> {
         occasion: &Frame,
     ) -> Flow {
         let trigger = &listeners.triggers[index];
+        let is_for_another = listeners.is_for_its_status && trigger.holder.number != Some(occasion.number.into());
+        if is_for_another || trigger.is_deaf[usize::from(self.state.now.run.is_between_fights)] {
+            return Ok(());
+        }
         if self.is_cancelled(occasion) || !self.concerns(trigger, holder.unit, dispatch.subjects, occasion) {
             return Ok(());
         }

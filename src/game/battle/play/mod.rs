@@ -10,6 +10,7 @@ mod drawing;
 mod effects;
 mod endings;
 mod events;
+mod map;
 mod offers;
 mod picking;
 mod preview;

@@ -1,15 +1,20 @@
 //! Drawing from pools, and taking what is on offer.
 
+use std::ops::Range;
+
 use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Offered, Pc, Tally};
 use crate::game::battle::rules::{Goods, MAX_DRAWS, Offer, running_totals};
 use crate::game::battle::state::{ChangeKind, Ending, Frame, Picking, Work};
-use crate::game::battle::view::{all_hold, allows};
+use crate::game::battle::view::View;
 use crate::source::Result;
 
 impl Play<'_> {
     pub(super) fn start_offer(&mut self, op: Pc, offer: &Offer, frame: &Frame) -> Flow {
         let start = self.state.offers.len();
+        if offer.is_on_map {
+            self.offer_rooms(offer, frame);
+        }
         for (entries, count) in &offer.draws {
             let count = self.roll(count, frame)?;
             if count > MAX_DRAWS {
@@ -17,82 +22,51 @@ impl Play<'_> {
             }
             for _ in 0..count {
                 self.spend_step()?;
-                let mut open = self.open_entries(entries.clone(), start, frame)?;
                 // A pool that has nothing left at all starts afresh.
-                if open.is_empty() && self.open_entries(entries.clone(), usize::MAX, frame)?.is_empty() {
+                if self.view().open_entries(entries, &[], frame).next().transpose()?.is_none() {
                     self.state.spent.retain(|entry| !entries.contains(&usize::from(*entry)));
-                    open = self.open_entries(entries.clone(), start, frame)?;
                 }
-                if open.is_empty() {
-                    break;
-                }
-                self.draw_from(&open, offer, start, frame)?;
+                let Some(offered) = self.draw_from(entries, offer.currency.is_some(), start, frame)? else { break };
+                self.state.offers.push(offered);
+                self.see(Happening::Offered { seat: frame.seat(), offered, is_roll: offer.is_roll });
             }
         }
         let due = self.roll(&offer.take, frame)?;
         self.browse(Picking { op, start: start as u32, due }, frame)
     }
 
-    /// Each entry that can be drawn, with its odds. What is on offer from `start` cannot be drawn again.
-    fn open_entries(
-        &self,
-        entries: std::ops::Range<usize>,
+    /// What is on offer from `start` cannot be drawn again.
+    fn draw_from(
+        &mut self,
+        entries: &Range<usize>,
+        is_priced: bool,
         start: usize,
         frame: &Frame,
-    ) -> Result<Vec<(u16, (i64, i64))>> {
-        let mut open = Vec::new();
-        for (index, entry) in (entries.start as u16..).zip(&self.battle.pool_entries[entries]) {
-            if self.state.spent.contains(&index) || !allows(&entry.condition, self.view(), frame)? {
-                continue;
-            }
-            let odds = self.view().ratio(&entry.odds, frame)?;
-            if odds.0 > 0 && !self.open_items(index, start, frame)?.is_empty() {
-                open.push((index, odds));
-            }
+    ) -> Flow<Option<Offered>> {
+        let (battle, stream) = (self.battle, self.stream(frame));
+        let (view, drawn) = (View { battle, state: self.state }, &self.state.offers[start..]);
+        let (open, odds): (Vec<_>, Vec<_>) = view.open_entries(entries, drawn, frame).collect::<Result<_>>()?;
+        let Some(first) = open.first() else { return Ok(None) };
+        let mut totals = vec![0; open.len()];
+        running_totals(&odds, &mut totals, &battle.pool_entries[usize::from(*first)].place)?;
+        let index = open[self.chance.weighted(stream, &totals)];
+        let entry = &battle.pool_entries[usize::from(index)];
+        let mut offered = if let Goods::Pool(inner) = &entry.goods {
+            let offered = Offered { entry: index, item: 0, price: 0 };
+            self.see(Happening::Offered { seat: frame.seat(), offered, is_roll: true });
+            self.draw_from(inner, is_priced && entry.price.is_none(), start, frame)?.unwrap_or(offered)
+        } else {
+            let items = view.open_items(index, drawn, frame)?;
+            Offered { entry: index, item: items[self.chance.below(stream, items.len() as u64) as usize], price: 0 }
+        };
+        if let Some(price) = entry.price.as_ref().filter(|_| is_priced) {
+            offered.price = self.roll(price, &self.view().frame_about(offered, frame))?.max(0);
         }
-        Ok(open)
-    }
-
-    fn open_items(&self, entry: u16, start: usize, frame: &Frame) -> Result<Vec<Offered>> {
-        let (view, drawn) = (self.view(), self.state.offers.get(start..).unwrap_or_default());
-        let (battle, offered) = (self.battle, |item: u16| Offered { entry, item, price: 0 });
-        let mut open = Vec::new();
-        match &battle.entry(offered(0)).goods {
-            Goods::Nothing => open.extend(drawn.iter().all(|other| other.entry != entry).then_some(offered(0))),
-            Goods::Status(numbers) => {
-                let is_drawn = |number: usize| drawn.iter().any(|other| battle.offered_status(*other) == Some(number));
-                let is_new = |number: usize| view.number(frame.me(), number) == 0 && !is_drawn(number);
-                open.extend(numbers.iter().copied().filter(|number| is_new((*number).into())).map(offered));
-            }
-            Goods::Card { kinds, conditions, .. } => {
-                for &kind in kinds {
-                    let is_new = drawn.iter().all(|other| battle.offered_card(*other) != Some(kind));
-                    if is_new && all_hold(conditions, view, &view.frame_about(offered(kind), frame))? {
-                        open.push(offered(kind));
-                    }
-                }
-            }
-        }
-        Ok(open)
-    }
-
-    fn draw_from(&mut self, open: &[(u16, (i64, i64))], offer: &Offer, start: usize, frame: &Frame) -> Flow {
-        let (odds, mut totals): (Vec<_>, _) = (open.iter().map(|(_, odds)| *odds).collect(), vec![0; open.len()]);
-        running_totals(&odds, &mut totals, &self.battle.pool_entries[usize::from(open[0].0)].place)?;
-        let items = open[self.chance.weighted(self.stream(frame), &totals)].0;
-        let items = self.open_items(items, start, frame)?;
-        let mut offered = items[self.chance.below(self.stream(frame), items.len() as u64) as usize];
-        let entry = self.battle.entry(offered);
-        if offer.currency.is_some() {
-            offered.price = self.roll(&entry.price, &self.view().frame_about(offered, frame))?.max(0);
-        }
-        self.state.offers.push(offered);
-        self.see(Happening::Offered { seat: frame.seat(), offered, is_roll: offer.is_roll });
         for (number, amount) in &entry.when_drawn {
-            let (value, range) = (self.roll(amount, frame)?, &self.battle.numbers[*number].range);
+            let (value, range) = (self.roll(amount, frame)?, &battle.numbers[*number].range);
             self.write_number(frame.me(), *number, value.clamp(*range.start(), *range.end()));
         }
-        Ok(())
+        Ok(Some(offered))
     }
 
     /// Asks what to take next, unless there is no choice.
@@ -124,7 +98,10 @@ impl Play<'_> {
             self.set_number(frame.seat(), currency, self.view().number(frame.seat(), currency) - offered.price, frame);
         }
         let (entry, rest) = (self.battle.entry(offered), Picking { due: picking.due - 1, ..picking });
-        self.state.spent.extend(entry.is_once.then_some(offered.entry));
+        self.state.spent.extend(entry.is_remembered.then_some(offered.entry));
+        if offer.is_on_map {
+            self.state.now.run.exits = offered.item as u8;
+        }
         let flow = self.receive(offered, Frame { source: entry.source, ..*frame });
         self.or_later(flow, || (Work::Browse(rest), *frame))?;
         self.browse(rest, frame)
@@ -132,7 +109,7 @@ impl Play<'_> {
 
     fn receive(&mut self, offered: Offered, mut frame: Frame) -> Flow {
         let flow = match self.battle.entry(offered).goods {
-            Goods::Nothing => Ok(()),
+            Goods::Nothing | Goods::Pool(_) => Ok(()),
             Goods::Status(_) => self.give(frame.me(), offered.item.into(), 1, &frame),
             Goods::Card { zone, .. } => {
                 frame.card = self.mint(offered.item, frame.seat())?;

@@ -105,7 +105,7 @@ impl View<'_> {
         let Some(plain) = program.plain.filter(|_| !self.state.listens_for(PLAIN_EVENTS)) else {
             return self.rehearse(frame, program.sees_cards, Rehearsal::Use);
         };
-        let reaches = self.state.living_foes(frame.me()) & bit(frame.target()) != 0;
+        let reaches = self.state.targetable_foes(frame.me()) & bit(frame.target()) != 0;
         let damage = plain
             .damage
             .filter(|_| reaches)

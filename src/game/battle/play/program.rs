@@ -86,7 +86,7 @@ impl Play<'_> {
                 Op::Affect(_, Reach::Aimed) => self.affect_each(pc, frame.targets, frame),
                 Op::Affect(effect, reach) => {
                     let unit = frame.unit(reach.who(), Card::NONE);
-                    if *reach == Reach::Chosen && unit != frame.me() && !self.state.is_alive(unit) {
+                    if *reach == Reach::Chosen && unit != frame.me() && !self.state.reaches(frame.me(), unit) {
                         continue;
                     }
                     self.affect(pc, effect, unit, frame)
@@ -201,6 +201,7 @@ impl Play<'_> {
             Op::Follow => *frame = self.view().find(frame.candidate()).map_or(*frame, |found| frame.about(found)),
             Op::EndTurn => self.end_turn(),
             Op::NewAct(act) => self.state.now.run.act = *act,
+            Op::LayMap(plan) => self.lay_map(plan, frame)?,
             Op::NewFloor => self.new_floor(frame)?,
             Op::Fight(lineup) => self.call_fight(*lineup, frame)?,
 
@@ -267,7 +268,7 @@ impl Play<'_> {
             Crowd::Chosen => bit(frame.target()),
             Crowd::Marked(index) => state.locals[frame.locals as usize + usize::from(*index)] as u32,
             Crowd::Oneself => bit(me),
-            Crowd::Foes => state.living_foes(me),
+            Crowd::Foes => state.targetable_foes(me),
             Crowd::Allies => state.allies(me) & state.now.living,
             Crowd::Selected(selector) => self.view().select_units(selector, frame)?,
         };

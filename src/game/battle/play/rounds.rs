@@ -148,6 +148,9 @@ impl Play<'_> {
 
     #[inline(never)]
     pub(super) fn act(&mut self, enemy: usize) -> Flow {
+        if self.state.now.unpicked & self.state.now.living & bit(enemy) != 0 {
+            self.pick_intent(enemy)?;
+        }
         let unit = &mut self.state.units[enemy];
         if unit.intent == NO_MOVE || self.state.now.living & bit(enemy) == 0 {
             return Ok(());
@@ -172,20 +175,38 @@ impl Play<'_> {
     pub(super) fn think(&mut self, enemy: usize, index: usize) {
         self.battle.commit(&mut self.state.units[enemy], index);
         self.state.now.undecided &= !bit(enemy);
+        self.state.now.unpicked &= !bit(enemy);
         self.see(Happening::Shows(enemy));
     }
 
     #[inline]
     pub(super) fn pick_intents(&mut self) -> Flow {
         let mut enemies = self.enemies();
+        if self.view().holders_of_any(&self.battle.blindfolds) & !enemies & self.state.now.living != 0 {
+            each_bit(enemies).for_each(|enemy| self.state.units[enemy].intent = NO_MOVE);
+            self.state.now.unpicked = std::mem::take(&mut enemies);
+        }
         while let Some(enemy) = self.state.take_leftmost(&mut enemies) {
             self.pick_intent(enemy)?;
         }
         Ok(())
     }
 
+    /// The move that it showed counts as made.
+    pub(super) fn rethink(&mut self, enemy: usize) -> Result<()> {
+        if self.enemies() & bit(enemy) == 0 || self.view().is_secretive(enemy) {
+            return Ok(());
+        }
+        let unit = &mut self.state.units[enemy];
+        if unit.intent != NO_MOVE {
+            unit.history = unit.history << 8 | u64::from(unit.intent + 1);
+        }
+        self.pick_intent(enemy)
+    }
+
     #[inline]
     pub(super) fn pick_intent(&mut self, enemy: usize) -> Result<()> {
+        self.state.now.unpicked &= !bit(enemy);
         let kind = &self.battle.kinds[usize::from(self.state.units[enemy].kind)];
         self.state.units[enemy].intent = match kind.next.is_empty() {
             true if kind.moves.is_empty() => NO_MOVE,

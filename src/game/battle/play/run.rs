@@ -24,7 +24,7 @@ impl Play<'_> {
     }
 
     /// A floor's luck, before, in and after each fight, depends on nothing that came earlier.
-    fn next_scene(&mut self) {
+    pub(super) fn next_scene(&mut self) {
         let run = &mut self.state.now.run;
         run.scene += 1;
         self.chance.enter(u64::from(run.floor) << 32 | u64::from(run.scene));

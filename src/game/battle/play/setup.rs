@@ -33,12 +33,13 @@ impl Play<'_> {
         self.state.piles.clone_from(dealt);
         self.state.tasks.clear();
         self.state.spent.clear();
+        self.state.map.clear();
         (self.state.now.fight, self.state.now.turns) = (0, 0);
         self.state.now.run = Progress { pauses, is_between_fights: self.battle.is_run(), ..Progress::default() };
         (self.state.hp_lost, self.state.seats) = Default::default();
         let flow = self.set_up(&[]).and_then(|()| match (&self.battle.run, &self.battle.start) {
-            (Some(run), _) => self.start_run(run),
-            (None, Some(position)) => self.start_from(position),
+            (_, Some(position)) => self.start_from(position),
+            (Some(run), None) => self.start_run(run),
             (None, None) => self.open_fight(),
         });
         self.advance(flow, 0)
@@ -173,6 +174,9 @@ impl Play<'_> {
             arranged.numbers.iter().for_each(|&(at, value)| self.write_number(index, at, value));
         }
         self.see(Happening::Arranged);
+        if let Some(run) = &self.battle.run {
+            return self.start_run(run);
+        }
         let (phases, Some(_)) = (&self.battle.phases, position.turn) else { return self.open_fight() };
         let usual = || self.view().amount(&self.battle.settings.energy, &self.view().frame_of(0));
         self.write_number(0, ENERGY, position.energy.map_or_else(usual, Ok)?);

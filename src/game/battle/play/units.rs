@@ -6,7 +6,7 @@ use crate::game::battle::pieces::{
     Card, DISCARD, ENEMY_TEAM, ENERGY, Hook, MAX_UNITS, NO_MOVE, NO_ZONE, NOBODY, Quantity, Tally, bit, each_bit,
     each_index,
 };
-use crate::game::battle::rules::Role;
+use crate::game::battle::rules::{Role, Stand};
 use crate::game::battle::spec::Event;
 use crate::game::battle::state::{Frame, Unit, Work};
 use crate::game::battle::view::bounded;
@@ -104,21 +104,28 @@ impl Play<'_> {
         Ok(())
     }
 
-    pub(super) fn spawn(&mut self, kind: usize, hp: Option<i64>, beside: Option<usize>, by: &Frame) -> Flow {
+    pub(super) fn spawn(&mut self, kind: usize, hp: Option<i64>, stand: Stand, by: &Frame) -> Flow {
         let Some(unit) = self.seat_unit(kind, None, hp.map(|hp| (hp.max(1), hp.max(1))))? else { return Ok(()) };
-        if let Some(spawner) = beside.filter(|spawner| self.state.team_of(*spawner) == ENEMY_TEAM) {
-            // Those that it has just spawned have not picked a move yet, and stay to the left of this one.
-            let (mut rank, state) = (self.state.units[spawner].rank + 1, &mut *self.state);
-            let is_newcomer = |other: &Unit, rank| other.rank == rank && other.history == 0 && other.intent == NO_MOVE;
-            while rank < state.units[unit].rank && state.units.iter().any(|other| is_newcomer(other, rank)) {
-                rank += 1;
+        match stand {
+            Stand::Leftmost => self.stand_at(unit, self.battle.seats.len() as u32),
+            Stand::Beside if self.state.team_of(by.me()) == ENEMY_TEAM => {
+                self.stand_at(unit, self.state.units[by.me()].rank + 1)
             }
-            let last = state.units[unit].rank;
-            state.units.iter_mut().filter(|other| (rank..last).contains(&other.rank)).for_each(|other| other.rank += 1);
-            (state.units[unit].rank, state.now.in_order) = (rank.min(last), self.battle.seats.len() as u32);
+            Stand::Beside | Stand::Rightmost => {}
         }
         self.see(Happening::Appeared(unit));
         self.fire(Hook::on(Event::Appeared), bit(unit), &by.doing(unit, 0))
+    }
+
+    /// Moves a new enemy leftwards to a rank. Others that have just come there stay to its left.
+    fn stand_at(&mut self, unit: usize, mut rank: u32) {
+        let (last, state) = (self.state.units[unit].rank, &mut *self.state);
+        let is_newcomer = |other: &Unit, rank| other.rank == rank && other.history == 0 && other.intent == NO_MOVE;
+        while rank < last && state.units.iter().any(|other| is_newcomer(other, rank)) {
+            rank += 1;
+        }
+        state.units.iter_mut().filter(|other| (rank..last).contains(&other.rank)).for_each(|other| other.rank += 1);
+        (state.units[unit].rank, state.now.in_order) = (rank.min(last), self.battle.seats.len() as u32);
     }
 
     /// Makes a unit of a card that comes into a zone, or a copy of the unit that it was copied from. There may be no room.

@@ -1,7 +1,7 @@
 //! Keeps track of which triggers and modifiers have a holder on the table.
 
 use super::{Play, Rehearsal};
-use crate::game::battle::pieces::{HookSet, OWN_EVENTS};
+use crate::game::battle::pieces::HookSet;
 use crate::game::battle::rules::Wake;
 
 impl Play<'_> {
@@ -9,6 +9,9 @@ impl Play<'_> {
     pub(super) fn write_number(&mut self, unit: usize, number: usize, value: i64) {
         if self.state.numbers.set(unit, number, value) {
             self.wake_or_sleep(number);
+        }
+        if !self.battle.shelters.is_empty() {
+            self.state.now.untargetable = self.view().holders_of_any(&self.battle.shelters);
         }
     }
 
@@ -57,12 +60,11 @@ impl Play<'_> {
         state.now.listening = listening & audible;
     }
 
-    /// Between a run's fights, only the spec's own events are heard.
     #[inline(always)]
     fn audible(&self) -> HookSet {
         match (self.rehearsal, self.state.now.run.is_between_fights) {
             (Some(Rehearsal::Move), _) => 0,
-            (_, true) => OWN_EVENTS,
+            (_, true) => self.battle.wakes.between_fights,
             (_, false) => HookSet::MAX,
         }
     }

@@ -69,6 +69,9 @@ pub struct Battle {
     pub auras: Modifiers<Aura>,
     pub boosts: Vec<Boost>,
     pub block_keepers: Passives<usize>,
+    /// The statuses that are `untargetable`, and those that have `hides_moves`.
+    pub shelters: Vec<usize>,
+    pub blindfolds: Vec<usize>,
     pub wakes: Wakes,
     /// The numbers that are set as any unit appears, and as each of its turns starts.
     pub starting: Vec<(usize, Amount)>,
@@ -329,7 +332,7 @@ impl Battle {
         match entry.goods {
             Goods::Card { .. } => (&self.cards[item].id, &self.cards[item].name),
             Goods::Status(_) => (&self.numbers[item].id, &self.numbers[item].name),
-            Goods::Nothing => [self.names.options[usize::from(entry.option)].as_str(); 2].into(),
+            Goods::Nothing | Goods::Pool(_) => [self.names.options[usize::from(entry.option)].as_str(); 2].into(),
         }
     }
 }

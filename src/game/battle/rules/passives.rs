@@ -79,6 +79,8 @@ pub struct Wakes {
     pub hooks: Vec<HookSet>,
     /// What is listened for even if nothing is awake.
     pub always: HookSet,
+    /// What may be listened for between a run's fights.
+    pub between_fights: HookSet,
 }
 
 /// All that waits for one hook.
@@ -101,6 +103,8 @@ pub struct Listeners {
     /// Whether the event has a `card`, and a `status`.
     pub has_card: bool,
     pub has_number: bool,
+    /// Whether only the status that it is about hears of it.
+    pub is_for_its_status: bool,
     /// Whether the unit that it is about has just left the table, and listens all the same.
     pub is_farewell: bool,
     /// Where units keep the stacks that it passes over, since its own card has given them.
@@ -144,6 +148,8 @@ pub struct Trigger {
     pub by: Option<Relation>,
     /// It is a card's, and fires when the event is about that very card.
     pub is_about_itself: bool,
+    /// When it does not fire: in fights, and between them.
+    pub is_deaf: [bool; 2],
     pub threshold: Option<Amount>,
     /// By kind of the event's card, whether the start of its `if` already fails. It may be empty.
     pub ignores: Vec<bool>,

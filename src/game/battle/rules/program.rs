@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::run::MapPlan;
 use crate::game::battle::formula::{Code, Variable, Which, Who};
 use crate::game::battle::pieces::{Hook, Pc, Quantity};
 use crate::game::battle::spec::{Pick, Receiver, Side, Spot, Verdict};
@@ -114,6 +115,7 @@ pub enum Op {
     /// Draws from pools, and has the player take some.
     Offer(Box<Offer>),
     NewAct(u16),
+    LayMap(Box<MapPlan>),
     NewFloor,
     /// By its index in `Battle::fights`.
     Fight(u32),
@@ -218,7 +220,7 @@ pub enum Effect {
         kind: usize,
         count: Amount,
         hp: Option<Amount>,
-        beside: bool,
+        stand: Stand,
     },
     Draw(Amount),
     /// Of the frame's card.
@@ -235,7 +237,17 @@ pub enum Effect {
     Call(Pc),
     /// By the kind of enemy, the index of the move.
     Intent(Vec<Option<u8>>),
+    Rethink,
     Flee,
+}
+
+/// Where a new enemy stands in the row.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stand {
+    Leftmost,
+    /// Just right of whoever has spawned it.
+    Beside,
+    Rightmost,
 }
 
 #[derive(Clone, Copy)]
@@ -348,4 +360,6 @@ pub struct Offer {
     pub currency: Option<usize>,
     /// Whether it is a `roll`, which leaves no choice.
     pub is_roll: bool,
+    /// Whether it is of the rooms on the map's next floor, and draws nothing.
+    pub is_on_map: bool,
 }

@@ -1,5 +1,6 @@
 //! The compiled parts of a run: its floors, and the pools that offers draw from.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::program::{Amount, Program, Ratio};
@@ -21,6 +22,13 @@ pub struct Run {
     pub acts: Vec<String>,
 }
 
+pub struct MapPlan {
+    pub width: usize,
+    pub paths: usize,
+    /// Each of its floors: its number, and the entries of its pool.
+    pub floors: Vec<(u16, Range<usize>)>,
+}
+
 pub struct PoolEntry {
     /// Its pool's id and its own, with a dot between.
     pub id: Arc<str>,
@@ -29,8 +37,11 @@ pub struct PoolEntry {
     pub odds: Ratio,
     pub condition: Option<Code>,
     pub goods: Goods,
-    pub price: Amount,
+    pub price: Option<Amount>,
     pub is_once: bool,
+    pub gap: usize,
+    /// Whether its pool has to know when it was taken.
+    pub is_remembered: bool,
     pub when_drawn: Vec<(usize, Amount)>,
     pub program: Program,
     pub source: u16,
@@ -48,4 +59,6 @@ pub enum Goods {
     },
     /// One of these numbers.
     Status(Vec<u16>),
+    /// A draw from these entries.
+    Pool(Range<usize>),
 }

@@ -65,6 +65,8 @@ pub struct Move {
     pub id: Arc<str>,
     pub program: Program,
     pub shows: Shown,
+    /// It has a `damage`, even if that comes to 0.
+    pub attacks: bool,
     /// For a thinking enemy, the block that is up from the moment it is picked.
     pub guard: i64,
 }

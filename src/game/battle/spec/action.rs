@@ -33,7 +33,7 @@ pub struct Guards {
     pub repeat_while: Option<Formula>,
     /// Who gets `damage`, `plain_damage`, `apply` and `use`, here and in `then`, `else` and `choose`: `chosen` by default, or `self`, `all`, `random`, `allies`, `random_ally` or a selector.
     pub target: Option<Placed<TargetSpec>>,
-    /// Who gets `lose_hp`, `heal`, `block`, `set`, `remove`, `intent`, `flee` and `emit`: `self` by default.
+    /// Who gets `lose_hp`, `heal`, `block`, `set`, `remove`, `intent`, `rethink`, `flee` and `emit`: `self` by default.
     pub recipient: Option<Placed<Recipient>>,
     /// How many times `damage` strikes: 1 by default.
     pub hits: Option<AmountSpec>,
@@ -143,4 +143,7 @@ pub struct ArrivalSpec {
     /// They stand just right of whoever acts, or in its place if it has left, and not at the far right.
     #[serde(default)]
     pub beside: bool,
+    /// Spawned enemies stand at the far left.
+    #[serde(default)]
+    pub leftmost: bool,
 }

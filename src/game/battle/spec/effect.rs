@@ -114,6 +114,8 @@ effects! {
     "use" Use(Map<AmountSpec>),
     /// The move that an enemy now shows.
     "intent" Intent(Word),
+    /// An enemy picks its move again by its `next` rules, as if it had made the one that it shows.
+    "rethink" Rethink(bool),
     /// Leaves the fight without dying.
     "flee" Flee(bool),
     /// An action that waits until the card, move or step in progress is over.

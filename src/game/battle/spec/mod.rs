@@ -8,6 +8,7 @@ mod encounter;
 mod enemy;
 mod entries;
 pub mod order;
+mod parts;
 mod passive;
 mod rules;
 mod run;
@@ -31,9 +32,10 @@ pub use effect::{Branches, EffectSpec, RepriceSpec, Verb, Verdict};
 pub use encounter::{EncounterSpec, Listed, Position, Setup};
 pub use enemy::{EnemySpec, NextSpec};
 pub use entries::{COLLECTIONS, Entries, inherit, resolve_like};
-pub use passive::{Event, ModifySpec, Passives, Relation, Trigger};
+pub use parts::with_parts;
+pub use passive::{Event, Heard, ModifySpec, Passives, Relation, Trigger};
 pub use rules::{BothDie, Deaths, RulesSpec, Shuffle, Unplayed};
-pub use run::{ActSpec, Fight, OfferSpec, PoolEntry};
+pub use run::{ActSpec, Fight, Floor, OfferSpec, PoolEntry, PoolEntrySpec};
 pub use selector::{
     Exhaust, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
 };
@@ -80,6 +82,9 @@ pub struct BattleSpec {
     /// The game's name.
     #[serde(rename = "name")]
     _name: Option<String>,
+    /// `*.part.toml` files that hold more of this spec's sections. Their entries come first, in this order, and no id may be in two.
+    #[serde(default, rename = "include")]
+    _include: Vec<String>,
     /// Named values that formulas read as `params.NAME`, and that encounters and knobs change.
     #[serde(default)]
     pub params: Entries<Scalar>,

@@ -41,6 +41,16 @@ pub struct TriggerSpec {
     pub by: Option<Relation>,
     /// On a card: the zones where it listens. By default those with `listens = true`, or the hand if there are none.
     pub while_in: Option<Placed<Many<Word>>>,
+    /// In a run: `in_fights` by default, but `always` for `acquired` and for events of your own.
+    pub heard: Option<Heard>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Heard {
+    InFights,
+    BetweenFights,
+    Always,
 }
 
 #[derive(Clone)]
@@ -116,7 +126,7 @@ events! {
     Shuffled "shuffled" NothingToDraw "nothing_to_draw"
     Attacked "attacked" Damaged "damaged" HpLost "hp_lost" HpThreshold "hp_threshold" Healed "healed"
     BlockGained "block_gained" Gained "gained" DebuffIncoming "debuff_incoming"
-    Appeared "appeared" Death "death" Fled "fled"
+    Appeared "appeared" Death "death" Fled "fled" Acquired "acquired"
 }
 
 impl Event {

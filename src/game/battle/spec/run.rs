@@ -14,16 +14,33 @@ pub struct ActSpec {
     /// What happens before its first floor.
     #[serde(default)]
     pub start: Many<ActionSpec>,
+    /// The shape of its map, which is made of the floors that have `rooms`.
+    #[serde(default)]
+    pub map: MapSpec,
     /// An action for each floor, in order.
     #[schemars(length(min = 1))]
     pub floors: Vec<Floor>,
 }
 
-/// A floor has the keys of an action, and this.
+/// Paths climb from floor to floor, each to the same column or the next one, and never cross. There is a room wherever one passes.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MapSpec {
+    /// From 1 to 8 columns: 7 by default.
+    pub width: Option<Formula>,
+    /// 6 by default.
+    pub paths: Option<Formula>,
+    /// A number, of which 1 pays for a step to a room that no path leads to.
+    pub jump_with: Option<Word>,
+}
+
+/// A floor has the keys of an action, and these.
 #[derive(Deserialize, JsonSchema)]
 pub struct FloorSpec {
     /// So many floors in a row are like this one: 1 by default.
     pub times: Option<Formula>,
+    /// It is a floor of the act's map, with rooms from this pool. The player steps to one, before the floor's own action.
+    pub rooms: Option<Word>,
 }
 
 pub struct Floor {
@@ -44,6 +61,8 @@ pub struct PoolEntrySpec {
     /// It stands for one of these statuses that the player lacks, each as likely. Taking it gives a stack.
     #[serde(default)]
     pub statuses: Vec<Word>,
+    /// It stands for a draw from this other pool, at its own `price` if it has one.
+    pub pool: Option<Word>,
     /// Where its card goes: `deck` by default, or `hand` in a spec with no `acts`.
     pub to: Option<Word>,
     /// What it costs, in an `offer` that has `pay`.
@@ -51,6 +70,9 @@ pub struct PoolEntrySpec {
     /// Once taken, it is not drawn again until the pool has nothing else.
     #[serde(default)]
     pub once: bool,
+    /// Once taken, it is not drawn again until so many others of its pool have been. On a map, it never comes straight after itself.
+    #[serde(default)]
+    pub gap: u8,
     /// New values for the player's numbers, whenever it is drawn.
     #[serde(default)]
     pub when_drawn: Map<AmountSpec>,

@@ -52,6 +52,12 @@ pub struct StatusFace {
     /// Its holder's block is not reset at the start of their turn.
     #[serde(default)]
     pub keep_block: bool,
+    /// Foes cannot aim at its holder, and their `all`, `random` and selectors pass over it. It still takes its turns.
+    #[serde(default)]
+    pub untargetable: bool,
+    /// While a player has it, enemies show no move: each picks one as it acts.
+    #[serde(default)]
+    pub hides_moves: bool,
     /// A player comes out of a fight with the stacks that they have then, and not with those that they brought.
     #[serde(default)]
     pub kept: bool,

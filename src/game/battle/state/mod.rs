@@ -8,7 +8,7 @@ mod task;
 
 pub use frame::{Candidate, Flags, Frame, NO_LOCALS};
 pub use numbers::Numbers;
-pub use run::{Interlude, Marks, Progress};
+pub use run::{Interlude, MapFloor, Marks, Progress, Room};
 pub use tampering::{Change, Tamper, Tampering};
 pub use task::{ChangeKind, Dispatch, Picking, Task, Underway, Work};
 
@@ -135,6 +135,10 @@ pub struct Now {
     pub leaders: u32,
     pub doomed: u32,
     pub undecided: u32,
+    /// A bit for each unit that has an `untargetable` status.
+    pub untargetable: u32,
+    /// A bit for each enemy that shows no move, and is to pick one as it acts.
+    pub unpicked: u32,
     /// A bit for each unit, by team and by seat.
     pub members: [u32; 8],
     pub owned: [u32; 8],
@@ -189,8 +193,10 @@ pub struct State {
     /// Each `Op::Later` that has been passed.
     pub later: Vec<(Pc, Frame)>,
     pub offers: Vec<Offered>,
-    /// The pool entries that have been taken, of those that are taken `once`.
+    /// The pool entries that have been taken, in order, where `once` or `gap` needs to know.
     pub spent: Vec<u16>,
+    /// The floors of the act's map that lie ahead, the next one last.
+    pub map: Vec<MapFloor>,
     /// Each hero, number and value as a run's fight began, of the numbers that the fight has no lasting effect on.
     pub resting_numbers: Vec<(u8, u32, i64)>,
     pub tampering: Option<std::sync::Arc<Tampering>>,
@@ -220,7 +226,7 @@ macro_rules! clone_by_field {
 
 clone_by_field!(
     now seats hp_lost payoffs rolled piles units numbers awake tasks tampering;
-    mostly empty: card_numbers locals candidates asks later offers spent resting_numbers
+    mostly empty: card_numbers locals candidates asks later offers spent map resting_numbers
 );
 
 impl State {
@@ -261,10 +267,22 @@ impl State {
         self.now.living & !self.allies(unit)
     }
 
-    /// The leftmost living foe or, if none lives, the leftmost.
+    #[inline(always)]
+    pub fn targetable_foes(&self, unit: usize) -> u32 {
+        self.living_foes(unit) & !self.now.untargetable
+    }
+
+    /// Whether what one unit aims at another gets there.
+    #[inline(always)]
+    pub fn reaches(&self, unit: usize, target: usize) -> bool {
+        self.is_alive(target)
+            && (self.now.untargetable == 0 || self.now.untargetable & !self.allies(unit) & bit(target) == 0)
+    }
+
+    /// The leftmost foe that can be aimed at or, if none can, the leftmost.
     #[inline(always)]
     pub fn first_foe(&self, unit: usize) -> usize {
-        match self.living_foes(unit) {
+        match self.targetable_foes(unit) {
             0 => self.leftmost(self.foes(unit)),
             foes => self.leftmost(foes),
         }

@@ -1,5 +1,7 @@
 //! How far a run has come, and what is on offer.
 
+use crate::game::battle::pieces::MAX_MAP_WIDTH;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
     /// Whether it stops at each `Interlude`, and not only for decisions.
@@ -13,7 +15,20 @@ pub struct Progress {
     /// The stretches of this floor so far, each of which has its own luck.
     pub scene: u32,
     pub marks: Marks,
+    /// A bit for each column of the map's next floor that a path leads to.
+    pub exits: u8,
 }
+
+/// A place on a map. There is a room only where it has exits.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Room {
+    /// An index in `Battle::pool_entries`.
+    pub entry: u16,
+    /// A bit for each column of the floor above that it leads to.
+    pub exits: u8,
+}
+
+pub type MapFloor = [Room; MAX_MAP_WIDTH];
 
 /// How much of each of a state's lists is the run's, under what is the fight's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

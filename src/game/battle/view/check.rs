@@ -1,7 +1,7 @@
 //! What has to hold of a state between any two actions. A debug build checks it after each.
 
 use super::View;
-use crate::game::battle::pieces::{HookSet, MAX_AMOUNT, OWN_EVENTS, bit};
+use crate::game::battle::pieces::{HookSet, MAX_AMOUNT, bit};
 use crate::game::battle::rules::Wake;
 
 impl View<'_> {
@@ -49,7 +49,7 @@ impl View<'_> {
 
     fn check_listeners(self) {
         let (wakes, state) = (&self.battle.wakes, self.state);
-        let audible = if state.now.run.is_between_fights { OWN_EVENTS } else { HookSet::MAX };
+        let audible = if state.now.run.is_between_fights { wakes.between_fights } else { HookSet::MAX };
         let cards = (0..state.piles.count()).flat_map(|pile| state.piles.get(pile));
         let of_cards = cards.flat_map(|card| &wakes.of_cards[usize::from(card.kind)]);
         for Wake { list, bit, hooks, .. } in state.numbers.held().flat_map(|at| &wakes.of_numbers[at]).chain(of_cards) {

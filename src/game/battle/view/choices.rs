@@ -57,11 +57,13 @@ impl<'a> View<'a> {
 
     /// Visits the slot of each thing on offer that the player can pay for and has room for.
     pub fn affordable(self, picking: Picking, frame: &Frame, mut visit: impl FnMut(usize)) -> Result<()> {
-        let purse = self.battle.offer(picking.op).currency.map_or(0, |currency| self.number(frame.seat(), currency));
+        let offer = self.battle.offer(picking.op);
+        let purse = offer.currency.map_or(0, |currency| self.number(frame.seat(), currency));
         for (slot, offered) in self.state.offers[picking.start as usize..].iter().enumerate() {
             let entry = self.battle.entry(*offered);
             let has_room = !matches!(entry.goods, Goods::Card { zone, .. } if self.refuses_more(zone, frame.seat()));
-            if offered.price <= purse.max(0) && has_room && allows(&entry.condition, self, frame)? {
+            if offered.price <= purse.max(0) && has_room && (offer.is_on_map || allows(&entry.condition, self, frame)?)
+            {
                 visit(slot);
             }
         }
@@ -251,9 +253,9 @@ impl<'a> View<'a> {
                 let cards @ [_, ..] = self.zone(zone, seat) else { return Ok(()) };
                 let (purse, in_force) =
                     (self.number(seat, ability.currency), self.in_force(self.battle.modifiers_of.price));
-                let aims = [bit(self.state.first_foe(seat)), self.state.living_foes(seat)];
+                let aims = [bit(self.state.first_foe(seat)), self.state.targetable_foes(seat)];
                 let (tags, is_as_printed) = (&self.battle.price_tags[..], !self.state.now.is_repriced);
-                let is_simple = ability.is_unconditional;
+                let is_simple = ability.is_unconditional && aims[1] != 0;
                 let listed = ability.price_list.as_ref().map(|(number, owed)| (owed, self.number(seat, *number)));
                 for (slot, card) in cards.iter().enumerate().filter(|(slot, card)| wanted(*slot, card.kind)) {
                     let tag = &tags[usize::from(card.kind)];
@@ -375,7 +377,7 @@ impl<'a> View<'a> {
     fn aims(self, aim: &Aim, frame: &Frame) -> Result<Option<u32>> {
         Ok(match aim {
             Aim::Nothing => Some(bit(self.state.first_foe(frame.me()))),
-            Aim::AnyFoe => Some(self.state.living_foes(frame.me())),
+            Aim::AnyFoe => Some(self.state.targetable_foes(frame.me())).filter(|foes| *foes != 0),
             Aim::Selected { selector, is_optional } => {
                 Some(self.select_units(selector, frame)?).filter(|units| *units != 0 || *is_optional)
             }

@@ -5,6 +5,7 @@ mod choices;
 mod costs;
 mod formulas;
 mod modifiers;
+mod pools;
 mod select;
 mod shuffle;
 mod standing;
@@ -142,6 +143,11 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn number(self, unit: usize, index: usize) -> i64 {
         self.state.numbers.get(unit, index)
+    }
+
+    /// A bit for each unit that has any of some numbers.
+    pub fn holders_of_any(self, numbers: &[usize]) -> u32 {
+        numbers.iter().fold(0, |units, number| units | self.state.numbers.holders(*number))
     }
 
     /// Those of a list that have a holder on the table, and perhaps a few more.

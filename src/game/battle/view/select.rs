@@ -203,7 +203,7 @@ impl View<'_> {
             Side::Left | Side::Right => now.owned[self.neighbour(frame.seat(), selector.side)],
             Side::Any => u32::MAX,
         };
-        on_side & now.living & if selector.others { !bit(frame.me()) } else { u32::MAX }
+        on_side & now.living & !(now.untargetable & !allies) & if selector.others { !bit(frame.me()) } else { u32::MAX }
     }
 
     /// The neighbours of a unit: in its zone if it is a card, and otherwise among the living of its team.

@@ -95,12 +95,16 @@ impl<'a> View<'a> {
             Stat::Boosted(at, bonus) => self.boosted(index, at, bonus),
             Stat::Hp => unit.hp,
             Stat::MaxHp => unit.max_hp,
-            Stat::Block | Stat::Incoming if is_hidden() => 0,
+            Stat::Block | Stat::Incoming | Stat::IsAttacking if is_hidden() => 0,
             Stat::Block => unit.block,
             Stat::Incoming => self.shown_damage(index)?,
             Stat::Slot if unit.card.is_card() => self.slot_of_unit(index) as i64,
             Stat::Slot => (unit.rank as usize).saturating_sub(self.battle.seats.len()) as i64,
             Stat::IsAlly => (self.state.allies(frame.me()) >> index & 1).into(),
+            Stat::IsAttacking if unit.intent == NO_MOVE => 0,
+            Stat::IsAttacking => {
+                self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)].attacks.into()
+            }
             Stat::IsCard => unit.card.is_card().into(),
             Stat::Kind if unit.card.is_card() => self.battle.kinds.len() as i64 + i64::from(unit.card.kind),
             Stat::Kind => unit.kind.into(),
