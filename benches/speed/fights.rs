@@ -1,6 +1,10 @@
 //! The battle engine against hand-written C++.
 
-use super::{Bench, ROUNDS, act1_reference, output, peak_megabytes, race, words};
+use std::path::Path;
+use std::process::Command;
+
+use super::reference_rows::{ACT_1, IRONCLAD, Reference, cases};
+use super::{Bench, ROUNDS, output, peak_megabytes, race, words};
 
 impl Bench {
     pub fn book(&self) {
@@ -33,30 +37,48 @@ impl Bench {
         println!("section 8.2: {two:.2} s on two cores, {one:.2} s on one (under 0.5), {peak:.0} MB");
     }
 
-    pub fn act1(&self) {
+    /// Our time and a peer's on a reference's mixed decks, in µs a fight. The peer reads these columns of some rows.
+    fn mixed_decks(&self, reference: &Reference, columns: &[&str], peer: impl Fn(&Path, u64) -> Command) -> [f64; 2] {
         const SEEDS: u64 = 30_000;
-        let checkout = std::env::var_os("LIGHTSPEED").expect("LIGHTSPEED names a checkout of sts_lightspeed");
-        let (peer, table) = (self.scratch.path().join("lightspeed"), self.scratch.path().join("rows.csv"));
-        output(&mut words(&[&self.shared.join("baselines/build-lightspeed"), &checkout, &peer]));
-        let (mut ours, mut theirs, mut fights) = (0.0, 0.0, 0);
-        for (encounter, rows) in act1_reference::rows(&self.root, &["mixed"]) {
-            let lines =
-                rows.iter().map(|row| ["id", "deck", "relics", "encounter"].map(|key| &*row[key]).join(",") + "\n");
+        let (table, files) = (self.scratch.path().join("rows.csv"), ["spec", "policies", "encounters"]);
+        let head = format!("{}seeds.count = {SEEDS}\nmetrics.won = 'wins'\n", reference.files(&self.root, &files));
+        let (mut seconds, mut fights) = ([0.0; 2], 0);
+        for (encounter, rows) in reference.by_encounter(&self.root, &["mixed"]) {
+            let lines = rows.iter().map(|row| Vec::from_iter(columns.iter().map(|key| &*row[*key])).join(",") + "\n");
             std::fs::write(&table, format!("heads\n{}", String::from_iter(lines))).unwrap();
-            let body = act1_reference::manifest(&rows, SEEDS)
-                .replace("'act1.", "'@/spire-act1/act1.")
-                .replace("format = 2\n", "");
-            let mut command = self.ashlab(&self.manifest("act1", &(body + "metrics.won = 'wins'")), 1);
+            let mut command = self.ashlab(&self.manifest("mixed", &(head.clone() + &cases(&rows, ""))), 1);
             command.args(["--only", &format!("encounter={encounter}")]);
-            let [peer_time, time] = race(3, [words(&[&peer, &table, &SEEDS.to_string()]), command]);
-            (ours, theirs, fights) = (ours + time, theirs + peer_time, fights + SEEDS * rows.len() as u64);
+            let times = race(3, [command, peer(&table, SEEDS)]);
+            (seconds, fights) = ([0, 1].map(|at| seconds[at] + times[at]), fights + SEEDS * rows.len() as u64);
         }
+        seconds.map(|seconds| 1e6 * seconds / fights as f64)
+    }
+
+    pub fn act1(&self) {
+        let checkout = std::env::var_os("LIGHTSPEED").expect("LIGHTSPEED names a checkout of sts_lightspeed");
+        let peer = self.scratch.path().join("lightspeed");
+        output(&mut words(&[&self.shared.join("baselines/build-lightspeed"), &checkout, &peer]));
+        let columns = ["id", "deck", "relics", "encounter"];
+        let [ours, theirs] =
+            self.mixed_decks(&ACT_1, &columns, |table, seeds| words(&[&peer, &table, &seeds.to_string()]));
         println!(
-            "Act 1's mixed decks, one core: {:.1} µs a fight, sts_lightspeed {:.1}: {:.2}x as fast (at least 2)",
-            1e6 * ours / fights as f64,
-            1e6 * theirs / fights as f64,
+            "Act 1's mixed decks, one core: {ours:.1} µs a fight, sts_lightspeed {theirs:.1}: {:.2}x as fast (at least 2)",
             theirs / ours
         );
+    }
+
+    pub fn ironclad(&self) {
+        let peer = std::env::var_os("IRONCLAD_PEER").expect("IRONCLAD_PEER names the reference's program");
+        let columns = ["id", "ascension", "deck", "relics", "potions", "encounter"];
+        let [ours, theirs] =
+            self.mixed_decks(&IRONCLAD, &columns, |table, seeds| words(&[&peer, &table, &seeds.to_string()]));
+        println!(
+            "Ironclad's mixed decks, one core: {ours:.1} µs a fight, sts_lightspeed {theirs:.1}: {:.2}x as fast (at least 1.5)",
+            theirs / ours
+        );
+        let spec = self.experiment("ironclad/ironclad.spec.toml");
+        let [loading] = race(ROUNDS, [words(&[&self.program, &"validate", &spec])]);
+        println!("Ironclad's spec, read and checked whole: {loading:.2} s (under 0.5)");
     }
 
     pub fn market(&self) {

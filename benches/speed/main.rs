@@ -1,15 +1,17 @@
 //! Speed and memory, each against a baseline timed in the same run. `cargo bench -- WORD` runs those whose name has the word.
 //!
 //! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion`, `icepool`, Playwright and Dask.
-//! `LIGHTSPEED` names a checkout of gamerpuppy/sts_lightspeed at 7476a81, for `act1`. `EARLIER` may name one of an earlier release, built with `--release`.
+//! `LIGHTSPEED` names a checkout of gamerpuppy/sts_lightspeed at 7476a81, for `act1`.
+//! `IRONCLAD_PEER` names the program that `benches/peers/ironclad.cpp` builds, for `ironclad`.
+//! `EARLIER` may name one of an earlier release, built with `--release`.
 
-#[path = "../../tests/suite/act1_reference.rs"]
-mod act1_reference;
 mod audit;
 mod fights;
 #[path = "../../tests/suite/planted.rs"]
 mod planted;
 mod player;
+#[path = "../../tests/suite/reference_rows.rs"]
+mod reference_rows;
 mod scale;
 mod solvers;
 mod sums;
@@ -134,6 +136,7 @@ fn main() {
         ("mapping", Bench::mapping),
         ("jaw_worm", Bench::jaw_worm),
         ("act1", Bench::act1),
+        ("ironclad", Bench::ironclad),
         ("market", Bench::market),
         ("minions", Bench::minions),
         ("auto_fights", Bench::auto_fights),

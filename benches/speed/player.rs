@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use serde_json::Value as Json;
 
-use super::{Bench, act1_reference, peak_megabytes, race};
+use super::reference_rows::{ACT_1, Row, cases};
+use super::{Bench, peak_megabytes, race};
 
 const FIRST_SEED: u64 = 7_000_001;
 
@@ -21,13 +22,13 @@ fn mean(numbers: &[f64]) -> f64 {
     numbers.iter().sum::<f64>() / numbers.len() as f64
 }
 
-fn matchup(row: &act1_reference::Row, effort: &str) -> String {
-    let written = act1_reference::manifest(std::slice::from_ref(row), 1);
+fn matchup(root: &Path, row: &Row, effort: &str) -> String {
     format!(
-        "spec = '@/spire-act1/act1.spec.toml'\nencounters = '@/spire-act1/act1.encounters.toml'\n{}
+        "{}{}
         policies.auto = {{ kind = 'auto', effort = {effort} }}
         metrics = {{ won = 'wins / games', hp = {{ kind = 'mean', of = 'if(won, player.hp, 0)' }} }}",
-        written.lines().last().unwrap()
+        ACT_1.files(root, &["spec", "encounters"]),
+        cases(std::slice::from_ref(row), "")
     )
 }
 
@@ -51,14 +52,14 @@ impl Bench {
 
     pub fn auto_fights(&self) {
         const SEEDS: u64 = 1000;
-        let rows = act1_reference::rows(&self.root, &["players"]);
+        let rows = ACT_1.by_encounter(&self.root, &["players"]);
         let rows: Vec<_> = rows.values().flatten().filter(|row| row["player"] == "simple_agent").collect();
         let [unit] = race(3, [self.baseline("jaw_worm", 1_000_000)]);
         let efforts = std::env::var("EFFORTS").unwrap_or("0 1 2 3 4".into());
         for effort in efforts.split(' ') {
             let (mut wins, mut hp, mut slowest, mut seconds) = (Vec::new(), Vec::new(), 0.0_f64, 0.0);
             for &row in &rows {
-                let body = matchup(row, effort);
+                let body = matchup(&self.root, row, effort);
                 let (results, learning, playing) =
                     self.learn_and_play(&body, SEEDS, &["--only", &format!("encounter={}", row["encounter"])]);
                 wins.extend(numbers(&results, "won"));
@@ -80,13 +81,13 @@ impl Bench {
     /// Against the earlier release, on every sixth matchup.
     pub fn auto_speed(&self) {
         let Some(earlier) = self.earlier() else { return };
-        let rows = act1_reference::rows(&self.root, &["players"]);
+        let rows = ACT_1.by_encounter(&self.root, &["players"]);
         let rows = Vec::from_iter(rows.values().flatten().filter(|row| row["player"] == "simple_agent").step_by(6));
         let (mut seconds, mut hp) = ([0.0; 2], [0.0; 2]);
         for row in &rows {
             for (at, bench) in [self, &earlier].into_iter().enumerate() {
                 let only = ["--only", &format!("encounter={}", row["encounter"])];
-                let (results, _, playing) = bench.learn_and_play(&matchup(row, "3"), 3000, &only);
+                let (results, _, playing) = bench.learn_and_play(&matchup(&self.root, row, "3"), 3000, &only);
                 seconds[at] += playing;
                 hp[at] += numbers(&results, "hp.value")[0] / rows.len() as f64;
             }
@@ -119,7 +120,7 @@ impl Bench {
 
     pub fn auto_run(&self) {
         const SEEDS: u64 = 1000;
-        let body = "spec = '@/spire-act1/act1.spec.toml'\nmetrics.won = 'wins / games'";
+        let body = &(ACT_1.files(&self.root, &["spec"]) + "metrics.won = 'wins / games'");
         let (results, learning, playing) = self.learn_and_play(body, SEEDS, &[]);
         let quick = self
             .manifest("memory", &format!("seeds.count = 1\npolicies.auto = {{ kind = 'auto', effort = 1 }}\n{body}"));

@@ -94,7 +94,7 @@ def test_a_worker_killed_in_mid_shard_changes_no_byte(book):
 
 
 def test_every_shipped_card_game_gives_the_same_on_a_cluster(project):
-    games = {"spire-act1": "sources", "minions": "meta", "market": "seats", "party": "bridge"}
+    games = {"ironclad": "sources", "minions": "meta", "market": "seats", "party": "bridge"}
     with cluster(project.folder / "far") as (address, *_):
         for game, manifest in games.items():
             project.copy(game).write("m.toml", f"format = 2\nextends = '{manifest}.toml'\nseeds.count = 10")

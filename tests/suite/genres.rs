@@ -160,8 +160,8 @@ type Shipped<'a> = (&'a str, &'a str, &'a str, [i64; 2], &'a str, &'a str);
 
 const SHIPPED: [Shipped; 4] = [
     (
-        "spire-act1/act1",
-        "encounters.e.enemies = ['gremlin_nob']",
+        "ironclad/ironclad",
+        "encounters.e.enemies = ['jaw_worm']",
         "cards.strike.damage",
         [6, 9],
         "policy, encounter",

@@ -1,8 +1,6 @@
 //! The product as a user meets it. One binary keeps the build short.
 //! Tests marked `#[ignore]` need `../shared` or git, and CI runs them too.
 
-mod act1;
-mod act1_reference;
 mod audit;
 mod authoring;
 mod auto;
@@ -27,6 +25,7 @@ mod fresh;
 mod game_logs;
 mod genres;
 mod hidden;
+mod ironclad;
 mod knobs;
 mod language;
 mod logs;
@@ -40,6 +39,7 @@ mod project;
 mod rare_events;
 mod real_sheets;
 mod reference_battle;
+mod reference_rows;
 mod revisions;
 mod runaways;
 mod runs;

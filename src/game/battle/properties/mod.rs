@@ -8,7 +8,7 @@ use crate::game::battle::compile::{Cast, Options};
 use crate::game::battle::pieces::Piles;
 use crate::game::battle::play::{Happening, Play, Watcher};
 use crate::game::battle::rules::Battle;
-use crate::game::battle::spec::EncounterSpec;
+use crate::game::battle::spec::{EncounterSpec, with_parts};
 use crate::game::battle::state::State;
 use crate::game::battle::view::View;
 use crate::game::battle::watch::Log;
@@ -145,11 +145,14 @@ fn the_shortcuts_change_nothing() {
 
 #[test]
 fn a_fight_allocates_nothing() {
-    let mut spec = toml(include_str!("../../../../experiments/spire-act1/act1.spec.toml"));
-    let one_of_each: serde_json::Value = spec.get("cards").unwrap().keys().map(|id| (id, 1)).collect();
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("experiments/ironclad");
+    let read = |name: &str| toml(&std::fs::read_to_string(folder.join(name)).unwrap());
+    let mut spec = with_parts(read("ironclad.spec.toml"), |name| Ok(read(&name.read::<String>()?))).unwrap();
+    let one_of_each: serde_json::Value =
+        read("cards.part.toml").get("cards").unwrap().keys().map(|id| (id, 1)).collect();
     spec.get_mut("player").unwrap().insert("deck", Node::from_json(&one_of_each, &toml("").place));
-    let encounters = toml(include_str!("../../../../experiments/spire-act1/act1.encounters.toml"));
-    let boss: EncounterSpec = encounters.get("encounters").unwrap().entries().last().unwrap().1.read().unwrap();
+    let encounters = read("ironclad.encounters.toml");
+    let boss: EncounterSpec = encounters.get("encounters").unwrap().get("hexaghost").unwrap().read().unwrap();
     let battle = Battle::compile(&spec, Cast::Encounter(&boss), Options::default()).unwrap();
     let table = "policies = { eager = { kind = 'random', aim = '-target.slot' }, greedy.rules = [{ prefer = 'play.damage + play.block' }] }";
     // With so many kinds of card, each draw is previewed in hundreds of ways.
