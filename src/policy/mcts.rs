@@ -4,7 +4,9 @@ use serde::Deserialize;
 use super::kinds::{PolicyKind, Reads, Setting};
 use super::{Mind, Playable, Player};
 use crate::game::{Action, Agent, Game, Seeded, Stream};
-use crate::solve::mcts::{Budget, Evaluator, LONG_FUTURE, RandomPlayout, UCT_EXPLORATION, Values, payoffs};
+use crate::solve::mcts::{
+    Budget, Evaluator, LONG_FUTURE, RandomPlayout, SHORT_CIRCLE, UCT_EXPLORATION, Values, payoffs,
+};
 use crate::source::{Error, Placed, Result};
 
 pub const MAX_SIMULATIONS: u32 = 10_000_000;
@@ -92,6 +94,14 @@ impl<G: Game> Evaluator<G> for Playout<'_, G> {
     }
 }
 
+/// Whether play has come back to a position for the third time. The search would only go round again.
+fn keeps_returning<G: Game>(game: &G, state: &G::State, mind: &mut Mind) -> bool {
+    let key = game.key(state, game.to_act(state).unwrap_or(0));
+    mind.searched.truncate(SHORT_CIRCLE);
+    mind.searched.insert(0, key);
+    mind.searched.iter().filter(|earlier| **earlier == key).count() > 2
+}
+
 impl<G: Game> Agent<G> for Mcts<G> {
     type Mind = Mind;
 
@@ -107,6 +117,9 @@ impl<G: Game> Agent<G> for Mcts<G> {
                     mind.has_given_up = true;
                 }
                 Ok(action)
+            }
+            (None, _) if !G::IS_OPEN && keeps_returning(game, state, mind) => {
+                game.random_action(state, &mut mind.random, &mut mind.actions)
             }
             (None, _) => {
                 tree.search(game, state, self.budget, seed, &mut RandomPlayout(Stream::new(seed, 1), Vec::new()))

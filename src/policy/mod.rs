@@ -56,6 +56,8 @@ pub struct Mind {
     pub rule: Option<usize>,
     /// Whether a search in this fight has found no way out of a loop. To search on would multiply the loop's cost by its length.
     has_given_up: bool,
+    /// The keys of the latest positions that a search was asked about.
+    searched: Vec<u128>,
     best: Vec<Value>,
     candidate: Vec<Value>,
     actions: Vec<Action>,
@@ -71,6 +73,7 @@ impl Mind {
     pub fn begin(&mut self, random: Stream) {
         (self.random, self.cursor, self.rule) = (random, (0, 0), None);
         (self.past, self.has_given_up) = (None, false);
+        self.searched.clear();
         if let Some(pilot) = &mut self.pilot {
             pilot.forget();
         }

@@ -47,6 +47,8 @@ pub struct Budget {
 pub const UCT_EXPLORATION: f32 = 1.4;
 /// A future of more decisions than this is taken for a loop. Positions that look alike share a node, so the tree can hold one too.
 pub const LONG_FUTURE: usize = 1000;
+/// In decisions.
+pub const SHORT_CIRCLE: usize = 16;
 const SIMULATIONS_PER_REPORT: u32 = 256;
 
 /// The rest apply where there is chance. Few simulations then meet again, so the tree needs to grow faster and to explore more.
@@ -140,7 +142,7 @@ impl Tree {
                 game.options(world, &mut self.options)?;
             }
             let (at, index) = match known {
-                Some(_) if !G::IS_OPEN && self.path.len() > LONG_FUTURE => return Ok(Some(player)),
+                Some(at) if !G::IS_OPEN && self.is_going_round(at) => return Ok(Some(player)),
                 Some(at) => (at, self.select::<G>(&self.nodes[at as usize])),
                 None if let Some(option) =
                     habit(world, &self.options)?.filter(|_| self.nodes.len() < most_nodes || self.nodes.is_empty()) =>
@@ -175,6 +177,11 @@ impl Tree {
             self.deal(game, world, player, u32::MAX);
         }
         Ok(game.to_act(world))
+    }
+
+    /// Nothing changes a node's pick within one descent, so a short circle would be followed again and again.
+    fn is_going_round(&self, node: u32) -> bool {
+        self.path.len() > LONG_FUTURE || self.path.iter().rev().take(SHORT_CIRCLE).any(|(earlier, _)| *earlier == node)
     }
 
     /// The nth try of every option at the root meets the same luck, so that their differences are not the luck's.
