@@ -143,6 +143,7 @@ fn main() {
         ("auto_speed", Bench::auto_speed),
         ("auto_ash", Bench::auto_ash),
         ("auto_run", Bench::auto_run),
+        ("auto_ironclad", Bench::auto_ironclad),
         ("auto_dominion", Bench::auto_dominion),
         ("auto_duels", Bench::auto_duels),
         ("audit_faults", Bench::audit_faults),

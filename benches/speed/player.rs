@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::Value as Json;
 
-use super::reference_rows::{ACT_1, Row, cases};
+use super::reference_rows::{ACT_1, IRONCLAD, Row, cases};
 use super::{Bench, peak_megabytes, race};
 
 const FIRST_SEED: u64 = 7_000_001;
@@ -115,6 +115,20 @@ impl Bench {
         println!(
             "the starter deck against the Gremlin Nob: {:.1}% won (at least 95)",
             100.0 * mean(&numbers(&results, "won"))
+        );
+    }
+
+    pub fn auto_ironclad(&self) {
+        const SEEDS: u64 = 2000;
+        let metrics = "metrics = { won = 'wins / games', reached = 'run.reached / games' }";
+        let (results, learning, playing) =
+            self.learn_and_play(&(IRONCLAD.files(&self.root, &["spec"]) + metrics), SEEDS, &[]);
+        // Whoever reaches a boss's chest has cleared its act.
+        let [first, second] = [17, 34].map(|floor| 100.0 * numbers(&results, "reached")[floor - 1]);
+        println!(
+            "Ironclad at ascension 20: {first:.1}%, {second:.1}% and {:.1}% clear each act (at least 85, 35 and 5); learnt in {learning:.0} s, {:.0} runs a second",
+            100.0 * mean(&numbers(&results, "won")),
+            SEEDS as f64 / playing
         );
     }
 

@@ -118,7 +118,8 @@ impl<'a> Study<'a> {
             // Left alone, it would hardly learn to play the cards that it does not take.
             let varies = self.catalogue.genre != Genre::Table;
             let syllabus = Syllabus { battles: &self.battles, vary: varies.then_some(&vary), earlier };
-            self.learnt = self.subject.grid.recall_or_learn(self.key, || self.auto.learn(syllabus))?.1;
+            self.learnt =
+                self.subject.grid.recall_or_learn(self.key, |notebook| self.auto.learn(syllabus, notebook))?.1;
         }
         self.seat_players()
     }

@@ -19,7 +19,7 @@ pub fn hash_text(text: &str) -> u64 {
     text.bytes().fold(0, |key, byte| hash(key, byte.into()))
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize, serde::Serialize)]
 pub struct Stream(u64);
 
 impl Stream {
@@ -57,7 +57,7 @@ impl Stream {
 }
 
 /// Each source has its own stream, so that a change to one disturbs the others least.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
     Shuffles,
     Enemies,
@@ -75,6 +75,12 @@ pub trait Chance {
     fn weighted(&mut self, source: Source, totals: &[u64]) -> usize {
         let roll = self.below(source, totals.last().copied().unwrap_or(1));
         totals.iter().filter(|&&total| total <= roll).count()
+    }
+
+    /// The move that an enemy will show. A player sees it before it matters, unlike other rolls.
+    #[inline]
+    fn next_move(&mut self, totals: &[u64]) -> usize {
+        self.weighted(Source::Enemies, totals)
     }
 
     /// Without a seed: whether it matters in which order several cards come.

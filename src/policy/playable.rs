@@ -73,9 +73,10 @@ impl Playable for Battle {
                 "best play is not defined where players hide things from each other",
                 "use the metric `cfr`, or the policy kind `mcts`",
             )),
-            _ if self.is_versus() => {
-                Err(Problem::new("a duel has hidden hands, so it has no exact best play", "use the policy kind `mcts`"))
-            }
+            _ if self.is_versus() => Err(Problem::new(
+                "exact best play is not solved for a card game between players",
+                "use the policy kind `mcts`",
+            )),
             Maximise::Win => {
                 Ok(Aim { worth: |battle, state| wins(View { battle, state }).into(), ceiling: Some(Fraction::ONE) })
             }

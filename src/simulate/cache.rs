@@ -35,6 +35,11 @@ impl Batch {
         let entry: Entry = (key.to_le_bytes(), offsets.start, offsets.end, &result);
         _ = postcard::to_io(&entry, &mut self.0);
     }
+
+    fn record(&self) -> Vec<u8> {
+        let checksum: [u8; CHECKSUM] = blake3::hash(&self.0).as_bytes().first_chunk().copied().unwrap_or_default();
+        postcard::to_stdvec(&(checksum, &self.0)).unwrap_or_default()
+    }
 }
 
 /// What earlier runs left.
@@ -179,33 +184,52 @@ impl Cache {
         self.cover(key, &(0..1), drop, keep).ok().and(stored)
     }
 
+    fn new_file(&self) -> io::Result<tempfile::NamedTempFile> {
+        if self.folder.is_symlink() {
+            return Err(io::Error::other("it is a link"));
+        }
+        fs::create_dir_all(&self.folder)?;
+        _ = File::create_new(self.folder.join(".gitignore")).and_then(|mut file| file.write_all(b"*\n"));
+        let (prefix, suffix) = (format!("{ENGINE}-"), format!(".{EXTENSION}"));
+        tempfile::Builder::new().prefix(&prefix).suffix(&suffix).make_in(&self.folder, |path| File::create_new(path))
+    }
+
+    fn draft_path(&self, key: u128) -> PathBuf {
+        self.folder.join(format!("{ENGINE}-{key:032x}.{EXTENSION}"))
+    }
+
+    /// Keeps unfinished work in a file of its own, in place of the last draft. A later run can `get` it.
+    pub fn keep_draft(&self, key: u128, draft: &impl Serialize) -> io::Result<()> {
+        if !self.may_write {
+            return Ok(());
+        }
+        let (mut batch, mut file) = (Batch::default(), self.new_file()?);
+        batch.add(Some(key), &(0..1), draft);
+        file.write_all(&batch.record())?;
+        Ok(file.persist(self.draft_path(key)).map(drop)?)
+    }
+
+    pub fn drop_draft(&self, key: u128) {
+        if self.may_write && !self.folder.is_symlink() {
+            _ = fs::remove_file(self.draft_path(key));
+        }
+    }
+
     fn append(&self, open: Option<(File, u64)>, record: &[u8]) -> io::Result<Option<(File, u64)>> {
         let (mut file, written) = match open.filter(|(_, written)| *written < FILE_BYTES) {
             Some(open) => open,
-            None => {
-                if self.folder.is_symlink() {
-                    return Err(io::Error::other("it is a link"));
-                }
-                fs::create_dir_all(&self.folder)?;
-                _ = File::create_new(self.folder.join(".gitignore")).and_then(|mut file| file.write_all(b"*\n"));
-                let named = tempfile::Builder::new()
-                    .prefix(&format!("{ENGINE}-"))
-                    .suffix(&format!(".{EXTENSION}"))
-                    .make_in(&self.folder, |path| File::create_new(path))?;
-                (named.keep()?.0, 0)
-            }
+            None => (self.new_file()?.keep()?.0, 0),
         };
         file.write_all(record).map(|()| Some((file, written + record.len() as u64)))
     }
 
     /// `fights` were played to make the batch.
-    pub fn store(&self, Batch(entries): &Batch, fights: u64) {
+    pub fn store(&self, batch: &Batch, fights: u64) {
         self.played.fetch_add(fights, Ordering::Relaxed);
-        if !self.may_write || entries.is_empty() {
+        if !self.may_write || batch.0.is_empty() {
             return;
         }
-        let checksum: [u8; CHECKSUM] = blake3::hash(entries).as_bytes().first_chunk().copied().unwrap_or_default();
-        let record = postcard::to_stdvec(&(checksum, entries)).unwrap_or_default();
+        let record = batch.record();
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         *file = std::mem::replace(&mut *file, Ok(None)).and_then(|open| self.append(open, &record));
     }

@@ -2,21 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::Grid;
-use super::cache::Batch;
+use super::cache::{Batch, Cache};
 use super::fingerprint::{ENGINE, add_node, add_text};
 use crate::array::Position;
 use crate::expr::Dims;
 use crate::game::Key;
 use crate::game::battle::{Battle, Cast, Options};
-use crate::policy::{AutoSpec, Learnt, Syllabus};
+use crate::policy::{AutoSpec, Learnt, Notebook, Student, Syllabus};
 use crate::source::{Error, Errors, Node, Result};
 
 /// Past this many, all are forgotten. They come back the same, from the cache or by learning.
 const MAX_REMEMBERED: usize = 64;
 /// In learning a duel, each deck meets this many, itself included.
 const MAX_OPPONENTS: usize = 8;
+
+/// An unfinished learning is saved this often, unless that would take more than one part in so many of its time.
+const DRAFT_PERIOD: Duration = Duration::from_millis(500);
+const TIME_PER_DRAFT: u32 = 50;
 
 /// What has been learnt, with a hash of all that it depends on.
 pub type Learning = (u128, Arc<Learnt>);
@@ -41,6 +46,28 @@ fn on_other_threads(learn: impl FnOnce() -> Result<Learnt> + Send) -> Result<Lea
     let pool = POOL.as_ref().ok_or_else(|| Error::failure("cannot start a thread", "try fewer `--jobs`"))?;
     std::thread::scope(|scope| scope.spawn(|| pool.install(learn)).join())
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// A learning as far as it has come, in the cache.
+struct Draft<'a> {
+    cache: Option<&'a Cache>,
+    key: u128,
+    due: Instant,
+}
+
+impl Notebook for Draft<'_> {
+    fn read(&self) -> Option<Student> {
+        self.cache?.get(self.key)
+    }
+
+    fn write(&mut self, student: &Student) {
+        let start = Instant::now();
+        if let Some(cache) = self.cache.filter(|_| start >= self.due) {
+            // If the cache cannot be written, the finished learning says so.
+            _ = cache.keep_draft(self.key, student);
+            self.due = Instant::now() + DRAFT_PERIOD.max(start.elapsed() * TIME_PER_DRAFT);
+        }
+    }
 }
 
 /// All of a spec's decks are learnt together, so that a deck plays the same whichever others a manifest picks.
@@ -88,7 +115,7 @@ impl Grid {
         let dims = self.relearnt_dims(auto);
         let mut key = self.learnt_game(dims, position, encounter)?;
         auto.learning_key().into_iter().for_each(|word| key.add(word));
-        let learn = || {
+        let learn = |notebook: &mut dyn Notebook| {
             let (spec, encounter) = self.teacher.as_deref().unwrap_or(self).spec(dims, position, encounter)?;
             let casts = if self.manifest.get("duel").is_some() {
                 duels_to_learn(&spec)
@@ -96,12 +123,16 @@ impl Grid {
                 vec![Cast::Encounter(&encounter)]
             };
             let battles = Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))?;
-            auto.learn(Syllabus::of(&battles))
+            auto.learn(Syllabus::of(&battles), notebook)
         };
         self.recall_or_learn(key.finish(), learn).map(Some)
     }
 
-    pub fn recall_or_learn(&self, key: u128, learn: impl FnOnce() -> Result<Learnt> + Send) -> Result<Learning> {
+    pub fn recall_or_learn(
+        &self,
+        key: u128,
+        learn: impl FnOnce(&mut dyn Notebook) -> Result<Learnt> + Send,
+    ) -> Result<Learning> {
         let slot = {
             let mut all = remembered();
             if all.len() > MAX_REMEMBERED && !all.contains_key(&key) {
@@ -113,9 +144,13 @@ impl Grid {
             if let Some(learnt) = self.cache.as_ref().and_then(|cache| cache.get(key)) {
                 return Ok(learnt);
             }
-            let (learnt, mut batch) = (on_other_threads(learn)?, Batch::default());
+            let mut draft = Draft { cache: self.cache.as_deref(), key: !key, due: Instant::now() + DRAFT_PERIOD };
+            let (learnt, mut batch) = (on_other_threads(|| learn(&mut draft))?, Batch::default());
             batch.add(Some(key), &(0..1), &learnt);
-            self.cache.iter().for_each(|cache| cache.store(&batch, 0));
+            if let Some(cache) = draft.cache {
+                cache.store(&batch, 0);
+                cache.drop_draft(draft.key);
+            }
             Ok(Arc::new(learnt))
         });
         // A learning that was cancelled may be wanted again.

@@ -35,9 +35,10 @@ fn equal_cards_raise_no_card_finding() {
 
 #[test]
 fn a_broken_pair_is_named_as_a_pair_in_a_run_and_in_a_market() {
-    for genre in ["run", "market"] {
+    // Over 200 games the market's pair is so near the line that the luck of the learning decides.
+    for (genre, games) in [("run", "seeds.count=200"), ("market", "seeds.count=600")] {
         let game = game(genre, "BROKEN_PAIR", 2);
-        let (_, results) = audit(&game.spec, &[]);
+        let (_, results) = audit(&game.spec, &["--set", games]);
         assert!(game.finding(&results).is_some(), "{genre}: {}", results["findings"]);
     }
 }

@@ -1,5 +1,8 @@
 //! The policy that needs no rules.
 
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
 use crate::project::{Project, numbers};
 
 const NOB: &str = "spec = 'spire.spec.toml'\nencounters.nob.enemies = ['gremlin_nob']\nseeds.count = 200\n";
@@ -97,4 +100,73 @@ fn with_no_learning_it_still_plays_a_card_whose_good_it_cannot_see() {
     let body =
         "spec = 'g.spec.toml'\nseeds.count = 4\npolicies.auto = { kind = 'auto', effort = 0 }\nmetrics.won = 'wins'";
     assert_eq!(numbers(&project.results(body), "won"), [4.0]);
+}
+
+fn hp_and_wins(spec: &str) -> [f64; 2] {
+    let project = Project::empty();
+    project.write("g.spec.toml", format!("format = 2\nkind = 'battle'\n{spec}"));
+    let metrics = "metrics = { hp = { kind = 'mean', of = 'if(won, player.hp, 0)' }, won = 'wins / games' }";
+    let results = project.results(&format!("spec = 'g.spec.toml'\nseeds.count = 200\n{QUICK}{metrics}"));
+    ["hp.value", "won"].map(|id| numbers(&results, id)[0])
+}
+
+#[test]
+fn it_does_not_risk_a_loss_to_save_a_point_whoever_rolls() {
+    let table = "rules = { draw = 2, energy = 1 }\nplayer = { hp = 20, deck = { rash = 1, parry = 1 } }\ncards.parry = { cost = 1, damage = 5, block = 19 }";
+    let own_roll =
+        "cards.rash = { cost = 1, chance = 0.9, damage = 10 }\nenemies.troll = { hp = 10, moves.club.damage = 20 }";
+    assert_eq!(hp_and_wins(&format!("{table}\n{own_roll}")), [19.0, 1.0]);
+    let their_roll = "cards.rash = { cost = 1, damage = 8 }\nenemies.troll = { hp = 15, moves.club = { chance = 0.1, damage = 20 } }";
+    assert_eq!(hp_and_wins(&format!("{table}\n{their_roll}"))[1], 1.0);
+}
+
+#[test]
+fn it_finds_a_card_that_pays_on_its_fourth_play() {
+    let spec = "rules = { turn_limit = 20, draw = 3, energy = 1 }\nplayer = { hp = 60, deck = { strike = 1, guard = 1, charge = 1 } }
+        enemies.troll = { hp = 70, moves.club.damage = 4 }\ncards.strike = { cost = 1, damage = 6 }\ncards.guard = { cost = 1, block = 3 }
+        cards.charge = { cost = 1, count.n = 1, then = { if = 'card.count.n >= 4', damage = 70 } }";
+    assert_eq!(hp_and_wins(spec), [48.0, 1.0]);
+}
+
+#[test]
+fn it_drafts_the_card_that_a_far_off_boss_calls_for() {
+    let spec = "rules = { draw = 5, energy = 2 }\nplayer = { hp = 30, deck.jab = 4 }\nacts.a.floors = [{ offer.from.gifts = 3 }, { times = 3, fight = ['rat'] }, { fight = ['golem'] }]
+        cards = { jab = { cost = 1, damage = 5 }, club = { cost = 1, damage = 9 }, ward = { cost = 1, block = 9 }, acid = { cost = 1, apply.rust = 2 } }
+        statuses = { rust.on.turn_start.lose_hp = 'stacks', stone.damage_taken.times = 0 }\npools.gifts.any.cards = \"card.id != 'jab'\"
+        enemies = { rat = { hp = 14, moves.bite.damage = 3 }, golem = { hp = 20, statuses.stone = 1, moves.slam.damage = 4 } }";
+    assert_eq!(hp_and_wins(spec)[1], 1.0);
+}
+
+#[test]
+fn a_learning_that_is_killed_goes_on_from_its_draft_to_the_same_result() {
+    let project = Project::from("spire");
+    let body = "spec = 'spire.spec.toml'\nencounters.e.enemies = ['gremlin_nob']\nseeds.count = 300\npolicies.auto.kind = 'auto'
+        metrics.hp = { kind = 'mean', of = 'player.hp' }";
+    project.write("m.toml", format!("format = 2\n{body}"));
+    let cached = || project.path("out/.cache").read_dir().into_iter().flatten().flatten().map(|file| file.file_name());
+    let has_draft = || cached().any(|name| name.to_string_lossy().rsplit('-').next().is_some_and(|key| key.len() > 32));
+    let mut first = Command::new(env!("CARGO_BIN_EXE_ashlab"));
+    let mut first = first
+        .current_dir(project.path(""))
+        .args(["run", "m.toml", "--jobs", "1"])
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !has_draft() {
+        assert!(first.try_wait().unwrap().is_none(), "it finished with no draft");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    first.kill().and_then(|()| first.wait()).unwrap();
+    let [resumed, afresh] = [&[][..], &["--no-cache"]]
+        .map(|flags| project.ashlab(&[&["run", "m.toml", "--json"], flags].concat()).exits(0).json());
+    assert!(resumed["metrics"] == afresh["metrics"] && !has_draft());
+}
+
+#[test]
+fn a_search_leaves_a_loop_that_changes_nothing() {
+    let project = Project::empty();
+    let spec = "format = 2\nkind = 'battle'\nrules.turn_limit = 5\nplayer = { hp = 200, deck.spin = 3 }\ncards.spin.draw = 1\nenemies.e = { hp = 50, moves.a.damage = 1 }";
+    project.write("g.spec.toml", spec);
+    let results = project.results("spec = 'g.spec.toml'\npolicies.m.kind = 'mcts'\nseeds.count = 1\nmetrics.plays = { kind = 'mean', of = 'played' }");
+    assert!(numbers(&results, "plays.value")[0] < 100.0);
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::network::{Network, OUTPUTS};
+use super::deck_model::DeckModel;
+use super::network::{Head, Network, OUTPUTS};
 use crate::game::battle::{Battle, Features, Interlude, Observation, View};
 use crate::game::{Game, Outcome, Seeded};
 use crate::source::Result;
@@ -13,6 +14,12 @@ use crate::source::Result;
 const KEEPSAKE: f32 = 0.08;
 /// What a point of maximum HP is worth in a run, besides the HP that comes with it.
 const LASTING_HP: f32 = 0.5;
+
+/// A run's margin is so many times a fight's, so that what one card adds to it stands out from a network's noise.
+const RUN_MARGIN: f32 = 4.0;
+/// What a run that is lost on its last floor counts for, and the clear rate from which it counts for nothing.
+const NEAR_MISS: f32 = 0.7;
+const FAIR_CLEAR_RATE: f32 = 0.4;
 
 /// What is decided about: the fight at hand, or a run between its fights.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +40,7 @@ impl Level {
 }
 
 /// The chance of a win, and by how much: the HP left less the foes', a lead in score, or the spec's objective.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Outlook {
     pub win: f32,
     pub margin: f32,
@@ -46,8 +53,28 @@ pub struct Learnt {
     pub names: Vec<u64>,
     /// By `Level`.
     pub networks: [Network; 2],
+    pub deck_model: DeckModel,
+    pub yardstick: Yardstick,
+}
+
+/// What learning has shown of a game's results, by which one of them is weighed.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Yardstick {
     /// The usual size of a lead or of the objective.
     pub spread: f32,
+    /// The share of runs that are cleared.
+    pub clear_rate: f32,
+}
+
+impl Yardstick {
+    /// What a run is worth that ends here. While few are cleared, to get far counts as part of a win, or there would be nothing to learn from.
+    pub fn defeat(self, view: View, foes_left: f32) -> Outlook {
+        let (progress, consolation) = (1.0 - view.floors_left(), (1.0 - self.clear_rate / FAIR_CLEAR_RATE).max(0.0));
+        Outlook {
+            win: NEAR_MISS * consolation * progress * progress * progress,
+            margin: -0.3 * foes_left - 0.5 * RUN_MARGIN * view.floors_left(),
+        }
+    }
 }
 
 /// All that it takes to score a position on one level.
@@ -55,27 +82,28 @@ pub struct Learnt {
 pub struct Judge<'a> {
     pub reader: &'a Reader,
     pub network: &'a Network,
-    pub spread: f32,
+    pub yardstick: Yardstick,
 }
 
 impl Learnt {
     pub fn judge<'a>(&'a self, reader: &'a Reader, level: Level) -> Judge<'a> {
-        Judge { reader, network: &self.networks[level as usize], spread: self.spread }
+        Judge { reader, network: &self.networks[level as usize], yardstick: self.yardstick }
     }
 }
 
 impl Judge<'_> {
     #[inline]
     pub fn outlook(self, view: View, player: usize, level: Level, seen: &mut Observation) -> Result<Outlook> {
-        Ok(self.reader.result(view, player, level, self.spread)?.unwrap_or_else(|| {
-            let outputs = self.network.evaluate(self.reader.features(view, player, seen));
+        Ok(self.reader.result(view, player, level, self.yardstick)?.unwrap_or_else(|| {
+            let outputs =
+                self.network.evaluate(self.reader.features(view, player, level, seen), self.reader.head(view, level));
             self.reader.baseline(view, player, level).with(outputs)
         }))
     }
 }
 
 /// The rule of thumb for a position, to which a network's outputs are added.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Baseline {
     odds: f32,
     margin: f32,
@@ -83,13 +111,13 @@ pub struct Baseline {
     ceiling: Option<f32>,
 }
 
-fn logistic(odds: f32) -> f32 {
+pub fn logistic(odds: f32) -> f32 {
     let against = (0..8).fold(1.0 - odds.clamp(-12.0, 12.0) / 256.0, |power, _| power * power);
     1.0 / (1.0 + against)
 }
 
 /// Above 0, and close to its argument wherever that is well above 0. Gives its slope too.
-fn soft_positive(number: f32) -> (f32, f32) {
+pub fn soft_positive(number: f32) -> (f32, f32) {
     let root = (number * number + 0.01).sqrt();
     ((number + root) / 2.0, (1.0 + number / root) / 2.0)
 }
@@ -125,7 +153,7 @@ pub struct Reader {
     /// By the game's feature, the networks'.
     rows: Vec<u32>,
     goal: Goal,
-    full_hp: f32,
+    pub full_hp: f32,
 }
 
 impl Reader {
@@ -152,10 +180,38 @@ impl Reader {
         &'a self,
         view: View,
         player: usize,
+        level: Level,
         seen: &'a mut Observation,
     ) -> impl Iterator<Item = (usize, f32)> + use<'a> {
         self.features.observe(view, player, seen);
+        if level == Level::Run {
+            self.features.observe_map(view, seen);
+        }
         seen.drain().map(|(feature, value)| (self.rows[feature] as usize, value))
+    }
+
+    /// The features as an example keeps them.
+    pub fn kept_features(&self, view: View, player: usize, level: Level, seen: &mut Observation) -> Box<[(u32, f32)]> {
+        let present = self.features(view, player, level, seen).filter(|(_, value)| *value != 0.0);
+        present.map(|(feature, value)| (feature as u32, value)).collect()
+    }
+
+    pub fn observable(&self) -> impl Iterator<Item = usize> {
+        self.features.observable().map(|feature| self.rows[feature] as usize)
+    }
+
+    pub fn head_of(&self, lineup: u32) -> Head {
+        self.features.head(lineup).map(|feature| self.rows[feature]).filter(|row| *row != u32::MAX)
+    }
+
+    #[inline]
+    pub fn head(&self, view: View, level: Level) -> Head {
+        if level == Level::Fight { self.head_of(view.state.now.run.lineup) } else { None }
+    }
+
+    /// Whether a run's worth is how far it gets, so that a lost fight can be reckoned without playing it.
+    pub fn is_for_survival(&self) -> bool {
+        self.goal == Goal::Survive
     }
 
     /// A run's fights are played for HP, whatever the run is played for.
@@ -198,7 +254,7 @@ impl Reader {
 
     /// There is none while the fight or the run goes on.
     #[inline]
-    pub fn result(&self, view: View, player: usize, level: Level, spread: f32) -> Result<Option<Outlook>> {
+    pub fn result(&self, view: View, player: usize, level: Level, yardstick: Yardstick) -> Result<Option<Outlook>> {
         let outcome = match (view.state.is_over(), level) {
             (true, _) => view.outcome(player),
             (false, Level::Fight) if view.interlude() == Some(Interlude::Won) => Some(Outcome::Won),
@@ -206,11 +262,12 @@ impl Reader {
         };
         let (own, foes) = (self.means(view, player, level), view.foes_left(player));
         let margin = match (self.goal(view, level), outcome) {
+            (Goal::Survive, Some(Outcome::Won)) if level == Level::Run => RUN_MARGIN * own,
             (Goal::Survive, Some(Outcome::Won)) => own,
-            (Goal::Survive, _) if level == Level::Run => -0.3 * foes - 0.5 * view.floors_left(),
+            (Goal::Survive, _) if level == Level::Run => return Ok(Some(yardstick.defeat(view, foes))),
             (Goal::Survive, _) => -foes,
             (Goal::Outlast, _) => own - foes,
-            (Goal::Outscore | Goal::Objective, _) => self.raw_margin(view, player)?.unwrap_or(0.0) / spread,
+            (Goal::Outscore | Goal::Objective, _) => self.raw_margin(view, player)?.unwrap_or(0.0) / yardstick.spread,
         };
         let win = match outcome {
             Some(Outcome::Won) => 1.0,
@@ -224,6 +281,7 @@ impl Reader {
     /// How much the chance of a win counts, and how much the margin.
     pub fn weights(&self, view: View, level: Level) -> [f32; 2] {
         match self.goal(view, level) {
+            Goal::Survive if level == Level::Run => [1.0, 0.7 / RUN_MARGIN],
             Goal::Survive => [1.0, 0.7],
             Goal::Outlast | Goal::Outscore => [1.0, 0.2],
             Goal::Objective => [0.0, 1.0],

@@ -2,26 +2,29 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::judge::{Baseline, Outlook};
-use super::network::{Network, Trainer};
+use super::network::{Head, Network, Trainer, widened};
 use crate::game::Stream;
 
-const BATCH: usize = 64;
-const REMEMBERED_ROUNDS: usize = 20;
-/// How often an example is studied, on average.
-const REPLAYS: usize = 10;
 /// How much an error in the margin counts, against one in the odds of a win.
 const MARGIN_WEIGHT: f32 = 3.0;
 
 /// A position that a player left behind at the end of a turn or a floor.
+#[derive(Deserialize, Serialize)]
 pub struct Example {
     pub features: Box<[(u32, f32)]>,
+    pub head: Head,
     pub baseline: Baseline,
+    /// Where the deck model stood in for the next fight: the chance that it is lost, and what that is worth. The episode goes on as if it was won.
+    pub risk: Option<(f32, Outlook)>,
     /// Whether the player next made a choice at random, so that what followed says little.
     pub has_strayed: bool,
 }
 
 /// One player's positions in one fight or run.
+#[derive(Deserialize, Serialize)]
 pub struct Episode {
     pub examples: Vec<Example>,
     /// There is none if it was cut short.
@@ -30,11 +33,31 @@ pub struct Episode {
     pub charge: f32,
 }
 
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Method {
+    /// How far a target looks past the next position.
+    pub trace: f32,
+    pub remembered_rounds: usize,
+    /// How often an example is studied, on average.
+    pub replays: usize,
+    pub batch: usize,
+}
+
+#[derive(Deserialize, Serialize)]
 pub struct Learner {
     trainer: Trainer,
     /// By round, the latest first.
     memory: VecDeque<Vec<Episode>>,
-    trace: f32,
+    method: Method,
+}
+
+impl Outlook {
+    fn towards(self, other: Outlook, share: f32) -> Outlook {
+        Outlook {
+            win: self.win + share * (other.win - self.win),
+            margin: self.margin + share * (other.margin - self.margin),
+        }
+    }
 }
 
 impl Episode {
@@ -42,24 +65,19 @@ impl Episode {
     fn add_targets<'a>(&'a self, network: &Network, trace: f32, targets: &mut Vec<(&'a Example, Outlook)>) {
         let mut next = self.result;
         for example in self.examples.iter().rev() {
-            let judged = example
-                .baseline
-                .with(network.evaluate(example.features.iter().map(|&(at, value)| (at as usize, value))));
+            let judged = example.baseline.with(network.evaluate(widened(&example.features), example.head));
             let target =
                 next.filter(|_| !example.has_strayed).map(|next| Outlook { margin: next.margin - self.charge, ..next });
+            let target = target.map(|won| example.risk.map_or(won, |(risk, defeat)| won.towards(defeat, risk)));
             targets.extend(target.map(|target| (example, target)));
-            let Outlook { win, margin } = target.unwrap_or(judged);
-            next = Some(Outlook {
-                win: judged.win + trace * (win - judged.win),
-                margin: judged.margin + trace * (margin - judged.margin),
-            });
+            next = Some(judged.towards(target.unwrap_or(judged), trace));
         }
     }
 }
 
 impl Learner {
-    pub fn new(network: Network, trace: f32) -> Learner {
-        Learner { trainer: Trainer::new(network), memory: VecDeque::new(), trace }
+    pub fn new(network: Network, method: Method) -> Learner {
+        Learner { trainer: Trainer::new(network), memory: VecDeque::new(), method }
     }
 
     pub fn network(&self) -> &Network {
@@ -70,15 +88,17 @@ impl Learner {
     pub fn study(&mut self, fresh: Vec<Episode>, rate: f32, decay: f32, random: &mut Stream) {
         let examples: usize = fresh.iter().map(|episode| episode.examples.len()).sum();
         self.memory.push_front(fresh);
-        self.memory.truncate(REMEMBERED_ROUNDS);
+        self.memory.truncate(self.method.remembered_rounds);
         let mut targets = Vec::new();
         for episode in self.memory.iter().flatten() {
-            episode.add_targets(&self.trainer.network, self.trace, &mut targets);
+            episode.add_targets(&self.trainer.network, self.method.trace, &mut targets);
         }
-        for _ in 0..(examples.min(targets.len()) * REPLAYS).div_ceil(BATCH) {
-            for _ in 0..BATCH {
+        for _ in 0..(examples.min(targets.len()) * self.method.replays).div_ceil(self.method.batch) {
+            for _ in 0..self.method.batch {
                 let (example, target) = targets[random.below(targets.len() as u64) as usize];
-                self.trainer.add(&example.features, |outputs| example.baseline.slopes(outputs, target, MARGIN_WEIGHT));
+                self.trainer.add(&example.features, example.head, |outputs| {
+                    example.baseline.slopes(outputs, target, MARGIN_WEIGHT)
+                });
             }
             self.trainer.step(rate, decay);
         }

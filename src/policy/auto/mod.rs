@@ -1,9 +1,11 @@
 //! The policy kind `auto`: it learns what positions are worth by playing, and searches each turn for the best.
 
+mod deck_model;
 mod judge;
 mod learner;
 mod learning;
 mod lesson;
+mod luck;
 mod network;
 mod pilot;
 mod search;
@@ -20,8 +22,8 @@ use crate::game::{Action, Agent, Stream};
 use crate::source::{Error, Node, Place, Placed, Result};
 pub use judge::Learnt;
 use judge::{Level, Reader};
-pub use learning::Syllabus;
 use learning::{Course, Pace};
+pub use learning::{Notebook, Student, Syllabus};
 pub use lesson::spend_most;
 pub use pilot::Pilot;
 use search::Breadth;
@@ -34,6 +36,9 @@ const VARIED_FIGHTS: u64 = 2;
 const VARIED_RUNS: u64 = 4;
 const MAX_DOZENS: usize = 8;
 const RUN_POSITIONS: u64 = 20_000_000;
+/// A longer run takes longer by the square of its length, up to so many times.
+const FLOORS_OF_AN_ACT: usize = 16;
+const MAX_LONG_RUN: usize = 10;
 const VERSUS_POSITIONS: u64 = 30_000_000;
 /// Learning gains more from many games than from a wide search.
 const LEARNING_EFFORT: usize = 2;
@@ -76,13 +81,20 @@ impl AutoSpec {
         self.relearn != Some(false)
     }
 
-    fn breadths(effort: usize) -> [Breadth; 2] {
+    /// In learning it is less thorough about chance.
+    fn breadths(effort: usize, is_in_earnest: bool) -> [Breadth; 2] {
         let (quarters, width, worlds) = LADDER[effort];
         // One who has learnt nothing cannot see the good of most cards, and does better to play them than to pass.
         let cost_of_a_play = if quarters == 0 { -COST_OF_A_PLAY } else { COST_OF_A_PLAY };
-        let breadth =
-            |worlds| Breadth { width, positions: 100 * width as u64 * u64::from(worlds), worlds, cost_of_a_play };
-        [breadth(worlds), breadth(worlds + 2)]
+        let breadth = |worlds| Breadth {
+            width,
+            positions: 100 * width as u64 * u64::from(worlds),
+            worlds,
+            cost_of_a_play,
+            weighs_replies: is_in_earnest,
+            haste: 0.0,
+        };
+        [breadth(worlds), breadth(if is_in_earnest { worlds + 2 } else { worlds })]
     }
 
     pub fn learns(&self, battle: &Battle) -> bool {
@@ -95,22 +107,34 @@ impl AutoSpec {
     }
 
     pub fn player(&self, learnt: Arc<Learnt>, battle: &Battle) -> Result<Auto> {
-        Ok(Auto { reader: Reader::new(battle, &learnt.names)?, learnt, breadths: AutoSpec::breadths(self.effort()) })
+        Ok(Auto {
+            reader: Reader::new(battle, &learnt.names)?,
+            learnt,
+            breadths: AutoSpec::breadths(self.effort(), true),
+        })
     }
 
-    pub fn learn(&self, syllabus: Syllabus) -> Result<Learnt> {
+    pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook) -> Result<Learnt> {
         let Some(largest) = syllabus.battles.iter().max_by_key(|battle| battle.card_kinds()) else {
             return Ok(Learnt::nothing());
         };
         let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
         let [fights, runs] = if syllabus.vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS] } else { [1, 1] };
         let (positions, pace) = match (largest.is_run(), largest.is_versus()) {
-            (true, _) => (runs * RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL),
+            (true, _) => {
+                let length = (largest.floors().pow(2) / FLOORS_OF_AN_ACT.pow(2)).clamp(1, MAX_LONG_RUN) as u64;
+                (runs * length * RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL)
+            }
             (_, true) => (if dozens > 1 { VERSUS_POSITIONS } else { VERSUS_POSITIONS / 4 }, Pace::CAREFUL),
             _ => (fights * FIGHT_POSITIONS * dozens, Pace::BRISK),
         };
-        let (quarters, breadths) = (LADDER[self.effort()].0, AutoSpec::breadths(self.effort().min(LEARNING_EFFORT)));
-        Learnt::from_playing(syllabus, &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed })
+        let (quarters, breadths) =
+            (LADDER[self.effort()].0, AutoSpec::breadths(self.effort().min(LEARNING_EFFORT), false));
+        Learnt::from_playing(
+            syllabus,
+            &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed },
+            notebook,
+        )
     }
 }
 
@@ -152,7 +176,7 @@ impl Auto {
     /// It has learnt nothing, and looks no further than one play at a time.
     pub fn novice(battle: &Battle) -> Result<Auto> {
         let learnt = Arc::new(Learnt::nothing());
-        Ok(Auto { reader: Reader::new(battle, &learnt.names)?, learnt, breadths: AutoSpec::breadths(0) })
+        Ok(Auto { reader: Reader::new(battle, &learnt.names)?, learnt, breadths: AutoSpec::breadths(0, true) })
     }
 
     pub fn choose(&self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {

@@ -7,13 +7,13 @@ use crate::game::Stream;
 
 const LANES: usize = 8;
 const VECTORS: usize = 4;
-const WIDTH: usize = LANES * VECTORS;
 pub const OUTPUTS: usize = 2;
 
 /// The rows before those of the features: one for each output, and the bias.
 const BIAS: usize = OUTPUTS;
 const FIRST_FEATURE: usize = BIAS + 1;
 
+type Weights = [[f32; LANES]; VECTORS];
 type Row = [f32x8; VECTORS];
 const ZERO: Row = [f32x8::ZERO; VECTORS];
 
@@ -24,32 +24,35 @@ const FLOORS: Row = {
     floors
 };
 
+/// The first of two features whose rows are added to those of the outputs. They let one network serve many fights.
+pub type Head = Option<u32>;
+
 #[derive(Clone, Deserialize, Serialize)]
-#[serde(from = "Vec<[f32; WIDTH]>", into = "Vec<[f32; WIDTH]>")]
+#[serde(from = "Vec<Weights>", into = "Vec<Weights>")]
 pub struct Network {
     rows: Vec<Row>,
 }
 
-fn row_of(weights: [f32; WIDTH]) -> Row {
-    std::array::from_fn(|vector| f32x8::from_array(weights.as_chunks().0[vector]))
-}
-
-impl From<Vec<[f32; WIDTH]>> for Network {
-    fn from(rows: Vec<[f32; WIDTH]>) -> Network {
-        Network { rows: rows.into_iter().map(row_of).collect() }
+impl From<Vec<Weights>> for Network {
+    fn from(rows: Vec<Weights>) -> Network {
+        Network { rows: rows.into_iter().map(|row| row.map(f32x8::from_array)).collect() }
     }
 }
 
-impl From<Network> for Vec<[f32; WIDTH]> {
+impl From<Network> for Vec<Weights> {
     fn from(network: Network) -> Self {
-        network.rows.iter().map(|row| std::array::from_fn(|at| row[at / LANES].as_array()[at % LANES])).collect()
+        network.rows.into_iter().map(|row| row.map(f32x8::to_array)).collect()
     }
 }
 
 #[inline(always)]
 fn add_times(sum: &mut Row, row: &Row, factor: f32) {
     let factor = f32x8::splat(factor);
-    *sum = [sum[0] + row[0] * factor, sum[1] + row[1] * factor, sum[2] + row[2] * factor, sum[3] + row[3] * factor];
+    sum.iter_mut().zip(row).for_each(|(sum, weights)| *sum += *weights * factor);
+}
+
+pub fn widened(features: &[(u32, f32)]) -> impl Iterator<Item = (usize, f32)> {
+    features.iter().map(|&(feature, value)| (feature as usize, value))
 }
 
 /// Most of a network's work. It uses the widest vectors that the machine has, and gives the same bits with any.
@@ -70,7 +73,7 @@ impl Network {
     pub fn new(features: usize, random: &mut Stream) -> Network {
         let mut rows = vec![ZERO; FIRST_FEATURE + features];
         for (row, size) in rows.iter_mut().zip([0.5, 0.15, 0.05]) {
-            *row = row_of(std::array::from_fn(|_| size * (2.0 * random.unit() as f32 - 1.0)));
+            *row = std::array::from_fn(|_| std::array::from_fn(|_| size * (2.0 * random.unit() as f32 - 1.0)).into());
         }
         // The first unit is the first output's alone, for `with_tastes`.
         for (output, weight) in [0.5, 0.0].into_iter().enumerate() {
@@ -81,12 +84,13 @@ impl Network {
         Network { rows }
     }
 
-    /// With a liking or a dislike of up to `strength` for each feature, in the first output.
-    pub fn with_tastes(&self, strength: f32, random: &mut Stream) -> Network {
+    /// With a liking or a dislike of up to `strength` for each of some features, in the first output.
+    pub fn with_tastes(&self, features: impl Iterator<Item = usize>, strength: f32, random: &mut Stream) -> Network {
         let mut network = self.clone();
         let lane = f32x8::from_array([1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
         let reach = self.rows[0][0].as_array()[0].abs().max(0.1);
-        for row in &mut network.rows[FIRST_FEATURE..] {
+        for feature in features {
+            let Some(row) = network.rows[FIRST_FEATURE..].get_mut(feature) else { continue };
             let taste = 2.0 * random.unit() as f32 - 1.0;
             row[0] += lane * (strength * taste * taste * taste / reach);
         }
@@ -100,27 +104,39 @@ impl Network {
     }
 
     #[inline(always)]
-    fn outputs(&self, hidden: &Row) -> [f32; OUTPUTS] {
+    fn output_row(&self, output: usize, head: Head) -> Row {
+        let mut row = self.rows[output];
+        if let Some(head) = head {
+            add_times(&mut row, &self.rows[FIRST_FEATURE + head as usize + output], 1.0);
+        }
+        row
+    }
+
+    #[inline(always)]
+    fn outputs(&self, hidden: &Row, head: Head) -> [f32; OUTPUTS] {
         std::array::from_fn(|output| {
-            let row = &self.rows[output];
-            let parts = (row[0] * hidden[0] + row[1] * hidden[1] + row[2] * hidden[2] + row[3] * hidden[3]).to_array();
+            let row = self.output_row(output, head);
+            let parts =
+                row.iter().zip(hidden).fold(f32x8::ZERO, |sum, (weights, units)| sum + *weights * *units).to_array();
             ((parts[0] + parts[4]) + (parts[1] + parts[5])) + ((parts[2] + parts[6]) + (parts[3] + parts[7]))
         })
     }
 
     /// A feature that it lacks is passed over.
     #[inline(always)]
-    pub fn evaluate(&self, features: impl Iterator<Item = (usize, f32)>) -> [f32; OUTPUTS] {
-        self.outputs(&self.hidden(features))
+    pub fn evaluate(&self, features: impl Iterator<Item = (usize, f32)>, head: Head) -> [f32; OUTPUTS] {
+        self.outputs(&self.hidden(features), head)
     }
 }
 
 /// Adam, on the rows that have ever had a gradient.
+#[derive(Deserialize, Serialize)]
 pub struct Trainer {
     pub network: Network,
-    gradient: Vec<Row>,
-    mean: Vec<Row>,
-    mean_square: Vec<Row>,
+    /// These have the network's shape.
+    gradient: Network,
+    mean: Network,
+    mean_square: Network,
     is_met: Vec<bool>,
     /// The share of `mean_square` that is still its starting 0.
     unwarmed: f32,
@@ -133,23 +149,27 @@ const LEAST_SLOPE: f32 = 0.01;
 
 impl Trainer {
     pub fn new(network: Network) -> Trainer {
-        let (zeros, rows) = (vec![ZERO; network.rows.len()], 0..network.rows.len());
+        let (zeros, rows) = (Network { rows: vec![ZERO; network.rows.len()] }, 0..network.rows.len());
         let is_met = rows.map(|row| row < FIRST_FEATURE).collect();
         Trainer { network, gradient: zeros.clone(), mean: zeros.clone(), mean_square: zeros, is_met, unwarmed: 1.0 }
     }
 
     /// Adds one example to the batch. `slopes` gives the loss's slope along each output.
-    pub fn add(&mut self, features: &[(u32, f32)], slopes: impl FnOnce([f32; OUTPUTS]) -> [f32; OUTPUTS]) {
-        let hidden = self.network.hidden(features.iter().map(|&(feature, value)| (feature as usize, value)));
+    pub fn add(&mut self, features: &[(u32, f32)], head: Head, slopes: impl FnOnce([f32; OUTPUTS]) -> [f32; OUTPUTS]) {
+        let hidden = self.network.hidden(widened(features));
         let mut back = ZERO;
-        for (output, slope) in slopes(self.network.outputs(&hidden)).into_iter().enumerate() {
-            add_times(&mut self.gradient[output], &hidden, slope);
-            add_times(&mut back, &self.network.rows[output], slope);
+        for (output, slope) in slopes(self.network.outputs(&hidden, head)).into_iter().enumerate() {
+            add_times(&mut self.gradient.rows[output], &hidden, slope);
+            add_times(&mut back, &self.network.output_row(output, head), slope);
+            if let Some(row) = head.map(|head| FIRST_FEATURE + head as usize + output) {
+                add_times(&mut self.gradient.rows[row], &hidden, slope);
+                self.is_met[row] = true;
+            }
         }
         let back = std::array::from_fn(|vector| back[vector] & hidden[vector].simd_gt(FLOORS[vector]));
-        add_times(&mut self.gradient[BIAS], &back, 1.0);
+        add_times(&mut self.gradient.rows[BIAS], &back, 1.0);
         for &(feature, value) in features {
-            add_times(&mut self.gradient[FIRST_FEATURE + feature as usize], &back, value);
+            add_times(&mut self.gradient.rows[FIRST_FEATURE + feature as usize], &back, value);
             self.is_met[FIRST_FEATURE + feature as usize] = true;
         }
     }
@@ -163,8 +183,8 @@ impl Trainer {
         let (tiny, least) = (f32x8::splat(1e-12), f32x8::splat(LEAST_SLOPE));
         for row in (0..self.is_met.len()).filter(|row| self.is_met[*row]) {
             for vector in 0..VECTORS {
-                let slope = std::mem::take(&mut self.gradient[row][vector]) + tiny;
-                let (mean, square) = (&mut self.mean[row][vector], &mut self.mean_square[row][vector]);
+                let slope = std::mem::take(&mut self.gradient.rows[row][vector]) + tiny;
+                let (mean, square) = (&mut self.mean.rows[row][vector], &mut self.mean_square.rows[row][vector]);
                 *mean = *mean * MEAN_DECAY + slope * (1.0 - MEAN_DECAY);
                 *square = *square * SQUARE_DECAY + slope * slope * (1.0 - SQUARE_DECAY);
                 let weight = &mut self.network.rows[row][vector];

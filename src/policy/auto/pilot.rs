@@ -8,6 +8,9 @@ use crate::source::Result;
 
 /// After so many decisions in one turn that bring the foes no lower, the turn is taken for a loop, and ended.
 const PATIENCE: u32 = 120;
+/// After so many rounds that bring the enemies no lower, each further one makes their HP count for so much more.
+const IDLE_ROUNDS: i64 = 8;
+const HASTE: f32 = 0.1;
 
 #[derive(Default)]
 pub struct Pilot {
@@ -17,12 +20,27 @@ pub struct Pilot {
     turn: (i64, usize, i64),
     lowest_foes: f32,
     idle_decisions: u32,
+    /// The fight at hand, the lowest that its enemies have been, and the round when they got there.
+    progress: Option<(usize, f32, i64)>,
 }
 
 impl Pilot {
     pub fn forget(&mut self) {
         self.plan.clear();
-        self.turn = (-1, 0, 0);
+        (self.turn, self.progress) = ((-1, 0, 0), None);
+    }
+
+    /// A player who can block for ever may see no good in attacking, and would time out.
+    fn haste(&mut self, view: View, player: usize) -> f32 {
+        if view.battle.is_versus() || view.battle.has_objective() || Level::of(view) == Level::Run {
+            self.progress = None;
+            return 0.0;
+        }
+        let (now, foes) = (&view.state.now, view.foes_left(player));
+        let stalled =
+            self.progress.filter(|&(fight, lowest, since)| fight == now.fight && lowest <= foes && since <= now.turn);
+        let (.., since) = *self.progress.insert(stalled.unwrap_or((now.fight, foes, now.turn)));
+        HASTE * (now.turn - since - IDLE_ROUNDS).max(0) as f32
     }
 
     fn is_looping(&mut self, view: View, player: usize) -> bool {
@@ -44,7 +62,7 @@ impl Pilot {
             // The usual choice may be a banned one.
             return only.map_or_else(|| usual_choice(view), Ok);
         }
-        let key = view.loose_key(player);
+        let (key, breadth) = (view.loose_key(player), Breadth { haste: self.haste(view, player), ..breadth });
         // A forced choice was a step of the plan too.
         let foreseen = self.plan.iter().rposition(|step| step.key == key);
         match foreseen {

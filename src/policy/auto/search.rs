@@ -1,6 +1,7 @@
 //! A beam search of one turn's plays, in worlds where all that the player cannot see is dealt afresh.
 
 use super::judge::{Judge, Level};
+use super::luck::{Luck, Outcomes, Watch};
 use crate::game::battle::{Battle, Choice, Interlude, Observation, Play, Question, State, View};
 use crate::game::{Game, Seeded, Stream};
 use crate::source::Result;
@@ -18,6 +19,18 @@ pub struct Breadth {
     pub worlds: u32,
     /// It settles which of two lines that come to the same is taken.
     pub cost_of_a_play: f32,
+    /// Whether it averages over what enemies roll, as it always does over its own rolls.
+    pub weighs_replies: bool,
+    /// How much the foes' HP counts, on top of what has been learnt.
+    pub haste: f32,
+}
+
+/// What is known of the enemies' turn.
+#[derive(Clone, Copy, PartialEq)]
+enum Replies {
+    Unweighed,
+    SureSoFar,
+    Rolled,
 }
 
 /// A choice by its place among the distinct ones, and the position that it was made for.
@@ -34,6 +47,8 @@ struct Node {
     luck: Seeded,
     key: u128,
     worth: f32,
+    /// How much better its line's rolls go on average than they went in this world.
+    ill_luck: f32,
     purse: i64,
     /// Its last step, in `Beam::trail`.
     step: Option<usize>,
@@ -87,6 +102,10 @@ pub struct Search<'a> {
     turn: Option<(i64, usize, i64)>,
     positions_at_most: u64,
     cost_of_a_play: f32,
+    haste: f32,
+    replies: Replies,
+    /// Whether any play so far has rolled.
+    has_rolled: bool,
 }
 
 /// What is done about a question that is not searched.
@@ -107,7 +126,20 @@ impl<'a> Search<'a> {
         let is_own_turn =
             matches!(view.question(), Question::Act(_)) || now.turn > 0 && battle.player_of(now.active) == player;
         let (turn, weights) = (is_own_turn.then(|| view.turn_id()), judge.reader.weights(view, level));
-        Search { battle, judge, space, player, level, weights, turn, positions_at_most: 0, cost_of_a_play: 0.0 }
+        Search {
+            battle,
+            judge,
+            space,
+            player,
+            level,
+            weights,
+            turn,
+            positions_at_most: 0,
+            cost_of_a_play: 0.0,
+            haste: 0.0,
+            replies: Replies::Unweighed,
+            has_rolled: false,
+        }
     }
 
     fn view<'n>(&self, node: &'n Node) -> View<'n>
@@ -120,7 +152,7 @@ impl<'a> Search<'a> {
     fn copy(&mut self, state: &State, luck: Seeded) -> Box<Node> {
         let mut copy = self.space.spare.pop().unwrap_or_default();
         copy.state.clone_from(state);
-        (copy.luck, copy.step) = (luck, None);
+        (copy.luck, copy.step, copy.ill_luck) = (luck, None, 0.0);
         copy
     }
 
@@ -131,13 +163,14 @@ impl<'a> Search<'a> {
         world
     }
 
-    /// Other players take the first answer to whatever they are asked.
-    fn play(&self, node: &mut Node, mut choice: Choice) -> Result<()> {
+    /// Other players take the first answer to whatever they are asked. It gives the outcomes of the first roll, which `quantile` may fix.
+    fn play(&self, node: &mut Node, mut choice: Choice, watch: Watch, quantile: Option<f64>) -> Result<Outcomes> {
+        let mut luck = Luck { seeded: &mut node.luck, watch, quantile, first: Outcomes::default() };
         loop {
-            Play::new(self.battle, &mut node.state, &mut node.luck, &mut ()).apply(choice)?;
-            let view = self.view(node);
+            Play::new(self.battle, &mut node.state, &mut luck, &mut ()).apply(choice)?;
+            let view = View { battle: self.battle, state: &node.state };
             if self.is_leaf(view) || view.to_act() == Some(self.player) {
-                return Ok(());
+                return Ok(luck.first);
             }
             choice = usual_choice(view)?;
         }
@@ -158,7 +191,8 @@ impl<'a> Search<'a> {
     fn score(&mut self, view: View) -> Result<f32> {
         self.space.positions += 1;
         let outlook = self.judge.outlook(view, self.player, self.level, &mut self.space.seen)?;
-        Ok(self.weights[0] * outlook.win + self.weights[1] * outlook.margin)
+        let delay = if self.haste > 0.0 { self.haste * view.foes_left(self.player) } else { 0.0 };
+        Ok(self.weights[0] * outlook.win + self.weights[1] * outlook.margin - delay)
     }
 
     /// What a position comes to if the player does no more in this phase.
@@ -176,10 +210,56 @@ impl<'a> Search<'a> {
             }
             let choice = usual_choice(view)?;
             is_new_phase |= choice == Choice::Pass && view.state.now.offered != 0;
-            self.play(node, choice)?;
+            let before = (self.replies == Replies::Rolled).then(|| self.copy(&node.state, node.luck));
+            let rolls = self.play(node, choice, Watch::Enemies, None)?;
+            let has_rolled = !rolls.as_slice().is_empty();
+            if let Some(before) = before {
+                let mean = has_rolled.then(|| self.mean_over(rolls, &before, choice, Watch::Enemies, nesting));
+                self.space.spare.push(before);
+                if let Some(mean) = mean {
+                    self.turn = turn;
+                    return mean;
+                }
+            } else if has_rolled && self.replies == Replies::SureSoFar {
+                self.replies = Replies::Rolled;
+            }
         }
         self.turn = turn;
         self.score(self.view(node))
+    }
+
+    /// What a choice comes to if the player does no more after it, over all the outcomes of its first roll.
+    fn mean_over(
+        &mut self,
+        rolls: Outcomes,
+        before: &Node,
+        choice: Choice,
+        watch: Watch,
+        nesting: usize,
+    ) -> Result<f32> {
+        let mut mean = 0.0;
+        for outcome in rolls.as_slice() {
+            let mut after = self.copy(&before.state, before.luck);
+            self.play(&mut after, choice, watch, Some(outcome.quantile))?;
+            mean += outcome.chance * self.finish(&mut after, nesting)?;
+            self.space.spare.push(after);
+        }
+        Ok(mean)
+    }
+
+    /// The position after a choice, as this world has it.
+    fn child(&mut self, parent: &Node, choice: Choice, nesting: usize) -> Result<Boxed> {
+        let mut child = self.copy(&parent.state, parent.luck);
+        let is_reply = choice == Choice::Pass && parent.state.now.offered != 0;
+        let watch = if is_reply { Watch::Enemies } else { Watch::All };
+        let rolls = self.play(&mut child, choice, watch, None)?;
+        child.ill_luck = parent.ill_luck;
+        if !rolls.as_slice().is_empty() && (!is_reply || self.replies != Replies::Unweighed) {
+            self.has_rolled = true;
+            child.ill_luck +=
+                self.mean_over(rolls, parent, choice, watch, nesting)? - self.finish_a_copy(&child, nesting)?;
+        }
+        Ok(child)
     }
 
     fn finish_a_copy(&mut self, node: &Node, nesting: usize) -> Result<f32> {
@@ -196,7 +276,10 @@ impl<'a> Search<'a> {
         // A later phase is searched for its score alone, and needs no keys.
         let key_of = |view: View, player| if nesting == 0 { view.loose_key(player) } else { 0 };
         first.key = key_of(self.view(root), self.player);
-        let mut best = (self.finish_a_copy(root, nesting)?, None, first.key);
+        let (replies, mut best) = (self.replies, (self.finish_a_copy(root, nesting)?, None, first.key));
+        if self.replies != replies {
+            best.0 = self.finish_a_copy(root, nesting)?;
+        }
         beam.trail.clear();
         beam.seen.clear();
         beam.seen.push(first.key);
@@ -213,20 +296,20 @@ impl<'a> Search<'a> {
                     if is_covered(choice) {
                         continue;
                     }
-                    let mut child = self.copy(&parent.state, parent.luck);
-                    self.play(&mut child, choice)?;
+                    let mut child = self.child(&parent, choice, nesting)?;
                     let view = self.view(&child);
                     let goes_on = self.goes_on(view) && (depth > 1 && nesting == 0 || view.has_a_choice()?);
                     child.key = if goes_on { key_of(view, self.player) } else { 0 };
-                    if child.key != 0 && beam.seen.contains(&child.key) {
+                    // A line that came here by a roll is another line than one that is sure to.
+                    if child.key != 0 && child.ill_luck == parent.ill_luck && beam.seen.contains(&child.key) {
                         self.space.spare.push(child);
                         continue;
                     }
-                    beam.seen.push(child.key);
+                    beam.seen.extend((child.ill_luck == 0.0).then_some(child.key));
                     beam.trail.push((Step { key: parent.key, choice: Some(index) }, parent.step));
                     let mut score =
                         if goes_on { self.finish_a_copy(&child, nesting)? } else { self.finish(&mut child, nesting)? };
-                    score -= self.cost_of_a_play * depth as f32;
+                    score += child.ill_luck - self.cost_of_a_play * depth as f32;
                     (child.worth, child.step) = (score, Some(beam.trail.len() - 1));
                     if score > best.0 {
                         best = (score, child.step, child.key);
@@ -255,7 +338,10 @@ impl<'a> Search<'a> {
     /// Fills `plan` with what to do, the first step last.
     pub fn plan(&mut self, state: &State, breadth: Breadth, random: &mut Stream, plan: &mut Vec<Step>) -> Result<()> {
         plan.clear();
-        self.cost_of_a_play = breadth.cost_of_a_play;
+        (self.cost_of_a_play, self.haste) = (breadth.cost_of_a_play, breadth.haste);
+        if breadth.weighs_replies && self.level == Level::Fight && !self.battle.is_versus() {
+            self.replies = Replies::SureSoFar;
+        }
         if breadth.worlds > 1 {
             return self.compare_first_choices(state, breadth, random, plan);
         }
@@ -279,16 +365,19 @@ impl<'a> Search<'a> {
         for _ in 0..worlds {
             let world = self.world(state, random);
             for (&choice, total) in choices.iter().zip(&mut totals) {
-                let mut child = self.copy(&world.state, world.luck);
-                self.play(&mut child, choice)?;
+                let mut child = self.child(&world, choice, 0)?;
                 self.positions_at_most = self.space.positions + positions / choices.len() as u64;
                 let view = self.view(&child);
                 let goes_on = self.goes_on(view);
                 let score = if goes_on { self.beam(&child, width, 0, None)? } else { self.finish(&mut child, 0)? };
-                *total += score - if choice == Choice::Pass { 0.0 } else { self.cost_of_a_play };
+                *total += score + child.ill_luck - if choice == Choice::Pass { 0.0 } else { self.cost_of_a_play };
                 self.space.spare.push(child);
             }
             self.space.spare.push(world);
+            // Between fights nothing is hidden, so worlds differ only in their rolls.
+            if self.level == Level::Run && !self.has_rolled {
+                break;
+            }
         }
         let best = (0..totals.len()).reduce(|best, next| if totals[next] > totals[best] { next } else { best });
         plan.extend(best.map(|choice| Step { key: view.loose_key(self.player), choice: Some(choice) }));

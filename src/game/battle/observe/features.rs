@@ -1,9 +1,10 @@
 //! What a player sees of a game, as sparse numbers for a learner. They follow from the spec's declarations alone.
 
+use super::route::RoomKinds;
 use crate::game::battle::pieces::{DISCARD, DRAW, EXHAUST, GONE, HAND, NO_MOVE, RESOLVING, each_bit};
 use crate::game::battle::rules::Battle;
 use crate::game::battle::spec::Audience;
-use crate::game::battle::state::{Interlude, Unit};
+use crate::game::battle::state::{Interlude, MapFloor, Unit};
 use crate::game::battle::view::View;
 use crate::game::{MAX_PLAYERS, hash, hash_text};
 
@@ -19,6 +20,11 @@ const LAST_TURNS: usize = 12;
 const COUNTED_FLOORS: usize = 64;
 const PER_CARD: f32 = 0.3;
 const PER_ANY_CARD: f32 = 0.05;
+/// The numbers of floors over which a map's rooms are counted.
+const HORIZONS: [usize; 3] = [1, 3, usize::MAX];
+/// Features for each number, and the size past which the third one starts.
+const PER_NUMBER: usize = 3;
+const LARGE: i64 = 40;
 /// A stack shows once it has fewer cards than this.
 const LOW_STACK: f32 = 10.0;
 
@@ -32,6 +38,8 @@ const FIRST_PLACED: usize = 2;
 pub struct Observation {
     by_index: Vec<f32>,
     present: Vec<u32>,
+    /// The latest map and place on it, with its features. A search asks about one many times.
+    route: (Vec<MapFloor>, u8, Vec<(usize, f32)>),
 }
 
 impl Observation {
@@ -52,11 +60,14 @@ impl Observation {
         self.add(first + below + 1, part);
     }
 
-    /// As a count that keeps growing, and as one that soon levels off.
+    /// As a count, as one that soon levels off, and as what it has beyond being large.
     #[inline(always)]
     fn add_number(&mut self, first: usize, number: i64) {
-        self.add(first, number.clamp(-40, 40) as f32 * 0.1);
+        self.add(first, number.clamp(-LARGE, LARGE) as f32 * 0.1);
         self.add(first + 1, doublings(number.abs()) * 0.3 * number.signum() as f32);
+        if number > LARGE {
+            self.add(first + 2, (doublings(number + LARGE) - doublings(2 * LARGE)).min(4.0) * 2.0);
+        }
     }
 
     /// Gives each feature with its value, and leaves nothing.
@@ -71,6 +82,10 @@ impl Observation {
 #[inline(always)]
 fn doublings(number: i64) -> f32 {
     ((number.max(0) as f32 + 1.0).to_bits() - 1.0_f32.to_bits()) as f32 / (1 << 23) as f32
+}
+
+fn of_number(id: &str) -> [String; PER_NUMBER] {
+    std::array::from_fn(|nth| format!("{id} {nth}"))
 }
 
 /// Where the features of one side's leaders, or of its cards in play, start.
@@ -94,6 +109,11 @@ pub struct Features {
     stage: usize,
     floor: usize,
     next_fight: usize,
+    /// Two for each fight of a run, which are never present. A learner keeps there what holds for that fight alone.
+    heads: usize,
+    room_kinds: RoomKinds,
+    rooms: usize,
+    next_room: usize,
     /// By side, and by whether they are cards.
     troops: [[Troop; 2]; 2],
     /// By side: for each kind of unit, how many live and their share of their HP.
@@ -129,9 +149,28 @@ impl Features {
         all.stage = all.declare("stage", ["share"]);
         all.floor = all.declare("floor", 0..=battle.floors().min(COUNTED_FLOORS));
         all.next_fight = all.declare("next fight", battle.fights.iter().map(|lineup| &lineup.name));
+        let lineups = battle.fights.iter().filter(|_| battle.is_run());
+        all.heads = all.declare("head", lineups.flat_map(|lineup| [0, 1].map(|nth| format!("{} {nth}", lineup.name))));
+        all.room_kinds = RoomKinds::of(battle);
+        let kinds = all.room_kinds.0.iter().map(|entry| &battle.pool_entries[usize::from(*entry)].id);
+        let kinds = Vec::from_iter(kinds);
+        let rooms =
+            Vec::from_iter(kinds.iter().flat_map(|id| (0..2 * HORIZONS.len()).map(move |nth| format!("{id} {nth}"))));
+        all.rooms = all.declare("rooms ahead", rooms);
+        all.next_room = all.declare("next room", kinds);
         all.declare_units(battle);
         all.declare_cards(battle);
         all
+    }
+
+    /// The first of the two features that are kept for a run's fight.
+    pub fn head(&self, lineup: u32) -> Option<usize> {
+        Some(self.heads + 2 * lineup as usize).filter(|head| *head < self.rooms)
+    }
+
+    /// The features that can be present.
+    pub fn observable(&self) -> impl Iterator<Item = usize> {
+        (0..self.heads).chain(self.rooms..self.names.len())
     }
 
     fn declare_units(&mut self, battle: &Battle) {
@@ -145,10 +184,10 @@ impl Features {
                 let group = |what: &str| format!("{side} {is_card} {what}");
                 self.troops[side][is_card] = Troop {
                     count: self.declare(&group("count"), 0..1),
-                    hp: self.declare(&group("hp"), 0..2),
+                    hp: self.declare(&group("hp"), 0..PER_NUMBER),
                     hp_scale: self.declare(&group("hp scale"), 0..SCALE),
-                    block: self.declare(&group("block"), 0..2),
-                    numbers: self.declare(&group("number"), numbers.iter().flat_map(|id| twice(id))),
+                    block: self.declare(&group("block"), 0..PER_NUMBER),
+                    numbers: self.declare(&group("number"), numbers.iter().flat_map(|id| of_number(id))),
                 };
             }
             self.kinds[side] =
@@ -188,8 +227,7 @@ impl Features {
             self.shares.push(first);
         }
         self.hand_sizes = self.declare("hand size", [OWN, FOES, SHARED]);
-        self.counters =
-            self.declare("counter", battle.names.counters.iter().flat_map(|id| [format!("{id} 0"), format!("{id} 1")]));
+        self.counters = self.declare("counter", battle.names.counters.iter().flat_map(|id| of_number(id)));
         self.empty_stacks = self.declare("empty stacks", 0..1);
         self.bases = vec![None; battle.cards.len()];
         for (kind, card) in battle.cards.iter().enumerate().rev() {
@@ -225,12 +263,34 @@ impl Features {
         view.state.numbers.each_value(now.living, |unit, at, value| {
             let (side, is_card) = (!now.members[team] >> unit & 1, !now.leaders >> unit & 1);
             if at < battle.seen_numbers {
-                seen.add_number(self.troops[side as usize][is_card as usize].numbers + 2 * at, value);
+                seen.add_number(self.troops[side as usize][is_card as usize].numbers + PER_NUMBER * at, value);
             }
         });
         self.observe_cards(view, player, team, seen);
         if now.run.is_between_fights || !battle.is_run() {
             self.observe_shares(seen);
+        }
+    }
+
+    /// The rooms ahead, if there is a map.
+    pub fn observe_map(&self, view: View, seen: &mut Observation) {
+        let (state, (mut map, exits, mut found)) = (view.state, std::mem::take(&mut seen.route));
+        if exits != state.now.run.exits || map != state.map {
+            map.clone_from(&state.map);
+            found.clear();
+            for (nth, floors) in HORIZONS.into_iter().enumerate() {
+                for (end, counts) in self.room_kinds.ahead(state, floors).into_iter().enumerate() {
+                    let present = counts.into_iter().enumerate().filter(|(_, count)| *count > 0);
+                    found.extend(
+                        present.map(|(kind, count)| (2 * (kind * HORIZONS.len() + nth) + end, f32::from(count) * 0.25)),
+                    );
+                }
+            }
+        }
+        found.iter().for_each(|&(at, value)| seen.add(self.rooms + at, value));
+        seen.route = (map, state.now.run.exits, found);
+        if let Some(Interlude::Room(entry)) = view.interlude() {
+            self.room_kinds.index(entry).into_iter().for_each(|kind| seen.add(self.next_room + kind, 1.0));
         }
     }
 
@@ -283,7 +343,7 @@ impl Features {
                     for counter in (0..battle.names.counters.len()).filter(|_| side == OWN) {
                         let count = view.card_number(card, counter);
                         if count != 0 {
-                            seen.add_number(self.counters + 2 * counter, count);
+                            seen.add_number(self.counters + PER_NUMBER * counter, count);
                         }
                     }
                 }

@@ -224,9 +224,14 @@ impl View<'_> {
         for offered in state.offers.iter().filter(|_| self.to_act() == Some(player)) {
             key.add(hash(u64::from(offered.entry) << 16 | u64::from(offered.item), offered.price as u64));
         }
-        if !state.map.is_empty() && (run.is_between_fights || !key.is_loose) {
+        if !state.map.is_empty() {
             let room = |so_far, room: &Room| hash(so_far, u64::from(room.entry) << 8 | u64::from(room.exits));
-            key.add(state.map.iter().flatten().fold(run.exits.into(), room));
+            // A loose key is for one game, whose map does not change.
+            key.add(if key.is_loose {
+                run.exits.into()
+            } else {
+                state.map.iter().flatten().fold(run.exits.into(), room)
+            });
         }
         if self.battle.is_run() && !run.is_between_fights && !key.is_loose {
             for &(unit, at, value) in &state.resting_numbers {

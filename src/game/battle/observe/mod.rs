@@ -4,5 +4,6 @@ mod describe;
 mod encode;
 mod features;
 mod key;
+mod route;
 
 pub use features::{Features, Observation};

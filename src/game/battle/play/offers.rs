@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::{Offered, Pc, Tally};
 use crate::game::battle::rules::{Goods, MAX_DRAWS, Offer, running_totals};
-use crate::game::battle::state::{ChangeKind, Ending, Frame, Picking, Work};
+use crate::game::battle::state::{ChangeKind, Ending, Frame, Interlude, Picking, Work};
 use crate::game::battle::view::View;
 use crate::source::Result;
 
@@ -102,13 +102,14 @@ impl Play<'_> {
         if offer.is_on_map {
             self.state.now.run.exits = offered.item as u8;
         }
-        let flow = self.receive(offered, Frame { source: entry.source, ..*frame });
+        let flow = self.receive(offered, offer.is_on_map, Frame { source: entry.source, ..*frame });
         self.or_later(flow, || (Work::Browse(rest), *frame))?;
         self.browse(rest, frame)
     }
 
-    fn receive(&mut self, offered: Offered, mut frame: Frame) -> Flow {
+    fn receive(&mut self, offered: Offered, is_room: bool, mut frame: Frame) -> Flow {
         let flow = match self.battle.entry(offered).goods {
+            Goods::Nothing if is_room => self.pause(Interlude::Room(offered.entry), &frame),
             Goods::Nothing | Goods::Pool(_) => Ok(()),
             Goods::Status(_) => self.give(frame.me(), offered.item.into(), 1, &frame),
             Goods::Card { zone, .. } => {

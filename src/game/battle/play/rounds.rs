@@ -1,7 +1,6 @@
 //! The built-in steps of a phase: rounds, turns and the enemies' intents.
 
 use super::{Flow, Happening, Play};
-use crate::game::Source;
 use crate::game::battle::pieces::{Card, PLAIN_EVENTS};
 use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
 use crate::game::battle::rules::NumberKind;
@@ -231,7 +230,7 @@ impl Play<'_> {
             }
             return Ok(moves[match order {
                 Order::Single => 0,
-                Order::Weighted(Weights::Fixed(totals)) => self.chance.weighted(Source::Enemies, totals),
+                Order::Weighted(Weights::Fixed(totals)) => self.chance.next_move(totals),
                 Order::Weighted(Weights::Computed(weights, place)) => self.weigh(enemy, weights, place)?,
                 Order::Cycle(at) => {
                     let step = self.view().number(enemy, *at) as usize;
@@ -252,6 +251,6 @@ impl Play<'_> {
             *ratio = self.view().ratio(weight, &self.view().frame_for_move(enemy))?;
         }
         running_totals(ratios, totals, place)?;
-        Ok(self.chance.weighted(Source::Enemies, totals))
+        Ok(self.chance.next_move(totals))
     }
 }

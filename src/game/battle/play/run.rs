@@ -30,7 +30,7 @@ impl Play<'_> {
         self.chance.enter(u64::from(run.floor) << 32 | u64::from(run.scene));
     }
 
-    fn pause(&mut self, interlude: Interlude, frame: &Frame) -> Flow {
+    pub(super) fn pause(&mut self, interlude: Interlude, frame: &Frame) -> Flow {
         if self.state.now.run.pauses { self.ask(Work::Interlude(interlude), frame) } else { Ok(()) }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Flow, Play};
 use crate::game::battle::pieces::Card;
-use crate::game::battle::state::{Change, Tamper};
+use crate::game::battle::state::{Change, Choice, Ending, Tamper};
 use crate::game::hash;
 use crate::source::Result;
 
@@ -14,6 +14,28 @@ impl Play<'_> {
         let flow =
             self.make_changes(changes).and_then(|()| lacked.map_or(Ok(()), |status| self.give(0, status, 1, &frame)));
         self.advance(flow, waiting)
+    }
+
+    /// Goes on from a run's `Interlude::Fight` to the end of that fight, as if it had been won with this much HP left.
+    /// It is opened and closed, so that what counts fights counts this one. `spends` says whether each keepsake was used up.
+    pub fn skip_fight(&mut self, hp_left: i64, mut spends: impl FnMut() -> bool) -> Result<()> {
+        let (battle, before) = (self.battle, self.view().health(0).0.max(1));
+        let heroes: Vec<i64> = self.state.units.iter().map(|hero| hero.hp).collect();
+        self.apply(Choice::Pass)?;
+        if !self.state.is_over() && !self.state.now.run.is_between_fights {
+            let won = self.finish(Ending::Winners(1));
+            self.advance(Err(won), self.state.tasks.len())?;
+        }
+        for (hero, hp) in self.state.units.iter_mut().zip(heroes).filter(|(hero, _)| hero.hp > 0) {
+            hero.hp = (hp.saturating_mul(hp_left) / before).clamp(1, hero.max_hp.max(1));
+        }
+        for pile in battle.keepsake_piles() {
+            for slot in (0..self.state.piles.len(pile)).rev().filter(|_| spends()) {
+                self.state.piles.remove(pile, slot);
+            }
+        }
+        self.refresh_listeners();
+        Ok(())
     }
 
     #[cold]

@@ -303,6 +303,12 @@ impl Battle {
         self.numbers.get(number).is_some_and(|kind| kind.is_kept) || self.boosts.iter().any(|it| it.bonus == number)
     }
 
+    /// Those that are kept from fight to fight, other than the deck.
+    pub fn keepsake_piles(&self) -> impl Iterator<Item = usize> {
+        let zones = (0..self.zones.len()).filter(|zone| self.zones[*zone].is_kept && Some(*zone) != self.deck);
+        zones.flat_map(move |zone| (0..self.seats.len()).map(move |seat| self.pile(zone, seat)))
+    }
+
     pub fn is_run(&self) -> bool {
         self.run.is_some()
     }

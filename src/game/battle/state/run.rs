@@ -44,6 +44,8 @@ pub struct Marks {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Interlude {
     Floor,
+    /// A room of the map has been picked, by its index in `Battle::pool_entries`, and is about to be entered.
+    Room(u16),
     /// It is about to begin.
     Fight(u32),
     Won,

@@ -4,7 +4,9 @@ use super::View;
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::RESOLVING;
 use crate::game::battle::pieces::each_bit;
+use crate::game::battle::rules::Role;
 use crate::game::battle::state::Frame;
+use crate::game::hash;
 use crate::source::Result;
 
 impl View<'_> {
@@ -65,9 +67,16 @@ impl View<'_> {
 
     /// The cards that would outlast this fight and are not the deck's, such as potions.
     pub fn keepsakes(self) -> usize {
-        let battle = self.battle;
-        let zones = (0..battle.zones.len()).filter(|zone| battle.zones[*zone].is_kept && Some(*zone) != battle.deck);
-        zones.flat_map(|zone| (0..battle.seats.len()).map(move |seat| self.zone(zone, seat).len())).sum()
+        self.battle.keepsake_piles().map(|pile| self.state.piles.len(pile)).sum()
+    }
+
+    /// It changes with what a fight can give or take besides HP and keepsakes: the deck's size, maximum HP and kept resources.
+    pub fn estate(self) -> u64 {
+        let (battle, seats) = (self.battle, 0..self.battle.seats.len());
+        let kept = battle.numbers.iter().enumerate().filter(|(_, kind)| kind.is_kept && kind.role == Role::Resource);
+        let resources = kept.flat_map(|(at, _)| seats.clone().map(move |seat| self.number(seat, at)));
+        let decks = seats.clone().map(|seat| battle.deck.map_or(0, |deck| self.zone(deck, seat).len() as i64));
+        resources.chain(decks).fold(self.health(0).1 as u64, |all, number| hash(all, number as u64))
     }
 
     /// How far a player's score is above the best of any other team. There is none in a game without scores.

@@ -1,0 +1,253 @@
+//! One game that is played to learn from.
+
+mod run;
+
+use serde::{Deserialize, Serialize};
+
+use super::deck_model::Bout;
+use super::judge::{Judge, Learnt, Level, Reader};
+use super::learner::{Episode, Example};
+use super::learning::Course;
+use super::network::Network;
+use super::pilot::Pilot;
+use crate::game::battle::{Battle, Change, Choice, Play, State, Tampering, View};
+use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
+use crate::source::Result;
+
+/// In margin, so that a quicker win is a better one.
+const COST_OF_A_TURN: f32 = 0.002;
+/// The share of the course over which players who only spend give way to those who judge.
+const SPENDING_ENDS: f32 = 0.3;
+
+/// The chance, as a course starts, that a fight is played with a keenness for one card.
+const KEENNESS: f32 = 0.3;
+/// The chance of a random choice between fights, at the end of a course.
+const RUN_CURIOSITY: f32 = 0.03;
+
+/// What some games gave.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Experience {
+    /// By `Level`.
+    pub episodes: [Vec<Episode>; 2],
+    pub bouts: Vec<Bout>,
+    pub positions: u64,
+    pub raw_margin: Option<f32>,
+    /// For a run, the chance that it would have been cleared.
+    pub cleared: f32,
+}
+
+/// How a player explores for a whole game. One random choice cannot find a plan that takes many, such as an economy.
+enum Style {
+    Plain,
+    /// It judges the level on which the game is won with likes and dislikes of its own.
+    Partial(Network),
+    /// It takes what costs most, since a designer's prices say what they think good.
+    Spendthrift,
+}
+
+pub type Pilots = [Pilot; MAX_PLAYERS];
+
+/// A game in progress.
+#[derive(Clone)]
+struct Table {
+    state: State,
+    luck: Seeded,
+    nobody: (),
+}
+
+impl Table {
+    fn view<'a>(&'a self, battle: &'a Battle) -> View<'a> {
+        View { battle, state: &self.state }
+    }
+
+    fn play<'a>(&'a mut self, battle: &'a Battle) -> Play<'a> {
+        Play::new(battle, &mut self.state, &mut self.luck, &mut self.nobody)
+    }
+}
+
+pub struct Lesson<'a> {
+    battle: &'a Battle,
+    reader: &'a Reader,
+    learnt: &'a Learnt,
+    course: &'a Course,
+    /// The share of the course that is still to come.
+    left: f32,
+    random: Stream,
+    styles: Vec<Style>,
+    /// By level and player, the examples of the episode at hand.
+    open: [[Vec<Example>; MAX_PLAYERS]; 2],
+    /// The kind of card that is played whenever it can be, in this fight. One random choice cannot find a card that pays after many plays.
+    favourite: Option<Favourite>,
+    /// The chance that a run would have won all the fights that the deck model stood in for.
+    survival: f32,
+    /// In positions, so that no one game uses up the course.
+    budget: u64,
+    /// What a run is yet to be given, one at a time on its way.
+    gifts: Vec<Change>,
+    gained: Experience,
+}
+
+#[derive(Clone, Copy)]
+enum Favourite {
+    Unpicked,
+    Kind(u16),
+}
+
+pub fn spend_most(view: View, choices: &mut Vec<Choice>, random: &mut Stream) -> Result<Choice> {
+    view.distinct_choices(choices)?;
+    let mut best = ((i64::MIN, 0), Choice::Pass);
+    for &choice in choices.iter() {
+        let rank = (view.outlay(choice)? - random.below(2) as i64, random.next());
+        best = if rank > best.0 { (rank, choice) } else { best };
+    }
+    Ok(best.1)
+}
+
+impl<'a> Lesson<'a> {
+    pub fn new(
+        battle: &'a Battle,
+        reader: &'a Reader,
+        learnt: &'a Learnt,
+        course: &'a Course,
+        left: f32,
+        seed: u64,
+    ) -> Self {
+        let mut random = Stream::new(seed, 7);
+        let spending = if battle.is_versus() { 0.5 * (1.0 - (1.0 - left) / SPENDING_ENDS) } else { 0.0 };
+        let partiality = if battle.is_run() { 0.2 * left } else { 0.1 + 0.5 * left };
+        let style = |_| match (random.unit() as f32) < spending {
+            true => Style::Spendthrift,
+            false if !battle.is_versus() && !battle.is_run() => Style::Plain,
+            false => Style::Partial(learnt.networks[Level::top(battle) as usize].with_tastes(
+                reader.observable(),
+                partiality,
+                &mut random,
+            )),
+        };
+        let (styles, (open, gained)) = ((0..battle.players()).map(style).collect(), Default::default());
+        let mut lesson = Lesson {
+            battle,
+            reader,
+            learnt,
+            course,
+            left,
+            random,
+            styles,
+            open,
+            favourite: None,
+            survival: 1.0,
+            budget: 0,
+            gifts: Vec::new(),
+            gained,
+        };
+        lesson.take_a_fancy();
+        lesson
+    }
+
+    fn take_a_fancy(&mut self) {
+        let is_keen = !self.battle.is_versus() && (self.random.unit() as f32) < KEENNESS * self.left;
+        self.favourite = is_keen.then_some(Favourite::Unpicked);
+    }
+
+    fn note(&mut self, view: View, player: usize, level: Level, pilot: &mut Pilot) {
+        let features = self.reader.kept_features(view, player, level, &mut pilot.space.seen);
+        let (head, baseline) = (self.reader.head(view, level), self.reader.baseline(view, player, level));
+        self.open[level as usize][player].push(Example { features, head, baseline, risk: None, has_strayed: false });
+    }
+
+    fn close(&mut self, view: View, level: Level) -> Result<()> {
+        let charge = if level == Level::Fight && !self.battle.is_versus() { COST_OF_A_TURN } else { 0.0 };
+        for (player, examples) in
+            self.open[level as usize].iter_mut().enumerate().filter(|(_, examples)| !examples.is_empty())
+        {
+            let result = self.reader.result(view, player, level, self.learnt.yardstick)?;
+            self.gained.episodes[level as usize].push(Episode { examples: std::mem::take(examples), result, charge });
+        }
+        Ok(())
+    }
+
+    fn can_go_on(&self, table: &Table, pilots: &Pilots) -> bool {
+        !table.state.is_over() && self.positions(pilots) < self.budget
+    }
+
+    fn positions(&self, pilots: &Pilots) -> u64 {
+        self.gained.positions + pilots.iter().map(|pilot| pilot.space.positions).sum::<u64>()
+    }
+
+    fn step(&mut self, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+        let (view, player) = (table.view(self.battle), self.battle.player_of(table.state.now.deciding));
+        let choice = self.choose(view, player, &mut pilots[player])?;
+        self.gained.positions += 1;
+        table.play(self.battle).apply(choice)
+    }
+
+    /// To the end of the game, or of a run's fight.
+    fn play_fight(&mut self, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+        // The turn at hand, and whose it is.
+        let (battle, mut turn) = (self.battle, None);
+        while self.can_go_on(table, pilots) && table.view(battle).interlude().is_none() {
+            let (view, player) = (table.view(battle), battle.player_of(table.state.now.deciding));
+            let is_new_turn = view.state.now.offered != 0 && turn.is_none_or(|(id, _)| id != view.turn_id());
+            if is_new_turn && let Some((_, mover)) = turn.replace((view.turn_id(), player)) {
+                self.note(view, mover, Level::Fight, &mut pilots[0]);
+            }
+            self.step(table, pilots)?;
+        }
+        let view = table.view(battle);
+        // The last position shows most plainly what scores.
+        for player in (0..battle.players()).filter(|_| view.state.is_over() && battle.has_scores()) {
+            self.note(view, player, Level::Fight, &mut pilots[0]);
+        }
+        self.close(view, Level::Fight)
+    }
+
+    /// It stops after `budget` positions.
+    pub fn play(mut self, budget: u64, mut tampering: Option<Tampering>, pilots: &mut Pilots) -> Result<Experience> {
+        let (battle, mut luck) = (self.battle, Seeded::new(self.random.next()));
+        self.gifts = tampering.take_if(|_| battle.is_run()).map_or_else(Vec::new, |tampering| tampering.changes);
+        self.budget = budget;
+        let mut table = Table { state: battle.start_pausing(&mut luck, tampering, &mut ())?, luck, nobody: () };
+        for pilot in pilots.iter_mut() {
+            pilot.forget();
+            pilot.space.positions = 0;
+        }
+        if battle.is_run() { self.play_run(&mut table, pilots) } else { self.play_fight(&mut table, pilots) }?;
+        if table.state.is_over() {
+            self.gained.raw_margin = self.reader.raw_margin(table.view(battle), 0)?;
+        }
+        self.gained.positions = self.positions(pilots);
+        Ok(self.gained)
+    }
+
+    fn choose(&mut self, view: View, player: usize, pilot: &mut Pilot) -> Result<Choice> {
+        let (level, random) = (Level::of(view), &mut self.random);
+        let judge = match (&self.styles[player], self.learnt.judge(self.reader, level)) {
+            (Style::Spendthrift, _) => return spend_most(view, &mut pilot.choices, random),
+            (Style::Partial(network), judge) if level == Level::top(self.battle) => Judge { network, ..judge },
+            (_, judge) => judge,
+        };
+        let best = pilot.choose(view, judge, self.course.breadths[level as usize], random)?;
+        let curiosity = if level == Level::Run { RUN_CURIOSITY } else { self.course.pace.curiosity };
+        if pilot.choices.is_empty() {
+            return Ok(best);
+        }
+        let any = pilot.choices[random.below(pilot.choices.len() as u64) as usize];
+        let kind_of =
+            |choice: Choice| view.card_of(choice).filter(|_| view.state.now.offered != 0).map(|(kind, _)| kind);
+        let choice = match (self.favourite.filter(|_| level == Level::Fight), kind_of(any)) {
+            (Some(Favourite::Unpicked), Some(kind)) => {
+                self.favourite = Some(Favourite::Kind(kind));
+                any
+            }
+            (Some(Favourite::Kind(kind)), _) if kind_of(best) != Some(kind) => {
+                pilot.choices.iter().copied().find(|choice| kind_of(*choice) == Some(kind)).unwrap_or(best)
+            }
+            _ if (random.unit() as f32) < curiosity * (1.0 + 3.0 * self.left * self.left) => any,
+            _ => best,
+        };
+        if let Some(example) = self.open[level as usize][player].last_mut() {
+            example.has_strayed |= choice != best;
+        }
+        Ok(choice)
+    }
+}

@@ -1,0 +1,84 @@
+//! A run that is played to learn from. Fights are dear, so the deck model stands in for most of them.
+
+use super::{Lesson, Pilots, Table};
+use crate::game::Outcome;
+use crate::game::battle::{Choice, Interlude};
+use crate::policy::auto::deck_model::{Bout, Matchup};
+use crate::policy::auto::judge::Level;
+use crate::source::Result;
+
+/// The chance that a fight is played on the side: so much for any, and more for one whose result is in doubt.
+const LEAST_PLAYED: f32 = 0.1;
+const PLAYED_FOR_DOUBT: f32 = 1.5;
+/// A run is dropped once it has less chance than this of having come so far.
+const LEAST_HOPE: f32 = 0.003;
+
+impl Lesson<'_> {
+    pub(super) fn play_run(&mut self, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+        while self.can_go_on(table, pilots) {
+            let view = table.view(self.battle);
+            let Some(interlude) = view.interlude() else {
+                self.step(table, pilots)?;
+                continue;
+            };
+            if interlude != Interlude::Won {
+                self.note(view, 0, Level::Run, &mut pilots[0]);
+            }
+            self.gained.positions += 1;
+            if interlude == Interlude::Floor && self.survival < LEAST_HOPE {
+                break;
+            }
+            match (interlude, self.gifts.pop_if(|_| interlude == Interlude::Floor && self.random.below(2) == 0)) {
+                (Interlude::Fight(lineup), _) => self.meet_fight(lineup, table, pilots)?,
+                (_, Some(gift)) => table.play(self.battle).tamper(&[gift], None)?,
+                (_, None) => table.play(self.battle).apply(Choice::Pass)?,
+            }
+        }
+        let view = table.view(self.battle);
+        self.gained.cleared =
+            if view.state.is_over() && view.outcome(0) == Some(Outcome::Won) { self.survival } else { 0.0 };
+        self.close(view, Level::Run)
+    }
+
+    /// Where the model stands in, the run goes on as if the fight was won, and its risk is counted in.
+    fn meet_fight(&mut self, lineup: u32, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+        let (view, reader, model) = (table.view(self.battle), self.reader, &self.learnt.deck_model);
+        let features = reader.kept_features(view, 0, Level::Fight, &mut pilots[0].space.seen);
+        let matchup =
+            Matchup { lineup, head: reader.head_of(lineup), features, hp: view.health(0).0 as f32 / reader.full_hp };
+        let (habits, forecast) = (model.habits(lineup), model.forecast(&matchup));
+        if !reader.is_for_survival() || (self.random.unit() as f32) < habits.surprises {
+            return self.play_bout(matchup, table, pilots);
+        }
+        let risk = forecast.risk();
+        if let Some(example) = self.open[Level::Run as usize][0].last_mut() {
+            example.risk = Some((risk, self.learnt.yardstick.defeat(view, forecast.shortfall())));
+        }
+        if (self.random.unit() as f32) < LEAST_PLAYED + PLAYED_FOR_DOUBT * risk * (1.0 - risk) {
+            self.play_bout(matchup, &mut table.clone(), pilots)?;
+        }
+        let hp_left = (forecast.sample_win(&mut self.random) * reader.full_hp + 0.5) as i64;
+        self.survival *= 1.0 - risk;
+        table.play(self.battle).skip_fight(hp_left, || (self.random.unit() as f32) < habits.spending)
+    }
+
+    /// Plays a run's fight from its `Interlude`, and tells the deck model how it went.
+    fn play_bout(&mut self, matchup: Matchup, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+        let before = table.view(self.battle);
+        let (keepsakes, estate) = (before.keepsakes(), before.estate());
+        self.take_a_fancy();
+        table.play(self.battle).apply(Choice::Pass)?;
+        self.play_fight(table, pilots)?;
+        let view = table.view(self.battle);
+        let is_decided = view.state.is_over() || view.interlude().is_some();
+        let is_won = !view.state.is_over() || view.outcome(0) == Some(Outcome::Won);
+        let spent = keepsakes.saturating_sub(view.keepsakes()) as f32;
+        self.gained.bouts.extend((is_decided && self.favourite.is_none()).then(|| Bout {
+            matchup,
+            margin: if is_won { view.health(0).0 as f32 / self.reader.full_hp } else { -view.foes_left(0) },
+            spending: (is_won && keepsakes > 0).then(|| spent / keepsakes as f32),
+            was_surprising: is_won && view.estate() != estate,
+        }));
+        Ok(())
+    }
+}
