@@ -8,7 +8,7 @@ use crate::reference_rows::{ACT_1, IRONCLAD, Reference, Row, cases};
 const FIGURES: [(&str, &str); 4] =
     [("win", "won"), ("hp_left", "if(won, player.hp, 0)"), ("turns", "turns"), ("cards_played", "played")];
 
-/// The reference's ways, where it parts from the game and a setting can follow it.
+/// Three cards that are free in the game. One mixed deck in six has one.
 const AS_THE_REFERENCE: &str = r#", 'cards.rage.cost' = 1, 'cards.trip.cost' = 1, 'cards."infernal_blade+".cost' = 1"#;
 
 fn run(manifest: &str, flags: &[&str]) -> Json {
@@ -59,14 +59,14 @@ fn the_first_act_as_it_was_released_agrees_in_nineteen_rows_of_twenty() {
 
 #[test]
 #[ignore = "takes a minute"]
-fn encounters_relics_and_mixed_decks_agree_in_nineteen_rows_of_twenty() {
-    let (all, misses) = rows_and_misses(&IRONCLAD, &["encounters", "relics", "mixed"], "", 4000);
+fn at_the_references_costs_encounters_relics_and_mixed_decks_agree_in_nineteen_rows_of_twenty() {
+    let (all, misses) = rows_and_misses(&IRONCLAD, &["encounters", "relics", "mixed"], AS_THE_REFERENCE, 4000);
     assert!(all > 650 && misses * 20 <= all);
 }
 
 #[test]
 #[ignore = "takes a minute"]
-fn cards_and_potions_agree_in_nineteen_rows_of_twenty() {
+fn at_the_references_costs_cards_and_potions_agree_in_nineteen_rows_of_twenty() {
     let (all, misses) = rows_and_misses(&IRONCLAD, &["cards", "potions"], AS_THE_REFERENCE, 4000);
     assert!(all > 500 && misses * 20 <= all);
 }
