@@ -5,16 +5,21 @@ use super::intervals::tidy;
 use super::{DimensionName, Metric, MetricPlan, Slice};
 use crate::expr::{Type, Value};
 use crate::game::SEATS;
+use crate::game::battle::Battle;
 use crate::policy::{Maximise, Playable};
 use crate::simulate::{AnyGame, with_game};
 use crate::solve::exact::Solver;
+use crate::solve::open_duel;
 use crate::solve::review::review;
 use crate::source::{Error, Fraction, Problem, Result};
 
 const MAX_MISTAKES: usize = 1000;
+/// A chance that is solved in floating point is sure to ten places.
+const DIGITS: f64 = 1e10;
 
 /// Exact best play in a battle or on a board, for each encounter and knob value. Shuffles count as uniform.
 /// Outputs: `win`, the chance of a win, or `hp`, or `objective`; on a board also `value`, which is 1, 0 or -1 for the first player; and `states`.
+/// Between two players who hide nothing, `win` is the first player's chance, with a tie or a timeout as half a win.
 /// With `policies`, each policy's exact `achieved` and its `gap`, and its costliest `mistakes` with their `mistake_cost` over the new dimension `rank`.
 /// On a board those are for each `seat`, against the opponent that exploits it most.
 #[derive(Deserialize, JsonSchema)]
@@ -34,6 +39,13 @@ pub struct BestPlay {
 }
 
 impl BestPlay {
+    /// The game, if it is one between two players, of which only the chance of a win is asked.
+    fn open_duel<'a>(&self, game: &'a AnyGame) -> Option<&'a Battle> {
+        let AnyGame::Battle(battle) = game else { return None };
+        let is_plain = self.maximise == Maximise::Win && !self.policies;
+        (is_plain && battle.is_versus() && battle.seats.len() == 2).then_some(battle)
+    }
+
     fn listed(&self) -> usize {
         self.mistakes.unwrap_or(3).clamp(1, MAX_MISTAKES)
     }
@@ -76,6 +88,10 @@ impl Metric for BestPlay {
 
     fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
         let (game, place) = (plan.per_game(self.policies)?, plan.place().clone());
+        if self.open_duel(&game).is_some() {
+            plan.output("win", Type::Real, &[])?;
+            return plan.output("states", Type::Integer, &[]);
+        }
         with_game!(&game, game => game.aim(self.maximise).map(drop)).map_err(|problem| problem.at(&place))?;
         if self.policies && !plan.has_policies() {
             let cause = "`policies = true` evaluates the manifest's policies, and it has none";
@@ -104,6 +120,12 @@ impl Metric for BestPlay {
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
-        slice.solve(|game| with_game!(game, game => self.solve(&*game, slice)))
+        slice.solve(|game| {
+            let Some(battle) = self.open_duel(&game) else {
+                return with_game!(game, game => self.solve(&*game, slice));
+            };
+            let (win, states) = open_duel::solve(battle, self.node_budget)?;
+            Ok(vec![vec![((win * DIGITS).round() / DIGITS).into()], vec![states.into()]])
+        })
     }
 }

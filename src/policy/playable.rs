@@ -74,8 +74,8 @@ impl Playable for Battle {
                 "use the metric `cfr`, or the policy kind `mcts`",
             )),
             _ if self.is_versus() => Err(Problem::new(
-                "exact best play is not solved for a card game between players",
-                "use the policy kind `mcts`",
+                "in a card game between players, best play gives only the first player's chance of a win, and only for two",
+                "remove `maximise` and `policies`, or use the policy kind `auto`",
             )),
             Maximise::Win => {
                 Ok(Aim { worth: |battle, state| wins(View { battle, state }).into(), ceiling: Some(Fraction::ONE) })

@@ -5,7 +5,7 @@ use super::forecast::states_at_least;
 use crate::game::{Action, Branches, Game, KeyMap};
 use crate::source::{Error, Fraction, Result, work};
 
-const DEFAULT_BUDGET: usize = 10_000_000;
+pub(super) const DEFAULT_BUDGET: usize = 10_000_000;
 /// With no budget given, the size of the whole is forecast after this many steps.
 const STEPS_BEFORE_FORECAST: usize = 1 << 20;
 /// The forecast is a lower bound, which falls far short where some states are much likelier than others.
@@ -14,8 +14,8 @@ const STEPS_PER_REPORT: usize = 1 << 12;
 /// Decisions in a row. The stack has room for these.
 const MAX_DEPTH: usize = 10_000;
 /// Steps for each state of the budget, which stops a roll with a vast range.
-const STEPS_PER_STATE: usize = 30;
-const SEARCH_INSTEAD: &str = "search it instead, with a policy of the kind `mcts`";
+pub(super) const STEPS_PER_STATE: usize = 30;
+pub(super) const SEARCH_INSTEAD: &str = "search it instead, with a policy of the kind `mcts`";
 
 /// What the first player wants most of, and the second least.
 pub struct Aim<G: Game> {
@@ -62,6 +62,13 @@ impl Expectation {
     }
 }
 
+pub(super) fn past_budget(budget: usize) -> Error {
+    Error::new(
+        format!("solving this exactly is past the `node_budget` of {budget} states"),
+        format!("raise it, or {SEARCH_INSTEAD}"),
+    )
+}
+
 pub fn best_option<G: Game>(game: &G, table: &Table, state: &G::State, options: &mut Vec<Action>) -> Result<Action> {
     game.options(state, options)?;
     let known = table.get(&game.key(state, game.to_act(state).unwrap_or(0))).and_then(Option::as_ref);
@@ -96,10 +103,7 @@ impl<'a, G: Game> Solver<'a, G> {
         if states <= budget && self.steps / STEPS_PER_STATE <= budget {
             return Ok(());
         }
-        Err(Error::new(
-            format!("solving this exactly is past the `node_budget` of {budget} states"),
-            format!("raise it, or {SEARCH_INSTEAD}"),
-        ))
+        Err(past_budget(budget))
     }
 
     /// Refuses at once a game that would only use up the budget.

@@ -12,6 +12,7 @@ pub mod matrix;
 pub mod mcts;
 #[cfg(feature = "network")]
 pub mod network;
+pub mod open_duel;
 pub mod poker;
 pub mod review;
 #[cfg(feature = "network")]

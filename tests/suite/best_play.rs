@@ -226,3 +226,60 @@ fn black_wins_go_on_two_by_two_once_the_move_limit_allows() {
     let knobs = "knobs.moves = { path = 'go.move_limit', set = [12] }\nknobs.komi = { path = 'go.komi', set = [0, 1] }";
     assert_eq!(numbers(&project.results(&format!("{body}\n{knobs}")), "b.value"), [1.0, 0.0]);
 }
+
+/// Pig, with `more` rules.
+fn pig(goal: usize, more: &str) -> Project {
+    let project = Project::empty();
+    project.write(
+        "pig.spec.toml",
+        format!(
+            "format = 2\nkind = 'battle'\nrules = {{ seats = 2, energy = 0, draw = 0, turn_limit = 1000, on.turn_end.gain.banked = 'pot' }}
+            player.hp = 1\nnumbers = {{ banked = {{}}, pot.each_turn = 0, bust.each_turn = 0 }}\n{more}\n[abilities.roll]\nif = 'bust == 0'
+            do = {{ let.face = 'd6', if = 'face > 1', gain.pot = 'face', then = {{ if = 'banked + pot >= {goal}', end = 'won' }}, else.set = {{ pot = 0, bust = 1 }} }}"
+        ),
+    );
+    project
+}
+
+const SOLVE_PIG: &str = "spec = 'pig.spec.toml'\nmetrics.best.kind = 'best_play'";
+
+#[test]
+fn pig_agrees_with_plain_value_iteration_whether_or_not_a_rule_reads_the_other_players_pot() {
+    const GOAL: usize = 14;
+    // By the mover's score, the other's, and the pot.
+    let mut wins = [[[0.5; GOAL]; GOAL]; GOAL];
+    for _ in 0..500 {
+        for (own, other, pot) in
+            (0..GOAL).flat_map(|own| (0..GOAL).flat_map(move |other| (0..GOAL - own).map(move |pot| (own, other, pot))))
+        {
+            let after = |face: usize| if own + pot + face >= GOAL { 1.0 } else { wins[own][other][pot + face] };
+            let rolling = (1.0 - wins[other][own][0] + (2..=6).map(after).sum::<f64>()) / 6.0;
+            wins[own][other][pot] = rolling.max(1.0 - wins[other][own + pot][0]);
+        }
+    }
+    let peeking = "abilities.gloat = { if = 'target.pot > 99', do.end = 'won' }";
+    let [plain, peeked] = ["", peeking].map(|more| pig(GOAL, more).results(SOLVE_PIG));
+    for results in [&plain, &peeked] {
+        assert!((numbers(results, "best.win")[0] - wins[0][0][0]).abs() < 1e-9, "{results}");
+    }
+    assert!(numbers(&plain, "best.states")[0] < numbers(&peeked, "best.states")[0]);
+}
+
+#[test]
+fn a_game_for_two_counts_a_timeout_as_half_a_win() {
+    // With one turn each, the first wins unless they roll a 1, and then so does the second.
+    let results = pig(2, "").edit("pig.spec.toml", "turn_limit = 1000", "turn_limit = 1").results(SOLVE_PIG);
+    assert!((numbers(&results, "best.win")[0] - (5.0 / 6.0 + 0.5 / 36.0)).abs() < 1e-9, "{results}");
+}
+
+#[test]
+fn a_game_for_two_with_a_hidden_hand_has_no_best_play() {
+    let project = pig(10, "player.deck.charm = 1\ncards.charm.gain.banked = 1");
+    project.edit("pig.spec.toml", "draw = 0", "draw = 1").attempt(SOLVE_PIG).refuses(&["hide things", "`hand`"]);
+}
+
+#[test]
+#[ignore = "it solves a million states"]
+fn pig_has_the_value_that_neller_and_presser_found() {
+    assert_eq!(numbers(&pig(100, "").results(SOLVE_PIG), "best.win"), [0.5305927253]);
+}

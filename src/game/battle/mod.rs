@@ -1,6 +1,7 @@
 //! The engine for card games: a `spec` is compiled into a `Battle`, whose programs `play` runs on a `State`.
 
 mod compile;
+mod forgetting;
 mod formula;
 pub mod lanes;
 pub mod migrate;
@@ -18,6 +19,7 @@ mod view;
 mod watch;
 
 pub use compile::{Cast, Options, Section, Thinkers};
+pub use forgetting::Forgetting;
 pub use formula::{Code, Context, Printed, Variable};
 pub use observe::{Features, Observation};
 pub use pieces::{NOBODY, PLAY, Piles, each_bit};

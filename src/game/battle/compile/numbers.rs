@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::Compiler;
 use crate::expr::{Formula, Type, Value};
-use crate::game::battle::formula::{CardStat, Code, Context, FIRST_ZONE, Names, Stat, Variable, Which};
+use crate::game::battle::formula::{CardStat, Code, Context, FIRST_ZONE, Names, Stat, Variable, Which, Who};
 use crate::game::battle::pieces::{GONE, MAX_AMOUNT, TALLIES};
 use crate::game::battle::rules::{Amount, Ratio};
 use crate::game::battle::spec::AmountSpec;
@@ -48,6 +48,11 @@ impl Compiler<'_> {
                 || variable == Size(FIRST_ZONE + GONE)
         };
         self.traits.tallies_matter |= code.reads(is_tally);
+        self.traits.reads_turn |= code.reads(|variable| variable == Variable::Turn);
+        self.traits.reads_others_numbers |= code.reads(|variable| match variable {
+            Variable::Unit(who, Stat::Number(_) | Stat::Boosted(..)) => !matches!(who, Who::Me | Who::Player),
+            _ => false,
+        });
         let reads_slot = code.reads(|variable| variable == Variable::Card(Which::Bound, CardStat::Slot));
         // A unit's slot counts too, since stored strategies then name their plays by slot.
         self.traits.order_matters |=

@@ -135,6 +135,9 @@ pub struct Traits {
     pub order_matters: bool,
     /// Whether a rule reads a count of what has happened, such as `played`.
     pub tallies_matter: bool,
+    /// Whether a rule reads `turn`, and whether one reads a number of any unit but its own.
+    pub reads_turn: bool,
+    pub reads_others_numbers: bool,
     /// Whether any card can be picked out of a pile.
     pub picks_cards: bool,
     /// Whether a trigger or a modifier can tell one drawn card from another.
