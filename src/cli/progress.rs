@@ -24,6 +24,8 @@ struct Status {
     name: Mutex<String>,
     fights: AtomicU64,
     planned_fights: u64,
+    /// When the activity at hand was first heard of, and how far it was then.
+    first_heard: Mutex<Option<(Instant, Activity)>>,
 }
 
 /// It ends, and clears itself, when dropped.
@@ -35,6 +37,15 @@ pub struct Bar {
 }
 
 impl Status {
+    /// To the end of an activity's budget, at the pace so far.
+    fn time_left(&self, now: Activity) -> Option<Duration> {
+        let mut first_heard = self.first_heard.lock().unwrap_or_else(PoisonError::into_inner);
+        first_heard.take_if(|(_, first)| first.budget != now.budget || first.done > now.done);
+        let (since, first) = first_heard.get_or_insert((Instant::now(), now));
+        let to_come = now.budget.saturating_sub(now.done) as f64 / (now.done - first.done) as f64;
+        Duration::try_from_secs_f64(since.elapsed().as_secs_f64() * to_come).ok()
+    }
+
     fn text(&self, activity: Option<Activity>) -> String {
         let (fights, planned, elapsed) =
             (self.fights.load(Ordering::Relaxed), self.planned_fights, self.start.elapsed());
@@ -46,8 +57,9 @@ impl Status {
         } else if fights > 0 {
             parts.push(format!("{} fights", HumanCount(fights)));
         }
-        parts.extend(activity.map(|Activity { what, done, budget }| {
-            format!("{} {what}, of at most {}", HumanCount(done), HumanCount(budget))
+        parts.extend(activity.map(|activity @ Activity { what, done, budget }| {
+            let left = self.time_left(activity).map(|left| format!(", up to {} left", HumanDuration(left)));
+            format!("{} {what}, of at most {}{}", HumanCount(done), HumanCount(budget), left.unwrap_or_default())
         }));
         format!("working{}: {}", self.name.lock().unwrap_or_else(PoisonError::into_inner), parts.join("; "))
     }
@@ -60,8 +72,13 @@ impl Bar {
     }
 
     pub fn heard_by(planned_fights: u64, listener: crate::workflow::Listener) -> Bar {
-        let status =
-            Arc::new(Status { start: Instant::now(), name: Mutex::default(), fights: 0.into(), planned_fights });
+        let status = Arc::new(Status {
+            start: Instant::now(),
+            name: Mutex::default(),
+            fights: 0.into(),
+            planned_fights,
+            first_heard: Mutex::default(),
+        });
         let style = ProgressStyle::with_template("{wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let (drawn, (stop, stopped)) = (ProgressBar::no_length().with_style(style), channel());
         let (shown, bar) = (status.clone(), drawn.clone());
