@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::links::Links;
 use super::market::Wares;
 use super::measure::median;
 use super::subject::{Subject, Venue};
 use crate::game::Game;
+use crate::game::battle::Links;
 use crate::game::battle::spec::resolve_like;
 use crate::game::battle::{Battle, Reward};
 use crate::source::{Node, Result};

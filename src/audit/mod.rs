@@ -7,7 +7,6 @@ pub mod difficulty;
 mod drafting;
 mod drill;
 mod games;
-mod links;
 pub mod loops;
 mod market;
 mod measure;

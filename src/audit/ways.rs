@@ -1,7 +1,5 @@
 //! The ways to play a game, how each fares, and whether any is the only one.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -11,11 +9,10 @@ use super::measure::{Bar, Measure, telling};
 use super::review::{Discovery, Review, Showing, listing, say, text};
 use super::study::Study;
 use super::survey::Survey;
+use crate::game::battle::themes;
 use crate::source::Result;
 
 const MOST_WAYS: usize = 6;
-/// Two themes that share more of their cards than this are one.
-const MOST_OVERLAP: f64 = 0.6;
 /// Cards that a run is given, to set it on a way.
 const RUN_GIFTS: usize = 4;
 /// A way is out of the running so many times the least that matters behind the best, and this share of the stake.
@@ -51,36 +48,13 @@ impl Catalogue {
             let theme = |id: &String| Theme { id: id.clone(), name: self.name_in("decks", id), cards: Vec::new() };
             return self.decks.iter().map(theme).collect();
         }
-        let (cards, mut by_word) = (self.draftable(), BTreeMap::<&str, (Vec<usize>, bool)>::new());
-        for word in cards.iter().flat_map(|card| &self.items[*card].links.does) {
-            by_word.entry(word).or_default();
-        }
-        for &card in &cards {
-            let links = &self.items[card].links;
-            for word in links.does.union(&links.reads) {
-                if let Some((members, is_read)) = by_word.get_mut(word.as_str()) {
-                    members.push(card);
-                    *is_read |= links.reads.contains(word);
-                }
-            }
-        }
-        let mut candidates =
-            Vec::from_iter(by_word.into_iter().filter(|(_, (members, _))| (2..cards.len()).contains(&members.len())));
-        // What some card reads makes a plan, and not only a heap of like cards.
-        candidates
-            .sort_by_key(|(_, (members, is_read))| std::cmp::Reverse(members.len() * (1 + usize::from(*is_read))));
-        let mut themes: Vec<Theme> = Vec::new();
-        for (word, (cards, _)) in candidates {
-            let overlaps = |other: &Theme| {
-                let shared = cards.iter().filter(|card| other.cards.binary_search(card).is_ok()).count();
-                shared as f64 > MOST_OVERLAP * (cards.len() + other.cards.len() - shared) as f64
-            };
-            if themes.len() < MOST_WAYS && !themes.iter().any(overlaps) {
-                let section = if self.spec.at(["numbers", word]).is_some() { "numbers" } else { "statuses" };
-                themes.push(Theme { id: word.into(), name: self.name_in(section, word), cards });
-            }
-        }
-        themes
+        let cards = self.draftable();
+        let links = Vec::from_iter(cards.iter().map(|card| &self.items[*card].links));
+        let theme = |(id, members): (String, Vec<usize>)| {
+            let section = if self.spec.at(["numbers", &id]).is_some() { "numbers" } else { "statuses" };
+            Theme { name: self.name_in(section, &id), id, cards: members.into_iter().map(|nth| cards[nth]).collect() }
+        };
+        themes(&links, MOST_WAYS).into_iter().map(theme).collect()
     }
 }
 

@@ -10,6 +10,7 @@ use crate::game::battle::spec::words::refuse_strangers;
 use crate::game::battle::spec::{with_parts, with_sheets, with_upgrades};
 use crate::game::battle::{position_of, with_defaults};
 use crate::policy::is_auto;
+use crate::simulate::learning::StartingPoints;
 use crate::simulate::{Edit, Family, Operation};
 use crate::source::{Error, Errors, File, Node, Origin, Place, Problem, Result, is_same_file, read_document};
 
@@ -23,6 +24,7 @@ const MERGED_BY_ENTRY: [&str; 8] =
 pub struct Loaded {
     pub manifest: Node,
     pub spec: Option<Node>,
+    pub starting_points: StartingPoints,
     /// On how the spec's sheets were read.
     pub notes: Vec<String>,
 }
@@ -38,6 +40,12 @@ impl Loaded {
         };
         let root = if edit.is_in_spec() { self.spec.as_mut().ok_or_else(no_spec)? } else { &mut self.manifest };
         edit.apply(root).map(drop)
+    }
+
+    /// Applies the command line's edits, and remembers the spec as it was.
+    pub fn override_with(&mut self, edits: &[Edit]) -> Result<()> {
+        self.starting_points.as_written = self.spec.clone();
+        Errors::all(edits.iter().map(|edit| self.apply(edit))).map(drop)
     }
 
     /// With a policy of the kind `auto`. There is none if it has one already, or if only its own program can play the game.
@@ -127,12 +135,19 @@ impl Lab {
         let named = manifest.get("spec").and_then(|name| Some((name.place.resolve(name.text()?), &name.place)));
         let (spec, notes) =
             named.and_then(|(path, place)| errors.keep(self.read_spec_and_notes(&path, Some(place)))).unzip();
+        let named = errors.keep(self.read_named(FileKind::Spec, manifest.get("learn_from"))).flatten();
         errors.check()?;
-        let mut loaded = Loaded { manifest, spec, notes: notes.unwrap_or_default() };
+        if let Some(named) = &named {
+            Family::Battle.require(named, "`learn_from`")?;
+        }
+        let starting_points = StartingPoints { named, as_written: None };
+        let mut loaded = Loaded { manifest, spec, starting_points, notes: notes.unwrap_or_default() };
         self.start_from_tests(&mut loaded)?;
         if let Some(objective) = loaded.manifest.get("objective").cloned() {
             loaded.spec.as_ref().map_or(Ok(()), |spec| Family::Battle.require(spec, "`objective`"))?;
-            loaded.apply(&Edit::new("rules.objective", objective.key_place(), Operation::Set, &objective)?)?;
+            let edit = Edit::new("rules.objective", objective.key_place(), Operation::Set, &objective)?;
+            loaded.apply(&edit)?;
+            loaded.starting_points.named.as_mut().map(|named| edit.apply(named)).transpose()?;
         }
         Ok(loaded)
     }

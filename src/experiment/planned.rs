@@ -94,7 +94,7 @@ impl Experiment {
     }
 
     pub fn of(lab: &Lab, path: &Path, mut loaded: Loaded, overrides: &Overrides) -> Result<Experiment> {
-        Errors::all(overrides.edits.iter().map(|edit| loaded.apply(edit)))?;
+        loaded.override_with(&overrides.edits)?;
         Experiment::plan(&lab.metrics, Depth::Whole(&lab.renderers), path, loaded, overrides, Reseeding::default())
     }
 
@@ -133,7 +133,7 @@ impl Experiment {
     /// For a worker, which plays a few cells of what another machine has checked.
     pub(super) fn unchecked(lab: &Lab, path: &Path, overrides: &Overrides, reseeding: Reseeding) -> Result<Experiment> {
         let mut loaded = lab.load(path, &overrides.origin)?;
-        overrides.edits.iter().try_for_each(|edit| loaded.apply(edit))?;
+        loaded.override_with(&overrides.edits)?;
         Experiment::plan(&lab.metrics, Depth::Unchecked, path, loaded, overrides, reseeding)
     }
 
@@ -146,12 +146,13 @@ impl Experiment {
         reseeding: Reseeding,
     ) -> Result<Experiment> {
         let renderers = if let Depth::Whole(renderers) = depth { Some(renderers) } else { None };
-        let Loaded { manifest: root, spec, notes: sheet_notes } = loaded.clone();
+        let Loaded { manifest: root, spec, starting_points, notes: sheet_notes } = loaded.clone();
         let (manifest, _): (Manifest, _) =
             Errors::both(root.read(), spec.as_ref().map(|spec| Family::check(spec, None)).transpose())?;
         let mut errors = Errors::default();
         let mut grid = plan::grid(&manifest, root, spec, overrides)?;
         (grid.reseeding, grid.cache, grid.teacher) = (reseeding, overrides.cache.clone(), overrides.teacher.clone());
+        grid.starting_points = starting_points;
         errors.keep(plan::try_knobs(&grid));
         if let (Some(spec), Some(policies), Some(_)) = (&grid.spec, &manifest.policies, renderers) {
             errors.keep(Family::check(spec, Some(policies)));

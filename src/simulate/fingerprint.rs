@@ -8,6 +8,7 @@ use super::{Family, Grid, Lineup};
 use crate::array::{Position, Shape};
 use crate::expr::Dims;
 use crate::game::Key;
+use crate::policy::is_auto;
 use crate::policy::{MAX_TRAINED_BYTES, PolicySet};
 use crate::source::{Data, Node, Result, read_up_to};
 
@@ -66,11 +67,14 @@ impl Fingerprints<'_> {
             .and_then(|id| encounters?.get(id).cloned())
             .iter()
             .for_each(|encounter| add_node(encounter, &mut key));
-        // A policy may have learnt the spec as it is written.
-        let policies = self.grid.manifest.get("policies").into_iter().flat_map(Node::entries);
+        // A policy may have learnt the spec as it is written, or have gone on from there.
+        let policies = || self.grid.manifest.get("policies").into_iter().flat_map(Node::entries);
         let is_switched = !self.grid.dims_touching(&["policies", "*", "relearn"]).is_empty();
-        if is_switched || policies.into_iter().any(|(_, policy)| policy.get("relearn").is_some()) {
+        if is_switched || policies().any(|(_, policy)| policy.get("relearn").is_some()) {
             key.add_wide(self.grid.learnt_game(Dims::NONE, position, encounter.as_deref())?.finish());
+        }
+        if policies().any(|(_, policy)| is_auto(policy)) {
+            key.add_wide(self.grid.learnt_game(self.grid.game_dims(), position, encounter.as_deref())?.finish());
         }
         match Family::of(&spec) {
             Family::Tree => key.add_wide(digest(spec.place.file.text.as_bytes())),

@@ -1,5 +1,6 @@
 //! The spec and the manifest as they stand at each point of the knobs.
 
+use super::learning::StartingPoints;
 use crate::solve::cfr::Strategy;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ pub struct Grid {
     pub cache: Option<Arc<Cache>>,
     /// The game that `auto` learns in place of this one. It has the same knobs.
     pub teacher: Option<Arc<Grid>>,
+    pub starting_points: StartingPoints,
     /// Each path that a knob has, with the dimensions that decide what happens to it.
     paths: Vec<(Vec<String>, Dims)>,
     /// The `each` knobs, by what stands for them in a path.
@@ -82,6 +84,7 @@ impl Grid {
             reseeding: Reseeding::default(),
             cache: None,
             teacher: None,
+            starting_points: StartingPoints::default(),
             paths,
             placeholders,
             rounded: AtomicBool::new(false),
@@ -194,7 +197,18 @@ impl Grid {
     /// The spec after an encounter's `params` and then the knobs among `dims`, and that encounter.
     pub fn spec(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<(Node, EncounterSpec)> {
         let hint = "add `spec = \"game.spec.toml\"`";
-        let mut spec = self.spec.clone().ok_or_else(|| Error::at(&self.manifest.place, "this needs a `spec`", hint))?;
+        let spec = self.spec.clone().ok_or_else(|| Error::at(&self.manifest.place, "this needs a `spec`", hint))?;
+        self.edited(spec, dims, position, encounter)
+    }
+
+    /// Any spec, with the edits of an encounter and of the knobs of `dims`.
+    pub(super) fn edited(
+        &self,
+        mut spec: Node,
+        dims: Dims,
+        position: &Position,
+        encounter: Option<&str>,
+    ) -> Result<(Node, EncounterSpec)> {
         let mut manifest = Cow::Borrowed(&self.manifest);
         let of = |manifest: &Node| encounter.and_then(|id| manifest.at(["encounters", id])).cloned();
         for edit in of(&manifest).iter().flat_map(Edit::of_encounter) {

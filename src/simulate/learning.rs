@@ -10,14 +10,18 @@ use super::fingerprint::{ENGINE, add_node, add_text};
 use crate::array::Position;
 use crate::expr::Dims;
 use crate::game::Key;
+use crate::game::battle::spec::EncounterSpec;
 use crate::game::battle::{Battle, Cast, Options};
 use crate::policy::{AutoSpec, Learnt, Notebook, Student, Syllabus};
-use crate::source::{Error, Errors, Node, Result};
+use crate::source::{Data, Error, Errors, Node, Result};
 
 /// Past this many, all are forgotten. They come back the same, from the cache or by learning.
 const MAX_REMEMBERED: usize = 64;
 /// In learning a duel, each deck meets this many, itself included.
 const MAX_OPPONENTS: usize = 8;
+
+const PIECES: [&str; 3] = ["cards", "statuses", "enemies"];
+const MAX_TWEAKS: usize = 6;
 
 /// An unfinished learning is saved this often, unless that would take more than one part in so many of its time.
 const DRAFT_PERIOD: Duration = Duration::from_millis(500);
@@ -25,6 +29,39 @@ const TIME_PER_DRAFT: u32 = 50;
 
 /// What has been learnt, with a hash of all that it depends on.
 pub type Learning = (u128, Arc<Learnt>);
+
+type Game = (Node, EncounterSpec);
+
+/// Specs whose learning `auto` may go on from, with a short refit. Each is an input, so the result does not depend on the cache.
+#[derive(Clone, Default)]
+pub struct StartingPoints {
+    /// The manifest's `learn_from`.
+    pub named: Option<Node>,
+    /// Before `--set` and the knobs.
+    pub as_written: Option<Node>,
+}
+
+/// There is none unless that is all in which they differ.
+fn changed_numbers(new: &Node, old: &Node) -> Option<usize> {
+    match (&new.data, &old.data) {
+        _ if new == old => Some(0),
+        (Data::Int(_) | Data::Decimal(_), Data::Int(_) | Data::Decimal(_)) => Some(1),
+        (Data::List(new), Data::List(old)) if new.len() == old.len() => {
+            new.iter().zip(old.iter()).map(|(new, old)| changed_numbers(new, old)).sum()
+        }
+        (Data::Table(_), Data::Table(_)) if new.keys().eq(old.keys()) => {
+            new.entries().zip(old.entries()).map(|((_, new), (_, old))| changed_numbers(new, old)).sum()
+        }
+        _ => None,
+    }
+}
+
+/// Whether a long game differs from another only in a few numbers of its pieces. A single fight is soon learnt afresh.
+fn is_a_tweak_of(new: &Node, old: &Node) -> bool {
+    let is_long = new.get("acts").is_some() || new.at(["rules", "seats"]).is_some() || new.get("decks").is_some();
+    let has_the_same_rules = new.entries().all(|(key, own)| PIECES.contains(&key) || old.get(key) == Some(own));
+    is_long && has_the_same_rules && changed_numbers(new, old).is_some_and(|count| count <= MAX_TWEAKS)
+}
 
 type Slot = Arc<OnceLock<Result<Arc<Learnt>>>>;
 
@@ -85,20 +122,37 @@ impl Grid {
         if auto.relearns() { self.game_dims() } else { Dims::NONE }
     }
 
-    /// A hash of the game that `auto` learns for a cell.
-    pub fn learnt_game(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Key> {
+    /// The spec whose learning that of `spec` goes on from, if there is one.
+    fn starting_point(&self, spec: &Node, position: &Position, encounter: Option<&str>) -> Result<Option<Game>> {
+        let StartingPoints { named, as_written } = &self.starting_points;
+        let Some(start) = named.as_ref().or(as_written.as_ref()) else { return Ok(None) };
+        let start = self.edited(start.clone(), Dims::NONE, position, encounter)?;
+        Ok((start.0 != *spec && (named.is_some() || is_a_tweak_of(spec, &start.0))).then_some(start))
+    }
+
+    /// The games that `auto` learns for a cell, one after the other, each with a hash of it and of those before.
+    fn games_to_learn(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Vec<(Game, Key)>> {
         if let Some(teacher) = &self.teacher {
-            return teacher.learnt_game(dims, position, encounter);
+            return teacher.games_to_learn(dims, position, encounter);
         }
-        let mut key = Key::default();
+        let (own, mut key) = (self.spec(dims, position, encounter)?, Key::default());
         add_text(ENGINE, &mut key);
-        add_node(&self.spec(dims, position, encounter)?.0, &mut key);
         key.add(self.manifest.get("duel").is_some().into());
-        let encounters = self.section("encounters", dims, position)?;
-        if let Some(node) = encounter.and_then(|id| encounters.as_ref()?.get(id)) {
-            add_node(node, &mut key);
+        let (start, mut games) = (self.starting_point(&own.0, position, encounter)?, Vec::new());
+        for (game, dims) in start.map(|start| (start, Dims::NONE)).into_iter().chain([(own, dims)]) {
+            add_node(&game.0, &mut key);
+            let encounters = self.section("encounters", dims, position)?;
+            if let Some(node) = encounter.and_then(|id| encounters.as_ref()?.get(id)) {
+                add_node(node, &mut key);
+            }
+            games.push((game, key.clone()));
         }
-        Ok(key)
+        Ok(games)
+    }
+
+    /// A hash of all that `auto` learns from for a cell.
+    pub fn learnt_game(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Key> {
+        Ok(self.games_to_learn(dims, position, encounter)?.pop().map(|(_, key)| key).unwrap_or_default())
     }
 
     /// `battle` is the cell's own game. There is none where `auto` has nothing to learn.
@@ -109,23 +163,32 @@ impl Grid {
         position: &Position,
         encounter: Option<&str>,
     ) -> Result<Option<Learning>> {
+        let mut learning: Option<Learning> = None;
         if !auto.learns(battle) {
-            return Ok(None);
+            return Ok(learning);
         }
-        let dims = self.relearnt_dims(auto);
-        let mut key = self.learnt_game(dims, position, encounter)?;
-        auto.learning_key().into_iter().for_each(|word| key.add(word));
-        let learn = |notebook: &mut dyn Notebook| {
-            let (spec, encounter) = self.teacher.as_deref().unwrap_or(self).spec(dims, position, encounter)?;
-            let casts = if self.manifest.get("duel").is_some() {
-                duels_to_learn(&spec)
-            } else {
-                vec![Cast::Encounter(&encounter)]
+        let mut games = self.games_to_learn(self.relearnt_dims(auto), position, encounter)?;
+        games.iter_mut().for_each(|(_, key)| auto.learning_key().into_iter().for_each(|word| key.add(word)));
+        // A worker is sent the last learning alone.
+        let at_hand = |key: u128| Some((key, remembered().get(&key)?.get()?.clone().ok()?));
+        if let Some(known) = games.last().and_then(|(_, key)| at_hand(key.finish())) {
+            return Ok(Some(known));
+        }
+        for ((spec, encounter), key) in games {
+            let earlier = learning.take().map(|(_, learnt)| learnt);
+            let learn = |notebook: &mut dyn Notebook| {
+                let casts = if self.manifest.get("duel").is_some() {
+                    duels_to_learn(&spec)
+                } else {
+                    vec![Cast::Encounter(&encounter)]
+                };
+                let battles =
+                    Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))?;
+                auto.learn(Syllabus { battles: &battles, vary: None, earlier: earlier.as_deref() }, notebook)
             };
-            let battles = Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))?;
-            auto.learn(Syllabus::of(&battles), notebook)
-        };
-        self.recall_or_learn(key.finish(), learn).map(Some)
+            learning = Some(self.recall_or_learn(key.finish(), learn)?);
+        }
+        Ok(learning)
     }
 
     pub fn recall_or_learn(

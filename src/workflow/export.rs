@@ -10,7 +10,12 @@ pub fn export(lab: &Lab, path: &Path, overrides: &Overrides) -> Result<String> {
     let experiment = if FileKind::of(path) == FileKind::Spec {
         let spec = lab.read_spec(path, None)?;
         let manifest = Node::from_json(&serde_json::json!({ "format": TOML_FORMAT }), &spec.place);
-        Experiment::of(lab, path, Loaded { manifest, spec: Some(spec), notes: Vec::new() }, overrides)?
+        Experiment::of(
+            lab,
+            path,
+            Loaded { manifest, spec: Some(spec), starting_points: Default::default(), notes: Vec::new() },
+            overrides,
+        )?
     } else {
         Experiment::load(lab, path, overrides)?
     };

@@ -41,7 +41,7 @@ fn a_comparison_says_whether_it_learnt_both_sides() {
     project
         .attempt(&format!("{NOB}{QUICK}{HP}{knob}"))
         .exits(0)
-        .says(&["afresh for each value of: life", "a second learning differed by"]);
+        .says(&["again for each value of: life", "a second learning differed by"]);
     let once = QUICK.replace("effort = 1", "effort = 1, relearn = false");
     project.attempt(&format!("{NOB}{once}{HP}{knob}")).exits(0).says(&["learnt only the spec as it is written"]);
 }

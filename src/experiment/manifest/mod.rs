@@ -38,6 +38,9 @@ pub struct Manifest {
     /// The game: a `*.spec.toml` file, or a Gambit `.efg` file.
     #[serde(rename = "spec")]
     _spec: Option<String>,
+    /// An earlier version of the spec. `auto` learns that one, once, and then needs only a short refit after each edit.
+    #[serde(rename = "learn_from")]
+    _learn_from: Option<String>,
     /// A `*.policies.toml` file, or the policies by id. With none, `auto` plays.
     #[schemars(schema_with = "either::<String, IndexMap<String, PolicyEntry>>", default)]
     pub policies: Option<Node>,

@@ -79,6 +79,20 @@ impl Battle {
         self.names.cards.get_index_of(id).map(|kind| kind as u16)
     }
 
+    /// The kind that a card is an upgrade of, however many steps away.
+    pub fn base_of(&self, kind: usize) -> Option<usize> {
+        let before = |kind: &usize| self.cards.iter().position(|card| card.upgrade == Some(*kind as u16));
+        // Upgrades may go round in a circle.
+        let line = Vec::from_iter(std::iter::successors(before(&kind), before).take(self.cards.len()));
+        line.last().copied().filter(|_| line.len() < self.cards.len())
+    }
+
+    /// The `card_fields` for which a card has a number of its own.
+    pub fn printed_numbers(&self, kind: usize) -> impl Iterator<Item = (&str, f64)> {
+        let fields = self.names.cards[kind].entries().filter(|(key, _)| self.names.spec.card_fields.raw(key).is_some());
+        fields.filter_map(|(key, value)| Some((key, value.number()?.to_f64())))
+    }
+
     pub fn number_index(&self, id: &str) -> Option<usize> {
         self.numbers.iter().position(|number| *number.id == *id)
     }

@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::judge::{logistic, soft_positive};
-use super::network::{Head, Network, OUTPUTS, Trainer, widened};
+use super::course::Method;
+use super::math::{logistic, rough_ln, soft_positive};
+use super::network::{Head, Network, OUTPUTS, widened};
+use super::trainer::Trainer;
+use super::vocabulary::Vocabulary;
 use crate::game::Stream;
 
-const BATCH: usize = 64;
-const REMEMBERED_FIGHTS: usize = 30_000;
-/// How often a fight is studied, on average.
-const REPLAYS: usize = 16;
+const REMEMBERED_FIGHTS: usize = 100_000;
 /// Before anything is learnt, in shares of full HP.
 const USUAL_LOSS: f32 = 0.2;
 const USUAL_ERROR: f32 = 0.15;
@@ -24,7 +24,7 @@ const UNTRIED: Habits = Habits { spending: 0.3, surprises: 1.0 };
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct DeckModel {
-    network: Network,
+    pub network: Network,
     /// By the index of a fight.
     habits: Vec<Habits>,
 }
@@ -67,11 +67,6 @@ pub struct Forecast {
     error: f32,
 }
 
-/// From the bits of a float, so that it is the same on every machine. It is within 0.06.
-fn rough_ln(number: f32) -> f32 {
-    (number.to_bits() as i32 - 1.0_f32.to_bits() as i32) as f32 / (1 << 23) as f32 * std::f32::consts::LN_2
-}
-
 impl Forecast {
     fn of(matchup: &Matchup, [change, error]: [f32; OUTPUTS]) -> Forecast {
         Forecast {
@@ -97,8 +92,8 @@ impl Forecast {
 }
 
 impl DeckModel {
-    pub fn new(features: usize, random: &mut Stream) -> DeckModel {
-        DeckModel { network: Network::new(features, random), habits: Vec::new() }
+    pub fn new(network: Network) -> DeckModel {
+        DeckModel { network, habits: Vec::new() }
     }
 
     pub fn forecast(&self, matchup: &Matchup) -> Forecast {
@@ -118,12 +113,16 @@ pub struct Fitter {
 }
 
 impl Fitter {
-    pub fn new(model: DeckModel) -> Fitter {
-        Fitter { trainer: Trainer::new(model.network), habits: model.habits, memory: VecDeque::new() }
+    pub fn new(model: &DeckModel, vocabulary: &Vocabulary, outdated: &[u32]) -> Fitter {
+        Fitter {
+            trainer: Trainer::new(&model.network, vocabulary, outdated),
+            habits: model.habits.clone(),
+            memory: VecDeque::new(),
+        }
     }
 
     pub fn model(&self) -> DeckModel {
-        DeckModel { network: self.trainer.network.clone(), habits: self.habits.clone() }
+        DeckModel { network: self.trainer.network(), habits: self.habits.clone() }
     }
 
     fn note_habits(&mut self, bout: &Bout) {
@@ -134,20 +133,21 @@ impl Fitter {
         *surprises += HABIT_RATE * (f32::from(bout.was_surprising) - *surprises);
     }
 
-    pub fn study(&mut self, fresh: Vec<Bout>, rate: f32, decay: f32, random: &mut Stream) {
-        let batches = (fresh.len() * REPLAYS).div_ceil(BATCH);
+    /// `pace` is a share of the first rate.
+    pub fn study(&mut self, fresh: Vec<Bout>, method: Method, pace: f32, random: &mut Stream) {
+        let batches = (fresh.len() * method.replays).div_ceil(method.batch);
         fresh.iter().for_each(|bout| self.note_habits(bout));
         self.memory.extend(fresh);
         self.memory.drain(..self.memory.len().saturating_sub(REMEMBERED_FIGHTS));
         for _ in 0..batches {
-            for _ in 0..BATCH {
+            for _ in 0..method.batch {
                 let Bout { matchup, margin, .. } = &self.memory[random.below(self.memory.len() as u64) as usize];
                 self.trainer.add(&matchup.features, matchup.head, |outputs| {
                     let Forecast { mean, error } = Forecast::of(matchup, outputs);
                     [3.0 * (mean - margin), error - (mean - margin).abs()]
                 });
             }
-            self.trainer.step(rate, decay);
+            self.trainer.step(pace * method.rate, method.decay);
         }
     }
 }

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::deck_model::DeckModel;
+use super::learnt::Learnt;
+use super::math::{logistic, soft_positive};
 use super::network::{Head, Network, OUTPUTS};
-use crate::game::battle::{Battle, Features, Interlude, Observation, View};
+use super::plans::Core;
+use crate::game::battle::{Battle, Choice, Features, Interlude, Observation, Stock, View};
 use crate::game::{Game, Outcome, Seeded};
 use crate::source::Result;
 
@@ -22,7 +24,7 @@ const NEAR_MISS: f32 = 0.7;
 const FAIR_CLEAR_RATE: f32 = 0.4;
 
 /// What is decided about: the fight at hand, or a run between its fights.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
 pub enum Level {
     Fight,
     Run,
@@ -46,15 +48,17 @@ pub struct Outlook {
     pub margin: f32,
 }
 
-/// All that `auto` has learnt of some games.
-#[derive(Clone, Deserialize, Serialize)]
-pub struct Learnt {
-    /// What each of the networks' features stands for.
-    pub names: Vec<u64>,
-    /// By `Level`.
-    pub networks: [Network; 2],
-    pub deck_model: DeckModel,
-    pub yardstick: Yardstick,
+impl Outlook {
+    pub fn worth(self, [win, margin]: [f32; 2]) -> f32 {
+        win * self.win + margin * self.margin
+    }
+
+    pub fn towards(self, other: Outlook, share: f32) -> Outlook {
+        Outlook {
+            win: self.win + share * (other.win - self.win),
+            margin: self.margin + share * (other.margin - self.margin),
+        }
+    }
 }
 
 /// What learning has shown of a game's results, by which one of them is weighed.
@@ -67,6 +71,14 @@ pub struct Yardstick {
 }
 
 impl Yardstick {
+    /// Says whether the games have margins whose size has to be measured.
+    pub fn measure_spread(&mut self, margins: impl Iterator<Item = f32>, is_first: bool) -> bool {
+        let margins = Vec::from_iter(margins);
+        let spread = (margins.iter().map(|margin| margin * margin).sum::<f32>() / margins.len() as f32).sqrt();
+        self.spread = if is_first && spread > 0.0 { spread } else { self.spread.max(spread) };
+        !margins.is_empty()
+    }
+
     /// What a run is worth that ends here. While few are cleared, to get far counts as part of a win, or there would be nothing to learn from.
     pub fn defeat(self, view: View, foes_left: f32) -> Outlook {
         let (progress, consolation) = (1.0 - view.floors_left(), (1.0 - self.clear_rate / FAIR_CLEAR_RATE).max(0.0));
@@ -83,12 +95,6 @@ pub struct Judge<'a> {
     pub reader: &'a Reader,
     pub network: &'a Network,
     pub yardstick: Yardstick,
-}
-
-impl Learnt {
-    pub fn judge<'a>(&'a self, reader: &'a Reader, level: Level) -> Judge<'a> {
-        Judge { reader, network: &self.networks[level as usize], yardstick: self.yardstick }
-    }
 }
 
 impl Judge<'_> {
@@ -109,17 +115,6 @@ pub struct Baseline {
     margin: f32,
     /// If there is one, the margin stays under it. So no position looks better than winning now, and nothing is gained by stalling.
     ceiling: Option<f32>,
-}
-
-pub fn logistic(odds: f32) -> f32 {
-    let against = (0..8).fold(1.0 - odds.clamp(-12.0, 12.0) / 256.0, |power, _| power * power);
-    1.0 / (1.0 + against)
-}
-
-/// Above 0, and close to its argument wherever that is well above 0. Gives its slope too.
-pub fn soft_positive(number: f32) -> (f32, f32) {
-    let root = (number * number + 0.01).sqrt();
-    ((number + root) / 2.0, (1.0 + number / root) / 2.0)
 }
 
 impl Baseline {
@@ -152,14 +147,18 @@ pub struct Reader {
     features: Features,
     /// By the game's feature, the networks'.
     rows: Vec<u32>,
+    /// By ware of the plans, its kind in this game.
+    kinds: Vec<Option<u16>>,
+    /// The kinds of those that are not plain.
+    fancy: Vec<u16>,
     goal: Goal,
     pub full_hp: f32,
 }
 
 impl Reader {
-    pub fn new(battle: &Battle, names: &[u64]) -> Result<Reader> {
+    pub fn new(battle: &Battle, learnt: &Learnt) -> Result<Reader> {
         let (features, known): (_, HashMap<u64, u32>) =
-            (Features::of(battle), names.iter().copied().zip(0..).collect());
+            (Features::of(battle), learnt.vocabulary.names.iter().copied().zip(0..).collect());
         let goal = match (battle.has_objective(), battle.has_scores(), battle.is_versus()) {
             (true, ..) => Goal::Objective,
             (_, true, _) => Goal::Outscore,
@@ -167,8 +166,15 @@ impl Reader {
             _ => Goal::Survive,
         };
         let state = &battle.start_pausing(&mut Seeded::new(1), None, &mut ())?;
+        let kinds = Vec::from_iter(learnt.plans.wares.iter().map(|id| battle.card_index(id)));
         Ok(Reader {
             rows: features.names.iter().map(|name| known.get(name).copied().unwrap_or(u32::MAX)).collect(),
+            fancy: kinds
+                .iter()
+                .zip(&learnt.plans.are_plain)
+                .filter_map(|(kind, is_plain)| kind.filter(|_| !is_plain))
+                .collect(),
+            kinds,
             full_hp: View { battle, state }.health(0).1.max(1) as f32,
             features,
             goal,
@@ -188,6 +194,42 @@ impl Reader {
             self.features.observe_map(view, seen);
         }
         seen.drain().map(|(feature, value)| (self.rows[feature] as usize, value))
+    }
+
+    /// It adds to the next call of `features`.
+    pub fn observe_aims(&self, view: View, is_deciding: bool, wanted: &[u16], is_narrow: bool, seen: &mut Observation) {
+        self.features.observe_aims(view, is_deciding, wanted, is_narrow, seen);
+    }
+
+    pub fn choice_features<'a>(
+        &'a self,
+        view: View,
+        choice: Choice,
+        owned: &[u16],
+        dearness: f32,
+        seen: &'a mut Observation,
+    ) -> impl Iterator<Item = (usize, f32)> + use<'a> {
+        self.features.observe_choice(view, choice, owned, dearness, seen);
+        seen.drain().map(|(feature, value)| (self.rows[feature] as usize, value))
+    }
+
+    pub fn stock(&self) -> &Stock {
+        &self.features.stock
+    }
+
+    /// The wares that this game has.
+    pub fn wares(&self) -> impl Iterator<Item = u16> {
+        self.kinds.iter().flatten().copied()
+    }
+
+    /// Each of a core's cards that this game has, by its kind.
+    pub fn kinds_of(&self, core: &Core) -> impl Iterator<Item = (u16, u16)> {
+        core.cards.iter().filter_map(|&(ware, copy)| Some((self.kinds[usize::from(ware)]?, copy)))
+    }
+
+    /// Whether a player who keeps to a core may take a kind of card.
+    pub fn allows(&self, core: &Core, kind: u16) -> bool {
+        !core.is_narrow || !self.fancy.contains(&kind) || self.kinds_of(core).any(|(own, _)| own == kind)
     }
 
     /// The features as an example keeps them.

@@ -4,12 +4,17 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Baseline, Outlook};
-use super::network::{Head, Network, Trainer, widened};
+use super::course::Method;
+use super::judge::{Baseline, Level, Outlook};
+use super::network::{Head, Network, widened};
+use super::trainer::Trainer;
 use crate::game::Stream;
 
 /// How much an error in the margin counts, against one in the odds of a win.
 const MARGIN_WEIGHT: f32 = 3.0;
+/// By `Level`: how far a target looks past the next position, and how many rounds are remembered.
+const TRACES: [f32; 2] = [0.6, 0.8];
+const REMEMBERED_ROUNDS: [usize; 2] = [20, 5];
 
 /// A position that a player left behind at the end of a turn or a floor.
 #[derive(Deserialize, Serialize)]
@@ -33,31 +38,13 @@ pub struct Episode {
     pub charge: f32,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub struct Method {
-    /// How far a target looks past the next position.
-    pub trace: f32,
-    pub remembered_rounds: usize,
-    /// How often an example is studied, on average.
-    pub replays: usize,
-    pub batch: usize,
-}
-
 #[derive(Deserialize, Serialize)]
 pub struct Learner {
-    trainer: Trainer,
+    pub trainer: Trainer,
     /// By round, the latest first.
     memory: VecDeque<Vec<Episode>>,
+    level: Level,
     method: Method,
-}
-
-impl Outlook {
-    fn towards(self, other: Outlook, share: f32) -> Outlook {
-        Outlook {
-            win: self.win + share * (other.win - self.win),
-            margin: self.margin + share * (other.margin - self.margin),
-        }
-    }
 }
 
 impl Episode {
@@ -76,22 +63,18 @@ impl Episode {
 }
 
 impl Learner {
-    pub fn new(network: Network, method: Method) -> Learner {
-        Learner { trainer: Trainer::new(network), memory: VecDeque::new(), method }
+    pub fn new(trainer: Trainer, level: Level, method: Method) -> Learner {
+        Learner { trainer, memory: VecDeque::new(), level, method }
     }
 
-    pub fn network(&self) -> &Network {
-        &self.trainer.network
-    }
-
-    /// Older games are judged afresh each time, so that they teach what has been learnt since.
-    pub fn study(&mut self, fresh: Vec<Episode>, rate: f32, decay: f32, random: &mut Stream) {
+    /// Older games are judged afresh each time, so that they teach what has been learnt since. `pace` is a share of the first rate.
+    pub fn study(&mut self, fresh: Vec<Episode>, pace: f32, random: &mut Stream) {
         let examples: usize = fresh.iter().map(|episode| episode.examples.len()).sum();
         self.memory.push_front(fresh);
-        self.memory.truncate(self.method.remembered_rounds);
+        self.memory.truncate(REMEMBERED_ROUNDS[self.level as usize]);
         let mut targets = Vec::new();
         for episode in self.memory.iter().flatten() {
-            episode.add_targets(&self.trainer.network, self.method.trace, &mut targets);
+            episode.add_targets(self.trainer.in_training(), TRACES[self.level as usize], &mut targets);
         }
         for _ in 0..(examples.min(targets.len()) * self.method.replays).div_ceil(self.method.batch) {
             for _ in 0..self.method.batch {
@@ -100,7 +83,7 @@ impl Learner {
                     example.baseline.slopes(outputs, target, MARGIN_WEIGHT)
                 });
             }
-            self.trainer.step(rate, decay);
+            self.trainer.step(pace * self.method.rate, self.method.decay);
         }
     }
 }

@@ -1,197 +1,275 @@
 //! Rounds of playing and studying. They are fixed by counts, so threads change nothing.
 
-use indexmap::IndexSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::deck_model::{DeckModel, Fitter};
-use super::judge::{Learnt, Reader, Yardstick};
-use super::learner::{Learner, Method};
+use super::course::{Course, Syllabus};
+use super::deck_model::Fitter;
+use super::exam::Exam;
+use super::judge::{Level, Reader};
+use super::learner::Learner;
+use super::learnt::Learnt;
 use super::lesson::{Experience, Lesson, Pilots};
-use super::network::Network;
-use super::search::Breadth;
-use crate::game::battle::{Battle, Features, Tampering};
-use crate::game::{Stream, hash};
+use super::plans::Plans;
+use super::player::{Instinct, Style};
+use super::practice::{Practice, Round};
+use super::trainer::Trainer;
+use super::vocabulary::Vocabulary;
+use super::wares::Wares;
+use crate::game::Stream;
 use crate::source::{Errors, Result, work};
 
 const FIRST_GAMES: u64 = 16;
-/// The share of a course that is taken again for a game with other numbers.
-const REVISION: f32 = 0.2;
-const RUNS_IN_A_CLEAR_RATE: f32 = 500.0;
 /// In positions.
 const MAX_ROUND: u64 = 200_000;
-/// By `Level`.
-const METHODS: [Method; 2] = [
-    Method { trace: 0.6, remembered_rounds: 20, replays: 10, batch: 64 },
-    Method { trace: 0.8, remembered_rounds: 5, replays: 3, batch: 128 },
-];
+const RUNS_IN_A_CLEAR_RATE: f32 = 500.0;
+/// The share of its first rate at which a network still learns at the end.
+const LAST_RATE: f32 = 0.05;
+/// A refit takes this share of a course, and starts as boldly as one does with that share to go.
+const REFIT_LENGTH: f32 = 0.08;
+const REFIT_HEAT: f32 = 0.2;
 
-/// What is to be learnt.
-#[derive(Clone, Copy)]
-pub struct Syllabus<'a> {
-    pub battles: &'a [Battle],
-    /// How a game differs from its spec, by its index and a seed.
-    pub vary: Option<&'a (dyn Fn(usize, u64) -> Tampering + Sync)>,
-    /// What was learnt of the same games with other numbers. It goes on from there, for the end of a course.
-    pub earlier: Option<&'a Learnt>,
-}
+/// A round of practice has so many shares, each for any thread, of so many games.
+const PRACTICE_SHARES: u64 = 8;
+const GAMES_IN_A_SHARE: u64 = 3;
+const PRACTICE_RATE: f32 = 0.01;
+const PRACTICE_DECAY: f32 = 0.01;
 
-impl Syllabus<'_> {
-    pub fn of(battles: &[Battle]) -> Syllabus<'_> {
-        Syllabus { battles, vary: None, earlier: None }
-    }
-}
-
-/// How much learning to do.
-#[derive(Clone, Copy)]
-pub struct Course {
-    /// Positions to score, over all its games.
-    pub positions: u64,
-    pub pace: Pace,
-    /// By `Level`.
-    pub breadths: [Breadth; 2],
-    pub seed: u64,
-}
-
-#[derive(Clone, Copy)]
-pub struct Pace {
-    pub rounds: u64,
-    pub rate: f32,
-    pub decay: f32,
-    /// The chance of a random choice in a fight, at the end of the course.
-    pub curiosity: f32,
-}
-
-impl Pace {
-    /// For one fight, whose result says much about each turn.
-    pub const BRISK: Pace = Pace { rounds: 50, rate: 0.005, decay: 0.01, curiosity: 0.04 };
-    /// For a long game, whose result is mostly luck.
-    pub const CAREFUL: Pace = Pace { rounds: 250, rate: 0.002, decay: 0.06, curiosity: 0.01 };
-}
-
-impl Learnt {
-    /// It plays by the rule of thumb alone.
-    pub fn nothing() -> Learnt {
-        Learnt::blank(Vec::new(), &mut Stream::default())
-    }
-
-    fn blank(names: Vec<u64>, random: &mut Stream) -> Learnt {
-        let networks = [(); 2].map(|()| Network::new(names.len(), random));
-        Learnt {
-            networks,
-            deck_model: DeckModel::new(names.len(), random),
-            names,
-            yardstick: Yardstick { spread: 1.0, clear_rate: 0.0 },
-        }
-    }
-
-    /// Says whether the games have margins whose size has to be measured.
-    fn measure_spread(&mut self, round: &[Experience], is_first: bool) -> bool {
-        let margins: Vec<f32> = round.iter().filter_map(|game| game.raw_margin).collect();
-        let spread = (margins.iter().map(|margin| margin * margin).sum::<f32>() / margins.len() as f32).sqrt();
-        self.yardstick.spread = if is_first && spread > 0.0 { spread } else { self.yardstick.spread.max(spread) };
-        !margins.is_empty()
-    }
-
-    /// It plays the games in turn, all seats alike.
-    pub fn from_playing(syllabus: Syllabus, course: &Course, notebook: &mut dyn Notebook) -> Result<Learnt> {
-        let mut student = notebook.read().unwrap_or_else(|| Student::new(syllabus, course));
-        let readers = Errors::all(syllabus.battles.iter().map(|battle| Reader::new(battle, &student.learnt.names)))?;
-        while student.positions < course.positions || !student.unstudied.is_empty() {
-            work::report(
-                "positions that `auto` has learnt from",
-                student.positions.min(course.positions),
-                course.positions,
-            )?;
-            student.take_round(syllabus, &readers, course)?;
-            notebook.write(&student);
-        }
-        Ok(student.learnt)
-    }
-}
+/// The first exam is at this share of a course, against the player of half as much learning. Each further one is twice as far in.
+const FIRST_EXAM: f32 = 0.25;
+/// Shares of a course: what an exam may cost, and the choice of a style.
+const EXAM_COST: f32 = 0.015;
+const STYLE_COST: f32 = 0.08;
+/// Learning has stalled if twice as much of it has surely added less than this to a game's worth.
+const LEAST_GAIN: f32 = 0.005;
+/// "Surely" is by so many standard errors. A course that is cut short by chance loses much, since it gains most as it settles.
+const SURE: f32 = 2.5;
 
 /// Where a learning that is stopped can go on from.
 pub trait Notebook {
-    fn read(&self) -> Option<Student> {
-        None
-    }
+    fn read(&self) -> Option<Student>;
 
     /// It is offered the student after every round, and need not keep each.
-    fn write(&mut self, _: &Student) {}
+    fn write(&mut self, student: &Student);
 }
 
-impl Notebook for () {}
+#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
+enum Stage {
+    Exploring,
+    /// Learning has stalled, and is brought to an early close.
+    Settling,
+    Refitting,
+}
+
+/// The positions over which learning and exploring die down.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+struct Stretch {
+    stage: Stage,
+    start: u64,
+    end: u64,
+    /// How boldly it starts, where a whole course has 1.
+    heat: f32,
+}
 
 /// All that the rest of a course depends on.
 #[derive(Deserialize, Serialize)]
 pub struct Student {
     learnt: Learnt,
+    /// Where a deck is built outside a run, it learns an instinct by practice. Otherwise it learns from games with a search.
+    practises: bool,
     /// By `Level`.
     learners: [Learner; 2],
     fitter: Fitter,
     random: Stream,
     played: u64,
+    stretch: Stretch,
     positions: u64,
     /// In the next round.
     games: u64,
     unstudied: Vec<Experience>,
+    /// The share of the course at which it next looks back, and what it knew when it last did.
+    next_check: f32,
+    checked: Option<Learnt>,
+}
+
+/// It plays the games in turn, all seats alike.
+pub fn learn(syllabus: Syllabus, course: &Course, notebook: &mut dyn Notebook) -> Result<Learnt> {
+    let mut student = notebook.read().map_or_else(|| Student::new(syllabus, course), Ok)?;
+    let readers = Errors::all(syllabus.battles.iter().map(|battle| Reader::new(battle, &student.learnt)))?;
+    let exam = Exam { battles: syllabus.battles, readers: &readers, breadths: course.breadths, seed: !course.seed };
+    let mut practices = Vec::from_iter((0..PRACTICE_SHARES).map(|_| Practice::default()));
+    while student.positions < student.stretch.end || !student.unstudied.is_empty() {
+        let Stretch { stage, end, .. } = student.stretch;
+        let what = match stage {
+            Stage::Exploring => "positions that `auto` has learnt from (exploring)",
+            Stage::Settling => "positions that `auto` has learnt from (settling)",
+            Stage::Refitting => "positions that `auto` has learnt from (refitting)",
+        };
+        work::report(what, student.positions.min(end), end)?;
+        match student.practises {
+            true => student.practise(syllabus, &readers, course, &mut practices)?,
+            false => student.take_round(syllabus, &readers, course)?,
+        }
+        student.check_progress(&exam, course)?;
+        notebook.write(&student);
+    }
+    let mut learnt = student.so_far();
+    if student.practises {
+        learnt.style = exam.best_style(&learnt, (student.stretch.end as f32 * STYLE_COST) as u64)?;
+    }
+    Ok(learnt)
 }
 
 impl Student {
-    fn new(Syllabus { battles, earlier, .. }: Syllabus, course: &Course) -> Student {
-        let names: IndexSet<u64> = battles.iter().flat_map(|battle| Features::of(battle).names).collect();
+    fn new(Syllabus { battles, earlier, .. }: Syllabus, course: &Course) -> Result<Student> {
+        let (vocabulary, plans) = (Vocabulary::of(battles), Plans::of(battles, &Wares::of(battles)?));
         let mut random = Stream::new(course.seed, 0);
-        let learnt = earlier.cloned().unwrap_or_else(|| Learnt::blank(Vec::from_iter(names), &mut random));
-        Student {
-            learners: [0, 1].map(|level| Learner::new(learnt.networks[level].clone(), METHODS[level])),
-            fitter: Fitter::new(learnt.deck_model.clone()),
+        let learnt = match earlier {
+            Some(earlier) => earlier.carried_over(vocabulary, plans),
+            None => Learnt::blank(vocabulary, plans, &mut random),
+        };
+        let outdated = learnt.vocabulary.features_of(&learnt.plans.changed_cards(), battles);
+        let learner = |level: Level| {
+            let trainer = Trainer::new(&learnt.networks[level as usize], &learnt.vocabulary, &outdated);
+            Learner::new(trainer, level, course.methods[level as usize])
+        };
+        let stretch = match earlier {
+            None => Stretch { stage: Stage::Exploring, start: 0, end: course.positions, heat: 1.0 },
+            Some(_) => {
+                let end = (course.positions as f32 * REFIT_LENGTH) as u64;
+                Stretch { stage: Stage::Refitting, start: 0, end, heat: REFIT_HEAT }
+            }
+        };
+        Ok(Student {
+            practises: !learnt.plans.is_empty() && !battles[0].is_run(),
+            learners: [Level::Fight, Level::Run].map(learner),
+            fitter: Fitter::new(&learnt.deck_model, &learnt.vocabulary, &outdated),
             learnt,
             random,
             played: 0,
-            positions: earlier.map_or(0, |_| (course.positions as f32 * (1.0 - REVISION)) as u64),
+            stretch,
+            positions: 0,
             games: FIRST_GAMES,
             unstudied: Vec::new(),
-        }
+            next_check: FIRST_EXAM / 2.0,
+            checked: None,
+        })
     }
 
-    /// The last round is studied while this one is played.
+    /// The share of the course that is still to come, by which it sets how fast it learns and how much it explores.
+    fn left(&self) -> f32 {
+        let Stretch { start, end, heat, .. } = self.stretch;
+        heat * (1.0 - ((self.positions - start) as f32 / (end - start) as f32).min(1.0))
+    }
+
+    /// The player as it now is.
+    fn so_far(&self) -> Learnt {
+        let mut learnt = self.learnt.clone();
+        if self.practises {
+            learnt.networks[Level::Fight as usize] = self.learners[Level::Fight as usize].trainer.network();
+            learnt.style = Style { instinct: Instinct::All, core: Default::default() };
+        }
+        learnt
+    }
+
+    /// Cuts the course short once more learning no longer helps.
+    fn check_progress(&mut self, exam: &Exam, course: &Course) -> Result<()> {
+        if !course.has_exams
+            || self.stretch.stage != Stage::Exploring
+            || self.next_check >= 1.0
+            || 1.0 - self.left() < self.next_check
+        {
+            return Ok(());
+        }
+        self.next_check *= 2.0;
+        let now = self.so_far();
+        if let Some(before) = &self.checked {
+            let budget = (course.positions as f32 * EXAM_COST) as u64;
+            let gain = exam.lead((&now, &now.style), (before, &before.style), budget)?;
+            if gain.mean + SURE * gain.error < LEAST_GAIN {
+                let (start, heat) = (self.positions, self.left());
+                self.stretch = Stretch { stage: Stage::Settling, start, end: start + start / 2, heat };
+            }
+        }
+        self.checked = Some(now);
+        Ok(())
+    }
+
+    /// Some games by instinct, and one step from all their gradients.
+    fn practise(
+        &mut self,
+        Syllabus { battles, vary, .. }: Syllabus,
+        readers: &[Reader],
+        course: &Course,
+        practices: &mut [Practice],
+    ) -> Result<()> {
+        let (left, trainer) = (self.left(), &mut self.learners[Level::Fight as usize].trainer);
+        let round = Round { learnt: &self.learnt, network: trainer.in_training(), left };
+        let play = |(share, practice): (usize, &mut Practice)| {
+            let first = self.played + share as u64 * GAMES_IN_A_SHARE;
+            Vec::from_iter((first..first + GAMES_IN_A_SHARE).map(|number| {
+                let (seed, at) = course.game(number, battles);
+                practice.play(&battles[at], &readers[at], round, vary.map(|vary| vary(at, seed)), seed)
+            }))
+        };
+        let shares = Vec::from_par_iter(practices.par_iter_mut().enumerate().map(play));
+        let games = shares.into_iter().flatten().collect::<Result<Vec<_>>>()?;
+        practices.iter_mut().for_each(|practice| trainer.take(&mut practice.gradient));
+        trainer.step(PRACTICE_RATE * (LAST_RATE + left), PRACTICE_DECAY);
+        if left > 0.8 {
+            self.learnt.yardstick.measure_spread(games.iter().filter_map(|game| game.raw_margin), self.played == 0);
+        }
+        for (number, game) in (self.played..).zip(&games) {
+            let battle = &battles[course.game(number, battles).1];
+            game.attempts.iter().for_each(|attempt| self.learnt.plans.note(attempt, battle));
+        }
+        self.played += games.len() as u64;
+        self.positions += games.iter().map(|game| game.positions).sum::<u64>();
+        Ok(())
+    }
+
+    /// Some games with a search. The last round is studied while this one is played.
     fn take_round(
         &mut self,
         Syllabus { battles, vary, .. }: Syllabus,
         readers: &[Reader],
         course: &Course,
     ) -> Result<()> {
-        let Student { learnt, learners, fitter, random, played, positions, games, unstudied } = self;
-        let left = 1.0 - (*positions as f32 / course.positions as f32).min(1.0);
+        let left = self.left();
+        let Student { learnt, learners, fitter, random, played, stretch, positions, games, unstudied, .. } = self;
         let play = |pilots: &mut Pilots, number: u64| {
             work::check_wanted()?;
-            let seed = hash(course.seed, number);
-            let at = (seed % battles.len() as u64) as usize;
+            let (seed, at) = course.game(number, battles);
             let lesson = Lesson::new(&battles[at], &readers[at], learnt, course, left, seed);
             lesson.play(course.positions / FIRST_GAMES, vary.map(|vary| vary(at, seed)), pilots)
         };
         let study = || {
-            let (rate, decay) = (course.pace.rate * (0.05 + left), course.pace.decay);
             for (level, learner) in learners.iter_mut().enumerate() {
                 let fresh = unstudied.iter_mut().flat_map(|game| std::mem::take(&mut game.episodes[level]));
-                learner.study(fresh.collect(), rate, decay, random);
+                learner.study(fresh.collect(), LAST_RATE + left, random);
             }
-            fitter.study(unstudied.drain(..).flat_map(|game| game.bouts).collect(), rate / 2.0, decay, random);
+            let bouts = unstudied.drain(..).flat_map(|game| game.bouts).collect();
+            fitter.study(bouts, course.deck_method, LAST_RATE + left, random);
         };
         let numbers = (*played..*played + *games).into_par_iter();
         let (round, ()) = rayon::join(|| Vec::from_par_iter(numbers.map_init(Default::default, play)), study);
         let round = round.into_iter().collect::<Result<Vec<_>>>()?;
-        (learnt.networks, learnt.deck_model) =
-            (learners.each_ref().map(|learner| learner.network().clone()), fitter.model());
+        learnt.networks = learners.each_ref().map(|learner| learner.trainer.network());
+        learnt.deck_model = fitter.model();
         let spent = round.iter().map(|game| game.positions).sum::<u64>().max(*games).max(1);
         // The very first games are too poor to show how large margins get.
-        let is_unscaled = left > 0.8 && learnt.measure_spread(&round, *played == 0) && *played == 0;
-        let clear_rate = &mut learnt.yardstick.clear_rate;
-        round.iter().for_each(|game| *clear_rate += (game.cleared - *clear_rate) / RUNS_IN_A_CLEAR_RATE);
+        let margins = round.iter().filter_map(|game| game.raw_margin);
+        let is_unscaled = left > 0.8 && learnt.yardstick.measure_spread(margins, *played == 0) && *played == 0;
+        for (number, game) in (*played..).zip(&round) {
+            let Some(attempt) = &game.attempt else { continue };
+            learnt.plans.note(attempt, &battles[course.game(number, battles).1]);
+            if attempt.core.cards.is_empty() {
+                learnt.yardstick.clear_rate += (game.cleared - learnt.yardstick.clear_rate) / RUNS_IN_A_CLEAR_RATE;
+            }
+        }
         unstudied.extend(round.into_iter().filter(|_| !is_unscaled));
         (*played, *positions) = (*played + *games, *positions + spent);
-        let share =
-            (course.positions / course.pace.rounds).min(MAX_ROUND).min(course.positions.saturating_sub(*positions));
+        let share = (course.positions / course.rounds).min(MAX_ROUND).min(stretch.end.saturating_sub(*positions));
         *games = (share * *games).div_ceil(spent).min(4 * *games);
         Ok(())
     }

@@ -1,14 +1,25 @@
 //! The policy kind `auto`: it learns what positions are worth by playing, and searches each turn for the best.
 
+mod course;
 mod deck_model;
+mod exam;
+mod instinct;
 mod judge;
 mod learner;
 mod learning;
+mod learnt;
 mod lesson;
 mod luck;
+mod math;
 mod network;
 mod pilot;
+mod plans;
+mod player;
+mod practice;
 mod search;
+mod trainer;
+mod vocabulary;
+mod wares;
 
 use std::sync::Arc;
 
@@ -20,26 +31,16 @@ use super::{Mind, Playable, Player, Policy};
 use crate::game::battle::{Battle, Choice, State, View};
 use crate::game::{Action, Agent, Stream};
 use crate::source::{Error, Node, Place, Placed, Result};
-pub use judge::Learnt;
+use course::Course;
+pub use course::Syllabus;
 use judge::{Level, Reader};
-use learning::{Course, Pace};
-pub use learning::{Notebook, Student, Syllabus};
+pub use learning::{Notebook, Student};
+pub use learnt::Learnt;
 pub use lesson::spend_most;
 pub use pilot::Pilot;
 use search::Breadth;
 pub use search::usual_choice;
 
-/// Positions to learn from at the usual effort: in a fight, for each dozen kinds of card; in a large run; and in a large game between players.
-const FIGHT_POSITIONS: u64 = 750_000;
-/// Fights with decks of all sorts take so many times as long, and so do runs.
-const VARIED_FIGHTS: u64 = 2;
-const VARIED_RUNS: u64 = 4;
-const MAX_DOZENS: usize = 8;
-const RUN_POSITIONS: u64 = 20_000_000;
-/// A longer run takes longer by the square of its length, up to so many times.
-const FLOORS_OF_AN_ACT: usize = 16;
-const MAX_LONG_RUN: usize = 10;
-const VERSUS_POSITIONS: u64 = 30_000_000;
 /// Learning gains more from many games than from a wide search.
 const LEARNING_EFFORT: usize = 2;
 const USUAL_EFFORT: u8 = 3;
@@ -56,12 +57,23 @@ pub struct AutoSpec {
     /// From 0 to 5: 3 by default. More learns longer and searches wider. With 0 it learns nothing, and takes what looks best in HP.
     #[schemars(range(max = 5))]
     effort: Option<Placed<u8>>,
-    /// Whether it learns afresh for each value of a knob that changes the game: true by default.
+    /// Whether it learns again for each value of a knob that changes the game: true by default.
     /// Without, it learns the spec as it is written, which is quicker and favours that game.
     relearn: Option<bool>,
     /// Another number gives another learning of the same game: 0 by default.
     #[serde(default)]
     seed: u64,
+    /// With `random`, it adds cards to its deck at random, and plays them as well as ever. That shows how much the choice of cards matters.
+    #[serde(default)]
+    picks: Picks,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Picks {
+    #[default]
+    Best,
+    Random,
 }
 
 pub fn is_auto(policy: &Node) -> bool {
@@ -108,33 +120,19 @@ impl AutoSpec {
 
     pub fn player(&self, learnt: Arc<Learnt>, battle: &Battle) -> Result<Auto> {
         Ok(Auto {
-            reader: Reader::new(battle, &learnt.names)?,
+            reader: Reader::new(battle, &learnt)?,
             learnt,
             breadths: AutoSpec::breadths(self.effort(), true),
+            picks: self.picks,
         })
     }
 
     pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook) -> Result<Learnt> {
-        let Some(largest) = syllabus.battles.iter().max_by_key(|battle| battle.card_kinds()) else {
-            return Ok(Learnt::nothing());
-        };
-        let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
-        let [fights, runs] = if syllabus.vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS] } else { [1, 1] };
-        let (positions, pace) = match (largest.is_run(), largest.is_versus()) {
-            (true, _) => {
-                let length = (largest.floors().pow(2) / FLOORS_OF_AN_ACT.pow(2)).clamp(1, MAX_LONG_RUN) as u64;
-                (runs * length * RUN_POSITIONS * dozens / MAX_DOZENS as u64, Pace::CAREFUL)
-            }
-            (_, true) => (if dozens > 1 { VERSUS_POSITIONS } else { VERSUS_POSITIONS / 4 }, Pace::CAREFUL),
-            _ => (fights * FIGHT_POSITIONS * dozens, Pace::BRISK),
-        };
-        let (quarters, breadths) =
-            (LADDER[self.effort()].0, AutoSpec::breadths(self.effort().min(LEARNING_EFFORT), false));
-        Learnt::from_playing(
-            syllabus,
-            &Course { positions: positions * quarters / 4, pace, breadths, seed: self.seed },
-            notebook,
-        )
+        let breadths = AutoSpec::breadths(self.effort().min(LEARNING_EFFORT), false);
+        match Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, self.seed) {
+            Some(course) => learning::learn(syllabus, &course, notebook),
+            None => Ok(Learnt::nothing()),
+        }
     }
 }
 
@@ -170,26 +168,39 @@ pub struct Auto {
     reader: Reader,
     learnt: Arc<Learnt>,
     breadths: [Breadth; 2],
+    picks: Picks,
 }
 
 impl Auto {
     /// It has learnt nothing, and looks no further than one play at a time.
     pub fn novice(battle: &Battle) -> Result<Auto> {
         let learnt = Arc::new(Learnt::nothing());
-        Ok(Auto { reader: Reader::new(battle, &learnt.names)?, learnt, breadths: AutoSpec::breadths(0, true) })
+        Ok(Auto {
+            reader: Reader::new(battle, &learnt)?,
+            learnt,
+            breadths: AutoSpec::breadths(0, true),
+            picks: Picks::Best,
+        })
     }
 
     pub fn choose(&self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
-        let level = Level::of(view);
-        pilot.choose(view, self.learnt.judge(&self.reader, level), self.breadths[level as usize], random)
+        let Auto { reader, learnt, breadths, picks } = self;
+        if *picks == Picks::Random {
+            view.distinct_choices(&mut pilot.choices)?;
+            let choices = &pilot.choices;
+            let is_pick = |choice: &Choice| *choice == Choice::Pass || reader.stock().gained(view, *choice).is_some();
+            if choices.len() > 1 && choices.iter().all(is_pick) {
+                return Ok(choices[random.below(choices.len() as u64) as usize]);
+            }
+        }
+        player::Player { learnt, reader, style: &learnt.style, breadths: *breadths }.choose(view, pilot, random)
     }
 
     /// How good a position looks for a player. Only its order among others means anything.
     pub fn prospects(&self, view: View, player: usize, pilot: &mut Pilot) -> Result<f32> {
         let level = Level::of(view);
         let outlook = self.learnt.judge(&self.reader, level).outlook(view, player, level, &mut pilot.space.seen)?;
-        let [win, margin] = self.reader.weights(view, level);
-        Ok(win * outlook.win + margin * outlook.margin)
+        Ok(outlook.worth(self.reader.weights(view, level)))
     }
 }
 

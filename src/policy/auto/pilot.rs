@@ -1,5 +1,6 @@
 //! Makes a plan for the turn, and follows it for as long as nothing unforeseen happens.
 
+use super::instinct::Glance;
 use super::judge::{Judge, Level};
 use super::search::{Breadth, Search, Step, Workspace, usual_choice};
 use crate::game::Stream;
@@ -15,6 +16,7 @@ const HASTE: f32 = 0.1;
 #[derive(Default)]
 pub struct Pilot {
     pub space: Workspace,
+    pub glance: Glance,
     plan: Vec<Step>,
     pub choices: Vec<Choice>,
     turn: (i64, usize, i64),
@@ -30,6 +32,12 @@ impl Pilot {
         (self.turn, self.progress) = ((-1, 0, 0), None);
     }
 
+    /// For a new game, whose positions are counted.
+    pub fn start_counting(&mut self) {
+        self.forget();
+        self.space.positions = 0;
+    }
+
     /// A player who can block for ever may see no good in attacking, and would time out.
     fn haste(&mut self, view: View, player: usize) -> f32 {
         if view.battle.is_versus() || view.battle.has_objective() || Level::of(view) == Level::Run {
@@ -43,7 +51,7 @@ impl Pilot {
         HASTE * (now.turn - since - IDLE_ROUNDS).max(0) as f32
     }
 
-    fn is_looping(&mut self, view: View, player: usize) -> bool {
+    pub fn is_looping(&mut self, view: View, player: usize) -> bool {
         let foes = view.foes_left(player);
         if self.turn != view.turn_id() || foes < self.lowest_foes || Level::of(view) == Level::Run {
             (self.turn, self.lowest_foes, self.idle_decisions) = (view.turn_id(), foes, 0);

@@ -2,8 +2,9 @@
 
 use super::judge::{Judge, Level};
 use super::luck::{Luck, Outcomes, Watch};
+use super::math::best_of;
 use crate::game::battle::{Battle, Choice, Interlude, Observation, Play, Question, State, View};
-use crate::game::{Game, Seeded, Stream};
+use crate::game::{Game, Outcome, Seeded, Stream};
 use crate::source::Result;
 
 /// A turn's later phases are searched this many deep, and passed beyond that.
@@ -23,6 +24,13 @@ pub struct Breadth {
     pub weighs_replies: bool,
     /// How much the foes' HP counts, on top of what has been learnt.
     pub haste: f32,
+}
+
+impl Breadth {
+    /// With one line.
+    pub fn narrowed(self) -> Breadth {
+        Breadth { width: 1, positions: self.positions / self.width as u64, ..self }
+    }
 }
 
 /// What is known of the enemies' turn.
@@ -192,7 +200,7 @@ impl<'a> Search<'a> {
         self.space.positions += 1;
         let outlook = self.judge.outlook(view, self.player, self.level, &mut self.space.seen)?;
         let delay = if self.haste > 0.0 { self.haste * view.foes_left(self.player) } else { 0.0 };
-        Ok(self.weights[0] * outlook.win + self.weights[1] * outlook.margin - delay)
+        Ok(outlook.worth(self.weights) - delay)
     }
 
     /// What a position comes to if the player does no more in this phase.
@@ -335,6 +343,36 @@ impl<'a> Search<'a> {
         Ok(best.0)
     }
 
+    /// Raises the appeal of each choice after which passing wins the game in this turn, and lowers that of each after which it loses.
+    pub fn heed_endings(
+        &mut self,
+        state: &State,
+        choices: &[Choice],
+        appeals: &mut [f32],
+        random: &mut Stream,
+    ) -> Result<()> {
+        const OUTRIGHT: f32 = 1000.0;
+        let world = self.world(state, random);
+        for (&choice, appeal) in choices.iter().zip(appeals) {
+            let (mut line, mut next) = (self.copy(&world.state, world.luck), Some(choice));
+            let mut is_sure = true;
+            while let Some(choice) = next {
+                is_sure &= self.play(&mut line, choice, Watch::All, None)?.as_slice().is_empty();
+                let view = self.view(&line);
+                next = if self.is_leaf(view) { None } else { Some(usual_choice(view)?) };
+            }
+            self.space.positions += 1;
+            *appeal += match self.view(&line).outcome(self.player).filter(|_| is_sure && !self.battle.has_objective()) {
+                Some(Outcome::Won) => OUTRIGHT,
+                Some(Outcome::Lost) => -OUTRIGHT,
+                _ => 0.0,
+            };
+            self.space.spare.push(line);
+        }
+        self.space.spare.push(world);
+        Ok(())
+    }
+
     /// Fills `plan` with what to do, the first step last.
     pub fn plan(&mut self, state: &State, breadth: Breadth, random: &mut Stream, plan: &mut Vec<Step>) -> Result<()> {
         plan.clear();
@@ -379,8 +417,7 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        let best = (0..totals.len()).reduce(|best, next| if totals[next] > totals[best] { next } else { best });
-        plan.extend(best.map(|choice| Step { key: view.loose_key(self.player), choice: Some(choice) }));
+        plan.push(Step { key: view.loose_key(self.player), choice: Some(best_of(&totals)) });
         Ok(())
     }
 }

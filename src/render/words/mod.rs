@@ -131,7 +131,7 @@ const WORDS: &[(&str, &str, &str)] = &[
     ),
     (
         "relearnt",
-        "`auto` learnt the game afresh for each value of: {}. The intervals leave out the chance in a learning. At {}, on {} seeds, a second learning differed by {} points of win rate and {} HP left: trust no difference that small.",
+        "`auto` learnt the game again for each value of: {}. The intervals leave out the chance in a learning. At {}, on {} seeds, a second learning differed by {} points of win rate and {} HP left: trust no difference that small.",
         "`auto` 对以下旋钮的每个取值都重新学习：{}。区间不含学习本身的偶然性。在 {}、{} 个种子上，再学一次使胜率相差 {} 个百分点、剩余生命相差 {}：不要相信这么小的差异。",
     ),
     (

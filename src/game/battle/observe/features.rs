@@ -1,8 +1,10 @@
 //! What a player sees of a game, as sparse numbers for a learner. They follow from the spec's declarations alone.
 
+use super::choices::ChoiceFeatures;
 use super::route::RoomKinds;
+use super::stock::Stock;
 use crate::game::battle::pieces::{DISCARD, DRAW, EXHAUST, GONE, HAND, NO_MOVE, RESOLVING, each_bit};
-use crate::game::battle::rules::Battle;
+use crate::game::battle::rules::{Battle, Role};
 use crate::game::battle::spec::Audience;
 use crate::game::battle::state::{Interlude, MapFloor, Unit};
 use crate::game::battle::view::View;
@@ -18,12 +20,12 @@ const STEPS_PER_DOUBLING: f32 = 3.0;
 const SCALE: usize = 36;
 const LAST_TURNS: usize = 12;
 const COUNTED_FLOORS: usize = 64;
-const PER_CARD: f32 = 0.3;
+pub const PER_CARD: f32 = 0.3;
 const PER_ANY_CARD: f32 = 0.05;
 /// The numbers of floors over which a map's rooms are counted.
 const HORIZONS: [usize; 3] = [1, 3, usize::MAX];
 /// Features for each number, and the size past which the third one starts.
-const PER_NUMBER: usize = 3;
+pub const PER_NUMBER: usize = 3;
 const LARGE: i64 = 40;
 /// A stack shows once it has fewer cards than this.
 const LOW_STACK: f32 = 10.0;
@@ -36,6 +38,8 @@ const FIRST_PLACED: usize = 2;
 /// The features that are not 0. Its memory is reused.
 #[derive(Default)]
 pub struct Observation {
+    /// Otherwise what has only just been drawn is luck, and counts as if it were still to come.
+    pub sees_whole_hand: bool,
     by_index: Vec<f32>,
     present: Vec<u32>,
     /// The latest map and place on it, with its features. A search asks about one many times.
@@ -43,8 +47,12 @@ pub struct Observation {
 }
 
 impl Observation {
+    pub(super) fn make_room(&mut self, features: &Features) {
+        self.by_index.resize(self.by_index.len().max(features.names.len()), 0.0);
+    }
+
     #[inline(always)]
-    fn add(&mut self, index: usize, amount: f32) {
+    pub(super) fn add(&mut self, index: usize, amount: f32) {
         let total = &mut self.by_index[index];
         if total.to_bits() == 0 {
             self.present.push(index as u32);
@@ -62,7 +70,7 @@ impl Observation {
 
     /// As a count, as one that soon levels off, and as what it has beyond being large.
     #[inline(always)]
-    fn add_number(&mut self, first: usize, number: i64) {
+    pub(super) fn add_number(&mut self, first: usize, number: i64) {
         self.add(first, number.clamp(-LARGE, LARGE) as f32 * 0.1);
         self.add(first + 1, doublings(number.abs()) * 0.3 * number.signum() as f32);
         if number > LARGE {
@@ -98,11 +106,25 @@ struct Troop {
     numbers: usize,
 }
 
+/// Features that stand for the kinds of card, in one place or use.
+pub struct CardBlock {
+    /// A hash of that place or use.
+    pub name: u64,
+    pub first: usize,
+    /// Whether most positions have some of them.
+    pub is_common: bool,
+}
+
 /// Where each feature of a game is.
 #[derive(Default)]
 pub struct Features {
     /// A hash of what each stands for, which is the same in any game that has it.
     pub names: Vec<u64>,
+    /// Those that most positions have, or have a neighbour of.
+    pub common: Vec<usize>,
+    pub card_blocks: Vec<CardBlock>,
+    pub stock: Stock,
+    pub(super) choices: ChoiceFeatures,
     turn: usize,
     last_turns: usize,
     seat: usize,
@@ -119,34 +141,46 @@ pub struct Features {
     /// By side: for each kind of unit, how many live and their share of their HP.
     kinds: [usize; 2],
     intents: usize,
-    /// By side and place: the count of all cards, that of upgraded ones, and then that of each kind.
+    /// By side and place: the count of all cards, and then that of each kind.
     cards: [Vec<usize>; 3],
     /// By side, where decks are built: the cycling cards again, as shares of the deck.
     shares: Vec<usize>,
     hand_sizes: usize,
     counters: usize,
     empty_stacks: usize,
-    /// By kind of card, the one that it is an upgrade of.
-    bases: Vec<Option<u16>>,
     /// By zone, unless its cards are out of the game.
     places: Vec<Option<usize>>,
     /// Whether the cards that a player cannot see may be anyone's.
     is_pooled: bool,
+    /// Whether decks are built outside a run.
+    is_market: bool,
 }
 
 impl Features {
-    fn declare(&mut self, group: &str, members: impl IntoIterator<Item = impl ToString>) -> usize {
+    pub(super) fn declare(&mut self, group: &str, members: impl IntoIterator<Item = impl ToString>) -> usize {
         let (first, group) = (self.names.len(), hash_text(group));
         self.names.extend(members.into_iter().map(|member| hash(group, hash_text(&member.to_string()))));
         first
     }
 
+    pub(super) fn declare_common(&mut self, group: &str, members: impl IntoIterator<Item = impl ToString>) -> usize {
+        let first = self.declare(group, members);
+        self.common.extend(first..self.names.len());
+        first
+    }
+
+    pub(super) fn declare_kinds(&mut self, group: &str, is_common: bool, battle: &Battle) -> usize {
+        let first = self.declare(group, battle.cards.iter().map(|card| &card.id));
+        self.card_blocks.push(CardBlock { name: hash(hash_text(group), 0), first, is_common });
+        first
+    }
+
     pub fn of(battle: &Battle) -> Features {
-        let mut all = Features::default();
+        let mut all = Features { stock: Stock::of(battle), ..Features::default() };
         all.turn = all.declare("turn", 0..SCALE);
         all.last_turns = all.declare("turns left", 0..LAST_TURNS);
         all.seat = all.declare("seat", 0..MAX_PLAYERS);
-        all.stage = all.declare("stage", ["share"]);
+        all.stage = all.declare_common("stage", ["share"]);
         all.floor = all.declare("floor", 0..=battle.floors().min(COUNTED_FLOORS));
         all.next_fight = all.declare("next fight", battle.fights.iter().map(|lineup| &lineup.name));
         let lineups = battle.fights.iter().filter(|_| battle.is_run());
@@ -160,6 +194,10 @@ impl Features {
         all.next_room = all.declare("next room", kinds);
         all.declare_units(battle);
         all.declare_cards(battle);
+        all.is_market = !all.stock.is_empty() && !battle.is_run();
+        if all.is_market {
+            all.declare_choices(battle);
+        }
         all
     }
 
@@ -183,13 +221,17 @@ impl Features {
             for is_card in 0..1 + usize::from(battle.zones.iter().any(|zone| zone.hp.is_some())) {
                 let group = |what: &str| format!("{side} {is_card} {what}");
                 self.troops[side][is_card] = Troop {
-                    count: self.declare(&group("count"), 0..1),
-                    hp: self.declare(&group("hp"), 0..PER_NUMBER),
+                    count: self.declare_common(&group("count"), 0..1),
+                    hp: self.declare_common(&group("hp"), 0..PER_NUMBER),
                     hp_scale: self.declare(&group("hp scale"), 0..SCALE),
-                    block: self.declare(&group("block"), 0..PER_NUMBER),
+                    block: self.declare_common(&group("block"), 0..PER_NUMBER),
                     numbers: self.declare(&group("number"), numbers.iter().flat_map(|id| of_number(id))),
                 };
             }
+            let resources = battle.numbers.iter().enumerate().filter(|(_, kind)| kind.role == Role::Resource);
+            let first = self.troops[side][0].numbers;
+            let resources = resources.map(|(at, _)| at).filter(|at| *at < battle.seen_numbers);
+            self.common.extend(resources.flat_map(|at| [0, 1].map(|nth| first + PER_NUMBER * at + nth)));
             self.kinds[side] =
                 self.declare(&format!("{side} kind"), battle.kinds.iter().flat_map(|kind| twice(&kind.id)));
         }
@@ -218,28 +260,26 @@ impl Features {
         self.is_pooled = battle.zones.iter().any(|zone| zone.is_shared && zone.seen_by == Audience::Nobody);
         let has_side = [true, battle.is_versus(), battle.zones.iter().any(|zone| zone.is_shared)];
         for side in [OWN, FOES, SHARED].into_iter().filter(|side| has_side[*side]) {
-            let ids = || ["#all", "#upgraded"].into_iter().chain(battle.cards.iter().map(|card| &*card.id));
-            self.cards[side] = placed.iter().map(|place| self.declare(&format!("{side} in {place}"), ids())).collect();
-        }
-        let is_built = battle.is_run() || battle.zones.iter().any(|zone| zone.is_stacked);
-        for side in [OWN, FOES].into_iter().filter(|side| is_built && has_side[*side]) {
-            let first = self.declare(&format!("{side} share"), battle.cards.iter().map(|card| &card.id));
-            self.shares.push(first);
-        }
-        self.hand_sizes = self.declare("hand size", [OWN, FOES, SHARED]);
-        self.counters = self.declare("counter", battle.names.counters.iter().flat_map(|id| of_number(id)));
-        self.empty_stacks = self.declare("empty stacks", 0..1);
-        self.bases = vec![None; battle.cards.len()];
-        for (kind, card) in battle.cards.iter().enumerate().rev() {
-            if let Some(upgrade) = card.upgrade {
-                self.bases[usize::from(upgrade)] = Some(kind as u16);
+            for (nth, place) in placed.iter().enumerate() {
+                let group = format!("{side} in {place}");
+                let first = self.declare_common(&group, ["#all"]);
+                self.declare_kinds(&group, nth < FIRST_PLACED, battle);
+                self.cards[side].push(first);
             }
         }
+        let is_built = battle.is_run() || !self.stock.is_empty();
+        for side in [OWN, FOES].into_iter().filter(|side| is_built && has_side[*side]) {
+            let first = self.declare_kinds(&format!("{side} share"), true, battle);
+            self.shares.push(first);
+        }
+        self.hand_sizes = self.declare_common("hand size", [OWN, FOES, SHARED]);
+        self.counters = self.declare("counter", battle.names.counters.iter().flat_map(|id| of_number(id)));
+        self.empty_stacks = self.declare("empty stacks", 0..1);
     }
 
     pub fn observe(&self, view: View, player: usize, seen: &mut Observation) {
         let (battle, now) = (view.battle, &view.state.now);
-        seen.by_index.resize(seen.by_index.len().max(self.names.len()), 0.0);
+        seen.make_room(self);
         seen.add_on_scale(self.turn, now.turn);
         if let left @ 0..LAST_TURNS = (battle.settings.turn_limit - now.turn) as usize {
             seen.add(self.last_turns + left, 1.0);
@@ -268,7 +308,7 @@ impl Features {
         });
         self.observe_cards(view, player, team, seen);
         if now.run.is_between_fights || !battle.is_run() {
-            self.observe_shares(seen);
+            self.observe_shares(battle.cards.len(), seen);
         }
     }
 
@@ -330,15 +370,26 @@ impl Features {
                     self.observe_stacks(view, pile, self.cards[side][place], seen);
                     continue;
                 }
-                // What has only just been drawn is luck, and counts as if it were still to come.
-                let foreseen = if zone == HAND { usize::from(state.seats[seat].foreseen) } else { usize::MAX };
+                // Where decks are built, a card that is in play is still part of one.
+                let is_laid_out = place != CYCLING && side != SHARED && self.is_market && !self.stock.has_zone(zone);
+                let is_luck = zone == HAND && !seen.sees_whole_hand;
+                let foreseen = if is_luck { usize::from(state.seats[seat].foreseen) } else { usize::MAX };
                 let is_in_view =
                     rules.seen_by == Audience::All || rules.seen_by == Audience::Owner && sitter.player == player;
                 for (slot, &card) in cards.iter().enumerate() {
                     let is_known = slot < foreseen && (is_in_view || zone != DRAW && battle.sees(player, pile, card));
-                    self.observe_card(card.kind, if is_known { self.cards[side][place] } else { unseen }, seen);
+                    let kind = 1 + usize::from(card.kind);
+                    if is_known {
+                        seen.add(self.cards[side][place] + kind, PER_CARD);
+                    } else if self.is_pooled || rules.is_shared || !self.stock.has_zone(zone) {
+                        // What a deck holds is known, but not what is in another player's pack.
+                        seen.add(unseen + kind, PER_CARD);
+                    }
+                    if is_known && is_laid_out {
+                        seen.add(self.cards[side][CYCLING] + kind, PER_CARD);
+                    }
                     if is_known && zone == HAND {
-                        self.observe_card(card.kind, self.cards[side][HELD], seen);
+                        seen.add(self.cards[side][HELD] + kind, PER_CARD);
                     }
                     for counter in (0..battle.names.counters.len()).filter(|_| side == OWN) {
                         let count = view.card_number(card, counter);
@@ -348,6 +399,9 @@ impl Features {
                     }
                 }
                 seen.add(self.cards[side][place], cards.len() as f32 * PER_ANY_CARD);
+                if is_laid_out {
+                    seen.add(self.cards[side][CYCLING], cards.len() as f32 * PER_ANY_CARD);
+                }
                 if zone == HAND {
                     seen.add(self.hand_sizes + side, cards.len() as f32 * 0.2);
                 }
@@ -355,25 +409,15 @@ impl Features {
         }
     }
 
-    fn observe_shares(&self, seen: &mut Observation) {
+    fn observe_shares(&self, kinds: usize, seen: &mut Observation) {
         for (cards, &shares) in self.cards.iter().zip(&self.shares) {
-            let (first, size) = (cards[CYCLING] + 2, seen.by_index[cards[CYCLING]].max(PER_ANY_CARD));
+            let (first, size) = (cards[CYCLING] + 1, seen.by_index[cards[CYCLING]].max(PER_ANY_CARD));
             for nth in 0..seen.present.len() {
                 let index = seen.present[nth] as usize;
-                if let Some(kind) = index.checked_sub(first).filter(|kind| *kind < self.bases.len()) {
+                if let Some(kind) = index.checked_sub(first).filter(|kind| *kind < kinds) {
                     seen.add(shares + kind, seen.by_index[index] / size);
                 }
             }
-        }
-    }
-
-    /// An upgrade also counts as the card that it came from, about which more is known.
-    #[inline(always)]
-    fn observe_card(&self, kind: u16, first: usize, seen: &mut Observation) {
-        seen.add(first + 2 + usize::from(kind), PER_CARD);
-        if let Some(base) = self.bases[usize::from(kind)] {
-            seen.add(first + 1, PER_CARD);
-            seen.add(first + 2 + usize::from(base), PER_CARD);
         }
     }
 
@@ -381,7 +425,7 @@ impl Features {
         for &stack in view.state.piles.get(pile) {
             let left = view.left_in_stack(stack) as f32;
             if left < LOW_STACK {
-                seen.add(first + 2 + usize::from(stack.kind), 1.5 * (1.0 - left / LOW_STACK));
+                seen.add(first + 1 + usize::from(stack.kind), 1.5 * (1.0 - left / LOW_STACK));
                 seen.add(self.empty_stacks, 1.0 / (1.0 + left * left));
             }
         }

@@ -1,9 +1,12 @@
 //! What a seat sees of a game: as a key, in words, and as numbers for a learner.
 
+mod choices;
 mod describe;
 mod encode;
 mod features;
 mod key;
 mod route;
+mod stock;
 
 pub use features::{Features, Observation};
+pub use stock::Stock;

@@ -4,20 +4,20 @@ mod run;
 
 use serde::{Deserialize, Serialize};
 
+use super::course::Course;
 use super::deck_model::Bout;
-use super::judge::{Judge, Learnt, Level, Reader};
+use super::judge::{Judge, Level, Reader};
 use super::learner::{Episode, Example};
-use super::learning::Course;
+use super::learnt::Learnt;
 use super::network::Network;
 use super::pilot::Pilot;
+use super::plans::Attempt;
 use crate::game::battle::{Battle, Change, Choice, Play, State, Tampering, View};
 use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
 use crate::source::Result;
 
 /// In margin, so that a quicker win is a better one.
 const COST_OF_A_TURN: f32 = 0.002;
-/// The share of the course over which players who only spend give way to those who judge.
-const SPENDING_ENDS: f32 = 0.3;
 
 /// The chance, as a course starts, that a fight is played with a keenness for one card.
 const KEENNESS: f32 = 0.3;
@@ -34,15 +34,7 @@ pub struct Experience {
     pub raw_margin: Option<f32>,
     /// For a run, the chance that it would have been cleared.
     pub cleared: f32,
-}
-
-/// How a player explores for a whole game. One random choice cannot find a plan that takes many, such as an economy.
-enum Style {
-    Plain,
-    /// It judges the level on which the game is won with likes and dislikes of its own.
-    Partial(Network),
-    /// It takes what costs most, since a designer's prices say what they think good.
-    Spendthrift,
+    pub attempt: Option<Attempt>,
 }
 
 pub type Pilots = [Pilot; MAX_PLAYERS];
@@ -73,13 +65,17 @@ pub struct Lesson<'a> {
     /// The share of the course that is still to come.
     left: f32,
     random: Stream,
-    styles: Vec<Style>,
+    /// By player, a network with likes and dislikes of its own, for the level on which the game is won.
+    /// One random choice cannot find a way to play that takes many.
+    tastes: Vec<Network>,
     /// By level and player, the examples of the episode at hand.
     open: [[Vec<Example>; MAX_PLAYERS]; 2],
     /// The kind of card that is played whenever it can be, in this fight. One random choice cannot find a card that pays after many plays.
     favourite: Option<Favourite>,
     /// The chance that a run would have won all the fights that the deck model stood in for.
     survival: f32,
+    /// What the run would have been worth had it ended at one of those, times the chance of that.
+    worth_of_defeats: f32,
     /// In positions, so that no one game uses up the course.
     budget: u64,
     /// What a run is yet to be given, one at a time on its way.
@@ -113,18 +109,11 @@ impl<'a> Lesson<'a> {
         seed: u64,
     ) -> Self {
         let mut random = Stream::new(seed, 7);
-        let spending = if battle.is_versus() { 0.5 * (1.0 - (1.0 - left) / SPENDING_ENDS) } else { 0.0 };
         let partiality = if battle.is_run() { 0.2 * left } else { 0.1 + 0.5 * left };
-        let style = |_| match (random.unit() as f32) < spending {
-            true => Style::Spendthrift,
-            false if !battle.is_versus() && !battle.is_run() => Style::Plain,
-            false => Style::Partial(learnt.networks[Level::top(battle) as usize].with_tastes(
-                reader.observable(),
-                partiality,
-                &mut random,
-            )),
-        };
-        let (styles, (open, gained)) = ((0..battle.players()).map(style).collect(), Default::default());
+        let network = &learnt.networks[Level::top(battle) as usize];
+        let partial = (0..battle.players()).filter(|_| battle.is_versus() || battle.is_run());
+        let tastes = partial.map(|_| network.with_tastes(reader.observable(), partiality, &mut random)).collect();
+        let (open, gained) = Default::default();
         let mut lesson = Lesson {
             battle,
             reader,
@@ -132,10 +121,11 @@ impl<'a> Lesson<'a> {
             course,
             left,
             random,
-            styles,
+            tastes,
             open,
             favourite: None,
             survival: 1.0,
+            worth_of_defeats: 0.0,
             budget: 0,
             gifts: Vec::new(),
             gained,
@@ -207,10 +197,7 @@ impl<'a> Lesson<'a> {
         self.gifts = tampering.take_if(|_| battle.is_run()).map_or_else(Vec::new, |tampering| tampering.changes);
         self.budget = budget;
         let mut table = Table { state: battle.start_pausing(&mut luck, tampering, &mut ())?, luck, nobody: () };
-        for pilot in pilots.iter_mut() {
-            pilot.forget();
-            pilot.space.positions = 0;
-        }
+        pilots.iter_mut().for_each(Pilot::start_counting);
         if battle.is_run() { self.play_run(&mut table, pilots) } else { self.play_fight(&mut table, pilots) }?;
         if table.state.is_over() {
             self.gained.raw_margin = self.reader.raw_margin(table.view(battle), 0)?;
@@ -221,13 +208,11 @@ impl<'a> Lesson<'a> {
 
     fn choose(&mut self, view: View, player: usize, pilot: &mut Pilot) -> Result<Choice> {
         let (level, random) = (Level::of(view), &mut self.random);
-        let judge = match (&self.styles[player], self.learnt.judge(self.reader, level)) {
-            (Style::Spendthrift, _) => return spend_most(view, &mut pilot.choices, random),
-            (Style::Partial(network), judge) if level == Level::top(self.battle) => Judge { network, ..judge },
-            (_, judge) => judge,
-        };
+        let judge = self.learnt.judge(self.reader, level);
+        let partial = self.tastes.get(player).filter(|_| level == Level::top(self.battle));
+        let judge = Judge { network: partial.unwrap_or(judge.network), ..judge };
         let best = pilot.choose(view, judge, self.course.breadths[level as usize], random)?;
-        let curiosity = if level == Level::Run { RUN_CURIOSITY } else { self.course.pace.curiosity };
+        let curiosity = if level == Level::Run { RUN_CURIOSITY } else { self.course.curiosity };
         if pilot.choices.is_empty() {
             return Ok(best);
         }

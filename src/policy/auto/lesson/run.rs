@@ -2,19 +2,28 @@
 
 use super::{Lesson, Pilots, Table};
 use crate::game::Outcome;
-use crate::game::battle::{Choice, Interlude};
+use crate::game::battle::{Change, Choice, Interlude, Tamper};
 use crate::policy::auto::deck_model::{Bout, Matchup};
 use crate::policy::auto::judge::Level;
+use crate::policy::auto::plans::Attempt;
 use crate::source::Result;
 
 /// The chance that a fight is played on the side: so much for any, and more for one whose result is in doubt.
 const LEAST_PLAYED: f32 = 0.1;
 const PLAYED_FOR_DOUBT: f32 = 1.5;
+/// The share of runs that follow a plan with a core.
+const PLANNERS: f32 = 0.3;
 /// A run is dropped once it has less chance than this of having come so far.
 const LEAST_HOPE: f32 = 0.003;
 
 impl Lesson<'_> {
     pub(super) fn play_run(&mut self, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+        // A core would seldom be offered whole, so it is handed out on the way.
+        let (plan, core) = self.learnt.plans.draw(PLANNERS, self.left, &mut self.random);
+        let gift = |(kind, _)| Change { seat: 0, zone: self.battle.home_zone(), edit: Tamper::Add(kind) };
+        self.gifts.extend(self.reader.kinds_of(&core).map(gift));
+        self.random.shuffle(&mut self.gifts);
+        let floors_per_gift = (self.battle.floors() / (2 * self.gifts.len().max(1))).max(1) as u64;
         while self.can_go_on(table, pilots) {
             let view = table.view(self.battle);
             let Some(interlude) = view.interlude() else {
@@ -28,15 +37,26 @@ impl Lesson<'_> {
             if interlude == Interlude::Floor && self.survival < LEAST_HOPE {
                 break;
             }
-            match (interlude, self.gifts.pop_if(|_| interlude == Interlude::Floor && self.random.below(2) == 0)) {
+            match (
+                interlude,
+                self.gifts.pop_if(|_| interlude == Interlude::Floor && self.random.below(floors_per_gift) == 0),
+            ) {
                 (Interlude::Fight(lineup), _) => self.meet_fight(lineup, table, pilots)?,
-                (_, Some(gift)) => table.play(self.battle).tamper(&[gift], None)?,
+                (_, Some(gift)) => {
+                    self.open[Level::Run as usize][0].last_mut().into_iter().for_each(|last| last.has_strayed = true);
+                    table.play(self.battle).tamper(&[gift], None)?
+                }
                 (_, None) => table.play(self.battle).apply(Choice::Pass)?,
             }
         }
         let view = table.view(self.battle);
         self.gained.cleared =
             if view.state.is_over() && view.outcome(0) == Some(Outcome::Won) { self.survival } else { 0.0 };
+        let result = self.reader.result(view, 0, Level::Run, self.learnt.yardstick)?.unwrap_or_default();
+        let worth = self.worth_of_defeats + self.survival * result.worth(self.reader.weights(view, Level::Run));
+        let mut owned = Vec::new();
+        self.reader.stock().count_owned(view, 0, &mut owned);
+        self.gained.attempt = Some(Attempt { plan, core, worth, owned });
         self.close(view, Level::Run)
     }
 
@@ -50,9 +70,10 @@ impl Lesson<'_> {
         if !reader.is_for_survival() || (self.random.unit() as f32) < habits.surprises {
             return self.play_bout(matchup, table, pilots);
         }
-        let risk = forecast.risk();
+        let (risk, defeat) = (forecast.risk(), self.learnt.yardstick.defeat(view, forecast.shortfall()));
+        self.worth_of_defeats += self.survival * risk * defeat.worth(reader.weights(view, Level::Run));
         if let Some(example) = self.open[Level::Run as usize][0].last_mut() {
-            example.risk = Some((risk, self.learnt.yardstick.defeat(view, forecast.shortfall())));
+            example.risk = Some((risk, defeat));
         }
         if (self.random.unit() as f32) < LEAST_PLAYED + PLAYED_FOR_DOUBT * risk * (1.0 - risk) {
             self.play_bout(matchup, &mut table.clone(), pilots)?;

@@ -1,6 +1,6 @@
 //! What a card writes and what it reads, from the compiler's profiles. It only suggests which cards to try together: play decides.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::game::battle::{Battle, Profile, Section};
 
@@ -18,6 +18,9 @@ pub struct Links {
 
 /// A card that costs this much is hungry for energy.
 const DEAR: i64 = 3;
+
+/// Two themes that share more of their cards than this are one.
+const MOST_OVERLAP: f64 = 0.6;
 
 /// The word for the effect that an event, a zone or a name in a formula is about.
 fn effect_of(word: &str) -> &str {
@@ -89,4 +92,33 @@ impl Links {
     pub fn brings_cards(&self) -> bool {
         ["draw", "retrieve", "move", "copy", "play", "generate", "create"].iter().any(|word| self.does.contains(*word))
     }
+}
+
+/// Words that several of some cards do or read, each with the places of those cards.
+pub fn themes(cards: &[&Links], most: usize) -> Vec<(String, Vec<usize>)> {
+    let words = cards.iter().flat_map(|links| &links.does);
+    let mut by_word: BTreeMap<&str, (Vec<usize>, bool)> = words.map(|word| (&**word, Default::default())).collect();
+    for (card, links) in cards.iter().enumerate() {
+        for word in links.does.union(&links.reads) {
+            if let Some((members, is_read)) = by_word.get_mut(word.as_str()) {
+                members.push(card);
+                *is_read |= links.reads.contains(word);
+            }
+        }
+    }
+    let mut candidates =
+        Vec::from_iter(by_word.into_iter().filter(|(_, (members, _))| (2..cards.len()).contains(&members.len())));
+    // What some card reads makes a plan, and not only a heap of like cards.
+    candidates.sort_by_key(|(_, (members, is_read))| std::cmp::Reverse(members.len() * (1 + usize::from(*is_read))));
+    let mut themes: Vec<(String, Vec<usize>)> = Vec::new();
+    for (word, (members, _)) in candidates {
+        let overlaps = |(_, others): &(String, Vec<usize>)| {
+            let shared = members.iter().filter(|card| others.binary_search(card).is_ok()).count();
+            shared as f64 > MOST_OVERLAP * (members.len() + others.len() - shared) as f64
+        };
+        if themes.len() < most && !themes.iter().any(overlaps) {
+            themes.push((word.into(), members));
+        }
+    }
+    themes
 }

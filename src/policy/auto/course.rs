@@ -1,0 +1,117 @@
+//! What is to be learnt, and how much learning that takes.
+
+use serde::{Deserialize, Serialize};
+
+use super::learnt::Learnt;
+use super::search::Breadth;
+use crate::game::battle::{Battle, Tampering};
+use crate::game::hash;
+
+/// Positions to learn from at the usual effort: in a fight, for each dozen kinds of card; in a large act; and in a large game between players.
+const FIGHT_POSITIONS: u64 = 750_000;
+const RUN_POSITIONS: u64 = 20_000_000;
+const VERSUS_POSITIONS: u64 = 30_000_000;
+/// Fights with decks of all sorts take so many times as long, and so do runs.
+const VARIED_FIGHTS: u64 = 2;
+const VARIED_RUNS: u64 = 4;
+const MAX_DOZENS: usize = 8;
+/// A longer run takes longer by the square of its length, up to so many times.
+const FLOORS_OF_AN_ACT: usize = 16;
+const MAX_LONG_RUN: u64 = 10;
+
+#[derive(Clone, Copy)]
+pub struct Syllabus<'a> {
+    pub battles: &'a [Battle],
+    /// How a game differs from its spec, by its index and a seed.
+    pub vary: Option<&'a (dyn Fn(usize, u64) -> Tampering + Sync)>,
+    /// What was learnt of an earlier version of the games. It goes on from there, with a short refit.
+    pub earlier: Option<&'a Learnt>,
+}
+
+/// How one network is trained.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Method {
+    pub rate: f32,
+    /// How hard weights are drawn to 0. Without much of it, a network learns the luck of its games by heart.
+    pub decay: f32,
+    /// How often an example is studied, on average.
+    pub replays: usize,
+    pub batch: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Course {
+    /// Positions to score, over all its games.
+    pub positions: u64,
+    pub rounds: u64,
+    /// The chance of a random choice in a fight, at the end of the course.
+    pub curiosity: f32,
+    /// Whether it checks that learning still helps.
+    pub has_exams: bool,
+    /// By `Level`.
+    pub methods: [Method; 2],
+    pub deck_method: Method,
+    /// By `Level`.
+    pub breadths: [Breadth; 2],
+    pub seed: u64,
+}
+
+impl Course {
+    /// `quarters` are of the usual amount.
+    pub fn for_syllabus(
+        Syllabus { battles, vary, .. }: Syllabus,
+        quarters: u64,
+        breadths: [Breadth; 2],
+        seed: u64,
+    ) -> Option<Course> {
+        let largest = battles.iter().max_by_key(|battle| battle.card_kinds())?;
+        let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
+        let [fights, runs] = if vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS] } else { [1, 1] };
+        let usual = match (largest.is_run(), largest.is_versus()) {
+            (true, _) => {
+                let length = (largest.floors().pow(2) / FLOORS_OF_AN_ACT.pow(2)).max(1) as u64;
+                (runs * length).min(MAX_LONG_RUN) * RUN_POSITIONS * dozens / MAX_DOZENS as u64
+            }
+            (_, true) if dozens > 1 => VERSUS_POSITIONS,
+            (_, true) => VERSUS_POSITIONS / 4,
+            _ => fights * FIGHT_POSITIONS * dozens,
+        };
+        let positions = usual * quarters / 4;
+        // The more games, the less is learnt by heart.
+        let restraint = (RUN_POSITIONS as f32 / positions as f32).sqrt().clamp(0.5, 1.0);
+        let long = Course {
+            positions,
+            rounds: 250,
+            curiosity: 0.01,
+            has_exams: true,
+            methods: [
+                Method { rate: 0.002, decay: 2.0 * restraint, replays: 6, batch: 256 },
+                Method { rate: 0.0003, decay: 0.2 * restraint, replays: 3, batch: 128 },
+            ],
+            deck_method: Method { rate: 0.001, decay: 1.1 * restraint, replays: 12, batch: 128 },
+            breadths,
+            seed,
+        };
+        Some(match (largest.is_run(), largest.is_versus()) {
+            // A run learns more from many fights than from well-searched ones.
+            (true, _) => Course { breadths: [breadths[0].narrowed(), breadths[1].narrowed()], ..long },
+            (_, true) => {
+                Course { methods: [Method { decay: 0.3, replays: 10, batch: 128, ..long.methods[0] }; 2], ..long }
+            }
+            // The result of one fight says much about each turn.
+            _ => Course {
+                rounds: 50,
+                curiosity: 0.04,
+                has_exams: false,
+                methods: [Method { rate: 0.005, decay: 0.2, replays: 10, batch: 64 }; 2],
+                ..long
+            },
+        })
+    }
+
+    /// The seed of a game by its number, and which of the battles it is.
+    pub fn game(&self, number: u64, battles: &[Battle]) -> (u64, usize) {
+        let seed = hash(self.seed, number);
+        (seed, (seed % battles.len() as u64) as usize)
+    }
+}

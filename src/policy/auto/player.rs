@@ -1,0 +1,75 @@
+//! Makes each decision in earnest, by instinct or by search.
+
+use serde::{Deserialize, Serialize};
+
+use super::judge::{Level, Reader};
+use super::learnt::Learnt;
+use super::math::best_of;
+use super::pilot::Pilot;
+use super::plans::Core;
+use super::search::{Breadth, Search, usual_choice};
+use crate::game::Stream;
+use crate::game::battle::{Choice, View};
+use crate::source::Result;
+
+/// Which decisions are left to instinct.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub enum Instinct {
+    #[default]
+    None,
+    /// Those that can add a card to the deck.
+    Gains,
+    All,
+}
+
+/// One way to use what has been learnt.
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+pub struct Style {
+    pub instinct: Instinct,
+    pub core: Core,
+}
+
+#[derive(Clone, Copy)]
+pub struct Player<'a> {
+    pub learnt: &'a Learnt,
+    pub reader: &'a Reader,
+    pub style: &'a Style,
+    /// By `Level`.
+    pub breadths: [Breadth; 2],
+}
+
+impl Player<'_> {
+    pub fn choose(self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
+        let level = Level::of(view);
+        let judge = self.learnt.judge(self.reader, level);
+        if self.style.instinct != Instinct::None {
+            view.distinct_choices(&mut pilot.glance.choices)?;
+            let is_instinct = self.style.instinct == Instinct::All || pilot.glance.is_about_gains(view, self.reader);
+            if is_instinct && pilot.glance.choices.len() > 1 {
+                return self.by_instinct(view, pilot, random);
+            }
+        }
+        pilot.choose(view, judge, self.breadths[level as usize], random)
+    }
+
+    /// It takes what appeals most, unless another choice would end the turn with a win, or this one with a loss.
+    fn by_instinct(self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
+        let player = view.battle.player_of(view.state.now.deciding);
+        if pilot.is_looping(view, player) {
+            return usual_choice(view);
+        }
+        let (judge, glance) = (self.learnt.judge(self.reader, Level::Fight), &mut pilot.glance);
+        let hidden = glance.take_in(view, player, &self.style.core, self.reader, judge.network);
+        glance.weigh(view, &hidden, &self.style.core, self.reader, judge.network)?;
+        pilot.space.positions += 1;
+        if view.state.now.offered != 0 && glance.is_about_gains(view, self.reader) {
+            Search::new(view, judge, &mut pilot.space).heed_endings(
+                view.state,
+                &glance.choices,
+                &mut glance.appeals,
+                random,
+            )?;
+        }
+        Ok(glance.choices[best_of(&glance.appeals)])
+    }
+}
