@@ -20,6 +20,7 @@ mod minimax;
 mod nash;
 mod paired;
 mod plan;
+mod plans;
 mod quantiles;
 mod ratings;
 mod samples;
@@ -82,6 +83,7 @@ impl Metrics {
         metrics.add::<duel::Duel>();
         metrics.add::<seats::Seats>();
         metrics.add::<shortfall::Shortfall>();
+        metrics.add::<plans::Plans>();
         metrics.add::<audit::Worth>();
         metrics.add::<audit::Combos>();
         metrics.add::<audit::Loops>();

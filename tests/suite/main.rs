@@ -11,6 +11,7 @@ mod caching;
 mod card_rules;
 mod comparing;
 mod compatibility;
+mod deck_building;
 mod duels;
 mod engine;
 mod equilibria;
