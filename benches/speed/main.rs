@@ -145,6 +145,8 @@ fn main() {
         ("auto_run", Bench::auto_run),
         ("auto_ironclad", Bench::auto_ironclad),
         ("auto_dominion", Bench::auto_dominion),
+        ("auto_drafts", Bench::auto_drafts),
+        ("auto_refit", Bench::auto_refit),
         ("auto_duels", Bench::auto_duels),
         ("audit_faults", Bench::audit_faults),
         ("audit_cores", Bench::audit_cores),

@@ -9,6 +9,7 @@ use super::reference_rows::{ACT_1, IRONCLAD, Row, cases};
 use super::{Bench, peak_megabytes, race};
 
 const FIRST_SEED: u64 = 7_000_001;
+const CARELESS: &str = "{ kind = 'auto', picks = 'random' }";
 
 fn numbers(results: &Json, metric: &str) -> Vec<f64> {
     fn flatten(json: &Json) -> Vec<f64> {
@@ -121,10 +122,14 @@ impl Bench {
     pub fn auto_ironclad(&self) {
         const SEEDS: u64 = 2000;
         let metrics = "metrics = { won = 'wins / games', reached = 'run.reached / games' }";
-        let (results, learning, playing) =
-            self.learn_and_play(&(IRONCLAD.files(&self.root, &["spec"]) + metrics), SEEDS, &[]);
+        let body = IRONCLAD.files(&self.root, &["spec"]) + metrics;
+        let (results, learning, playing) = self.learn_and_play(&body, SEEDS, &[]);
         // Whoever reaches a boss's chest has cleared its act.
-        let [first, second] = [17, 34].map(|floor| 100.0 * numbers(&results, "reached")[floor - 1]);
+        let acts = |results: &Json| [17, 34].map(|floor| 100.0 * numbers(results, "reached")[floor - 1]);
+        let careless =
+            format!("seeds = {{ from = {FIRST_SEED}, count = {SEEDS} }}\npolicies.careless = {CARELESS}\n{body}");
+        println!("with random picks: {:.1?}", acts(&self.timed(&self.manifest("auto", &careless), 2, &[]).0));
+        let [first, second] = acts(&results);
         println!(
             "Ironclad at ascension 20: {first:.1}%, {second:.1}% and {:.1}% clear each act (at least 85, 35 and 5); learnt in {learning:.0} s, {:.0} runs a second",
             100.0 * mean(&numbers(&results, "won")),
@@ -173,11 +178,56 @@ impl Bench {
             slowest = slowest.max(learning);
         }
         println!(
-            "Dominion, ten kingdoms: {:.0}% against Big Money (at least 70), {:.0}% against the bot that does best against it (50), up to {slowest:.0} s of learning (180)",
+            "Dominion, ten kingdoms: {:.0}% against Big Money (at least 70), {:.0}% against the bot that does best against it (75), up to {slowest:.0} s of learning (180)",
             100.0 * mean(&against_money),
             100.0 * mean(&against_best)
         );
         println!("by kingdom: {against_money:.2?} and {against_best:.2?}");
+    }
+
+    pub fn auto_drafts(&self) {
+        for game in ["experiments/draft/draft", "benches/games/fleets", "benches/games/feast"] {
+            let body = format!(
+                "spec = '{}.spec.toml'\npolicies = {{ auto.kind = 'auto', careless = {CARELESS} }}
+                match = {{ policies = ['auto'], opponents = ['careless'] }}\nmetrics.score = 'mean((wins + ties / 2) / games over seat)'",
+                self.root.join(game).display()
+            );
+            let (results, learning, _) = self.learn_and_play(&body, 500, &[]);
+            let score = 100.0 * numbers(&results, "score")[0];
+            println!("{game}: {score:.1}% against random picks (at least 70), {learning:.0} s of learning");
+        }
+    }
+
+    /// A refit after one number has changed, against a fresh learning of the same game.
+    pub fn auto_refit(&self) {
+        const SEEDS: u64 = 3000;
+        let written = std::fs::read_to_string(self.root.join("benches/games/crypt.spec.toml")).unwrap();
+        let body = |name: &str, text: &str| {
+            std::fs::write(self.scratch.path().join(format!("{name}.spec.toml")), text).unwrap();
+            format!("spec = '{name}.spec.toml'\nmetrics.won = 'wins / games'\n")
+        };
+        let cleared = |results: &Json| 100.0 * numbers(results, "won")[0];
+        for (old, new) in [
+            ("damage = 2, hits = 3", "damage = 4, hits = 3"),
+            ("apply.rot = 2", "apply.rot = 1"),
+            ("hp = 62", "hp = 80"),
+        ] {
+            let edited = body("new", &written.replace(old, new));
+            let (fresh, learning, _) = self.learn_and_play(&edited, SEEDS, &[]);
+            self.learn_and_play(&body("old", &written), 1, &[]);
+            let refit = |seeds: u64| {
+                let seeds =
+                    format!("learn_from = 'old.spec.toml'\nseeds = {{ from = {FIRST_SEED}, count = {seeds} }}\n");
+                self.timed(&self.manifest("auto", &(seeds + &edited)), 2, &[])
+            };
+            let (refitting, refitted) = (refit(1).1, refit(SEEDS).0);
+            println!(
+                "{new}: {:.1}% cleared after {learning:.0} s of learning (60), and {:.1}% after a refit in {:.2} of that time (0.1)",
+                cleared(&fresh),
+                cleared(&refitted),
+                refitting / learning
+            );
+        }
     }
 
     pub fn auto_duels(&self) {
