@@ -7,7 +7,8 @@ use crate::game::battle::Battle;
 use crate::simulate::AnyGame;
 use crate::source::{Error, Problem, Result};
 
-const LISTED: usize = 8;
+/// Enough for every theme, and the plan that has none.
+const LISTED: usize = 9;
 
 /// The ways to build a deck that `auto` tried as it learnt, over the new dimension `plan`, roughly the best first.
 /// Outputs: `theme`; `core`, the cards that the plan insists on, which in a market is its buy order; and `deck`, that of a late game which went well.

@@ -145,7 +145,7 @@ impl Grid {
             if let Some(node) = encounter.and_then(|id| encounters.as_ref()?.get(id)) {
                 add_node(node, &mut key);
             }
-            games.push((game, key.clone()));
+            games.push((game, key));
         }
         Ok(games)
     }

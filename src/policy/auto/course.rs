@@ -103,6 +103,8 @@ impl Course {
                 rounds: 50,
                 curiosity: 0.04,
                 has_exams: false,
+                // Otherwise it would learn what a position is worth to a player who gambles on the enemies' rolls.
+                breadths: breadths.map(|breadth| Breadth { weighs_replies: true, ..breadth }),
                 methods: [Method { rate: 0.005, decay: 0.2, replays: 10, batch: 64 }; 2],
                 ..long
             },

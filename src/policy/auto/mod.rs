@@ -93,7 +93,7 @@ impl AutoSpec {
         self.relearn != Some(false)
     }
 
-    /// In learning it is less thorough about chance.
+    /// In learning it is less thorough about chance, unless its course says otherwise.
     fn breadths(effort: usize, is_in_earnest: bool) -> [Breadth; 2] {
         let (quarters, width, worlds) = LADDER[effort];
         // One who has learnt nothing cannot see the good of most cards, and does better to play them than to pass.

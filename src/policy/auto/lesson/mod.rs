@@ -80,6 +80,8 @@ pub struct Lesson<'a> {
     budget: u64,
     /// What a run is yet to be given, one at a time on its way.
     gifts: Vec<Change>,
+    /// The kinds of card that it takes when they are next offered.
+    wishes: Vec<u16>,
     gained: Experience,
 }
 
@@ -128,6 +130,7 @@ impl<'a> Lesson<'a> {
             worth_of_defeats: 0.0,
             budget: 0,
             gifts: Vec::new(),
+            wishes: Vec::new(),
             gained,
         };
         lesson.take_a_fancy();
@@ -219,7 +222,16 @@ impl<'a> Lesson<'a> {
         let any = pilot.choices[random.below(pilot.choices.len() as u64) as usize];
         let kind_of =
             |choice: Choice| view.card_of(choice).filter(|_| view.state.now.offered != 0).map(|(kind, _)| kind);
+        let grants = |choice: &Choice| {
+            let kind = self.reader.stock().gained(view, *choice)?;
+            Some((*choice, self.wishes.iter().position(|wish| *wish == kind)?))
+        };
+        let granted = if self.wishes.is_empty() { None } else { pilot.choices.iter().find_map(grants) };
         let choice = match (self.favourite.filter(|_| level == Level::Fight), kind_of(any)) {
+            _ if let Some((choice, wish)) = granted => {
+                self.wishes.swap_remove(wish);
+                choice
+            }
             (Some(Favourite::Unpicked), Some(kind)) => {
                 self.favourite = Some(Favourite::Kind(kind));
                 any

@@ -21,7 +21,12 @@ impl Lesson<'_> {
         // A core would seldom be offered whole, so it is handed out on the way.
         let (plan, core) = self.learnt.plans.draw(PLANNERS, self.left, &mut self.random);
         let gift = |(kind, _)| Change { seat: 0, zone: self.battle.home_zone(), edit: Tamper::Add(kind) };
-        self.gifts.extend(self.reader.kinds_of(&core).map(gift));
+        // A changed card is also tried in place of the picks that the player is used to.
+        if plan.is_none() && !core.cards.is_empty() && self.random.below(2) == 0 {
+            self.wishes.extend(self.reader.kinds_of(&core).map(|(kind, _)| kind));
+        } else {
+            self.gifts.extend(self.reader.kinds_of(&core).map(gift));
+        }
         self.random.shuffle(&mut self.gifts);
         let floors_per_gift = (self.battle.floors() / (2 * self.gifts.len().max(1))).max(1) as u64;
         while self.can_go_on(table, pilots) {
