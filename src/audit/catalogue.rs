@@ -1,42 +1,43 @@
-//! What sort of game it is, and which of its cards and relics can be weighed.
+//! How a game's players come by their cards, and which cards and relics can be weighed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use super::market::Wares;
 use super::measure::median;
-use super::subject::{Subject, Venue};
-use crate::game::Game;
-use crate::game::battle::Links;
+use super::subject::{Edition, Subject};
 use crate::game::battle::spec::resolve_like;
-use crate::game::battle::{Battle, Reward};
+use crate::game::battle::{Battle, Links, Reward, Section, Stock, View};
+use crate::game::{Game, Seeded};
 use crate::source::{Node, Result};
 
 /// A starting deck with this many copies of a card has it as filler.
-const FILLER_COPIES: i64 = 3;
+pub const FILLER_COPIES: usize = 3;
 /// Fewer cards than this have no typical worth.
 pub const FEWEST_PEERS: usize = 3;
+/// Deals that are looked at, since a market may be drawn for each.
+const SAMPLED_DEALS: u64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Genre {
-    Run,
-    /// Single fights, for which the audit drafts decks.
-    Battle,
-    /// Players who each bring a deck.
+pub enum Supply {
+    /// A run offers them.
+    Rewards,
+    /// In single fights nothing does, so the audit drafts decks.
+    Unsaid,
+    /// Each player brings a deck.
     Decks,
+    /// They pick cards before they play.
+    Draft,
     Market,
-    /// Players with no deck of their own and no market.
-    Table,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
-    Judged,
-    /// It is weighed but not judged, since it is not meant to be like the others: filler, basic money, or points.
+    Peer,
+    /// It is not meant to be as good as the others, and can only be too strong: what a player starts with, or a curse.
+    Basic,
+    /// A market's money or points, which no player can do without.
     Staple,
-    /// A player starts with it, and is never offered it.
-    Starter,
 }
 
 pub struct Item {
@@ -47,12 +48,18 @@ pub struct Item {
     /// Where it goes when it is taken. A relic has none.
     pub zone: Option<usize>,
     pub role: Role,
-    pub is_in_starting_deck: bool,
+    /// The most that a seat starts with, its twins included.
+    pub starting_copies: usize,
     pub links: Links,
+    /// Whether it does a run any good that one fight cannot show.
+    pub is_lasting: bool,
+    /// The first item that is the same but for its name. That one is played for both.
+    pub twin: usize,
 }
 
 pub struct Catalogue {
-    pub genre: Genre,
+    pub supply: Supply,
+    pub is_versus: bool,
     pub players: usize,
     pub spec: Node,
     pub items: Vec<Item>,
@@ -64,27 +71,25 @@ pub struct Catalogue {
     pub decks: Vec<String>,
     /// The id and the name of each encounter, or of each of a run's fights.
     pub fights: IndexMap<String, String>,
-    /// The most kinds of judged card that a market has on sale at once.
+    /// The most kinds of card, staples aside, that a market has on sale at once.
     pub on_sale: usize,
+    /// The ids of the enemies that no game can meet.
+    pub unmet: Vec<String>,
 }
 
 pub fn whole(node: Option<&Node>) -> Option<i64> {
     node?.number()?.to_i64()
 }
 
-fn name_of(id: &str, entry: Option<&Node>) -> String {
-    entry.and_then(|entry| entry.get("name")?.text()).unwrap_or(id).into()
-}
-
 /// By id, the most copies of a card that any seat starts with in one of some zones.
-fn starters(battles: &[Battle], is_wanted: impl Fn(usize) -> bool) -> IndexMap<String, i64> {
+fn starters(battles: &[Battle], is_wanted: impl Fn(usize) -> bool) -> IndexMap<String, usize> {
     let mut most = IndexMap::new();
     for battle in battles {
         let seats = (0..battle.players()).flat_map(|player| battle.seats_of(player));
         for (seat, zone) in seats.flat_map(|seat| (0..battle.zone_count()).map(move |zone| (seat, zone))) {
             for card in battle.starting_cards(seat, zone).iter().filter(|_| is_wanted(zone)) {
                 let copies = most.entry(battle.cards[usize::from(card.kind)].id.to_string()).or_insert(0);
-                *copies = (i64::from(card.copy) + 1).max(*copies);
+                *copies = (usize::from(card.copy) + 1).max(*copies);
             }
         }
     }
@@ -95,118 +100,186 @@ fn starters(battles: &[Battle], is_wanted: impl Fn(usize) -> bool) -> IndexMap<S
 fn undraftable(whole: &Battle) -> HashSet<&str> {
     let made = whole.profiles().flat_map(|(maker, profile)| profile.makes.iter().filter(move |id| *id != maker));
     let is_upgrade = |id: &str| id.strip_suffix('+').is_some_and(|base| whole.card_index(base).is_some());
-    let others = whole.cards.iter().filter(|card| card.unplayable || is_upgrade(&card.id));
+    let is_idle = |id: &str| whole.profile(id).is_none_or(|profile| profile.listens_for.is_empty());
+    let others = whole.cards.iter().filter(|card| card.unplayable && is_idle(&card.id) || is_upgrade(&card.id));
     made.map(String::as_str).chain(others.map(|card| &*card.id)).collect()
 }
 
-fn cost_key(whole: &Battle, genre: Genre) -> String {
-    let paid = whole.abilities.iter().filter(|ability| (&*ability.id == "play") != (genre == Genre::Market));
+fn cost_key(whole: &Battle, supply: Supply) -> String {
+    let paid = whole.abilities.iter().filter(|ability| (&*ability.id == "play") != (supply == Supply::Market));
     paid.filter_map(|ability| whole.price_field(ability)).next().unwrap_or("cost".into())
 }
 
+/// An id, and its zone if it is a card's.
+type Listed = (String, Option<usize>);
+
 impl Catalogue {
     pub fn of(subject: &Subject) -> Result<Catalogue> {
-        let (spec, (venues, battles)) = (subject.spec()?, subject.compile(&[])?);
-        let (first, home) = (&battles[0], battles[0].home_zone());
-        let in_decks = starters(&battles, |zone| zone == home && !first.is_shared(zone));
-        let genre = match (first.is_run(), first.is_versus()) {
-            (true, _) => Genre::Run,
-            (_, false) => Genre::Battle,
-            _ if first.market_zones().next().is_some() => Genre::Market,
-            _ if in_decks.is_empty() => Genre::Table,
-            _ => Genre::Decks,
+        let (spec, (venues, battles)) = (subject.spec()?, subject.compile(&Edition::default(), &[])?);
+        let (first, whole) = (&battles[0], &Battle::compile_whole(&spec)?);
+        let supply = match (first.is_run(), first.is_versus()) {
+            (true, _) => Supply::Rewards,
+            (_, false) => Supply::Unsaid,
+            _ if first.market_zones().next().is_some() => Supply::Market,
+            _ if venues[0].decks.is_none() && !Stock::of(first).is_empty() => Supply::Draft,
+            _ => Supply::Decks,
         };
-        let decks: indexmap::IndexSet<_> = venues.iter().flat_map(|venue| venue.decks.clone()).flatten().collect();
-        let whole = &Battle::compile_whole(&spec)?;
+        let is_met = |id: &str| {
+            let is_like_it = |(_, other): (&str, &Node)| other.get("like").and_then(Node::text) == Some(id);
+            battles.iter().any(|battle| battle.is_versus() || battle.reaches(Section::Enemies, id))
+                || spec.get("enemies").is_some_and(|all| all.entries().any(is_like_it))
+        };
         let mut catalogue = Catalogue {
-            genre,
+            supply,
+            is_versus: first.is_versus(),
             players: first.players(),
             items: Vec::new(),
-            home,
-            cost_key: cost_key(whole, genre),
-            decks: decks.into_iter().collect(),
-            fights: fights(genre, &venues, &battles, &spec),
+            home: first.home_zone(),
+            cost_key: cost_key(whole, supply),
+            decks: Vec::from_iter(IndexSet::<_>::from_iter(venues.iter().flat_map(|it| it.decks.clone()).flatten())),
+            fights: IndexMap::new(),
             on_sale: 0,
+            unmet: spec
+                .get("enemies")
+                .into_iter()
+                .flat_map(Node::keys)
+                .filter(|id| !is_met(id))
+                .map(Into::into)
+                .collect(),
             spec,
         };
-        catalogue.add_items(whole, &battles, &in_decks).map(|()| catalogue)
+        let named = |id: &str| (id.into(), catalogue.name_in("enemies", id));
+        catalogue.fights = match supply {
+            Supply::Rewards => {
+                battles.iter().flat_map(|run| (0..run.lineups()).map(|it| named(run.fight_name(it)))).collect()
+            }
+            Supply::Unsaid => venues.into_iter().filter(|it| !it.id.is_empty()).map(|it| (it.id, it.name)).collect(),
+            Supply::Decks | Supply::Draft | Supply::Market => IndexMap::new(),
+        };
+        let in_decks = starters(&battles, |zone| zone == catalogue.home && !first.is_shared(zone));
+        let listed = catalogue.list(whole, &battles, &in_decks)?;
+        catalogue.add_items(listed, whole, &in_decks);
+        Ok(catalogue)
     }
 
-    fn add_items(&mut self, whole: &Battle, battles: &[Battle], in_decks: &IndexMap<String, i64>) -> Result<()> {
-        let (spec, home) = (self.spec.clone(), Some(self.home));
-        let mut listed: IndexMap<(String, bool), (Option<usize>, Role)> = IndexMap::new();
-        let mut list =
-            |id: &str, zone: Option<usize>, role| _ = listed.entry((id.into(), zone.is_some())).or_insert((zone, role));
-        let staple_if = |is_staple| if is_staple { Role::Staple } else { Role::Judged };
-        match self.genre {
-            Genre::Run => battles.iter().for_each(|battle| {
-                battle.rewards().for_each(|reward| match reward {
-                    Reward::Card { kind, zone } => list(&battle.cards[usize::from(kind)].id, Some(zone), Role::Judged),
-                    Reward::Status(number) => list(battle.number_id(number), None, Role::Judged),
-                });
-            }),
-            Genre::Market => {
-                let (wares, score) = (Wares::of(battles)?, whole.read_by_score());
-                let usual = median(wares.copies.values().map(|copies| *copies as f64));
-                let is_staple = |id: &str| {
+    fn list(
+        &mut self,
+        whole: &Battle,
+        battles: &[Battle],
+        in_decks: &IndexMap<String, usize>,
+    ) -> Result<IndexMap<Listed, Role>> {
+        let (home, mut listed) = (Some(self.home), IndexMap::new());
+        let mut list = |id: &str, zone, role| _ = listed.entry((id.into(), zone)).or_insert(role);
+        match self.supply {
+            Supply::Rewards => {
+                for (battle, reward) in battles.iter().flat_map(|battle| battle.rewards().map(move |it| (battle, it))) {
+                    match reward {
+                        Reward::Card { kind, .. } if battle.base_of(kind.into()).is_some() => {}
+                        Reward::Card { kind, zone } => {
+                            let card = &battle.cards[usize::from(kind)];
+                            list(&card.id, Some(zone), if card.unplayable { Role::Basic } else { Role::Peer });
+                        }
+                        Reward::Status(number) => list(battle.number_id(number), None, Role::Peer),
+                    }
+                }
+                in_decks.keys().for_each(|id| list(id, home, Role::Basic));
+            }
+            Supply::Market => {
+                let stalls = Stalls::of(battles)?;
+                let (usual, score) = (median(stalls.copies.values().map(|it| *it as f64)), whole.read_by_score());
+                let is_staple = |(id, copies): (&String, &i64)| {
                     Links::of(whole, id).is_plain_points(&score)
                         || in_decks.contains_key(id)
-                        || wares.copies[id] as f64 >= 2.0 * usual
+                        || *copies as f64 >= 2.0 * usual
                 };
-                let roles =
-                    IndexMap::<&str, Role>::from_iter(wares.copies.keys().map(|id| (&**id, staple_if(is_staple(id)))));
-                roles.iter().for_each(|(id, role)| list(id, home, *role));
-                self.on_sale = wares.most_on_sale(|id| roles[id] == Role::Judged);
+                let roles = Vec::from_iter(
+                    stalls.copies.iter().map(|it| if is_staple(it) { Role::Staple } else { Role::Peer }),
+                );
+                stalls.copies.keys().zip(&roles).for_each(|(id, role)| list(id, home, *role));
+                let peers = |places: &HashSet<usize>| places.iter().filter(|at| roles[**at] == Role::Peer).count();
+                self.on_sale = stalls.on_sale.iter().map(peers).max().unwrap_or(0);
             }
-            Genre::Battle | Genre::Decks => {
-                let (left_out, elsewhere) = (undraftable(whole), starters(battles, |zone| Some(zone) != home));
-                for id in spec.get("cards").into_iter().flat_map(Node::keys) {
+            // Nobody chooses a card where all are dealt from one pile.
+            Supply::Decks if in_decks.is_empty() => {}
+            Supply::Unsaid | Supply::Decks | Supply::Draft => {
+                let has_decks = |zone: usize| Some(zone) != home && !battles[0].is_shared(zone);
+                let (left_out, elsewhere) = (undraftable(whole), starters(battles, has_decks));
+                for id in self.spec.get("cards").into_iter().flat_map(Node::keys) {
                     let copies = in_decks.get(id).copied().unwrap_or(0);
                     if copies > 0 || !left_out.contains(id) && !elsewhere.contains_key(id) {
-                        list(id, home, staple_if(self.genre == Genre::Battle && copies >= FILLER_COPIES));
+                        let is_basic =
+                            self.supply != Supply::Decks && copies >= if self.is_versus { 1 } else { FILLER_COPIES };
+                        list(id, home, if is_basic { Role::Basic } else { Role::Peer });
                     }
                 }
             }
-            Genre::Table => {}
         }
-        in_decks.keys().for_each(|id| list(id, home, Role::Starter));
-        let judged = listed.values().filter(|(_, role)| *role == Role::Judged).count();
-        let has_too_few = self.genre == Genre::Battle && judged < FEWEST_PEERS;
-        for ((id, is_card), (zone, role)) in listed {
-            let Ok(entry) = self.entry(if is_card { "cards" } else { "statuses" }, &id) else { continue };
-            self.items.push(Item {
-                name: name_of(&id, Some(&entry)),
-                links: Links::of(whole, &id),
-                role: if has_too_few { Role::Judged } else { role },
-                is_in_starting_deck: is_card && in_decks.contains_key(&id),
-                id,
-                entry,
-                zone,
-            });
+        battles
+            .iter()
+            .filter(|_| !self.is_versus)
+            .flat_map(Battle::starting_statuses)
+            .for_each(|id| list(id, None, Role::Basic));
+        let peers = listed.iter().filter(|((_, zone), role)| *zone == home && **role == Role::Peer).count();
+        if peers < FEWEST_PEERS && self.supply == Supply::Unsaid {
+            listed.iter_mut().filter(|((_, zone), _)| *zone == home).for_each(|(_, role)| *role = Role::Peer);
         }
-        Ok(())
+        Ok(listed)
     }
 
-    /// With what it has through `like`.
-    pub fn entry(&self, section: &str, id: &str) -> Result<Node> {
-        resolve_like(self.spec.get(section).unwrap_or(&self.spec), section, id, &self.spec.place)
+    fn add_items(&mut self, listed: IndexMap<Listed, Role>, whole: &Battle, in_decks: &IndexMap<String, usize>) {
+        let named =
+            HashSet::<&String>::from_iter(whole.profiles().flat_map(|(_, it)| it.reads.iter().chain(&it.makes)));
+        let (score, mut firsts) = (whole.read_by_score(), HashMap::new());
+        for ((id, zone), role) in listed {
+            let section = if zone.is_some() { "cards" } else { "statuses" };
+            let all = self.spec.get(section).unwrap_or(&self.spec);
+            let Ok(entry) = resolve_like(all, section, &id, &self.spec.place) else { continue };
+            let rule = Vec::from_iter(entry.entries().filter(|(key, _)| !["name", "like", "text"].contains(key)));
+            let rule = String::from_iter(rule.iter().map(|(key, value)| format!("{key} {}", value.to_json())));
+            // A rule that names a card tells it from its twin.
+            let own_id = (zone.is_none() || role == Role::Staple || named.contains(&id) || score.contains(&id))
+                .then(|| id.clone());
+            let twin = *firsts.entry((rule, zone, own_id)).or_insert(self.items.len());
+            let links = Links::of(whole, &id);
+            self.items.push(Item {
+                name: entry.get("name").and_then(Node::text).unwrap_or(&id).into(),
+                is_lasting: zone.is_none() || links.does.iter().any(|word| whole.is_lasting(word)),
+                starting_copies: 0,
+                links,
+                role,
+                twin,
+                zone,
+                entry,
+                id,
+            });
+        }
+        for index in 0..self.items.len() {
+            let (Item { twin, role, zone, .. }, id) = (&self.items[index], &self.items[index].id);
+            let (twin, role, copies) = (*twin, *role, zone.and(in_decks.get(id).copied()).unwrap_or(0));
+            self.items[twin].starting_copies += copies;
+            if role == Role::Peer {
+                self.items[twin].role = role;
+            }
+        }
     }
 
     pub fn name_in(&self, section: &str, id: &str) -> String {
-        name_of(id, self.spec.at([section, id]))
+        self.spec.at([section, id, "name"]).and_then(Node::text).unwrap_or(id).into()
     }
 
-    pub fn is_versus(&self) -> bool {
-        !matches!(self.genre, Genre::Run | Genre::Battle)
-    }
-
+    /// Of twins it gives the first.
     pub fn indices(&self, is_wanted: impl Fn(&Item) -> bool) -> Vec<usize> {
-        (0..self.items.len()).filter(|index| is_wanted(&self.items[*index])).collect()
+        (0..self.items.len()).filter(|at| self.items[*at].twin == *at && is_wanted(&self.items[*at])).collect()
+    }
+
+    /// An item, and those that are the same but for their names.
+    pub fn twins_of(&self, item: usize) -> impl Iterator<Item = &Item> {
+        self.items[item..].iter().filter(move |other| other.twin == item)
     }
 
     /// The cards that a player may choose to put in a deck.
     pub fn draftable(&self) -> Vec<usize> {
-        self.indices(|item| item.zone == Some(self.home) && item.role == Role::Judged)
+        self.indices(|item| item.zone == Some(self.home) && item.role == Role::Peer)
     }
 
     /// There is none if it is a formula, or `X`.
@@ -224,17 +297,29 @@ impl Catalogue {
     }
 }
 
-fn fights(genre: Genre, venues: &[Venue], battles: &[Battle], spec: &Node) -> IndexMap<String, String> {
-    match genre {
-        Genre::Run => {
-            let ids = battles.iter().flat_map(|run| (0..run.lineups()).map(|lineup| run.fight_name(lineup)));
-            ids.map(|id| (id.into(), name_of(id, spec.at(["enemies", id])))).collect()
+#[derive(Default)]
+struct Stalls {
+    /// By id, how many of a card the table's shared zones hold as a game begins.
+    copies: IndexMap<String, i64>,
+    /// By deal, those that can be taken at once, by their places in `copies`.
+    on_sale: Vec<HashSet<usize>>,
+}
+
+impl Stalls {
+    fn of(battles: &[Battle]) -> Result<Stalls> {
+        let mut stalls = Stalls::default();
+        for (battle, seed) in battles.iter().flat_map(|battle| (1..=SAMPLED_DEALS).map(move |seed| (battle, seed))) {
+            let (view, mut on_sale) = (View { battle, state: &battle.start(&mut Seeded::new(seed))? }, HashSet::new());
+            for zone in (0..battle.zone_count()).filter(|zone| battle.is_shared(*zone)) {
+                let is_market = battle.market_zones().any(|market| market == zone);
+                for &card in view.zone(zone, 0) {
+                    let id = battle.cards[usize::from(card.kind)].id.to_string();
+                    let (place, _) = stalls.copies.insert_full(id, view.stands_for(zone, card));
+                    on_sale.extend(is_market.then_some(place));
+                }
+            }
+            stalls.on_sale.push(on_sale);
         }
-        Genre::Battle => venues
-            .iter()
-            .filter(|venue| !venue.id.is_empty())
-            .map(|venue| (venue.id.clone(), venue.name.clone()))
-            .collect(),
-        _ => IndexMap::new(),
+        Ok(stalls)
     }
 }

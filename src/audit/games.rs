@@ -1,108 +1,36 @@
-//! Playing the same moment of the same game with one thing changed.
+//! Playing one scene out, and scoring it.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::Genre;
-use super::review::{Shown, listing, say, text};
+use super::catalogue::Supply;
+use super::scene::{Scene, Stage};
 use super::study::Study;
-use crate::game::battle::{Change, Choice, Interlude, Log, Play, State, View, Watcher};
+use super::trial::{Skill, Trial};
+use crate::game::battle::{Choice, Interlude, Log, Play, State, Tampering, View, Watcher};
 use crate::game::{Game, MAX_PLAYERS, Outcome, Seeded, Stream, hash};
-use crate::policy::{Pilot, spend_most};
-use crate::source::{Result, work};
+use crate::policy::{KEEPSAKE, Pilot, Style, spend_most};
+use crate::source::Result;
 
-/// Every shuffle can start from a seed up to this.
-const HIGHEST_SEED: u64 = 2_000_000_000;
-
-/// From where a game is played.
-#[derive(Clone, Copy, Deserialize, PartialEq, Serialize)]
-pub enum Stage {
-    /// As the spec starts it.
-    Start,
-    /// The same, but a plain battle has a drafted deck.
-    Whole,
-    /// And a run is under way.
-    Anywhere,
-    /// A run's first fight alone, and its last.
-    FirstFight,
-    LastFight,
-}
-
-/// Each has seeds of its own, so that nothing is confirmed on the games that suggested it.
-#[derive(Clone, Copy, Deserialize, Serialize)]
-pub enum Purpose {
-    Survey,
-    Worth,
-    BestDeck,
-    Screening,
-    Ways,
-    Mending,
-    Confirming,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
-pub enum Skill {
-    #[default]
-    Good,
-    /// It takes what looks best in HP or, in a market, what costs most.
-    Naive,
-    Random,
-}
-
-/// What is done to the measured player. Its numbers are items of the catalogue.
-#[derive(Clone, Default, Deserialize, Serialize)]
-pub struct Trial {
-    /// Cards that leave their deck, before any gift.
-    pub removals: Vec<usize>,
-    /// Each is one of its items, by the seed.
-    pub gifts: Vec<Vec<usize>>,
-    /// Cards of a market that they may not take, and that nobody may.
-    pub bans: Vec<usize>,
-    pub closed: Vec<usize>,
-    /// Theirs, and that of the other players.
-    pub skills: [Skill; 2],
-}
-
-impl Trial {
-    pub fn giving(items: &[usize], copies: usize) -> Trial {
-        Trial { gifts: items.iter().flat_map(|item| vec![vec![*item]; copies]).collect(), ..Trial::default() }
-    }
-
-    pub fn banning(bans: Vec<usize>) -> Trial {
-        Trial { bans, ..Trial::default() }
-    }
-
-    /// What it is held against.
-    pub fn control(&self) -> Trial {
-        Trial { removals: self.removals.clone(), skills: self.skills, ..Trial::default() }
-    }
-}
-
-#[derive(Default)]
-pub struct Scene {
-    pub bench: usize,
-    pub seed: u64,
-    pub player: usize,
-    pub drafted: Vec<Change>,
-    /// A run at one of its interludes.
-    pub fork: Option<(State, Seeded)>,
-}
+/// In hundredths of full HP: what a run goes on with after a defeat, so that its later fights are met as often as its first.
+const REVIVED: i64 = 30;
 
 #[derive(Default)]
 pub struct Desk {
     pub pilots: [Pilot; MAX_PLAYERS],
+    /// Whether records say what was offered and held, which takes time.
+    pub is_thorough: bool,
     choices: Vec<Choice>,
 }
 
-/// One fight of a run.
+/// One fight against enemies.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Bout {
-    pub lineup: u32,
+    pub site: usize,
     pub floor: u16,
-    pub hp_lost: i64,
+    /// The HP that it took, which is all of it unless it was won.
+    pub cost: f32,
+    /// The HP that was left. Otherwise it is below 0, by the share of the foes' HP that was.
+    pub margin: f32,
     pub is_fatal: bool,
 }
 
@@ -110,309 +38,231 @@ pub struct Bout {
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub struct Record {
     pub bench: usize,
-    pub player: usize,
-    /// By player, in the game's own objective.
-    pub scores: [f32; MAX_PLAYERS],
-    pub is_won: bool,
-    pub is_endless: bool,
+    /// The measured player's score, and the best that it might have been, where that is known.
+    pub score: f32,
+    pub best: Option<f32>,
+    /// By player, their share of the first place.
+    pub wins: [f32; MAX_PLAYERS],
+    /// For the measured player, by its place in `Outcome::ALL`. For a run it is that of its first defeat.
+    outcome: Option<u8>,
     /// The most plays of one kind of card in one turn, and that kind.
     pub streak: (u32, u16),
     pub bouts: Vec<Bout>,
-    /// In a market: the kinds of card that were to be had, and those that the measured player chose to take.
-    pub within_reach: Vec<u16>,
+    /// Kinds of card, for the measured player: those played, those offered, those taken in their order, and the last fight's deck.
+    pub played: Vec<u16>,
+    pub offered: Vec<u16>,
     pub taken: Vec<u16>,
+    pub deck: Vec<u16>,
 }
 
 impl Record {
-    pub fn score(&self) -> f32 {
-        self.scores[self.player]
+    pub fn outcome(&self) -> Outcome {
+        self.outcome.map_or(Outcome::Won, |at| Outcome::ALL[usize::from(at)])
+    }
+
+    /// Up to its first defeat.
+    pub fn true_bouts(&self) -> &[Bout] {
+        self.bouts.split_inclusive(|bout| bout.is_fatal).next().unwrap_or_default()
     }
 }
 
 /// A game under way.
-pub struct Table<'a, W> {
+#[derive(Clone)]
+pub struct Table {
     pub state: State,
     pub luck: Seeded,
-    pub watcher: &'a mut W,
+    pub log: Option<Log>,
 }
 
-fn objective(view: View, player: usize) -> f32 {
-    let battle = view.battle;
-    let is_first = |player: &usize| matches!(view.outcome(*player), Some(Outcome::Won | Outcome::Tied));
-    if battle.is_versus() {
-        let teams =
-            (0..battle.players()).filter(is_first).fold(0_u32, |teams, it| teams | 1 << battle.team_of_player(it));
-        return if is_first(&player) { 1.0 / teams.count_ones() as f32 } else { 0.0 };
+impl Table {
+    pub fn of(study: &Study, scene: &Scene, tampering: Tampering, log: Option<Log>) -> Result<Table> {
+        let (battle, mut log, nobody) = (&study.battles[scene.bench], log, &mut ());
+        let watcher: &mut dyn Watcher = log.as_mut().map_or(nobody as _, |log| log as _);
+        let Some((mut state, mut luck)) = scene.fork.clone() else {
+            let mut luck = Seeded::new(scene.seed);
+            return Ok(Table { state: battle.start_pausing(&mut luck, Some(tampering), watcher)?, luck, log });
+        };
+        Play::new(battle, &mut state, &mut luck, watcher).tamper(&tampering.changes)?;
+        Ok(Table { state, luck, log })
     }
-    match view.outcome(player) {
-        Some(_) if battle.has_objective() => view.payoff(player) as f32,
-        // A run that goes on has won its fight.
-        None | Some(Outcome::Won) => view.health(player).0 as f32,
-        Some(_) => 0.0,
+
+    pub fn apply(&mut self, study: &Study, bench: usize, choice: Choice) -> Result<()> {
+        let nobody = &mut ();
+        let watcher: &mut dyn Watcher = self.log.as_mut().map_or(nobody as _, |log| log as _);
+        Play::new(&study.battles[bench], &mut self.state, &mut self.luck, watcher).apply(choice)
+    }
+}
+
+fn note_once(kinds: &mut Vec<u16>, kind: u16) {
+    if !kinds.contains(&kind) {
+        kinds.push(kind);
     }
 }
 
 impl Study<'_> {
-    /// Whether a game is of the later half of a run, or has the larger decks of a draft.
-    pub(super) fn is_late(&self, offset: u64) -> bool {
-        offset / self.benches.len() as u64 % 2 == 1
-    }
-
-    pub(super) fn scene(&self, stage: Stage, purpose: Purpose, offset: u64, desk: &mut Desk) -> Result<Scene> {
-        let (bench, round) = ((offset % self.benches.len() as u64) as usize, offset / self.benches.len() as u64);
-        let seed = 1 + hash(hash(hash(0, self.first_seed), purpose as u64), offset) % HIGHEST_SEED;
-        let player = (round % self.battles[bench].players() as u64) as usize;
-        let mut scene = Scene { bench, seed, player, ..Scene::default() };
-        let in_its_half =
-            |steps: usize| (Stream::new(seed, 10).unit() + f64::from(self.is_late(offset))) * steps as f64 / 2.0;
-        match (self.catalogue.genre, stage) {
-            (Genre::Run, _) => {
-                let floor =
-                    if stage == Stage::Anywhere { in_its_half(self.battles[bench].floors()) as u16 + 1 } else { 1 };
-                scene.fork = self.fork(&scene, stage, floor, desk)?;
-            }
-            (Genre::Battle, Stage::Whole | Stage::Anywhere | Stage::LastFight) => {
-                scene.drafted = self.draft(&scene, in_its_half(self.most_picks() + 1) as usize, desk)?;
-            }
-            _ => {}
+    /// A fight that began with the first view and ended with the second.
+    fn bout(&self, scene: &Scene, before: View, after: View) -> Bout {
+        let ((hp, full_hp), left) = (before.health(0), after.health(0).0 as f32);
+        let is_fatal = after.outcome(0).is_some_and(|outcome| outcome != Outcome::Won);
+        let lineup = after.state.now.run.lineup;
+        Bout {
+            site: if before.battle.is_run() { self.site_of(scene.bench, lineup) } else { scene.bench },
+            floor: before.state.now.run.floor,
+            cost: hp as f32 - if is_fatal { 0.0 } else { left },
+            margin: if is_fatal { -after.foes_left(0) * full_hp as f32 } else { left },
+            is_fatal,
         }
-        Ok(scene)
     }
 
-    /// A run as a floor or a fight is about to begin. If it ends before, it is the last that it reached.
-    fn fork(&self, scene: &Scene, stage: Stage, floor: u16, desk: &mut Desk) -> Result<Option<(State, Seeded)>> {
-        let (mut fork, mut luck) = (None, Seeded::new(scene.seed));
-        let state = self.battles[scene.bench].start_pausing(&mut luck, None, &mut ())?;
-        let mut table = Table { state, luck, watcher: &mut () };
-        self.play_on(scene, &Trial::default(), &mut table, desk, |interlude, state, luck| {
-            let is_fork = match stage {
-                Stage::FirstFight | Stage::LastFight => matches!(interlude, Interlude::Fight(_)),
-                _ => interlude == Interlude::Floor,
-            };
-            if is_fork {
-                fork = Some((state.clone(), luck));
-            }
-            is_fork && stage != Stage::LastFight && state.now.run.floor >= floor
-        })?;
-        Ok(fork)
-    }
-
-    pub(super) fn open<'w, W: Watcher>(
+    /// Plays to the end, or to an interlude at which it `stops`. If it `revives`, a run goes on after a lost fight.
+    pub(super) fn play_on(
         &self,
         scene: &Scene,
         trial: &Trial,
-        watcher: &'w mut W,
-    ) -> Result<Table<'w, W>> {
-        let (battle, (tampering, relic)) = (&self.battles[scene.bench], self.tampering(scene, trial));
-        let Some((mut state, mut luck)) = scene.fork.clone() else {
-            let mut luck = Seeded::new(scene.seed);
-            return Ok(Table { state: battle.start_pausing(&mut luck, Some(tampering), watcher)?, luck, watcher });
-        };
-        Play::new(battle, &mut state, &mut luck, watcher).tamper(&tampering.changes, relic)?;
-        Ok(Table { state, luck, watcher })
-    }
-
-    /// Plays to the end, or to an interlude at which it `stops`.
-    fn play_on<W: Watcher>(
-        &self,
-        scene: &Scene,
-        trial: &Trial,
-        Table { state, luck, watcher }: &mut Table<W>,
+        table: &mut Table,
         desk: &mut Desk,
-        mut stops: impl FnMut(Interlude, &State, Seeded) -> bool,
+        revives: bool,
+        mut stops: impl FnMut(Interlude, &State) -> bool,
     ) -> Result<Record> {
-        let battle = &self.battles[scene.bench];
-        let mut record = Record { bench: scene.bench, player: scene.player, ..Record::default() };
-        if self.catalogue.genre == Genre::Market {
-            record.within_reach = self.within_reach(scene, View { battle, state });
-        }
+        let (battle, mut record) = (&self.battles[scene.bench], Record { bench: scene.bench, ..Record::default() });
+        let insists = self.catalogue.supply == Supply::Market && scene.is_early();
+        let wishes = trial.with.iter().filter(|_| insists).map(|item| &*self.catalogue.items[*item].id);
+        let auto = &self.players()?.by_battle[scene.bench][0];
+        let styles = [auto.insisting_on(wishes), auto.insisting_on([])];
         let (mut moment, mut random, mut plays) = (None, Stream::default(), Vec::new());
+        // Where the fight at hand began.
+        let mut start = match &scene.fork {
+            Some((state, luck)) => {
+                (!table.state.now.run.is_between_fights || table.state.is_over()).then(|| (state.clone(), *luck))
+            }
+            None => (!battle.is_run() && !battle.is_versus()).then(|| (table.state.clone(), table.luck)),
+        };
         desk.pilots.iter_mut().for_each(Pilot::forget);
-        while let Some(player) = (View { battle, state }).to_act() {
-            let (view, run) = (View { battle, state }, state.now.run);
+        loop {
+            let (view, now) = (View { battle, state: &table.state }, &table.state.now);
+            let has_ended = table.state.is_over() || view.interlude() == Some(Interlude::Won);
+            if let Some((before, luck)) = start.take_if(|_| has_ended) {
+                let bout = self.bout(scene, View { battle, state: &before }, view);
+                record.bouts.push(bout);
+                if bout.is_fatal && revives && battle.is_run() && !battle.has_objective() {
+                    record.outcome = record.outcome.or(view.outcome(0).map(|outcome| outcome as u8));
+                    let hp = View { battle, state: &before }.health(0).1 * REVIVED / 100;
+                    (table.state, table.luck) = (before, luck);
+                    Play::new(battle, &mut table.state, &mut table.luck, &mut ()).skip_fight(hp, || true)?;
+                    continue;
+                }
+            }
+            let Some(player) = view.to_act() else { break };
+            if let Some(interlude) = view.interlude() {
+                if stops(interlude, &table.state) {
+                    break;
+                }
+                start = matches!(interlude, Interlude::Fight(_)).then(|| (table.state.clone(), table.luck));
+                table.apply(self, scene.bench, Choice::Pass)?;
+                continue;
+            }
             // Each turn's own luck keeps two games alike after they have differed.
-            let now = (run.floor, run.scene, state.now.fight, state.now.turn, state.now.active);
-            if moment.replace(now) != moment {
-                let words = [now.0.into(), now.1.into(), if battle.is_run() { 0 } else { now.2 as u64 }, now.3 as u64];
-                random = Stream::new(words.into_iter().fold(scene.seed, hash), now.4 as u64);
+            let at = (now.run.floor, now.run.scene, now.fight, now.turn, now.active);
+            if moment.replace(at) != moment {
+                let words = [at.0.into(), at.1.into(), if battle.is_run() { 0 } else { at.2 as u64 }, at.3 as u64];
+                random = Stream::new(words.into_iter().fold(scene.seed, hash), at.4 as u64);
                 plays.clear();
             }
-            let choice = match view.interlude() {
-                Some(interlude) => {
-                    record.note(view, interlude);
-                    if stops(interlude, state, *luck) {
-                        break;
-                    }
-                    Choice::Pass
-                }
-                None => {
-                    let is_measured = battle.team_of_player(player) == battle.team_of_player(scene.player);
-                    self.choose(scene.bench, trial.skills[usize::from(!is_measured)], view, desk, &mut random)?
-                }
-            };
-            match view.card_of(choice) {
-                Some((kind, false)) if state.now.offered != 0 => {
-                    plays.push(kind);
-                    let streak = plays.iter().filter(|other| **other == kind).count() as u32;
-                    record.streak = record.streak.max((streak, kind));
-                }
-                Some((kind, true)) if player == scene.player && !record.taken.contains(&kind) => {
-                    record.taken.push(kind)
-                }
-                _ => {}
+            let side = usize::from(battle.team_of_player(player) != battle.team_of_player(scene.player));
+            let choice = self.choose(scene.bench, trial.skills[side], &styles[side], view, desk, &mut random)?;
+            if let Some((kind, false)) = view.card_of(choice).filter(|_| now.offered != 0) {
+                plays.push(kind);
+                record.streak = record.streak.max((plays.iter().filter(|other| **other == kind).count() as u32, kind));
             }
-            Play::new(battle, state, luck, *watcher).apply(choice)?;
+            if desk.is_thorough && player == scene.player {
+                self.note(scene, view, choice, desk, &mut record)?;
+            }
+            table.apply(self, scene.bench, choice)?;
         }
-        record.close(View { battle, state });
+        let view = View { battle, state: &table.state };
+        record.outcome = record.outcome.or(view.outcome(scene.player).map(|outcome| outcome as u8));
         Ok(record)
     }
 
-    fn choose(&self, bench: usize, skill: Skill, view: View, desk: &mut Desk, random: &mut Stream) -> Result<Choice> {
-        let pilot = &mut desk.pilots[view.to_act().unwrap_or(0)];
+    fn note(&self, scene: &Scene, view: View, choice: Choice, desk: &mut Desk, record: &mut Record) -> Result<()> {
+        let (stock, now) = (self.players()?.by_battle[scene.bench][0].stock(), &view.state.now);
+        view.distinct_choices(&mut desk.choices)?;
+        desk.choices
+            .iter()
+            .filter_map(|it| stock.gained(view, *it))
+            .for_each(|kind| note_once(&mut record.offered, kind));
+        record.taken.extend(stock.gained(view, choice));
+        if now.offered != 0 && (record.deck.is_empty() || view.battle.is_run()) {
+            stock.count_owned(view, scene.player, &mut record.deck);
+        }
+        view.card_of(choice).into_iter().for_each(|(kind, _)| note_once(&mut record.played, kind));
+        Ok(())
+    }
+
+    fn choose(
+        &self,
+        bench: usize,
+        skill: Skill,
+        style: &Style,
+        view: View,
+        desk: &mut Desk,
+        random: &mut Stream,
+    ) -> Result<Choice> {
+        let (pilot, [auto, novice]) = (&mut desk.pilots[view.to_act().unwrap_or(0)], &self.players()?.by_battle[bench]);
         match skill {
-            Skill::Good if self.has_learnt => self.players[bench][0].choose(view, pilot, random),
+            Skill::Good if self.learns() => auto.choose_in(style, view, pilot, random),
             Skill::Random => {
                 view.distinct_choices(&mut desk.choices)?;
                 Ok(desk.choices.get(random.below(desk.choices.len() as u64) as usize).copied().unwrap_or(Choice::Pass))
             }
-            _ if self.catalogue.genre == Genre::Market => spend_most(view, &mut desk.choices, random),
-            _ => self.players[bench][1].choose(view, pilot, random),
+            _ if self.catalogue.supply == Supply::Market => spend_most(view, &mut desk.choices, random),
+            _ => novice.choose(view, pilot, random),
         }
     }
 
-    fn play<W: Watcher>(
+    /// A game that is logged ends at its first defeat.
+    pub(super) fn play(
         &self,
         stage: Stage,
         scene: &Scene,
         trial: &Trial,
+        table: &mut Table,
         desk: &mut Desk,
-        watcher: &mut W,
     ) -> Result<Record> {
-        let is_one_fight = matches!(stage, Stage::FirstFight | Stage::LastFight);
-        let table = &mut self.open(scene, trial, watcher)?;
-        self.play_on(scene, trial, table, desk, |interlude, _, _| is_one_fight && interlude == Interlude::Won)
-    }
-
-    /// By trial and game, what `keep` takes from each.
-    pub(super) fn records<T: Send>(
-        &self,
-        stage: Stage,
-        purpose: Purpose,
-        trials: &[Trial],
-        offsets: Range<u64>,
-        keep: impl Fn(&Trial, &Record) -> T + Sync,
-    ) -> Result<Vec<Vec<T>>> {
-        let (done, all) = (AtomicU64::new(0), (offsets.end - offsets.start) * trials.len() as u64);
-        let of_scene = |desk: &mut Desk, offset: usize| {
-            let scene = self.scene(stage, purpose, offset as u64, desk)?;
-            // Many trials have the same control, which is played once. A ban on what it did not take changes nothing.
-            let mut unchanged: Option<([Skill; 2], Record)> = None;
-            let one = |trial: &Trial| {
-                work::report(purpose.activity(), done.fetch_add(1, Ordering::Relaxed), all)?;
-                let has_only_bans = self.changes_nothing_but_bans(&scene, trial);
-                if let Some((skills, record)) = &unchanged
-                    && *skills == trial.skills
-                    && has_only_bans
-                    && !self.kinds(scene.bench, &trial.bans).any(|kind| record.taken.contains(&kind))
-                {
-                    return Ok(keep(trial, record));
-                }
-                let record = self.play(stage, &scene, trial, desk, &mut ())?;
-                let kept = keep(trial, &record);
-                if has_only_bans && trial.bans.is_empty() {
-                    unchanged = Some((trial.skills, record));
-                }
-                Ok(kept)
-            };
-            trials.iter().map(one).collect::<Result<Vec<T>>>()
+        let (battle, is_one_fight) = (&self.battles[scene.bench], matches!(stage, Stage::Telling | Stage::Opening));
+        let first = View { battle, state: scene.fork.as_ref().map_or(&table.state, |(state, _)| state) };
+        // A potion that a fight of a run does not use is worth something later.
+        let keepsake = if is_one_fight && battle.is_run() { KEEPSAKE * first.health(0).1 as f32 } else { 0.0 };
+        let unspent = keepsake * first.keepsakes() as f32;
+        let zones = (0..battle.zone_count()).filter(|zone| battle.is_shared(*zone));
+        let is_dealt = |item: &usize| {
+            let mut cards = zones.clone().flat_map(|zone| first.zone(zone, 0));
+            cards.any(|card| self.kinds(scene.bench, *item).any(|kind| kind == card.kind))
         };
-        let offsets = (offsets.start as usize..offsets.end as usize).into_par_iter().with_max_len(16);
-        let mut by_trial = Vec::from_iter(trials.iter().map(|_| Vec::new()));
-        for scene in Vec::from_par_iter(offsets.map_init(Desk::default, of_scene)) {
-            by_trial.iter_mut().zip(scene?).for_each(|(games, game)| games.push(game));
+        let says_nothing = self.catalogue.supply == Supply::Market && !trial.with.iter().all(is_dealt);
+        if says_nothing {
+            return Ok(Record { score: f32::NAN, ..Record::default() });
         }
-        Ok(by_trial)
-    }
-
-    /// Games with nothing changed.
-    pub(super) fn plain_games(&self, offsets: Range<u64>) -> Result<Vec<Record>> {
-        Ok(self.records(Stage::Whole, Purpose::Survey, &[Trial::default()], offsets, |_, it| it.clone())?.concat())
-    }
-
-    /// A ban says nothing in a game that lacks its card, whose score is then NaN.
-    pub(super) fn scores(
-        &self,
-        stage: Stage,
-        purpose: Purpose,
-        trials: &[Trial],
-        offsets: Range<u64>,
-    ) -> Result<Vec<Vec<f32>>> {
-        let score = |trial: &Trial, record: &Record| {
-            let has_them =
-                trial.bans.iter().chain(&trial.closed).all(|it| self.is_among(*it, record, &record.within_reach));
-            if has_them { record.score() } else { f32::NAN }
+        let revives = !is_one_fight && table.log.is_none();
+        let mut record =
+            self.play_on(scene, trial, table, desk, revives, |it, _| is_one_fight && it == Interlude::Won)?;
+        let last = View { battle, state: &table.state };
+        let is_first = |player: &usize| matches!(last.outcome(*player), Some(Outcome::Won | Outcome::Tied));
+        let firsts = (0..battle.players()).filter(is_first);
+        let teams = firsts.clone().fold(0_u32, |teams, player| teams | 1 << battle.team_of_player(player));
+        firsts.for_each(|player| record.wins[player] = 1.0 / teams.count_ones() as f32);
+        let weight = |bout: &Bout| self.weight_of(bout.site);
+        let total = record.bouts.iter().map(weight).sum::<f32>().max(f32::MIN_POSITIVE);
+        let mean =
+            |of: fn(&Bout) -> f32| record.bouts.iter().map(|bout| of(bout) * (weight(bout) / total)).sum::<f32>();
+        (record.score, record.best) = match record.outcome() {
+            _ if battle.is_versus() => (record.wins[scene.player], Some(1.0)),
+            _ if battle.has_objective() && last.state.is_over() => (last.payoff(scene.player) as f32, None),
+            outcome => {
+                let kept = if outcome == Outcome::Won { keepsake * last.keepsakes() as f32 } else { 0.0 };
+                (mean(|bout| bout.margin) + kept, Some(mean(|bout| bout.cost + bout.margin.max(0.0)) + unspent))
+            }
         };
-        self.records(stage, purpose, trials, offsets, score)
-    }
-
-    pub(super) fn show(
-        &self,
-        stage: Stage,
-        trial: &Trial,
-        purpose: Purpose,
-        offset: u64,
-        fight: Option<usize>,
-    ) -> Result<Shown> {
-        let (desk, mut log) = (&mut Desk::default(), Log::default());
-        let scene = &self.scene(stage, purpose, offset, desk)?;
-        let with = self.play(stage, scene, trial, desk, &mut log)?.score();
-        let without = self.play(stage, scene, &trial.control(), desk, &mut ())?.score();
-        let name = |item: &usize| self.catalogue.items[*item].name.as_str();
-        let given = trial
-            .gifts
-            .iter()
-            .enumerate()
-            .map(|(nth, items)| &items[(hash(scene.seed, nth as u64) % items.len() as u64) as usize]);
-        let [with, without] = [with, without].map(|score| self.ending(score));
-        let caption = match (&trial.gifts[..], &trial.bans[..]) {
-            ([], []) => say("audit_plain_game", [with]),
-            ([], bans) => say("audit_banned_game", [listing(bans.iter().map(name), 4), with, without]),
-            _ => say("audit_gifted_game", [listing(given.map(name), 8), with, without]),
-        };
-        let seat =
-            self.catalogue.is_versus().then(|| say("audit_as_player", [caption.clone(), text(scene.player + 1)]));
-        let only =
-            log.0.iter().map(|entry| entry.fight).max().filter(|_| stage == Stage::LastFight && scene.fork.is_some());
-        Ok(Shown { caption: seat.unwrap_or(caption), seed: scene.seed, entries: log.0, fight: fight.or(only) })
-    }
-}
-
-impl Record {
-    fn note(&mut self, view: View, interlude: Interlude) {
-        let (hp, floor) = (view.health(0).0, view.state.now.run.floor);
-        match (interlude, self.bouts.last_mut()) {
-            (Interlude::Fight(lineup), _) => self.bouts.push(Bout { lineup, floor, hp_lost: hp, is_fatal: true }),
-            (Interlude::Won, Some(bout)) => (bout.hp_lost, bout.is_fatal) = (bout.hp_lost - hp, false),
-            _ => {}
-        }
-    }
-
-    fn close(&mut self, view: View) {
-        (0..view.battle.players()).for_each(|player| self.scores[player] = objective(view, player));
-        self.is_won = view.outcome(self.player) == Some(Outcome::Won);
-        self.is_endless = view.outcome(self.player) == Some(Outcome::Endless);
-    }
-}
-
-impl Purpose {
-    fn activity(self) -> &'static str {
-        match self {
-            Purpose::Survey => "games played as they are",
-            Purpose::Worth | Purpose::BestDeck => "games played with and without a card",
-            Purpose::Screening => "games played with pairs of cards",
-            Purpose::Ways => "games played in each way",
-            Purpose::Mending => "games played with other numbers",
-            Purpose::Confirming => "games played to confirm a finding",
-        }
+        Ok(record)
     }
 }

@@ -8,7 +8,7 @@ const FALSE_ALARMS: f64 = 0.05;
 const FAMILIES: f64 = 8.0;
 /// Errors to either side, in a 95% interval.
 const USUAL_REACH: f64 = 1.96;
-const FEW_EVENTS: u64 = 5;
+const FEW_EVENTS: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Measure {
@@ -18,18 +18,22 @@ pub struct Measure {
 }
 
 impl Measure {
+    pub fn of(values: impl IntoIterator<Item = f32>, range: f64) -> Measure {
+        Measure::weighed(values.into_iter().map(|value| (value, 1.0)), range)
+    }
+
     /// One unseen game as far out as `range` is allowed for, so that a sample with no spread still has an error.
     /// Where few values are anything but 0, it is two. A game that says nothing has NaN, and is left out.
-    pub fn of(values: impl IntoIterator<Item = f32>, range: f64) -> Measure {
-        let (mut games, mut events, mut sum, mut squares) = (0.0_f64, 0, 0.0, 0.0);
-        for value in values.into_iter().filter(|value| !value.is_nan()).map(f64::from) {
-            (games, events) = (games + 1.0, events + u64::from(value != 0.0));
-            (sum, squares) = (sum + value, squares + value * value);
-        }
-        let unseen = if events < FEW_EVENTS { 2.0 } else { 1.0 };
-        let (mean, count) = (sum / games.max(1.0), games.max(1.0));
-        let spread = (squares - sum * mean).max(0.0) + unseen * range * range;
-        Measure { mean, error: (spread / (count * (count - 1.0).max(1.0))).sqrt(), games: games as u64 }
+    pub fn weighed(values: impl IntoIterator<Item = (f32, f32)>, range: f64) -> Measure {
+        let telling = values.into_iter().filter(|(value, weight)| !value.is_nan() && *weight > 0.0);
+        let values = Vec::from_iter(telling.map(|(value, weight)| (f64::from(value), f64::from(weight))));
+        let count = (values.len() as f64).max(1.0);
+        let total = values.iter().map(|(_, weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
+        let mean = values.iter().map(|(value, weight)| value * weight).sum::<f64>() / total;
+        let squares = values.iter().map(|(value, weight)| (value - mean) * weight * count / total).map(|it| it * it);
+        let unseen = if values.iter().filter(|(value, _)| *value != 0.0).count() < FEW_EVENTS { 2.0 } else { 1.0 };
+        let spread = squares.sum::<f64>() + unseen * range * range;
+        Measure { mean, error: (spread / (count * (count - 1.0).max(1.0))).sqrt(), games: values.len() as u64 }
     }
 
     /// Game by game.
@@ -37,9 +41,18 @@ impl Measure {
         Measure::of(with.iter().zip(without).map(|(with, without)| with - without), range)
     }
 
+    /// With a further error, which has nothing to do with its own.
+    pub fn widened(self, error: f64) -> Measure {
+        Measure { error: (self.error * self.error + error * error).sqrt(), ..self }
+    }
+
+    pub fn less(self, amount: f64) -> Measure {
+        Measure { mean: self.mean - amount, ..self }
+    }
+
     /// For two that were measured apart.
     pub fn minus(self, other: Measure) -> Measure {
-        Measure { mean: self.mean - other.mean, error: self.error.hypot(other.error), games: self.games + other.games }
+        Measure { games: self.games + other.games, ..self.less(other.mean).widened(other.error) }
     }
 
     pub fn low(self) -> f64 {
@@ -85,11 +98,16 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     quantile(values, 0.5)
 }
 
-/// The game that shows a gain well, though not the very best.
-pub fn telling(gains: impl Iterator<Item = f32>) -> u64 {
+pub fn mean(values: impl IntoIterator<Item = f32>) -> f64 {
+    Measure::of(values, 0.0).mean
+}
+
+/// A few games that show a gain well, though they are not the very best.
+pub fn telling(gains: impl Iterator<Item = f32>) -> Vec<u64> {
+    const FEW: usize = 8;
     let mut games: Vec<(f32, u64)> = gains.zip(0..).filter(|(gain, _)| *gain > 0.0).collect();
     games.sort_by(|one, other| one.0.total_cmp(&other.0));
-    games.get(games.len() * 3 / 4).map_or(0, |(_, offset)| *offset)
+    games.iter().skip(games.len() * 3 / 4).take(FEW).map(|(_, offset)| *offset).collect()
 }
 
 #[cfg(test)]

@@ -1,29 +1,35 @@
 //! Finding what is broken in a card game, by changing one thing at a time in games that `auto` plays.
 //!
-//! A `Study` plays the games. Each method turns them into figures and a `Review`, and is a metric kind of its own.
+//! Every method asks one question: how does a `Scene` end with some cards, and without them? Only `catalogue`, `scene` and `trial`
+//! know how a game's players come by their cards. Each method gives figures and a `Review`, and is a metric kind of its own.
 
+mod advice;
+mod appraisal;
+mod batch;
 mod catalogue;
+pub mod combos;
 pub mod difficulty;
-mod drafting;
-mod drill;
 mod games;
 pub mod loops;
-mod market;
 mod measure;
-mod mend;
-pub mod pairs;
 mod review;
 mod rivals;
+mod scene;
 pub mod seats;
+mod showing;
 pub mod skill;
 mod study;
 mod subject;
 mod survey;
+mod trial;
 pub mod ways;
 pub mod worth;
 
-pub use catalogue::{Catalogue, Genre};
+pub use appraisal::{NOT_JUDGED, Verdict};
+pub use batch::Errand;
+pub use catalogue::{Catalogue, Supply};
 pub use measure::Measure;
-pub use review::{Discovery, Filed, Notebook, Review, Shown, Words};
+pub use review::{Discovery, Filed, Notebook, Review, Words};
+pub use showing::Shown;
 pub use study::Study;
 pub use subject::Subject;

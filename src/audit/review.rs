@@ -1,16 +1,15 @@
 //! What an audit has to say, in no language yet.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use serde::{Deserialize, Serialize};
-
-use super::games::{Purpose, Stage, Trial};
 use super::measure::{Bar, Measure};
-use super::mend::Mend;
-use crate::game::battle::Entry;
+use super::showing::{Showing, Shown};
+use super::subject::Mend;
+use crate::simulate::cluster::Cluster;
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Words {
     Text(String),
     /// The key of a phrase, and what fills it.
@@ -38,56 +37,51 @@ pub fn listing<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> Wor
     }
 }
 
-/// A game that shows a finding.
-#[derive(Clone, Deserialize, Serialize)]
-pub enum Showing {
-    Game {
-        stage: Stage,
-        trial: Trial,
-        purpose: Purpose,
-        offset: u64,
-        fight: Option<usize>,
-    },
-    /// A deck of only these items.
-    Loop(Vec<usize>),
-}
-
-/// A `Showing`, played.
-#[derive(Clone)]
-pub struct Shown {
-    pub caption: Words,
-    pub seed: u64,
-    pub entries: Vec<Entry>,
-    /// The one fight of a run that matters.
-    pub fight: Option<usize>,
-}
-
-#[derive(Clone, Deserialize, Serialize)]
 pub struct Discovery {
-    pub id: String,
+    pub id: &'static str,
     /// A dimension and a label.
     pub at: Option<(String, String)>,
     pub sentences: Vec<Words>,
+    /// How sure it is. A naive player's findings go without.
+    pub sureness: Option<Words>,
     /// About what share of all that is at stake in a game it moves.
     pub weight: f64,
     pub size: Option<Measure>,
-    pub mend: Option<Mend>,
+    /// Whether it only says what is not known.
+    pub is_inconclusive: bool,
+    pub advice: Option<Advice>,
     pub(super) showing: Option<Showing>,
 }
 
+/// A number that mends a finding.
+pub struct Advice {
+    pub mend: Mend,
+    /// What it changes, and what that was measured to do.
+    pub summary: Words,
+}
+
 impl Discovery {
-    pub fn new(id: &str, at: Option<(&str, &str)>, sentence: Words, weight: f64) -> Discovery {
-        let at = at.map(|(dimension, label)| (dimension.into(), label.into()));
-        Discovery { id: id.into(), at, sentences: vec![sentence], weight, size: None, mend: None, showing: None }
+    pub fn new(id: &'static str, at: Option<(&str, &str)>, sentence: Words, weight: f64) -> Discovery {
+        Discovery {
+            id,
+            at: at.map(|(dimension, label)| (dimension.into(), label.into())),
+            sentences: vec![sentence],
+            sureness: None,
+            weight,
+            size: None,
+            is_inconclusive: false,
+            advice: None,
+            showing: None,
+        }
     }
 
     /// For a size that lies so many errors past its line.
-    pub(super) fn measured(mut self, size: Measure, bar: Bar, errors: f64) -> Discovery {
+    pub(super) fn measured(self, size: Measure, bar: Bar, errors: f64) -> Discovery {
         let odds =
             [("10,000", 1e-4), ("1,000", 1e-3), ("100", 1e-2)].into_iter().find(|(_, risk)| bar.risk(errors) < *risk);
         let key = if odds.is_some() { "audit_sure" } else { "audit_likely" };
-        self.sentences.push(say(key, [text(size.games), text(odds.map_or("20", |(odds, _)| odds))]));
-        Discovery { size: Some(size), ..self }
+        let sureness = say(key, [text(size.games), text(odds.map_or("20", |(odds, _)| odds))]);
+        Discovery { size: Some(size), sureness: Some(sureness), ..self }
     }
 
     pub(super) fn shown_by(self, showing: Showing) -> Discovery {
@@ -95,10 +89,18 @@ impl Discovery {
     }
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Default)]
 pub struct Review {
     pub discoveries: Vec<Discovery>,
     pub remarks: Vec<Words>,
+}
+
+impl Review {
+    /// A remark that lists some names, if there are any.
+    pub(super) fn remark_on<'a>(&mut self, key: &str, names: impl IntoIterator<Item = &'a str>) {
+        let names = Vec::from_iter(names);
+        self.remarks.extend((!names.is_empty()).then(|| say(key, [listing(names, 12)])));
+    }
 }
 
 /// A review, with the game that shows each discovery.
@@ -113,6 +115,10 @@ pub struct Filed {
 /// What an experiment's audit metrics share.
 #[derive(Default)]
 pub struct Notebook {
+    /// While this is set, only the first and quickest games are played, for a report that says it is partial.
+    pub is_hurried: AtomicBool,
+    /// With the experiment as its workers are sent it.
+    pub cluster: OnceLock<(Arc<Cluster>, Vec<u8>)>,
     /// Each step's results, by a hash of all that they depend on.
     steps: Mutex<HashMap<u128, Vec<u8>>>,
     /// By metric and cell.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::advice::numbers_in;
 use super::catalogue::{Catalogue, Item};
-use super::mend::numbers_in;
 use crate::source::Node;
 
-/// More of these never hurts the player, so leaving one out is the same as 0.
+/// More of these does not hurt the player, unless the card says whom they are for. So leaving one out is the same as 0.
 const PLAIN_GOODS: [&str; 4] = ["damage", "plain_damage", "block", "heal"];
 
 pub struct Rivalry {
@@ -41,19 +41,21 @@ impl Catalogue {
                 numbers.entry(vec![key.into()]).or_insert(0);
             }
         }
-        ["name", "like"].into_iter().for_each(|key| _ = rest.remove(key));
+        ["name", "like", "text"].into_iter().for_each(|key| _ = rest.remove(key));
         (without_numbers(&rest).to_string(), numbers)
     }
 
-    fn rivalry(&self, own: &Numbers, better: usize, theirs: &Numbers) -> Option<Rivalry> {
+    fn rivalry(&self, item: &Item, own: &Numbers, better: usize, theirs: &Numbers) -> Option<Rivalry> {
         let pairs = || own.iter().zip(theirs.values()).filter(|((_, own), theirs)| own != theirs);
         let is_cost = |path: &[String]| path == [self.cost_key.as_str()];
+        let is_at_foes = |whom: &Node| matches!(whom.text(), Some("chosen" | "all" | "random"));
+        let is_usual = ["target", "recipient"].iter().all(|key| item.entry.get(key).is_none_or(is_at_foes));
         pairs().next()?;
         pairs().all(|((path, own), theirs)| (theirs < own) == is_cost(path)).then(|| Rivalry {
             better,
             differences: pairs().map(|((path, own), theirs)| (path.clone(), *own, *theirs)).collect(),
             is_plain: pairs()
-                .all(|((path, _), _)| is_cost(path) || path.len() == 1 && PLAIN_GOODS.contains(&&*path[0])),
+                .all(|((path, _), _)| is_cost(path) || is_usual && path.len() == 1 && PLAIN_GOODS.contains(&&*path[0])),
         })
     }
 
@@ -68,9 +70,9 @@ impl Catalogue {
             let (item, (shape, own)) = (&self.items[*card], self.shape(&self.items[*card]));
             // A card that a player starts with is there to be outgrown.
             let is_fair_match =
-                |other: usize| self.is_versus() || !item.is_in_starting_deck || self.items[other].is_in_starting_deck;
+                |other: usize| self.is_versus || item.starting_copies == 0 || self.items[other].starting_copies > 0;
             let candidates = alike.get(&shape)?.iter().filter(|(other, _)| is_fair_match(*other));
-            let rivalries = candidates.filter_map(|(other, theirs)| self.rivalry(&own, *other, theirs));
+            let rivalries = candidates.filter_map(|(other, theirs)| self.rivalry(item, &own, *other, theirs));
             rivalries.min_by_key(|rivalry| (!rivalry.is_plain, rivalry.differences.len()))
         };
         cards.iter().map(nearest).collect()

@@ -1,15 +1,14 @@
-//! A game that is compiled, learnt and ready to be tampered with.
+//! A game that is compiled and ready to be tampered with. `auto` learns it when a game first has to be played.
 
-use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::catalogue::{Catalogue, Genre};
-use super::mend::Mend;
-use super::review::{Filed, Notebook, Review, Showing};
-use super::subject::{Subject, Venue};
-use crate::expr::Dims;
+use super::catalogue::{Catalogue, Supply};
+use super::review::Notebook;
+use super::subject::{Edition, Subject, Venue};
 use crate::game::battle::Battle;
 use crate::game::{Game, Key};
 use crate::policy::{Auto, AutoSpec, Learnt, Syllabus};
@@ -21,113 +20,143 @@ use crate::source::{Error, Errors, Result};
 const USUAL_GAMES: u64 = 1000;
 const GAMES: std::ops::RangeInclusive<u64> = 8..=1_000_000;
 
-/// One of the games, with what the audit needs of it.
-pub struct Bench {
-    pub venue: Venue,
-    /// By item: its kind of card, or its number. There is none for one that this game cannot reach.
-    pub slots: Vec<Option<usize>>,
+/// All that sets one study of a subject apart from another.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Variant {
+    pub played: Edition,
+    pub learnt: Edition,
+    /// Whether the player is that of a second learning.
+    pub is_second_opinion: bool,
+    /// By fight of the catalogue, how much it decides a run. With none, all count alike.
+    pub weights: Vec<f32>,
+}
+
+pub struct Players {
+    pub learnt: Arc<Learnt>,
+    /// By battle: `auto`, and `auto` before it has learnt.
+    pub by_battle: Vec<[Auto; 2]>,
 }
 
 pub struct Study<'a> {
     pub subject: Subject<'a>,
     pub catalogue: Arc<Catalogue>,
+    pub variant: Variant,
     pub battles: Vec<Battle>,
-    pub benches: Vec<Bench>,
-    /// By battle: `auto`, and `auto` before it has learnt.
-    pub players: Vec<[Auto; 2]>,
+    pub venues: Vec<Venue>,
+    /// By battle and item: its kind of card, or its number. There is none for one that this game cannot reach.
+    pub slots: Vec<Vec<Option<usize>>>,
     pub first_seed: u64,
     /// Games for each card, before any are added for an open verdict.
     pub count: u64,
-    pub has_learnt: bool,
+    pub notebook: &'a Notebook,
     auto: AutoSpec,
-    learnt: Arc<Learnt>,
-    notebook: &'a Notebook,
-    key: u128,
+    players: OnceLock<Result<Players>>,
+    key: Key,
 }
 
 impl<'a> Study<'a> {
-    pub fn new(subject: Subject<'a>, notebook: &'a Notebook) -> Result<Study<'a>> {
-        let (grid, position) = (subject.grid, subject.position());
+    pub fn new(subject: Subject<'a>, variant: Variant, notebook: &'a Notebook) -> Result<Study<'a>> {
+        let (grid, position) = (subject.grid, &subject.position);
         let seeds = grid.manifest.get("seeds").map(|_| grid.seeds(position)).transpose()?;
         if let Some(seeds) = seeds.as_ref().filter(|seeds| !GAMES.contains(&seeds.count)) {
             let hint = format!("the limit is {} to {} for each card", GAMES.start(), GAMES.end());
             return Err(Error::at(&seeds.place, "an audit cannot play this many games", hint));
         }
-        let policies =
-            grid.manifest.get("policies").map(|_| grid.policies(grid.dims_touching(&["policies"]), position));
-        let auto = policies.transpose()?.and_then(|set| set.autos().next().map(|(_, auto)| auto.clone()));
-        let mut study = Study {
+        let blank = Study {
             catalogue: Catalogue::of(&subject)?.into(),
+            variant: Variant::default(),
             battles: Vec::new(),
-            benches: Vec::new(),
-            players: Vec::new(),
+            venues: Vec::new(),
+            slots: Vec::new(),
             first_seed: seeds.as_ref().and_then(|seeds| seeds.get(0)).unwrap_or(1),
             count: seeds.map_or(USUAL_GAMES, |seeds| seeds.count),
-            has_learnt: false,
-            auto: auto.unwrap_or_default(),
-            learnt: Learnt::nothing().into(),
-            key: 0,
+            auto: grid.first_auto(position)?,
+            players: OnceLock::new(),
+            key: subject.key()?,
             notebook,
             subject,
         };
-        study.compile()?;
-        study.learn(None)?;
-        Ok(study)
+        blank.varied(|own| *own = variant)
     }
 
-    /// The same with other numbers. Unless it `relearns`, `auto` plays it by what it knew.
-    pub(super) fn mended(&self, mends: &[Mend], relearns: bool) -> Result<Study<'a>> {
-        let mut study = Study {
-            subject: self.subject.mended(mends),
-            catalogue: self.catalogue.clone(),
-            battles: Vec::new(),
-            benches: Vec::new(),
-            players: Vec::new(),
-            auto: self.auto.clone(),
-            learnt: self.learnt.clone(),
-            ..*self
-        };
-        study.compile()?;
-        if relearns { study.learn(Some(&self.learnt)) } else { study.seat_players() }.map(|()| study)
-    }
-
-    fn compile(&mut self) -> Result<()> {
-        let items = &self.catalogue.items;
-        let cards: Vec<&str> = items.iter().filter(|item| item.zone.is_some()).map(|item| item.id.as_str()).collect();
-        let (venues, battles) = self.subject.compile(&cards)?;
-        let bench = |(venue, battle): (Venue, &Battle)| {
-            let slot = |item: &super::catalogue::Item| match item.zone {
-                Some(_) => battle.card_index(&item.id).map(usize::from),
-                None => battle.number_index(&item.id),
+    pub(super) fn varied(&self, change: impl FnOnce(&mut Variant)) -> Result<Study<'a>> {
+        let (mut variant, items) = (self.variant.clone(), &self.catalogue.items);
+        change(&mut variant);
+        let cards = Vec::from_iter(items.iter().filter(|item| item.zone.is_some()).map(|item| item.id.as_str()));
+        let (venues, battles) = self.subject.compile(&variant.played, &cards)?;
+        let slots = |battle: &Battle| {
+            let slot = |id: &str, is_card| {
+                if is_card { battle.card_index(id).map(usize::from) } else { battle.number_index(id) }
             };
-            Bench { venue, slots: items.iter().map(slot).collect() }
+            items.iter().map(|item| slot(&item.id, item.zone.is_some())).collect()
         };
-        self.benches = venues.into_iter().zip(&battles).map(bench).collect();
-        self.battles = battles;
-        let mut key = self.subject.key()?;
-        self.auto.learning_key().into_iter().for_each(|word| key.add(word));
-        self.key = key.finish();
-        Ok(())
+        Ok(Study {
+            subject: self.subject.clone(),
+            catalogue: self.catalogue.clone(),
+            slots: battles.iter().map(slots).collect(),
+            auto: self.auto.clone(),
+            players: OnceLock::new(),
+            variant,
+            battles,
+            venues,
+            ..*self
+        })
     }
 
-    fn learn(&mut self, earlier: Option<&Learnt>) -> Result<()> {
-        self.has_learnt = self.auto.learns(&self.battles[0]);
-        if self.has_learnt {
-            let draftable = self.catalogue.draftable();
-            let vary = |bench: usize, seed: u64| self.random_decks(bench, seed, &draftable);
-            // Left alone, it would hardly learn to play the cards that it does not take.
-            let varies = self.catalogue.genre != Genre::Table;
-            let syllabus = Syllabus { battles: &self.battles, vary: varies.then_some(&vary), earlier };
-            self.learnt =
-                self.subject.grid.recall_or_learn(self.key, |notebook| self.auto.learn(syllabus, notebook))?.1;
+    pub fn learns(&self) -> bool {
+        self.auto.learns(&self.battles[0])
+    }
+
+    pub fn is_hurried(&self) -> bool {
+        self.notebook.is_hurried.load(Ordering::Relaxed)
+    }
+
+    fn key_with(&self, auto: &AutoSpec, text: &str) -> u128 {
+        let mut key = self.key;
+        auto.learning_key().into_iter().for_each(|word| key.add(word));
+        add_text(text, &mut key);
+        key.finish()
+    }
+
+    /// With other numbers it goes on from what it learnt of those that are written.
+    fn learning(&self, edition: &Edition, auto: &AutoSpec) -> Result<Arc<Learnt>> {
+        let (Subject { grid, position, .. }, is_run) = (&self.subject, self.catalogue.supply == Supply::Rewards);
+        // A run tries every card as it learns, so any other experiment's learning will do.
+        if let ([encounter], true) = (&self.subject.ids()[..], is_run && *edition == Edition::default())
+            && let Some((_, learnt)) = grid.learning(auto, &self.battles[0], position, *encounter)?
+        {
+            return Ok(learnt);
         }
-        self.seat_players()
+        let unmended = Edition { mends: Vec::new(), ..*edition };
+        let earlier = (unmended != *edition).then(|| self.learning(&unmended, auto)).transpose()?;
+        let learning = grid.recall_or_learn(self.key_with(auto, &format!("{edition:?}")), |notebook| {
+            let (study, draftable) = (self.varied(|it| it.played = edition.clone())?, self.catalogue.draftable());
+            let vary = |bench: usize, seed: u64| study.lesson(bench, seed, &draftable);
+            let (battles, earlier) = (&study.battles, earlier.as_deref());
+            auto.learn(
+                Syllabus { battles, vary: (!is_run && !draftable.is_empty()).then_some(&vary), earlier },
+                notebook,
+            )
+        });
+        Ok(learning?.1)
     }
 
-    fn seat_players(&mut self) -> Result<()> {
-        let both = |battle: &Battle| Ok([self.auto.player(self.learnt.clone(), battle)?, Auto::novice(battle)?]);
-        self.players = Errors::all(self.battles.iter().map(both))?;
-        Ok(())
+    pub(super) fn players(&self) -> Result<&Players> {
+        self.players_with(|| match (self.learns(), self.variant.is_second_opinion) {
+            (false, _) => Ok(Learnt::nothing().into()),
+            (_, false) => self.learning(&self.variant.learnt, &self.auto),
+            (_, true) => self
+                .learning(&self.variant.learnt, &self.auto.second_opinion(&self.battles, &self.catalogue.spec.place)),
+        })
+    }
+
+    pub(super) fn players_with(&self, learn: impl FnOnce() -> Result<Arc<Learnt>>) -> Result<&Players> {
+        let seat = || {
+            let learnt = learn()?;
+            let both = |battle: &Battle| Ok([self.auto.player(learnt.clone(), battle)?, Auto::novice(battle)?]);
+            Ok(Players { by_battle: Errors::all(self.battles.iter().map(both))?, learnt })
+        };
+        self.players.get_or_init(seat).as_ref().map_err(Error::clone)
     }
 
     /// The share of wins that each team has in an even game.
@@ -136,44 +165,24 @@ impl<'a> Study<'a> {
         1.0 / (1 + (0..battle.players()).map(|player| battle.team_of_player(player)).max().unwrap_or(0)) as f64
     }
 
-    /// Does a step once, for all the metrics that need it and for later runs.
-    pub(super) fn once<T: Serialize + DeserializeOwned>(
-        &self,
-        step: &str,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let (mut key, cache) = (Key::default(), self.subject.grid.cache.as_ref());
-        key.add_wide(self.key);
-        add_text(&format!("{step} {} {}", self.first_seed, self.count), &mut key);
-        let key = key.finish();
-        let known = self.notebook.steps().get(&key).and_then(|bytes| postcard::from_bytes(bytes).ok());
-        if let Some(result) = known.or_else(|| cache?.get(key)) {
-            return Ok(result);
-        }
-        let (result, mut batch) = (work()?, Batch::default());
-        self.notebook.steps().extend(postcard::to_stdvec(&result).map(|bytes| (key, bytes)));
-        batch.add(Some(key), &(0..1), &result);
-        if let Some(cache) = cache {
-            cache.store(&batch, 0);
-        }
-        Ok(result)
+    /// A hash of all that a step depends on.
+    pub(super) fn key_of(&self, step: &str) -> u128 {
+        self.key_with(&self.auto, &format!("{step} {} {:?}", self.first_seed, self.variant))
     }
 
-    /// Hands in a metric's review. `dims` are those that the metric is repeated over.
-    pub fn file(&self, metric: &str, dims: Dims, review: Review) -> Result<()> {
-        let survey = self.survey()?;
-        let discoveries = survey.cannot_judge().into_iter().chain(review.discoveries).map(|discovery| {
-            let shown = discovery.showing.as_ref().map(|showing| match showing {
-                Showing::Game { stage, trial, purpose, offset, fight } => {
-                    self.show(*stage, trial, *purpose, *offset, *fight)
-                }
-                Showing::Loop(cards) => super::loops::show(self, cards),
-            });
-            Ok((discovery, shown.transpose()?))
-        });
-        let (cell, remarks) = (*self.subject.position(), [self.about(&survey), review.remarks].concat());
-        let filed = Filed { cell, dims, discoveries: discoveries.collect::<Result<_>>()?, remarks };
-        self.notebook.reviews().insert((metric.into(), dims.iter().map(|dim| cell[dim]).collect()), filed);
-        Ok(())
+    /// What another metric or an earlier run has found.
+    pub(super) fn recall<T: DeserializeOwned>(&self, key: u128) -> Option<T> {
+        let known = self.notebook.steps().get(&key).and_then(|bytes| postcard::from_bytes(bytes).ok());
+        known.or_else(|| self.subject.grid.cache.as_ref()?.get(key))
+    }
+
+    /// It took so many games.
+    pub(super) fn keep(&self, key: u128, result: &impl Serialize, games: u64) {
+        self.notebook.steps().extend(postcard::to_stdvec(result).map(|bytes| (key, bytes)));
+        if let Some(cache) = &self.subject.grid.cache {
+            let mut batch = Batch::default();
+            batch.add(Some(key), &(0..1), result);
+            cache.store(&batch, games);
+        }
     }
 }

@@ -1,20 +1,44 @@
 //! The game that is audited: a spec at one point of the knobs, and who fights in it.
 
-use super::mend::Mend;
+use serde::{Deserialize, Serialize};
+
 use crate::array::Position;
 use crate::game::battle::{Battle, Cast, Options, Section, Thinkers};
 use crate::game::{Game, Key};
 use crate::simulate::learning::duels_to_learn;
-use crate::simulate::{ENGINE, Family, Grid, add_node, add_text};
+use crate::simulate::{ENGINE, Edit, Family, Grid, Operation, add_node, add_text};
 use crate::source::{Error, Errors, Node, Placed, Result};
 
 #[derive(Clone)]
 pub struct Subject<'a> {
     pub grid: &'a Grid,
-    position: Position,
+    pub position: Position,
     /// The id of each, and the name that people see.
-    encounters: Vec<(String, String)>,
-    mends: Vec<Mend>,
+    pub encounters: Vec<(String, String)>,
+}
+
+/// A number of the spec, and another value for it.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Mend {
+    pub path: Vec<String>,
+    pub from: i64,
+    pub to: i64,
+}
+
+/// How a game differs from the one that is written.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Edition {
+    pub mends: Vec<Mend>,
+    /// In hundredths.
+    pub foe_hp: Option<i64>,
+}
+
+impl Mend {
+    fn apply(&self, spec: &mut Node) -> Result<()> {
+        let (place, path) = (spec.place.clone(), self.path.clone());
+        let value = Node::new_number(self.to.into(), &place);
+        Edit { path, operation: Operation::Set, value, place }.apply(spec).map(drop)
+    }
 }
 
 /// An encounter, or a pair of decks.
@@ -26,16 +50,8 @@ pub struct Venue {
 
 impl<'a> Subject<'a> {
     pub fn new(grid: &'a Grid, position: Position, encounters: Vec<(String, String)>) -> Result<Subject<'a>> {
-        let subject = Subject { grid, position, encounters, mends: Vec::new() };
+        let subject = Subject { grid, position, encounters };
         Family::Battle.require(&subject.spec()?, "an audit").map(|()| subject)
-    }
-
-    pub fn mended(&self, mends: &[Mend]) -> Subject<'a> {
-        Subject { mends: mends.into(), ..self.clone() }
-    }
-
-    pub fn position(&self) -> &Position {
-        &self.position
     }
 
     pub fn spec(&self) -> Result<Node> {
@@ -46,11 +62,7 @@ impl<'a> Subject<'a> {
         self.grid.manifest.get("duel").is_some()
     }
 
-    pub fn encounter_names(&self) -> impl Iterator<Item = &str> {
-        self.encounters.iter().map(|(_, name)| name.as_str())
-    }
-
-    fn ids(&self) -> Vec<Option<&str>> {
+    pub fn ids(&self) -> Vec<Option<&str>> {
         let ids: Vec<_> = self.encounters.iter().map(|(id, _)| Some(id.as_str())).collect();
         if ids.is_empty() { vec![None] } else { ids }
     }
@@ -58,7 +70,7 @@ impl<'a> Subject<'a> {
     /// A hash of all that its games depend on.
     pub fn key(&self) -> Result<Key> {
         let mut key = Key::default();
-        add_text(&format!("{ENGINE} audit {:?} {:?}", self.encounters, self.mends), &mut key);
+        add_text(&format!("{ENGINE} audit {:?}", self.encounters), &mut key);
         if let Some(duel) = self.grid.manifest.get("duel") {
             add_node(duel, &mut key);
         }
@@ -69,13 +81,13 @@ impl<'a> Subject<'a> {
     }
 
     /// Each game can reach the cards with these ids, besides its own.
-    pub fn compile(&self, cards: &[&str]) -> Result<(Vec<Venue>, Vec<Battle>)> {
+    pub fn compile(&self, edition: &Edition, cards: &[&str]) -> Result<(Vec<Venue>, Vec<Battle>)> {
         let place = &self.grid.manifest.place;
         let also: Vec<_> = cards.iter().map(|id| (Section::Cards, Placed::at((*id).into(), place))).collect();
-        let options = Options { also: &also, thinkers: Thinkers::IfAny, ..Options::default() };
+        let options = Options { also: &also, thinkers: Thinkers::IfAny, foe_hp: edition.foe_hp, ..Options::default() };
         let of_encounter = |(index, id): (usize, Option<&str>)| {
             let (mut spec, encounter) = self.grid.spec(self.grid.game_dims(), &self.position, id)?;
-            self.mends.iter().try_for_each(|mend| mend.apply(&mut spec))?;
+            edition.mends.iter().try_for_each(|mend| mend.apply(&mut spec))?;
             if self.is_duel() {
                 return self.duels(&spec, options);
             }

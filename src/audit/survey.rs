@@ -1,102 +1,220 @@
-//! The game as it is: what is at stake in it, and whether it can be judged at all.
+//! The game as it is: what is at stake in it, what is wrong with it as a whole, and whether its cards can be judged at all.
 
-use serde::{Deserialize, Serialize};
-
-use super::catalogue::{Genre, Role};
+use super::batch::Played;
+use super::catalogue::{Item, Role, Supply};
 use super::games::Record;
-use super::market::KEPT_OPEN;
-use super::measure::Measure;
-use super::review::{Discovery, Words, listing, percent, say, text};
+use super::measure::{Bar, Measure, mean};
+use super::review::{Discovery, Filed, Review, Words, listing, percent, say, text};
+use super::scene::{MOST_OPEN, Purpose, Stage};
 use super::study::Study;
+use super::trial::Trial;
+use crate::expr::Dims;
 use crate::game::battle::View;
-use crate::game::{Game, Seeded};
+use crate::game::{Game, Outcome, Seeded};
 use crate::source::Result;
 
-/// What happens in a smaller share of games than this hardly happens.
-pub const HARDLY_EVER: f64 = 0.02;
-/// The least difference that is worth a finding: of the HP that a game costs, of all the HP, and of an even share of wins.
-const OF_WHAT_IS_LOST: f64 = 0.1;
-const OF_ALL_HP: f64 = 0.02;
+/// What happens in a smaller share of games than this hardly happens. So does what costs a smaller share of the HP.
+pub const HARDLY: f64 = 0.02;
+/// The least difference that is worth a finding is one card's share of what is at stake, in a deck of at least so many; or this much of an even share of wins.
+const SMALLEST_DECK: f64 = 10.0;
 const OF_AN_EVEN_SHARE: f64 = 0.06;
+/// Hundredths of the foes' HP that are tried, until a fight costs this share of the HP, or that share of them is won.
+const HARDER: [i64; 5] = [150, 200, 300, 500, 1000];
+const EASIER: [i64; 5] = [70, 50, 30, 20, 10];
+const FAIR_COST: f64 = 0.15;
+const FAIR_WINS: f64 = 0.3;
+/// Of all games.
+const MANY_TIMEOUTS: f64 = 0.1;
 
-#[derive(Deserialize, Serialize)]
-pub struct Survey {
-    pub records: Vec<Record>,
+/// The game in which cards are weighed, and what is at stake in it.
+pub struct Footing<'a> {
+    pub study: Study<'a>,
     /// From the worst result to the best.
     pub range: f64,
+    pub usual: f64,
     /// From the usual result to the best.
     pub stake: f64,
     /// Less than this does not matter.
     pub least: f64,
-    /// Why no card can be judged.
-    pub obstacle: Option<Words>,
+    /// The share of games that are won.
+    won: f64,
 }
 
-impl Survey {
-    pub fn share(&self, test: impl Fn(&Record) -> bool) -> f64 {
-        self.records.iter().filter(|record| test(record)).count() as f64 / self.records.len() as f64
+impl<'a> Study<'a> {
+    pub(super) fn survey(&self) -> Result<Played> {
+        self.records(Stage::Whole, Purpose::Survey, Trial::default(), 0..self.games(1))
     }
 
-    pub fn cannot_judge(&self) -> Option<Discovery> {
-        self.obstacle.clone().map(|why| Discovery::new("CANNOT_JUDGE", None, say("audit_cannot", [why]), f64::MAX))
-    }
-}
-
-impl Study<'_> {
-    pub(super) fn survey(&self) -> Result<Survey> {
-        self.once("survey", || {
-            let records = self.plain_games(0..2 * self.count)?;
-            let (battle, scores) = (&self.battles[0], || records.iter().map(|record| f64::from(record.score())));
-            let usual = Measure::of(records.iter().map(Record::score), 0.0).mean;
-            let (worst, best) = match self.catalogue.is_versus() {
-                true => (0.0, 1.0),
-                false if battle.has_objective() => (scores().fold(usual, f64::min), scores().fold(usual, f64::max)),
-                false => {
-                    let full = View { battle, state: &battle.start(&mut Seeded::new(1))? }.health(0).1;
-                    (0.0, (full as f64).max(usual))
-                }
-            };
-            let (range, stake) = (best - worst, best - usual);
-            let least = match self.catalogue.is_versus() {
-                true => OF_AN_EVEN_SHARE * self.even_share(),
-                false => (OF_WHAT_IS_LOST * stake.min(usual - worst)).max(OF_ALL_HP * range),
-            };
-            let mut survey = Survey { records, range, stake: stake.max(least), least, obstacle: None };
-            survey.obstacle = self.obstacle(&survey);
-            Ok(survey)
-        })
+    pub(super) fn full_hp(&self) -> Result<f64> {
+        Ok(View { battle: &self.battles[0], state: &self.battles[0].start(&mut Seeded::new(1))? }.health(0).1 as f64)
     }
 
-    fn obstacle(&self, survey: &Survey) -> Option<Words> {
-        let (catalogue, players) = (&self.catalogue, self.battles[0].players());
-        let does_nothing = |item: &super::catalogue::Item| {
-            item.links.does.is_empty()
-                && item.entry.keys().all(|key| ["name", "type", "tags", &catalogue.cost_key].contains(&key))
+    /// A run that is played for a score has no fight that decides it.
+    pub(super) fn usual_stage(&self) -> Stage {
+        if self.battles[0].is_run() && self.battles[0].has_objective() { Stage::Onward } else { Stage::Telling }
+    }
+
+    /// A fight decides a run by the square of what it costs, unless it is nearly always lost.
+    fn weights(&self, survey: &Played) -> Vec<f32> {
+        let weight = |site: usize| {
+            let bouts = || survey.records.iter().flat_map(|record| &record.bouts).filter(|bout| bout.site == site);
+            let (cost, won) =
+                (mean(bouts().map(|it| it.cost)).max(0.0), mean(bouts().map(|it| f32::from(!it.is_fatal))));
+            (cost * cost * (10.0 * won).min(1.0) + 0.01) as f32
         };
-        let judged = || catalogue.items.iter().filter(|item| item.role == Role::Judged);
-        let wins = |player: usize| survey.share(|record| record.scores[player] == 1.0);
-        let first = survey.records[0].score();
-        let key = match catalogue.genre {
-            Genre::Table => "audit_no_decks",
-            _ if judged().next().is_none() => "audit_no_cards",
-            _ if judged().all(does_nothing) => "audit_idle_cards",
-            Genre::Decks | Genre::Market if (0..players).all(|player| wins(player) < HARDLY_EVER) => "audit_no_winner",
-            Genre::Decks | Genre::Market if (0..players).any(|player| wins(player) > 1.0 - HARDLY_EVER) => {
-                "audit_one_winner"
-            }
-            Genre::Decks | Genre::Market => return None,
-            _ if !self.battles[0].has_objective() && survey.share(|record| record.is_won) < HARDLY_EVER => {
-                "audit_all_lost"
-            }
-            _ if survey.share(|record| record.score() != first) < HARDLY_EVER => "audit_all_alike",
-            _ => return None,
+        (0..if self.battles[0].is_run() { self.catalogue.fights.len() } else { 0 }).map(weight).collect()
+    }
+
+    fn into_footing(self, trial: Trial) -> Result<Footing<'a>> {
+        let played = self.records(self.usual_stage(), Purpose::Survey, trial, 0..self.games(2))?;
+        let scores = || played.records.iter().map(|record| f64::from(record.score));
+        let (usual, best) = (mean(played.records.iter().map(|record| record.score)), scores().fold(f64::MIN, f64::max));
+        let (range, best) = match played.records[0].best {
+            None => (best - scores().fold(best, f64::min), best),
+            Some(_) if self.catalogue.is_versus => (1.0, 1.0),
+            Some(_) => (self.full_hp()?, mean(played.records.iter().filter_map(|record| record.best))),
         };
-        Some(say(key, []))
+        let deck = mean(played.records.iter().map(|record| record.deck.iter().map(|it| f32::from(*it)).sum()));
+        let least = match self.catalogue.is_versus {
+            true => OF_AN_EVEN_SHARE * self.even_share(),
+            false => ((best - usual).min(range) / deck.max(SMALLEST_DECK)).max(HARDLY * range),
+        };
+        let won = played.share(|record| record.outcome() == Outcome::Won);
+        Ok(Footing { study: self, range, usual, stake: best - usual, least, won })
+    }
+
+    /// Why no card can be judged, where the spec alone shows it.
+    fn plain_obstacle(&self) -> Option<&'static str> {
+        let catalogue = &self.catalogue;
+        let peers = || catalogue.items.iter().filter(|item| item.role == Role::Peer);
+        let is_a_label = |key: &str| ["name", "type", "tags", &catalogue.cost_key].contains(&key);
+        let does_nothing = |item: &Item| item.links.does.is_empty() && item.entry.keys().all(is_a_label);
+        peers().all(does_nothing).then(|| if peers().next().is_none() { "audit_no_cards" } else { "audit_idle_cards" })
+    }
+
+    /// There is none, but the key of a reason, where no card can be judged. If cards cannot be told apart as the game is, its foes are scaled.
+    pub(super) fn footing(&self) -> Result<Result<Footing<'a>, &'static str>> {
+        if let Some(why) = self.plain_obstacle() {
+            return Ok(Err(why));
+        }
+        let survey = self.survey()?;
+        let as_it_is = self.varied(|it| it.weights = self.weights(&survey))?.into_footing(Trial::default())?;
+        let wins = || (0..self.catalogue.players).map(|player| survey.share(|record| record.wins[player] == 1.0));
+        let is_easy = as_it_is.stake <= HARDLY * as_it_is.range;
+        let (scales, why): (&[i64], _) = match self.catalogue.is_versus {
+            true if wins().all(|share| share < HARDLY) => (&[], "audit_no_winner"),
+            true if wins().any(|share| share > 1.0 - HARDLY) => (&[], "audit_one_winner"),
+            false if is_easy => (&HARDER, "audit_all_alike"),
+            false if as_it_is.won < HARDLY && !self.battles[0].has_objective() => (&EASIER, "audit_all_lost"),
+            _ => return Ok(Ok(as_it_is)),
+        };
+        for &scale in scales {
+            let scaled = as_it_is.study.varied(|it| it.played.foe_hp = Some(scale))?.into_footing(Trial::default())?;
+            if scaled.won >= FAIR_WINS && scaled.stake > FAIR_COST * scaled.range {
+                let weights = self.weights(&scaled.study.survey()?);
+                let relearnt = scaled.study.varied(|it| (it.learnt.foe_hp, it.weights) = (Some(scale), weights))?;
+                return relearnt.into_footing(Trial::default()).map(Ok);
+            }
+        }
+        Ok(Err(why))
+    }
+
+    /// `TOO_EASY` names what the player starts with that makes it so.
+    fn scaling(&self, scale: i64) -> Result<Discovery> {
+        if scale < 100 {
+            return Ok(Discovery::new("TOO_HARD", None, say("audit_too_hard", [text(scale)]), 10.0));
+        }
+        let mut discovery = Discovery::new("TOO_EASY", None, say("audit_too_easy", [text(scale)]), 0.05);
+        for item in
+            self.catalogue.indices(|item| item.starting_copies > 0 || item.zone.is_none() && item.role == Role::Basic)
+        {
+            let without = self.varied(|_| {})?.into_footing(Trial { without: vec![item], ..Trial::default() })?;
+            if without.stake > 2.0 * HARDLY * without.range {
+                let fills = [text(&self.catalogue.items[item].name), self.amount(without.stake)];
+                discovery.sentences.push(say("audit_easy_by", fills));
+            }
+        }
+        Ok(discovery)
+    }
+
+    fn unfinished_games(&self, survey: &Played) -> Vec<Discovery> {
+        let kinds = [(Outcome::Timeout, "TIMEOUTS", MANY_TIMEOUTS), (Outcome::Endless, "ENDLESS", 0.0)];
+        let found = kinds.into_iter().filter_map(|(outcome, id, line)| {
+            let is_one = |record: &Record| record.outcome() == outcome;
+            let share = Measure::of(survey.records.iter().map(|record| f32::from(is_one(record))), 1.0);
+            let first = survey.records.iter().position(is_one)? as u64;
+            let sentence = say(&format!("audit_many_{}", outcome.name()), [percent(share.mean), text(share.games)]);
+            let showing = self.showing(Stage::Whole, Purpose::Survey, Trial::default(), vec![first]);
+            let is_found = line == 0.0 || Bar { tests: 1 }.is_cleared(share.above(line));
+            is_found.then(|| Discovery::new(id, None, sentence, 0.1 + share.mean).shown_by(showing))
+        });
+        found.collect()
+    }
+
+    /// What every method has to say.
+    fn overview(&self) -> Result<Review> {
+        let (catalogue, mut review) = (&self.catalogue, Review::default());
+        let cannot = |why| Discovery::new("CANNOT_JUDGE", None, say("audit_cannot", [say(why, [])]), f64::MAX);
+        if !catalogue.unmet.is_empty() {
+            let names = Vec::from_iter(catalogue.unmet.iter().map(|id| catalogue.name_in("enemies", id)));
+            let key = if self.battles[0].is_run() { "audit_unmet_in_run" } else { "audit_unmet" };
+            let sentence = say(key, [listing(names.iter().map(String::as_str), 8), text(&catalogue.unmet[0])]);
+            review.discoveries.push(Discovery::new("NOT_PLAYED", None, sentence, 0.0));
+        }
+        if let Some(why) = self.plain_obstacle() {
+            review.discoveries.push(cannot(why));
+            return Ok(review);
+        }
+        if self.is_hurried() {
+            let partial = Discovery::new("UNFINISHED", None, say("audit_partial", []), f64::MAX);
+            review.discoveries.push(Discovery { is_inconclusive: true, ..partial });
+        }
+        match self.footing()? {
+            Err(why) => review.discoveries.push(Discovery { is_inconclusive: true, ..cannot(why) }),
+            Ok(footing) => {
+                review.discoveries.extend(footing.study.variant.played.foe_hp.map(|it| self.scaling(it)).transpose()?)
+            }
+        }
+        let survey = self.survey()?;
+        review.discoveries.extend(self.unfinished_games(&survey));
+        let won = percent(survey.share(|record| record.outcome() == Outcome::Won));
+        review.remarks.extend((!self.learns()).then(|| say("audit_provisional", [])));
+        review.remarks.push(match catalogue.supply {
+            Supply::Rewards => say("audit_of_runs", [won]),
+            Supply::Unsaid => say("audit_of_fights", [text(self.most_picks()), won]),
+            Supply::Decks => say("audit_of_duels", [text(self.dose())]),
+            Supply::Draft => say("audit_of_drafts", [text(self.dose())]),
+            Supply::Market => say("audit_of_market", [text(catalogue.players)]),
+        });
+        review.remark_on("audit_encounters", self.subject.encounters.iter().map(|(_, name)| name.as_str()));
+        review
+            .remarks
+            .extend(self.is_crowded().then(|| say("audit_crowded", [text(catalogue.on_sale), text(MOST_OPEN)])));
+        Ok(review)
+    }
+
+    /// Hands in a metric's review. `dims` are those that the metric is repeated over.
+    pub fn file(&self, metric: &str, dims: Dims, review: Review) -> Result<()> {
+        let Review { discoveries, remarks } = self.overview()?;
+        let discoveries = discoveries.into_iter().chain(review.discoveries).map(|mut discovery| {
+            discovery.sureness.take_if(|_| !self.learns());
+            let shown = discovery.showing.as_ref().map(|showing| self.show(showing)).transpose()?;
+            Ok((discovery, shown))
+        });
+        let (cell, remarks) = (self.subject.position, [remarks, review.remarks].concat());
+        let filed = Filed { cell, dims, discoveries: discoveries.collect::<Result<_>>()?, remarks };
+        self.notebook.reviews().insert((metric.into(), dims.iter().map(|dim| cell[dim]).collect()), filed);
+        Ok(())
     }
 
     /// A difference in the objective, with its unit.
     pub(super) fn amount(&self, amount: f64) -> Words {
-        self.in_units(text(self.figure(amount)))
+        let figure = text(self.figure(amount));
+        match self.catalogue.is_versus {
+            true => say("audit_points", [figure]),
+            false if self.battles[0].has_objective() => figure,
+            false => say("audit_hp", [figure]),
+        }
     }
 
     /// With its interval.
@@ -105,48 +223,11 @@ impl Study<'_> {
     }
 
     fn figure(&self, amount: f64) -> String {
-        let (scale, digits) = match self.catalogue.is_versus() {
+        let (scale, digits) = match self.catalogue.is_versus {
             true => (100.0, 1),
             false => (1.0, if self.battles[0].has_objective() { 3 } else { 1 }),
         };
         let figure = format!("{:.digits$}", scale * amount);
         if figure.parse() == Ok(0.0) { "0".into() } else { figure }
-    }
-
-    fn in_units(&self, figure: Words) -> Words {
-        match self.catalogue.is_versus() {
-            true => say("audit_points", [figure]),
-            false if self.battles[0].has_objective() => figure,
-            false => say("audit_hp", [figure]),
-        }
-    }
-
-    /// How a game with this score ended.
-    pub(super) fn ending(&self, score: f32) -> Words {
-        match (self.catalogue.is_versus(), score) {
-            (false, _) if self.battles[0].has_objective() => say("audit_scored", [self.amount(score.into())]),
-            (_, 0.0) => say("audit_no_win", []),
-            (true, 1.0) => say("audit_win", []),
-            (true, _) => say("audit_tie", []),
-            (false, _) => say("audit_win_with", [text(score)]),
-        }
-    }
-
-    /// What was played, and by whom.
-    pub(super) fn about(&self, survey: &Survey) -> Vec<Words> {
-        let (catalogue, won) = (&self.catalogue, percent(survey.share(|record| record.is_won)));
-        let played = match catalogue.genre {
-            Genre::Run => say("audit_of_runs", [won]),
-            Genre::Battle if catalogue.fights.is_empty() => say("audit_of_one_fight", [text(self.most_picks()), won]),
-            Genre::Battle => {
-                say("audit_of_fights", [listing(self.subject.encounter_names(), 30), text(self.most_picks()), won])
-            }
-            Genre::Decks => say("audit_of_duels", [text(self.dose())]),
-            Genre::Market => say("audit_of_market", [text(self.battles[0].players())]),
-            Genre::Table => say("audit_of_table", [text(self.battles[0].players())]),
-        };
-        let unlearnt = (!self.has_learnt).then(|| say("audit_provisional", []));
-        let thinned = self.is_crowded().then(|| say("audit_crowded", [text(catalogue.on_sale), text(KEPT_OPEN)]));
-        unlearnt.into_iter().chain([played]).chain(thinned).collect()
     }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::arguments::{Audit, RunFlags};
 use super::progress::Bar;
-use super::run::{finding_line, run};
+use super::run::run_in_steps;
 use super::{Passed, print, remark};
-use crate::audit::worth::NOT_JUDGED;
+use crate::audit::NOT_JUDGED;
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::expr::Value;
 use crate::render::{Format, Results, escape};
@@ -16,6 +16,8 @@ use crate::workflow::{audit_path, write_audit};
 
 /// What makes an audit quick and rough.
 const FIRST_LOOK: [&str; 2] = ["policies.auto.effort=0", "seeds.count=12"];
+/// Findings that say more of a naive player than of the game.
+const PLAYERS_OWN: [&str; 4] = ["TOO_EASY", "TOO_HARD", "TIMEOUTS", "SPIKE"];
 const NAMED_CARDS: usize = 5;
 
 pub fn audit(lab: &Lab, Audit { spec, flags }: &Audit, base: &Overrides) -> Result<Passed> {
@@ -32,7 +34,7 @@ pub fn audit(lab: &Lab, Audit { spec, flags }: &Audit, base: &Overrides) -> Resu
     if let Some(Ok(rough)) = (may_write && !flags.json).then(|| first_look(lab, &path, flags, base)) {
         remark(rough);
     }
-    run(lab, &[path], flags, base)
+    run_in_steps(lab, &[path], flags, base, may_write && !flags.json)
 }
 
 fn first_look(lab: &Lab, path: &Path, flags: &RunFlags, base: &Overrides) -> Result<String> {
@@ -41,7 +43,8 @@ fn first_look(lab: &Lab, path: &Path, flags: &RunFlags, base: &Overrides) -> Res
     overrides.cache = flags.cache();
     let results = Bar::during(|_| Experiment::load(lab, path, &overrides)?.run(SILENT))?;
     // What a naive player cannot judge, `auto` often can.
-    let found = results.ranked_findings().into_iter().filter(|finding| finding.id != "CANNOT_JUDGE").map(finding_line);
+    let found = results.ranked_findings().into_iter().filter(|it| !it.inconclusive && !PLAYERS_OWN.contains(&&*it.id));
+    let found = found.map(|finding| escape(&format!("{}: {}", finding.id, finding.message), Format::Text));
     let lines = Vec::from_iter(extremes(&results).into_iter().chain(found.take(NAMED_CARDS)));
     Ok(match lines.is_empty() {
         true => "A few games of a naive player give no provisional answer. `auto` is learning.\n".into(),

@@ -76,5 +76,9 @@ fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> R
             .to_string(),
         false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang)),
     });
+    if !shown.beside.is_empty() && !arguments.json {
+        let without = tell(&outline(&shown.beside, arguments.fight.or(shown.fight)), experiment.lang);
+        print(format!("\n== {}{without}", experiment.lang.word("without_it")));
+    }
     Ok(())
 }

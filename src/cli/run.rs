@@ -15,6 +15,17 @@ use crate::source::{Error, Errors, Result};
 const MAX_PRINTED_FINDINGS: usize = 30;
 
 pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides) -> Result<Passed> {
+    run_in_steps(lab, paths, arguments, base, false)
+}
+
+/// An audit `writes_partial` reports as soon as it has weighed the cards once.
+pub fn run_in_steps(
+    lab: &Lab,
+    paths: &[PathBuf],
+    arguments: &RunFlags,
+    base: &Overrides,
+    writes_partial: bool,
+) -> Result<Passed> {
     let mut overrides = arguments.changes.on(base)?;
     overrides.cache = arguments.cache();
     overrides.cluster = arguments.cluster.cluster().map(Into::into);
@@ -50,6 +61,11 @@ pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides)
     let finished = experiments.iter().zip(&mut outputs).map(|(experiment, output)| {
         bar.name(&experiment.path);
         output.start_clock();
+        if writes_partial {
+            output.render(experiment, &experiment.run_hurried()?)?;
+            output.check_writable().and_then(|()| output.write())?;
+            bar.remark(format!("wrote a partial {}", output.folder.join("report.html").display()));
+        }
         let results = experiment.run(&|fights| bar.advance(fights))?;
         output.played = overrides.cache.as_ref().map_or(results.fights, |cache| cache.take_played());
         output.render(experiment, &results).map(|()| results)

@@ -1,11 +1,16 @@
 //! What an experiment's audit metrics have found, as findings, replays and notes.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use indexmap::IndexSet;
 
 use super::Experiment;
 use super::threshold::labels_at;
-use crate::audit::{Discovery, Filed, Shown};
+use crate::audit::{Discovery, Filed, Shown, Words};
 use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell};
+use crate::simulate::SILENT;
+use crate::source::Result;
 
 impl Experiment {
     /// From the one that matters most, each with the game that shows it.
@@ -30,6 +35,14 @@ impl Experiment {
         let mut at = labels_at(&self.names.store.space.only(filed.dims), &filed.cell);
         at.extend(found.at.iter().map(|(dimension, label)| (dimension.clone(), label.as_str().into())));
         let rounded = |number: f64| (number * 1e6).round() / 1e6;
+        let fix = found.advice.as_ref().map(|advice| {
+            let (path, to) = (crate::source::dotted_path(&advice.mend.path), advice.mend.to);
+            let flag = format!("--set {}", for_shell(&format!("{path}={to}")));
+            Fix { path, from: advice.mend.from, to, summary: self.lang.say(&advice.summary), flag }
+        });
+        let advice = fix.as_ref().map(|fix| self.lang.phrase("audit_mend", &[&fix.summary, &fix.flag]));
+        let (first, rest) = found.sentences.split_at(1);
+        let sentences = first.iter().chain(&found.sureness).chain(rest).cloned().chain(advice.map(Words::Text));
         Finding {
             size: found.size.map(|it| Size {
                 value: rounded(it.mean),
@@ -37,13 +50,9 @@ impl Experiment {
                 high: rounded(it.high()),
                 games: it.games,
             }),
-            fix: found.mend.as_ref().map(|it| Fix {
-                path: crate::source::dotted_path(&it.path),
-                from: it.from,
-                to: it.to,
-            }),
-            inconclusive: found.at.is_none(),
-            ..Finding::new(&found.id, Severity::Soft, at, self.lang.sentences(&found.sentences))
+            fix,
+            inconclusive: found.is_inconclusive,
+            ..Finding::new(found.id, Severity::Soft, at, self.lang.sentences(&Vec::from_iter(sentences)))
         }
     }
 
@@ -57,6 +66,14 @@ impl Experiment {
         self.ranked(pick).into_iter().flatten().next().map(|shown| (self.lang.say(&shown.caption), shown))
     }
 
+    /// A first report of an audit, which says that it is partial. What it plays is not played again.
+    pub fn run_hurried(&self) -> Result<Arc<Results>> {
+        self.notebook.is_hurried.store(true, Ordering::Relaxed);
+        let results = self.run(SILENT);
+        self.notebook.is_hurried.store(false, Ordering::Relaxed);
+        results
+    }
+
     pub(super) fn add_reviews(&self, results: &mut Results) {
         let suggestion = |rank: usize, finding: Finding, shown: Option<&Shown>| {
             let mut words =
@@ -68,6 +85,7 @@ impl Experiment {
                 seed: shown.seed,
                 command: Vec::from_iter(words.iter().map(|word| for_shell(word))).join(" "),
                 log: excerpt(&shown.entries, shown.fight, self.lang),
+                beside: excerpt(&shown.beside, shown.fight, self.lang),
                 finding: Some(rank),
             })
         };

@@ -108,6 +108,7 @@ impl Experiment {
             let why =
                 if simulator.card_game().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
             suggestions.push(Suggestion {
+                beside: String::new(),
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),

@@ -37,6 +37,9 @@ pub struct Sample {
 impl Experiment {
     pub fn trial(&self) -> Result<Trial<'_>> {
         let recipe = self.recipe()?;
+        if let Some(cluster) = self.overrides.cluster.clone().zip(recipe.clone()) {
+            self.notebook.cluster.get_or_init(|| cluster);
+        }
         let (mut fixed, mut errors) = (self.names.store.clone(), Errors::default());
         let notes =
             |step: &Step| if step.is_sampled { Vec::new() } else { self.step(step, &mut fixed, None, &mut errors) };

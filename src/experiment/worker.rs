@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Experiment, Lab, Overrides};
 use crate::array::ORIGIN;
+use crate::audit::Errand;
 use crate::expr::Dims;
-use crate::simulate::cluster::{Answer, Task, pack, unpack};
+use crate::simulate::cluster::{Answer, Task, Work, pack, unpack};
 use crate::simulate::{ENGINE, Family, Outcomes, Reseeding, learning};
 use crate::source::{Error, Files, Origin, Result};
 
@@ -24,16 +25,16 @@ struct Recipe {
 impl Experiment {
     /// There is none without a cluster, or for the finer grid of a robustness check, which is played here.
     pub(super) fn recipe(&self) -> Result<Option<Vec<u8>>> {
-        if self.overrides.cluster.is_none() || self.survey.is_none() || !self.is_as_written {
+        if self.overrides.cluster.is_none() || !self.is_as_written {
             return Ok(None);
         }
         let refuse = |cause: &str, hint: &str| {
             Err(Error::at(&self.grid.manifest.place, format!("{cause}, so it cannot run on a cluster"), hint))
         };
-        if self.grid.family() == Some(Family::External) {
+        if self.survey.is_some() && self.grid.family() == Some(Family::External) {
             return refuse("this game is a program on this machine", "leave out `--cluster`");
         }
-        if self.grid.policies(Dims::NONE, &ORIGIN)?.metrics().next().is_some() {
+        if self.survey.is_some() && self.grid.policies(Dims::NONE, &ORIGIN)?.metrics().next().is_some() {
             return refuse(
                 "a policy plays what a metric solves on this machine",
                 "give that policy the saved strategy's `file`",
@@ -72,14 +73,23 @@ impl Lab {
             }
             let task: Task = unpack(task).ok_or_else(unreadable)?;
             let recipe: Recipe = postcard::from_bytes(&task.recipe).map_err(|_| unreadable())?;
-            task.learnings.into_iter().for_each(learning::remember);
             let overrides =
                 Overrides::default().with_flags(&recipe.sets, &recipe.only)?.reading_from(Origin::sealed(recipe.files));
             let experiment = Experiment::unchecked(self, &recipe.manifest, &overrides, recipe.reseeding)?;
-            let (simulator, start) = (experiment.simulator()?, Instant::now());
-            let played =
-                experiment.blank(simulator.shape().clone()).play_for_another(&*simulator, &task.cells, task.offsets)?;
-            Ok((played, start.elapsed().as_secs_f64()))
+            let start = Instant::now();
+            let played = match task.work {
+                Work::Fights { cells, offsets, learnings } => {
+                    learnings.into_iter().for_each(learning::remember);
+                    let simulator = experiment.simulator()?;
+                    let mut outcomes = experiment.blank(simulator.shape().clone());
+                    postcard::to_stdvec(&outcomes.play_for_another(&*simulator, &cells, offsets)?)
+                }
+                Work::Audit(errand) => {
+                    let errand: Errand = postcard::from_bytes(&errand).map_err(|_| unreadable())?;
+                    postcard::to_stdvec(&errand.run(&experiment.grid)?)
+                }
+            };
+            Ok((played.unwrap_or_default(), start.elapsed().as_secs_f64()))
         };
         let answer: Answer = play().map_err(|error| (error.to_string(), error.is_bad_input()));
         pack(&answer)

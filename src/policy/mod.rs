@@ -21,7 +21,9 @@ use crate::expr::Value;
 use crate::game::battle::{Battle, Choice, Question, State, View};
 use crate::game::{Action, Agent, Game, Stream};
 use crate::source::Result;
-pub use auto::{Auto, AutoSpec, Learnt, Notebook, Pilot, Student, Syllabus, is_auto, spend_most, usual_choice};
+pub use auto::{
+    Auto, AutoSpec, KEEPSAKE, Learnt, Notebook, Pilot, Student, Style, Syllabus, is_auto, spend_most, usual_choice,
+};
 pub use kinds::schema;
 #[cfg(feature = "network")]
 pub use network::read_checkpoint;

@@ -6,12 +6,18 @@ use crate::game::battle::Entry;
 /// The events of a fight that a report shows.
 const MAX_TOLD: usize = 600;
 
-/// As much of a replay as a report has room for.
+/// As much of a replay as a report has room for: its start and its end.
 pub fn excerpt(entries: &[Entry], fight: Option<usize>, lang: Lang) -> String {
     let shown = outline(entries, fight);
-    let (told, rest) = shown.split_at(shown.len().min(MAX_TOLD));
-    let gap = if rest.is_empty() { String::new() } else { format!("\n\n{}", lang.phrase("left_out", &[&rest.len()])) };
-    format!("{}{gap}", tell(told, lang).trim_start_matches('\n'))
+    let told = match shown.len().checked_sub(MAX_TOLD + 1) {
+        None => tell(&shown, lang),
+        Some(more) => {
+            let [start, end] =
+                [&shown[..MAX_TOLD / 2], &shown[shown.len() - MAX_TOLD / 2..]].map(|part| tell(part, lang));
+            format!("{start}\n\n{}{end}", lang.phrase("left_out", &[&(more + 1)]))
+        }
+    };
+    told.trim_start_matches('\n').into()
 }
 
 /// One fight by its number. With none: a run's floors without the turns of its fights, or all of any other game.

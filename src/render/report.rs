@@ -176,6 +176,8 @@ impl Report {
             "ranked_findings",
             &Vec::from_iter(results.ranked_findings().into_iter().map(|it| with_place(finding(it), &it.at))),
         );
+        let fixes = results.ranked_findings().into_iter().filter_map(|finding| finding.fix.as_ref());
+        context.insert("fixes", &Vec::from_iter(fixes));
         context.insert("notes", &results.shown_notes());
         context.insert("about", &results.about());
         context.insert("key", &results.key());
@@ -184,6 +186,7 @@ impl Report {
         let replays = results.replays.iter().map(|replay| {
             let mut record = with_place(serde_json::json!(replay), &replay.at);
             (record["log"], record["finding"]) = (replay.log.lines().collect(), replay.finding.unwrap_or(0).into());
+            record["beside"] = replay.beside.lines().collect();
             record
         });
         context.insert("replays", &replays.collect::<Vec<_>>());

@@ -59,6 +59,12 @@ pub struct Fix {
     pub path: String,
     pub from: i64,
     pub to: i64,
+    /// The change in words, with its measured effect.
+    #[serde(default)]
+    pub summary: String,
+    /// What tries it on the command line.
+    #[serde(default)]
+    pub flag: String,
 }
 
 impl Finding {
@@ -103,6 +109,9 @@ pub struct Suggestion {
     /// Play by play, for reports.
     #[serde(skip)]
     pub log: String,
+    /// The same game without the card that it is about.
+    #[serde(skip)]
+    pub beside: String,
 }
 
 #[derive(Default)]

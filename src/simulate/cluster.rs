@@ -1,6 +1,6 @@
 //! Shards on a Dask cluster. A small Python driver submits them, and each carries all that a worker needs.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -53,13 +53,22 @@ pub struct Task {
     /// It comes first, so that any version can read it.
     pub engine: String,
     pub recipe: Vec<u8>,
-    pub cells: Vec<usize>,
-    pub offsets: Range<u64>,
-    pub learnings: Vec<Learning>,
+    pub work: Work,
 }
 
-/// The sums and the seconds that they took, or the error that the fights met and whether the input was at fault.
-pub type Answer = Result<(Played, f64), (String, bool)>;
+#[derive(Deserialize, Serialize)]
+pub enum Work {
+    Fights {
+        cells: Vec<usize>,
+        offsets: Range<u64>,
+        learnings: Vec<Learning>,
+    },
+    /// As `audit` packs it.
+    Audit(Vec<u8>),
+}
+
+/// What was played and the seconds that it took, or the error that the games met and whether the input was at fault.
+pub type Answer = Result<(Vec<u8>, f64), (String, bool)>;
 
 pub fn pack(message: &impl Serialize) -> String {
     BASE64_STANDARD.encode(postcard::to_stdvec(message).unwrap_or_default())
@@ -79,6 +88,8 @@ struct Driver {
     process: Process,
     threads: usize,
     submitted: u64,
+    /// The numbers of the tasks that have not come back.
+    out: HashSet<u64>,
 }
 
 impl ClusterFlags {
@@ -100,13 +111,83 @@ fn failure(cause: impl std::fmt::Display) -> Error {
     )
 }
 
+/// A task's number, its result, and the seconds that it took.
+type Done<T> = (u64, T, f64);
+
+impl Driver {
+    /// Each thread has one task at work, and one waiting.
+    fn has_room(&self) -> bool {
+        self.out.len() < 2 * self.threads
+    }
+
+    /// Gives the task's number.
+    fn submit(&mut self, recipe: &[u8], work: Work) -> u64 {
+        self.submitted += 1;
+        self.out.insert(self.submitted);
+        let task = Task { engine: ENGINE.into(), recipe: recipe.into(), work };
+        self.process.send(format!("{} {}", self.submitted, pack(&task)).into());
+        self.submitted
+    }
+
+    /// Waits for one line, which may end a task. A driver that fails is gone.
+    fn receive<T: DeserializeOwned>(mut self) -> Result<(Driver, Option<Done<T>>)> {
+        let line = match self.process.receive(PATIENCE) {
+            Ok(line) => String::from_utf8_lossy(&line).into_owned(),
+            Err(fault) => return Err(failure(format!("its Python driver {fault}")).context(self.process.last_words())),
+        };
+        match line.trim_end().split_once(' ').unwrap_or_default() {
+            ("threads", count) => self.threads = count.parse().unwrap_or(1),
+            ("failed", cause) => return Err(failure(serde_json::from_str(cause).unwrap_or_else(|_| cause.to_owned()))),
+            // A task that ran twice is no longer out the second time.
+            ("done", rest)
+                if let Some((name, answer)) = rest.split_once(' ')
+                    && let Some(number) = name.parse().ok().and_then(|number| self.out.take(&number)) =>
+            {
+                let unreadable = || failure("a worker's answer cannot be read");
+                let answer: Answer = unpack(answer).ok_or_else(unreadable)?;
+                let (bytes, seconds) = answer.map_err(|(text, is_bad_input)| match is_bad_input {
+                    true => Error::new("a worker met bad input", "the same run without `--cluster` shows it too")
+                        .context(text),
+                    false => failure(text),
+                })?;
+                return Ok((self, Some((number, postcard::from_bytes(&bytes).map_err(|_| unreadable())?, seconds))));
+            }
+            _ => {}
+        }
+        Ok((self, None))
+    }
+}
+
 impl Cluster {
     fn start(&self) -> Result<Driver> {
         let process = Process::start(&self.command, Path::new(""), MAX_LINE_BYTES);
         let hint = "it needs a Python with Dask: `pip install \"dask[distributed]\"`, and `--python`";
         let process =
             process.map_err(|error| Error::failure(format!("cannot start `{}`: {error}", self.command[0]), hint))?;
-        Ok(Driver { process, threads: 0, submitted: 0 })
+        Ok(Driver { process, threads: 0, submitted: 0, out: HashSet::new() })
+    }
+
+    /// Has the workers do some tasks. Each result is delivered with its task's place among them.
+    pub fn map<T: DeserializeOwned>(
+        &self,
+        recipe: &[u8],
+        tasks: impl Iterator<Item = Work>,
+        mut deliver: impl FnMut(usize, T) -> Result<()>,
+    ) -> Result<()> {
+        let mut slot = self.driver.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut driver = slot.take().map_or_else(|| self.start(), Ok)?;
+        let (mut tasks, first) = (tasks.peekable(), driver.submitted + 1);
+        while tasks.peek().is_some() || !driver.out.is_empty() {
+            if let Some(work) = tasks.next_if(|_| driver.has_room()) {
+                driver.submit(recipe, work);
+                continue;
+            }
+            let done;
+            (driver, done) = driver.receive()?;
+            done.into_iter().try_for_each(|(number, result, _)| deliver((number - first) as usize, result))?;
+        }
+        *slot = Some(driver);
+        Ok(())
     }
 
     pub(super) fn play(
@@ -133,7 +214,7 @@ impl Cluster {
             }
             let mut driver = slot.take().map_or_else(|| self.start(), Ok)?;
             match waiting.front_mut() {
-                Some((job, from)) if out.len() < 2 * driver.threads => {
+                Some((job, from)) if driver.has_room() => {
                     let seeds_a_second = fights_a_second / job.cells.len() as f64;
                     let seeds_left = (job.offsets.end - *from) as f64
                         + blocks_left as f64 * (job.offsets.end - job.offsets.start) as f64;
@@ -142,54 +223,20 @@ impl Cluster {
                         fair_share.clamp(TASK_SECONDS.start * seeds_a_second, TASK_SECONDS.end * seeds_a_second) as u64;
                     let offsets = *from..job.offsets.end.min(*from + seeds.max(1).next_multiple_of(SHARD_SEEDS));
                     let cells = job.cells.iter().map(|position| run.shape.index(position)).collect();
-                    driver.submitted += 1;
-                    let learnings = run.learnings(job)?;
-                    let task = Task {
-                        engine: ENGINE.into(),
-                        recipe: recipe.into(),
-                        cells,
-                        offsets: offsets.clone(),
-                        learnings,
-                    };
-                    driver.process.send(format!("{} {}", driver.submitted, pack(&task)).into());
+                    let work = Work::Fights { cells, offsets: offsets.clone(), learnings: run.learnings(job)? };
                     *from = offsets.end;
-                    out.insert(driver.submitted.to_string(), (job.clone(), offsets));
+                    out.insert(driver.submit(recipe, work), (job.clone(), offsets));
                     waiting.pop_front_if(|(job, from)| *from == job.offsets.end);
                 }
                 _ => {
-                    let line = match driver.process.receive(PATIENCE) {
-                        Ok(line) => String::from_utf8_lossy(&line).into_owned(),
-                        Err(fault) => {
-                            return Err(
-                                failure(format!("its Python driver {fault}")).context(driver.process.last_words())
-                            );
-                        }
-                    };
-                    match line.trim_end().split_once(' ').unwrap_or_default() {
-                        ("threads", count) => driver.threads = count.parse().unwrap_or(1),
-                        ("failed", cause) => {
-                            return Err(failure(serde_json::from_str(cause).unwrap_or_else(|_| cause.to_owned())));
-                        }
-                        // A task that ran twice is no longer out the second time.
-                        ("done", rest)
-                            if let Some((name, answer)) = rest.split_once(' ')
-                                && let Some((job, offsets)) = out.remove(name) =>
-                        {
-                            let answer: Answer =
-                                unpack(answer).ok_or_else(|| failure("a worker's answer cannot be read"))?;
-                            let (played, seconds) = answer.map_err(|(text, is_bad_input)| match is_bad_input {
-                                true => Error::new(
-                                    "a worker met bad input",
-                                    "the same run without `--cluster` shows it too",
-                                )
-                                .context(text),
-                                false => failure(text),
-                            })?;
-                            fights_a_second = played.games() as f64 / seconds.max(1e-3);
-                            (run.progress)(played.games())?;
-                            run.deliver(&job, &offsets, played)?;
-                        }
-                        _ => {}
+                    let done;
+                    (driver, done) = driver.receive::<Played>()?;
+                    if let Some((number, played, seconds)) = done
+                        && let Some((job, offsets)) = out.remove(&number)
+                    {
+                        fights_a_second = played.games() as f64 / seconds.max(1e-3);
+                        (run.progress)(played.games())?;
+                        run.deliver(&job, &offsets, played)?;
                     }
                 }
             }

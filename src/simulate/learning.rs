@@ -117,6 +117,12 @@ pub fn duels_to_learn(spec: &Node) -> Vec<Cast<'_>> {
 }
 
 impl Grid {
+    /// The manifest's first policy of the kind `auto`, or else the usual one.
+    pub fn first_auto(&self, position: &Position) -> Result<AutoSpec> {
+        let set = self.manifest.get("policies").map(|_| self.policies(self.dims_touching(&["policies"]), position));
+        Ok(set.transpose()?.and_then(|set| set.autos().next().map(|(_, auto)| auto.clone())).unwrap_or_default())
+    }
+
     /// The knobs for each of whose values it learns afresh.
     pub fn relearnt_dims(&self, auto: &AutoSpec) -> Dims {
         if auto.relearns() { self.game_dims() } else { Dims::NONE }

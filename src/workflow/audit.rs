@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::scaffold::{encounters_for, fill, path_from};
 use crate::array::ORIGIN;
-use crate::audit::{Catalogue, Genre, Subject};
+use crate::audit::{Catalogue, Subject, Supply};
 use crate::experiment::disk::{check_no_link, write_atomically};
 use crate::experiment::{FileKind, Lab};
 use crate::simulate::{Family, Grid};
@@ -48,8 +48,9 @@ fn manifest(lab: &Lab, spec_path: &Path, path: &Path) -> Result<String> {
     let grid = Grid::new(Some(spec), head, Vec::new())?;
     let catalogue = Catalogue::of(&Subject::new(&grid, ORIGIN, encounters)?)?;
     let parts = [
-        ("solo", !catalogue.is_versus()),
-        ("versus", catalogue.is_versus()),
+        ("solo", !catalogue.is_versus),
+        ("versus", catalogue.is_versus),
+        ("market", catalogue.supply == Supply::Market),
         ("relics", catalogue.items.iter().any(|item| item.zone.is_none())),
         ("fights", !catalogue.fights.is_empty()),
     ];
@@ -59,15 +60,22 @@ fn manifest(lab: &Lab, spec_path: &Path, path: &Path) -> Result<String> {
         Some((line, part)) => (!absent.contains(part)).then_some(line),
         None => Some(line),
     });
-    let games = match catalogue.genre {
-        Genre::Run => "480",
-        Genre::Battle => "1500",
-        Genre::Decks | Genre::Market | Genre::Table => "1000",
+    let games = match catalogue.supply {
+        Supply::Rewards => "2000",
+        Supply::Unsaid => "1500",
+        Supply::Decks | Supply::Draft | Supply::Market => "1000",
     };
     let (title, spec_path) =
         (super::scaffold::quoted(&format!("{title}: a balance review")), path_from(&folder, spec_path));
-    let unit = if catalogue.is_versus() { "digits = 3" } else { "digits = 1" };
-    let fills = [("TITLE", &*title), ("SPEC", &spec_path), ("LINEUP", &lineup), ("GAMES", games), ("UNIT", unit)];
+    let (digits, unit) = if catalogue.is_versus { ("digits = 3", "in win chance") } else { ("digits = 1", "in HP") };
+    let fills = [
+        ("TITLE", &*title),
+        ("SPEC", &spec_path),
+        ("LINEUP", &lineup),
+        ("GAMES", games),
+        ("UNIT", digits),
+        ("IN", unit),
+    ];
     Ok(fill(&lines.map(|line| format!("{line}\n")).collect::<String>(), &fills))
 }
 

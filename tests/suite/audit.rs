@@ -2,13 +2,13 @@
 
 use serde_json::Value as Json;
 
-use crate::planted::{GENRES, faults, game, has_false_alarm};
+use crate::planted::{GENRES, agreement, faults, game, has_false_alarm};
 use crate::project::{Project, finding_ids, numbers, repository, values};
 
-const QUICK: [&str; 7] =
+pub const QUICK: [&str; 7] =
     ["audit", "g.spec.toml", "--json", "--set", "policies.auto.effort=1", "--set", "seeds.count=200"];
 
-fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
+pub fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
     let project = Project::empty();
     let results = project.write("g.spec.toml", spec).ashlab(&[&QUICK[..], flags].concat()).exits(0).json();
     (project, results)
@@ -56,9 +56,10 @@ fn the_suggested_number_clears_its_finding_and_the_report_leads_with_it() {
     let finding = game.finding(&results).unwrap();
     assert_eq!(finding["rank"], 1);
     let report = project.read("out/g-audit/report.md");
+    assert!(report.find("What to change").unwrap() < report.find(finding["fix"]["flag"].as_str().unwrap()).unwrap());
     assert!(report.find("is too strong").unwrap() < report.find("What each card is worth").unwrap());
     let command = results["replays"][0]["command"].as_str().unwrap().replace(['\'', '"'], "");
-    project.ashlab(&Vec::from_iter(command.split(' ').skip(1))).exits(0).says(&["Turn 1"]);
+    project.ashlab(&Vec::from_iter(command.split(' ').skip(1))).exits(0).says(&["Turn 1", "Without it"]);
     let mend = format!("{}={}", finding["fix"]["path"].as_str().unwrap(), finding["fix"]["to"]);
     assert!(game.finding(&audit(&game.spec, &["--set", &mend]).1).is_none());
 }
@@ -88,19 +89,9 @@ fn an_edited_manifest_is_kept_and_a_stranger_is_not_replaced() {
 #[ignore = "needs ../shared"]
 fn the_manual_says_how_far_the_stored_audit_agrees_with_strong_players() {
     let read = |path: &str| std::fs::read_to_string(repository(path)).unwrap();
-    let results: Json = serde_json::from_str(&read("out/act1-audit/results.json")).unwrap();
-    let (cards, worths) = (results["dimensions"]["card"].as_array().unwrap(), numbers(&results, "worth.value"));
-    let picks = read("../shared/spire/act1/expert-picks.csv");
-    let pair = |row: csv::Result<std::collections::HashMap<String, String>>| {
-        let row = row.unwrap();
-        [worths[cards.iter().position(|card| *card == *row["card"]).unwrap()], row["preference"].parse().unwrap()]
-    };
-    let pairs: Vec<[f64; 2]> = csv::Reader::from_reader(picks.as_bytes()).deserialize().map(pair).collect();
-    let rank = |pair: &[f64; 2], side: usize| pairs.iter().filter(|other| other[side] < pair[side]).count() as f64;
-    let squares: f64 = pairs.iter().map(|pair| (rank(pair, 0) - rank(pair, 1)).powi(2)).sum();
-    let count = pairs.len() as f64;
-    let spearman = 1.0 - 6.0 * squares / (count * (count * count - 1.0));
-    assert!(read("docs/performance.md").contains(&format!("cards | {spearman:.2} | 0.55 |")), "{spearman}");
+    let results: Json = serde_json::from_str(&read("out/ironclad-audit/results.json")).unwrap();
+    let agreement = agreement(&results, "worth.early", &read("../shared/spire/act1/expert-picks.csv"), "preference");
+    assert!(read("docs/performance.md").contains(&format!("| {agreement:.2} for seed 0")), "{agreement}");
 }
 
 #[test]
@@ -120,18 +111,20 @@ fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_
 }
 
 #[test]
-fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_buys_is_not_called_fair() {
+fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is_worth_nothing() {
     let piles = String::from_iter((0..14).map(|nth| format!("x{nth} = 8, ")));
-    let cards = String::from_iter((0..14).map(|nth| format!("cards.x{nth} = {{ price = 4, gain.coins = 2 }}\n")));
+    let cards = String::from_iter(
+        (0..14).map(|nth| format!("cards.x{nth} = {{ price = 4, gain.coins = 2, tags = ['t{nth}'] }}\n")),
+    );
     let spec = game("market", "", 1).spec.replace("cards = { c0", &format!("cards = {{ {piles}crown = 8, c0"))
         + &cards
         + "cards.crown = { price = 99, gain.coins = 3 }";
     let (project, results) = audit(&spec, &["--set", "seeds.count=100"]);
     let at = |card: &str| results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap();
-    let games = numbers(&results, "worth.games");
-    assert_eq!(games[at("orchard")], 100.0);
-    assert!((25.0..65.0).contains(&games[at("crown")]), "{games:?}");
-    assert_eq!(values(&results, "worth.verdict")[at("crown")], "not bought");
+    let verdicts = values(&results, "worth.verdict");
+    assert_eq!(verdicts[at("orchard")], "not judged");
+    assert_eq!(values(&results, "worth.value")[at("crown")], 0.0);
+    assert!(values(&results, "worth.picked")[at("crown")].is_null());
     assert!(project.read("out/g-audit/report.md").contains("each game had 10 of them on sale"));
 }
 
@@ -139,7 +132,7 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_buys_is_no
 fn a_broken_card_is_too_strong_though_the_deck_starts_with_it() {
     let spec = std::fs::read_to_string(repository("templates/new/game.spec.toml")).unwrap();
     let (_, results) = audit(&spec, &["--set", "cards.hex.apply.poison=100"]);
-    assert_eq!(finding_ids(&results), ["TOO_STRONG"]);
+    assert_eq!(finding_ids(&results)[0], "TOO_STRONG");
     assert_eq!(results["findings"][0]["at"]["card"], "hex");
 }
 

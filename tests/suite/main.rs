@@ -51,3 +51,4 @@ mod stored_fights;
 mod sums;
 mod sync;
 mod tuning;
+mod verdicts;

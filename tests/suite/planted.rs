@@ -25,6 +25,21 @@ pub fn has_false_alarm(results: &Json) -> bool {
     results["findings"].as_array().unwrap().iter().any(is_false)
 }
 
+/// Spearman's rank correlation of a metric over cards with a column of a sheet, whose first column has their ids.
+pub fn agreement(results: &Json, metric: &str, sheet: &str, column: &str) -> f64 {
+    let (cards, worths) = (results["dimensions"]["card"].as_array().unwrap(), &results["metrics"][metric]["values"]);
+    let pair = |row: csv::Result<std::collections::HashMap<String, String>>| {
+        let row = row.unwrap();
+        let worth = &worths[cards.iter().position(|card| *card == *row["card"]).unwrap()];
+        [worth.as_f64().unwrap(), row[column].parse().unwrap()]
+    };
+    let pairs: Vec<[f64; 2]> = csv::Reader::from_reader(sheet.as_bytes()).deserialize().map(pair).collect();
+    let rank = |pair: &[f64; 2], side: usize| pairs.iter().filter(|other| other[side] < pair[side]).count() as f64;
+    let squares: f64 = pairs.iter().map(|pair| (rank(pair, 0) - rank(pair, 1)).powi(2)).sum();
+    let count = pairs.len() as f64;
+    1.0 - 6.0 * squares / (count * (count * count - 1.0))
+}
+
 impl Planted {
     pub fn finding<'a>(&self, results: &'a Json) -> Option<&'a Json> {
         let is_about = |finding: &Json| finding["at"].as_object().unwrap().values().any(|at| *at == *self.culprit);
@@ -87,7 +102,8 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
         "ONE_WAY_TO_PLAY" if genre == "duel" => "d0".into(),
         _ => culprit,
     };
-    let cards = cards.iter().enumerate().map(|(nth, card)| format!("cards.c{nth} = {{ {card} }}\n"));
+    // Cards that differ only in their names would be played once for all.
+    let cards = cards.iter().enumerate().map(|(nth, card)| format!("cards.c{nth} = {{ {card}, tags = ['t{nth}'] }}\n"));
     let head = "format = 2\nkind = 'battle'\nnumbers.spark = {}\n";
     Planted { spec: format!("{head}{}{rest}\n", String::from_iter(cards)), fault, culprit }
 }

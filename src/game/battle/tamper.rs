@@ -1,11 +1,9 @@
 //! Changes that an experimenter makes to one game, and what they have to know of it.
 
-use crate::game::battle::pieces::{Card, DRAW, HAND, NO_MOVE, PLAY, each_bit};
+use crate::game::battle::pieces::{Card, DRAW, HAND, PLAY, each_bit};
 use crate::game::battle::rules::{Battle, Goods, Origin};
-use crate::game::battle::state::{Choice, State};
+use crate::game::battle::state::{Choice, State, Tampering};
 use crate::game::battle::view::View;
-
-use crate::game::battle::state::Tampering;
 
 /// Something that a pool can give.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,11 +21,6 @@ impl State {
             unit.max_hp = if self.now.leaders >> foe & 1 == 1 { STURDY } else { unit.max_hp };
             unit.hp = unit.max_hp;
         }
-    }
-
-    /// They skip the moves that they show.
-    pub fn make_foes_idle(&mut self) {
-        each_bit(self.foes(0)).for_each(|foe| self.units[foe].intent = NO_MOVE);
     }
 }
 
@@ -73,6 +66,27 @@ impl Battle {
             Goods::Card { kinds, zone, .. } => kinds.iter().map(|&kind| Reward::Card { kind, zone: *zone }).collect(),
             Goods::Status(numbers) => numbers.iter().map(|&number| Reward::Status(number.into())).collect(),
         })
+    }
+
+    /// The statuses that the first player's seats start with.
+    pub fn starting_statuses(&self) -> impl Iterator<Item = &str> {
+        let numbers = self.seats_of(0).flat_map(|seat| &self.kinds[self.seats[seat].kind].numbers);
+        numbers.filter_map(|(at, _)| Some(&*self.numbers.get(*at)?.id)).filter(|id| self.names.statuses.contains(*id))
+    }
+
+    /// Whether a word of a profile is something that a run keeps from fight to fight, besides HP.
+    pub fn is_lasting(&self, word: &str) -> bool {
+        word == "max_hp" || self.number_index(word).is_some_and(|at| self.numbers[at].is_kept)
+    }
+
+    pub fn has_status(&self, state: &State, seat: usize, status: usize) -> bool {
+        View { battle: self, state }.number(seat, status) != 0
+    }
+
+    /// A kind of card and its upgrades.
+    pub fn with_upgrades(&self, kind: u16) -> impl Iterator<Item = u16> {
+        // Upgrades may go round in a circle.
+        std::iter::successors(Some(kind), |kind| self.cards[usize::from(*kind)].upgrade).take(self.cards.len())
     }
 
     pub fn card_index(&self, id: &str) -> Option<u16> {
@@ -133,13 +147,19 @@ impl View<'_> {
 
     /// A player who has no other choice is let off.
     pub(super) fn drop_banned(self, choices: &mut Vec<Choice>) {
-        let Some(Tampering { bans: (player, own), closed, .. }) = self.state.tampering.as_deref() else { return };
+        let Some(Tampering { reserved: (player, own), closed, .. }) = self.state.tampering.as_deref() else { return };
         let own = if self.to_act() == Some(*player) { &own[..] } else { &[] };
         let is_banned = |choice: &Choice| {
-            let from_the_table = self.card_of(*choice).filter(|(_, is_shared)| *is_shared);
-            from_the_table.is_some_and(|(kind, _)| own.contains(&kind) || closed.contains(&kind))
+            // A draft comes before the first turn.
+            let is_draft = self.state.now.turn == 0;
+            let offered = if let Choice::Take { slot, .. } = *choice { self.offered(slot) } else { None };
+            let kind = match offered {
+                Some(it) => matches!(self.battle.entry(it).goods, Goods::Card { .. }).then_some(it.item),
+                None => self.card_of(*choice).filter(|(_, is_shared)| *is_shared || is_draft).map(|(kind, _)| kind),
+            };
+            kind.is_some_and(|kind| closed.contains(&kind) && !own.contains(&kind))
         };
-        if own.len() + closed.len() > 0 && !choices.iter().all(is_banned) {
+        if !closed.is_empty() && !choices.iter().all(is_banned) {
             choices.retain(|choice| !is_banned(choice));
         }
     }

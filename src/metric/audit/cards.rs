@@ -1,21 +1,24 @@
 //! The audit's metrics about cards.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::super::{DimensionName, Metric, MetricPlan, Slice};
-use super::{ANY, column, estimate, or_usual};
-use crate::audit::worth::Verdict;
+use super::{ANY, column, estimate, or_usual, rounded};
+use crate::audit::{NOT_JUDGED, Verdict};
 use crate::expr::{Type, Value};
 use crate::source::{Problem, Result};
 
-/// What each card is worth to `auto`, in decks that people would have: in the chance of a win between players, and otherwise in the HP left by a win.
+/// What each card is worth to `auto`, in decks that people would have: in the chance of a win between players, and otherwise in the HP that it saves in a fight.
 /// It raises `TOO_STRONG` and `TOO_WEAK`. Outputs, by card: the estimates `value`, `early`, `late` and `best`; `partners`, which make its best deck;
-/// `cost`; `fair`, its fair cost as text; `verdict`; and `games`. `open` counts the verdicts that more games might change.
+/// `picked`, the share of the games offering it in which `auto` takes it; `best_against` and `worst_against`, where fights clearly differ;
+/// `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; and `games`. `open` counts the verdicts that more games might change.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Worth {
-    /// `cards` by default, or `relics`: the statuses that a run's pools give.
+    /// `cards` by default, or `relics`: the statuses that a player starts with, or that a run's pools give.
     #[serde(default)]
     of: Goods,
     /// The name of the relics' dimension: `relic` by default.
@@ -46,32 +49,37 @@ impl Metric for Worth {
             plan.named_dimension(along[0], relics.map(|item| (item.id.clone(), item.name.clone())).collect())?;
         }
         ["value", "early", "late", "best"].iter().try_for_each(|name| plan.estimate(name, along))?;
-        let (text, whole) = (Type::Text, Type::Integer);
-        let plain = [("partners", text), ("cost", whole), ("fair", text), ("verdict", text), ("games", whole)];
-        plain.into_iter().try_for_each(|(name, ty)| plan.output(name, ty, along))?;
-        plan.output("open", whole, &[])
+        let texts = ["partners", "best_against", "worst_against", "fair", "verdict"];
+        texts.into_iter().try_for_each(|name| plan.output(name, Type::Text, along))?;
+        plan.output("picked", Type::Fraction, along)?;
+        ["cost", "games"].into_iter().try_for_each(|name| plan.output(name, Type::Integer, along))?;
+        plan.output("open", Type::Integer, &[])
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         slice.audit(|study| {
             let (found, catalogue) = (study.worth(self.of == Goods::Relics)?, &study.catalogue);
-            let items = &catalogue.items;
-            let rows =
-                &slice.lined_up(&self.dimension(), found.worths.iter().map(|it| (&*items[it.appraisal.item].id, it)));
-            let best = |it: &&crate::audit::worth::Worth| {
-                it.best.clone().filter(|(best, _)| best.mean > it.appraisal.all.mean)
-            };
-            let names = |cards: Vec<usize>| Vec::from_iter(cards.into_iter().map(|card| &*items[card].name)).join(", ");
+            let items = catalogue.items.iter().filter(|item| item.zone.is_none() == (self.of == Goods::Relics));
+            let by_item = HashMap::<usize, _>::from_iter(found.worths.iter().map(|it| (it.appraisal.item, it)));
+            let listed =
+                items.filter(|_| !by_item.is_empty()).map(|item| (&*item.id, (item, by_item.get(&item.twin).copied())));
+            let all = &slice.lined_up(&self.dimension(), listed);
+            let rows = &Vec::from_iter(all.iter().map(|row| row.and_then(|(_, worth)| worth)));
+            let names =
+                |cards: &[usize]| Vec::from_iter(cards.iter().map(|card| &*catalogue.items[*card].name)).join(", ");
             let open = found.worths.iter().filter(|it| it.appraisal.verdict == Verdict::Open).count();
             let outputs = [
                 estimate(rows, ANY, |it| Some(it.appraisal.all)),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[0])),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[1])),
-                estimate(rows, ANY, |it| Some(best(it).map_or(it.appraisal.all, |(best, _)| best))),
-                column(rows, |it| best(it).map(|(_, partners)| Value::from(&*names(partners)))),
-                column(rows, |it| catalogue.cost(&items[it.appraisal.item])),
+                estimate(rows, ANY, |it| Some(it.best.as_ref()?.0)),
+                column(rows, |it| it.best.as_ref().map(|(_, partners)| Value::from(&*names(partners)))),
+                column(rows, |it| Value::from(it.sites.as_ref().map(|sites| &*sites[0]))),
+                column(rows, |it| Value::from(it.sites.as_ref().map(|sites| &*sites[1]))),
                 column(rows, |it| Value::from(it.fair.as_deref())),
-                column(rows, |it| it.appraisal.verdict_name()),
+                column(all, |(_, worth)| worth.map_or(NOT_JUDGED, |it| it.appraisal.verdict_name())),
+                column(rows, |it| it.picked.map(rounded)),
+                column(all, |(item, _)| catalogue.cost(item)),
                 column(rows, |it| it.appraisal.all.games as usize),
                 vec![vec![(!found.worths.is_empty()).then_some(open).into()]],
             ];
@@ -80,12 +88,12 @@ impl Metric for Worth {
     }
 }
 
-/// What pairs of cards gain together over the two apart. In a large game only the likeliest are played.
-/// It raises `BROKEN_PAIR`. Outputs, by pair: the estimates `value`, in play, and `drill`, against foes who stand still; and `rank`, by `drill` if there is that.
+/// What sets of cards gain together over what they would if they had nothing to do with each other: pairs, a card with two that feed it, and copies of one.
+/// It raises `BROKEN_PAIR`. Outputs, by set: the estimates `drill`, from a first few games, and `value`, from fresh games of the likeliest; and `rank`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Combos {
-    /// The name of the pairs' dimension: `pair` by default.
+    /// The name of the sets' dimension: `pair` by default.
     dimension: Option<DimensionName>,
 }
 
@@ -94,22 +102,19 @@ impl Metric for Combos {
 
     fn plan(&self, plan: &mut MetricPlan) -> Result<()> {
         let (catalogue, pair) = (plan.audits()?, &or_usual(&self.dimension, "pair"));
-        plan.named_dimension(
-            pair,
-            catalogue.screened_pairs().into_iter().map(|it| catalogue.pair_label(it)).collect(),
-        )?;
+        plan.named_dimension(pair, catalogue.combos().iter().map(|it| catalogue.combo_label(it)).collect())?;
         ["value", "drill"].iter().try_for_each(|name| plan.estimate(name, &[pair]))?;
         plan.output("rank", Type::Integer, &[pair])
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         slice.audit(|study| {
-            let found = study.pairs()?;
-            let ids = Vec::from_iter(found.synergies.iter().map(|it| study.catalogue.pair_label(it.pair).0));
+            let found = study.combos()?;
+            let ids = Vec::from_iter(found.synergies.iter().map(|it| study.catalogue.combo_label(&it.combo).0));
             let rows = &slice.lined_up(&or_usual(&self.dimension, "pair"), ids.iter().map(String::as_str).zip(0..));
             let outputs = [
-                estimate(rows, ANY, |at: &usize| found.synergies[*at].in_play),
-                estimate(rows, ANY, |at| found.synergies[*at].in_drills),
+                estimate(rows, ANY, |at: &usize| found.synergies[*at].value),
+                estimate(rows, ANY, |at| Some(found.synergies[*at].rough)),
                 column(rows, |at| at + 1),
             ];
             Ok((outputs.concat(), found.review))
@@ -117,7 +122,7 @@ impl Metric for Combos {
     }
 }
 
-/// How many small sets of cards let a turn go on for ever, and gain something by it. It raises `INFINITE` for each.
+/// How many small sets of cards let a turn go on for ever and gain something by it, or set off triggers that never end. It raises `INFINITE` for each.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Loops {}

@@ -14,7 +14,7 @@ use crate::source::{Problem, Result};
 const SHARE: [f64; 2] = [0.0, 1.0];
 
 fn results_of(study: &Study) -> [f64; 2] {
-    if study.catalogue.is_versus() { SHARE } else { ANY }
+    if study.catalogue.is_versus { SHARE } else { ANY }
 }
 
 fn plain_labels(ids: &[&str]) -> Vec<(String, String)> {
@@ -43,8 +43,9 @@ impl Metric for Difficulty {
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         slice.audit(|study| {
             let found = study.difficulty()?;
-            let rows =
-                &slice.lined_up(&or_usual(&self.dimension, "fight"), found.fights.iter().map(|it| (&*it.id, it)));
+            let id_of = |site: usize| study.catalogue.fights.get_index(site).map_or("", |(id, _)| id);
+            let rows = &slice
+                .lined_up(&or_usual(&self.dimension, "fight"), found.fights.iter().map(|it| (id_of(it.site), it)));
             let outputs = [
                 estimate(rows, ANY, |it| Some(it.cost)),
                 estimate(rows, SHARE, |it| Some(it.fatal)),
@@ -82,7 +83,7 @@ impl Metric for SeatEdge {
 }
 
 /// How each way to play fares. The ways are a duel's decks, or else the groups of cards that do or read the same thing. It raises `ONE_WAY_TO_PLAY`.
-/// Outputs, by way: the estimate `value`; its best `cards`; and `viable`, unless it is clearly far behind. `gap` is the best less the worst,
+/// Outputs, by way: the estimate `value`; its `cards`, as a sample deck or a buy order; and `viable`, unless it is clearly far behind. `gap` is the best less the worst,
 /// and `counters` counts the fights or decks against which the best way is clearly beaten.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -107,12 +108,13 @@ impl Metric for Ways {
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         slice.audit(|study| {
             let found = study.ways()?;
-            let rows = &slice.lined_up(&or_usual(&self.dimension, "way"), found.ways.iter().map(|it| (&*it.id, it)));
+            let rows =
+                &slice.lined_up(&or_usual(&self.dimension, "way"), found.ways.iter().map(|it| (&*it.theme.id, it)));
             let [best, worst] =
                 [f64::max, f64::min].map(|pick| found.ways.iter().map(|it| it.result.mean).reduce(pick));
             let outputs = [
                 estimate(rows, results_of(study), |it| Some(it.result)),
-                column(rows, |it| Value::from(Some(&*it.cards).filter(|cards| !cards.is_empty()))),
+                column(rows, |it| Value::from(&*it.sample)),
                 column(rows, |it| it.is_viable),
                 vec![
                     vec![best.zip(worst).map(|(best, worst)| rounded(best - worst)).into()],
@@ -146,10 +148,10 @@ impl Metric for Skill {
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
         slice.audit(|study| {
-            let (found, items) = (study.skill()?, &study.catalogue.items);
+            let found = study.skill()?;
+            let twins = |&(item, worth)| study.catalogue.twins_of(item).map(move |twin| (&*twin.id, worth));
             let players = &slice.lined_up(&or_usual(&self.dimension, "player"), PLAYERS.into_iter().zip(found.results));
-            let cards = &slice
-                .lined_up(&or_usual(&None, "card"), found.worths.into_iter().map(|(item, it)| (&*items[item].id, it)));
+            let cards = &slice.lined_up(&or_usual(&None, "card"), found.worths.iter().flat_map(twins));
             let outputs = [estimate(players, results_of(study), |it| Some(*it)), estimate(cards, ANY, |it| Some(*it))];
             Ok((outputs.concat(), found.review))
         })

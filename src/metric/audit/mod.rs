@@ -45,7 +45,7 @@ impl Slice<'_> {
     fn audit<T>(&self, method: impl FnOnce(&Study) -> Result<(T, Review)>) -> Result<T, Problem> {
         let work = || {
             let subject = Subject::new(self.world.grid, self.position, encounters(self.encounter()))?;
-            let study = Study::new(subject, self.world.notebook)?;
+            let study = Study::new(subject, Default::default(), self.world.notebook)?;
             let (outputs, review) = method(&study)?;
             study.file(self.world.id, self.repeated_over(), review).map(|()| outputs)
         };

@@ -13,7 +13,7 @@ use crate::game::{Game, Outcome, Seeded};
 use crate::source::Result;
 
 /// In shares of a hero's HP: what a potion or the like is worth keeping for later fights.
-const KEEPSAKE: f32 = 0.08;
+pub const KEEPSAKE: f32 = 0.08;
 /// What a point of maximum HP is worth in a run, besides the HP that comes with it.
 const LASTING_HP: f32 = 0.5;
 

@@ -28,22 +28,26 @@ use serde::Deserialize;
 
 use super::kinds::{PolicyKind, Setting};
 use super::{Mind, Playable, Player, Policy};
-use crate::game::battle::{Battle, Choice, State, View};
+use crate::game::battle::{Battle, Choice, State, Stock, View};
 use crate::game::{Action, Agent, Stream};
 use crate::source::{Error, Node, Place, Placed, Result};
 use course::Course;
 pub use course::Syllabus;
+pub use judge::KEEPSAKE;
 use judge::{Level, Reader};
 pub use learning::{Notebook, Student};
 pub use learnt::Learnt;
 pub use lesson::spend_most;
 pub use pilot::Pilot;
+pub use player::Style;
 use search::Breadth;
 pub use search::usual_choice;
 
 /// Learning gains more from many games than from a wide search.
 const LEARNING_EFFORT: usize = 2;
 const USUAL_EFFORT: u8 = 3;
+/// In positions.
+const LONG_COURSE: u64 = 8_000_000;
 const COST_OF_A_PLAY: f32 = 1e-5;
 
 /// By effort: quarters of the usual learning, the beam's width, and the worlds that a fight's choice is tried in.
@@ -83,6 +87,14 @@ pub fn is_auto(policy: &Node) -> bool {
 impl AutoSpec {
     pub fn reseeded(&self, step: u64) -> AutoSpec {
         AutoSpec { seed: self.seed.wrapping_add(step), ..self.clone() }
+    }
+
+    /// For another learning of the same games, which shows how much a learning's luck matters. It is shorter if the first is long.
+    pub fn second_opinion(&self, battles: &[Battle], place: &Place) -> AutoSpec {
+        let is_long =
+            self.course(Syllabus { battles, vary: None, earlier: None }).is_some_and(|it| it.positions > LONG_COURSE);
+        let effort = if is_long { self.effort().saturating_sub(2).max(1) } else { self.effort() };
+        AutoSpec { effort: Some(Placed::at(effort as u8, place)), seed: !self.seed, ..self.clone() }
     }
 
     fn effort(&self) -> usize {
@@ -127,9 +139,13 @@ impl AutoSpec {
         })
     }
 
-    pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook) -> Result<Learnt> {
+    fn course(&self, syllabus: Syllabus) -> Option<Course> {
         let breadths = AutoSpec::breadths(self.effort().min(LEARNING_EFFORT), false);
-        match Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, self.seed) {
+        Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, self.seed)
+    }
+
+    pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook) -> Result<Learnt> {
+        match self.course(syllabus) {
             Some(course) => learning::learn(syllabus, &course, notebook),
             None => Ok(Learnt::nothing()),
         }
@@ -183,7 +199,23 @@ impl Auto {
         })
     }
 
+    pub fn stock(&self) -> &Stock {
+        self.reader.stock()
+    }
+
+    /// Its own style, but that it buys each of some cards at the first chance.
+    pub fn insisting_on<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Style {
+        let wares = ids.into_iter().filter_map(|id| self.learnt.plans.wares.iter().position(|ware| ware == id));
+        let mut style = self.learnt.style.clone();
+        style.core.cards.splice(..0, wares.map(|ware| (ware as u16, 0)));
+        style
+    }
+
     pub fn choose(&self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
+        self.choose_in(&self.learnt.style, view, pilot, random)
+    }
+
+    pub fn choose_in(&self, style: &Style, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
         let Auto { reader, learnt, breadths, picks } = self;
         if *picks == Picks::Random {
             view.distinct_choices(&mut pilot.choices)?;
@@ -193,7 +225,7 @@ impl Auto {
                 return Ok(choices[random.below(choices.len() as u64) as usize]);
             }
         }
-        player::Player { learnt, reader, style: &learnt.style, breadths: *breadths }.choose(view, pilot, random)
+        player::Player { learnt, reader, style, breadths: *breadths }.choose(view, pilot, random)
     }
 
     /// How good a position looks for a player. Only its order among others means anything.

@@ -55,7 +55,7 @@ impl<'a> Simulation<'a> {
     fn game(&self, position: &Position, also: &[(Section, Placed<String>)]) -> Result<AnyGame> {
         let id = self.lineup.encounter(position);
         let (spec, encounter) = self.grid.spec(self.game_shape.dims(), position, id.as_deref())?;
-        let options = Options { also, thinkers: self.thinkers, shuns_shortcuts: self.keeps_ledger };
+        let options = Options { also, thinkers: self.thinkers, shuns_shortcuts: self.keeps_ledger, foe_hp: None };
         match self.lineup.decks(position) {
             None => AnyGame::compile(&spec, &encounter, options),
             Some([first, second]) if Family::of(&spec) == Family::Battle => {

@@ -60,6 +60,8 @@ pub struct Options<'a> {
     pub thinkers: Thinkers,
     /// Every action takes the general path, and every event is fired though nothing listens.
     pub shuns_shortcuts: bool,
+    /// Enemies start with this many hundredths of their HP.
+    pub foe_hp: Option<i64>,
 }
 
 /// Compiles the parts of a game. An error is kept and a stand-in used, so that one pass finds them all.
@@ -113,7 +115,7 @@ impl Battle {
         let reach = Reach::close(root, &mut names, wanted, roster.is_run, &mut errors);
         names.units.extend(roster.members.iter().map(|member| (member.id.as_str().into(), Vec::new())));
         let with_names = Compiler::new(&names, &reach, &roster, options, errors).finish(&roster, cast, &root.place)?;
-        Ok(with_names(names))
+        Ok(Battle { foe_hp: options.foe_hp, ..with_names(names) })
     }
 
     /// Compiles every entry of a spec, which finds the errors in those that no encounter reaches too.
@@ -366,6 +368,7 @@ impl<'a> Compiler<'a> {
             has_thinkers,
             fights,
             fights_in_a_row,
+            foe_hp: None,
             start,
             run,
             pool_entries,

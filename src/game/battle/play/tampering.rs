@@ -7,12 +7,10 @@ use crate::game::hash;
 use crate::source::Result;
 
 impl Play<'_> {
-    /// Goes on from a run's `Interlude`, with these changes and a stack of any status that the first hero lacks.
-    pub fn tamper(&mut self, changes: &[Change], status: Option<usize>) -> Result<()> {
-        let (waiting, frame) = (self.state.tasks.len(), self.view().frame_of(0));
-        let lacked = status.filter(|status| self.view().number(0, *status) == 0);
-        let flow =
-            self.make_changes(changes).and_then(|()| lacked.map_or(Ok(()), |status| self.give(0, status, 1, &frame)));
+    /// Goes on from a run's `Interlude`, with these changes.
+    pub fn tamper(&mut self, changes: &[Change]) -> Result<()> {
+        let waiting = self.state.tasks.len();
+        let flow = self.make_changes(changes);
         self.advance(flow, waiting)
     }
 
@@ -41,20 +39,21 @@ impl Play<'_> {
     #[cold]
     pub(super) fn make_changes(&mut self, changes: &[Change]) -> Flow {
         let luck = hash(self.chance.seed().unwrap_or(0), self.state.now.fight as u64);
+        let first_new_id = self.state.now.card_ids;
         for (nth, &Change { seat, zone, edit }) in (0..).zip(changes) {
             let pile = self.battle.pile(zone, seat);
             let cards = self.state.piles.get(pile);
-            let copy = |kind: u16| cards.iter().filter(|card| card.kind == kind).count() as u16;
+            let old_slot = |pick: u64| {
+                let mut slots = (0..cards.len()).map(|step| (pick as u16 as usize + step) % cards.len());
+                slots.find(|slot| cards[*slot].id < first_new_id)
+            };
             match edit {
-                Tamper::Add(kind) if cards.len() < self.battle.zones[zone].limit => {
-                    let slot = (hash(luck, nth) % (cards.len() as u64 + 1)) as usize;
-                    let card = Card { kind, copy: copy(kind), id: self.new_id(kind)?, ..Card::NONE };
-                    self.state.piles.insert(pile, slot, card);
+                Tamper::Swap(pick, kind) if let Some(slot) = old_slot(pick) => {
+                    self.state.piles.remove(pile, slot);
+                    self.bring_in(kind, pile, slot)?;
                 }
-                Tamper::Swap(slot, kind) if slot < cards.len() => {
-                    let card = Card { kind, copy: copy(kind), ..cards[slot] };
-                    self.state.piles.get_mut(pile)[slot] = card;
-                    self.wake_card(kind);
+                Tamper::Add(kind) | Tamper::Swap(_, kind) if cards.len() < self.battle.zones[zone].limit => {
+                    self.bring_in(kind, pile, (hash(luck, nth) % (cards.len() as u64 + 1)) as usize)?;
                 }
                 Tamper::Remove(kind) => {
                     while let Some(slot) = self.state.piles.get(pile).iter().position(|card| card.kind == kind) {
@@ -62,9 +61,20 @@ impl Play<'_> {
                     }
                 }
                 Tamper::Empty => self.state.piles.truncate(pile, 0),
-                Tamper::Add(_) | Tamper::Swap(..) => {}
+                Tamper::Give(status) if self.view().number(seat, status) == 0 => {
+                    self.give(seat, status, 1, &self.view().frame_of(seat))?;
+                }
+                Tamper::Take(status) => self.write_number(seat, status, 0),
+                Tamper::Add(_) | Tamper::Swap(..) | Tamper::Give(_) => {}
             }
         }
+        Ok(())
+    }
+
+    fn bring_in(&mut self, kind: u16, pile: usize, slot: usize) -> Flow {
+        let copy = self.state.piles.get(pile).iter().filter(|card| card.kind == kind).count() as u16;
+        let card = Card { kind, copy, id: self.new_id(kind)?, ..Card::NONE };
+        self.state.piles.insert(pile, slot, card);
         Ok(())
     }
 }

@@ -86,7 +86,9 @@ impl Play<'_> {
             Some(given) => given,
             None => {
                 let hp = self.roll(&kind.hp, frame)?.max(1);
-                (hp, kind.max_hp.as_ref().map_or(Ok(hp), |max_hp| self.roll(max_hp, frame))?.max(hp))
+                let max_hp = kind.max_hp.as_ref().map_or(Ok(hp), |max_hp| self.roll(max_hp, frame))?.max(hp);
+                let scale = battle.foe_hp.filter(|_| seat.is_none());
+                [hp, max_hp].map(|hp| scale.map_or(hp, |percent| (hp.saturating_mul(percent) / 100).max(1))).into()
             }
         };
         (self.state.units[unit].hp, self.state.units[unit].max_hp) = (hp, max_hp);

@@ -32,6 +32,8 @@ pub struct Battle {
     /// An encounter's fights, and then those that a run can call.
     pub fights: Vec<Lineup>,
     pub fights_in_a_row: usize,
+    /// As in `Options`.
+    pub foe_hp: Option<i64>,
     pub start: Option<Arrangement>,
     pub run: Option<Run>,
     pub pool_entries: Vec<PoolEntry>,

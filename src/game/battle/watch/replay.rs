@@ -58,7 +58,7 @@ pub struct Entry {
     pub legal: Vec<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Log(pub Vec<Entry>);
 
 impl Entry {

@@ -49,7 +49,7 @@ impl Lesson<'_> {
                 (Interlude::Fight(lineup), _) => self.meet_fight(lineup, table, pilots)?,
                 (_, Some(gift)) => {
                     self.open[Level::Run as usize][0].last_mut().into_iter().for_each(|last| last.has_strayed = true);
-                    table.play(self.battle).tamper(&[gift], None)?
+                    table.play(self.battle).tamper(&[gift])?
                 }
                 (_, None) => table.play(self.battle).apply(Choice::Pass)?,
             }

@@ -1,0 +1,177 @@
+//! The search for the least change to one number that mends a finding.
+
+use super::catalogue::{Catalogue, Item, whole};
+use super::measure::{Measure, median};
+use super::review::{Advice, Discovery, Words, say, text};
+use super::scene::Purpose;
+use super::study::Study;
+use super::subject::Mend;
+use crate::source::{Node, Result, dotted_path, work};
+
+/// Of each method's findings, so many of the worst are given a number.
+pub const MOST_MENDED: usize = 3;
+/// Numbers of one entry that are tried, besides its cost.
+const MOST_DIALS: usize = 2;
+/// A search aims inside this share of what a confirmation allows.
+const CAUTION: f64 = 0.5;
+/// It does not tell apart two values that differ by a smaller share.
+const GRAIN: f64 = 0.08;
+
+/// A number that may be turned, from its own value as far as `to`.
+pub type Dial = Mend;
+
+/// How far a game is out of line, on one part in so many of the usual games. It is above 0 on the side of the fault.
+pub type Gap<'a> = Box<dyn Fn(&Study, Purpose, u64) -> Result<Measure> + 'a>;
+
+pub struct Case<'a> {
+    /// They are tried in turn, until one serves. A cost is tried in any case.
+    pub dials: Vec<Dial>,
+    pub cost: Option<Dial>,
+    /// How far the gap may lie below 0, and above.
+    pub allowed: [f64; 2],
+    /// Whether a dial has to be turned the whole way.
+    pub is_all_or_nothing: bool,
+    pub gap: Gap<'a>,
+    /// Says what a change did, given the gap that it left.
+    pub effect: Box<dyn Fn(Measure) -> Words + 'a>,
+}
+
+/// Each whole number in an entry, by its path.
+pub fn numbers_in(node: &Node) -> Vec<(Vec<String>, i64)> {
+    let listed = node.list().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item));
+    let children = node.entries().map(|(key, value)| (key.to_owned(), value)).chain(listed);
+    let below = children.flat_map(|(key, child)| {
+        numbers_in(child).into_iter().map(move |(path, number)| ([vec![key.clone()], path].concat(), number))
+    });
+    whole(Some(node)).map(|number| (Vec::new(), number)).into_iter().chain(below).collect()
+}
+
+/// The numbers of some entries of a section, with those first that are least like their peers' of the same key.
+pub fn oddest_dials(
+    section: &str,
+    entries: &[(&str, &Node)],
+    peers: &[&Node],
+    skipped: &str,
+    is_too_much: bool,
+) -> Vec<Dial> {
+    let known: Vec<_> = peers.iter().flat_map(|peer| numbers_in(peer)).collect();
+    let mut dials = Vec::new();
+    for (id, (path, from)) in
+        entries.iter().flat_map(|(id, entry)| numbers_in(entry).into_iter().map(move |it| (id, it)))
+    {
+        let others =
+            Vec::from_iter(known.iter().filter(|(other, _)| other.last() == path.last()).map(|(_, number)| *number));
+        let usual = if others.len() > 1 { median(others.iter().map(|number| *number as f64)) } else { 1.0 };
+        let oddness = (from as f64 + 1.0) / (usual.abs() + 1.0);
+        let most = others.into_iter().fold(from, i64::max).saturating_mul(2).saturating_add(2);
+        let (to, oddness) = if is_too_much { (1, oddness) } else { (most, -oddness) };
+        if from >= 0 && (from > 1 || !is_too_much) && path != [skipped] && path[0] != "upgraded" {
+            dials.push((oddness, Dial { path: [vec![section.into(), (*id).into()], path].concat(), from, to }));
+        }
+    }
+    dials.sort_by(|one, other| other.0.total_cmp(&one.0));
+    dials.into_iter().take(MOST_DIALS).map(|(_, dial)| dial).collect()
+}
+
+impl Catalogue {
+    /// There is none where a cost can go no further.
+    pub fn cost_dial(&self, item: &Item, is_raised: bool) -> Option<Dial> {
+        let to = if is_raised { self.highest_cost() } else { 0 };
+        let from = self.cost(item).filter(|cost| (*cost < to) == is_raised && *cost != to)?;
+        Some(Dial { path: vec!["cards".into(), item.id.clone(), self.cost_key.clone()], from, to })
+    }
+}
+
+/// The larger of two values over the smaller.
+fn ratio(one: i64, other: i64) -> f64 {
+    (one.max(other) as f64 + 1.0) / (one.min(other) as f64 + 1.0)
+}
+
+/// What came of turning a dial.
+pub enum Turned {
+    Serves(Mend),
+    /// The fault remains at one value, and turns into its opposite at the other.
+    Between(i64, i64),
+    Remains(Dial),
+}
+
+impl Turned {
+    /// For a cost.
+    pub fn describe(&self) -> String {
+        match self {
+            Turned::Serves(mend) => mend.to.to_string(),
+            Turned::Between(near, far) => format!("between {} and {}", near.min(far), near.max(far)),
+            Turned::Remains(Dial { to: 0, .. }) => "not even 0".into(),
+            Turned::Remains(dial) => format!("{} than {}", if dial.to > dial.from { "more" } else { "less" }, dial.to),
+        }
+    }
+
+    fn mend(&self) -> Option<Mend> {
+        if let Turned::Serves(mend) = self { Some(mend.clone()) } else { None }
+    }
+}
+
+impl Case<'_> {
+    /// It halves the range. A value that the game refuses counts as too far.
+    fn turn(&self, study: &Study, dial: &Dial) -> Result<Turned> {
+        if self.is_all_or_nothing {
+            return Ok(Turned::Serves(dial.clone()));
+        }
+        let (mut near, mut far, mut next, mut gap_when_far) = (dial.from, dial.to, dial.to, None);
+        loop {
+            let mended = study.varied(|it| it.played.mends = vec![Mend { to: next, ..dial.clone() }]);
+            let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok().map(|gap| gap.mean);
+            work::check_wanted()?;
+            match gap {
+                Some(gap) if gap > CAUTION * self.allowed[1] => near = next,
+                _ => (far, gap_when_far) = (next, gap),
+            }
+            if near.abs_diff(far) < 2 || ratio(near, far) < 1.0 + GRAIN {
+                break;
+            }
+            let middle = ((near as f64 + 1.0) * (far as f64 + 1.0)).sqrt() - 1.0;
+            next = (middle.round() as i64).clamp(near.min(far) + 1, near.max(far) - 1);
+        }
+        Ok(match gap_when_far {
+            None => Turned::Remains(Dial { to: near, ..dial.clone() }),
+            Some(gap) if gap < -self.allowed[0] => Turned::Between(near, far),
+            Some(_) => Turned::Serves(Mend { to: far, ..dial.clone() }),
+        })
+    }
+}
+
+impl Study<'_> {
+    /// Gives each discovery the number that mends its case, if that holds on fresh seeds once `auto` has learnt again.
+    /// Returns, for each, what came of turning its cost.
+    pub(super) fn advise(&self, cases: Vec<(&mut Discovery, Case)>) -> Result<Vec<Option<Turned>>> {
+        // A naive player's numbers are not worth suggesting.
+        let cases = Vec::from_iter(cases.into_iter().filter(|_| self.learns() && !self.is_hurried()));
+        let (mut costs, mut mends) = (Vec::new(), Vec::<Option<Mend>>::new());
+        for (_, case) in &cases {
+            let by_cost = case.cost.as_ref().map(|cost| case.turn(self, cost)).transpose()?;
+            let by_dial = case.dials.iter().find_map(|dial| case.turn(self, dial).map(|it| it.mend()).transpose());
+            let found = by_dial.transpose()?.into_iter().chain(by_cost.as_ref().and_then(Turned::mend));
+            let free = found.filter(|mend| mends.iter().flatten().all(|other| other.path != mend.path));
+            mends.push(free.min_by(|one, other| ratio(one.from, one.to).total_cmp(&ratio(other.from, other.to))));
+            costs.push(by_cost);
+        }
+        let all: Vec<Mend> = mends.iter().flatten().cloned().collect();
+        let mended = self.varied(|it| (it.played.mends, it.learnt.mends) = (all.clone(), all)).ok();
+        for ((discovery, case), mend) in cases.into_iter().zip(mends) {
+            let gap =
+                mend.as_ref().and(mended.as_ref()).and_then(|mended| (case.gap)(mended, Purpose::Confirming, 1).ok());
+            work::check_wanted()?;
+            let gap = gap.filter(|gap| (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean));
+            discovery.advice = mend.zip(gap).map(|(mend, gap)| {
+                let name = text(self.catalogue.name_in(&mend.path[0], &mend.path[1]));
+                let key = text(dotted_path(&mend.path[2..]));
+                Advice {
+                    summary: say("audit_change", [name, key, text(mend.from), text(mend.to), (case.effect)(gap)]),
+                    mend,
+                }
+            });
+            discovery.sentences.extend(discovery.advice.is_none().then(|| say("audit_no_mend", [])));
+        }
+        Ok(costs)
+    }
+}

@@ -1,0 +1,259 @@
+//! Measuring every card against the same games without it, with more games where a verdict hangs.
+
+use indexmap::IndexMap;
+
+use super::catalogue::{FEWEST_PEERS, Item, Role, Supply};
+use super::measure::{Bar, Measure, mean, median};
+use super::scene::{Purpose, Setting, Stage};
+use super::study::Study;
+use super::survey::{Footing, HARDLY};
+use super::trial::{Skill, Trial};
+use crate::source::Result;
+
+/// How often the games of an open verdict are doubled, and for how many cards at most, besides one in twenty.
+const DOUBLINGS: u32 = 2;
+const MOST_OPEN: usize = 6;
+/// A card is out of line so many of its peers' spreads above the typical one, or below.
+const SPREADS: [f64; 2] = [3.0, 2.5];
+/// Or by this share of all that is at stake, however far apart its peers are.
+const OF_THE_STAKE: f64 = 0.4;
+/// From a median absolute deviation to a standard one.
+const TO_SPREAD: f64 = 1.4826;
+/// Any good ware helps the one player who may buy it, so it has to be worth so many times the least that matters.
+const WARE_ALLOWANCE: f64 = 5.0;
+/// Cards that a second learning plays too.
+const SECOND_OPINIONS: usize = 24;
+pub const NOT_JUDGED: &str = "not judged";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Strong,
+    Weak,
+    Fair,
+    Open,
+    /// It is weak in the usual deck, and not in its best.
+    BuildAround,
+    /// It is not meant to be as good as the others, and is not too strong.
+    Basic,
+    /// The starting deck hardly wins without it.
+    Needed,
+    /// It has too few peers.
+    Alone,
+}
+
+/// What is typical of some peers, and how far a fair card may lie above and below that.
+#[derive(Clone, Copy, Default)]
+pub struct Band {
+    pub centre: f64,
+    pub above: f64,
+    pub below: f64,
+    /// Less than this does not matter.
+    least: f64,
+    /// Most peers are not worth taking, and the centre is that of the rest.
+    pub is_of_the_useful: bool,
+}
+
+impl Band {
+    /// Among cards that are mostly useless, every sound one would look too strong.
+    pub fn of(peers: &[Measure], footing: &Footing) -> Band {
+        let all = Band::around(peers, footing);
+        let is_useful = |peer: &Measure| peer.low() > 0.0 && peer.mean > all.centre + all.least;
+        let useful = Vec::from_iter(peers.iter().copied().filter(is_useful));
+        let raised = (all.centre < 0.0 && useful.len() >= FEWEST_PEERS).then(|| Band::around(&useful, footing));
+        match raised.filter(|raised| raised.centre + raised.above > all.centre + all.above) {
+            Some(raised) => Band { below: raised.centre - all.centre + all.below, is_of_the_useful: true, ..raised },
+            None => all,
+        }
+    }
+
+    fn around(peers: &[Measure], &Footing { ref study, stake, least, .. }: &Footing) -> Band {
+        let centre = median(peers.iter().map(|peer| peer.mean));
+        let spread = TO_SPREAD * median(peers.iter().map(|peer| (peer.mean - centre).abs()));
+        // One broken card leaves little at stake, and the others would then seem far apart.
+        let widest = (OF_THE_STAKE * stake).max(2.0 * least);
+        let [above, below] = SPREADS.map(|spreads| (spreads * spread).min(widest).max(least));
+        let allowance = if study.catalogue.supply == Supply::Market { WARE_ALLOWANCE * least } else { 0.0 };
+        Band { centre, above: above.max(allowance), below, least, is_of_the_useful: false }
+    }
+
+    /// By how many errors a worth is too high, and too low.
+    pub fn excesses(self, worth: Measure) -> [f64; 2] {
+        [worth.above(self.centre + self.above), -worth.above(self.centre - self.below)]
+    }
+}
+
+#[derive(Clone)]
+pub struct Appraisal {
+    pub item: usize,
+    /// For one who takes it at any time, early and late.
+    pub all: Measure,
+    pub halves: Option<[Measure; 2]>,
+    pub band: Band,
+    pub verdict: Verdict,
+    /// By scene.
+    pub gains: Vec<(f32, Setting)>,
+}
+
+impl Appraisal {
+    /// Whether other cards are held against it.
+    pub fn is_a_peer(&self, items: &[Item]) -> bool {
+        items[self.item].role == Role::Peer && self.verdict != Verdict::Needed
+    }
+
+    pub fn verdict_name(&self) -> &'static str {
+        let Appraisal { all, band: Band { centre, least, .. }, .. } = *self;
+        match self.verdict {
+            Verdict::Strong => "too strong",
+            Verdict::Weak => "too weak",
+            Verdict::Fair if all.mean > centre + least && all.low() > centre => "fair, but strong",
+            Verdict::Fair if all.mean < centre - least && all.high() < centre => "fair, but weak",
+            Verdict::Fair => "fair",
+            Verdict::Open => "open",
+            Verdict::BuildAround => "needs its deck",
+            Verdict::Basic => "basic",
+            Verdict::Needed | Verdict::Alone => NOT_JUDGED,
+        }
+    }
+}
+
+/// For one who takes a card at any time (0), early (1) or late (2).
+pub fn worth_of(gains: &[(f32, Setting)], when: usize, range: f64) -> Measure {
+    Measure::weighed(gains.iter().map(|(gain, setting)| (*gain, setting.weights[when])), range)
+}
+
+impl Footing<'_> {
+    /// Where an item is tried, and what part of a card's games it gets. A run to its end takes far longer than a fight.
+    pub(super) fn stage_of(&self, item: usize) -> (Stage, u64) {
+        let (catalogue, usual) = (&self.study.catalogue, self.study.usual_stage());
+        match &catalogue.items[item] {
+            Item { is_lasting: true, zone, .. } if self.study.battles[0].is_run() => {
+                (Stage::Onward, if zone.is_some() { 4 } else { 16 })
+            }
+            Item { zone, .. } => (usual, if usual == Stage::Telling && *zone == Some(catalogue.home) { 1 } else { 4 }),
+        }
+    }
+
+    /// By item, what having it does in each scene. Its scenes are those from one multiple of its games to another, in parts of that many.
+    pub(super) fn gains(
+        &self,
+        study: &Study,
+        items: &[usize],
+        purpose: Purpose,
+        [from, to, parts]: [u64; 3],
+        skill: Skill,
+    ) -> Result<Vec<Vec<(f32, Setting)>>> {
+        let (mut by_stage, mut all) = (Vec::<(_, Vec<usize>)>::new(), vec![Vec::new(); items.len()]);
+        for (nth, stage) in items.iter().map(|item| self.stage_of(*item)).enumerate() {
+            match by_stage.iter_mut().find(|(known, _)| *known == stage) {
+                Some((_, members)) => members.push(nth),
+                None => by_stage.push((stage, vec![nth])),
+            }
+        }
+        for ((stage, part), members) in by_stage {
+            let trial = |nth: &usize| Trial { skills: [skill; 2], ..study.trial_of(items[*nth]) };
+            let games = study.games(part * parts);
+            let played = study.gains(stage, purpose, members.iter().map(trial).collect(), from * games..to * games)?;
+            for (nth, gains) in members.into_iter().zip(played.scores) {
+                all[nth] = gains.into_iter().zip(played.settings.iter().copied()).collect();
+            }
+        }
+        Ok(all)
+    }
+
+    /// The error that the luck of a learning adds to a card's worth: how far a second learning differs on the same scenes, beyond their noise.
+    pub(super) fn learning_error(&self) -> Result<f64> {
+        let (study, cards) = (&self.study, self.study.catalogue.draftable());
+        if !study.learns() || study.is_hurried() {
+            return Ok(0.0);
+        }
+        let cards = Vec::from_iter(cards.iter().copied().filter(|card| !study.catalogue.items[*card].is_lasting));
+        let cards = Vec::from_iter(cards.iter().copied().step_by(cards.len().div_ceil(SECOND_OPINIONS).max(1)));
+        let [first, second] = [false, true].map(|is_second| {
+            let study = study.varied(|it| it.is_second_opinion = is_second)?;
+            self.gains(&study, &cards, Purpose::Survey, [0, 1, 2], Skill::Good)
+        });
+        let gap = |(first, second): (Vec<_>, Vec<_>)| worth_of(&first, 0, 0.0).minus(worth_of(&second, 0, 0.0));
+        let gaps = Vec::from_iter(first?.into_iter().zip(second?).map(gap));
+        let spread = TO_SPREAD * median(gaps.iter().map(|gap| gap.mean.abs()));
+        let noise = median(gaps.iter().map(|gap| gap.error));
+        Ok(((spread * spread - noise * noise).max(0.0) / 2.0).sqrt())
+    }
+
+    pub(super) fn card_bar(&self) -> Bar {
+        Bar { tests: self.study.catalogue.items.len() * (1 + DOUBLINGS as usize) }
+    }
+
+    /// Such as a deck's only attack, which would seem too strong whatever it did.
+    fn is_needed(&self, item: usize) -> Result<bool> {
+        let (study, trial) = (&self.study, self.study.trial_of(item).control());
+        if study.catalogue.items[item].starting_copies == 0
+            || trial.without.is_empty()
+            || study.battles[0].has_objective()
+        {
+            return Ok(false);
+        }
+        let played = study.scores(Stage::Telling, Purpose::Survey, vec![trial], 0..study.games(8))?;
+        Ok(mean(played.scores[0].iter().map(|score| f32::from(*score > 0.0))) < HARDLY)
+    }
+
+    /// Cards that go to the same zone are peers, and so are relics.
+    pub(super) fn appraisals(&self, of_relics: bool) -> Result<Vec<Appraisal>> {
+        let (catalogue, mut classes, mut all) = (&self.study.catalogue, IndexMap::<_, Vec<usize>>::new(), Vec::new());
+        for index in catalogue.indices(|item| item.role != Role::Staple && item.zone.is_none() == of_relics) {
+            classes.entry(catalogue.items[index].zone).or_default().push(index);
+        }
+        for items in classes.values() {
+            all.extend(self.appraise(items)?);
+        }
+        Ok(all)
+    }
+
+    fn appraise(&self, items: &[usize]) -> Result<Vec<Appraisal>> {
+        let mut appraisals = Vec::new();
+        for &item in items {
+            let verdict = if self.is_needed(item)? { Verdict::Needed } else { Verdict::Open };
+            let (all, halves, band, gains) = Default::default();
+            appraisals.push(Appraisal { item, all, halves, band, verdict, gains });
+        }
+        let (mut open, mut luck) = (Vec::from_iter(0..items.len()), None);
+        for doublings in 0..=if self.study.is_hurried() { 0 } else { DOUBLINGS } {
+            let (wanted, end) = (Vec::from_iter(open.iter().map(|nth| items[*nth])), 1 << doublings);
+            let more = self.gains(&self.study, &wanted, Purpose::Worth, [end / 2, end, 1], Skill::Good)?;
+            open.iter().zip(more).for_each(|(nth, more)| appraisals[*nth].gains.extend(more));
+            let luck = *luck.insert(luck.map_or_else(|| self.learning_error(), Ok)?);
+            self.weigh(&mut appraisals, luck);
+            let nearness = |nth: &usize| {
+                let [strong, weak] = appraisals[*nth].band.excesses(appraisals[*nth].all);
+                strong.max(weak)
+            };
+            open.retain(|nth| appraisals[*nth].verdict == Verdict::Open && nearness(nth) > -0.5);
+            open.sort_by(|one, other| nearness(other).total_cmp(&nearness(one)));
+            open.truncate(MOST_OPEN + items.len() / 20);
+        }
+        Ok(appraisals)
+    }
+
+    fn weigh(&self, appraisals: &mut [Appraisal], luck: f64) {
+        let items = &self.study.catalogue.items;
+        for appraisal in &mut *appraisals {
+            let [all, early, late] = [0, 1, 2].map(|when| worth_of(&appraisal.gains, when, self.range).widened(luck));
+            (appraisal.all, appraisal.halves) = (all, (early.games > 0 && late.games > 0).then_some([early, late]));
+        }
+        let peers = Vec::from_iter(appraisals.iter().filter(|it| it.is_a_peer(items)).map(|it| it.all));
+        let (band, bar) = (Band::of(&peers, self), self.card_bar());
+        for Appraisal { item, all, verdict, band: own, .. } in appraisals {
+            *own = band;
+            *verdict = match band.excesses(*all) {
+                _ if *verdict == Verdict::Needed => Verdict::Needed,
+                _ if peers.len() < FEWEST_PEERS => Verdict::Alone,
+                _ if self.study.is_hurried() => Verdict::Open,
+                [strong, _] if bar.is_cleared(strong) => Verdict::Strong,
+                _ if all.high() >= band.centre + band.above => Verdict::Open,
+                _ if items[*item].role == Role::Basic => Verdict::Basic,
+                [_, weak] if bar.is_cleared(weak) => Verdict::Weak,
+                _ if all.low() > band.centre - band.below => Verdict::Fair,
+                _ => Verdict::Open,
+            };
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The game that shows a finding, beside the same game without its card.
+
+use super::games::{Desk, Record, Table};
+use super::review::{Words, listing, say, text};
+use super::scene::{GROUP, Purpose, Stage};
+use super::study::{Study, Variant};
+use super::trial::Trial;
+use crate::game::Outcome;
+use crate::game::battle::{Entry, Log};
+use crate::source::Result;
+
+pub enum Showing {
+    /// The first of `offsets` in which the trial's cards are played.
+    Game { variant: Variant, stage: Stage, purpose: Purpose, trial: Trial, offsets: Vec<u64>, fight: Option<usize> },
+    /// A deck of only these items.
+    Loop(Vec<usize>),
+}
+
+/// A `Showing`, played.
+#[derive(Clone)]
+pub struct Shown {
+    pub caption: Words,
+    pub seed: u64,
+    pub entries: Vec<Entry>,
+    /// Those of its control, if it has one.
+    pub beside: Vec<Entry>,
+    /// The one fight of a run that matters.
+    pub fight: Option<usize>,
+}
+
+pub struct Replay {
+    pub record: Record,
+    seed: u64,
+    player: usize,
+    entries: Vec<Entry>,
+}
+
+impl Study<'_> {
+    pub(super) fn showing(&self, stage: Stage, purpose: Purpose, trial: Trial, offsets: Vec<u64>) -> Showing {
+        Showing::Game { variant: self.variant.clone(), stage, purpose, trial, offsets, fight: None }
+    }
+
+    pub(super) fn replay(&self, stage: Stage, purpose: Purpose, trial: &Trial, offset: u64) -> Result<Replay> {
+        let desk = &mut Desk::default();
+        let scene = &self.scenes(stage, purpose, offset / GROUP, desk)?[(offset % GROUP) as usize];
+        desk.is_thorough = true;
+        let mut table = Table::of(self, scene, self.tampering(scene, trial), Some(Log::default()))?;
+        let record = self.play(stage, scene, trial, &mut table, desk)?;
+        Ok(Replay { record, seed: scene.seed, player: scene.player, entries: table.log.unwrap_or_default().0 })
+    }
+
+    /// Such as "Strike ×4, Bash", for each kind with its copies.
+    pub(super) fn card_list(&self, bench: usize, cards: impl IntoIterator<Item = (usize, usize)>) -> String {
+        let words = cards.into_iter().filter(|(_, copies)| *copies > 0).map(|(kind, copies)| {
+            let name = &self.battles[bench].cards[kind].name;
+            if copies > 1 { format!("{name} ×{copies}") } else { name.clone() }
+        });
+        Vec::from_iter(words).join(", ")
+    }
+
+    pub(super) fn deck_of(&self, record: &Record) -> String {
+        self.card_list(record.bench, record.deck.iter().map(|copies| usize::from(*copies)).enumerate())
+    }
+
+    fn ending(&self, record: &Record) -> Words {
+        match (record.outcome(), record.bouts.last()) {
+            _ if record.best.is_none() => say("audit_scored", [self.amount(record.score.into())]),
+            (Outcome::Won, Some(bout)) => say("audit_win_with", [text(bout.margin)]),
+            (outcome, _) => say(&format!("audit_{}", outcome.name()), []),
+        }
+    }
+
+    pub(super) fn show(&self, showing: &Showing) -> Result<Shown> {
+        let (study, stage, purpose, trial, offsets, fight) = match showing {
+            Showing::Loop(cards) => return self.show_loop(cards),
+            Showing::Game { variant, stage, purpose, trial, offsets, fight } => {
+                (self.varied(|own| *own = variant.clone())?, *stage, *purpose, trial, offsets, *fight)
+            }
+        };
+        let is_played = |Record { bench, played, .. }: &Record, item: &usize| {
+            self.catalogue.items[*item].zone.is_none() || study.kinds(*bench, *item).any(|kind| played.contains(&kind))
+        };
+        let mut offset = 0;
+        for &next in offsets {
+            offset = next;
+            let record = study.replay(stage, purpose, trial, offset)?.record;
+            if trial.with.iter().all(|item| is_played(&record, item)) {
+                break;
+            }
+        }
+        let with = study.replay(stage, purpose, trial, offset)?;
+        let without =
+            (!trial.with.is_empty()).then(|| study.replay(stage, purpose, &trial.control(), offset)).transpose()?;
+        let given = indexmap::IndexSet::<&str>::from_iter(trial.with.iter().map(|it| &*self.catalogue.items[*it].name));
+        let mut caption = match &without {
+            Some(without) => {
+                say("audit_game_with", [listing(given, 8), self.ending(&with.record), self.ending(&without.record)])
+            }
+            None => say("audit_plain_game", [self.ending(&with.record)]),
+        };
+        caption = match self.catalogue.is_versus {
+            true => say("audit_as_player", [caption, text(with.player + 1)]),
+            false => say("audit_with_deck", [caption, text(study.deck_of(&with.record))]),
+        };
+        let is_one_fight = stage == Stage::Telling && self.battles[0].is_run();
+        let only = with.entries.iter().map(|entry| entry.fight).max().filter(|_| is_one_fight);
+        let beside = without.map(|without| without.entries).unwrap_or_default();
+        Ok(Shown { caption, seed: with.seed, entries: with.entries, beside, fight: fight.or(only) })
+    }
+}

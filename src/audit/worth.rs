@@ -1,0 +1,282 @@
+//! What each card and relic is worth, and which are far from their peers: `TOO_STRONG` and `TOO_WEAK`.
+
+use indexmap::IndexMap;
+
+use super::advice::{Case, Dial, MOST_MENDED, oddest_dials};
+use super::appraisal::{Appraisal, Verdict, worth_of};
+use super::catalogue::Role;
+use super::measure::{Measure, mean, telling};
+use super::review::{Discovery, Review, Words, say, text};
+use super::rivals::Rivalry;
+use super::scene::Purpose;
+use super::study::Study;
+use super::survey::Footing;
+use super::trial::{Skill, Trial};
+use crate::source::{Node, Result};
+
+/// Typical cards that are measured again with a mended one, since mending it changes what they are worth.
+const YARDSTICKS: usize = 2;
+/// A card that is too weak is only left on the shelf, so it matters less than one as far above.
+const WEAK_WEIGHT: f64 = 0.4;
+/// A fight is named as a card's best or worst only if it was played so often.
+const FEWEST_MEETINGS: u64 = 30;
+
+pub struct Worth {
+    pub appraisal: Appraisal,
+    /// In a deck that also has the cards that suit it, and those.
+    pub best: Option<(Measure, Vec<usize>)>,
+    /// Its fair cost, where other costs were played.
+    pub fair: Option<String>,
+    /// Of the games that offered it.
+    pub picked: Option<f64>,
+    /// The fights in which it gains most and least, where they clearly differ.
+    pub sites: Option<[String; 2]>,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub worths: Vec<Worth>,
+    pub review: Review,
+}
+
+/// A finding about the worth at an index.
+struct Flag {
+    at: usize,
+    discovery: Discovery,
+    rivalry: Option<Rivalry>,
+}
+
+impl Study<'_> {
+    pub fn worth(&self, of_relics: bool) -> Result<Findings> {
+        let Some(footing) = self.footing()?.ok().filter(|_| !(of_relics && self.is_hurried())) else {
+            return Ok(Findings::default());
+        };
+        let (survey, items) = (self.survey()?, &self.catalogue.items);
+        let worth = |appraisal: Appraisal| {
+            let has = |bench: usize, kinds: &[u16]| self.kinds(bench, appraisal.item).any(|kind| kinds.contains(&kind));
+            let offered = survey.share(|record| has(record.bench, &record.offered));
+            let taken = survey.share(|record| has(record.bench, &record.offered) && has(record.bench, &record.taken));
+            Worth {
+                picked: (offered > 0.0).then(|| taken / offered),
+                sites: footing.sites(&appraisal),
+                best: None,
+                fair: None,
+                appraisal,
+            }
+        };
+        let mut worths = Vec::from_iter(footing.appraisals(of_relics)?.into_iter().map(worth));
+        let mut review = Review::default();
+        if self.is_hurried() {
+            return Ok(Findings { worths, review });
+        }
+        footing.weigh_in_best_decks(&mut worths)?;
+        review.discoveries = footing.judge(&mut worths)?;
+        for (verdict, key) in
+            [(Verdict::Needed, "audit_needed"), (Verdict::Alone, "audit_alone"), (Verdict::Open, "audit_open")]
+        {
+            let with_it = worths.iter().filter(|worth| worth.appraisal.verdict == verdict);
+            review.remark_on(key, with_it.map(|worth| &*items[worth.appraisal.item].name));
+        }
+        if worths.iter().any(|worth| worth.appraisal.band.is_of_the_useful) {
+            review.remarks.push(say("audit_mostly_useless", []));
+        }
+        if !of_relics {
+            let cards = self.catalogue.spec.get("cards").into_iter().flat_map(Node::entries);
+            let unlisted = cards.filter(|(id, _)| !id.ends_with('+') && items.iter().all(|item| item.id != *id));
+            review.remark_on(
+                "audit_left_out",
+                unlisted.map(|(id, card)| card.get("name").and_then(Node::text).unwrap_or(id)),
+            );
+            review.remark_on("audit_staples", items.iter().filter(|it| it.role == Role::Staple).map(|it| &*it.name));
+            review.remarks.extend(
+                self.learns()
+                    .then(|| footing.learning_error())
+                    .transpose()?
+                    .map(|error| say("audit_luck", [self.amount(error)])),
+            );
+        }
+        Ok(Findings { worths, review })
+    }
+}
+
+impl Footing<'_> {
+    fn sites(&self, appraisal: &Appraisal) -> Option<[String; 2]> {
+        let (fights, mut by_site) = (&self.study.catalogue.fights, IndexMap::<usize, Vec<f32>>::new());
+        appraisal.gains.iter().for_each(|(gain, setting)| by_site.entry(setting.site).or_default().push(*gain));
+        let measured =
+            by_site.into_iter().filter_map(|(site, gains)| Some((fights.get_index(site)?.1, Measure::of(gains, 0.0))));
+        let mut measured = Vec::from_iter(measured.filter(|(_, gain)| gain.games >= FEWEST_MEETINGS));
+        measured.sort_by(|one, other| other.1.mean.total_cmp(&one.1.mean));
+        let (most, least) = (measured.first()?, measured.last()?);
+        (most.1.low() > least.1.high()).then(|| [most.0.clone(), least.0.clone()])
+    }
+
+    /// A card's partners follow from its rule alone, so no game flatters them.
+    fn weigh_in_best_decks(&self, worths: &mut [Worth]) -> Result<()> {
+        let (study, partners) = (&self.study, self.study.catalogue.partners());
+        let mut wanted = Vec::from_iter(worths.iter_mut().map(|worth| (partners[worth.appraisal.item].clone(), worth)));
+        wanted.retain(|(partners, worth)| {
+            !partners.is_empty() && self.stage_of(worth.appraisal.item).0 == study.usual_stage()
+        });
+        let both = |(partners, worth): &(Vec<usize>, &mut Worth)| {
+            let own = study.trial_of(worth.appraisal.item);
+            let company = Vec::from_iter(partners.iter().flat_map(|partner| vec![*partner; study.copies_in_a_set()]));
+            [Trial { with: [&company[..], &own.with].concat(), ..own.clone() }, Trial { with: company, ..own }]
+        };
+        let trials = wanted.iter().flat_map(both).collect();
+        let played = study.scores(study.usual_stage(), Purpose::BestDeck, trials, 0..study.games(4))?;
+        for ((partners, worth), pair) in wanted.into_iter().zip(played.scores.chunks(2)) {
+            let best = Measure::of_gains(&pair[0], &pair[1], self.range);
+            worth.best = (best.mean > worth.appraisal.all.mean).then_some((best, partners));
+        }
+        Ok(())
+    }
+
+    fn judge(&self, worths: &mut [Worth]) -> Result<Vec<Discovery>> {
+        let mut flags = Vec::new();
+        for (at, Worth { appraisal, best, .. }) in worths.iter_mut().enumerate() {
+            let Appraisal { item, all, band, halves, .. } = *appraisal;
+            // A card is not weak if it is good with its partners, or at its own time.
+            let is_good = |worth: &Measure| worth.low() > all.high() && worth.mean > band.centre - band.below / 2.0;
+            let (has_a_deck, is_useful) =
+                (best.iter().any(|(best, _)| is_good(best)), |half: &Measure| is_good(half) && half.low() > 0.0);
+            appraisal.verdict = match appraisal.verdict {
+                Verdict::Weak if has_a_deck => Verdict::BuildAround,
+                Verdict::Weak if halves.iter().flatten().any(is_useful) => Verdict::Fair,
+                verdict => verdict,
+            };
+            let [strong, weak] = band.excesses(all);
+            let (key, weight) = match appraisal.verdict {
+                Verdict::Strong => ("audit_strong", 1.0),
+                Verdict::Weak => ("audit_weak", WEAK_WEIGHT),
+                _ => continue,
+            };
+            let sentence = say(
+                key,
+                [text(&self.study.catalogue.items[item].name), self.study.size(all), self.study.amount(band.centre)],
+            );
+            let discovery = self.discovery(appraisal, sentence, weight * (all.mean - band.centre).abs());
+            flags.push(Flag {
+                at,
+                discovery: discovery.measured(all, self.card_bar(), strong.max(weak)),
+                rivalry: None,
+            });
+        }
+        self.flag_the_beaten(worths, &mut flags);
+        flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
+        let appraisals = Vec::from_iter(worths.iter().map(|worth| worth.appraisal.clone()));
+        let cases = Vec::from_iter(flags.iter().take(MOST_MENDED).map(|flag| self.case(flag, &appraisals)));
+        let costs = self.study.advise(flags.iter_mut().map(|flag| &mut flag.discovery).zip(cases).collect())?;
+        flags.iter().zip(costs).for_each(|(flag, cost)| worths[flag.at].fair = cost.map(|cost| cost.describe()));
+        Ok(flags.into_iter().map(|flag| flag.discovery).collect())
+    }
+
+    fn discovery(&self, appraisal: &Appraisal, mut sentence: Words, size: f64) -> Discovery {
+        let (items, item, is_strong) =
+            (&self.study.catalogue.items, appraisal.item, appraisal.verdict == Verdict::Strong);
+        let twins = Vec::from_iter(self.study.catalogue.twins_of(item).skip(1).map(|it| &*it.name));
+        if !twins.is_empty() {
+            sentence = say("audit_with_twins", [sentence, text(twins.join(", "))]);
+        }
+        let offsets = telling(appraisal.gains.iter().map(|(gain, _)| if is_strong { *gain } else { -gain }));
+        let showing = self.study.showing(self.stage_of(item).0, Purpose::Worth, self.study.trial_of(item), offsets);
+        let at = (if items[item].zone.is_some() { "card" } else { "relic" }, &*items[item].id);
+        Discovery::new(
+            if is_strong { "TOO_STRONG" } else { "TOO_WEAK" },
+            Some(at),
+            sentence,
+            size / self.stake.max(self.least),
+        )
+        .shown_by(showing)
+    }
+
+    fn flag_the_beaten(&self, worths: &mut [Worth], flags: &mut Vec<Flag>) {
+        let (catalogue, bar) = (&self.study.catalogue, self.card_bar());
+        let is_card = |worth: &Worth| {
+            worth.appraisal.is_a_peer(&catalogue.items) && catalogue.items[worth.appraisal.item].zone.is_some()
+        };
+        let sound =
+            worths.iter().enumerate().filter(|(_, worth)| is_card(worth) && worth.appraisal.verdict != Verdict::Strong);
+        let places = IndexMap::<usize, usize>::from_iter(sound.map(|(at, worth)| (worth.appraisal.item, at)));
+        let cards = Vec::from_iter(places.keys().copied());
+        for (&at, rivalry) in places.values().zip(catalogue.rivalries(&cards, &cards)) {
+            let Some(rivalry) = rivalry else { continue };
+            let (own, better) = (&worths[at].appraisal, &worths[places[&rivalry.better]].appraisal);
+            let lead = better.all.minus(own.all);
+            let is_shown = if rivalry.is_plain { lead.high() > 0.0 } else { bar.is_cleared(lead.above(0.0)) };
+            // That a card far above the typical one beats the others is its fault, and not theirs.
+            let is_the_outlier =
+                better.all.mean - own.band.centre < (own.band.centre - own.all.mean).max(0.0) + self.least;
+            if !is_shown || !is_the_outlier {
+                continue;
+            }
+            let differences =
+                rivalry.differences.iter().map(|(path, _, theirs)| format!("{} = {theirs}", path.join(".")));
+            let fills = [
+                &catalogue.items[own.item].name,
+                &catalogue.items[rivalry.better].name,
+                &Vec::from_iter(differences).join(", "),
+            ];
+            let sentence = say("audit_beaten", fills.map(text));
+            if let Some(flag) = flags.iter_mut().find(|flag| flag.at == at) {
+                flag.discovery.sentences.push(sentence);
+                continue;
+            }
+            let mut discovery = self.discovery(own, sentence, WEAK_WEIGHT * lead.mean.max(0.0));
+            if rivalry.is_plain {
+                discovery.sureness = Some(say("audit_by_the_rules", []));
+            } else {
+                discovery.sentences.push(say("audit_lead", [self.study.size(lead)]));
+                discovery = discovery.measured(lead, bar, lead.above(0.0));
+            }
+            worths[at].appraisal.verdict = Verdict::Weak;
+            flags.push(Flag { at, discovery, rivalry: Some(rivalry) });
+        }
+    }
+
+    fn case(&self, flag: &Flag, appraisals: &[Appraisal]) -> Case<'_> {
+        let (catalogue, Appraisal { item, all, band, verdict, .. }) = (&self.study.catalogue, &appraisals[flag.at]);
+        let (own, is_strong, band) = (&catalogue.items[*item], *verdict == Verdict::Strong, *band);
+        let section = if own.zone.is_some() { "cards" } else { "statuses" };
+        let dial =
+            |path: &[String], from, to| Dial { path: [&[section.into(), own.id.clone()], path].concat(), from, to };
+        let mut peers = Vec::from_iter(
+            appraisals.iter().filter(|it| it.is_a_peer(&catalogue.items) && catalogue.items[it.item].zone == own.zone),
+        );
+        peers.sort_by(|one, other| (one.all.mean - band.centre).abs().total_cmp(&(other.all.mean - band.centre).abs()));
+        let entries = Vec::from_iter(peers.iter().map(|peer| &catalogue.items[peer.item].entry));
+        let mut dials = oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_strong);
+        let mut cost = catalogue.cost_dial(own, is_strong);
+        let mut yardsticks =
+            Vec::from_iter(peers.iter().map(|peer| peer.item).filter(|peer| peer != item).take(YARDSTICKS));
+        if let Some(rivalry) = &flag.rivalry {
+            let only = rivalry.differences.first().filter(|_| rivalry.differences.len() == 1);
+            let step = |(path, own, theirs): &(Vec<String>, i64, i64)| dial(path, *own, *theirs);
+            (dials, cost, yardsticks) = (Vec::from_iter(only.map(step)), None, vec![rivalry.better]);
+        }
+        let (cards, sign) = ([vec![*item], yardsticks].concat(), if is_strong { 1.0 } else { -1.0 });
+        let gap = move |study: &Study, purpose: Purpose, part: u64| {
+            let gains = self.gains(study, &cards, purpose, [0, 1, part], Skill::Good)?;
+            let typical = mean(gains[1..].iter().map(|gains| worth_of(gains, 0, 0.0).mean as f32));
+            let gap = worth_of(&gains[0], 0, self.range).less(typical);
+            Ok(Measure { mean: sign * gap.mean, ..gap })
+        };
+        let now = all.mean - band.centre;
+        let effect = move |gap: Measure| {
+            say(
+                "audit_worth_effect",
+                [self.study.amount(now), self.study.size(Measure { mean: sign * gap.mean, ..gap })],
+            )
+        };
+        let allowed = if is_strong { [band.below, band.above] } else { [band.above, band.below] };
+        // Anything short of its rival's number would leave a card beaten.
+        Case {
+            dials,
+            cost,
+            allowed,
+            is_all_or_nothing: flag.rivalry.is_some(),
+            gap: Box::new(gap),
+            effect: Box::new(effect),
+        }
+    }
+}

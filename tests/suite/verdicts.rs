@@ -1,0 +1,172 @@
+//! Games on which an audit once said something false, or missed what a player would see at once.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::Value as Json;
+
+use crate::audit::{QUICK, audit};
+use crate::project::{Project, finding_ids, values};
+
+const FEW: [&str; 2] = ["--set", "seeds.count=60"];
+
+/// A small fight with some more cards, and whatever follows them.
+fn fight(troll_hp: i64, more: &str) -> String {
+    format!(
+        "format = 2\nkind = 'battle'\nrules = {{ turn_limit = 15, draw = 4, energy = 2 }}
+        player = {{ hp = 50, deck = {{ jab = 4, duck = 4 }} }}
+        enemies.troll = {{ hp = {troll_hp}, moves.club.damage = {{ from = 7, to = 11 }} }}\n[cards]
+        jab = {{ cost = 1, damage = 6 }}\nduck = {{ cost = 1, block = 5 }}\nchop = {{ cost = 2, damage = 15 }}
+        fend = {{ cost = 1, damage = 4, block = 3 }}\nflick = {{ cost = 1, damage = 4, hits = 2 }}\n{more}"
+    )
+}
+
+fn of_card<'a>(results: &'a Json, metric: &str, card: &str) -> &'a Json {
+    &values(results, metric)
+        [results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap()]
+}
+
+fn first<'a>(results: &'a Json, id: &str) -> &'a Json {
+    let findings = results["findings"].as_array().unwrap();
+    findings.iter().find(|finding| finding["id"] == id).unwrap_or_else(|| panic!("no {id} in {findings:?}"))
+}
+
+#[test]
+fn advice_weakens_the_outlier_and_no_other_card_gets_a_cost_that_was_not_played() {
+    let run = "club = { cost = 1, damage = 8 }\nbomb = { cost = 1, damage = 40 }\n[pools.loot]\nany.cards = \"card.id != 'jab' and card.id != 'duck'\"
+        [acts.cave]\nfloors = [{ times = 3, fight = ['troll'], then = { heal = 20, offer.from.loot = 2 } }]";
+    let (_, results) = audit(&fight(50, run), &[]);
+    let fix = &results["findings"][0]["fix"];
+    assert_eq!(fix["path"], "cards.bomb.damage", "{}", results["findings"]);
+    assert!((9..25).contains(&fix["to"].as_i64().unwrap()), "{fix}");
+    assert!(!results["findings"].as_array().unwrap().iter().any(|finding| finding["at"]["card"] == "club"));
+    assert!(of_card(&results, "worth.fair", "club").is_null() && of_card(&results, "worth.best", "club").is_null());
+}
+
+#[test]
+fn more_harm_to_oneself_does_not_beat_less() {
+    let cards =
+        "nick = { target = 'self', damage = 1, energy = 1 }\ngash = { target = 'self', damage = 5, energy = 1 }";
+    let (_, results) = audit(&fight(40, cards), &FEW);
+    assert!(!results["findings"].to_string().contains("nick is beaten"), "{}", results["findings"]);
+}
+
+#[test]
+fn loops_that_double_or_roll_and_triggers_that_never_end_are_found() {
+    let statuses = "[statuses]\nrot.on.turn_start.lose_hp = 'stacks'\necho.on.block_gained.block = 1";
+    let rules = [
+        "draw = 1, apply.rot = 'max(1, target.status.rot)'",
+        "draw = 1, block = 'max(1, self.block)'",
+        "draw = 1, then = { if = 'd6 > 3', damage = 1 }",
+        "cost = 1, gain.echo = 1",
+    ];
+    for rule in rules {
+        let flags = ["--set", "seeds.count=8", "--set", "policies.auto.effort=0"];
+        let (_, results) = audit(&fight(40, &format!("surge = {{ {rule} }}\n{statuses}")), &flags);
+        assert_eq!(first(&results, "INFINITE")["at"]["card"], "surge", "{rule}");
+    }
+}
+
+#[test]
+fn three_cards_and_many_copies_are_combos_and_unrelated_cards_are_not() {
+    let cards = "sun = { cost = 1, damage = 7, gain.day = 1 }\nmoon = { cost = 1, block = 6, gain.night = 1 }
+        star = { cost = 1, damage = 'if(self.day > 0 and self.night > 0, 100, 7)' }
+        swarm = { cost = 1, damage = 'if(copies.swarm >= 3, 50, 7)' }\n[numbers]\nday = {}\nnight = {}";
+    let (_, results) = audit(&fight(50, cards), &[]);
+    let sets = results["findings"].as_array().unwrap().iter().filter_map(|finding| finding["at"]["pair"].as_str());
+    assert_eq!(Vec::from_iter(sets), ["swarm & swarm", "sun & moon & star"]);
+    assert!(["sun, moon", "moon, sun"].contains(&of_card(&results, "worth.partners", "star").as_str().unwrap()));
+    let mut gains = crate::project::numbers(&results, "combos.drill");
+    gains.sort_by(f64::total_cmp);
+    assert!(gains[gains.len() / 2].abs() < 1.5, "{gains:?}");
+}
+
+#[test]
+fn identical_cards_get_the_same_worth_though_the_deck_starts_with_one() {
+    let spec = fight(40, "shove = { cost = 1, damage = 8, block = 4 }\nnudge = { cost = 1, damage = 8, block = 4 }");
+    let (_, results) = audit(&spec.replace("duck = 4 }", "duck = 4, shove = 2 }"), &FEW);
+    for metric in ["worth.value", "worth.verdict"] {
+        assert_eq!(of_card(&results, metric, "shove"), of_card(&results, metric, "nudge"));
+    }
+    assert!(of_card(&results, "worth.value", "nudge").as_f64() > of_card(&results, "worth.value", "jab").as_f64());
+}
+
+#[test]
+fn a_game_that_is_too_easy_or_too_hard_is_weighed_against_scaled_foes() {
+    let easy = fight(25, "[statuses]\ncrown.on.fight_start.plain_damage = 19")
+        .replace("hp = 50,", "hp = 50, statuses.crown = 1,");
+    let (_, results) = audit(&easy, &FEW);
+    assert!(first(&results, "TOO_EASY")["message"].as_str().unwrap().contains("Without crown"));
+    assert!(values(&results, "relics.value")[0].as_f64() > Some(3.0));
+    let (_, results) = audit(&fight(250, ""), &FEW);
+    assert!(finding_ids(&results)[0] == "TOO_HARD" && of_card(&results, "worth.value", "chop").is_number());
+}
+
+#[test]
+fn an_enemy_that_a_kept_manifest_leaves_out_is_named() {
+    let flags = ["--set", "seeds.count=8", "--set", "policies.auto.effort=0"];
+    let (project, _) = audit(&fight(40, ""), &flags);
+    let spec =
+        fight(40, "[enemies.dragon]\nhp = 400\nmoves.burn.damage = 40").replace("enemies.troll", "[enemies]\ntroll");
+    let results = project.write("g.spec.toml", spec).ashlab(&[&QUICK[..], &flags].concat()).exits(0).json();
+    assert!(first(&results, "NOT_PLAYED")["message"].as_str().unwrap().contains("dragon"));
+}
+
+#[test]
+fn a_drafted_card_is_judged() {
+    let spec = "format = 2\nkind = 'battle'\nrules = { seats = 2, energy = 2, draw = 2, turn_limit = 30 }\nplayer.hp = 30
+        phases.setup = [{ repeat = 6, offer.from.draft = 3 }, 'fight_start']\npools.draft.any = { cards = 'true', to = 'draw' }\n[cards]
+        jab = { cost = 1, damage = 3 }\npoke = { cost = 1, damage = 2, block = 1 }\nslam = { cost = 2, damage = 6 }
+        fend = { cost = 2, damage = 4, block = 3 }\nbomb = { cost = 2, damage = 15 }";
+    assert_eq!(first(&audit(spec, &[]).1, "TOO_STRONG")["at"]["card"], "bomb");
+}
+
+#[test]
+fn wares_that_stand_in_for_each_other_are_judged_and_timeouts_are_found() {
+    let market = crate::planted::game("market", "", 1).spec;
+    let spec = market.replace("cards = { c0", "cards = { chest = 8, coffer = 8, c0")
+        + "cards.chest = { price = 2, gain.coins = 6 }\ncards.coffer = { price = 2, gain.coins = 7 }";
+    let (_, results) = audit(&spec, &[]);
+    for card in ["chest", "coffer"] {
+        assert_eq!(of_card(&results, "worth.verdict", card), "too strong", "{}", values(&results, "worth.value"));
+    }
+    let (_, results) = audit(&market, &["--set", "rules.turn_limit=4", "--set", "policies.auto.effort=0"]);
+    assert!(finding_ids(&results).contains(&"TIMEOUTS"));
+}
+
+#[test]
+fn a_game_with_no_card_to_choose_is_refused_before_any_learning_and_a_first_look_is_never_sure() {
+    let dealt = "format = 2\nkind = 'battle'\nrules.seats = 2\nplayer.hp = 5\ncards.jab.damage = 1\nrules.on.turn_start.create.hand.jab = 1";
+    let project = Project::empty();
+    let first_look = |spec: &str| {
+        _ = std::fs::remove_file(project.path("g-audit.toml"));
+        let flags = ["audit", "g.spec.toml", "--set", "policies.auto.effort=1", "--set", "seeds.count=8"];
+        project.write("g.spec.toml", spec).ashlab(&flags).exits(0).err
+    };
+    assert!(first_look(dealt).contains("  CANNOT_JUDGE: "));
+    let said = first_look(&fight(40, "surge = { draw = 1, damage = 1 }"));
+    assert!(said.contains("  INFINITE: ") && !said.contains("sure"), "{said}");
+}
+
+#[test]
+fn a_stopped_audit_leaves_a_partial_report_and_goes_on_without_playing_a_game_twice() {
+    let (whole, stopped) = (Project::empty(), Project::empty());
+    let arguments = Vec::from_iter(QUICK.into_iter().filter(|word| *word != "--json"));
+    let played = |project: &Project| {
+        project.ashlab(&arguments).exits(0);
+        serde_json::from_str::<Json>(&project.read("out/g-audit/run.json")).unwrap()["played"].as_u64().unwrap()
+    };
+    let all = played(whole.write("g.spec.toml", fight(50, "")));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ashlab"));
+    command.current_dir(stopped.write("g.spec.toml", fight(50, "")).path("")).args(&arguments);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stderr.take().unwrap())
+        .lines()
+        .find(|line| line.as_ref().unwrap().contains("a partial"))
+        .unwrap()
+        .unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(stopped.read("out/g-audit/report.md").contains("This report is partial"));
+    assert!(played(&stopped) < all && played(&stopped) == 0);
+    assert_eq!(stopped.read("out/g-audit/results.json"), whole.read("out/g-audit/results.json"));
+}
