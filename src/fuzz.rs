@@ -62,9 +62,20 @@ pub fn dice(bytes: &[u8]) {
 
 /// The keys of one card, in a fight that plays it.
 pub fn selector(bytes: &[u8]) {
-    let spec = SPEC.replacen("damage = 6", &String::from_utf8_lossy(bytes), 1);
+    let spec = SPEC.replacen("text = \"Deal 6 damage.\"", &String::from_utf8_lossy(bytes), 1);
     let manifest = "format = 2\nspec = 's.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.x = 'wins'";
     run(&[("s.spec.toml", spec.as_bytes()), ("m.toml", manifest.as_bytes())]);
+}
+
+/// The text of one card, in a fight that plays it; and each line of it as a phrase.
+pub fn text(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    selector(format!("text = {}", toml::Value::from(text.as_ref())).as_bytes());
+    if let Some((phrase, text)) = text.split_once('\n') {
+        let [phrase, text] = [phrase, text].map(serde_json::Value::from);
+        let spec = format!("{}\n[phrases]\n{phrase} = {{ draw = 1 }}", SPEC.replacen("\"Deal 6 damage.\"", &text.to_string(), 1));
+        run(&[("s.spec.toml", spec.as_bytes()), ("m.toml", b"format = 2\nspec = 's.spec.toml'")]);
+    }
 }
 
 /// As a log of games, and of matches.
@@ -90,6 +101,7 @@ fn every_kept_case_passes() {
         ("protocol", protocol),
         ("dice", dice),
         ("selector", selector),
+        ("text", text),
         ("log", log),
     ];
     for (name, target) in targets {

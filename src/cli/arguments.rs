@@ -136,13 +136,8 @@ pub enum Command {
         #[arg(long, default_value = "ashlab-figures", value_name = "DIR")]
         figures: String,
     },
-    /// List the kinds of metric, renderer and policy with their parameters, or the keys of a file
-    List {
-        topic: Option<Topic>,
-        /// As a page of the manual
-        #[arg(long)]
-        markdown: bool,
-    },
+    /// List the kinds of metric, renderer and policy, the keys of a file, or a spec's cards in words
+    List(List),
     /// Print a JSON Schema, or write them all to a folder
     Schema {
         /// [default: manifest, or all with --out]
@@ -280,4 +275,17 @@ impl Changes {
     pub fn on(&self, base: &Overrides) -> Result<Overrides> {
         base.with_flags(&self.set, &self.only)
     }
+}
+
+#[derive(Args)]
+pub struct List {
+    pub topic: Option<Topic>,
+    /// For `cards`: the spec
+    pub spec: Option<PathBuf>,
+    /// For `cards`: in Chinese
+    #[arg(long, requires = "spec")]
+    pub chinese: bool,
+    /// As a page of the manual
+    #[arg(long, conflicts_with = "spec")]
+    pub markdown: bool,
 }

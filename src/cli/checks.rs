@@ -9,18 +9,27 @@ use super::progress::Bar;
 use super::{Passed, print, remark};
 use crate::experiment::disk::{is_current, write_atomically};
 use crate::experiment::{Experiment, FileKind, Lab, Overrides, discover};
+use crate::game::battle::text::Unread;
 use crate::policy::PolicySet;
 use crate::simulate::Family;
 use crate::source::{Error, Errors, Result, read_document};
 use crate::workflow::run_rule_tests;
 
+fn with_advice(mut warnings: Vec<String>, unread: &Unread) -> Vec<String> {
+    warnings.extend(Some(unread.advice(usize::MAX).join("\n")).filter(|advice| !advice.is_empty()));
+    warnings
+}
+
 /// Gives the warnings.
 fn validate_one(lab: &Lab, path: &Path) -> Result<Vec<String>> {
     match FileKind::of(path) {
-        FileKind::Spec => return Family::check(&lab.read_spec(path, None)?, None),
+        FileKind::Spec => {
+            let (spec, remarks) = lab.read_spec_and_remarks(path, None)?;
+            return Family::check(&spec, None).map(|warnings| with_advice(warnings, &remarks.unread));
+        }
         FileKind::Manifest => {
             let experiment = Experiment::load(lab, path, &Overrides::default())?;
-            return experiment.rehearse().map(|()| experiment.warnings());
+            return experiment.rehearse().map(|()| with_advice(experiment.warnings(), &experiment.loaded.remarks.unread));
         }
         FileKind::Test => _ = run_rule_tests(lab, path)?,
         FileKind::Policies => {

@@ -7,6 +7,7 @@ mod checks;
 mod fights;
 mod iterate;
 mod migrate;
+mod list;
 mod new;
 mod progress;
 mod replay;
@@ -24,7 +25,7 @@ use crate::experiment::disk::after_writing;
 use crate::experiment::{FileKind, Lab, Overrides};
 use crate::simulate::end_all_programs;
 use crate::source::{Result, confine_to};
-use crate::workflow::{Sides, Topic, export, reference, write_schemas};
+use crate::workflow::{Sides, export, write_schemas};
 use arguments::{Arguments, Command};
 use progress::Bar;
 
@@ -106,17 +107,7 @@ impl Lab {
                 print(format!("{:#}", self.schema(kind.unwrap_or(FileKind::Manifest))))
             }
             Command::Schema { kind, out: Some(folder) } => write_schemas(self, kind, &folder)?,
-            Command::List { topic, markdown } => {
-                let topics = topic.map_or(vec![Topic::Metrics, Topic::Renderers, Topic::Policies], |topic| vec![topic]);
-                print(
-                    topics
-                        .into_iter()
-                        .map(|topic| reference(self, topic, markdown))
-                        .collect::<Vec<_>>()
-                        .join("\n")
-                        .trim_end(),
-                );
-            }
+            Command::List(arguments) => list::list(self, &arguments)?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "ashlab", &mut script);

@@ -9,6 +9,9 @@ use crate::render::{Format, escape, for_shell};
 use crate::source::Result;
 use crate::workflow::{Request, Starter, scaffold, scaffold_from};
 
+/// Of each kind. The spec has them all.
+const MOST_GAPS: usize = 10;
+
 fn quoted(path: &Path) -> String {
     for_shell(&path.to_string_lossy())
 }
@@ -45,6 +48,7 @@ fn from_sheet(lab: &Lab, path: &Path, New { folder, kind, with, encoding, .. }: 
         .iter()
         .for_each(|(head, fate)| print(format!("  {}", escape(&format!("{head}: {fate}"), Format::Text))));
     reading.notes.iter().for_each(|note| say(format!("note: {note}")));
+    reading.unread.advice(MOST_GAPS).into_iter().for_each(say);
     print_written(&files);
     reading.choices.iter().for_each(|choice| say(format!("open: {choice}")));
     let first = if reading.choices.is_empty() {

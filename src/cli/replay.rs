@@ -57,7 +57,7 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
         }));
     } else {
         print(escape(&format!("{}, seed {seed}", shape.describe(&position)), Format::Text));
-        print(tell(&shown, experiment.lang));
+        print(tell(&shown, experiment.lang) + &experiment.legend(&position, &shown));
         if arguments.fight.is_none() && shown.len() < replay.entries.len() {
             print("\nAdd `--fight N` to see a fight.");
         }
@@ -74,7 +74,7 @@ fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> R
     print(match arguments.json {
         true => json!({ "format": FORMAT, "finding": rank, "about": caption, "seed": shown.seed, "events": events })
             .to_string(),
-        false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang)),
+        false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang)) + &experiment.legend(&ORIGIN, &events),
     });
     if !shown.beside.is_empty() && !arguments.json {
         let without = tell(&outline(&shown.beside, arguments.fight.or(shown.fight)), experiment.lang);

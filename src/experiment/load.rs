@@ -8,6 +8,7 @@ use crate::game::battle::migrate::is_current;
 use crate::game::battle::spec::order::refuse_misplaced_keys;
 use crate::game::battle::spec::words::refuse_strangers;
 use crate::game::battle::spec::{with_parts, with_sheets, with_upgrades};
+use crate::game::battle::text::{Unread, with_text};
 use crate::game::battle::{position_of, with_defaults};
 use crate::policy::is_auto;
 use crate::simulate::learning::StartingPoints;
@@ -25,8 +26,15 @@ pub struct Loaded {
     pub manifest: Node,
     pub spec: Option<Node>,
     pub starting_points: StartingPoints,
-    /// On how the spec's sheets were read.
+    pub remarks: Remarks,
+}
+
+/// What reading a spec has shown.
+#[derive(Clone, Default)]
+pub struct Remarks {
+    /// On how its sheets were read.
     pub notes: Vec<String>,
+    pub unread: Unread,
 }
 
 impl Loaded {
@@ -86,19 +94,19 @@ impl Lab {
     }
 
     pub(crate) fn read_spec(&self, path: &Path, named_at: Option<&Place>) -> Result<Node> {
-        self.read_spec_and_notes(path, named_at).map(|(spec, _)| spec)
+        self.read_spec_and_remarks(path, named_at).map(|(spec, _)| spec)
     }
 
-    fn read_spec_and_notes(&self, path: &Path, named_at: Option<&Place>) -> Result<(Node, Vec<String>)> {
+    pub(crate) fn read_spec_and_remarks(&self, path: &Path, named_at: Option<&Place>) -> Result<(Node, Remarks)> {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("efg")) {
             let place = Place::new(&File::read(path, named_at)?, 0..0);
-            return Ok((Node::from_json(&serde_json::json!({ "kind": "tree" }), &place), Vec::new()));
+            return Ok((Node::from_json(&serde_json::json!({ "kind": "tree" }), &place), Remarks::default()));
         }
         self.whole_spec(read_document(path, named_at)?)
     }
 
-    /// A spec as it is written, with its parts, sheets and upgrades written in. With it come notes on the sheets.
-    pub(crate) fn whole_spec(&self, written: Node) -> Result<(Node, Vec<String>)> {
+    /// A spec as it is written, with its parts, sheets, texts and upgrades written in.
+    pub(crate) fn whole_spec(&self, written: Node) -> Result<(Node, Remarks)> {
         let is_battle = Family::of(&written) == Family::Battle;
         let written = if is_battle { with_parts(written, read_part)? } else { written };
         self.check_schema(FileKind::Spec, &written)?;
@@ -107,7 +115,9 @@ impl Lab {
             refuse_misplaced_keys(&with_upgrades(written.clone())?)?;
         }
         let (mut whole, notes) = with_sheets(written.clone())?;
+        let mut unread = Unread::default();
         if is_battle {
+            (whole, unread) = with_text(whole)?;
             whole = with_upgrades(whole)?;
         }
         if whole != written {
@@ -116,7 +126,7 @@ impl Lab {
         if is_read_in_order {
             refuse_strangers(&whole)?;
         }
-        Ok((whole, notes))
+        Ok((whole, Remarks { notes, unread }))
     }
 
     /// The file whose path is a node's text, if that node is there and is text.
@@ -133,15 +143,15 @@ impl Lab {
         let mut errors = Errors::default();
         let manifest = self.read_manifest(path, Some(&Place::outside(origin)), &mut Vec::new(), &mut errors)?;
         let named = manifest.get("spec").and_then(|name| Some((name.place.resolve(name.text()?), &name.place)));
-        let (spec, notes) =
-            named.and_then(|(path, place)| errors.keep(self.read_spec_and_notes(&path, Some(place)))).unzip();
+        let (spec, remarks) =
+            named.and_then(|(path, place)| errors.keep(self.read_spec_and_remarks(&path, Some(place)))).unzip();
         let named = errors.keep(self.read_named(FileKind::Spec, manifest.get("learn_from"))).flatten();
         errors.check()?;
         if let Some(named) = &named {
             Family::Battle.require(named, "`learn_from`")?;
         }
         let starting_points = StartingPoints { named, as_written: None };
-        let mut loaded = Loaded { manifest, spec, starting_points, notes: notes.unwrap_or_default() };
+        let mut loaded = Loaded { manifest, spec, starting_points, remarks: remarks.unwrap_or_default() };
         self.start_from_tests(&mut loaded)?;
         if let Some(objective) = loaded.manifest.get("objective").cloned() {
             loaded.spec.as_ref().map_or(Ok(()), |spec| Family::Battle.require(spec, "`objective`"))?;

@@ -146,7 +146,7 @@ impl Experiment {
         reseeding: Reseeding,
     ) -> Result<Experiment> {
         let renderers = if let Depth::Whole(renderers) = depth { Some(renderers) } else { None };
-        let Loaded { manifest: root, spec, starting_points, notes: sheet_notes } = loaded.clone();
+        let Loaded { manifest: root, spec, starting_points, remarks } = loaded.clone();
         let (manifest, _): (Manifest, _) =
             Errors::both(root.read(), spec.as_ref().map(|spec| Family::check(spec, None)).transpose())?;
         let mut errors = Errors::default();
@@ -199,7 +199,7 @@ impl Experiment {
             goals,
             figures,
             reports,
-            notes: [sheet_notes, notes].concat(),
+            notes: [remarks.notes, notes].concat(),
         };
         // Encounters and duels are checked even where no metric plays them yet.
         let could_fight = experiment.lineup.is_some() && manifest.seeds.is_some() && experiment.grid.spec.is_some();

@@ -7,8 +7,9 @@ use indexmap::IndexSet;
 
 use super::Experiment;
 use super::threshold::labels_at;
+use crate::array::ORIGIN;
 use crate::audit::{Discovery, Filed, Shown, Words};
-use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell};
+use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline};
 use crate::simulate::SILENT;
 use crate::source::Result;
 
@@ -84,7 +85,7 @@ impl Experiment {
                 at: finding.at,
                 seed: shown.seed,
                 command: Vec::from_iter(words.iter().map(|word| for_shell(word))).join(" "),
-                log: excerpt(&shown.entries, shown.fight, self.lang),
+                log: excerpt(&shown.entries, shown.fight, self.lang) + &self.legend(&ORIGIN, &outline(&shown.entries, shown.fight)),
                 beside: excerpt(&shown.beside, shown.fight, self.lang),
                 finding: Some(rank),
             })

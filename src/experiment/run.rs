@@ -86,6 +86,7 @@ impl Experiment {
             manifest: self.name.clone(),
             game: self.game_name(),
             players: self.player_names(),
+            unread: self.loaded.remarks.unread.names().map(String::from).collect(),
             has_estimates: !self.names.estimates.is_empty(),
             flags: self.overrides.flags(),
             dimensions: sample.store.space.only(self.names.used),

@@ -9,8 +9,9 @@ use super::threshold::labels_at;
 use crate::array::{Array, Dimension, ORIGIN, Position, Shape};
 use crate::expr::{Dims, Type, Value};
 use crate::game::Outcome;
+use crate::game::battle::text::Wording;
 use crate::game::battle::{Counted, Entry};
-use crate::render::{Finding, Severity, Suggestion, excerpt, for_shell};
+use crate::render::{Finding, Format, Lang, Severity, Suggestion, escape, excerpt, for_shell, outline};
 use crate::simulate::{Family, NotableFight, Outcomes, Simulation, Simulator};
 use crate::source::{Error, Fraction, Result};
 
@@ -92,6 +93,16 @@ impl Experiment {
         Ok(Some((position, self.grid.seeds(&position)?.get(notable.offset).unwrap_or(0))))
     }
 
+    /// What stands under a replay: the rule of each card that is played in it.
+    pub fn legend(&self, position: &Position, entries: &[&Entry]) -> String {
+        let spec = self.grid.spec(self.grid.game_dims(), position, None).ok().filter(|(spec, _)| Family::of(spec) == Family::Battle);
+        let wording = spec.and_then(|(spec, _)| Wording::of(&spec, self.lang == Lang::Zh).ok());
+        let lines = wording.map(|wording| wording.legend(entries)).unwrap_or_default();
+        let head = (!lines.is_empty()).then(|| format!("\n\n{}", self.lang.word("cards_played")));
+        let lines = lines.iter().flat_map(|line| line.lines()).map(|line| format!("\n  {}", escape(line, Format::Text)));
+        head.into_iter().chain(lines).collect()
+    }
+
     /// A fight of each outcome to replay.
     pub(super) fn notable_fights(&self, simulator: &dyn Simulator, outcomes: &Outcomes) -> Result<Vec<Suggestion>> {
         let mut suggestions = Vec::new();
@@ -107,12 +118,13 @@ impl Experiment {
             let replay = simulator.replay(&position, seed)?;
             let why =
                 if simulator.card_game().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
+            let legend = self.legend(&position, &outline(&replay.entries, None));
             suggestions.push(Suggestion {
                 beside: String::new(),
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),
-                log: format!("{}\n\n{}", excerpt(&replay.entries, None, self.lang), self.lang.pick(replay.ending))
+                log: format!("{}{legend}\n\n{}", excerpt(&replay.entries, None, self.lang), self.lang.pick(replay.ending))
                     .trim_start_matches('\n')
                     .into(),
                 finding: None,

@@ -122,6 +122,8 @@ pub struct Results {
     /// The name of the game, and those of the policies that played it.
     pub game: Option<String>,
     pub players: Option<String>,
+    /// The cards whose text was not wholly read, which were left out.
+    pub unread: Vec<String>,
     /// The `--set` and `--only` flags that it was run with.
     pub flags: Vec<String>,
     pub dimensions: Shape,
@@ -149,11 +151,12 @@ impl Results {
         self.findings.iter().any(|finding| finding.severity == Severity::Hard)
     }
 
-    /// The notes for people, who do not see `flags`: they also say that `--only` left something out.
+    /// The notes for people, who do not see `flags`: they also say what `--only` or an unread text has left out.
     pub fn shown_notes(&self) -> Vec<String> {
         let only: Vec<&str> = self.flags.iter().map(String::as_str).filter(|flag| flag.starts_with("--only")).collect();
         let partial = (!only.is_empty()).then(|| self.lang.phrase("only", &[&only.join(" ")]));
-        partial.into_iter().chain(self.notes.iter().cloned()).collect()
+        let unread = (!self.unread.is_empty()).then(|| self.lang.phrase("unread", &[&self.unread.len(), &self.unread.join(", ")]));
+        partial.into_iter().chain(unread).chain(self.notes.iter().cloned()).collect()
     }
 
     pub fn public_metrics(&self) -> impl Iterator<Item = (&str, &Array)> {
@@ -196,6 +199,7 @@ impl Results {
     pub fn about(&self) -> Vec<String> {
         let (lang, is_played) = (self.lang, self.fights > 0 || self.is_review);
         let lines = [
+            (!self.unread.is_empty()).then(|| lang.phrase("about_unread", &[&self.unread.len()])),
             self.game.as_ref().map(|game| lang.phrase("about_game", &[game])),
             self.players.as_ref().filter(|_| is_played).map(|players| lang.phrase("about_players", &[players])),
             (self.fights > 0).then(|| {

@@ -28,6 +28,9 @@ pub struct Stored<'a> {
     metrics: IndexMap<&'a str, Metric<'a>>,
     findings: &'a [Finding],
     notes: &'a [String],
+    /// The cards whose text was not wholly read, which were left out.
+    #[serde(default, skip_serializing_if = "<[String]>::is_empty")]
+    unread: &'a [String],
     replays: &'a [Suggestion],
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     strategies: Vec<StrategyFile<'a>>,
@@ -129,6 +132,7 @@ impl Results {
             metrics: self.public_metrics().map(|(id, array)| (id, Metric::of(array))).collect(),
             findings: &self.findings,
             notes: &self.notes,
+            unread: &self.unread,
             replays: &self.replays,
             strategies: self.strategies.iter().map(|(file, at, _)| StrategyFile { file, at }).collect(),
             robustness: self.stability.as_ref(),

@@ -24,7 +24,7 @@ pub const CARD_KEYS: Glossary = &[
     ("block", "block baseblock armor armour defense defence defend def shield guard 格挡 护甲 防御 护盾"),
     ("draw", "draw draws carddraw drawcards 抽牌 抽卡"),
     ("heal", "heal healing 治疗 回复 恢复"),
-    ("hits", "hits times 段数 次数 攻击次数"),
+    ("hits", "hits times hitcount repeathits 段数 次数 攻击次数"),
     ("energy", "gainenergy energygain 回能 获得能量"),
     ("type", "type cardtype 类型 卡牌类型"),
     ("target", "target targettype 目标"),
@@ -32,8 +32,8 @@ pub const CARD_KEYS: Glossary = &[
 ];
 
 pub const TARGETS: Glossary = &[
-    ("chosen", "chosen enemy singleenemy oneenemy anyenemy single target opponent 敌人 单体 敌方单体"),
-    ("all", "all allenemies allenemy enemies aoe 全体 所有敌人 敌方全体"),
+    ("chosen", "chosen enemy singleenemy enemysingle oneenemy anyenemy single target opponent 敌人 单体 敌方单体"),
+    ("all", "all allenemies allenemy enemyall enemies aoe 全体 所有敌人 敌方全体"),
     ("self", "self player none caster 自己 自身"),
     ("random", "random randomenemy 随机 随机敌人"),
 ];

@@ -6,6 +6,7 @@ mod documents;
 mod flatten;
 mod footnotes;
 pub mod glossary;
+mod godot;
 mod grid;
 mod heads;
 pub mod lists;
@@ -46,7 +47,7 @@ pub const MAX_LOG_BYTES: u64 = 256 << 20;
 /// Where a sheet is, and how to read it.
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct SheetSource {
-    /// A CSV, TSV, xlsx, ods, JSON or YAML file, or a folder with a JSON or YAML file for each row.
+    /// A CSV, TSV, xlsx, ods, JSON or YAML file, or a folder with a JSON, YAML or Godot `.tres` file for each row.
     pub file: Option<Placed<String>>,
     /// The worksheet of a workbook. By default it is the one named like this table, or else the first that holds a table.
     /// In JSON or YAML, the key that holds the rows, which may be a list inside each record.
@@ -123,6 +124,8 @@ pub struct Contents {
     pub parts: Vec<String>,
     /// The keys under which its records have lists of records.
     pub lists: Vec<String>,
+    /// Whether a blank stands for a default that is written elsewhere.
+    lacks_defaults: bool,
 }
 
 impl Contents {
@@ -171,6 +174,7 @@ enum FileType {
     /// JSON in which each document is a record.
     Records,
     Yaml,
+    Godot,
 }
 
 impl FileType {
@@ -183,6 +187,7 @@ impl FileType {
             "json" => FileType::Json,
             "jsonl" | "ndjson" | "run" => FileType::Records,
             "yaml" | "yml" => FileType::Yaml,
+            "tres" => FileType::Godot,
             _ => FileType::Delimited,
         }
     }
@@ -257,6 +262,10 @@ impl Sheet {
     fn of(saved: Saved, source: &SheetSource, place: &Place) -> Result<Sheet> {
         let Saved { file, mut rows, separator, is_laid_out, contents, mut notes } = saved;
         notes.extend(contents.choice());
+        let has_blanks = || rows.iter().flatten().any(Cell::is_blank);
+        notes.extend((contents.lacks_defaults && has_blanks()).then(|| {
+            "Godot does not save a value that is its script's default. Such a value is blank here, so a blank cost is 0.".into()
+        }));
         trim::keep_rows(&mut rows, source);
         if is_laid_out {
             trim::drop_comments_and_titles(&mut rows, source);

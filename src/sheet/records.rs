@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json};
 
 use super::delimited::Lines;
 use super::flatten::{Columns, Row, is_nested};
-use super::{FileType, MAX_LOG_BYTES, SheetSource, documents, fold};
+use super::{FileType, MAX_LOG_BYTES, SheetSource, documents, fold, godot};
 use crate::source::{Error, Place, Problem, Result, path_between, read_bytes};
 
 /// A list of rows, or rows by their ids.
@@ -62,7 +62,8 @@ fn gather(json: &Json, path: &str, outer: &Row, columns: &mut Columns) -> Result
 
 fn document(path: &Path, file_type: FileType, source: &SheetSource, place: &Place) -> Result<(Json, usize)> {
     let bytes = read_bytes(path, Some(place))?;
-    Ok((documents::parse(&source.decode(path, &bytes, place)?, file_type)?, bytes.len()))
+    let file = source.decode(path, &bytes, place)?;
+    Ok((if file_type == FileType::Godot { godot::parse(&file) } else { documents::parse(&file, file_type) }?, bytes.len()))
 }
 
 /// `known` gives the keys that `sheet` could have named.
@@ -105,7 +106,7 @@ pub fn record_files(files: &[PathBuf]) -> Vec<&PathBuf> {
     let is_ours = |file: &Path| {
         file.to_string_lossy().ends_with(".schema.json") || outputs.iter().any(|output| file.starts_with(output))
     };
-    let holds_records = |file: &Path| matches!(FileType::of(file), FileType::Json | FileType::Records | FileType::Yaml);
+    let holds_records = |file: &Path| matches!(FileType::of(file), FileType::Json | FileType::Records | FileType::Yaml | FileType::Godot);
     files.iter().filter(|file| holds_records(file) && !is_ours(file)).collect()
 }
 
@@ -114,7 +115,7 @@ pub(super) fn read_folder(folder: &Path, files: &[PathBuf], source: &SheetSource
     let files = record_files(files);
     if files.is_empty() {
         let cause = format!("the folder `{}` holds no records", folder.display());
-        return Err(Error::at(place, cause, "name a file, or a folder of `.json`, `.run` or `.yaml` files"));
+        return Err(Error::at(place, cause, "name a file, or a folder of `.json`, `.run`, `.yaml` or `.tres` files"));
     }
     let read = |part: &str| {
         let (mut columns, mut bytes) = (Columns::new(place), 0);
@@ -134,5 +135,7 @@ pub(super) fn read_folder(folder: &Path, files: &[PathBuf], source: &SheetSource
     if columns.is_empty() {
         return Err(refuse_empty(source, place, || read("").map(|columns| columns.lists()).unwrap_or_default()));
     }
-    columns.into_lines(folder)
+    let mut lines = columns.into_lines(folder)?;
+    lines.contents.lacks_defaults = files.iter().any(|file| FileType::of(file) == FileType::Godot);
+    Ok(lines)
 }

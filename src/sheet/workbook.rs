@@ -201,7 +201,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], source: &SheetSource, place: &Plac
         FileType::Ods => Sheets::Ods(Ods::new(Cursor::new(bytes)).map_err(|error| unreadable(error, place))?),
         _ => Sheets::Xlsx(Xlsx::new(Cursor::new(bytes)).map_err(|error| unreadable(error, place))?),
     };
-    let contents = Contents { parts: candidates(&mut workbook, source, purpose)?, lists: Vec::new() };
+    let contents = Contents { parts: candidates(&mut workbook, source, purpose)?, ..Contents::default() };
     let Some(name) = contents.parts.first() else { return lay_out(path, Filled::new(), Vec::new(), place) };
     let mut sheet = Worksheet { name, place, cells: Filled::new(), text_bytes: 0 };
     let looks = match &mut workbook {

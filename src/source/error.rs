@@ -102,6 +102,11 @@ impl Error {
         Problem::new(cause, hint).at(place)
     }
 
+    /// Of those that have a place.
+    pub(crate) fn causes(&self) -> impl Iterator<Item = (&Place, &str)> {
+        self.0.diagnostics.iter().filter_map(|it| Some((it.place.as_ref()?, it.problem.cause.as_str())))
+    }
+
     /// The run itself failed, through no fault of its input.
     pub(crate) fn failure(cause: impl Into<String>, hint: impl Into<String>) -> Error {
         let mut error = Error::new(cause, hint);

@@ -13,7 +13,7 @@ pub fn export(lab: &Lab, path: &Path, overrides: &Overrides) -> Result<String> {
         Experiment::of(
             lab,
             path,
-            Loaded { manifest, spec: Some(spec), starting_points: Default::default(), notes: Vec::new() },
+            Loaded { manifest, spec: Some(spec), starting_points: Default::default(), remarks: Default::default() },
             overrides,
         )?
     } else {

@@ -17,6 +17,8 @@ pub enum Topic {
     Spec,
     /// The keys of rule tests
     Tests,
+    /// The cards, statuses and moves of a spec, in words
+    Cards,
 }
 
 /// A kind, or a table of keys.
@@ -122,7 +124,7 @@ pub fn reference(lab: &Lab, topic: Topic, markdown: bool) -> String {
         Topic::Renderers => ("Renderers", FileKind::Manifest, Some("/definitions/FigureEntry/allOf")),
         Topic::Policies => ("Policy kinds", FileKind::Policies, Some("/definitions/PolicyEntry/allOf")),
         Topic::Manifest => ("Keys of a manifest", FileKind::Manifest, None),
-        Topic::Spec => ("Keys of a spec", FileKind::Spec, Some("/allOf")),
+        Topic::Spec | Topic::Cards => ("Keys of a spec", FileKind::Spec, Some("/allOf")),
         Topic::Tests => ("Keys of rule tests", FileKind::Test, None),
     };
     let root = lab.schema(file);

@@ -143,9 +143,10 @@ pub fn scaffold_from(lab: &Lab, folder: &Path, request: &Request) -> Result<(Rea
         if write_audit(lab, &paths[0], true)? {
             paths.push(audit_path(&paths[0]));
         }
-        Ok(load(&audit_path(&paths[0]))?.loaded.notes)
+        Ok(load(&audit_path(&paths[0]))?.loaded.remarks.notes)
     };
-    let notes = reading.choices.is_empty().then(&mut attempt).transpose().map_err(|error| {
+    let is_playable = reading.unread.cards.len() < reading.unread.with_text.max(1);
+    let notes = (reading.choices.is_empty() && is_playable).then(&mut attempt).transpose().map_err(|error| {
         with_flag(error).context(format!("the sheet was read as {}; nothing was written", reading.verdict))
     })?;
     let is_new = |note: &String| !reading.notes.iter().any(|known| note.ends_with(known));

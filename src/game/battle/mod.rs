@@ -16,6 +16,7 @@ mod rules;
 pub mod spec;
 mod state;
 mod tamper;
+pub mod text;
 mod view;
 mod watch;
 

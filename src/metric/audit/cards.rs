@@ -9,12 +9,13 @@ use super::super::{DimensionName, Metric, MetricPlan, Slice};
 use super::{ANY, column, estimate, or_usual, rounded};
 use crate::audit::{NOT_JUDGED, Verdict};
 use crate::expr::{Type, Value};
-use crate::source::{Problem, Result};
+use crate::game::battle::text::Wording;
+use crate::source::{Node, Problem, Result};
 
 /// What each card is worth to `auto`, in decks that people would have: in the chance of a win between players, and otherwise in the HP that it saves in a fight.
 /// It raises `TOO_STRONG` and `TOO_WEAK`. Outputs, by card: the estimates `value`, `early`, `late` and `best`; `partners`, which make its best deck;
 /// `picked`, the share of the games offering it in which `auto` takes it; `best_against` and `worst_against`, where fights clearly differ;
-/// `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; and `games`. `open` counts the verdicts that more games might change.
+/// `rule`, in words, and the designer's own `text`; `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; and `games`. `open` counts the verdicts that more games might change.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Worth {
@@ -49,7 +50,7 @@ impl Metric for Worth {
             plan.named_dimension(along[0], relics.map(|item| (item.id.clone(), item.name.clone())).collect())?;
         }
         ["value", "early", "late", "best"].iter().try_for_each(|name| plan.estimate(name, along))?;
-        let texts = ["partners", "best_against", "worst_against", "fair", "verdict"];
+        let texts = ["partners", "best_against", "worst_against", "fair", "verdict", "rule", "text"];
         texts.into_iter().try_for_each(|name| plan.output(name, Type::Text, along))?;
         plan.output("picked", Type::Fraction, along)?;
         ["cost", "games"].into_iter().try_for_each(|name| plan.output(name, Type::Integer, along))?;
@@ -67,6 +68,8 @@ impl Metric for Worth {
             let rows = &Vec::from_iter(all.iter().map(|row| row.and_then(|(_, worth)| worth)));
             let names =
                 |cards: &[usize]| Vec::from_iter(cards.iter().map(|card| &*catalogue.items[*card].name)).join(", ");
+            let is_chinese = slice.world.grid.manifest.get("lang").and_then(Node::text) == Some("zh");
+            let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
             let open = found.worths.iter().filter(|it| it.appraisal.verdict == Verdict::Open).count();
             let outputs = [
                 estimate(rows, ANY, |it| Some(it.appraisal.all)),
@@ -78,6 +81,8 @@ impl Metric for Worth {
                 column(rows, |it| Value::from(it.sites.as_ref().map(|sites| &*sites[1]))),
                 column(rows, |it| Value::from(it.fair.as_deref())),
                 column(all, |(_, worth)| worth.map_or(NOT_JUDGED, |it| it.appraisal.verdict_name())),
+                column(all, |(item, _)| Value::from(wording.card(&item.id).as_deref().filter(|_| item.zone.is_some()))),
+                column(all, |(item, _)| Value::from(wording.label(&item.id).filter(|_| item.zone.is_some()))),
                 column(rows, |it| it.picked.map(rounded)),
                 column(all, |(item, _)| catalogue.cost(item)),
                 column(rows, |it| it.appraisal.all.games as usize),

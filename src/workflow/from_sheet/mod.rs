@@ -5,12 +5,15 @@ mod entries;
 mod grids;
 mod heads;
 mod logs;
+mod mapping;
 mod matches;
 mod picks;
+mod prose;
 
 use std::path::{Path, PathBuf};
 
 use super::scaffold::{fill, quoted};
+use crate::game::battle::text::Unread;
 use crate::render::for_shell;
 use crate::sheet::{Column, Log, Sheet, SheetSource, Table, fold};
 use crate::source::{
@@ -69,6 +72,7 @@ pub struct Reading {
     pub notes: Vec<String>,
     /// What the user has yet to choose.
     pub choices: Vec<String>,
+    pub unread: Unread,
     /// Each with its text.
     pub files: Vec<(String, String)>,
 }

@@ -10,7 +10,7 @@ use crate::experiment::{FileKind, Lab};
 use crate::game::battle::migrate::{Remark, declare_words, is_current, migrate};
 use crate::game::battle::spec::order::timed_effects;
 use crate::game::battle::spec::tree::each_action;
-use crate::game::battle::spec::with_sheets;
+use crate::game::battle::spec::{WORDED, with_sheets};
 use crate::simulate::Family;
 use crate::source::{Data, Error, Node, Result, SavedText, TOML_FORMAT, parse_toml, read_document};
 
@@ -51,13 +51,25 @@ fn battle(lab: &Lab, old: &Node) -> Result<(String, Vec<Remark>)> {
     let (with_rows, _) = with_sheets(old.clone())?;
     let (mut meant, mut remarks) = migrate(&with_rows);
     declare_words(&mut meant, &mut remarks);
-    let text = rewrite::rewritten(old, &without_rows(old, &with_rows, &meant));
+    let text = rewrite::rewritten(old, &without_words(without_rows(old, &with_rows, &meant), &with_rows)?);
 
     // Nothing is written unless it reads back as what was meant.
     let reread = parse_toml(&old.place.file.with_text(&text)).map_err(|_| stuck(old))?;
     lab.whole_spec(reread.clone()).map_err(|_| stuck(old))?;
     let (reread, _) = with_sheets(reread)?;
     if reread == meant && orders(&reread) == orders(&meant) { Ok((text, remarks)) } else { Err(stuck(old)) }
+}
+
+/// A sheet's `text` was remarks, and would now be its cards' rules.
+fn without_words(mut new: Node, with_rows: &Node) -> Result<Node> {
+    let has = |spec: &Node, key: &str| spec.get("cards").into_iter().flat_map(Node::children).any(|card| card.get(key).is_some());
+    let (reread, _) = with_sheets(new.clone())?;
+    let heads = Vec::from_iter(WORDED.into_iter().filter(|key| has(&reread, key) && !has(with_rows, key)));
+    if let Some(sheet) = new.at_mut(["sheets", "cards"]).filter(|_| !heads.is_empty()) {
+        let ignored = sheet.get("ignore").into_iter().flat_map(Node::children).filter_map(Node::text).chain(heads);
+        sheet.insert("ignore", Node::from_json(&ignored.collect(), &sheet.place));
+    }
+    Ok(new)
 }
 
 /// The effects of every action, as a sorted list, since the order of the actions themselves does not count.

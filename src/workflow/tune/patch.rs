@@ -35,6 +35,18 @@ fn splice_cell(old: &Node, number: String) -> Option<(Place, String)> {
         .then(|| (Place::new(file, start..start + digits.len()), number))
 }
 
+/// Whether the number is a word of a card's text, and stands for nothing else in its rule.
+fn is_in_a_text(loaded: &Loaded, edit: &Edit) -> bool {
+    fn uses(node: &Node, place: &Place) -> usize {
+        usize::from(node.place.span == place.span) + node.children().map(|child| uses(child, place)).sum::<usize>()
+    }
+    let entry = (1..edit.path.len()).filter_map(|depth| loaded.spec.as_ref()?.at(&edit.path[..depth])).find(|it| it.get("text").is_some());
+    entry.zip(loaded.at(edit)).is_some_and(|(entry, old)| {
+        let is_digits = Fraction::from_decimal(old.place.text()).is_some_and(|own| Some(own) == old.number());
+        is_digits && uses(entry, &old.place) == 1 && entry.get("text").is_some_and(|it| it.place.span.contains(&old.place.span.start))
+    })
+}
+
 fn out_of_reach(edit: &Edit) -> Error {
     let cause = format!("`{}` is not written where it could be changed in place", edit.path.join("."));
     Error::at(&edit.place, cause, "make the change yourself, or write the number out in a TOML or CSV file")
@@ -52,6 +64,9 @@ fn splice(loaded: &Loaded, edit: &Edit) -> Option<(Place, String)> {
     }
     let (key, above) = edit.path.split_last()?;
     let table = loaded.at(&Edit { path: above.to_vec(), ..edit.clone() })?;
+    // A key beside a text would become the whole rule.
+    let is_worded = |depth| loaded.spec.as_ref().and_then(|spec| spec.at(&edit.path[..depth])?.get("text")).is_some();
+    (!(1..edit.path.len()).any(is_worded)).then_some(())?;
     let (_, last) = table.entries().filter(|(_, sibling)| sibling.table().is_none()).last()?;
     has_extension(&last.place.file, &["toml"]).then_some(())?;
     let key = crate::source::toml_key(key);
@@ -96,7 +111,7 @@ impl Patch {
             changed.replace_range(span, &saved.with_own_line_ends(&text));
             let reread = parse_toml(&File::new(path, changed.trim_start_matches('\u{feff}'))).ok();
             let number = reread.and_then(|root| root.at(&edit.path).and_then(Node::number));
-            if has_extension(&place.file, &["toml"]) && number != edit.value.number() {
+            if has_extension(&place.file, &["toml"]) && number != edit.value.number() && !is_in_a_text(loaded, edit) {
                 return Err(out_of_reach(edit));
             }
         }

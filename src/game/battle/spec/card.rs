@@ -63,6 +63,12 @@ pub const RESERVED_CARD_KEYS: [&str; 35] = [
 pub struct CardFace {
     /// The label shown to people.
     pub name: Option<String>,
+    /// Its rule in words, such as "Deal 6 damage. Draw a card." Where keys say what it does, this is only its label.
+    #[serde(rename = "text")]
+    _text: Option<String>,
+    /// Further sentences of its rule, such as `["Exhaust", "Retain"]`. They count beside keys too.
+    #[serde(rename = "keywords", default)]
+    _keywords: Vec<String>,
     /// Starts from another card. An entry of the same name is replaced whole. A new effect runs before the next one that both cards have, or else last.
     #[serde(rename = "like")]
     #[schemars(with = "Option<Like>")]

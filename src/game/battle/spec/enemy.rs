@@ -1,9 +1,9 @@
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::{ActionSpec, AmountSpec, Map};
 use crate::expr::Formula;
-use crate::source::Placed;
+use crate::source::{Placed, from_node};
 
 /// An enemy. In its formulas `self` is the enemy.
 #[derive(Deserialize, JsonSchema)]
@@ -28,7 +28,8 @@ pub struct EnemySpec {
     #[serde(default)]
     pub statuses: Map<AmountSpec>,
     /// What it can do, by id.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "actions_of_moves")]
+    #[schemars(with = "Map<Move>")]
     pub moves: Map<ActionSpec>,
     /// In place of `next`: it is a second player, who picks each move unseen.
     #[serde(default)]
@@ -36,6 +37,25 @@ pub struct EnemySpec {
     /// As each round starts, the first of these rules that holds picks the move that it shows. One move needs no rule.
     #[serde(default)]
     pub next: Map<NextSpec>,
+}
+
+/// A move has the keys of an action, and this.
+#[derive(Deserialize, JsonSchema)]
+struct MoveSpec {
+    /// Its rule in words. Where keys say what it does, this is only its label.
+    #[serde(rename = "text")]
+    _text: Option<String>,
+}
+
+struct Move(ActionSpec);
+
+from_node!(Move, super::with_keys_of::<ActionSpec, MoveSpec>, |node| {
+    super::split(&node).map(|(MoveSpec { .. }, action)| Move(action))
+});
+
+fn actions_of_moves<'de, D: Deserializer<'de>>(from: D) -> Result<Map<ActionSpec>, D::Error> {
+    let action = |(id, Placed { value: Move(value), place, key })| (id, Placed { value, place, key });
+    Ok(Map::<Move>::deserialize(from)?.into_iter().map(action).collect())
 }
 
 /// A rule for an enemy's next move. It has one of `move`, `odds` and `cycle`.

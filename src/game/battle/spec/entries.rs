@@ -22,6 +22,10 @@ const MAX_LIKE_CHAIN: usize = 32;
 pub struct Entries<T>(pub Option<Node>, PhantomData<T>);
 
 impl<T> Entries<T> {
+    pub fn of(table: &Node) -> Entries<T> {
+        Entries(Some(table.clone()), PhantomData)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Node)> {
         self.0.iter().flat_map(Node::entries)
     }

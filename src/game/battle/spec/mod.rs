@@ -39,7 +39,7 @@ pub use run::{ActSpec, Fight, Floor, OfferSpec, PoolEntry, PoolEntrySpec};
 pub use selector::{
     Exhaust, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
 };
-pub use sheets::{SheetsSpec, is_refused_column, sheet_keys, with_sheets};
+pub use sheets::{SheetsSpec, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets};
 pub use shorthand::{with_powers, with_upgrades};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
 pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};
@@ -102,6 +102,10 @@ pub struct BattleSpec {
     /// Types and other words that formulas may look for, though no card has them yet.
     #[serde(default, rename = "words")]
     _words: Vec<String>,
+    /// Sentences of your own for `text`, each with the keys that it stands for, as in `"Stoke {n}" = { gain.heat = "n" }`.
+    #[serde(rename = "phrases")]
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
+    _phrases: Option<Map<Node>>,
     /// Buffs, debuffs, powers and relics, by id.
     #[serde(default)]
     pub statuses: Entries<StatusSpec>,

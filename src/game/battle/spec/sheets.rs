@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use super::entries::COLLECTIONS;
 use super::order::{effect_keys, order_as_usual};
 use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, card::CardFace};
+use crate::game::battle::migrate::is_current;
 use crate::sheet::lists::{BARS, COMMAS};
 use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
@@ -35,9 +36,14 @@ struct EntrySheet {
 
 /// Elsewhere `6/9` is more likely a card's number and its upgrade's.
 const FRACTIONS: [&str; 2] = ["chance", "times"];
-const TEXTS: [&str; 4] = ["name", "type", "like", "target"];
-const LISTS: [&str; 2] = ["tags", "one_of"];
+const TEXTS: [&str; 5] = ["name", "type", "like", "target", "text"];
+const LISTS: [&str; 3] = ["tags", "one_of", "keywords"];
+/// Before format 2, a column under one of these was remarks.
+pub const WORDED: [&str; 2] = ["text", "keywords"];
 const FLAGS: [&str; 5] = ["ethereal", "retain", "innate", "unplayable", "vanish"];
+
+/// It may stand for a cost.
+pub const UNPLAYABLE: &str = "unplayable";
 
 /// A section of a spec, as a sheet gives it.
 struct Rows {
@@ -88,7 +94,8 @@ fn heads_of(section: &str, place: &Place) -> Result<Heads<'static>> {
         return Ok(Heads { always: blank.read_part::<EnemySpec>()?.1.into(), unless_remarks: Vec::new() });
     }
     let all = [blank.read_part::<CardFace>()?.1, &ActionSpec::read_part(&blank)?.1, blank.read_part::<Passives>()?.1];
-    let (always, unless_remarks) = all.concat().into_iter().partition(|key| RESERVED_CARD_KEYS.contains(key));
+    let (always, unless_remarks) =
+        all.concat().into_iter().partition(|key| RESERVED_CARD_KEYS.contains(key) || WORDED.contains(key));
     Ok(Heads { always, unless_remarks })
 }
 
@@ -124,6 +131,7 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     }
     let own_fields = spec.get("card_fields").filter(|_| section == "cards");
     let mut known = heads_of(section, &keys.place)?;
+    known.always.retain(|key| is_current(spec) || !WORDED.contains(key));
     known.always.extend(own_fields.into_iter().flat_map(Node::keys));
 
     let ids = table.take_ids();
@@ -133,14 +141,28 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     }
     sheet.distinct_labels(ids.cells.iter(), "rename one")?;
     let paths = Errors::all(table.columns.iter().map(|column| path_of(&sheet, column, &known)))?;
+    let is_text = |path: &[String]| path == ["text"] && !is_external && own_fields.is_none_or(|it| it.get("text").is_none());
     let row = |(row, id): (usize, &Cell)| {
         let mut entry = Node { key: Some(sheet.place(id)), ..Node::new_table(Table::new(), &sheet.place(id)) };
-        for (column, path) in table.columns.iter().zip(&paths).filter(|(column, _)| !column.cells[row].is_void()) {
-            let Some((last, above)) = path.split_last() else { continue };
+        // A blank text is kept, so that its card is known to have none.
+        let is_said = |(column, path): &(&Column, &Vec<String>)| !column.cells[row].is_void() || is_text(path);
+        for (column, path) in table.columns.iter().zip(&paths).filter(is_said) {
+            let Some((mut last, above)) = path.split_last().map(|(last, above)| (last.as_str(), above)) else { continue };
+            let cell = &column.cells[row];
             let default = own_fields.and_then(|fields| fields.get(last)).map(|field| &field.data);
-            let value = match last.as_str() {
-                "target" if default.is_none() && !is_external => target_of(spec, &sheet, &column.cells[row])?,
-                _ => value_of(&sheet, column, &column.cells[row], last, default)?,
+            let value = match last {
+                _ if cell.is_void() => Node::new_text("", &sheet.place(cell)),
+                "cost" if fold(&cell.text) == UNPLAYABLE && !is_external => {
+                    last = UNPLAYABLE;
+                    Node::new(Data::Bool(true), &sheet.place(cell))
+                }
+                // The text may not need it.
+                "target" if default.is_none() && !is_external => match target_of(spec, &sheet, cell) {
+                    Err(_) if paths.iter().any(|path| is_text(path)) => Node::new_text(&cell.text, &sheet.place(cell)),
+                    target => target?,
+                },
+                _ if above == ["keywords"] => value_of(&sheet, column, cell, "keywords", None)?,
+                _ => value_of(&sheet, column, cell, last, default)?,
             };
             let mut table = &mut entry;
             for key in above {

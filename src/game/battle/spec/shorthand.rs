@@ -113,7 +113,7 @@ pub fn with_own_numbers(mut card: Node) -> Node {
 fn fill_in(node: &mut Node, numbers: &Node) {
     match &mut node.data {
         Data::Table(table) => {
-            let values = Arc::make_mut(table).iter_mut().filter(|(key, _)| &***key != "name");
+            let values = Arc::make_mut(table).iter_mut().filter(|(key, _)| !["name", "text"].contains(&&***key));
             values.for_each(|(_, value)| fill_in(value, numbers));
         }
         Data::List(items) => Arc::make_mut(items).iter_mut().for_each(|item| fill_in(item, numbers)),

@@ -26,6 +26,9 @@ impl StatusSpec {
 pub struct StatusFace {
     /// The label shown to people.
     pub name: Option<String>,
+    /// Its rule in words. Where keys say what it does, this is only its label.
+    #[serde(rename = "text")]
+    _text: Option<String>,
     /// Starts from another status. An entry of the same name is replaced whole.
     #[serde(rename = "like")]
     _like: Option<String>,

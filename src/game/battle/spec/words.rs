@@ -14,7 +14,7 @@ pub struct Stranger {
 
 fn texts_in<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
     found.extend(node.text().filter(|text| text.contains(['\'', '"'])).map(|_| node));
-    let values = node.entries().filter(|(key, _)| *key != "name").map(|(_, value)| value);
+    let values = node.entries().filter(|(key, _)| !["name", "text", "phrases"].contains(key)).map(|(_, value)| value);
     values.chain(node.list().unwrap_or_default()).for_each(|inner| texts_in(inner, found));
 }
 

@@ -1,0 +1,180 @@
+//! The keys that the text of one card, status or move stands for.
+
+use indexmap::IndexSet;
+
+use super::grammar::Grammar;
+use super::pack::pack_entry;
+use super::reader::{Reader, STRANGER};
+use super::tokens::{Sentence, sentences, words_of};
+use super::unpack::{GUARDS, Home, LOOPS, PASSIVES, RECEIVED, is_aimless, steps_of, table};
+use super::unread::Gap;
+use crate::game::battle::spec::order::usual_rank;
+use crate::game::battle::spec::{COLLECTIONS, TARGET_WORDS};
+use crate::source::{Data, Error, Errors, Node, Result};
+
+/// A column of one of these that the text belies keeps its card from being read.
+const CHECKED_NUMBERS: [&str; 4] = ["damage", "block", "heal", "draw"];
+
+/// Whether a key of an entry says what it does, so that its text is only a label.
+pub fn is_rule_key(key: &str, value: &Node) -> bool {
+    let is_effect = usual_rank(key).is_some() && !matches!(value.data, Data::Bool(_) if key == "exhaust");
+    is_effect || PASSIVES.contains(&key) || ["then", "else", "hits", "recipient", "arrive"].contains(&key) || GUARDS.contains(&key) || LOOPS.contains(&key)
+}
+
+fn any_text(node: &Node, test: &mut impl FnMut(&str) -> bool) -> bool {
+    node.text().is_some_and(&mut *test) || node.keys().any(&mut *test) || node.children().any(|child| any_text(child, test))
+}
+
+fn amounts_of<'a>(node: &'a Node, key: &str, found: &mut Vec<&'a Node>) {
+    found.extend(node.entries().filter(|(own, _)| *own == key).map(|(_, amount)| amount));
+    node.children().for_each(|child| amounts_of(child, key, found));
+}
+
+fn texts_in<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
+    found.extend(node.text().map(|_| node));
+    node.children().for_each(|child| texts_in(child, found));
+}
+
+/// One card, status or move.
+pub struct Entry<'a> {
+    pub grammar: &'a Grammar,
+    pub id: &'a str,
+    pub node: &'a Node,
+    pub home: Home,
+}
+
+impl Entry<'_> {
+    fn own(&self, key: &str) -> Option<&Node> {
+        self.node.get(key).filter(|_| !self.is_a_field(key))
+    }
+
+    fn is_a_field(&self, key: &str) -> bool {
+        matches!(self.home, Home::Spell | Home::Permanent) && self.grammar.is_own_field(key)
+    }
+
+    fn has_keys(&self) -> bool {
+        self.node.entries().any(|(key, value)| !self.is_a_field(key) && is_rule_key(key, value))
+    }
+
+    /// The texts that are its rule, each with its sentences.
+    pub fn texts(&self) -> Result<Vec<(&Node, Vec<Sentence>)>> {
+        let numbers = || self.node.get("n").into_iter().flat_map(Node::entries).chain(self.node.entries());
+        let fill = |name: &str| {
+            let wanted = words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat();
+            let mut named = numbers().filter(|(key, _)| words_of(key).concat() == wanted).map(|(_, number)| number);
+            named.find(|number| number.number().is_some()).cloned()
+        };
+        let mut texts = Vec::from_iter(self.own("text").filter(|_| !self.has_keys()));
+        self.own("keywords").into_iter().for_each(|keywords| texts_in(keywords, &mut texts));
+        Errors::all(texts.into_iter().map(|text| Ok((text, sentences(text, fill)?))))
+    }
+
+    /// The entry with its rule written in, or all that it lacks.
+    pub fn read(&self, texts: &[(&Node, Vec<Sentence>)], is_upgraded: bool) -> Result<Node, Vec<Gap>> {
+        let constant = |name: &str| self.grammar.constant(name, self.id, self.node, self.home);
+        let (mut steps, mut gaps) = (Vec::new(), IndexSet::new());
+        for (text, sentence) in texts.iter().flat_map(|(text, all)| all.iter().map(move |it| (text, it.version(is_upgraded)))) {
+            let read = Reader::new(self.grammar, &sentence.tokens, &text.place, &constant).steps();
+            // One that makes no sense alone, as "Deal 4 more damage" does not, may after the sentence before it.
+            let fits = |more: &Vec<Node>| [more.clone(), [&steps[..], more].concat()].into_iter().any(|all| pack_entry(all, self.home, &text.place).is_some());
+            match read.filter(|more| !gaps.is_empty() || fits(more)) {
+                Some(more) => steps.extend(more),
+                None => _ = gaps.insert(Gap::Sentence(sentence.shape(text.text().unwrap_or_default()))),
+            }
+        }
+        for step in &steps {
+            any_text(step, &mut |text| {
+                let names = text.split(STRANGER).skip(1).filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
+                gaps.extend(names.map(|name| Gap::Status(name.into())));
+                false
+            });
+        }
+        if !gaps.is_empty() {
+            return Err(Vec::from_iter(gaps));
+        }
+        let is_blank = texts.iter().all(|(_, all)| all.is_empty()) && !self.has_keys();
+        if is_blank && self.home == Home::Spell && self.node.get("unplayable").is_none() {
+            return Err(vec![Gap::Other("Its text is blank. If it does nothing, write \"No effect\".".into())]);
+        }
+        let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
+        let rule = pack_entry(steps, self.home, &self.node.place).ok_or_else(apart).and_then(|rule| self.with_rule(rule));
+        rule.map_err(|reason| vec![Gap::Other(reason)])
+    }
+
+    fn with_rule(&self, rule: Node) -> Result<Node, String> {
+        let mut entry = self.node.clone();
+        if self.own("keywords").is_some() {
+            entry.remove("keywords");
+        }
+        if let Some(key) = rule.keys().find(|key| self.is_a_field(key)) {
+            return Err(format!("Its rule needs the key `{key}`, which is a field of your own."));
+        }
+        if self.has_keys() {
+            let clash = rule.entries().find(|(key, value)| entry.get(key).is_some_and(|own| own != *value && !COLLECTIONS.contains(key)));
+            clash.map_or(Ok(()), |(key, _)| Err(format!("A keyword and a key both say `{key}`.")))?;
+        } else {
+            self.check_numbers(&rule)?;
+            self.settle_target(&mut entry, &rule)?;
+            // Its numbers are now in the rule, where a knob reaches them.
+            if !any_text(&rule, &mut |text| text.contains("n.")) {
+                entry.remove("n");
+            }
+        }
+        let rule = match entry.get("exhaust").zip(rule.get("exhaust")) {
+            Some((own, other)) if own.data == Data::Bool(true) && own != other => table([("then", rule)], &entry.place),
+            _ => rule,
+        };
+        let (place, key) = (entry.place.clone(), entry.key.clone());
+        entry.overlay(&rule, &COLLECTIONS);
+        Ok(Node { place, key, ..entry })
+    }
+
+    fn check_numbers(&self, rule: &Node) -> Result<(), String> {
+        let repeats = |key: &str| ["hits", "repeat"].contains(&key);
+        if matches!(self.node.at(["n", "hits"]).map(|it| &it.data), Some(Data::Int(2..))) && !any_text(rule, &mut |key| repeats(key)) {
+            return Err("Its text does not agree with its number for `hits`.".into());
+        }
+        for key in CHECKED_NUMBERS {
+            let (Some(&Data::Int(listed @ 1..)), mut amounts) = (self.node.at(["n", key]).map(|it| &it.data), Vec::new()) else { continue };
+            amounts_of(rule, key, &mut amounts);
+            if !amounts.iter().any(|amount| amount.text().is_some() || amount.data == Data::Int(listed)) {
+                return Err(format!("Its text does not agree with its number for `{key}`."));
+            }
+        }
+        Ok(())
+    }
+
+    /// A `target` beside the text is for what the text does not aim.
+    fn settle_target(&self, entry: &mut Node, rule: &Node) -> Result<(), String> {
+        let Some(target) = self.own("target") else { return Ok(()) };
+        let (steps, word) = (steps_of(rule), target.text().unwrap_or_default());
+        let is_own = ["selector", "own_zone"].iter().any(|kind| self.grammar.names.get(kind).is_some_and(|it| it.shown.contains_key(word)));
+        let is_known = is_own || TARGET_WORDS.contains(&word) || target.table().is_some();
+        // A sheet's target says whether a card is aimed. "Heal 5" on an ally is another matter.
+        let is_spare = ["self", "chosen", "all", "random"].contains(&word) || steps.iter().any(|step| step.get("target").is_some());
+        match steps.iter().any(is_aimless) {
+            true if word == "self" => Err("Its target is `self`, and its text is for an enemy.".into()),
+            true if is_known => Ok(()),
+            true => Err(format!("Its target `{word}` is unknown: say what it means under the sheet's `words.target`.")),
+            false if is_spare || !steps.iter().any(|step| step.keys().any(|key| key == "gain" || RECEIVED.contains(&key))) => {
+                entry.remove("target");
+                Ok(())
+            }
+            false => Err(format!("Its target is `{word}`, and its text does not say what that is for.")),
+        }
+    }
+
+    /// A game cannot be played without one of its statuses or moves.
+    pub fn read_or_refuse(&self) -> Result<Node> {
+        let texts = self.texts()?;
+        let Some((text, _)) = texts.first() else { return Ok(self.node.clone()) };
+        self.read(&texts, false).map_err(|gaps| {
+            let hint = match &gaps[0] {
+                Gap::Sentence(_) => format!("write it in keys, or add this under [phrases]: {}", gaps[0].line()),
+                Gap::Status(_) => format!("add this under [statuses]: {}", gaps[0].line()),
+                Gap::Other(reason) => format!("write it in keys. {reason}"),
+            };
+            Error::at(&text.place, "this text is not wholly read", hint)
+        })
+    }
+}

@@ -1,0 +1,201 @@
+//! The phrases of one spec: its own, the built-in ones, and the names of its cards, statuses and zones.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use super::pattern::Pattern;
+use super::template::{pieces, with_braces};
+use super::tokens::words_of;
+use super::unpack::{Home, list, steps_of};
+use crate::expr::{Formula, Value};
+use crate::source::{Data, Error, Errors, File, Node, Problem, Result, parse_toml};
+
+const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
+
+/// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
+pub const STEP_KINDS: [&str; 4] = ["effect", "sentence", "do", "aura"];
+const OTHER_KINDS: [&str; 19] = [
+    "n", "times", "each", "if", "who", "whose", "trigger", "moment", "cards", "some", "sort", "zone", "pile", "block", "hp", "energy",
+    "when", "much", "status",
+];
+/// The kinds that the spec's own names fill.
+const NAME_KINDS: [&str; 14] = [
+    "status", "fading", "trait", "number", "card", "type", "tag", "field", "counter", "own_zone", "selector", "keyword", "event", "enemy",
+];
+/// What a phrase may name with no slot. One that names what the game lacks is not used.
+const CONSTANTS: [&str; 11] = ["board", "market", "trash", "price", "power", "this", "x", "stacks", "own_damage", "own_block", "own_heal"];
+
+pub struct Phrase {
+    pub pattern: Pattern,
+    pub template: Node,
+    pub is_built_in: bool,
+}
+
+type Phrases = HashMap<&'static str, Vec<Arc<Phrase>>>;
+
+#[derive(Default)]
+pub struct Names {
+    /// By the words of a name or an id, with a space between each two.
+    pub ids: HashMap<String, String>,
+    /// By id, what people see.
+    pub shown: HashMap<String, String>,
+}
+
+pub struct Grammar {
+    phrases: Phrases,
+    pub names: HashMap<&'static str, Names>,
+    constants: HashMap<&'static str, Node>,
+    /// Each says which cards a zone keeps.
+    takes: Vec<Formula>,
+    fields: Option<Node>,
+}
+
+fn kind_named(name: &str) -> Option<&'static str> {
+    STEP_KINDS.iter().chain(&OTHER_KINDS).find(|kind| **kind == name).copied()
+}
+
+fn slots_in<'a>(node: &'a Node, found: &mut Vec<(&'a str, &'a Node)>) {
+    let texts = node.text().into_iter().chain(node.keys());
+    found.extend(texts.flat_map(pieces).filter_map(|(_, slot)| Some((slot?, node))));
+    node.children().for_each(|child| slots_in(child, found));
+}
+
+fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<Phrase> {
+    let is_kind = |name: &str| kind_named(name).is_some() || NAME_KINDS.contains(&name);
+    let pattern = Pattern::parse(written, is_kind).map_err(|problem| problem.at(value.key_place()))?;
+    let mut template = value.clone();
+    with_braces(&mut template, &Vec::from_iter(pattern.slots().filter(|slot| slot.1 == "n").map(|slot| slot.0)));
+    let mut named = Vec::new();
+    slots_in(&template, &mut named);
+    for (name, node) in named {
+        if !CONSTANTS.contains(&name) && pattern.slots().all(|slot| slot.0 != name) {
+            return Err(Problem::unknown("slot", name, pattern.slots().map(|slot| slot.0)).at(&node.place));
+        }
+    }
+    if STEP_KINDS.contains(&kind) {
+        let is_action = |node: &Node| node.table().is_some() || super::template::whole_slot(node).is_some();
+        if let Some(stranger) = template.as_many().iter().find(|node| !is_action(node)) {
+            let hint = "write the keys of an action, as in `{ draw = \"n\" }`, or `{}` for a sentence that is no rule";
+            return Err(Error::at(&stranger.place, format!("expected a table, found {}", stranger.describe()), hint));
+        }
+        template = list(steps_of(&template), &value.place);
+    }
+    Ok(Phrase { pattern, template, is_built_in })
+}
+
+fn read_phrases(table: Option<&Node>, is_built_in: bool) -> Result<Phrases> {
+    let written = table.into_iter().flat_map(Node::entries).flat_map(|(key, value)| match kind_named(key) {
+        Some(kind) => Vec::from_iter(value.entries().map(|(key, value)| (kind, key, value))),
+        None => vec![("effect", key, value)],
+    });
+    let mut phrases = Phrases::new();
+    for (kind, phrase) in Errors::all(written.map(|(kind, key, value)| Ok((kind, phrase(kind, key, value, is_built_in)?))))? {
+        phrases.entry(kind).or_default().push(phrase.into());
+    }
+    Ok(phrases)
+}
+
+fn built_in() -> Result<&'static Phrases> {
+    static ALL: LazyLock<Result<Phrases>> =
+        LazyLock::new(|| read_phrases(parse_toml(&File::new("phrases.toml", BUILT_IN))?.get("phrases"), true));
+    ALL.as_ref().map_err(Error::clone)
+}
+
+/// Whether a status is only there or not, so that a card can have it as a keyword.
+fn is_a_trait(status: &Node) -> bool {
+    status.get("decay").is_none() && !status.to_json().to_string().contains("stacks")
+}
+
+impl Grammar {
+    pub fn of(spec: &Node) -> Result<Grammar> {
+        let mut phrases = read_phrases(spec.get("phrases"), false)?;
+        built_in()?.iter().for_each(|(kind, all)| phrases.entry(kind).or_default().extend(all.iter().cloned()));
+        let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
+        let takes = entries("zones").filter_map(|(_, zone)| Some(Formula(zone.get("takes")?.clone()))).collect();
+        let (names, constants) = Default::default();
+        let mut grammar = Grammar { phrases, names, constants, takes, fields: spec.get("card_fields").cloned() };
+        grammar.add_names(spec);
+        let first = |section: &str, test: &dyn Fn(&str, &Node) -> bool| entries(section).find(|(id, it)| test(id, it)).map(|(id, _)| id);
+        let is_on_sale = |id: &str, zone: &Node| {
+            zone.get("shared").is_some() && entries("abilities").any(|(_, it)| it.get("from").and_then(Node::text) == Some(id))
+        };
+        let constants = [
+            ("board", first("zones", &|_, zone| zone.get("hp").is_some())),
+            ("market", first("zones", &is_on_sale)),
+            ("trash", first("zones", &|id, _| id == "trash").or(Some("gone"))),
+            ("price", first("card_fields", &|id, _| id == "price")),
+            ("power", first("numbers", &|id, _| ["attack", "power"].contains(&id))),
+        ];
+        grammar.constants.extend(constants.into_iter().filter_map(|(name, id)| Some((name, Node::new_text(id?, &spec.place)))));
+        Ok(grammar)
+    }
+
+    fn add_name(&mut self, kind: &'static str, id: &str, entry: Option<&Node>) {
+        let (names, name) = (self.names.entry(kind).or_default(), entry.and_then(|entry| entry.get("name")?.text()));
+        names.ids.insert(words_of(id).join(" "), id.into());
+        names.ids.entry(words_of(name.unwrap_or(id)).join(" ")).or_insert_with(|| id.into());
+        names.shown.insert(id.into(), name.map_or_else(|| id.replace('_', " "), String::from));
+    }
+
+    fn add_names(&mut self, spec: &Node) {
+        let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
+        let sections = [
+            ("statuses", "status"), ("numbers", "status"), ("numbers", "number"), ("cards", "card"), ("zones", "own_zone"),
+            ("selectors", "selector"), ("keywords", "keyword"), ("enemies", "enemy"),
+        ];
+        for (section, kind) in sections {
+            entries(section).for_each(|(id, entry)| self.add_name(kind, id, Some(entry)));
+        }
+        self.add_name("number", "max_hp", None);
+        entries("card_fields").for_each(|(id, _)| self.add_name("field", id, None));
+        for (id, status) in entries("statuses") {
+            let kinds = [("fading", status.get("decay").is_some()), ("trait", is_a_trait(status))];
+            kinds.into_iter().filter(|kind| kind.1).for_each(|(kind, _)| self.add_name(kind, id, Some(status)));
+        }
+        let texts = |node: Option<&Node>| Vec::from_iter(node.into_iter().flat_map(Node::as_many).filter_map(Node::text).map(String::from));
+        // A formula could not quote these.
+        let is_plain = |word: &&String| !word.contains(['\'', '\\']);
+        for (_, card) in entries("cards") {
+            texts(card.get("type")).iter().filter(is_plain).for_each(|word| self.add_name("type", word, None));
+            texts(card.get("tags")).iter().for_each(|word| self.add_name("tag", word, None));
+            card.get("count").into_iter().flat_map(Node::keys).for_each(|word| self.add_name("counter", word, None));
+        }
+        texts(spec.get("words")).iter().filter(is_plain).for_each(|word| self.add_name("type", word, None));
+        texts(spec.get("events")).iter().for_each(|word| self.add_name("event", word, None));
+    }
+
+    pub fn phrases(&self, kind: &str) -> &[Arc<Phrase>] {
+        self.phrases.get(kind).map_or(&[], |phrases| phrases)
+    }
+
+    pub fn is_own_field(&self, key: &str) -> bool {
+        self.fields.as_ref().is_some_and(|fields| fields.get(key).is_some())
+    }
+
+    pub fn home_of(&self, card: &Node) -> Home {
+        let printed = |name: &str| match name.strip_prefix("card.")? {
+            tag if let Some(tag) = tag.strip_prefix("tag.") => {
+                Some(card.get("tags").into_iter().flat_map(Node::as_many).any(|own| own.text() == Some(tag)).into())
+            }
+            field => Some(card.get(field).or(self.fields.as_ref().and_then(|it| it.get(field))).map_or("".into(), Value::of_node)),
+        };
+        let is_taken = |formula: &Formula| {
+            let row: Vec<(String, Value)> = formula.names().into_iter().map(|it| Some((it.clone(), printed(&it)?))).collect::<Option<_>>()?;
+            let types = row.iter().map(|(name, value)| Some((name.clone(), value.ty()?))).collect::<Option<Vec<_>>>()?;
+            formula.check_row(&types).and_then(|checked| checked.on_row(|nth| row[nth].1.clone())).ok()
+        };
+        if self.takes.iter().any(|formula| is_taken(formula) == Some(true.into())) { Home::Permanent } else { Home::Spell }
+    }
+
+    /// What a name with no slot stands for, on an entry with this id.
+    pub fn constant(&self, name: &str, id: &str, entry: &Node, home: Home) -> Option<Node> {
+        let word = |word: &str, holds: bool| holds.then(|| Node::new_text(word, &entry.place));
+        match name {
+            "this" => word(id, matches!(home, Home::Spell | Home::Permanent)),
+            "x" => word("x", entry.get("cost").and_then(Node::text).is_some_and(|cost| cost.eq_ignore_ascii_case("x"))),
+            "stacks" => word("stacks", home == Home::Status),
+            _ if let Some(key) = name.strip_prefix("own_") => entry.at(["n", key]).filter(|it| it.data != Data::Int(0)).cloned(),
+            _ => self.constants.get(name).cloned(),
+        }
+    }
+}

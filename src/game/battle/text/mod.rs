@@ -1,0 +1,20 @@
+//! A card's sentences to the keys of its rule, and a rule to sentences. One table of phrases serves both ways.
+//!
+//!     text ─► tokens ─► (reader) ─► steps ─► (pack) ─► keys ─► (unpack) ─► steps ─► (writer) ─► words
+
+mod entry;
+mod grammar;
+mod pack;
+mod pattern;
+mod reader;
+mod template;
+mod tokens;
+mod unpack;
+mod unread;
+mod whole;
+mod wording;
+mod writer;
+
+pub use unread::Unread;
+pub use whole::with_text;
+pub use wording::Wording;

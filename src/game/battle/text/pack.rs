@@ -1,0 +1,231 @@
+//! Steps as the keys that a designer would have written. There are none where that would change what the steps mean.
+
+use super::template::fill_text;
+use super::unpack::{AIMED, GUARDS, Home, LISTED, LOOPS, PASSIVES, RECEIVED, SAME, is_aimless, is_crowd, list, reads_target, table};
+use crate::source::{Data, Node, Place};
+
+const FLAGS: [&str; 16] = [
+    "unplayable", "playable_if", "ethereal", "retain", "innate", "vanish", "statuses", "debuff", "decay", "ends", "ends_if",
+    "signed", "grace", "untargetable", "threshold", "each_stack",
+];
+/// Of those, a card's come first.
+const OF_CARDS: usize = 7;
+const OPTIONS: [&str; 4] = ["first", "second", "third", "fourth"];
+
+/// Whether a key is true of a card or a status as a whole.
+pub fn is_flag(key: &str, value: &Node) -> bool {
+    FLAGS.contains(&key) || key == "exhaust" && matches!(value.data, Data::Bool(_))
+}
+
+fn has_any(action: &Node, keys: &[&str]) -> bool {
+    action.keys().any(|key| keys.contains(&key))
+}
+
+fn is_passive(step: &Node) -> bool {
+    step.get("when").is_some() || has_any(step, &PASSIVES)
+}
+
+fn is_guarded(action: &Node) -> bool {
+    has_any(action, &GUARDS) || has_any(action, &LOOPS)
+}
+
+fn add_then(action: &mut Node, more: Node) {
+    let mut all = action.remove("then").map_or_else(Vec::new, |then| then.as_many().to_vec());
+    all.push(more);
+    action.insert("then", if all.len() == 1 { all.remove(0) } else { list(all, &action.place) });
+}
+
+/// "Deal 4 more" and "deal 9 instead" change the amount of the step before. It gives none for any other step.
+fn amendment(step: &Node) -> Option<(&str, &Node, &'static str)> {
+    let (formula, inner) = match (step.get("if").or(step.get("repeat")), step.get("do").and_then(Node::list)) {
+        (None, _) => (["{old} + {new}", "{new}"], step),
+        (Some(_), Some([inner])) if step.keys().count() > 2 || inner.get("do").is_some() => return None,
+        (Some(_), Some([inner])) if step.get("if").is_some() => (["{old} + if({guard}, {new}, 0)", "if({guard}, {new}, {old})"], inner),
+        (Some(_), Some([inner])) => (["{old} + {new} * {guard}", "{never}"], inner),
+        _ => return None,
+    };
+    let (change, formula) = inner.get("more").map(|it| (it, formula[0])).or(inner.get("instead").map(|it| (it, formula[1])))?;
+    change.entries().next().map(|(key, amount)| (key, amount, formula))
+}
+
+fn amended(steps: &[Node]) -> Option<Vec<Node>> {
+    let mut all = Vec::<Node>::new();
+    for step in steps {
+        let Some((key, new, formula)) = amendment(step) else {
+            all.push(step.clone());
+            continue;
+        };
+        // What the card has done is not known before it does it.
+        let guard = step.get("if").or(step.get("repeat")).filter(|it| it.text().is_none_or(|text| !text.contains("result.")));
+        let old = all.last_mut()?.get_mut(key)?;
+        let slots = [("old", Some(&*old)), ("new", Some(new)), ("guard", guard)];
+        let text = fill_text(formula, &|name| slots.iter().find(|slot| slot.0 == name)?.1.cloned())?;
+        old.data = Data::Text(text.into());
+    }
+    Some(all)
+}
+
+/// `guards` are for the whole of `inner`.
+fn guarded(mut guards: Node, inner: Node) -> Option<Node> {
+    let would_sift = guards.get("if").is_some_and(reads_target) && inner.get("target").is_some();
+    let clashes = has_any(&inner, &GUARDS) || would_sift || inner.keys().any(|key| guards.get(key).is_some());
+    match has_any(&guards, &LOOPS) {
+        true if clashes || is_guarded(&inner) || inner.get("then").is_some() => return None,
+        false if clashes => guards.insert("then", inner),
+        _ => guards.overlay(&inner, &[]),
+    }
+    Some(guards)
+}
+
+fn action_of(step: &Node) -> Option<Node> {
+    let steps = |node: &Node| pack(node.list()?, &node.place);
+    let is_misplaced = |(key, value)| is_flag(key, value) || ["more", "instead", "lasting"].contains(&key);
+    if is_passive(step) || step.entries().any(is_misplaced) {
+        return None;
+    }
+    let mut action = step.clone();
+    let [body, otherwise, for_each] = ["do", "else", "for_each"].map(|key| action.remove(key));
+    for key in ["each_foe", "later"] {
+        if let Some(inner) = step.get(key) {
+            action.insert(key, steps(inner)?);
+        }
+    }
+    if let Some(options) = step.get("choose").and_then(Node::list).filter(|options| options.len() <= OPTIONS.len()) {
+        let options = options.iter().map(steps).collect::<Option<Vec<_>>>()?;
+        action.insert("choose", table(OPTIONS.into_iter().zip(options), &step.place));
+    }
+    if let Some(body) = for_each {
+        let pick = action.table_mut()?.values_mut().find(|value| value.get("from").is_some() && value.get("do").is_none())?;
+        pick.insert("do", steps(&body)?);
+    }
+    if let Some(body) = body {
+        action = guarded(action, steps(&body)?)?;
+    }
+    if let Some(otherwise) = otherwise {
+        action.insert("else", steps(&otherwise)?);
+    }
+    Some(action)
+}
+
+/// Adds the effect of a step to an action, if it can run there as it would after it.
+fn join(action: &mut Node, step: &Node, is_same_target: bool) -> bool {
+    let last = action.keys().filter(|key| !["target", "recipient", "hits", "arrive"].contains(key)).last();
+    let clashes = |(key, value): (&str, &Node)| match action.get(key) {
+        Some(own) if LISTED.contains(&key) => last != Some(key) || value.keys().any(|name| own.get(name).is_some()),
+        Some(own) if key == "recipient" || key == "target" => own != value || !is_same_target,
+        own => own.is_some(),
+    };
+    let would_receive = |one: &Node, other: &Node| one.get("recipient").is_some() && other.get("recipient").is_none() && has_any(other, &RECEIVED);
+    let would_aim = step.get("target").is_some() && action.get("target").is_none() && (is_aimless(action) || has_any(action, &AIMED));
+    let is_apart = [&*action, step].into_iter().any(|it| is_guarded(it) || it.get("then").is_some());
+    let can_join = !is_apart && !would_aim && !would_receive(action, step) && !would_receive(step, action) && !step.entries().any(clashes);
+    if can_join {
+        action.overlay(step, &LISTED);
+    }
+    can_join
+}
+
+pub fn pack(steps: &[Node], place: &Place) -> Option<Node> {
+    // The first is the action itself, and the others are its `then`.
+    let mut actions = vec![table([], place)];
+    for step in amended(steps)? {
+        let mut step = action_of(&step)?;
+        let aimed = actions.iter().rposition(|action| action.get("target").is_some());
+        let earlier = aimed.and_then(|at| actions[at].get("target")).cloned();
+        let word = step.get("target").and_then(Node::text);
+        let (says_same, says_chosen) = (word == Some(SAME), word == Some("chosen"));
+        if says_same || says_chosen && earlier.is_none() {
+            step.remove("target");
+        }
+        let keeps_to_it = earlier.is_some() && is_aimless(&step);
+        let is_same_target = step.get("target").is_none_or(|own| is_crowd(own) && Some(own) == earlier.as_ref());
+        let last = actions.len() - 1;
+        // After "all enemies", a bare "Apply 1 Weak" may mean one of them or all.
+        if keeps_to_it && (!says_same && earlier.as_ref().is_some_and(is_crowd) || aimed != Some(0) && aimed != Some(last)) {
+            return None;
+        }
+        match join(&mut actions[last], &step, is_same_target) {
+            true => {}
+            false if keeps_to_it && aimed != Some(0) => add_then(&mut actions[last], step),
+            false => actions.push(step),
+        }
+    }
+    let mut action = actions.remove(0);
+    if action.keys().next().is_none() && actions.len() == 1 {
+        return actions.pop();
+    }
+    actions.into_iter().for_each(|later| add_then(&mut action, later));
+    Some(action)
+}
+
+fn add_passive(holder: &mut Node, mut step: Node) -> Option<()> {
+    if let Some(mut scope) = step.remove("when") {
+        let (event, side) = (scope.remove("event")?, if scope.remove("before").is_some() { "before" } else { "on" });
+        let trigger = guarded(scope, pack(step.get("do")?.list()?, &step.place)?)?;
+        step = table([(side, table([(event.text()?, trigger)], &step.place))], &step.place);
+    }
+    for (key, value) in step.entries() {
+        let merged = match holder.get(key) {
+            None => value.clone(),
+            Some(own) if key == "modify" => list([own.as_many(), value.as_many()].concat(), &own.place),
+            Some(own) if own == value && is_flag(key, value) => continue,
+            Some(own) if ["on", "before", "statuses"].contains(&key) && value.keys().all(|name| own.get(name).is_none()) => {
+                table(own.entries().chain(value.entries()).map(|(name, it)| (name, it.clone())), &own.place)
+            }
+            Some(_) => return None,
+        };
+        holder.insert(key, merged);
+    }
+    Some(())
+}
+
+/// What a card does by being there stands on the card. What it leaves behind is its `lasting`.
+pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
+    let (mut own, mut lasting, mut actions) = (table([], place), table([], place), Vec::new());
+    let (mut end, mut lasts_first) = (None, false);
+    for mut step in steps {
+        let flag = step.entries().find(|(key, value)| is_flag(key, value)).map(|(key, _)| FLAGS[OF_CARDS..].contains(&key));
+        let (is_held, until) = (step.remove("held").is_some(), [step.remove("until"), step.remove("until_if")]);
+        let is_lasting = until[0].is_some() || home == Home::Spell && !is_held && step.at(["when", "while_in"]).is_none();
+        let is_for_statuses = step.keys().any(|key| PASSIVES[3..].contains(&key));
+        match (home, flag) {
+            (_, None) if !is_passive(&step) && step.get("lasting").is_none() => actions.push(step),
+            (Home::Move, _) | (Home::Status, Some(false)) | (Home::Spell | Home::Permanent, Some(true)) => return None,
+            (Home::Spell, _) if step.get("statuses").is_some() => return None,
+            (_, None) if is_lasting && !has_any(&step, &["on", "before", "lasting"]) => {
+                // One power ends all at once.
+                if home == Home::Status || *end.get_or_insert(until.clone()) != until {
+                    return None;
+                }
+                lasts_first |= actions.is_empty();
+                add_passive(&mut lasting, step)?;
+            }
+            _ if is_for_statuses && home != Home::Status => return None,
+            _ => add_passive(&mut own, step)?,
+        }
+    }
+    let mut rule = pack(&actions, place).filter(|_| home != Home::Status || actions.is_empty())?;
+    if let Some(end) = end {
+        ["ends", "ends_if"].into_iter().zip(end).for_each(|(key, end)| end.into_iter().for_each(|end| lasting.insert(key, end)));
+        add_passive(&mut own, table([("lasting", lasting)], place))?;
+    }
+    if let Some(lasting) = own.remove("lasting") {
+        let mut head = table([("lasting", lasting)], place);
+        if is_guarded(&rule) {
+            rule = table([("then", rule)], place);
+        }
+        let later = rule.remove("then");
+        if !lasts_first {
+            std::mem::swap(&mut head, &mut rule);
+        }
+        head.overlay(&rule, &[]);
+        later.into_iter().for_each(|later| head.insert("then", later));
+        rule = head;
+    }
+    // A card that exhausts itself and others has the one key for both.
+    if own.get("exhaust").is_some() && rule.get("exhaust").is_some() {
+        rule = table([("then", rule)], place);
+    }
+    rule.overlay(&own, &[]);
+    Some(rule)
+}

@@ -1,0 +1,149 @@
+//! The left side of a phrase, such as `(Deal|Deals) {n} damage [to {who}]`.
+
+use super::tokens::{is_han, words_of};
+use crate::source::Problem;
+
+const DEEPEST: usize = 8;
+
+#[derive(Clone, Debug)]
+pub enum Part {
+    /// As it is written, and its words.
+    Text(String, Vec<String>),
+    /// A name, and the kind of phrase that fills it.
+    Slot(String, String),
+    /// The first is the one that is written out.
+    Choice(Vec<Vec<Part>>),
+    /// The word before may have an `s`.
+    Plural,
+}
+
+/// A pattern as a program for a backtracking reader.
+#[derive(Clone, Debug)]
+pub enum Op {
+    /// With whether it may be plural.
+    Word(String, bool),
+    Slot(String, String, bool),
+    /// Goes on at each of these in turn.
+    Fork(Vec<usize>),
+    End,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    /// Its forms, which `|` parts.
+    pub forms: Vec<Vec<Part>>,
+    pub ops: Vec<Op>,
+}
+
+type Marks<'a> = std::iter::Peekable<std::str::Chars<'a>>;
+
+fn choice(marks: &mut Marks, close: Option<char>, depth: usize) -> Result<Vec<Vec<Part>>, Problem> {
+    let unclosed = || Problem::new("this phrase's brackets do not match", "write `\\(` for a bracket that is part of the text");
+    let (mut forms, mut text) = (vec![Vec::new()], String::new());
+    loop {
+        let mark = marks.next();
+        match mark {
+            Some('\\') => text.extend(marks.next()),
+            Some(plain) if !"()[]{}|~".contains(plain) => text.push(plain),
+            _ => {
+                let last = forms.len() - 1;
+                let parts = &mut forms[last];
+                parts.extend((!text.is_empty()).then(|| Part::Text(text.clone(), words_of(&std::mem::take(&mut text)))));
+                match mark {
+                    _ if mark == close => return Ok(forms),
+                    Some('|') => forms.push(Vec::new()),
+                    Some('~') => parts.push(Part::Plural),
+                    Some('(') if depth < DEEPEST => parts.push(Part::Choice(choice(marks, Some(')'), depth + 1)?)),
+                    Some('[') if depth < DEEPEST => {
+                        parts.push(Part::Choice([vec![Vec::new()], choice(marks, Some(']'), depth + 1)?].concat()))
+                    }
+                    Some('{') => {
+                        let slot = String::from_iter(std::iter::from_fn(|| marks.next_if(|mark| *mark != '}')));
+                        marks.next().ok_or_else(unclosed)?;
+                        let (name, kind) = slot.split_once(':').unwrap_or((&slot, slot.trim_end_matches(char::is_numeric)));
+                        parts.push(Part::Slot(name.into(), kind.into()));
+                    }
+                    _ => return Err(unclosed()),
+                }
+            }
+        }
+    }
+}
+
+fn compile(forms: &[Vec<Part>], ops: &mut Vec<Op>) {
+    let (fork, mut starts, mut exits) = (ops.len(), Vec::new(), Vec::new());
+    ops.push(Op::End);
+    for parts in forms {
+        starts.push(ops.len());
+        for part in parts {
+            match (part, ops.last_mut()) {
+                (Part::Text(_, words), _) => ops.extend(words.iter().map(|word| Op::Word(word.clone(), false))),
+                (Part::Slot(name, kind), _) => ops.push(Op::Slot(name.clone(), kind.clone(), false)),
+                (Part::Choice(forms), _) => compile(forms, ops),
+                (Part::Plural, Some(Op::Word(_, is_plural) | Op::Slot(.., is_plural))) => *is_plural = true,
+                (Part::Plural, _) => {}
+            }
+        }
+        exits.push(ops.len());
+        ops.push(Op::End);
+    }
+    let end = ops.len();
+    exits.into_iter().for_each(|exit| ops[exit] = Op::Fork(vec![end]));
+    ops[fork] = Op::Fork(starts);
+}
+
+fn each_part<'a>(parts: &'a [Part], visit: &mut impl FnMut(&'a Part)) {
+    for part in parts {
+        visit(part);
+        if let Part::Choice(forms) = part {
+            forms.iter().for_each(|form| each_part(form, visit));
+        }
+    }
+}
+
+/// There is none for a form that has only slots and marks.
+fn is_chinese(form: &[Part]) -> Option<bool> {
+    let mut found = None;
+    each_part(form, &mut |part| match part {
+        Part::Text(text, _) if text.contains(|mark| is_han(mark) || mark == '，') => found = Some(true),
+        Part::Text(text, _) if text.contains(char::is_alphabetic) && text != "X" => found = found.or(Some(false)),
+        _ => {}
+    });
+    found
+}
+
+impl Pattern {
+    /// A slot whose kind `is_kind` refuses is a number.
+    pub fn parse(written: &str, is_kind: impl Fn(&str) -> bool) -> Result<Pattern, Problem> {
+        fn settle(parts: &mut [Part], is_kind: &dyn Fn(&str) -> bool) {
+            for part in parts {
+                match part {
+                    Part::Slot(_, kind) if !is_kind(kind) => *kind = "n".into(),
+                    Part::Choice(forms) => forms.iter_mut().for_each(|form| settle(form, is_kind)),
+                    _ => {}
+                }
+            }
+        }
+        let written = written.trim().trim_end_matches(['.', '。']);
+        let (mut forms, mut ops) = (choice(&mut written.chars().peekable(), None, 0)?, Vec::new());
+        forms.iter_mut().for_each(|form| settle(form, &is_kind));
+        compile(&forms, &mut ops);
+        ops.push(Op::End);
+        Ok(Pattern { forms, ops })
+    }
+
+    /// Each with its kind.
+    pub fn slots(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.ops.iter().filter_map(|op| if let Op::Slot(name, kind, _) = op { Some((&**name, &**kind)) } else { None })
+    }
+
+    /// The forms that are in a language, or in none.
+    pub fn forms_in(&self, wants_chinese: bool) -> impl Iterator<Item = &[Part]> {
+        self.forms.iter().map(|form| &form[..]).filter(move |form| is_chinese(form).is_none_or(|it| it == wants_chinese))
+    }
+}
+
+/// The parts of a form that are written out: the first of each choice.
+pub fn spoken(parts: &[Part]) -> Vec<&Part> {
+    parts.iter().flat_map(|part| if let Part::Choice(forms) = part { spoken(&forms[0]) } else { vec![part] }).collect()
+}

@@ -1,0 +1,140 @@
+//! A sentence to steps. It is read whole, by the first phrase that fits, or not at all.
+
+use std::collections::HashMap;
+
+use super::grammar::{Grammar, Phrase};
+use super::pattern::Op;
+use super::template::fill;
+use super::tokens::{Token, is_han};
+use super::unpack::{is_aimless, is_crowd};
+use crate::source::{Data, Node, Place};
+
+/// Tries for one sentence, after which it counts as unread.
+const PATIENCE: u32 = 300_000;
+const LONGEST_NAME: usize = 12;
+/// Before the name of a status that the spec lacks.
+pub const STRANGER: char = '?';
+/// A word that is not taken for the name of a status.
+const COMMON_WORDS: &str = "a the and or to of if for this that it card cards damage turn turns time times more less extra random \
+    block armor armour shield defense defence hp health life energy mana 牌 卡 张 点 层 回 伤 的 并 或 次 甲 盾 挡 命 能";
+
+type Bindings<'p> = Vec<(&'p str, Node)>;
+
+pub struct Reader<'a> {
+    grammar: &'a Grammar,
+    tokens: &'a [Token],
+    place: &'a Place,
+    constant: &'a dyn Fn(&str) -> Option<Node>,
+    /// Whether any word may be a status.
+    admits_strangers: bool,
+    /// By kind and span. What is being read has no value yet, so a phrase cannot start with itself for ever.
+    known: HashMap<(&'a str, usize, usize, bool), Option<Node>>,
+    tries: u32,
+}
+
+fn singulars(word: &str) -> impl Iterator<Item = &str> {
+    [Some(word), word.strip_suffix('s'), word.strip_suffix("es")].into_iter().flatten()
+}
+
+/// Gives every part of a built-in phrase the place of the text that it has read, so that an error points there.
+fn relocate(node: &mut Node, from: &Place, to: &Place) {
+    if std::sync::Arc::ptr_eq(&node.place.file, &from.file) {
+        (node.place, node.key) = (to.clone(), None);
+    }
+    match &mut node.data {
+        Data::Table(table) => std::sync::Arc::make_mut(table).values_mut().for_each(|it| relocate(it, from, to)),
+        Data::List(items) => std::sync::Arc::make_mut(items).iter_mut().for_each(|it| relocate(it, from, to)),
+        _ => {}
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(grammar: &'a Grammar, tokens: &'a [Token], place: &'a Place, constant: &'a dyn Fn(&str) -> Option<Node>) -> Reader<'a> {
+        Reader { grammar, tokens, place, constant, admits_strangers: false, known: HashMap::new(), tries: 0 }
+    }
+
+    /// Its steps. Failing that, those that it would have if its statuses were known, whose names then start with `STRANGER`.
+    pub fn steps(mut self) -> Option<Vec<Node>> {
+        let all = self.tokens.len();
+        let steps = self.read("sentence", 0, all, false).or_else(|| {
+            (self.admits_strangers, self.known) = (true, HashMap::new());
+            self.read("sentence", 0, all, false)
+        })?;
+        // In "apply 1 Weak and deal 4 damage to all enemies", the first may be for all of them too.
+        let steps = steps.list().filter(|_| self.tries < PATIENCE)?;
+        let mut later = steps.iter().skip_while(|step| !is_aimless(step));
+        (!later.any(|step| step.get("target").is_some_and(|it| is_crowd(it) && it.text() != Some("self")))).then(|| steps.to_vec())
+    }
+
+    fn name(&self, kind: &str, tokens: &[Token], may_be_plural: bool) -> Option<Node> {
+        let words = Vec::from_iter(tokens.iter().map(|token| &*token.word)).join(" ");
+        let forms = || singulars(&words).take(if may_be_plural || kind == "status" { 3 } else { 1 });
+        let known = self.grammar.names.get(kind).and_then(|names| forms().find_map(|form| names.ids.get(form)));
+        // "1 Coin" is one of `coins`.
+        let known = known.or_else(|| self.grammar.names.get(kind).filter(|_| kind == "status")?.ids.get(&format!("{words}s")));
+        let is_free = |token: &Token| token.value.is_none() && token.word.starts_with(char::is_alphabetic) && COMMON_WORDS.split_whitespace().all(|it| it != token.word);
+        let longest = if tokens.iter().all(|token| token.word.starts_with(is_han)) { 4 } else { 1 };
+        let is_stranger = self.admits_strangers && matches!(kind, "status" | "fading") && tokens.len() <= longest && tokens.iter().all(is_free);
+        let is_taken = self.grammar.names.get("status").is_some_and(|names| names.ids.contains_key(&words));
+        let stranger = (is_stranger && !is_taken).then(|| format!("{STRANGER}{}", words.replace(' ', "")));
+        known.cloned().or(stranger).map(|id| Node::new_text(&id, self.place))
+    }
+
+    fn read(&mut self, kind: &'a str, start: usize, end: usize, may_be_plural: bool) -> Option<Node> {
+        let key = (kind, start, end, may_be_plural);
+        if let Some(known) = self.known.get(&key) {
+            return known.clone();
+        }
+        self.known.insert(key, None);
+        let (tokens, grammar) = (&self.tokens[start..end], self.grammar);
+        let literal = match tokens {
+            [Token { value: Some(value), word, .. }] if kind == "n" || kind == "if" && word.starts_with('`') => Some(value.clone()),
+            _ if tokens.len() <= LONGEST_NAME && (grammar.phrases(kind).is_empty() || kind == "status") => self.name(kind, tokens, may_be_plural),
+            _ => None,
+        };
+        let value = literal.or_else(|| grammar.phrases(kind).iter().find_map(|phrase| self.run(phrase, 0, start, end, &mut Vec::new())));
+        self.known.insert(key, value.clone());
+        value
+    }
+
+    /// Whether a pattern could go on from an op at a token, by its next word alone.
+    fn could_go_on(&self, ops: &[Op], op: usize, at: usize, end: usize) -> bool {
+        match &ops[op] {
+            Op::End => at == end,
+            Op::Fork(next) => next.iter().any(|next| self.could_go_on(ops, *next, at, end)),
+            Op::Word(word, _) => at < end && self.tokens[at].word.starts_with(word.as_str()),
+            Op::Slot(..) => at < end,
+        }
+    }
+
+    fn run(&mut self, phrase: &'a Phrase, op: usize, at: usize, end: usize, bound: &mut Bindings<'a>) -> Option<Node> {
+        self.tries += 1;
+        let ops = &phrase.pattern.ops;
+        match &ops[op] {
+            _ if self.tries >= PATIENCE => None,
+            Op::End if at == end => {
+                let slot = |name: &str| bound.iter().find(|slot| slot.0 == name).map(|slot| slot.1.clone()).or_else(|| (self.constant)(name));
+                let mut value = fill(&phrase.template, &slot)?;
+                if phrase.is_built_in {
+                    relocate(&mut value, &phrase.template.place, self.place);
+                }
+                Some(value)
+            }
+            Op::End => None,
+            Op::Fork(next) => next.iter().find_map(|next| self.could_go_on(ops, *next, at, end).then(|| self.run(phrase, *next, at, end, bound))?),
+            Op::Word(word, may_be_plural) => {
+                let own = &self.tokens[..end].get(at)?.word;
+                let fits = own == word || *may_be_plural && singulars(own).any(|form| form == word);
+                fits.then(|| self.run(phrase, op + 1, at + 1, end, bound))?
+            }
+            Op::Slot(name, kind, may_be_plural) => (at + 1..=end).find_map(|stop| {
+                self.tries += 1;
+                self.could_go_on(ops, op + 1, stop, end).then_some(())?;
+                bound.push((name, self.read(kind, at, stop, *may_be_plural)?));
+                let value = self.run(phrase, op + 1, stop, end, bound);
+                bound.pop();
+                value
+            }),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! A text as sentences, and a sentence as words, numbers and marks.
+
+use std::ops::Range;
+
+use crate::sheet::fold;
+use crate::source::{Data, Error, Fraction, Node, Place, Result};
+
+/// In characters.
+pub const LONGEST_SENTENCE: usize = 400;
+const ENDS: [char; 7] = ['.', '。', '!', '！', ';', '；', '\n'];
+/// Marks that only dress a word up.
+const DRESSING: [char; 11] = ['*', '"', '“', '”', '「', '」', '【', '】', '《', '》', '·'];
+const STYLES: [&str; 12] = ["b", "i", "u", "color", "font", "size", "center", "span", "strong", "em", "gold", "blue"];
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    /// In lower case.
+    pub word: String,
+    /// For a number, a roll, or a formula in backticks.
+    pub value: Option<Node>,
+    pub span: Range<usize>,
+}
+
+pub struct Sentence {
+    pub tokens: Vec<Token>,
+}
+
+pub fn is_han(mark: char) -> bool {
+    matches!(mark, '\u{3400}'..='\u{9fff}')
+}
+
+fn is_letter(mark: char) -> bool {
+    mark.is_alphanumeric() && !is_han(mark)
+}
+
+/// The length of the word, number or mark that a text starts with.
+fn first_length(text: &str) -> usize {
+    let run = |text: &str, test: fn(char) -> bool| text.find(|mark| !test(mark)).unwrap_or(text.len());
+    let first = text.chars().next().unwrap_or_default();
+    let (digits, letters) = (run(text, char::is_numeric), run(text, is_letter));
+    match first {
+        _ if digits > 0 && text[digits..].starts_with('.') && text[digits + 1..].starts_with(char::is_numeric) => {
+            digits + 1 + run(&text[digits + 1..], char::is_numeric)
+        }
+        '\'' | '’' if matches!(&text[first.len_utf8()..][..run(&text[first.len_utf8()..], is_letter)], "s" | "t") => first.len_utf8() + 1,
+        _ => letters.max(first.len_utf8()),
+    }
+}
+
+fn plain(written: &str) -> String {
+    match fold(written).replace('’', "'") {
+        word if word == "an" => "a".into(),
+        word if word == "、" => ",".into(),
+        word => word,
+    }
+}
+
+fn is_blank(mark: char) -> bool {
+    mark.is_whitespace() || mark == '_' || DRESSING.contains(&mark)
+}
+
+/// The words of a name, or of a phrase's own text.
+pub fn words_of(mut text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    loop {
+        text = text.trim_start_matches(is_blank);
+        let Some((word, rest)) = text.split_at_checked(first_length(text)).filter(|_| !text.is_empty()) else { return words };
+        words.push(plain(word));
+        text = rest;
+    }
+}
+
+fn number(word: &str, place: &Place) -> Option<Node> {
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    match word.split_once('d') {
+        Some((count, sides)) => (is_digits(count) && is_digits(sides) && !sides.is_empty()).then(|| Node::new_text(word, place)),
+        None => word.starts_with(char::is_numeric).then(|| Fraction::from_decimal(word)).flatten().map(|it| Node::new_number(it, place)),
+    }
+}
+
+/// What a text starts with between two marks, and the length of the whole.
+fn enclosed(text: &str, [open, close]: [char; 2]) -> Option<(&str, usize)> {
+    let inside = text.strip_prefix(open)?;
+    let end = inside.char_indices().take(LONGEST_SENTENCE).find(|(_, mark)| *mark == close)?.0;
+    Some((&inside[..end], end + 2))
+}
+
+/// Such as `<b>` or `[/color]`, with its length.
+fn style(text: &str) -> Option<(String, usize)> {
+    let (inside, length) = enclosed(text, ['<', '>']).or(enclosed(text, ['[', ']']))?;
+    let name = inside.trim_matches('/').split(['=', ' ']).next()?.to_lowercase();
+    (STYLES.contains(&&*name) || name == "br").then_some((name, length))
+}
+
+/// `fill` gives the number for a name in `{braces}` or `[brackets]`.
+pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec<Sentence>> {
+    let text = node.text().unwrap_or_default();
+    let (mut all, mut tokens, mut at, mut depth) = (Vec::new(), Vec::<Token>::new(), 0, 0_usize);
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let named = enclosed(rest, ['{', '}']).or(enclosed(rest, ['[', ']']));
+        let (length, value) = match (enclosed(rest, ['`', '`']), named.and_then(|(name, length)| Some((length, fill(name)?)))) {
+            (Some((formula, length)), _) => (length, Some(Node::new_text(formula, &node.place.within(text, at + 1..at + length - 1)))),
+            (_, Some((length, value))) => (length, Some(value)),
+            _ => (style(rest).map_or(if rest.starts_with("\\n") { 2 } else { first_length(rest) }, |(_, length)| length), None),
+        };
+        let (span, style) = (at..at + length, style(rest).filter(|_| value.is_none()));
+        let word = plain(&text[span.clone()]);
+        at += length;
+        let is_break = word == "\\n" || style.as_ref().is_some_and(|(name, _)| name == "br");
+        if is_break || ENDS.contains(&first) && depth == 0 {
+            all.extend((!tokens.is_empty()).then(|| Sentence { tokens: std::mem::take(&mut tokens) }));
+        } else if style.is_none() && !is_blank(first) {
+            depth = (depth + usize::from(word == "(")).saturating_sub(usize::from(word == ")"));
+            let value = value.or_else(|| number(&word, &node.place).map(|it| Node { place: node.place.within(text, span.clone()), ..it }));
+            tokens.push(Token { word, value, span });
+            let whole = tokens[0].span.start..at;
+            if whole.len() > LONGEST_SENTENCE && text[whole.clone()].chars().count() > LONGEST_SENTENCE {
+                let cause = format!("this sentence is past the limit of {LONGEST_SENTENCE} characters");
+                return Err(Error::at(&node.place.within(text, whole), cause, "split it, or write the rule in keys"));
+            }
+        }
+    }
+    all.extend((!tokens.is_empty()).then_some(Sentence { tokens }));
+    Ok(all)
+}
+
+impl Sentence {
+    fn is_upgrade_at(&self, at: usize) -> bool {
+        let is_whole = |token: &Token| token.value.as_ref().is_some_and(|value| matches!(value.data, Data::Int(_)));
+        matches!(&self.tokens[at..], [base, open, upgraded, close, ..] if is_whole(base) && open.word == "(" && is_whole(upgraded) && close.word == ")")
+    }
+
+    pub fn has_upgrade(&self) -> bool {
+        (0..self.tokens.len()).any(|at| self.is_upgrade_at(at))
+    }
+
+    /// With one number of each `6 (9)`.
+    pub fn version(&self, is_upgraded: bool) -> Sentence {
+        let (mut tokens, mut at) = (Vec::new(), 0);
+        while at < self.tokens.len() {
+            let has_two = self.is_upgrade_at(at);
+            tokens.push(self.tokens[at + if has_two && is_upgraded { 2 } else { 0 }].clone());
+            at += if has_two { 4 } else { 1 };
+        }
+        Sentence { tokens }
+    }
+
+    /// As the pattern of a phrase that would read it, and its numbers' slots.
+    pub fn shape(&self, text: &str) -> String {
+        let (mut shape, mut slots) = (String::new(), ["n", "m", "k"].map(String::from).into_iter().chain((4..).map(|nth| format!("n{nth}"))));
+        for (nth, token) in self.tokens.iter().enumerate() {
+            if nth > 0 && text[..token.span.start].ends_with(char::is_whitespace) {
+                shape.push(' ');
+            }
+            match token.value {
+                Some(_) => shape += &format!("{{{}}}", slots.next().unwrap_or_default()),
+                None => shape.extend(text[token.span.clone()].chars().flat_map(|mark| "()[]{}|~\\".contains(mark).then_some('\\').into_iter().chain([mark]))),
+            }
+        }
+        shape
+    }
+}

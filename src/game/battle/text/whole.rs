@@ -1,0 +1,143 @@
+//! A spec with its texts read, and without the cards that were not.
+
+use super::entry::{Entry, is_rule_key};
+use super::grammar::Grammar;
+use super::tokens::Sentence;
+use super::unpack::{Home, list};
+use super::unread::{Gap, Unread};
+use crate::game::battle::Battle;
+use crate::game::battle::migrate::is_current;
+use crate::game::battle::spec::tree::tables_at;
+use crate::game::battle::spec::{WORDED, resolve_like, with_upgrades};
+use crate::source::{Data, Error, Errors, Node, Place, Result};
+
+/// An heir's own text replaces its parent's rule.
+fn without_parent(section: &Node, id: &str, entry: &Node) -> Result<Node> {
+    if entry.get("like").is_none() || entry.get("text").is_none() || entry.entries().any(|(key, value)| is_rule_key(key, value)) {
+        return Ok(entry.clone());
+    }
+    let mut whole = resolve_like(section, "entry", id, entry.key_place())?;
+    whole.table_mut().into_iter().for_each(|keys| keys.retain(|key, value| &**key != "like" && !is_rule_key(key, value)));
+    Ok(whole)
+}
+
+fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<Node> {
+    let (mut cards, mut errors) = (Node { data: Data::Table(Default::default()), ..written.clone() }, Errors::default());
+    for (id, own) in written.entries() {
+        let node = &if grammar.is_own_field("text") { own.clone() } else { without_parent(written, id, own)? };
+        let entry = Entry { grammar, id, node, home: grammar.home_of(node) };
+        let Some(texts) = errors.keep(entry.texts()).filter(|texts| !texts.is_empty()) else {
+            cards.insert(id, own.clone());
+            continue;
+        };
+        unread.with_text += 1;
+        let name = node.get("name").and_then(Node::text).unwrap_or(id);
+        match entry.read(&texts, false) {
+            Ok(card) => cards.insert(id, card),
+            Err(gaps) => unread.add(id, node, gaps),
+        }
+        let (upgrade_id, has_upgrade) = (format!("{id}+"), texts.iter().flat_map(|(_, all)| all).any(Sentence::has_upgrade));
+        if has_upgrade && written.get(&upgrade_id).is_none() && let Ok(mut upgrade) = entry.read(&texts, true) {
+            upgrade.insert("name", Node::new_text(&format!("{name}+"), &node.place));
+            cards.insert(&upgrade_id, upgrade);
+        }
+    }
+    errors.check().map(|()| cards)
+}
+
+/// A card that makes an unread one, or starts from it, has no rule either.
+fn drop_dependants(cards: &mut Node, unread: &mut Unread) {
+    fn needed<'a>(node: &'a Node, unread: &Unread) -> Option<&'a str> {
+        let named = ["like", "into", "upgrades_to"].into_iter().filter_map(|key| node.get(key)).flat_map(|it| it.text().or(it.children().next()?.text()));
+        let made = node.get("create").into_iter().flat_map(Node::children).flat_map(Node::keys);
+        named.chain(made).find(|id| unread.cards.contains_key(*id)).or_else(|| node.children().find_map(|child| needed(child, unread)))
+    }
+    loop {
+        let Some((id, card, other)) = cards.entries().find_map(|(id, card)| Some((id, card, needed(card, unread)?))) else { return };
+        let (id, gaps) = (id.to_owned(), unread.cards[other].2.clone());
+        unread.with_text += usize::from(card.get("text").is_none());
+        unread.add(&id, card, gaps);
+        cards.remove(&id);
+    }
+}
+
+fn drop_from_decks(spec: &mut Node, unread: &Unread) {
+    const DECKS: [&[&str]; 6] = [
+        &["player", "deck"], &["player", "zones", "*"], &["decks", "*", "cards"], &["decks", "*", "zones", "*"], &["zones", "*", "cards"], &["pools", "*"],
+    ];
+    for path in Vec::from_iter(DECKS.into_iter().flat_map(|pattern| tables_at(spec, pattern))) {
+        let deck = spec.at_mut(path).and_then(Node::table_mut);
+        deck.into_iter().for_each(|deck| deck.retain(|id, _| !unread.cards.contains_key(&**id)));
+    }
+}
+
+/// The spec with each text that is a rule written out in keys, and without the cards that were not wholly read.
+pub fn with_text(mut spec: Node) -> Result<(Node, Unread)> {
+    let (mut unread, moves) = (Unread::default(), tables_at(&spec, &["enemies", "*", "moves", "*"]));
+    let is_worded = |entry: &Node| entry.get("text").is_some();
+    let keys = WORDED.into_iter().filter(|key| spec.at(["card_fields", key]).is_none());
+    let of_cards = keys.flat_map(|key| spec.get("cards").into_iter().flat_map(Node::children).filter_map(move |card| card.get(key)));
+    let others = spec.get("statuses").into_iter().flat_map(Node::children).chain(moves.iter().filter_map(|path| spec.at(path)));
+    let first = of_cards.chain(others.filter_map(|entry| entry.get("text"))).chain(spec.get("phrases")).next().cloned();
+    match first {
+        None => return Ok((spec, unread)),
+        Some(first) if !is_current(&spec) => {
+            return Err(Error::at(first.key_place(), "rules in words need format 2", "take this out, run `ashlab migrate`, and put it back"));
+        }
+        Some(_) => {}
+    }
+    let (mut grammar, mut errors) = (Grammar::of(&spec)?, Errors::default());
+    if let Some(written) = spec.get("statuses").cloned() {
+        for (id, own) in written.entries().filter(|(_, status)| is_worded(status)) {
+            let status = Entry { grammar: &grammar, id, node: &without_parent(&written, id, own)?, home: Home::Status }.read_or_refuse();
+            errors.keep(status).zip(spec.at_mut(["statuses", id])).into_iter().for_each(|(status, own)| *own = status);
+        }
+        // What a status does decides how a card may speak of it.
+        grammar = Grammar::of(&spec)?;
+    }
+    for path in &moves {
+        let Some(node) = spec.at_mut(path) else { continue };
+        if let Some(read) = errors.keep(Entry { grammar: &grammar, id: "", node, home: Home::Move }.read_or_refuse()) {
+            *node = read;
+        }
+    }
+    let cards = spec.get("cards").and_then(|cards| errors.keep(read_cards(&grammar, cards, &mut unread)));
+    errors.check()?;
+    let Some(mut cards) = cards else { return Ok((spec, unread)) };
+    loop {
+        drop_dependants(&mut cards, &mut unread);
+        let mut whole = spec.clone();
+        declare_types(&mut whole, &cards, &unread);
+        whole.insert("cards", cards.clone());
+        drop_from_decks(&mut whole, &unread);
+        if unread.with_text == 0 || !drop_refused(&whole, &mut cards, &mut unread) {
+            return Ok((whole, unread));
+        }
+    }
+}
+
+/// Words can say what the engine cannot do. That is a gap in one card, and no fault in the spec. Says whether there was any.
+fn drop_refused(whole: &Node, cards: &mut Node, unread: &mut Unread) -> bool {
+    let Err(error) = with_upgrades(whole.clone()).and_then(|whole| Battle::compile_whole(&whole)) else { return false };
+    let is_inside = |inner: &Place, outer: &Place| {
+        std::sync::Arc::ptr_eq(&inner.file, &outer.file) && outer.span.start <= inner.span.start && inner.span.end <= outer.span.end
+    };
+    let before = unread.cards.len();
+    for (place, cause) in error.causes() {
+        let is_at_fault = |(_, card): &(&str, &Node)| card.get("text").is_some_and(|text| is_inside(place, &text.place));
+        while let Some((id, card)) = cards.clone().entries().find(is_at_fault) {
+            unread.add(id, card, vec![Gap::Other(format!("Its rule cannot be played as it is read: {cause}."))]);
+            cards.remove(id);
+        }
+    }
+    unread.cards.len() > before
+}
+
+/// A rule may look for a type that only unread cards have.
+fn declare_types(spec: &mut Node, read: &Node, unread: &Unread) {
+    let types = unread.cards.keys().filter_map(|id| spec.at(["cards", id, "type"]));
+    let words = Vec::from_iter(spec.get("words").and_then(Node::list).unwrap_or_default().iter().chain(types).cloned());
+    if !words.is_empty() {
+        spec.insert("words", list(words, &read.place));
+    }
+}

@@ -1,0 +1,84 @@
+//! The cards, statuses and moves of a spec in words.
+
+use indexmap::IndexSet;
+
+use super::entry::is_rule_key;
+use super::grammar::Grammar;
+use super::pack::is_flag;
+use super::unpack::{Home, steps_of_entry};
+use super::writer::sentence;
+use crate::game::battle::Entry;
+use crate::game::battle::spec::{Entries, with_upgrades};
+use crate::source::{Node, Result};
+
+pub struct Wording {
+    grammar: Grammar,
+    spec: Node,
+    is_chinese: bool,
+}
+
+impl Wording {
+    pub fn of(spec: &Node, is_chinese: bool) -> Result<Wording> {
+        let spec = with_upgrades(crate::game::battle::migrate::migrate(spec).0)?;
+        Ok(Wording { grammar: Grammar::of(&spec)?, spec, is_chinese })
+    }
+
+    fn entry(&self, section: &str, id: &str) -> Option<Node> {
+        Entries::<()>::of(self.spec.get(section)?).node(section, id, &self.spec.place).ok()
+    }
+
+    fn words(&self, id: &str, entry: &Node, home: Home) -> String {
+        let is_rule = |key: &str, value: &Node| {
+            (is_rule_key(key, value) || is_flag(key, value) || key == "target") && !(self.grammar.is_own_field(key) && home != Home::Status)
+        };
+        let mut rule = entry.clone();
+        rule.table_mut().into_iter().for_each(|keys| keys.retain(|key, value| is_rule(key, value)));
+        let constant = |name: &str| self.grammar.constant(name, id, entry, home).filter(|_| !name.starts_with("own_"));
+        let sentence = |step: &Node| sentence(&self.grammar, &constant, self.is_chinese, step);
+        Vec::from_iter(steps_of_entry(&rule, home, is_flag).iter().map(sentence)).join(if self.is_chinese { "" } else { " " })
+    }
+
+    pub fn card(&self, id: &str) -> Option<String> {
+        self.entry("cards", id).map(|card| self.words(id, &card, self.grammar.home_of(&card)))
+    }
+
+    /// What the designer has written on a card.
+    pub fn label(&self, id: &str) -> Option<&str> {
+        self.spec.at(["cards", id, "text"])?.text().filter(|text| !text.is_empty())
+    }
+
+    /// Its name and its rule, and under them the designer's text where that is another.
+    fn line(&self, name: &str, id: &str, entry: &Node, home: Home) -> String {
+        let (rule, pick) = (self.words(id, entry, home), |english, chinese| if self.is_chinese { chinese } else { english });
+        let cost = entry.get("cost").map(|cost| format!(" ({})", crate::expr::Value::of_node(cost))).unwrap_or_default();
+        let label = entry.get("text").and_then(Node::text).filter(|text| !text.is_empty() && *text != rule);
+        let label = label.map(|text| format!("\n    {}{}", pick("written: ", "原文："), text.replace('\n', " "))).unwrap_or_default();
+        format!("{name}{cost}: {}{label}", if rule.is_empty() { pick("It does nothing by itself.", "本身没有效果。") } else { &rule })
+    }
+
+    /// Of one card or status, or of each move of an enemy.
+    fn lines_of(&self, section: &str, id: &str) -> Vec<String> {
+        let Some(entry) = self.entry(section, id) else { return Vec::new() };
+        let name = entry.get("name").and_then(Node::text).unwrap_or(id);
+        match section {
+            "cards" => vec![self.line(name, id, &entry, self.grammar.home_of(&entry))],
+            "statuses" => vec![self.line(name, id, &entry, Home::Status)],
+            _ => {
+                let moves = entry.get("moves").into_iter().flat_map(Node::entries);
+                moves.map(|(id, action)| self.line(&format!("{name}, {id}"), id, action, Home::Move)).collect()
+            }
+        }
+    }
+
+    /// `section` is `cards`, `statuses` or `enemies`.
+    pub fn lines(&self, section: &str) -> Vec<String> {
+        self.spec.get(section).into_iter().flat_map(Node::keys).flat_map(|id| self.lines_of(section, id)).collect()
+    }
+
+    /// The rules of the cards that are played in a part of a replay.
+    pub fn legend(&self, entries: &[&Entry]) -> Vec<String> {
+        let played = entries.iter().filter(|entry| matches!(entry.event, "play" | "free_play"));
+        let ids = IndexSet::<&str>::from_iter(played.filter_map(|entry| entry.id.as_deref()));
+        ids.into_iter().flat_map(|id| self.lines_of("cards", id)).collect()
+    }
+}

@@ -1,0 +1,270 @@
+//! Which key of a spec each column of a sheet fills.
+
+use super::heads::{self, CARD_KEYS, TARGETS, distinct, filled, find, has_amounts, is_numeric, meaning};
+use super::{Reading, Subject, key, listed, prose, quoted};
+use crate::game::battle::Battle;
+use crate::game::battle::spec::{UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets, with_upgrades};
+use crate::game::battle::text::{Unread, with_text};
+use crate::sheet::{Column, Table, fold};
+use crate::source::{File, Node, Result, parse_toml};
+use crate::workflow::scaffold::fill;
+
+/// A column with more distinct words than this is rules text, and no list of effects.
+const MOST_EFFECTS: usize = 30;
+pub const EFFECTS: [&str; 8] = ["damage", "plain_damage", "block", "heal", "draw", "energy", "lose_hp", "then"];
+/// Any other key would make a card's text its label.
+const FLAGS_BESIDE_TEXT: [&str; 6] = ["tags", "ethereal", "retain", "innate", "unplayable", "vanish"];
+/// Numbers that are seldom what a card does.
+const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid order sort art image icon row index no number num collectornumber cardnumber 价格 稀有度 等级 权重";
+
+/// The keys of a `[sheets]` table, as they are worked out.
+pub struct Mapping<'a> {
+    pub subject: &'a Subject,
+    pub table: &'a Table,
+    pub reading: Reading,
+    /// By column: the key that it fills, or another word for its use.
+    pub uses: Vec<Option<String>>,
+    pub lines: String,
+    pub does_something: bool,
+    /// The column whose words are the cards' rules.
+    pub text: Option<&'a Column>,
+    /// Each open choice in `lines`, with an answer by which the rest of the spec can be tried.
+    stand_ins: Vec<(String, String)>,
+}
+
+impl<'a> Mapping<'a> {
+    pub fn new(subject: &'a Subject, table: &'a Table, reading: Reading) -> Mapping<'a> {
+        let (uses, lines) = (vec![None; table.columns.len()], String::new());
+        Mapping { subject, table, reading, uses, lines, does_something: false, text: None, stand_ins: Vec::new() }
+    }
+
+    fn choose(&mut self, question: String, options: &str, stand_in: &str) -> String {
+        let choice = self.reading.choose(question, options);
+        self.stand_ins.push((choice.clone(), quoted(stand_in)));
+        choice
+    }
+
+    pub fn ask_what_cards_do(&mut self) {
+        let options = "the head of a column; or delete this line, and write each card's effects under [cards]";
+        let choice = self.reading.choose("what the cards do, since no column says that".into(), options);
+        let line = format!("\ncolumns.damage = {choice}");
+        self.lines += &line;
+        self.stand_ins.push((line, String::new()));
+    }
+
+    /// The spec as it would be read, with its open choices answered.
+    pub fn tried(&self, template: &str, fills: &[(&str, &str)]) -> Result<(Node, Unread)> {
+        let lines = self.stand_ins.iter().fold(self.lines.clone(), |lines, (choice, answer)| lines.replace(choice, answer));
+        let source = self.subject.address.keys(&quoted(&self.subject.address.path.to_string_lossy())) + &lines;
+        let text = fill(template, &[fills, &[("SOURCE", &source)]].concat());
+        with_text(with_sheets(parse_toml(&File::new("game.spec.toml", text))?)?.0)
+    }
+
+    /// With the spec, which has a line to fill in for each thing that keeps a card from being read.
+    pub fn finish(mut self, template: &str, fills: &[(&str, &str)]) -> Result<Reading> {
+        let (spec, unread) = self.tried(template, fills)?;
+        Battle::compile_whole(&with_upgrades(spec)?)?;
+        let source = self.subject.keys.clone() + &self.lines;
+        let text = fill(template, &[fills, &[("SOURCE", &source)]].concat()) + &unread.stubs();
+        self.reading.files.push(("game.spec.toml".into(), text));
+        self.reading.unread = unread;
+        Ok(self.reading)
+    }
+
+    fn free_columns(&self) -> Vec<(usize, &'a Column)> {
+        self.table.columns.iter().enumerate().filter(|(index, _)| self.uses[*index].is_none()).collect()
+    }
+
+    /// Takes a column of rules for the cards' text. Numbers then only fill its gaps, and check it.
+    pub fn rules_text(&mut self) {
+        let Some(index) = prose::rules(self.table).filter(|index| self.uses[*index].is_none()) else { return };
+        self.assign(index, "text", "`text`, each card's rule");
+        (self.text, self.does_something) = (Some(&self.table.columns[index]), true);
+    }
+
+    /// Gives each card the numbers that its text may need, as its `n`.
+    pub fn own_numbers(&mut self) {
+        let Some(text) = self.text else { return };
+        let is_numbers = |column: &Column| is_numeric(column) && filled(column).all(|cell| cell.is_number());
+        let columns = Vec::from_iter(self.free_columns().into_iter().filter(|(_, column)| is_numbers(column)));
+        for (index, name) in prose::numbers(text, &columns) {
+            self.assign(index, &format!("n.{name}"), &format!("`n.{name}`, a number for the text"));
+        }
+    }
+
+    /// A list that a card's rule may hang on is read as its keywords, so that a card with one that is unknown is left out.
+    pub fn keywords(&mut self) {
+        let is_listed = |(_, column): &(usize, &Column)| prose::is_list_of_rules(column, self.text.is_some());
+        let lists = Vec::from_iter(self.free_columns().into_iter().filter(is_listed));
+        for (nth, (index, _)) in lists.iter().enumerate() {
+            let target = if lists.len() == 1 { "keywords".into() } else { format!("keywords.{}", nth + 1) };
+            self.assign(*index, &target, "`keywords`, each a sentence of the card's rule");
+        }
+    }
+
+    pub fn assign(&mut self, index: usize, target: &str, fate: &str) {
+        let column = &self.table.columns[index];
+        if fold(&column.name) != target {
+            self.lines += &format!("\ncolumns.{} = {}", key(target), quoted(&column.head.text));
+        }
+        self.reading.tell(column, fate);
+        self.uses[index] = Some(target.into());
+    }
+
+    /// The likeliest free column for a key that is not filled yet.
+    pub fn fill(&mut self, target: &str, words: &str, test: fn(&Column) -> bool) -> Option<&'a Column> {
+        let is_free =
+            |column: &Column| self.table.position(&column.name).is_some_and(|index| self.uses[index].is_none());
+        let own = self
+            .table
+            .position(target)
+            .filter(|index| self.uses[*index].is_none() && test(&self.table.columns[*index]));
+        let index = own.or_else(|| find(self.table, words, |column| is_free(column) && test(column)))?;
+        self.assign(index, target, &format!("`{target}`"));
+        Some(&self.table.columns[index])
+    }
+
+    fn add_words(&mut self, column: &str, words: Vec<(&str, String)>) {
+        if !words.is_empty() && !self.subject.source.words.contains_key(column) {
+            let pairs = Vec::from_iter(words.iter().map(|(own, word)| format!("{} = {word}", key(own))));
+            self.lines += &format!("\nwords.{} = {{ {} }}", key(column), pairs.join(", "));
+        }
+    }
+
+    pub fn ids(&mut self) -> Result<&'a Column> {
+        let (names, sheet) = (find(self.table, heads::NAMES, |_| true), &self.subject.sheet);
+        let index = heads::ids(self.table).filter(|index| Some(*index) != prose::rules(self.table)).or(names).unwrap_or(0);
+        sheet.distinct_labels(self.table.columns[index].cells.iter(), "no column tells the rows apart; rename one")?;
+        if index == self.table.ids() && self.table.position("id").is_none() {
+            self.reading.tell(&self.table.columns[index], "the ids");
+            self.uses[index] = Some("id".into());
+        } else {
+            self.assign(index, "id", "the ids");
+        }
+        Ok(&self.table.columns[index])
+    }
+
+    /// `harmful` names the rows that deal damage.
+    pub fn targets(&mut self, column: &Column, harmful: &[(usize, &str)]) {
+        let mut words = Vec::new();
+        for own in distinct(column) {
+            let cards = harmful.iter().filter(|(row, _)| fold(&column.cells[*row].text) == fold(own));
+            let cards = Vec::from_iter(cards.map(|(_, id)| *id).take(3)).join(", ");
+            match meaning(own, TARGETS) {
+                // Many games write `self` for a card that is not aimed.
+                Some("self") if !cards.is_empty() => {
+                    let question = format!("whom the damage of a card whose target is `{own}` goes to ({cards})");
+                    words.push((own, self.choose(question, "all, for every enemy; or self, for the player", "all")));
+                }
+                Some(word) if word == fold(own) => {}
+                Some(word) => words.push((own, quoted(word))),
+                None if self.text.is_some() => {}
+                None => words.push((own, self.choose(format!("which target `{own}` is"), "chosen, all, self, random or allies", "all"))),
+            }
+        }
+        self.add_words("target", words);
+    }
+
+    /// Several games store a cost of X as -1.
+    pub fn costs(&mut self, column: &Column) {
+        let mut words = Vec::new();
+        let is_odd = |cost: &&str| cost.starts_with('-') || !cost.contains(char::is_numeric) && !["x", UNPLAYABLE].contains(&&*fold(cost));
+        for own in distinct(column).into_iter().filter(is_odd) {
+            let word = match own {
+                "-1" => quoted("X"),
+                _ if heads::is_among(own, "no false 不可打出 无法打出") => quoted(UNPLAYABLE),
+                _ => self.choose(format!("what a cost of {own} is"), "a cost, unplayable, or an empty text for none", UNPLAYABLE),
+            };
+            self.reading.notes.extend(
+                (own == "-1").then(|| "A cost of -1 was taken for X, all the energy. `words.cost` says so.".into()),
+            );
+            words.push((own, word));
+        }
+        self.add_words("cost", words);
+    }
+
+    /// An effect's name and its amount, under heads that may be numbered.
+    pub fn effects(&mut self) {
+        let (table, mut pairs) = (self.table, Vec::new());
+        let split = |column: &Column| {
+            let head = heads::squeezed(&column.name);
+            (head.replace(char::is_numeric, ""), head.replace(|mark: char| !mark.is_numeric(), ""))
+        };
+        for (index, names) in table.columns.iter().enumerate() {
+            let (stem, number) = split(names);
+            let is_amounts = |column: &Column| matches!(split(column), (stem, own) if own == number && heads::is_among(&stem, heads::EFFECT_AMOUNTS));
+            let amounts = table.columns.iter().position(|column| is_amounts(column) && has_amounts(column));
+            let is_names = heads::is_among(&stem, heads::EFFECT_NAMES)
+                && !is_numeric(names)
+                && distinct(names).len() <= MOST_EFFECTS;
+            let Some(other) = amounts.filter(|other| is_names && self.uses[*other].is_none()) else { continue };
+            let mut words = Vec::new();
+            for own in distinct(names) {
+                match meaning(own, CARD_KEYS).filter(|word| EFFECTS.contains(word)) {
+                    Some(word) if word == fold(own) => {}
+                    Some(word) => words.push((own, quoted(word))),
+                    None => {
+                        let options = "a key such as damage, block or apply.poison, or an empty text to leave it out";
+                        words.push((own, self.choose(format!("what the effect `{own}` does"), options, "")));
+                    }
+                }
+            }
+            self.add_words(&names.name, words);
+            self.reading.tell(names, "the name of an effect");
+            self.reading.tell(&table.columns[other], "that effect's amount");
+            (self.uses[index], self.uses[other], self.does_something) =
+                (Some(String::new()), Some(String::new()), true);
+            pairs.push(listed([&names.name, &table.columns[other].name]));
+        }
+        if !pairs.is_empty() {
+            self.lines += &format!("\neffects = [{}]", pairs.join(", "));
+        }
+    }
+
+    /// Keeps the columns that are keys as they stand, and skips the rest. Numbers that may be effects are left to the user.
+    pub fn settle_the_rest(&mut self, section: &str, asks: bool) -> Result<()> {
+        let (sheet, mut ignored) = (&self.subject.sheet, Vec::new());
+        let known = sheet_keys(section, &sheet.place(&self.table.columns[0].head))?;
+        for (_, column) in self.free_columns() {
+            let (name, head) = (fold(&column.name), &column.head.text);
+            let is_beside_text = self.text.is_some() && !FLAGS_BESIDE_TEXT.contains(&&*name) || WORDED.contains(&&*name);
+            let is_taken = self.uses.contains(&Some(name.clone())) || (!asks || is_beside_text) && !column.is_renamed;
+            let is_key = known.contains(&name.split('.').next().unwrap_or_default())
+                && !is_taken
+                && (column.is_renamed
+                    || name == "tags"
+                    || has_amounts(column)
+                    || filled(column).all(|cell| cell.flag().is_some()));
+            if is_key {
+                self.does_something |= name.contains('.') || EFFECTS.contains(&&*name);
+                self.reading.tell(column, format!("`{name}`"));
+            } else if !is_numeric(column) && !is_refused_column(section, sheet, column)? {
+                let why = if filled(column).next().is_some() { "only text" } else { "empty" };
+                self.reading.tell(column, format!("left out: it is {why}"));
+            } else if asks
+                && self.text.is_none()
+                && 2 * filled(column).filter(|cell| cell.is_amount()).count() > filled(column).count()
+                && !heads::is_among(head, BOOKKEEPING)
+                && !heads::squeezed(head).ends_with("id")
+            {
+                let options = format!(
+                    "'{head}' to leave it out; or delete it here, and add a line such as columns.draw = '{head}', or columns.'apply.poison' = '{head}' for a status of [statuses]"
+                );
+                ignored.push(self.choose(format!("what the numbers under `{head}` do"), &options, head));
+                self.reading.tell(column, "OPEN: numbers of no known meaning");
+            } else {
+                ignored.push(quoted(head));
+                self.reading.tell(column, "left out");
+            }
+        }
+        if !ignored.is_empty() {
+            self.lines += &format!("\nignore = [\n  {},\n]", ignored.join(",\n  "));
+        }
+        Ok(())
+    }
+
+    pub fn numbers(&self, column: Option<&Column>) -> Vec<Option<f64>> {
+        let number = |row: usize| Some(self.subject.sheet.number(&column?.cells[row]).ok()??.to_f64());
+        (0..self.table.columns[0].cells.len()).map(number).collect()
+    }
+}
