@@ -73,7 +73,10 @@ pub fn text(bytes: &[u8]) {
     selector(format!("text = {}", toml::Value::from(text.as_ref())).as_bytes());
     if let Some((phrase, text)) = text.split_once('\n') {
         let [phrase, text] = [phrase, text].map(serde_json::Value::from);
-        let spec = format!("{}\n[phrases]\n{phrase} = {{ draw = 1 }}", SPEC.replacen("\"Deal 6 damage.\"", &text.to_string(), 1));
+        let spec = format!(
+            "{}\n[phrases]\n{phrase} = {{ draw = 1 }}",
+            SPEC.replacen("\"Deal 6 damage.\"", &text.to_string(), 1)
+        );
         run(&[("s.spec.toml", spec.as_bytes()), ("m.toml", b"format = 2\nspec = 's.spec.toml'")]);
     }
 }

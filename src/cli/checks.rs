@@ -29,7 +29,9 @@ fn validate_one(lab: &Lab, path: &Path) -> Result<Vec<String>> {
         }
         FileKind::Manifest => {
             let experiment = Experiment::load(lab, path, &Overrides::default())?;
-            return experiment.rehearse().map(|()| with_advice(experiment.warnings(), &experiment.loaded.remarks.unread));
+            return experiment
+                .rehearse()
+                .map(|()| with_advice(experiment.warnings(), &experiment.loaded.remarks.unread));
         }
         FileKind::Test => _ = run_rule_tests(lab, path)?,
         FileKind::Policies => {

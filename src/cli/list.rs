@@ -33,11 +33,15 @@ fn rules(lab: &Lab, path: &Path, is_chinese: bool) -> Result<()> {
 pub fn list(lab: &Lab, List { topic, spec, chinese, markdown }: &List) -> Result<()> {
     match (topic, spec) {
         (Some(Topic::Cards), Some(spec)) => rules(lab, spec, *chinese),
-        (Some(Topic::Cards), None) => Err(Error::new("`list cards` needs a spec", "write `ashlab list cards game.spec.toml`")),
+        (Some(Topic::Cards), None) => {
+            Err(Error::new("`list cards` needs a spec", "write `ashlab list cards game.spec.toml`"))
+        }
         (_, Some(_)) => Err(Error::new("only `list cards` takes a file", "leave the file out")),
         (_, None) => {
             let topics = topic.map_or(vec![Topic::Metrics, Topic::Renderers, Topic::Policies], |topic| vec![topic]);
-            print(Vec::from_iter(topics.into_iter().map(|topic| reference(lab, topic, *markdown))).join("\n").trim_end());
+            print(
+                Vec::from_iter(topics.into_iter().map(|topic| reference(lab, topic, *markdown))).join("\n").trim_end(),
+            );
             Ok(())
         }
     }

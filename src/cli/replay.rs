@@ -74,7 +74,10 @@ fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> R
     print(match arguments.json {
         true => json!({ "format": FORMAT, "finding": rank, "about": caption, "seed": shown.seed, "events": events })
             .to_string(),
-        false => format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang)) + &experiment.legend(&ORIGIN, &events),
+        false => {
+            format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang))
+                + &experiment.legend(&ORIGIN, &events)
+        }
     });
     if !shown.beside.is_empty() && !arguments.json {
         let without = tell(&outline(&shown.beside, arguments.fight.or(shown.fight)), experiment.lang);

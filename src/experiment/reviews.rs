@@ -85,7 +85,8 @@ impl Experiment {
                 at: finding.at,
                 seed: shown.seed,
                 command: Vec::from_iter(words.iter().map(|word| for_shell(word))).join(" "),
-                log: excerpt(&shown.entries, shown.fight, self.lang) + &self.legend(&ORIGIN, &outline(&shown.entries, shown.fight)),
+                log: excerpt(&shown.entries, shown.fight, self.lang)
+                    + &self.legend(&ORIGIN, &outline(&shown.entries, shown.fight)),
                 beside: excerpt(&shown.beside, shown.fight, self.lang),
                 finding: Some(rank),
             })

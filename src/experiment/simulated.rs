@@ -95,11 +95,16 @@ impl Experiment {
 
     /// What stands under a replay: the rule of each card that is played in it.
     pub fn legend(&self, position: &Position, entries: &[&Entry]) -> String {
-        let spec = self.grid.spec(self.grid.game_dims(), position, None).ok().filter(|(spec, _)| Family::of(spec) == Family::Battle);
+        let spec = self
+            .grid
+            .spec(self.grid.game_dims(), position, None)
+            .ok()
+            .filter(|(spec, _)| Family::of(spec) == Family::Battle);
         let wording = spec.and_then(|(spec, _)| Wording::of(&spec, self.lang == Lang::Zh).ok());
         let lines = wording.map(|wording| wording.legend(entries)).unwrap_or_default();
         let head = (!lines.is_empty()).then(|| format!("\n\n{}", self.lang.word("cards_played")));
-        let lines = lines.iter().flat_map(|line| line.lines()).map(|line| format!("\n  {}", escape(line, Format::Text)));
+        let lines =
+            lines.iter().flat_map(|line| line.lines()).map(|line| format!("\n  {}", escape(line, Format::Text)));
         head.into_iter().chain(lines).collect()
     }
 
@@ -124,9 +129,13 @@ impl Experiment {
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),
-                log: format!("{}{legend}\n\n{}", excerpt(&replay.entries, None, self.lang), self.lang.pick(replay.ending))
-                    .trim_start_matches('\n')
-                    .into(),
+                log: format!(
+                    "{}{legend}\n\n{}",
+                    excerpt(&replay.entries, None, self.lang),
+                    self.lang.pick(replay.ending)
+                )
+                .trim_start_matches('\n')
+                .into(),
                 finding: None,
                 seed,
             });

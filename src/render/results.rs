@@ -155,7 +155,8 @@ impl Results {
     pub fn shown_notes(&self) -> Vec<String> {
         let only: Vec<&str> = self.flags.iter().map(String::as_str).filter(|flag| flag.starts_with("--only")).collect();
         let partial = (!only.is_empty()).then(|| self.lang.phrase("only", &[&only.join(" ")]));
-        let unread = (!self.unread.is_empty()).then(|| self.lang.phrase("unread", &[&self.unread.len(), &self.unread.join(", ")]));
+        let unread = (!self.unread.is_empty())
+            .then(|| self.lang.phrase("unread", &[&self.unread.len(), &self.unread.join(", ")]));
         partial.into_iter().chain(unread).chain(self.notes.iter().cloned()).collect()
     }
 

@@ -27,7 +27,8 @@ fn value_length(text: &str) -> Option<usize> {
 /// What JSON has no form for, such as a link to another resource, stays as it is written.
 fn value(written: &str) -> Json {
     let typed = written.strip_prefix("Array[").and_then(|rest| rest.split_once("](")?.1.strip_suffix(')'));
-    let packed = written.strip_prefix("PackedStringArray(").and_then(|rest| Some(format!("[{}]", rest.strip_suffix(')')?)));
+    let packed =
+        written.strip_prefix("PackedStringArray(").and_then(|rest| Some(format!("[{}]", rest.strip_suffix(')')?)));
     let json = packed.unwrap_or(typed.unwrap_or(written).into());
     let json = match json.trim_start_matches('&') {
         string if string.starts_with('"') => string.replace('\n', "\\n").replace('\t', "\\t"),

@@ -44,6 +44,10 @@ fn bracketed(text: &str) -> Option<Vec<String>> {
 }
 
 impl Cell {
+    pub fn numbers(&self) -> Option<Vec<i64>> {
+        self.names(&[&COMMAS[..], &BARS].concat()).iter().map(|number| number.parse().ok()).collect()
+    }
+
     pub fn is_bracketed_list(&self) -> bool {
         bracketed(&self.text).is_some()
     }

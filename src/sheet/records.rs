@@ -63,7 +63,10 @@ fn gather(json: &Json, path: &str, outer: &Row, columns: &mut Columns) -> Result
 fn document(path: &Path, file_type: FileType, source: &SheetSource, place: &Place) -> Result<(Json, usize)> {
     let bytes = read_bytes(path, Some(place))?;
     let file = source.decode(path, &bytes, place)?;
-    Ok((if file_type == FileType::Godot { godot::parse(&file) } else { documents::parse(&file, file_type) }?, bytes.len()))
+    Ok((
+        if file_type == FileType::Godot { godot::parse(&file) } else { documents::parse(&file, file_type) }?,
+        bytes.len(),
+    ))
 }
 
 /// `known` gives the keys that `sheet` could have named.
@@ -106,7 +109,9 @@ pub fn record_files(files: &[PathBuf]) -> Vec<&PathBuf> {
     let is_ours = |file: &Path| {
         file.to_string_lossy().ends_with(".schema.json") || outputs.iter().any(|output| file.starts_with(output))
     };
-    let holds_records = |file: &Path| matches!(FileType::of(file), FileType::Json | FileType::Records | FileType::Yaml | FileType::Godot);
+    let holds_records = |file: &Path| {
+        matches!(FileType::of(file), FileType::Json | FileType::Records | FileType::Yaml | FileType::Godot)
+    };
     files.iter().filter(|file| holds_records(file) && !is_ours(file)).collect()
 }
 

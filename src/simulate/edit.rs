@@ -3,9 +3,9 @@
 use super::Family;
 use crate::expr::Value;
 use crate::game::battle::Section;
+use crate::game::battle::spec::WORDED;
 use crate::game::battle::spec::order::{effect_keys, order_as_usual, reorder};
 use crate::game::battle::spec::resolve_like;
-use crate::game::battle::spec::WORDED;
 use crate::source::{Data, Error, Fraction, Node, Place, Problem, Result, Table, parse_key_path, parse_value};
 
 /// A path that starts with one of these is in the manifest. Any other is in the spec.
@@ -122,7 +122,10 @@ impl Edit {
     /// Says whether it had to round a product down.
     pub fn apply(&self, root: &mut Node) -> Result<bool> {
         let is_worded = |key: &String| WORDED.contains(&key.as_str()) && root.at(["card_fields", key]).is_none();
-        if self.is_in_spec() && Family::of(root) == Family::Battle && (self.path[0] == "phrases" || self.path.iter().skip(2).last().is_some_and(is_worded)) {
+        if self.is_in_spec()
+            && Family::of(root) == Family::Battle
+            && (self.path[0] == "phrases" || self.path.iter().skip(2).last().is_some_and(is_worded))
+        {
             let hint = "change a number of its rule, such as `cards.strike.damage`, or edit the spec";
             return Err(Error::at(&self.place, "a text is read with its spec, and cannot be changed after that", hint));
         }

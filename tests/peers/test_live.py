@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-SMASH = "cost = 2, damage = 13"
+SMASH = "Deal 13 damage"
 
 
 @contextmanager

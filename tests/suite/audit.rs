@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::planted::{GENRES, agreement, faults, game, has_false_alarm};
+use crate::planted::{GENRES, faults, game, has_false_alarm};
 use crate::project::{Project, finding_ids, numbers, repository, values};
 
 pub const QUICK: [&str; 7] =
@@ -145,4 +145,19 @@ fn the_only_attack_of_a_deck_is_not_judged() {
     let (project, results) = audit(spec, &[]);
     assert!(!results["findings"].as_array().unwrap().iter().any(|finding| finding["at"]["card"] == "jab"));
     assert!(project.read("out/g-audit/report.md").contains("hardly ever wins without them: jab."));
+}
+
+/// Spearman's rank correlation of a metric over cards with a column of a sheet, whose first column has their ids.
+fn agreement(results: &Json, metric: &str, sheet: &str, column: &str) -> f64 {
+    let (cards, worths) = (results["dimensions"]["card"].as_array().unwrap(), &results["metrics"][metric]["values"]);
+    let pair = |row: csv::Result<std::collections::HashMap<String, String>>| {
+        let row = row.unwrap();
+        let worth = &worths[cards.iter().position(|card| *card == *row["card"]).unwrap()];
+        [worth.as_f64().unwrap(), row[column].parse().unwrap()]
+    };
+    let pairs: Vec<[f64; 2]> = csv::Reader::from_reader(sheet.as_bytes()).deserialize().map(pair).collect();
+    let rank = |pair: &[f64; 2], side: usize| pairs.iter().filter(|other| other[side] < pair[side]).count() as f64;
+    let squares: f64 = pairs.iter().map(|pair| (rank(pair, 0) - rank(pair, 1)).powi(2)).sum();
+    let count = pairs.len() as f64;
+    1.0 - 6.0 * squares / (count * (count * count - 1.0))
 }

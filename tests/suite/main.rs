@@ -9,6 +9,7 @@ mod best_play;
 mod book;
 mod caching;
 mod card_rules;
+mod card_text;
 mod comparing;
 mod compatibility;
 mod deck_building;

@@ -25,21 +25,6 @@ pub fn has_false_alarm(results: &Json) -> bool {
     results["findings"].as_array().unwrap().iter().any(is_false)
 }
 
-/// Spearman's rank correlation of a metric over cards with a column of a sheet, whose first column has their ids.
-pub fn agreement(results: &Json, metric: &str, sheet: &str, column: &str) -> f64 {
-    let (cards, worths) = (results["dimensions"]["card"].as_array().unwrap(), &results["metrics"][metric]["values"]);
-    let pair = |row: csv::Result<std::collections::HashMap<String, String>>| {
-        let row = row.unwrap();
-        let worth = &worths[cards.iter().position(|card| *card == *row["card"]).unwrap()];
-        [worth.as_f64().unwrap(), row[column].parse().unwrap()]
-    };
-    let pairs: Vec<[f64; 2]> = csv::Reader::from_reader(sheet.as_bytes()).deserialize().map(pair).collect();
-    let rank = |pair: &[f64; 2], side: usize| pairs.iter().filter(|other| other[side] < pair[side]).count() as f64;
-    let squares: f64 = pairs.iter().map(|pair| (rank(pair, 0) - rank(pair, 1)).powi(2)).sum();
-    let count = pairs.len() as f64;
-    1.0 - 6.0 * squares / (count * (count * count - 1.0))
-}
-
 impl Planted {
     pub fn finding<'a>(&self, results: &'a Json) -> Option<&'a Json> {
         let is_about = |finding: &Json| finding["at"].as_object().unwrap().values().any(|at| *at == *self.culprit);

@@ -93,19 +93,25 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     let blanks = [("DECK", ""), ("ENERGY", "3"), ("HP", "1"), ("FOE", "1"), ("LOW", "1"), ("HIGH", "1")];
     let (spec, unread) = map.tried(CARDS, &blanks)?;
     let mut cards = cards_in(&spec, ids);
-    let [cost, damage] = ["cost", "damage"].map(|key| median(&Vec::from_iter(cards.iter().map(|(_, card)| number_of(card, key)))));
+    let [cost, damage] =
+        ["cost", "damage"].map(|key| median(&Vec::from_iter(cards.iter().map(|(_, card)| number_of(card, key)))));
     let (energy, damage) = ((2.0 * cost.unwrap_or(1.0)).max(3.0).round(), damage.unwrap_or(6.0));
     cards.retain(|(_, card)| {
         number_of(card, "cost").is_none_or(|cost| (0.0..=energy).contains(&cost))
             && number_of(card, "damage").is_none_or(|own| own <= 2.5 * damage)
             && card.get("unplayable").is_none_or(|flag| flag.to_json() == false)
     });
-    let attacks = Vec::from_iter(cards.extract_if(.., |(_, card)| number_of(card, "damage") > Some(0.0)).take(STARTING_CARDS / 2));
+    let attacks = Vec::from_iter(
+        cards.extract_if(.., |(_, card)| number_of(card, "damage") > Some(0.0)).take(STARTING_CARDS / 2),
+    );
     let starting = attacks.into_iter().chain(cards).map(|(id, _)| id).chain(unread.cards.keys().map(String::as_str));
     let deck = deck(starting.take(STARTING_CARDS), 2);
     let deck = if copies.is_some() { String::new() } else { format!("deck = {{ {deck} }}\n") };
     let [hp, foe, low, high] = [14.0, 8.0, 1.5, 2.5].map(|times| (times * damage).ceil().to_string());
-    map.finish(CARDS, &[("DECK", &deck), ("ENERGY", &energy.to_string()), ("HP", &hp), ("FOE", &foe), ("LOW", &low), ("HIGH", &high)])
+    map.finish(
+        CARDS,
+        &[("DECK", &deck), ("ENERGY", &energy.to_string()), ("HP", &hp), ("FOE", &foe), ("LOW", &low), ("HIGH", &high)],
+    )
 }
 
 fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
@@ -127,10 +133,14 @@ fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
     let others = cards.extract_if(.., |(_, card)| number_of(card, "health") <= Some(0.0)).count();
     if map.text.is_none() {
         map.reading.notes.push("Only cost, attack and health are read. Until the spec says what else a card does, it is judged by those alone.".into());
-        map.reading.notes.extend((others > 0).then(|| format!("{others} cards have no health, and so do nothing yet.")));
+        map.reading
+            .notes
+            .extend((others > 0).then(|| format!("{others} cards have no health, and so do nothing yet.")));
     }
     map.reading.notes.push("`--as costs` instead prices attack and health from your own costs, with no play.".into());
-    cards.sort_by(|one, other| number_of(one.1, "cost").unwrap_or(0.0).total_cmp(&number_of(other.1, "cost").unwrap_or(0.0)));
+    cards.sort_by(|one, other| {
+        number_of(one.1, "cost").unwrap_or(0.0).total_cmp(&number_of(other.1, "cost").unwrap_or(0.0))
+    });
     let size = cards.len().min(DUEL_CARDS);
     let deck = deck((0..size).map(|nth| cards[nth * cards.len() / size].0), (2 * DUEL_CARDS).div_ceil(size.max(1)));
     map.finish(CREATURES, &[("DECK", &deck)])

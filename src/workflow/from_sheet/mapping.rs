@@ -4,7 +4,7 @@ use super::heads::{self, CARD_KEYS, TARGETS, distinct, filled, find, has_amounts
 use super::{Reading, Subject, key, listed, prose, quoted};
 use crate::game::battle::Battle;
 use crate::game::battle::spec::{UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets, with_upgrades};
-use crate::game::battle::text::{Unread, with_text};
+use crate::game::battle::text::{Unread, with_text, with_upgrade};
 use crate::sheet::{Column, Table, fold};
 use crate::source::{File, Node, Result, parse_toml};
 use crate::workflow::scaffold::fill;
@@ -54,7 +54,8 @@ impl<'a> Mapping<'a> {
 
     /// The spec as it would be read, with its open choices answered.
     pub fn tried(&self, template: &str, fills: &[(&str, &str)]) -> Result<(Node, Unread)> {
-        let lines = self.stand_ins.iter().fold(self.lines.clone(), |lines, (choice, answer)| lines.replace(choice, answer));
+        let lines =
+            self.stand_ins.iter().fold(self.lines.clone(), |lines, (choice, answer)| lines.replace(choice, answer));
         let source = self.subject.address.keys(&quoted(&self.subject.address.path.to_string_lossy())) + &lines;
         let text = fill(template, &[fills, &[("SOURCE", &source)]].concat());
         with_text(with_sheets(parse_toml(&File::new("game.spec.toml", text))?)?.0)
@@ -85,7 +86,9 @@ impl<'a> Mapping<'a> {
     /// Gives each card the numbers that its text may need, as its `n`.
     pub fn own_numbers(&mut self) {
         let Some(text) = self.text else { return };
-        let is_numbers = |column: &Column| is_numeric(column) && filled(column).all(|cell| cell.is_number());
+        let is_numbers = |column: &Column| {
+            filled(column).next().is_some() && filled(column).all(|cell| cell.is_number() || cell.numbers().is_some())
+        };
         let columns = Vec::from_iter(self.free_columns().into_iter().filter(|(_, column)| is_numbers(column)));
         for (index, name) in prose::numbers(text, &columns) {
             self.assign(index, &format!("n.{name}"), &format!("`n.{name}`, a number for the text"));
@@ -133,7 +136,8 @@ impl<'a> Mapping<'a> {
 
     pub fn ids(&mut self) -> Result<&'a Column> {
         let (names, sheet) = (find(self.table, heads::NAMES, |_| true), &self.subject.sheet);
-        let index = heads::ids(self.table).filter(|index| Some(*index) != prose::rules(self.table)).or(names).unwrap_or(0);
+        let index =
+            heads::ids(self.table).filter(|index| Some(*index) != prose::rules(self.table)).or(names).unwrap_or(0);
         sheet.distinct_labels(self.table.columns[index].cells.iter(), "no column tells the rows apart; rename one")?;
         if index == self.table.ids() && self.table.position("id").is_none() {
             self.reading.tell(&self.table.columns[index], "the ids");
@@ -159,7 +163,10 @@ impl<'a> Mapping<'a> {
                 Some(word) if word == fold(own) => {}
                 Some(word) => words.push((own, quoted(word))),
                 None if self.text.is_some() => {}
-                None => words.push((own, self.choose(format!("which target `{own}` is"), "chosen, all, self, random or allies", "all"))),
+                None => words.push((
+                    own,
+                    self.choose(format!("which target `{own}` is"), "chosen, all, self, random or allies", "all"),
+                )),
             }
         }
         self.add_words("target", words);
@@ -168,12 +175,23 @@ impl<'a> Mapping<'a> {
     /// Several games store a cost of X as -1.
     pub fn costs(&mut self, column: &Column) {
         let mut words = Vec::new();
-        let is_odd = |cost: &&str| cost.starts_with('-') || !cost.contains(char::is_numeric) && !["x", UNPLAYABLE].contains(&&*fold(cost));
-        for own in distinct(column).into_iter().filter(is_odd) {
+        let is_known = |cost: &str| {
+            ["x", UNPLAYABLE].contains(&&*fold(cost)) || self.text.is_some() && with_upgrade(cost).is_some()
+        };
+        let is_odd = |cost: &&str| {
+            cost.starts_with('-')
+                || !is_known(cost)
+                    && (self.text.is_some() && cost.parse::<f64>().is_err() || !cost.contains(char::is_numeric))
+        };
+        for own in Vec::from_iter(distinct(column).into_iter().filter(is_odd)) {
             let word = match own {
                 "-1" => quoted("X"),
                 _ if heads::is_among(own, "no false 不可打出 无法打出") => quoted(UNPLAYABLE),
-                _ => self.choose(format!("what a cost of {own} is"), "a cost, unplayable, or an empty text for none", UNPLAYABLE),
+                _ => self.choose(
+                    format!("what a cost of {own} is"),
+                    "a cost, unplayable, or an empty text for none",
+                    UNPLAYABLE,
+                ),
             };
             self.reading.notes.extend(
                 (own == "-1").then(|| "A cost of -1 was taken for X, all the energy. `words.cost` says so.".into()),
@@ -227,7 +245,8 @@ impl<'a> Mapping<'a> {
         let known = sheet_keys(section, &sheet.place(&self.table.columns[0].head))?;
         for (_, column) in self.free_columns() {
             let (name, head) = (fold(&column.name), &column.head.text);
-            let is_beside_text = self.text.is_some() && !FLAGS_BESIDE_TEXT.contains(&&*name) || WORDED.contains(&&*name);
+            let is_beside_text =
+                self.text.is_some() && !FLAGS_BESIDE_TEXT.contains(&&*name) || WORDED.contains(&&*name);
             let is_taken = self.uses.contains(&Some(name.clone())) || (!asks || is_beside_text) && !column.is_renamed;
             let is_key = known.contains(&name.split('.').next().unwrap_or_default())
                 && !is_taken

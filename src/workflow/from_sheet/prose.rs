@@ -6,8 +6,11 @@ use crate::sheet::{Cell, Column, Table, fold};
 
 /// From the likeliest.
 const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext rules rule description carddescription desc effect cardeffect effects ability 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
-const OTHER_PROSE: [&str; 13] = ["flavo", "lore", "quote", "note", "comment", "upgrade", "plus", "art", "image", "prompt", "备注", "背景", "升级"];
-const RULE_WORDS: [&str; 14] = ["deal", "gain", "draw", "damage", "block", "heal", "discard", "exhaust", "{", "伤害", "获得", "抽", "回复", "格挡"];
+const OTHER_PROSE: [&str; 13] =
+    ["flavo", "lore", "quote", "note", "comment", "upgrade", "plus", "art", "image", "prompt", "备注", "背景", "升级"];
+const RULE_WORDS: [&str; 14] = [
+    "deal", "gain", "draw", "damage", "block", "heal", "discard", "exhaust", "{", "伤害", "获得", "抽", "回复", "格挡",
+];
 const KEYWORD_HEADS: &str = "keywords keyword mechanics 关键词 关键字";
 const EFFECT_HEADS: &str = "effects effect actions abilities 效果";
 /// The columns that a text is checked against.
@@ -21,10 +24,14 @@ fn is_a_rule(cell: &&Cell) -> bool {
 
 /// A third of its cells have to read like rules, or most of them under a head that says nothing.
 pub fn rules(table: &Table) -> Option<usize> {
-    let share = |column: &Column| filled(column).filter(is_a_rule).count() as f64 / filled(column).count().max(1) as f64;
+    let share =
+        |column: &Column| filled(column).filter(is_a_rule).count() as f64 / filled(column).count().max(1) as f64;
     let is_other = |column: &Column| {
         let head = squeezed(&column.name);
-        OTHER_PROSE.iter().any(|part| head.contains(part)) || head.contains("name") || is_among(&head, heads::NAMES) || heads::meaning(&head, CARD_KEYS).is_some()
+        OTHER_PROSE.iter().any(|part| head.contains(part))
+            || head.contains("name")
+            || is_among(&head, heads::NAMES)
+            || heads::meaning(&head, CARD_KEYS).is_some()
     };
     let has_sentences = |column: &Column| filled(column).any(|cell| cell.text.ends_with(['.', '。']));
     let named = table.columns.iter().position(|column| column.is_renamed && column.name == "text");
@@ -37,22 +44,33 @@ pub fn rules(table: &Table) -> Option<usize> {
 pub fn is_list_of_rules(column: &Column, has_text: bool) -> bool {
     let first = column.name.split(['.', ' ']).next().unwrap_or_default();
     let is_of_an_effect = column.name.contains(' ') && EFFECTS.contains(&first) && !is_numeric(column);
-    let is_effects = is_among(first, EFFECT_HEADS) && (!is_numeric(column) || column.name.contains('.')) || is_of_an_effect;
+    let is_effects =
+        is_among(first, EFFECT_HEADS) && (!is_numeric(column) || column.name.contains('.')) || is_of_an_effect;
     filled(column).next().is_some() && (is_among(&column.name, KEYWORD_HEADS) || is_effects && !has_text)
 }
 
 /// The columns that a text names in braces, or is checked against, each with its name under `n`.
 pub fn numbers(text: &Column, columns: &[(usize, &Column)]) -> Vec<(usize, String)> {
-    let inside = filled(text).flat_map(|cell| cell.text.split(['{', '[']).skip(1).filter_map(|it| it.split_once(['}', ']'])));
+    let inside =
+        filled(text).flat_map(|cell| cell.text.split(['{', '[']).skip(1).filter_map(|it| it.split_once(['}', ']'])));
     let named = std::collections::HashSet::<String>::from_iter(inside.map(|(name, _)| squeezed(name)));
-    let is_value = |column: &Column| is_among(&column.name.replace(char::is_numeric, ""), "value values param amount 数值 参数");
+    let is_value =
+        |column: &Column| is_among(&column.name.replace(char::is_numeric, ""), "value values param amount 数值 参数");
     let (mut values, mut found) = (0.., Vec::<(usize, String)>::new());
     for (index, column) in columns {
         let own = squeezed(&column.name);
-        let usual = CARD_KEYS.iter().find(|(key, words)| CHECKED.contains(key) && is_among(&own, &heads::as_amounts(words)));
+        let usual =
+            CARD_KEYS.iter().find(|(key, words)| CHECKED.contains(key) && is_among(&own, &heads::as_amounts(words)));
         let name = match usual {
-            _ if named.contains(&own) && own.starts_with(char::is_alphabetic) => Some(own),
+            _ if (named.contains(&own) || named.contains(&format!("{own}1")))
+                && own.starts_with(char::is_alphabetic) =>
+            {
+                Some(own)
+            }
             Some((key, _)) => Some((*key).into()),
+            None if is_value(column) && named.contains("0") && filled(column).any(|cell| !cell.is_number()) => {
+                Some("v".into())
+            }
             None if is_value(column) && named.contains("0") => values.next().map(|nth| format!("v{nth}")),
             None => None,
         };

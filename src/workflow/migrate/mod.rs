@@ -62,7 +62,9 @@ fn battle(lab: &Lab, old: &Node) -> Result<(String, Vec<Remark>)> {
 
 /// A sheet's `text` was remarks, and would now be its cards' rules.
 fn without_words(mut new: Node, with_rows: &Node) -> Result<Node> {
-    let has = |spec: &Node, key: &str| spec.get("cards").into_iter().flat_map(Node::children).any(|card| card.get(key).is_some());
+    let has = |spec: &Node, key: &str| {
+        spec.get("cards").into_iter().flat_map(Node::children).any(|card| card.get(key).is_some())
+    };
     let (reread, _) = with_sheets(new.clone())?;
     let heads = Vec::from_iter(WORDED.into_iter().filter(|key| has(&reread, key) && !has(with_rows, key)));
     if let Some(sheet) = new.at_mut(["sheets", "cards"]).filter(|_| !heads.is_empty()) {

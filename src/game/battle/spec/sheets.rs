@@ -141,15 +141,27 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     }
     sheet.distinct_labels(ids.cells.iter(), "rename one")?;
     let paths = Errors::all(table.columns.iter().map(|column| path_of(&sheet, column, &known)))?;
-    let is_text = |path: &[String]| path == ["text"] && !is_external && own_fields.is_none_or(|it| it.get("text").is_none());
+    let is_text =
+        |path: &[String]| path == ["text"] && !is_external && own_fields.is_none_or(|it| it.get("text").is_none());
+    let texts = paths.iter().position(|path| is_text(path)).map(|index| &table.columns[index].cells);
+    let text_at = |row: usize| texts.map_or("", |cells| &cells[row].text);
     let row = |(row, id): (usize, &Cell)| {
         let mut entry = Node { key: Some(sheet.place(id)), ..Node::new_table(Table::new(), &sheet.place(id)) };
         // A blank text is kept, so that its card is known to have none.
         let is_said = |(column, path): &(&Column, &Vec<String>)| !column.cells[row].is_void() || is_text(path);
         for (column, path) in table.columns.iter().zip(&paths).filter(is_said) {
-            let Some((mut last, above)) = path.split_last().map(|(last, above)| (last.as_str(), above)) else { continue };
+            let Some((mut last, above)) = path.split_last().map(|(last, above)| (last.as_str(), above)) else {
+                continue;
+            };
             let cell = &column.cells[row];
             let default = own_fields.and_then(|fields| fields.get(last)).map(|field| &field.data);
+            if let Some(numbers) =
+                cell.numbers().filter(|_| above == ["n"]).and_then(|all| listed_numbers(last, all, text_at(row)))
+            {
+                let own = Node::from_json(&serde_json::json!({ "n": numbers }), &sheet.place(cell));
+                entry.overlay(&own, &COLLECTIONS);
+                continue;
+            }
             let value = match last {
                 _ if cell.is_void() => Node::new_text("", &sheet.place(cell)),
                 "cost" if fold(&cell.text) == UNPLAYABLE && !is_external => {
@@ -158,7 +170,7 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
                 }
                 // The text may not need it.
                 "target" if default.is_none() && !is_external => match target_of(spec, &sheet, cell) {
-                    Err(_) if paths.iter().any(|path| is_text(path)) => Node::new_text(&cell.text, &sheet.place(cell)),
+                    Err(_) if texts.is_some() => Node::new_text(&cell.text, &sheet.place(cell)),
                     target => target?,
                 },
                 _ if above == ["keywords"] => value_of(&sheet, column, cell, "keywords", None)?,
@@ -183,6 +195,14 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
         deck: copies.filter(|_| section == "cards").map(|copies| deck_of(&sheet, &ids, &copies)).transpose()?,
         notes: table.notes,
     })
+}
+
+/// A cell such as `3,5` is a list where its row's text asks for the items: as `{value1}`, or as `{0}` from `n.v`.
+fn listed_numbers(name: &str, numbers: Vec<i64>, text: &str) -> Option<serde_json::Value> {
+    let first = usize::from(name != "v");
+    let is_asked_for = if name == "v" { text.contains("{0}") } else { fold(text).contains(&format!("{name}1")) };
+    is_asked_for
+        .then(|| numbers.into_iter().zip(first..).map(|(number, nth)| (format!("{name}{nth}"), number)).collect())
 }
 
 /// The keys that a column fills, or none if it only holds remarks.

@@ -8,6 +8,8 @@ use super::tree::tables_at;
 use crate::expr::{Formula, Value};
 use crate::source::{Data, Error, Errors, Node, Result, Table};
 
+const LONGEST_POWER: i64 = 12;
+
 fn has_table(card: &Node, key: &str) -> bool {
     card.get(key).is_some_and(|value| value.table().is_some())
 }
@@ -62,14 +64,42 @@ pub fn with_powers(mut spec: Node) -> Result<Node> {
         }
         card.remove("like");
         card.insert("lasting", Node { data: Data::Text(id.into()), ..power.clone() });
-        if let Some(status) = errors.keep(status_of(power, card.get("name"))) {
-            statuses.insert(id, status);
-        }
+        let stages = status_of(power, card.get("name")).and_then(|status| stages_of(id, status));
+        errors.keep(stages).into_iter().flatten().for_each(|(id, status)| statuses.insert(&id, status));
         cards.insert(id, card);
     }
     spec.insert("cards", cards);
     spec.insert("statuses", statuses);
     errors.check().map(|()| spec)
+}
+
+/// A power that `lasts` is a status for each turn of it, which hands its copies on to the next. So each copy keeps its own time.
+fn stages_of(id: &str, mut status: Node) -> Result<Vec<(String, Node)>> {
+    let Some(lasts) = status.remove("lasts") else { return Ok(vec![(id.into(), status)]) };
+    let (Data::Int(count @ 1..=LONGEST_POWER), Some(event), None) =
+        (&lasts.data, status.get("ends").and_then(Node::text), status.get("ends_if"))
+    else {
+        let hint = format!("write a number from 1 to {LONGEST_POWER}, with `ends` and no `ends_if`");
+        return Err(Error::at(&lasts.place, "this is no time for a power to last", hint));
+    };
+    let id_at = |left: i64| if left == *count { id.to_owned() } else { format!("{id} ({left} left)") };
+    let stage = |left: i64| {
+        let (mut stage, place) = (status.clone(), &lasts.place);
+        if let Some(name) = status.get("name").and_then(Node::text).filter(|_| left < *count) {
+            stage.insert("name", Node::new_text(&format!("{name} ({left} left)"), place));
+        }
+        let hand_on = Node::from_json(&serde_json::json!({ "later": { "gain": { id_at(left - 1): 1 } } }), place);
+        let mut on = Node::from_json(&serde_json::json!({ "on": { event: {} } }), place);
+        let actions = Vec::from_iter(status.at(["on", event]).cloned().into_iter().chain([hand_on]));
+        on.at_mut(["on", event])
+            .into_iter()
+            .for_each(|trigger| trigger.insert("then", Node::new(Data::List(actions.clone().into()), place)));
+        if left > 1 {
+            stage.overlay(&on, &["on"]);
+        }
+        (id_at(left), stage)
+    };
+    Ok((1..=*count).rev().map(stage).collect())
 }
 
 /// A stack is a copy of the power, and each copy does all that it says.

@@ -3,7 +3,7 @@ use serde::Deserialize;
 
 use super::{Event, Passives, split};
 use crate::expr::Formula;
-use crate::source::{Node, Placed, Result};
+use crate::source::{Error, Node, Placed, Result};
 
 /// A status. In its formulas `self` is its holder and `stacks` is how many they have. At 0 stacks it is gone.
 #[derive(JsonSchema)]
@@ -17,7 +17,15 @@ pub struct StatusSpec {
 
 impl StatusSpec {
     pub fn read(node: &Node) -> Result<Placed<StatusSpec>> {
-        split(node).map(|(passives, face)| Placed::of(StatusSpec { face, passives }, node))
+        let (passives, face): (_, StatusFace) = split(node)?;
+        if let Some(lasts) = &face.lasts {
+            return Err(Error::at(
+                &lasts.key,
+                "only a card's `lasting` has `lasts`",
+                "a status counts down with `decay`",
+            ));
+        }
+        Ok(Placed::of(StatusSpec { face, passives }, node))
     }
 }
 
@@ -41,6 +49,8 @@ pub struct StatusFace {
     pub ends: Option<Event>,
     /// It decays or ends only at an event for which this holds, such as `card.type == 'attack'`.
     pub ends_if: Option<Formula>,
+    /// For a card's `lasting`: each copy ends only at this many of its `ends` events, from 1 to 12.
+    pub lasts: Option<Placed<u8>>,
     /// For `card_resolved`, as a trigger or as its end: the card that gives it counts too. By default the next card is the first.
     #[serde(default)]
     pub counts_own_card: bool,

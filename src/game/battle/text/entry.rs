@@ -18,11 +18,29 @@ const CHECKED_NUMBERS: [&str; 4] = ["damage", "block", "heal", "draw"];
 /// Whether a key of an entry says what it does, so that its text is only a label.
 pub fn is_rule_key(key: &str, value: &Node) -> bool {
     let is_effect = usual_rank(key).is_some() && !matches!(value.data, Data::Bool(_) if key == "exhaust");
-    is_effect || PASSIVES.contains(&key) || ["then", "else", "hits", "recipient", "arrive"].contains(&key) || GUARDS.contains(&key) || LOOPS.contains(&key)
+    is_effect
+        || PASSIVES.contains(&key)
+        || ["then", "else", "hits", "recipient", "arrive"].contains(&key)
+        || GUARDS.contains(&key)
+        || LOOPS.contains(&key)
+}
+
+/// The two numbers of `2 (1)`.
+pub fn with_upgrade(text: &str) -> Option<[i64; 2]> {
+    let (base, upgraded) = text.strip_suffix(')')?.split_once('(')?;
+    Some([base.trim().parse().ok()?, upgraded.trim().parse().ok()?])
+}
+
+fn has_no_recipient(step: &Node) -> bool {
+    let is_own =
+        step.get("recipient").is_none() && ["heal", "block", "lose_hp"].iter().any(|key| step.get(key).is_some());
+    is_own || step.children().any(has_no_recipient)
 }
 
 fn any_text(node: &Node, test: &mut impl FnMut(&str) -> bool) -> bool {
-    node.text().is_some_and(&mut *test) || node.keys().any(&mut *test) || node.children().any(|child| any_text(child, test))
+    node.text().is_some_and(&mut *test)
+        || node.keys().any(&mut *test)
+        || node.children().any(|child| any_text(child, test))
 }
 
 fn amounts_of<'a>(node: &'a Node, key: &str, found: &mut Vec<&'a Node>) {
@@ -60,7 +78,8 @@ impl Entry<'_> {
     pub fn texts(&self) -> Result<Vec<(&Node, Vec<Sentence>)>> {
         let numbers = || self.node.get("n").into_iter().flat_map(Node::entries).chain(self.node.entries());
         let fill = |name: &str| {
-            let wanted = words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat();
+            let wanted =
+                words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat();
             let mut named = numbers().filter(|(key, _)| words_of(key).concat() == wanted).map(|(_, number)| number);
             named.find(|number| number.number().is_some()).cloned()
         };
@@ -73,10 +92,16 @@ impl Entry<'_> {
     pub fn read(&self, texts: &[(&Node, Vec<Sentence>)], is_upgraded: bool) -> Result<Node, Vec<Gap>> {
         let constant = |name: &str| self.grammar.constant(name, self.id, self.node, self.home);
         let (mut steps, mut gaps) = (Vec::new(), IndexSet::new());
-        for (text, sentence) in texts.iter().flat_map(|(text, all)| all.iter().map(move |it| (text, it.version(is_upgraded)))) {
+        for (text, sentence) in
+            texts.iter().flat_map(|(text, all)| all.iter().map(move |it| (text, it.version(is_upgraded))))
+        {
             let read = Reader::new(self.grammar, &sentence.tokens, &text.place, &constant).steps();
             // One that makes no sense alone, as "Deal 4 more damage" does not, may after the sentence before it.
-            let fits = |more: &Vec<Node>| [more.clone(), [&steps[..], more].concat()].into_iter().any(|all| pack_entry(all, self.home, &text.place).is_some());
+            let fits = |more: &Vec<Node>| {
+                [more.clone(), [&steps[..], more].concat()]
+                    .into_iter()
+                    .any(|all| pack_entry(all, self.home, &text.place).is_some())
+            };
             match read.filter(|more| !gaps.is_empty() || fits(more)) {
                 Some(more) => steps.extend(more),
                 None => _ = gaps.insert(Gap::Sentence(sentence.shape(text.text().unwrap_or_default()))),
@@ -84,7 +109,10 @@ impl Entry<'_> {
         }
         for step in &steps {
             any_text(step, &mut |text| {
-                let names = text.split(STRANGER).skip(1).filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
+                let names = text
+                    .split(STRANGER)
+                    .skip(1)
+                    .filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
                 gaps.extend(names.map(|name| Gap::Status(name.into())));
                 false
             });
@@ -96,13 +124,25 @@ impl Entry<'_> {
         if is_blank && self.home == Home::Spell && self.node.get("unplayable").is_none() {
             return Err(vec![Gap::Other("Its text is blank. If it does nothing, write \"No effect\".".into())]);
         }
+        if self.home == Home::Permanent && steps.iter().any(has_no_recipient) {
+            return Err(vec![Gap::Other("It could mean its own HP or block, or its owner's.".into())]);
+        }
         let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
-        let rule = pack_entry(steps, self.home, &self.node.place).ok_or_else(apart).and_then(|rule| self.with_rule(rule));
+        let rule = pack_entry(steps, self.home, &self.node.place)
+            .ok_or_else(apart)
+            .and_then(|rule| self.with_rule(rule, is_upgraded));
         rule.map_err(|reason| vec![Gap::Other(reason)])
     }
 
-    fn with_rule(&self, rule: Node) -> Result<Node, String> {
+    /// Its cost and its upgrade's, if they are written as `2 (1)`.
+    pub fn costs(&self) -> Option<[Node; 2]> {
+        let cost = self.node.get("cost")?;
+        Some(with_upgrade(cost.text()?)?.map(|number| Node { data: Data::Int(number), ..cost.clone() }))
+    }
+
+    fn with_rule(&self, rule: Node, is_upgraded: bool) -> Result<Node, String> {
         let mut entry = self.node.clone();
+        self.costs().into_iter().for_each(|costs| entry.insert("cost", costs[usize::from(is_upgraded)].clone()));
         if self.own("keywords").is_some() {
             entry.remove("keywords");
         }
@@ -110,7 +150,9 @@ impl Entry<'_> {
             return Err(format!("Its rule needs the key `{key}`, which is a field of your own."));
         }
         if self.has_keys() {
-            let clash = rule.entries().find(|(key, value)| entry.get(key).is_some_and(|own| own != *value && !COLLECTIONS.contains(key)));
+            let clash = rule
+                .entries()
+                .find(|(key, value)| entry.get(key).is_some_and(|own| own != *value && !COLLECTIONS.contains(key)));
             clash.map_or(Ok(()), |(key, _)| Err(format!("A keyword and a key both say `{key}`.")))?;
         } else {
             self.check_numbers(&rule)?;
@@ -131,11 +173,17 @@ impl Entry<'_> {
 
     fn check_numbers(&self, rule: &Node) -> Result<(), String> {
         let repeats = |key: &str| ["hits", "repeat"].contains(&key);
-        if matches!(self.node.at(["n", "hits"]).map(|it| &it.data), Some(Data::Int(2..))) && !any_text(rule, &mut |key| repeats(key)) {
+        if matches!(self.node.at(["n", "hits"]).map(|it| &it.data), Some(Data::Int(2..)))
+            && !any_text(rule, &mut |key| repeats(key))
+        {
             return Err("Its text does not agree with its number for `hits`.".into());
         }
         for key in CHECKED_NUMBERS {
-            let (Some(&Data::Int(listed @ 1..)), mut amounts) = (self.node.at(["n", key]).map(|it| &it.data), Vec::new()) else { continue };
+            let (Some(&Data::Int(listed @ 1..)), mut amounts) =
+                (self.node.at(["n", key]).map(|it| &it.data), Vec::new())
+            else {
+                continue;
+            };
             amounts_of(rule, key, &mut amounts);
             if !amounts.iter().any(|amount| amount.text().is_some() || amount.data == Data::Int(listed)) {
                 return Err(format!("Its text does not agree with its number for `{key}`."));
@@ -148,15 +196,21 @@ impl Entry<'_> {
     fn settle_target(&self, entry: &mut Node, rule: &Node) -> Result<(), String> {
         let Some(target) = self.own("target") else { return Ok(()) };
         let (steps, word) = (steps_of(rule), target.text().unwrap_or_default());
-        let is_own = ["selector", "own_zone"].iter().any(|kind| self.grammar.names.get(kind).is_some_and(|it| it.shown.contains_key(word)));
+        let is_own = ["selector", "own_zone"]
+            .iter()
+            .any(|kind| self.grammar.names.get(kind).is_some_and(|it| it.shown.contains_key(word)));
         let is_known = is_own || TARGET_WORDS.contains(&word) || target.table().is_some();
         // A sheet's target says whether a card is aimed. "Heal 5" on an ally is another matter.
-        let is_spare = ["self", "chosen", "all", "random"].contains(&word) || steps.iter().any(|step| step.get("target").is_some());
+        let is_spare = ["self", "chosen", "all", "random"].contains(&word)
+            || steps.iter().any(|step| step.get("target").is_some());
         match steps.iter().any(is_aimless) {
             true if word == "self" => Err("Its target is `self`, and its text is for an enemy.".into()),
             true if is_known => Ok(()),
             true => Err(format!("Its target `{word}` is unknown: say what it means under the sheet's `words.target`.")),
-            false if is_spare || !steps.iter().any(|step| step.keys().any(|key| key == "gain" || RECEIVED.contains(&key))) => {
+            false
+                if is_spare
+                    || !steps.iter().any(|step| step.keys().any(|key| key == "gain" || RECEIVED.contains(&key))) =>
+            {
                 entry.remove("target");
                 Ok(())
             }

@@ -15,15 +15,17 @@ const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
 pub const STEP_KINDS: [&str; 4] = ["effect", "sentence", "do", "aura"];
 const OTHER_KINDS: [&str; 19] = [
-    "n", "times", "each", "if", "who", "whose", "trigger", "moment", "cards", "some", "sort", "zone", "pile", "block", "hp", "energy",
-    "when", "much", "status",
+    "n", "times", "each", "if", "who", "whose", "trigger", "moment", "cards", "some", "sort", "zone", "pile", "block",
+    "hp", "energy", "when", "much", "status",
 ];
 /// The kinds that the spec's own names fill.
 const NAME_KINDS: [&str; 14] = [
-    "status", "fading", "trait", "number", "card", "type", "tag", "field", "counter", "own_zone", "selector", "keyword", "event", "enemy",
+    "status", "fading", "trait", "number", "card", "type", "tag", "field", "counter", "own_zone", "selector",
+    "keyword", "event", "enemy",
 ];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 11] = ["board", "market", "trash", "price", "power", "this", "x", "stacks", "own_damage", "own_block", "own_heal"];
+const CONSTANTS: [&str; 11] =
+    ["board", "market", "trash", "price", "power", "this", "x", "stacks", "own_damage", "own_block", "own_heal"];
 
 pub struct Phrase {
     pub pattern: Pattern,
@@ -89,7 +91,9 @@ fn read_phrases(table: Option<&Node>, is_built_in: bool) -> Result<Phrases> {
         None => vec![("effect", key, value)],
     });
     let mut phrases = Phrases::new();
-    for (kind, phrase) in Errors::all(written.map(|(kind, key, value)| Ok((kind, phrase(kind, key, value, is_built_in)?))))? {
+    for (kind, phrase) in
+        Errors::all(written.map(|(kind, key, value)| Ok((kind, phrase(kind, key, value, is_built_in)?))))?
+    {
         phrases.entry(kind).or_default().push(phrase.into());
     }
     Ok(phrases)
@@ -115,9 +119,12 @@ impl Grammar {
         let (names, constants) = Default::default();
         let mut grammar = Grammar { phrases, names, constants, takes, fields: spec.get("card_fields").cloned() };
         grammar.add_names(spec);
-        let first = |section: &str, test: &dyn Fn(&str, &Node) -> bool| entries(section).find(|(id, it)| test(id, it)).map(|(id, _)| id);
+        let first = |section: &str, test: &dyn Fn(&str, &Node) -> bool| {
+            entries(section).find(|(id, it)| test(id, it)).map(|(id, _)| id)
+        };
         let is_on_sale = |id: &str, zone: &Node| {
-            zone.get("shared").is_some() && entries("abilities").any(|(_, it)| it.get("from").and_then(Node::text) == Some(id))
+            zone.get("shared").is_some()
+                && entries("abilities").any(|(_, it)| it.get("from").and_then(Node::text) == Some(id))
         };
         let constants = [
             ("board", first("zones", &|_, zone| zone.get("hp").is_some())),
@@ -126,7 +133,9 @@ impl Grammar {
             ("price", first("card_fields", &|id, _| id == "price")),
             ("power", first("numbers", &|id, _| ["attack", "power"].contains(&id))),
         ];
-        grammar.constants.extend(constants.into_iter().filter_map(|(name, id)| Some((name, Node::new_text(id?, &spec.place)))));
+        grammar
+            .constants
+            .extend(constants.into_iter().filter_map(|(name, id)| Some((name, Node::new_text(id?, &spec.place)))));
         Ok(grammar)
     }
 
@@ -140,8 +149,14 @@ impl Grammar {
     fn add_names(&mut self, spec: &Node) {
         let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
         let sections = [
-            ("statuses", "status"), ("numbers", "status"), ("numbers", "number"), ("cards", "card"), ("zones", "own_zone"),
-            ("selectors", "selector"), ("keywords", "keyword"), ("enemies", "enemy"),
+            ("statuses", "status"),
+            ("numbers", "status"),
+            ("numbers", "number"),
+            ("cards", "card"),
+            ("zones", "own_zone"),
+            ("selectors", "selector"),
+            ("keywords", "keyword"),
+            ("enemies", "enemy"),
         ];
         for (section, kind) in sections {
             entries(section).for_each(|(id, entry)| self.add_name(kind, id, Some(entry)));
@@ -152,7 +167,9 @@ impl Grammar {
             let kinds = [("fading", status.get("decay").is_some()), ("trait", is_a_trait(status))];
             kinds.into_iter().filter(|kind| kind.1).for_each(|(kind, _)| self.add_name(kind, id, Some(status)));
         }
-        let texts = |node: Option<&Node>| Vec::from_iter(node.into_iter().flat_map(Node::as_many).filter_map(Node::text).map(String::from));
+        let texts = |node: Option<&Node>| {
+            Vec::from_iter(node.into_iter().flat_map(Node::as_many).filter_map(Node::text).map(String::from))
+        };
         // A formula could not quote these.
         let is_plain = |word: &&String| !word.contains(['\'', '\\']);
         for (_, card) in entries("cards") {
@@ -177,14 +194,22 @@ impl Grammar {
             tag if let Some(tag) = tag.strip_prefix("tag.") => {
                 Some(card.get("tags").into_iter().flat_map(Node::as_many).any(|own| own.text() == Some(tag)).into())
             }
-            field => Some(card.get(field).or(self.fields.as_ref().and_then(|it| it.get(field))).map_or("".into(), Value::of_node)),
+            field => Some(
+                card.get(field).or(self.fields.as_ref().and_then(|it| it.get(field))).map_or("".into(), Value::of_node),
+            ),
         };
         let is_taken = |formula: &Formula| {
-            let row: Vec<(String, Value)> = formula.names().into_iter().map(|it| Some((it.clone(), printed(&it)?))).collect::<Option<_>>()?;
-            let types = row.iter().map(|(name, value)| Some((name.clone(), value.ty()?))).collect::<Option<Vec<_>>>()?;
+            let row: Vec<(String, Value)> =
+                formula.names().into_iter().map(|it| Some((it.clone(), printed(&it)?))).collect::<Option<_>>()?;
+            let types =
+                row.iter().map(|(name, value)| Some((name.clone(), value.ty()?))).collect::<Option<Vec<_>>>()?;
             formula.check_row(&types).and_then(|checked| checked.on_row(|nth| row[nth].1.clone())).ok()
         };
-        if self.takes.iter().any(|formula| is_taken(formula) == Some(true.into())) { Home::Permanent } else { Home::Spell }
+        if self.takes.iter().any(|formula| is_taken(formula) == Some(true.into())) {
+            Home::Permanent
+        } else {
+            Home::Spell
+        }
     }
 
     /// What a name with no slot stands for, on an entry with this id.
@@ -194,7 +219,9 @@ impl Grammar {
             "this" => word(id, matches!(home, Home::Spell | Home::Permanent)),
             "x" => word("x", entry.get("cost").and_then(Node::text).is_some_and(|cost| cost.eq_ignore_ascii_case("x"))),
             "stacks" => word("stacks", home == Home::Status),
-            _ if let Some(key) = name.strip_prefix("own_") => entry.at(["n", key]).filter(|it| it.data != Data::Int(0)).cloned(),
+            _ if let Some(key) = name.strip_prefix("own_") => {
+                entry.at(["n", key]).filter(|it| it.data != Data::Int(0)).cloned()
+            }
             _ => self.constants.get(name).cloned(),
         }
     }

@@ -1,12 +1,29 @@
 //! Steps as the keys that a designer would have written. There are none where that would change what the steps mean.
 
 use super::template::fill_text;
-use super::unpack::{AIMED, GUARDS, Home, LISTED, LOOPS, PASSIVES, RECEIVED, SAME, is_aimless, is_crowd, list, reads_target, table};
+use super::unpack::{
+    AIMED, ENDS, GUARDS, Home, LISTED, LOOPS, PASSIVES, RECEIVED, SAME, THIS, is_about_a_card, is_aimless, is_crowd,
+    list, reads_target, table,
+};
 use crate::source::{Data, Node, Place};
 
 const FLAGS: [&str; 16] = [
-    "unplayable", "playable_if", "ethereal", "retain", "innate", "vanish", "statuses", "debuff", "decay", "ends", "ends_if",
-    "signed", "grace", "untargetable", "threshold", "each_stack",
+    "unplayable",
+    "playable_if",
+    "ethereal",
+    "retain",
+    "innate",
+    "vanish",
+    "statuses",
+    "debuff",
+    "decay",
+    "ends",
+    "ends_if",
+    "signed",
+    "grace",
+    "untargetable",
+    "threshold",
+    "each_stack",
 ];
 /// Of those, a card's come first.
 const OF_CARDS: usize = 7;
@@ -40,11 +57,14 @@ fn amendment(step: &Node) -> Option<(&str, &Node, &'static str)> {
     let (formula, inner) = match (step.get("if").or(step.get("repeat")), step.get("do").and_then(Node::list)) {
         (None, _) => (["{old} + {new}", "{new}"], step),
         (Some(_), Some([inner])) if step.keys().count() > 2 || inner.get("do").is_some() => return None,
-        (Some(_), Some([inner])) if step.get("if").is_some() => (["{old} + if({guard}, {new}, 0)", "if({guard}, {new}, {old})"], inner),
+        (Some(_), Some([inner])) if step.get("if").is_some() => {
+            (["{old} + if({guard}, {new}, 0)", "if({guard}, {new}, {old})"], inner)
+        }
         (Some(_), Some([inner])) => (["{old} + {new} * {guard}", "{never}"], inner),
         _ => return None,
     };
-    let (change, formula) = inner.get("more").map(|it| (it, formula[0])).or(inner.get("instead").map(|it| (it, formula[1])))?;
+    let (change, formula) =
+        inner.get("more").map(|it| (it, formula[0])).or(inner.get("instead").map(|it| (it, formula[1])))?;
     change.entries().next().map(|(key, amount)| (key, amount, formula))
 }
 
@@ -56,7 +76,8 @@ fn amended(steps: &[Node]) -> Option<Vec<Node>> {
             continue;
         };
         // What the card has done is not known before it does it.
-        let guard = step.get("if").or(step.get("repeat")).filter(|it| it.text().is_none_or(|text| !text.contains("result.")));
+        let guard =
+            step.get("if").or(step.get("repeat")).filter(|it| it.text().is_none_or(|text| !text.contains("result.")));
         let old = all.last_mut()?.get_mut(key)?;
         let slots = [("old", Some(&*old)), ("new", Some(new)), ("guard", guard)];
         let text = fill_text(formula, &|name| slots.iter().find(|slot| slot.0 == name)?.1.cloned())?;
@@ -95,7 +116,8 @@ fn action_of(step: &Node) -> Option<Node> {
         action.insert("choose", table(OPTIONS.into_iter().zip(options), &step.place));
     }
     if let Some(body) = for_each {
-        let pick = action.table_mut()?.values_mut().find(|value| value.get("from").is_some() && value.get("do").is_none())?;
+        let pick =
+            action.table_mut()?.values_mut().find(|value| value.get("from").is_some() && value.get("do").is_none())?;
         pick.insert("do", steps(&body)?);
     }
     if let Some(body) = body {
@@ -115,10 +137,18 @@ fn join(action: &mut Node, step: &Node, is_same_target: bool) -> bool {
         Some(own) if key == "recipient" || key == "target" => own != value || !is_same_target,
         own => own.is_some(),
     };
-    let would_receive = |one: &Node, other: &Node| one.get("recipient").is_some() && other.get("recipient").is_none() && has_any(other, &RECEIVED);
-    let would_aim = step.get("target").is_some() && action.get("target").is_none() && (is_aimless(action) || has_any(action, &AIMED));
+    let would_receive = |one: &Node, other: &Node| {
+        one.get("recipient").is_some() && other.get("recipient").is_none() && has_any(other, &RECEIVED)
+    };
+    let would_aim = step.get("target").is_some()
+        && action.get("target").is_none()
+        && (is_aimless(action) || has_any(action, &AIMED));
     let is_apart = [&*action, step].into_iter().any(|it| is_guarded(it) || it.get("then").is_some());
-    let can_join = !is_apart && !would_aim && !would_receive(action, step) && !would_receive(step, action) && !step.entries().any(clashes);
+    let can_join = !is_apart
+        && !would_aim
+        && !would_receive(action, step)
+        && !would_receive(step, action)
+        && !step.entries().any(clashes);
     if can_join {
         action.overlay(step, &LISTED);
     }
@@ -141,7 +171,9 @@ pub fn pack(steps: &[Node], place: &Place) -> Option<Node> {
         let is_same_target = step.get("target").is_none_or(|own| is_crowd(own) && Some(own) == earlier.as_ref());
         let last = actions.len() - 1;
         // After "all enemies", a bare "Apply 1 Weak" may mean one of them or all.
-        if keeps_to_it && (!says_same && earlier.as_ref().is_some_and(is_crowd) || aimed != Some(0) && aimed != Some(last)) {
+        if keeps_to_it
+            && (!says_same && earlier.as_ref().is_some_and(is_crowd) || aimed != Some(0) && aimed != Some(last))
+        {
             return None;
         }
         match join(&mut actions[last], &step, is_same_target) {
@@ -169,7 +201,9 @@ fn add_passive(holder: &mut Node, mut step: Node) -> Option<()> {
             None => value.clone(),
             Some(own) if key == "modify" => list([own.as_many(), value.as_many()].concat(), &own.place),
             Some(own) if own == value && is_flag(key, value) => continue,
-            Some(own) if ["on", "before", "statuses"].contains(&key) && value.keys().all(|name| own.get(name).is_none()) => {
+            Some(own)
+                if ["on", "before", "statuses"].contains(&key) && value.keys().all(|name| own.get(name).is_none()) =>
+            {
                 table(own.entries().chain(value.entries()).map(|(name, it)| (name, it.clone())), &own.place)
             }
             Some(_) => return None,
@@ -184,11 +218,22 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
     let (mut own, mut lasting, mut actions) = (table([], place), table([], place), Vec::new());
     let (mut end, mut lasts_first) = (None, false);
     for mut step in steps {
-        let flag = step.entries().find(|(key, value)| is_flag(key, value)).map(|(key, _)| FLAGS[OF_CARDS..].contains(&key));
-        let (is_held, until) = (step.remove("held").is_some(), [step.remove("until"), step.remove("until_if")]);
-        let is_lasting = until[0].is_some() || home == Home::Spell && !is_held && step.at(["when", "while_in"]).is_none();
+        let flag =
+            step.entries().find(|(key, value)| is_flag(key, value)).map(|(key, _)| FLAGS[OF_CARDS..].contains(&key));
+        let (held, until) = (step.remove("held"), ENDS.map(|(key, _)| step.remove(key)));
+        let (is_held, is_about_itself) = (held.is_some(), held.is_some_and(|held| held.text() == Some(THIS)));
+        let is_lasting =
+            until[0].is_some() || home == Home::Spell && !is_held && step.at(["when", "while_in"]).is_none();
         let is_for_statuses = step.keys().any(|key| PASSIVES[3..].contains(&key));
+        // This turn has begun, so such a trigger would miss one of its turns.
+        let is_early = step.at(["when", "event"]).and_then(Node::text) == Some("turn_start")
+            && until[0].as_ref().and_then(Node::text) == Some("turn_end");
         match (home, flag) {
+            _ if is_early => return None,
+            (Home::Spell | Home::Permanent, _) if !is_lasting && is_about_a_card(&step) != is_about_itself => {
+                return None;
+            }
+            (Home::Status, _) if is_held => return None,
             (_, None) if !is_passive(&step) && step.get("lasting").is_none() => actions.push(step),
             (Home::Move, _) | (Home::Status, Some(false)) | (Home::Spell | Home::Permanent, Some(true)) => return None,
             (Home::Spell, _) if step.get("statuses").is_some() => return None,
@@ -206,7 +251,7 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
     }
     let mut rule = pack(&actions, place).filter(|_| home != Home::Status || actions.is_empty())?;
     if let Some(end) = end {
-        ["ends", "ends_if"].into_iter().zip(end).for_each(|(key, end)| end.into_iter().for_each(|end| lasting.insert(key, end)));
+        ENDS.into_iter().zip(end).for_each(|((_, key), end)| end.into_iter().for_each(|end| lasting.insert(key, end)));
         add_passive(&mut own, table([("lasting", lasting)], place))?;
     }
     if let Some(lasting) = own.remove("lasting") {

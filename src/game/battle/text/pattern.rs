@@ -38,7 +38,8 @@ pub struct Pattern {
 type Marks<'a> = std::iter::Peekable<std::str::Chars<'a>>;
 
 fn choice(marks: &mut Marks, close: Option<char>, depth: usize) -> Result<Vec<Vec<Part>>, Problem> {
-    let unclosed = || Problem::new("this phrase's brackets do not match", "write `\\(` for a bracket that is part of the text");
+    let unclosed =
+        || Problem::new("this phrase's brackets do not match", "write `\\(` for a bracket that is part of the text");
     let (mut forms, mut text) = (vec![Vec::new()], String::new());
     loop {
         let mark = marks.next();
@@ -48,7 +49,8 @@ fn choice(marks: &mut Marks, close: Option<char>, depth: usize) -> Result<Vec<Ve
             _ => {
                 let last = forms.len() - 1;
                 let parts = &mut forms[last];
-                parts.extend((!text.is_empty()).then(|| Part::Text(text.clone(), words_of(&std::mem::take(&mut text)))));
+                parts
+                    .extend((!text.is_empty()).then(|| Part::Text(text.clone(), words_of(&std::mem::take(&mut text)))));
                 match mark {
                     _ if mark == close => return Ok(forms),
                     Some('|') => forms.push(Vec::new()),
@@ -60,7 +62,8 @@ fn choice(marks: &mut Marks, close: Option<char>, depth: usize) -> Result<Vec<Ve
                     Some('{') => {
                         let slot = String::from_iter(std::iter::from_fn(|| marks.next_if(|mark| *mark != '}')));
                         marks.next().ok_or_else(unclosed)?;
-                        let (name, kind) = slot.split_once(':').unwrap_or((&slot, slot.trim_end_matches(char::is_numeric)));
+                        let (name, kind) =
+                            slot.split_once(':').unwrap_or((&slot, slot.trim_end_matches(char::is_numeric)));
                         parts.push(Part::Slot(name.into(), kind.into()));
                     }
                     _ => return Err(unclosed()),
@@ -139,7 +142,10 @@ impl Pattern {
 
     /// The forms that are in a language, or in none.
     pub fn forms_in(&self, wants_chinese: bool) -> impl Iterator<Item = &[Part]> {
-        self.forms.iter().map(|form| &form[..]).filter(move |form| is_chinese(form).is_none_or(|it| it == wants_chinese))
+        self.forms
+            .iter()
+            .map(|form| &form[..])
+            .filter(move |form| is_chinese(form).is_none_or(|it| it == wants_chinese))
     }
 }
 

@@ -49,7 +49,12 @@ fn relocate(node: &mut Node, from: &Place, to: &Place) {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(grammar: &'a Grammar, tokens: &'a [Token], place: &'a Place, constant: &'a dyn Fn(&str) -> Option<Node>) -> Reader<'a> {
+    pub fn new(
+        grammar: &'a Grammar,
+        tokens: &'a [Token],
+        place: &'a Place,
+        constant: &'a dyn Fn(&str) -> Option<Node>,
+    ) -> Reader<'a> {
         Reader { grammar, tokens, place, constant, admits_strangers: false, known: HashMap::new(), tries: 0 }
     }
 
@@ -63,7 +68,8 @@ impl<'a> Reader<'a> {
         // In "apply 1 Weak and deal 4 damage to all enemies", the first may be for all of them too.
         let steps = steps.list().filter(|_| self.tries < PATIENCE)?;
         let mut later = steps.iter().skip_while(|step| !is_aimless(step));
-        (!later.any(|step| step.get("target").is_some_and(|it| is_crowd(it) && it.text() != Some("self")))).then(|| steps.to_vec())
+        (!later.any(|step| step.get("target").is_some_and(|it| is_crowd(it) && it.text() != Some("self"))))
+            .then(|| steps.to_vec())
     }
 
     fn name(&self, kind: &str, tokens: &[Token], may_be_plural: bool) -> Option<Node> {
@@ -71,10 +77,18 @@ impl<'a> Reader<'a> {
         let forms = || singulars(&words).take(if may_be_plural || kind == "status" { 3 } else { 1 });
         let known = self.grammar.names.get(kind).and_then(|names| forms().find_map(|form| names.ids.get(form)));
         // "1 Coin" is one of `coins`.
-        let known = known.or_else(|| self.grammar.names.get(kind).filter(|_| kind == "status")?.ids.get(&format!("{words}s")));
-        let is_free = |token: &Token| token.value.is_none() && token.word.starts_with(char::is_alphabetic) && COMMON_WORDS.split_whitespace().all(|it| it != token.word);
+        let known =
+            known.or_else(|| self.grammar.names.get(kind).filter(|_| kind == "status")?.ids.get(&format!("{words}s")));
+        let is_free = |token: &Token| {
+            token.value.is_none()
+                && token.word.starts_with(char::is_alphabetic)
+                && COMMON_WORDS.split_whitespace().all(|it| it != token.word)
+        };
         let longest = if tokens.iter().all(|token| token.word.starts_with(is_han)) { 4 } else { 1 };
-        let is_stranger = self.admits_strangers && matches!(kind, "status" | "fading") && tokens.len() <= longest && tokens.iter().all(is_free);
+        let is_stranger = self.admits_strangers
+            && matches!(kind, "status" | "fading")
+            && tokens.len() <= longest
+            && tokens.iter().all(is_free);
         let is_taken = self.grammar.names.get("status").is_some_and(|names| names.ids.contains_key(&words));
         let stranger = (is_stranger && !is_taken).then(|| format!("{STRANGER}{}", words.replace(' ', "")));
         known.cloned().or(stranger).map(|id| Node::new_text(&id, self.place))
@@ -88,11 +102,17 @@ impl<'a> Reader<'a> {
         self.known.insert(key, None);
         let (tokens, grammar) = (&self.tokens[start..end], self.grammar);
         let literal = match tokens {
-            [Token { value: Some(value), word, .. }] if kind == "n" || kind == "if" && word.starts_with('`') => Some(value.clone()),
-            _ if tokens.len() <= LONGEST_NAME && (grammar.phrases(kind).is_empty() || kind == "status") => self.name(kind, tokens, may_be_plural),
+            [Token { value: Some(value), word, .. }] if kind == "n" || kind == "if" && word.starts_with('`') => {
+                Some(value.clone())
+            }
+            _ if tokens.len() <= LONGEST_NAME && (grammar.phrases(kind).is_empty() || kind == "status") => {
+                self.name(kind, tokens, may_be_plural)
+            }
             _ => None,
         };
-        let value = literal.or_else(|| grammar.phrases(kind).iter().find_map(|phrase| self.run(phrase, 0, start, end, &mut Vec::new())));
+        let value = literal.or_else(|| {
+            grammar.phrases(kind).iter().find_map(|phrase| self.run(phrase, 0, start, end, &mut Vec::new()))
+        });
         self.known.insert(key, value.clone());
         value
     }
@@ -113,7 +133,13 @@ impl<'a> Reader<'a> {
         match &ops[op] {
             _ if self.tries >= PATIENCE => None,
             Op::End if at == end => {
-                let slot = |name: &str| bound.iter().find(|slot| slot.0 == name).map(|slot| slot.1.clone()).or_else(|| (self.constant)(name));
+                let slot = |name: &str| {
+                    bound
+                        .iter()
+                        .find(|slot| slot.0 == name)
+                        .map(|slot| slot.1.clone())
+                        .or_else(|| (self.constant)(name))
+                };
                 let mut value = fill(&phrase.template, &slot)?;
                 if phrase.is_built_in {
                     relocate(&mut value, &phrase.template.place, self.place);
@@ -121,7 +147,9 @@ impl<'a> Reader<'a> {
                 Some(value)
             }
             Op::End => None,
-            Op::Fork(next) => next.iter().find_map(|next| self.could_go_on(ops, *next, at, end).then(|| self.run(phrase, *next, at, end, bound))?),
+            Op::Fork(next) => next.iter().find_map(|next| {
+                self.could_go_on(ops, *next, at, end).then(|| self.run(phrase, *next, at, end, bound))?
+            }),
             Op::Word(word, may_be_plural) => {
                 let own = &self.tokens[..end].get(at)?.word;
                 let fits = own == word || *may_be_plural && singulars(own).any(|form| form == word);

@@ -8,7 +8,9 @@ use crate::source::{Data, Node, Table};
 /// A text's pieces in turn: what is written, and then the name of a slot, if one follows.
 pub fn pieces(text: &str) -> Vec<(&str, Option<&str>)> {
     let (mut all, mut rest) = (Vec::new(), text);
-    while let Some((before, (slot, after))) = rest.split_once('{').and_then(|(before, it)| Some((before, it.split_once('}')?))) {
+    while let Some((before, (slot, after))) =
+        rest.split_once('{').and_then(|(before, it)| Some((before, it.split_once('}')?)))
+    {
         all.push((before, Some(slot)));
         rest = after;
     }
@@ -83,7 +85,9 @@ pub fn fill(template: &Node, slot: &impl Fn(&str) -> Option<Node>) -> Option<Nod
             for (key, value) in template.entries() {
                 let filled = fill(value, slot)?;
                 let entries = match (key, filled.as_many()) {
-                    ("like", [only]) if only.table().is_some() => only.entries().map(|(key, it)| (key.into(), it.clone())).collect(),
+                    ("like", [only]) if only.table().is_some() => {
+                        only.entries().map(|(key, it)| (key.into(), it.clone())).collect()
+                    }
                     ("like", _) => return None,
                     _ => vec![(fill_text(key, slot)?.into(), filled)],
                 };

@@ -42,7 +42,9 @@ fn first_length(text: &str) -> usize {
         _ if digits > 0 && text[digits..].starts_with('.') && text[digits + 1..].starts_with(char::is_numeric) => {
             digits + 1 + run(&text[digits + 1..], char::is_numeric)
         }
-        '\'' | '’' if matches!(&text[first.len_utf8()..][..run(&text[first.len_utf8()..], is_letter)], "s" | "t") => first.len_utf8() + 1,
+        '\'' | '’' if matches!(&text[first.len_utf8()..][..run(&text[first.len_utf8()..], is_letter)], "s" | "t") => {
+            first.len_utf8() + 1
+        }
         _ => letters.max(first.len_utf8()),
     }
 }
@@ -64,7 +66,9 @@ pub fn words_of(mut text: &str) -> Vec<String> {
     let mut words = Vec::new();
     loop {
         text = text.trim_start_matches(is_blank);
-        let Some((word, rest)) = text.split_at_checked(first_length(text)).filter(|_| !text.is_empty()) else { return words };
+        let Some((word, rest)) = text.split_at_checked(first_length(text)).filter(|_| !text.is_empty()) else {
+            return words;
+        };
         words.push(plain(word));
         text = rest;
     }
@@ -73,8 +77,14 @@ pub fn words_of(mut text: &str) -> Vec<String> {
 fn number(word: &str, place: &Place) -> Option<Node> {
     let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     match word.split_once('d') {
-        Some((count, sides)) => (is_digits(count) && is_digits(sides) && !sides.is_empty()).then(|| Node::new_text(word, place)),
-        None => word.starts_with(char::is_numeric).then(|| Fraction::from_decimal(word)).flatten().map(|it| Node::new_number(it, place)),
+        Some((count, sides)) => {
+            (is_digits(count) && is_digits(sides) && !sides.is_empty()).then(|| Node::new_text(word, place))
+        }
+        None => word
+            .starts_with(char::is_numeric)
+            .then(|| Fraction::from_decimal(word))
+            .flatten()
+            .map(|it| Node::new_number(it, place)),
     }
 }
 
@@ -99,11 +109,18 @@ pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
         let named = enclosed(rest, ['{', '}']).or(enclosed(rest, ['[', ']']));
-        let (length, value) = match (enclosed(rest, ['`', '`']), named.and_then(|(name, length)| Some((length, fill(name)?)))) {
-            (Some((formula, length)), _) => (length, Some(Node::new_text(formula, &node.place.within(text, at + 1..at + length - 1)))),
-            (_, Some((length, value))) => (length, Some(value)),
-            _ => (style(rest).map_or(if rest.starts_with("\\n") { 2 } else { first_length(rest) }, |(_, length)| length), None),
-        };
+        let (length, value) =
+            match (enclosed(rest, ['`', '`']), named.and_then(|(name, length)| Some((length, fill(name)?)))) {
+                (Some((formula, length)), _) => {
+                    (length, Some(Node::new_text(formula, &node.place.within(text, at + 1..at + length - 1))))
+                }
+                (_, Some((length, value))) => (length, Some(value)),
+                _ => (
+                    style(rest)
+                        .map_or(if rest.starts_with("\\n") { 2 } else { first_length(rest) }, |(_, length)| length),
+                    None,
+                ),
+            };
         let (span, style) = (at..at + length, style(rest).filter(|_| value.is_none()));
         let word = plain(&text[span.clone()]);
         at += length;
@@ -112,7 +129,9 @@ pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec
             all.extend((!tokens.is_empty()).then(|| Sentence { tokens: std::mem::take(&mut tokens) }));
         } else if style.is_none() && !is_blank(first) {
             depth = (depth + usize::from(word == "(")).saturating_sub(usize::from(word == ")"));
-            let value = value.or_else(|| number(&word, &node.place).map(|it| Node { place: node.place.within(text, span.clone()), ..it }));
+            let value = value.or_else(|| {
+                number(&word, &node.place).map(|it| Node { place: node.place.within(text, span.clone()), ..it })
+            });
             tokens.push(Token { word, value, span });
             let whole = tokens[0].span.start..at;
             if whole.len() > LONGEST_SENTENCE && text[whole.clone()].chars().count() > LONGEST_SENTENCE {
@@ -148,14 +167,19 @@ impl Sentence {
 
     /// As the pattern of a phrase that would read it, and its numbers' slots.
     pub fn shape(&self, text: &str) -> String {
-        let (mut shape, mut slots) = (String::new(), ["n", "m", "k"].map(String::from).into_iter().chain((4..).map(|nth| format!("n{nth}"))));
+        let (mut shape, mut slots) =
+            (String::new(), ["n", "m", "k"].map(String::from).into_iter().chain((4..).map(|nth| format!("n{nth}"))));
         for (nth, token) in self.tokens.iter().enumerate() {
             if nth > 0 && text[..token.span.start].ends_with(char::is_whitespace) {
                 shape.push(' ');
             }
             match token.value {
                 Some(_) => shape += &format!("{{{}}}", slots.next().unwrap_or_default()),
-                None => shape.extend(text[token.span.clone()].chars().flat_map(|mark| "()[]{}|~\\".contains(mark).then_some('\\').into_iter().chain([mark]))),
+                None => shape.extend(
+                    text[token.span.clone()]
+                        .chars()
+                        .flat_map(|mark| "()[]{}|~\\".contains(mark).then_some('\\').into_iter().chain([mark])),
+                ),
             }
         }
         shape

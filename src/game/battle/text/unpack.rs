@@ -15,8 +15,13 @@ pub const LISTED: [&str; 7] = ["apply", "gain", "set", "count", "use", "spawn", 
 pub const AIMED: [&str; 4] = ["damage", "plain_damage", "apply", "use"];
 /// They go to the target only with `recipient`.
 pub const RECEIVED: [&str; 8] = ["lose_hp", "heal", "block", "set", "remove", "intent", "rethink", "flee"];
-pub const PASSIVES: [&str; 7] = ["on", "before", "modify", "damage_dealt", "damage_taken", "block_gained", "keep_block"];
+pub const PASSIVES: [&str; 7] =
+    ["on", "before", "modify", "damage_dealt", "damage_taken", "block_gained", "keep_block"];
 const SCOPES: [&str; 4] = ["whose", "by", "while_in", "heard"];
+/// How a step says when it ends, and how a power does.
+pub const ENDS: [(&str, &str); 3] = [("until", "ends"), ("until_if", "ends_if"), ("lasts", "lasts")];
+/// As `held`: the trigger is about the card itself.
+pub const THIS: &str = "this";
 /// The target of an earlier step.
 pub const SAME: &str = "same";
 
@@ -59,6 +64,12 @@ pub fn is_aimless(step: &Node) -> bool {
     step.get("target").is_none() && step.get("when").is_none() && step.entries().any(needs_one)
 }
 
+/// On a card, such a trigger hears only of that very card.
+pub fn is_about_a_card(step: &Node) -> bool {
+    let event = step.at(["when", "event"]).and_then(Node::text);
+    event.is_some_and(|event| event.starts_with("card_")) && step.at(["when", "whose"]).is_none()
+}
+
 /// Whether two steps that both name a target mean the same units.
 pub fn is_crowd(target: &Node) -> bool {
     matches!(target.text(), Some("all" | "allies" | "self")) || target.get("pick").and_then(Node::text) == Some("all")
@@ -68,7 +79,11 @@ fn effect_steps(action: &Node, key: &str, value: &Node) -> Vec<Node> {
     let (place, nested) = (&value.place, |inner: &Node| list(steps_of(inner), &inner.place));
     let step = |value: Node| {
         let mut step = table([(key, value)], place);
-        let company = [("hits", key == "damage"), ("arrive", key == "create" || key == "spawn"), ("recipient", RECEIVED.contains(&key))];
+        let company = [
+            ("hits", key == "damage"),
+            ("arrive", key == "create" || key == "spawn"),
+            ("recipient", RECEIVED.contains(&key)),
+        ];
         step.overlay(&only(action, &Vec::from_iter(company.iter().filter(|it| it.1).map(|it| it.0))), &[]);
         step
     };
@@ -76,7 +91,10 @@ fn effect_steps(action: &Node, key: &str, value: &Node) -> Vec<Node> {
     match key {
         "do" => steps_of(value),
         "each_foe" | "later" => vec![step(nested(value))],
-        "create" => value.entries().flat_map(|(zone, cards)| each_entry(cards).into_iter().map(move |card| step(table([(zone, card)], place)))).collect(),
+        "create" => value
+            .entries()
+            .flat_map(|(zone, cards)| each_entry(cards).into_iter().map(move |card| step(table([(zone, card)], place))))
+            .collect(),
         "choose" if value.get("count").is_none() => vec![step(list(value.children().map(nested).collect(), place))],
         _ if LISTED.contains(&key) && value.table().is_some() => each_entry(value).into_iter().map(step).collect(),
         _ if picking_keys().any(|known| known == key) && value.get("do").is_some() => {
@@ -174,16 +192,25 @@ pub fn steps_of_entry(rule: &Node, home: Home, is_flag: impl Fn(&str, &Node) -> 
     let (mut action, mut passives, mut flags) = (rule.clone(), Vec::new(), Vec::new());
     for (key, value) in rule.entries() {
         match key {
-            "lasting" if home == Home::Spell && value.keys().all(|key| PASSIVES.contains(&key) || key.starts_with("ends")) => {
-                let ends = [("until", "ends"), ("until_if", "ends_if")].map(|(step, own)| Some((step, value.get(own)?.clone())));
-                for mut step in value.entries().filter(|(key, _)| PASSIVES.contains(key)).flat_map(|(key, it)| passive_steps(key, it)) {
+            "lasting"
+                if home == Home::Spell
+                    && value.keys().all(|key| PASSIVES.contains(&key) || ENDS.iter().any(|(_, own)| *own == key)) =>
+            {
+                let ends = ENDS.map(|(step, own)| Some((step, value.get(own)?.clone())));
+                for mut step in value
+                    .entries()
+                    .filter(|(key, _)| PASSIVES.contains(key))
+                    .flat_map(|(key, it)| passive_steps(key, it))
+                {
                     ends.iter().flatten().for_each(|(key, end)| step.insert(key, end.clone()));
                     passives.push(step);
                 }
             }
             _ if PASSIVES.contains(&key) => {
                 for mut step in passive_steps(key, value) {
-                    if home == Home::Spell && step.at(["when", "while_in"]).is_none() {
+                    if home != Home::Status && is_about_a_card(&step) {
+                        step.insert("held", Node::new_text(THIS, &value.place));
+                    } else if home == Home::Spell && step.at(["when", "while_in"]).is_none() {
                         step.insert("held", Node::new(Data::Bool(true), &value.place));
                     }
                     passives.push(step);
@@ -195,6 +222,7 @@ pub fn steps_of_entry(rule: &Node, home: Home, is_flag: impl Fn(&str, &Node) -> 
         }
         action.remove(key);
     }
-    let (traits, flags) = flags.into_iter().partition(|flag: &Node| flag.get("statuses").is_some() || flag.get("playable_if").is_some());
+    let (traits, flags) =
+        flags.into_iter().partition(|flag: &Node| flag.get("statuses").is_some() || flag.get("playable_if").is_some());
     [traits, steps_of(&action), passives, flags].concat()
 }

@@ -11,7 +11,10 @@ const USUAL_STATUSES: [(&str, &str); 9] = [
     ("frail 脆弱", r#"debuff = true, decay = "round_end", grace = true, block_gained.times = 0.75"#),
     ("strength 力量", r#"signed = true, damage_dealt.add = "stacks""#),
     ("dexterity 敏捷", r#"signed = true, block_gained.add = "stacks""#),
-    ("poison burn burning bleed 中毒 毒 灼烧 燃烧 流血", r#"debuff = true, decay = "turn_start", on.turn_start.lose_hp = "stacks""#),
+    (
+        "poison burn burning bleed 中毒 毒 灼烧 燃烧 流血",
+        r#"debuff = true, decay = "turn_start", on.turn_start.lose_hp = "stacks""#,
+    ),
     ("regen regeneration 再生", r#"decay = "turn_end", on.turn_end.heal = "stacks""#),
     ("thorns 荆棘", r#"on.attacked.plain_damage = "stacks""#),
     ("artifact 人工制品", r#"on.debuff_incoming = { cancel = true, gain.@ = -1 }"#),
@@ -22,7 +25,9 @@ const NAMED_CARDS: usize = 4;
 type Section = (&'static str, &'static str, fn(&Gap) -> bool);
 
 const SECTIONS: [Section; 3] = [
-    ("statuses", "Say what these do. A rule that is filled in is only the usual one.", |gap| matches!(gap, Gap::Status(_))),
+    ("statuses", "Say what these do. A rule that is filled in is only the usual one.", |gap| {
+        matches!(gap, Gap::Status(_))
+    }),
     ("phrases", "Say what these mean, or write `{}` for one that is no rule.", |gap| matches!(gap, Gap::Sentence(_))),
     ("cards", "Write these in keys, or in other words.", |gap| matches!(gap, Gap::Other(_))),
 ];
@@ -53,7 +58,11 @@ impl Gap {
             Gap::Sentence(shape) => format!("{} = {{ ... }}", toml::Value::from(shape.as_str())),
             Gap::Status(id) => {
                 let usual = USUAL_STATUSES.iter().find(|(names, _)| names.split(' ').any(|name| name == id));
-                format!("{} = {{ {} }}", toml_key(id), usual.map_or("...", |(_, rule)| rule).replace('@', &toml_key(id)))
+                format!(
+                    "{} = {{ {} }}",
+                    toml_key(id),
+                    usual.map_or("...", |(_, rule)| rule).replace('@', &toml_key(id))
+                )
             }
             Gap::Other(reason) => reason.clone(),
         }
@@ -105,12 +114,16 @@ impl Unread {
 
     /// What to do about them, a line at a time, with at most so many for each section. There is nothing if all were read.
     pub fn advice(&self, most: usize) -> Vec<String> {
-        let waiting = self.cards.values().filter(|(.., gaps)| gaps.iter().all(|gap| matches!(gap, Gap::Status(_)))).count();
+        let waiting =
+            self.cards.values().filter(|(.., gaps)| gaps.iter().all(|gap| matches!(gap, Gap::Status(_)))).count();
         let (unread, all) = (self.cards.len(), self.with_text);
-        let head = format!("{unread} of {all} cards are not wholly read, and stay out of the game. {waiting} of them lack only a status.");
+        let head = format!(
+            "{unread} of {all} cards are not wholly read, and stay out of the game. {waiting} of them lack only a status."
+        );
         let section = |(table, advice, is_wanted): &Section| {
             let lines = self.lines(is_wanted);
-            let more = (lines.len() > most).then(|| format!("and {} more, which `ashlab validate` lists", lines.len() - most));
+            let more =
+                (lines.len() > most).then(|| format!("and {} more, which `ashlab validate` lists", lines.len() - most));
             let head = (!lines.is_empty()).then(|| format!("[{table}]: {advice}"));
             head.into_iter().chain(lines.into_iter().take(most).chain(more).map(|line| format!("  {line}")))
         };

@@ -13,16 +13,23 @@ use crate::source::{Data, Error, Errors, Node, Place, Result};
 
 /// An heir's own text replaces its parent's rule.
 fn without_parent(section: &Node, id: &str, entry: &Node) -> Result<Node> {
-    if entry.get("like").is_none() || entry.get("text").is_none() || entry.entries().any(|(key, value)| is_rule_key(key, value)) {
+    if entry.get("like").is_none()
+        || entry.get("text").is_none()
+        || entry.entries().any(|(key, value)| is_rule_key(key, value))
+    {
         return Ok(entry.clone());
     }
     let mut whole = resolve_like(section, "entry", id, entry.key_place())?;
-    whole.table_mut().into_iter().for_each(|keys| keys.retain(|key, value| &**key != "like" && !is_rule_key(key, value)));
+    whole
+        .table_mut()
+        .into_iter()
+        .for_each(|keys| keys.retain(|key, value| &**key != "like" && !is_rule_key(key, value)));
     Ok(whole)
 }
 
 fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<Node> {
-    let (mut cards, mut errors) = (Node { data: Data::Table(Default::default()), ..written.clone() }, Errors::default());
+    let (mut cards, mut errors) =
+        (Node { data: Data::Table(Default::default()), ..written.clone() }, Errors::default());
     for (id, own) in written.entries() {
         let node = &if grammar.is_own_field("text") { own.clone() } else { without_parent(written, id, own)? };
         let entry = Entry { grammar, id, node, home: grammar.home_of(node) };
@@ -36,8 +43,12 @@ fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<
             Ok(card) => cards.insert(id, card),
             Err(gaps) => unread.add(id, node, gaps),
         }
-        let (upgrade_id, has_upgrade) = (format!("{id}+"), texts.iter().flat_map(|(_, all)| all).any(Sentence::has_upgrade));
-        if has_upgrade && written.get(&upgrade_id).is_none() && let Ok(mut upgrade) = entry.read(&texts, true) {
+        let (upgrade_id, has_upgrade) =
+            (format!("{id}+"), texts.iter().flat_map(|(_, all)| all).any(Sentence::has_upgrade));
+        if (has_upgrade || entry.costs().is_some())
+            && written.get(&upgrade_id).is_none()
+            && let Ok(mut upgrade) = entry.read(&texts, true)
+        {
             upgrade.insert("name", Node::new_text(&format!("{name}+"), &node.place));
             cards.insert(&upgrade_id, upgrade);
         }
@@ -48,12 +59,21 @@ fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<
 /// A card that makes an unread one, or starts from it, has no rule either.
 fn drop_dependants(cards: &mut Node, unread: &mut Unread) {
     fn needed<'a>(node: &'a Node, unread: &Unread) -> Option<&'a str> {
-        let named = ["like", "into", "upgrades_to"].into_iter().filter_map(|key| node.get(key)).flat_map(|it| it.text().or(it.children().next()?.text()));
+        let named = ["like", "into", "upgrades_to"]
+            .into_iter()
+            .filter_map(|key| node.get(key))
+            .flat_map(|it| it.text().or(it.children().next()?.text()));
         let made = node.get("create").into_iter().flat_map(Node::children).flat_map(Node::keys);
-        named.chain(made).find(|id| unread.cards.contains_key(*id)).or_else(|| node.children().find_map(|child| needed(child, unread)))
+        named
+            .chain(made)
+            .find(|id| unread.cards.contains_key(*id))
+            .or_else(|| node.children().find_map(|child| needed(child, unread)))
     }
     loop {
-        let Some((id, card, other)) = cards.entries().find_map(|(id, card)| Some((id, card, needed(card, unread)?))) else { return };
+        let Some((id, card, other)) = cards.entries().find_map(|(id, card)| Some((id, card, needed(card, unread)?)))
+        else {
+            return;
+        };
         let (id, gaps) = (id.to_owned(), unread.cards[other].2.clone());
         unread.with_text += usize::from(card.get("text").is_none());
         unread.add(&id, card, gaps);
@@ -63,7 +83,12 @@ fn drop_dependants(cards: &mut Node, unread: &mut Unread) {
 
 fn drop_from_decks(spec: &mut Node, unread: &Unread) {
     const DECKS: [&[&str]; 6] = [
-        &["player", "deck"], &["player", "zones", "*"], &["decks", "*", "cards"], &["decks", "*", "zones", "*"], &["zones", "*", "cards"], &["pools", "*"],
+        &["player", "deck"],
+        &["player", "zones", "*"],
+        &["decks", "*", "cards"],
+        &["decks", "*", "zones", "*"],
+        &["zones", "*", "cards"],
+        &["pools", "*"],
     ];
     for path in Vec::from_iter(DECKS.into_iter().flat_map(|pattern| tables_at(spec, pattern))) {
         let deck = spec.at_mut(path).and_then(Node::table_mut);
@@ -76,20 +101,27 @@ pub fn with_text(mut spec: Node) -> Result<(Node, Unread)> {
     let (mut unread, moves) = (Unread::default(), tables_at(&spec, &["enemies", "*", "moves", "*"]));
     let is_worded = |entry: &Node| entry.get("text").is_some();
     let keys = WORDED.into_iter().filter(|key| spec.at(["card_fields", key]).is_none());
-    let of_cards = keys.flat_map(|key| spec.get("cards").into_iter().flat_map(Node::children).filter_map(move |card| card.get(key)));
-    let others = spec.get("statuses").into_iter().flat_map(Node::children).chain(moves.iter().filter_map(|path| spec.at(path)));
+    let of_cards = keys
+        .flat_map(|key| spec.get("cards").into_iter().flat_map(Node::children).filter_map(move |card| card.get(key)));
+    let others =
+        spec.get("statuses").into_iter().flat_map(Node::children).chain(moves.iter().filter_map(|path| spec.at(path)));
     let first = of_cards.chain(others.filter_map(|entry| entry.get("text"))).chain(spec.get("phrases")).next().cloned();
     match first {
         None => return Ok((spec, unread)),
         Some(first) if !is_current(&spec) => {
-            return Err(Error::at(first.key_place(), "rules in words need format 2", "take this out, run `ashlab migrate`, and put it back"));
+            return Err(Error::at(
+                first.key_place(),
+                "rules in words need format 2",
+                "take this out, run `ashlab migrate`, and put it back",
+            ));
         }
         Some(_) => {}
     }
     let (mut grammar, mut errors) = (Grammar::of(&spec)?, Errors::default());
     if let Some(written) = spec.get("statuses").cloned() {
         for (id, own) in written.entries().filter(|(_, status)| is_worded(status)) {
-            let status = Entry { grammar: &grammar, id, node: &without_parent(&written, id, own)?, home: Home::Status }.read_or_refuse();
+            let status = Entry { grammar: &grammar, id, node: &without_parent(&written, id, own)?, home: Home::Status }
+                .read_or_refuse();
             errors.keep(status).zip(spec.at_mut(["statuses", id])).into_iter().for_each(|(status, own)| *own = status);
         }
         // What a status does decides how a card may speak of it.
@@ -120,11 +152,14 @@ pub fn with_text(mut spec: Node) -> Result<(Node, Unread)> {
 fn drop_refused(whole: &Node, cards: &mut Node, unread: &mut Unread) -> bool {
     let Err(error) = with_upgrades(whole.clone()).and_then(|whole| Battle::compile_whole(&whole)) else { return false };
     let is_inside = |inner: &Place, outer: &Place| {
-        std::sync::Arc::ptr_eq(&inner.file, &outer.file) && outer.span.start <= inner.span.start && inner.span.end <= outer.span.end
+        std::sync::Arc::ptr_eq(&inner.file, &outer.file)
+            && outer.span.start <= inner.span.start
+            && inner.span.end <= outer.span.end
     };
     let before = unread.cards.len();
     for (place, cause) in error.causes() {
-        let is_at_fault = |(_, card): &(&str, &Node)| card.get("text").is_some_and(|text| is_inside(place, &text.place));
+        let is_at_fault =
+            |(_, card): &(&str, &Node)| card.get("text").is_some_and(|text| is_inside(place, &text.place));
         while let Some((id, card)) = cards.clone().entries().find(is_at_fault) {
             unread.add(id, card, vec![Gap::Other(format!("Its rule cannot be played as it is read: {cause}."))]);
             cards.remove(id);

@@ -29,13 +29,18 @@ impl Wording {
 
     fn words(&self, id: &str, entry: &Node, home: Home) -> String {
         let is_rule = |key: &str, value: &Node| {
-            (is_rule_key(key, value) || is_flag(key, value) || key == "target") && !(self.grammar.is_own_field(key) && home != Home::Status)
+            (is_rule_key(key, value) || is_flag(key, value) || key == "target")
+                && !(self.grammar.is_own_field(key) && home != Home::Status)
         };
         let mut rule = entry.clone();
         rule.table_mut().into_iter().for_each(|keys| keys.retain(|key, value| is_rule(key, value)));
         let constant = |name: &str| self.grammar.constant(name, id, entry, home).filter(|_| !name.starts_with("own_"));
         let sentence = |step: &Node| sentence(&self.grammar, &constant, self.is_chinese, step);
-        Vec::from_iter(steps_of_entry(&rule, home, is_flag).iter().map(sentence)).join(if self.is_chinese { "" } else { " " })
+        Vec::from_iter(steps_of_entry(&rule, home, is_flag).iter().map(sentence)).join(if self.is_chinese {
+            ""
+        } else {
+            " "
+        })
     }
 
     pub fn card(&self, id: &str) -> Option<String> {
@@ -49,11 +54,21 @@ impl Wording {
 
     /// Its name and its rule, and under them the designer's text where that is another.
     fn line(&self, name: &str, id: &str, entry: &Node, home: Home) -> String {
-        let (rule, pick) = (self.words(id, entry, home), |english, chinese| if self.is_chinese { chinese } else { english });
-        let cost = entry.get("cost").map(|cost| format!(" ({})", crate::expr::Value::of_node(cost))).unwrap_or_default();
-        let label = entry.get("text").and_then(Node::text).filter(|text| !text.is_empty() && *text != rule);
-        let label = label.map(|text| format!("\n    {}{}", pick("written: ", "原文："), text.replace('\n', " "))).unwrap_or_default();
-        format!("{name}{cost}: {}{label}", if rule.is_empty() { pick("It does nothing by itself.", "本身没有效果。") } else { &rule })
+        let (rule, pick) =
+            (self.words(id, entry, home), |english, chinese| if self.is_chinese { chinese } else { english });
+        let cost =
+            entry.get("cost").map(|cost| format!(" ({})", crate::expr::Value::of_node(cost))).unwrap_or_default();
+        let label = entry
+            .get("text")
+            .and_then(Node::text)
+            .filter(|text| !text.is_empty() && text.to_lowercase() != rule.to_lowercase());
+        let label = label
+            .map(|text| format!("\n    {}{}", pick("written: ", "原文："), text.replace('\n', " ")))
+            .unwrap_or_default();
+        format!(
+            "{name}{cost}: {}{label}",
+            if rule.is_empty() { pick("No effect of its own.", "本身没有效果。") } else { &rule }
+        )
     }
 
     /// Of one card or status, or of each move of an enemy.

@@ -13,6 +13,8 @@ const PATIENCE: u32 = 200_000;
 /// How far the words may stray from plain language.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Licence {
+    /// An amount before a noun is a number, and no clause.
+    Fluent,
     Plain,
     /// A formula that has no words stands in backticks, which can be read back.
     Formulas,
@@ -43,7 +45,9 @@ fn plain_text(node: &Node) -> Option<String> {
 }
 
 fn is_balanced(text: &str) -> bool {
-    text.chars().try_fold(0_usize, |depth, mark| (depth + usize::from(mark == '(')).checked_sub(usize::from(mark == ')'))) == Some(0)
+    text.chars()
+        .try_fold(0_usize, |depth, mark| (depth + usize::from(mark == '(')).checked_sub(usize::from(mark == ')')))
+        == Some(0)
 }
 
 fn by_keys(node: &Node) -> String {
@@ -66,7 +70,8 @@ fn with_first(text: &str, change: impl Fn(char) -> String) -> String {
 impl<'a> Writer<'a> {
     fn say(&mut self, kind: &'a str, value: &Node) -> Option<String> {
         let is_steps = STEP_KINDS.contains(&kind);
-        let value = &if is_steps && value.list().is_none() { list(vec![value.clone()], &value.place) } else { value.clone() };
+        let value =
+            &if is_steps && value.list().is_none() { list(vec![value.clone()], &value.place) } else { value.clone() };
         if let Some(names) = self.grammar.names.get(kind) {
             return names.shown.get(value.text()?).cloned();
         }
@@ -83,7 +88,9 @@ impl<'a> Writer<'a> {
         said.or_else(|| match (kind, value.list()) {
             ("n", _) if let Some(roll) = value.text().filter(is_roll) => Some(roll.into()),
             ("n" | "if", _) if self.licence >= Licence::Formulas => Some(format!("`{}`", plain_text(value)?)),
-            ("effect", Some([step])) if self.licence == Licence::Keys && step.get("do").is_none() => Some(format!("[{}]", by_keys(step))),
+            ("effect", Some([step])) if self.licence == Licence::Keys && step.get("do").is_none() => {
+                Some(format!("[{}]", by_keys(step)))
+            }
             _ => None,
         })
     }
@@ -91,16 +98,35 @@ impl<'a> Writer<'a> {
     fn say_by(&mut self, phrase: &'a Phrase, value: &Node) -> Option<String> {
         self.tries += 1;
         let form = spoken(phrase.pattern.forms_in(self.is_chinese).next().filter(|_| self.tries < PATIENCE)?);
-        let slots = Vec::from_iter(form.iter().filter_map(|part| if let Part::Slot(name, kind) = part { Some((&**name, &**kind)) } else { None }));
+        let slots = Vec::from_iter(
+            form.iter()
+                .filter_map(|part| if let Part::Slot(name, kind) = part { Some((&**name, &**kind)) } else { None }),
+        );
         let mut bound = Vec::new();
         self.fits(&phrase.template, value, &slots, &mut bound).then_some(())?;
         let mut words = String::new();
-        for part in form {
+        for (nth, part) in form.iter().enumerate() {
             match part {
                 Part::Text(text, _) => words += text,
                 Part::Slot(name, kind) => {
                     let said = bound.iter().find(|slot| slot.0 == name).map(|slot| slot.2.clone());
                     let said = said.or_else(|| self.say(kind, &Node::new(Data::Bool(true), &value.place)))?;
+                    let is_before_a_noun = form.get(nth + 1).is_some_and(|next| match next {
+                        Part::Text(text, _) => {
+                            !text.starts_with(['的', ',', '，', '加', '减'])
+                                && !["plus", "minus", "is", "if", "divided"]
+                                    .contains(&text.split_whitespace().next().unwrap_or_default())
+                        }
+                        _ => true,
+                    });
+                    let is_wordy = said.contains(char::is_alphabetic)
+                        && said.chars().count() > 1
+                        && !said.starts_with(['d'])
+                        && !said.contains(char::is_numeric)
+                        || said.contains('(');
+                    if self.licence == Licence::Fluent && kind == "n" && is_before_a_noun && is_wordy {
+                        return None;
+                    }
                     let is_clause = STEP_KINDS.contains(&&**kind) || kind == "trigger";
                     words += &if is_clause { with_first(&said, |first| first.to_lowercase().collect()) } else { said };
                 }
@@ -113,7 +139,9 @@ impl<'a> Writer<'a> {
     }
 
     fn bind(&mut self, name: &str, value: &Node, slots: &Slots<'a>, bound: &mut Bound<'a>) -> bool {
-        let Some(&(name, kind)) = slots.iter().find(|slot| slot.0 == name) else { return (self.constant)(name).as_ref() == Some(value) };
+        let Some(&(name, kind)) = slots.iter().find(|slot| slot.0 == name) else {
+            return (self.constant)(name).as_ref() == Some(value);
+        };
         if let Some((_, known, _)) = bound.iter().find(|slot| slot.0 == name) {
             return known == value;
         }
@@ -123,7 +151,9 @@ impl<'a> Writer<'a> {
     fn fits(&mut self, template: &Node, value: &Node, slots: &Slots<'a>, bound: &mut Bound<'a>) -> bool {
         match (&template.data, &value.data) {
             _ if let Some(name) = whole_slot(template) => self.bind(name, value, slots, bound),
-            (Data::Text(text), _) => plain_text(value).is_some_and(|own| self.text_fits(text, &own, value, slots, bound)),
+            (Data::Text(text), _) => {
+                plain_text(value).is_some_and(|own| self.text_fits(text, &own, value, slots, bound))
+            }
             (Data::List(patterns), Data::List(items)) => self.list_fits(patterns, items, value, slots, bound),
             (Data::Table(_), Data::Table(_)) => {
                 let is_named = |key: &str| key == "like" || key.contains('{') || value.get(key).is_some();
@@ -131,8 +161,12 @@ impl<'a> Writer<'a> {
                 template.keys().all(is_named)
                     && (template.get("like").is_some() || template.keys().count() == value.keys().count())
                     && template.entries().filter(|(key, _)| *key != "like").all(|(key, pattern)| {
-                        let own = if key.contains('{') { rest.keys().next() } else { Some(key) }.unwrap_or_default().to_owned();
-                        rest.remove(&own).is_some_and(|it| self.text_fits(key, &own, value, slots, bound) && self.fits(pattern, &it, slots, bound))
+                        let own = if key.contains('{') { rest.keys().next() } else { Some(key) }
+                            .unwrap_or_default()
+                            .to_owned();
+                        rest.remove(&own).is_some_and(|it| {
+                            self.text_fits(key, &own, value, slots, bound) && self.fits(pattern, &it, slots, bound)
+                        })
                     })
                     && template.get("like").is_none_or(|like| self.fits(like, &rest, slots, bound))
             }
@@ -141,10 +175,23 @@ impl<'a> Writer<'a> {
     }
 
     /// A slot takes one step or more.
-    fn list_fits(&mut self, patterns: &[Node], items: &[Node], whole: &Node, slots: &Slots<'a>, bound: &mut Bound<'a>) -> bool {
+    fn list_fits(
+        &mut self,
+        patterns: &[Node],
+        items: &[Node],
+        whole: &Node,
+        slots: &Slots<'a>,
+        bound: &mut Bound<'a>,
+    ) -> bool {
         let Some((first, later)) = patterns.split_first() else { return items.is_empty() };
         let (known, is_slot) = (bound.len(), whole_slot(first).is_some());
-        let lengths = if !is_slot { 1..=1 } else if later.is_empty() { items.len()..=items.len() } else { 1..=items.len().saturating_sub(1) };
+        let lengths = if !is_slot {
+            1..=1
+        } else if later.is_empty() {
+            items.len()..=items.len()
+        } else {
+            1..=items.len().saturating_sub(1)
+        };
         lengths.filter(|length| *length <= items.len()).any(|length| {
             bound.truncate(known);
             let taken = if is_slot { list(items[..length].to_vec(), &whole.place) } else { items[0].clone() };
@@ -155,21 +202,37 @@ impl<'a> Writer<'a> {
     /// Filling the slots in again has to give the same formula, or one of them has taken half of a sum.
     fn text_fits(&mut self, template: &str, own: &str, whole: &Node, slots: &Slots<'a>, bound: &mut Bound<'a>) -> bool {
         self.pieces_fit(&pieces(template), own, whole, slots, bound) && {
-            let slot = |name: &str| bound.iter().find(|slot| slot.0 == name).map(|slot| slot.1.clone()).or_else(|| (self.constant)(name));
+            let slot = |name: &str| {
+                bound.iter().find(|slot| slot.0 == name).map(|slot| slot.1.clone()).or_else(|| (self.constant)(name))
+            };
             fill_text(template, &slot).as_deref() == Some(own)
         }
     }
 
-    fn pieces_fit(&mut self, pieces: &[(&str, Option<&str>)], own: &str, whole: &Node, slots: &Slots<'a>, bound: &mut Bound<'a>) -> bool {
+    fn pieces_fit(
+        &mut self,
+        pieces: &[(&str, Option<&str>)],
+        own: &str,
+        whole: &Node,
+        slots: &Slots<'a>,
+        bound: &mut Bound<'a>,
+    ) -> bool {
         let (Some(rest), known) = (own.strip_prefix(pieces[0].0), bound.len()) else { return false };
         let Some(name) = pieces[0].1 else { return rest.is_empty() };
-        let mut ends = (1..=rest.len()).rev().filter(|end| rest.get(*end..).is_some_and(|after| after.starts_with(pieces[1].0)));
+        let mut ends =
+            (1..=rest.len()).rev().filter(|end| rest.get(*end..).is_some_and(|after| after.starts_with(pieces[1].0)));
         ends.any(|end| {
             bound.truncate(known);
             let (part, after) = rest.split_at(end);
-            let part = part.strip_prefix('(').and_then(|it| it.strip_suffix(')')).filter(|inner| is_balanced(inner)).unwrap_or(part);
+            let part = part
+                .strip_prefix('(')
+                .and_then(|it| it.strip_suffix(')'))
+                .filter(|inner| is_balanced(inner))
+                .unwrap_or(part);
             let value = Node::new(part.parse().map_or_else(|_| Data::Text(part.into()), Data::Int), &whole.place);
-            is_balanced(part) && self.pieces_fit(&pieces[1..], after, whole, slots, bound) && self.bind(name, &value, slots, bound)
+            is_balanced(part)
+                && self.pieces_fit(&pieces[1..], after, whole, slots, bound)
+                && self.bind(name, &value, slots, bound)
         })
     }
 }
@@ -181,17 +244,27 @@ fn polished(words: &str, is_chinese: bool) -> String {
     }
     let (words, mut text, mut is_one) = (Vec::from_iter(words.split_whitespace()), String::new(), false);
     for (nth, &word) in words.iter().enumerate() {
-        is_one = matches!(word, "a" | "1") || is_one && !matches!(word, "all" | "any" | "your") && word.parse::<u64>().is_err();
-        let is_before_a_vowel = words.get(nth + 1).is_some_and(|next| next.to_lowercase().starts_with(['a', 'e', 'i', 'o', 'u']));
-        let is_attached = text.is_empty() || text.ends_with(['+', '(', '/', '-']) || word.starts_with([',', ':', '\'', ')', '%', '/', '-']);
+        is_one = matches!(word, "a" | "1")
+            || is_one && !matches!(word, "all" | "any" | "your") && word.parse::<u64>().is_err();
+        let is_before_a_vowel =
+            words.get(nth + 1).is_some_and(|next| next.to_lowercase().starts_with(['a', 'e', 'i', 'o', 'u']));
+        let is_attached = text.is_empty()
+            || text.ends_with(['+', '(', '/', '-'])
+            || word.starts_with([',', ':', ')', '%', '/'])
+            || ["'s", "'t", "'", "-"].contains(&word);
         text += if is_attached { "" } else { " " };
-        text += &if word == "a" && is_before_a_vowel { "an".into() } else { word.replace("s~", "s").replace('~', if is_one { "" } else { "s" }) };
+        text += &if word == "a" && is_before_a_vowel {
+            "an".into()
+        } else {
+            word.replace("s~", "s").replace('~', if is_one { "" } else { "s" })
+        };
     }
     with_first(&text, |first| first.to_uppercase().collect()) + "."
 }
 
 pub fn sentence(grammar: &Grammar, constant: &dyn Fn(&str) -> Option<Node>, is_chinese: bool, step: &Node) -> String {
-    let say = |licence| Writer { grammar, constant, is_chinese, licence, open: Vec::new(), tries: 0 }.say("sentence", step);
-    let said = [Licence::Plain, Licence::Formulas, Licence::Keys].into_iter().find_map(say);
+    let say =
+        |licence| Writer { grammar, constant, is_chinese, licence, open: Vec::new(), tries: 0 }.say("sentence", step);
+    let said = [Licence::Fluent, Licence::Plain, Licence::Formulas, Licence::Keys].into_iter().find_map(say);
     polished(&said.unwrap_or_else(|| format!("[{}]", by_keys(step))), is_chinese)
 }

@@ -1,0 +1,273 @@
+//! Rules that are written in words, and rules that are put into words.
+
+use toml::{Table, Value};
+
+use crate::project::{Project, finding_ids, values};
+
+const GAME: &str = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5 } }\nrules.energy = 9
+    enemies.troll = { hp = 100, moves.wait = { text = 'Gain 1 Block.' } }
+    statuses.poison = { debuff = true }\nstatuses.weak = { decay = 'turn_end', text = 'Attacks deal 50% less damage.' }
+    [cards]\njab = { cost = 1, type = 'attack', text = 'Deal 6 damage.' }\n";
+
+fn game(more: &str) -> Project {
+    let project = Project::empty();
+    project.write("game.spec.toml", format!("{GAME}{more}"));
+    project
+}
+
+/// Plays the card `it`, and then the others.
+fn plays(text: &str, then: &str, expect: &str) {
+    let project =
+        game(&format!("it = {{ cost = 1, text = {text:?} }}\n[phrases]\n'Spit {{n}}' = {{ apply.poison = '2 * n' }}"));
+    let test = format!(
+        "hand = ['it', 'it', 'jab'], draw_pile = ['jab', 'jab', 'jab'], plays = ['it', {then}], expect = {{ {expect} }}"
+    );
+    project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
+    project.ashlab(&["test"]).exits(0);
+}
+
+#[test]
+fn sentences_play_as_they_read() {
+    let turns = |count: usize| "'end_turn', ".repeat(count);
+    for (text, then, expect) in [
+        ("Deal 4 damage twice. Draw a card.", "", "dealt = 8, 'size(hand)' = 3"),
+        ("造成4点伤害，获得3点格挡。消耗。", "", "dealt = 4, player.block = 3, 'size(exhaust_pile)' = 1"),
+        ("Deal 5 damage. If the target has Poison, deal 4 more damage. Apply 1 Poison.", "'it'", "dealt = 14"),
+        ("Gain 2 Block for each card in your hand.", "", "player.block = 4"),
+        ("Whenever you play an Attack this turn, gain 3 Block.", "'jab'", "player.block = 3"),
+        ("Your next Attack deals double damage.", "'jab'", "dealt = 12"),
+        ("If you have no Block, spit 3 and lose 1 HP.", "", "enemy.status.poison = 6, hp_lost = 1"),
+        ("Deal 3 damage to yourself.", "", "hp_lost = 3, enemy.hp = 100"),
+        ("Lose 2 HP each turn for 3 turns.", &turns(2), "hp_lost = 4"),
+        ("Lose 2 HP each turn for 3 turns.", &turns(5), "hp_lost = 6"),
+        // Each copy keeps its own time.
+        ("Lose 2 HP each turn for 3 turns.", &format!("'it', {}", turns(1)), "hp_lost = 4"),
+        ("每回合失去2点生命，持续3回合", &format!("'it', {}", turns(5)), "hp_lost = 12"),
+    ] {
+        plays(text, then, expect);
+    }
+}
+
+#[test]
+fn a_sentence_that_could_mean_two_things_is_not_read() {
+    for text in [
+        "Deal 6 damage, probably.",
+        "Apply Weak.",
+        "Deal 4 more damage.",
+        "Deal 4 damage to all enemies. Apply 1 Weak.",
+        "While this is in your hand, whenever you play a card, gain 1 Block.",
+        "Deal 0.5 damage.",
+        "",
+    ] {
+        let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
+        listed.says(&[&format!("NOT WHOLLY READ\n  it: {text}")]);
+    }
+}
+
+#[test]
+fn an_unread_card_is_in_no_deck_and_gets_no_verdict() {
+    let project = game(
+        "nettle = { cost = 1, text = 'Deal 4 damage. Apply 9 Rot.' }\nbig = { cost = 2, text = 'Deal 13 damage.' }
+        lull = { cost = 1, text = 'Hum for 2 beats.' }\ndrone = { cost = 1, text = 'Deal 1 damage. Hum for 3 beats.' }
+        odd = { cost = 1, text = 'Whistle.' }\nseed = { cost = 0, create.hand.odd = 1 }",
+    );
+    project.edit("game.spec.toml", "jab = 5", "jab = 5, nettle = 5");
+    let advice = ["5 of 7 cards", "rot = { ... }   # nettle", "\"Hum for {n} beats\" = { ... }   # lull, drone"];
+    project.ashlab(&["validate", "game.spec.toml"]).exits(0).says(&advice);
+    let results = project.ashlab(&["audit", "game.spec.toml", "--json", "--set", "seeds.count=40"]).exits(0).json();
+    assert_eq!(results["dimensions"]["card"], serde_json::json!(["jab", "big"]));
+    assert_eq!(results["unread"].as_array().unwrap().len(), 5);
+    assert_eq!(values(&results, "worth.rule")[1], "Deal 13 damage.");
+    assert!(project.read("out/game-audit/report.md").lines().take(8).any(|line| line.contains("not wholly read: 5")));
+}
+
+#[test]
+fn keys_are_the_rule_and_the_text_is_then_a_label() {
+    let project = game(
+        "it = { damage = 3, text = 'Smite them.' }\nup = { cost = '2 (1)', n.power = 7, text = 'Deal {power} damage. Draw 1 (2) cards.' }",
+    );
+    let english = [
+        "it: Deal 3 damage.\n      written: Smite them.",
+        "up+ (1): Deal 7 damage. Draw 2 cards.",
+        "troll, wait: Gain 1 Block.",
+    ];
+    project.ashlab(&["list", "cards", "game.spec.toml"]).exits(0).says(&english);
+    project.ashlab(&["list", "cards", "game.spec.toml", "--chinese"]).exits(0).says(&["it: 造成3点伤害。"]);
+}
+
+#[test]
+fn a_number_in_a_text_can_be_swept_replayed_and_tuned() {
+    let project = game("");
+    project.write(
+        "m.toml",
+        "format = 2\nspec = 'game.spec.toml'\nseeds = [1]\npolicies.p.rules = [{}]\nmetrics.length = { kind = 'mean', of = 'turns' }
+        tune = { goals = ['length.value <= 2'], vary.'cards.jab.damage' = { from = 1, to = 30 } }",
+    );
+    let replay = project.ashlab(&["replay", "m.toml", "--set", "cards.jab.damage=9"]).exits(0);
+    replay.says(&["jab (1): Deal 9 damage.", "written: Deal 6 damage."]);
+    project
+        .ashlab(&["run", "m.toml", "--set", "cards.jab.text=Draw a card."])
+        .refuses(&["a text is read with its spec"]);
+    project.ashlab(&["tune", "m.toml", "--write"]).exits(0);
+    assert!(project.read("game.spec.toml").contains("text = 'Deal 11 damage.'"));
+}
+
+#[test]
+fn what_cannot_be_left_out_is_refused_at_its_place() {
+    let refuses = |more: &str, parts: &[&str]| game(more).ashlab(&["validate", "game.spec.toml"]).refuses(parts);
+    refuses(&format!("it.text = 'Deal {}1 damage.'", "1 plus ".repeat(60)), &["past the limit of 400 characters"]);
+    refuses("[statuses.odd]\ntext = 'Hum.'", &["not wholly read", "\"Hum\" = { ... }"]);
+    refuses("[phrases]\n'Hum {n' = {}", &["brackets do not match"]);
+    refuses("[phrases]\n'Hum {n}' = { draw = '{m}' }", &["unknown slot `m`"]);
+}
+
+fn from_sheet(name: &str, sheet: &str, says: &[&str]) -> Project {
+    let project = Project::empty();
+    project.write(name, sheet).ashlab(&["new", "--from", name.split('/').next().unwrap()]).exits(0).says(says);
+    project
+}
+
+fn rules(project: &Project, lines: &[&str]) {
+    project.ashlab(&["list", "cards", "game.spec.toml"]).exits(0).says(lines);
+}
+
+#[test]
+fn a_sheets_text_is_its_rule_and_its_numbers_only_fill_and_check_it() {
+    let sheet = "name,cost,damage,bonus,values,description\nPoke,1,6,1,,Deal {damage} damage.\nSpin,1,3,,,Deal 3 damage four times.
+Fib,1,9,,,Deal 4 damage.\nGout,No,,,,Unplayable.\nNettle,1,4,,,Deal 4 damage. Apply 9 poison.\nMix,1,,,2;5,Deal {0} damage. Gain {1} Block.\n";
+    let project =
+        from_sheet("cards.csv", sheet, &["2 of 6 cards", "does not agree with its number for `damage`.   # Fib"]);
+    rules(
+        &project,
+        &[
+            "Poke (1): Deal 6 damage.",
+            "Spin (1): Deal 3 damage 4 times.",
+            "Gout: Unplayable.",
+            "Mix (1): Deal 2 damage. Gain 5 Block.",
+        ],
+    );
+    project.edit("game.spec.toml", "# poison =", "poison =");
+    rules(&project, &["Nettle (1): Deal 4 damage. Apply 9 poison."]);
+    let results = project.ashlab(&["audit", "game.spec.toml", "--json", "--set", "seeds.count=40"]).exits(0).json();
+    assert!(!finding_ids(&results).contains(&"CANNOT_JUDGE") && !results["findings"].to_string().contains("Fib"));
+}
+
+#[test]
+fn lists_of_keywords_and_effects_are_read_or_keep_their_cards_out() {
+    let sheet = r#"[{"id":"nick","cost":1,"effects":[{"kind":"damage","amount":6}]},
+        {"id":"salve","cost":1,"keywords":["exhaust"],"effects":[{"kind":"heal","amount":5}]},
+        {"id":"echo","cost":1,"keywords":["rebound"],"effects":[{"kind":"damage","amount":2}]},
+        {"id":"purge","cost":1,"effects":[{"kind":"damage","amount":1},{"kind":"cleanse"}]}]"#;
+    let project = from_sheet("cards.json", sheet, &["\"rebound\" = { ... }   # echo", "# purge"]);
+    rules(&project, &["salve (1): Heal 5 HP. Exhaust."]);
+}
+
+#[test]
+fn new_asks_only_what_it_must_and_writes_nothing_that_fails_for_another_reason() {
+    from_sheet(
+        "cards.csv",
+        "name,cost,target,damage\nPoke,1,enemy,6\nQuake,2,self,20\n",
+        &["open: whom the damage", "(Quake)"],
+    );
+    from_sheet("cards.csv", "name,cost,text\nHum,1,Hum 2 bars.\nDrone,1,Hum 3 bars.\n", &["2 of 2 cards"]);
+    for (sheet, cause) in [
+        ("name,cost,damage,block,bonus\nPeck,1,5,,1\nLid,1,,0.4,2\n", "cards.csv:3"),
+        ("Name,Cost,Text\nPeck,1,Deal 5 damage.\n,2,Deal 8 damage.\n", "has no name"),
+    ] {
+        let project = Project::empty();
+        project.write("cards.csv", sheet).ashlab(&["new", "--from", "cards.csv"]).refuses(&[cause]);
+        assert!(!project.path("game.spec.toml").exists());
+    }
+}
+
+#[test]
+fn a_folder_of_godot_resources_is_a_sheet() {
+    let resource =
+        "[gd_resource type=\"Resource\" format=3]\n\n[resource]\nscript = ExtResource(\"1\")\nid = &\"peck\"\ncost = 1
+keywords = Array[StringName]([&\"retain\"])\ntext = \"Deal [color=red]6[/color] damage.\nDraw a card.\"\n";
+    rules(&from_sheet("cards/peck.tres", resource, &[]), &["peck (1): Deal 6 damage. Draw 1 card. Retain."]);
+}
+
+#[test]
+fn a_sheets_text_stays_remarks_through_a_migration() {
+    let project = Project::empty();
+    project.write("cards.csv", "id,cost,damage,text\njab,1,6,Ouch\nidle,0,,Deal 9 damage.\n");
+    let spec = "format = 1\nkind = 'battle'\nplayer = { hp = 5, deck = { jab = 1 } }\nsheets.cards.file = 'cards.csv'\nenemies.rat = { hp = 3 }\n";
+    project.write("game.spec.toml", spec).ashlab(&["migrate", "game.spec.toml"]).exits(0);
+    rules(&project, &["idle (0): No effect of its own."]);
+}
+
+/// With its keys in their order, which is that of its effects.
+fn inline(value: &Value) -> String {
+    let entry = |(key, value): (&String, &Value)| format!("{} = {}", Value::from(key.as_str()), inline(value));
+    match value {
+        Value::Table(table) => format!("{{ {} }}", Vec::from_iter(table.iter().map(entry)).join(", ")),
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(inline)).join(", ")),
+        other => other.to_string(),
+    }
+}
+
+fn save(project: &Project, file: &str, spec: &Table) {
+    project.write(file, String::from_iter(spec.iter().map(|(key, value)| format!("{key} = {}\n", inline(value)))));
+}
+
+/// Each card's name with its rule in words.
+fn words(project: &Project, file: &str) -> Vec<(String, String)> {
+    let listed = project.ashlab(&["list", "cards", file]).exits(0).out;
+    let lines =
+        listed.lines().skip(1).take_while(|line| line.starts_with(' ')).filter(|line| !line.starts_with("    "));
+    let split = |line: &str| {
+        line.trim().split_once(": ").map(|(name, rule)| (name.split(" (").next().unwrap().into(), rule.into()))
+    };
+    lines.filter_map(split).collect()
+}
+
+#[test]
+fn the_shipped_games_play_the_same_from_their_rules_in_words() {
+    for (game, lineup) in [
+        ("spire", "encounters = 'spire.encounters.toml'"),
+        ("market", "match.opponents = ['any']"),
+        ("minions", "duel.policy = 'any'"),
+    ] {
+        let (project, file) = (Project::from(game), &format!("{game}.spec.toml"));
+        let mut spec: Table = project.read(file).parse().unwrap();
+        let (cards, said) = (spec["cards"].as_table().unwrap().clone(), words(&project, file));
+        assert_eq!(said.len(), cards.len());
+        let is_printed = |key: &str| {
+            ["name", "like", "type", "tags", "cost"].contains(&key)
+                || spec.get("card_fields").is_some_and(|it| it.get(key).is_some())
+        };
+        let mut worded = spec.clone();
+        for ((id, card), (_, rule)) in cards.iter().zip(&said).filter(|(_, (_, rule))| !rule.contains(['`', '['])) {
+            let mut card = card.as_table().unwrap().clone();
+            card.retain(|key, _| is_printed(key));
+            card.insert("text".into(), rule.replace("No effect of its own", "No effect").into());
+            worded["cards"][id] = card.into();
+        }
+        save(&project, file, &worded);
+        let again = words(&project, file);
+        for ((id, card), _) in cards.iter().zip(&said).filter(|(_, line)| !again.contains(line)) {
+            worded["cards"][id] = card.clone();
+        }
+        let survivors = worded["cards"].as_table().unwrap().values().filter(|card| card.get("text").is_some()).count();
+        println!("{game}: {survivors} of {}", cards.len());
+        assert!(5 * survivors >= 4 * cards.len(), "{game}: {survivors} of {}", cards.len());
+
+        save(&project, file, &worded);
+        project.ashlab(&["test", &format!("{game}.test.toml")]).exits(0);
+        let figures = [&mut spec, &mut worded].map(|spec| {
+            if game == "spire" {
+                spec["player"]["deck"] = Table::from_iter(cards.keys().map(|id| (id.clone(), 1.into()))).into();
+            }
+            save(&project, file, spec);
+            let means = ["turns", "played", "dealt"]
+                .map(|of| format!("metrics.mean_{of} = {{ kind = 'mean', of = '{of}' }}\n"))
+                .concat();
+            let manifest = format!(
+                "spec = '{file}'\nseeds = {{ from = 1, count = 40 }}\npolicies.any.kind = 'random'\n{lineup}\n{means}"
+            );
+            project.results(&manifest)["metrics"].clone()
+        });
+        assert_eq!(figures[0], figures[1], "{game}");
+    }
+}
