@@ -34,7 +34,7 @@ impl Bench {
     pub fn audit_faults(&self) {
         let games: u64 = std::env::var("GAMES").map_or(2, |games| games.parse().unwrap());
         for genre in GENRES {
-            let (mut planted, mut missed, mut mended, mut uncleared) = (0, Vec::new(), 0, Vec::new());
+            let (mut planted, mut first, mut missed, mut mended, mut uncleared) = (0, 0, Vec::new(), 0, Vec::new());
             for (fault, seed) in faults(genre).into_iter().flat_map(|it| (0..games).map(move |seed| (it, seed))) {
                 let game = game(genre, fault, FIRST_SEED + seed);
                 let results = self.audited(&game.spec, &[]);
@@ -43,6 +43,7 @@ impl Bench {
                     missed.push(fault);
                     continue;
                 };
+                first += usize::from(finding["rank"] == 1);
                 if let Some(path) = finding["fix"]["path"].as_str() {
                     let flags = ["--set", &format!("{path}={}", finding["fix"]["to"]), "--set", "seeds.from=5000001"];
                     mended += 1;
@@ -51,7 +52,7 @@ impl Bench {
             }
             let cries_wolf = |seed: &u64| has_false_alarm(&self.audited(&game(genre, "", FIRST_SEED + seed).spec, &[]));
             println!(
-                "{genre}: of {planted} faults, missed {missed:?} (at most 10%); of {mended} suggested numbers, {uncleared:?} did not clear (10%); {} of {} sound games raised a card finding (5%)",
+                "{genre}: of {planted} faults, {first} came first (90%) and {missed:?} were missed; of {mended} suggested numbers, {uncleared:?} did not clear (10%); {} of {} sound games raised a card finding (5%)",
                 (0..3 * games).filter(cries_wolf).count(),
                 3 * games
             );

@@ -15,6 +15,7 @@ mod reference_rows;
 mod scale;
 mod solvers;
 mod sums;
+mod text;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -151,6 +152,7 @@ fn main() {
         ("audit_faults", Bench::audit_faults),
         ("audit_cores", Bench::audit_cores),
         ("audit_growth", Bench::audit_growth),
+        ("text", Bench::text),
         ("nash", Bench::nash),
         ("exact", Bench::exact),
         ("search", Bench::search),

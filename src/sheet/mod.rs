@@ -73,6 +73,8 @@ pub struct SheetSource {
     /// Heads of columns to skip.
     #[serde(default)]
     pub ignore: Vec<Placed<String>>,
+    /// What becomes of a row with no name: `number` calls it `row 12`, and `skip` leaves it out. By default it is an error.
+    pub unnamed: Option<Unnamed>,
     /// The heads, for a table that has no row of them.
     pub heads: Option<Placed<Vec<String>>>,
     /// By column, what the sheet's own words stand for, as in `target = { AllEnemies = "all" }`.
@@ -81,6 +83,13 @@ pub struct SheetSource {
     /// Pairs of columns, of which one names an effect and the other holds its amount. Each name becomes a column.
     #[serde(default)]
     pub effects: Vec<[Placed<String>; 2]>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Unnamed {
+    Number,
+    Skip,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::glossary::{CARD_KEYS, HEALTHS, NAMES, POWERS, is_among, meaning};
 use super::totals::Tally;
-use super::{Answers, Cell, Sheet, SheetSource, fold};
+use super::{Answers, Cell, Sheet, SheetSource, Unnamed, fold};
 use crate::expr::Value;
 use crate::source::{Errors, Placed, Problem, Result};
 
@@ -84,6 +84,18 @@ impl Table {
         self.position("id").or_else(|| names().filter(|_| is_stat || !first.names_each_row())).unwrap_or(0)
     }
 
+    fn settle_unnamed(&mut self, way: Unnamed) {
+        let ids = self.ids();
+        let unnamed = self.columns[ids].cells.iter_mut().filter(|cell| cell.is_blank());
+        match way {
+            Unnamed::Number => unnamed.for_each(|cell| cell.text = format!("row {}", cell.row + 1)),
+            Unnamed::Skip => {
+                let rows = std::collections::HashSet::<usize>::from_iter(unnamed.map(|cell| cell.row));
+                self.columns.iter_mut().for_each(|column| column.cells.retain(|cell| !rows.contains(&cell.row)));
+            }
+        }
+    }
+
     pub fn take_ids(&mut self) -> Column {
         self.columns.remove(self.ids())
     }
@@ -102,6 +114,7 @@ impl Sheet {
             let index = table.position(name).ok_or_else(|| Problem::unknown("column", name, known).at(&words.key))?;
             translate(&mut table.columns[index].cells, words);
         }
+        source.unnamed.into_iter().for_each(|way| table.settle_unnamed(way));
         source.effects.iter().try_for_each(|pair| table.spread(self, pair))?;
         Ok(table)
     }

@@ -93,6 +93,14 @@ def test_a_worker_killed_in_mid_shard_changes_no_byte(book):
     book.ashlab("run", *flags(book, address))
 
 
+def test_an_audit_gives_the_same_on_a_cluster(project):
+    project.ashlab("new")
+    few = ["audit", "game.spec.toml", "--json", "--no-cache", "--set", "seeds.count=60"]
+    here = project.ashlab(*few).stdout
+    with cluster(project.folder / "far") as (address, *_):
+        assert project.ashlab(*few, *flags(project, address)[1:]).stdout == here
+
+
 def test_every_shipped_card_game_gives_the_same_on_a_cluster(project):
     games = {"ironclad": "sources", "minions": "meta", "market": "seats", "party": "bridge"}
     with cluster(project.folder / "far") as (address, *_):

@@ -38,14 +38,14 @@ def live(project, page):
 
 def test_a_save_marks_what_moved_or_says_why_nothing_did(project, live, serious_violations):
     old = live.locator("tbody td").first.inner_text()
-    project.edit("game.spec.toml", SMASH, "cost = 2, damage = 30")
+    project.edit("game.spec.toml", SMASH, "Deal 30 damage")
     expect(live.locator("tbody td").first).to_have_attribute("data-was", f"was {old}")
     expect(live.locator("#live-changes")).to_contain_text("Gone: ")
     assert not serious_violations()
     project.edit("balance.toml", "add = [-4, 0, 4]", "set = [0]")
     expect(live.locator("tbody tr")).to_have_count(2)
     is_in(live, "current")
-    project.edit("game.spec.toml", "damage = 30", "damage = 1")
+    project.edit("game.spec.toml", "Deal 30 damage", "Deal 1 damage")
     expect(live.locator("#live-changes")).to_contain_text("cards.smash.damage is overwritten by the knob")
 
 
@@ -55,11 +55,11 @@ def test_an_error_stands_beside_the_page_and_a_half_written_file_raises_none(pro
         .observe(document.documentElement, { attributes: true })""")
     project.write("game.spec.toml", spec[: spec.index("damage")])
     time.sleep(0.1)
-    project.write("game.spec.toml", spec.replace(SMASH, "cost = 2, damage = 20"))
+    project.write("game.spec.toml", spec.replace(SMASH, "Deal 20 damage"))
     expect(live.locator("td.moved").first).to_be_visible()
     assert "error" not in live.evaluate("phases")
 
-    project.edit("game.spec.toml", "damage = 20", "damage = '<b>'")
+    project.edit("game.spec.toml", 'text = "Deal 20 damage."', "damage = '<b>'")
     is_in(live, "error")
     error, main = live.get_by_role("alert"), live.locator("main").bounding_box()
     expect(error).to_contain_text("damage = '<b>'")
@@ -90,12 +90,12 @@ def test_a_slider_tries_a_number_and_writes_it_only_on_a_click(project, live):
     live.select_option("#live-chooser", "cards.smash.damage")
     live.get_by_role("slider").fill("25")
     expect(live.locator("td.moved").first).to_be_visible()
-    expect(live.locator("#live-diff")).to_contain_text(re.compile(r"\+smash = .*damage = 25"))
+    expect(live.locator("#live-diff")).to_contain_text(re.compile(r"\+smash = .*Deal 25 damage"))
     expect(live.get_by_role("slider")).to_be_focused()
     assert (project.folder / "game.spec.toml").read_text() == spec
     live.click("#live-write")
     expect(live.locator("#live-write")).to_be_hidden()
-    assert (project.folder / "game.spec.toml").read_text() == spec.replace(SMASH, "cost = 2, damage = 25")
+    assert (project.folder / "game.spec.toml").read_text() == spec.replace(SMASH, "Deal 25 damage")
 
 
 def test_a_spec_is_watched_as_its_audit_and_a_slider_says_how_auto_plays(project, page):
@@ -122,7 +122,7 @@ def test_the_reader_keeps_their_place_through_an_update_and_a_restart(project, p
         page.locator("summary").first.click()
         scrolled, seen = page.evaluate("scrollY"), page.locator("summary").first.bounding_box()["y"]
     is_in(page, "disconnected")
-    project.edit("game.spec.toml", SMASH, "cost = 2, damage = 20")
+    project.edit("game.spec.toml", SMASH, "Deal 20 damage")
     with watching(project) as again:
         expect(page.locator("td.moved").first).to_be_attached()
         assert again.split("#")[0] == address.split("#")[0] and scrolled > 0

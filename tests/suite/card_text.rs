@@ -170,14 +170,14 @@ fn new_asks_only_what_it_must_and_writes_nothing_that_fails_for_another_reason()
         &["open: whom the damage", "(Quake)"],
     );
     from_sheet("cards.csv", "name,cost,text\nHum,1,Hum 2 bars.\nDrone,1,Hum 3 bars.\n", &["2 of 2 cards"]);
-    for (sheet, cause) in [
-        ("name,cost,damage,block,bonus\nPeck,1,5,,1\nLid,1,,0.4,2\n", "cards.csv:3"),
-        ("Name,Cost,Text\nPeck,1,Deal 5 damage.\n,2,Deal 8 damage.\n", "has no name"),
-    ] {
-        let project = Project::empty();
-        project.write("cards.csv", sheet).ashlab(&["new", "--from", "cards.csv"]).refuses(&[cause]);
-        assert!(!project.path("game.spec.toml").exists());
-    }
+    let project =
+        from_sheet("cards.csv", "Name,Cost,Text\nPeck,1,Deal 5 damage.\n,2,Deal 8 damage.\n", &["no name: 1 from A3"]);
+    project.edit("game.spec.toml", "<choose: number, to call each by its row; or skip>", "number");
+    rules(&project, &["Peck (1)", "row 3 (2): Deal 8 damage."]);
+    let project = Project::empty();
+    project.write("cards.csv", "name,cost,damage,block,bonus\nPeck,1,5,,1\nLid,1,,0.4,2\n");
+    project.ashlab(&["new", "--from", "cards.csv"]).refuses(&["cards.csv:3"]);
+    assert!(!project.path("game.spec.toml").exists());
 }
 
 #[test]

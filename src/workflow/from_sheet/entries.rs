@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::heads::{self, CARD_KEYS, POWERS, find, has_amounts, is_numeric};
 use super::mapping::{EFFECTS, Mapping};
-use super::{Reading, Subject, TableKind, key, quoted};
+use super::{Reading, Subject, TableKind, key, prose, quoted};
 use crate::sheet::{Column, Table};
 use crate::source::{Node, Result};
 
@@ -25,7 +25,7 @@ pub(super) fn recognise(table: &Table) -> Option<(TableKind, String)> {
         (None, _, Some(health)) => {
             (TableKind::Enemies, format!("it has `{health}` and `{}`, and no costs", head(heads::ATTACKS)?))
         }
-        _ => return None,
+        _ => (TableKind::Cards, format!("`{}` reads like rules", table.columns[prose::rules(table)?].head.text)),
     })
 }
 

@@ -138,7 +138,15 @@ impl<'a> Mapping<'a> {
         let (names, sheet) = (find(self.table, heads::NAMES, |_| true), &self.subject.sheet);
         let index =
             heads::ids(self.table).filter(|index| Some(*index) != prose::rules(self.table)).or(names).unwrap_or(0);
-        sheet.distinct_labels(self.table.columns[index].cells.iter(), "no column tells the rows apart; rename one")?;
+        let (unnamed, named): (Vec<_>, Vec<_>) =
+            self.table.columns[index].cells.iter().partition(|cell| cell.is_blank());
+        sheet.distinct_labels(named.into_iter(), "no column tells the rows apart; rename one")?;
+        if let Some(first) = unnamed.first() {
+            let question =
+                format!("what becomes of the rows with no name: {} from {} on", unnamed.len(), first.address());
+            let choice = self.choose(question, "number, to call each by its row; or skip", "number");
+            self.lines += &format!("\nunnamed = {choice}");
+        }
         if index == self.table.ids() && self.table.position("id").is_none() {
             self.reading.tell(&self.table.columns[index], "the ids");
             self.uses[index] = Some("id".into());

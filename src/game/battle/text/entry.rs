@@ -203,18 +203,20 @@ impl Entry<'_> {
         // A sheet's target says whether a card is aimed. "Heal 5" on an ally is another matter.
         let is_spare = ["self", "chosen", "all", "random"].contains(&word)
             || steps.iter().any(|step| step.get("target").is_some());
+        let has_recipient = steps.iter().any(|step| step.keys().any(|key| key == "gain" || RECEIVED.contains(&key)));
         match steps.iter().any(is_aimless) {
             true if word == "self" => Err("Its target is `self`, and its text is for an enemy.".into()),
-            true if is_known => Ok(()),
-            true => Err(format!("Its target `{word}` is unknown: say what it means under the sheet's `words.target`.")),
-            false
-                if is_spare
-                    || !steps.iter().any(|step| step.keys().any(|key| key == "gain" || RECEIVED.contains(&key))) =>
-            {
+            true if !is_known => {
+                Err(format!("Its target `{word}` is unknown: say what it means under the sheet's `words.target`."))
+            }
+            true if word != "chosen" => Ok(()),
+            false if has_recipient && !is_spare => {
+                Err(format!("Its target is `{word}`, and its text does not say what that is for."))
+            }
+            _ => {
                 entry.remove("target");
                 Ok(())
             }
-            false => Err(format!("Its target is `{word}`, and its text does not say what that is for.")),
         }
     }
 

@@ -45,6 +45,7 @@ fn first_length(text: &str) -> usize {
         '\'' | '’' if matches!(&text[first.len_utf8()..][..run(&text[first.len_utf8()..], is_letter)], "s" | "t") => {
             first.len_utf8() + 1
         }
+        'x' | 'X' if text[1..].starts_with(|mark: char| mark.is_ascii_digit()) => 1,
         _ => letters.max(first.len_utf8()),
     }
 }
