@@ -10,6 +10,8 @@ use crate::source::{Node, Result, dotted_path, work};
 
 /// Of each method's findings, so many of the worst are given a number.
 pub const MOST_MENDED: usize = 3;
+/// A number that fails on fresh seeds is sought again, and confirmed so many times in all.
+const CONFIRMATIONS: usize = 2;
 /// Numbers of one entry that are tried, besides its cost.
 const MOST_DIALS: usize = 2;
 /// A search aims inside this share of what a confirmation allows.
@@ -112,6 +114,12 @@ impl Turned {
 }
 
 impl Case<'_> {
+    fn turn_further(&self, study: &Study, tried: &Mend) -> Result<Option<Mend>> {
+        let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
+        let turned = dial.map(|dial| self.turn(study, &Dial { from: tried.to, ..dial.clone() })).transpose()?;
+        Ok(turned.and_then(|turned| turned.mend()).map(|mend| Mend { from: tried.from, ..mend }))
+    }
+
     /// It halves the range. A value that the game refuses counts as too far.
     fn turn(&self, study: &Study, dial: &Dial) -> Result<Turned> {
         if self.is_all_or_nothing {
@@ -146,7 +154,7 @@ impl Study<'_> {
     pub(super) fn advise(&self, cases: Vec<(&mut Discovery, Case)>) -> Result<Vec<Option<Turned>>> {
         // A naive player's numbers are not worth suggesting.
         let cases = Vec::from_iter(cases.into_iter().filter(|_| self.learns() && !self.is_hurried()));
-        let (mut costs, mut mends) = (Vec::new(), Vec::<Option<Mend>>::new());
+        let (mut cases, mut costs, mut mends) = (cases, Vec::new(), Vec::<Option<Mend>>::new());
         for (_, case) in &cases {
             let by_cost = case.cost.as_ref().map(|cost| case.turn(self, cost)).transpose()?;
             let by_dial = case.dials.iter().find_map(|dial| case.turn(self, dial).map(|it| it.mend()).transpose());
@@ -155,23 +163,41 @@ impl Study<'_> {
             mends.push(free.min_by(|one, other| ratio(one.from, one.to).total_cmp(&ratio(other.from, other.to))));
             costs.push(by_cost);
         }
-        let all: Vec<Mend> = mends.iter().flatten().cloned().collect();
-        let mended = self.varied(|it| (it.played.mends, it.learnt.mends) = (all.clone(), all)).ok();
-        for ((discovery, case), mend) in cases.into_iter().zip(mends) {
-            let gap =
-                mend.as_ref().and(mended.as_ref()).and_then(|mended| (case.gap)(mended, Purpose::Confirming, 1).ok());
-            work::check_wanted()?;
-            let gap = gap.filter(|gap| (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean));
-            discovery.advice = mend.zip(gap).map(|(mend, gap)| {
-                let name = text(self.catalogue.name_in(&mend.path[0], &mend.path[1]));
-                let key = text(dotted_path(&mend.path[2..]));
-                Advice {
-                    summary: say("audit_change", [name, key, text(mend.from), text(mend.to), (case.effect)(gap)]),
-                    mend,
+        for tries_left in (0..CONFIRMATIONS).rev() {
+            let all: Vec<Mend> = mends.iter().flatten().cloned().collect();
+            let Ok(mended) = self.varied(|it| (it.played.mends, it.learnt.mends) = (all.clone(), all)) else { break };
+            let mut has_moved = false;
+            for ((discovery, case), mend) in cases.iter_mut().zip(&mut mends).filter(|((it, _), _)| it.advice.is_none())
+            {
+                let Some(tried) = mend.clone() else { continue };
+                let gap = (case.gap)(&mended, Purpose::Confirming, 1).ok();
+                work::check_wanted()?;
+                match gap {
+                    Some(gap) if (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean) => {
+                        discovery.advice = Some(self.advice(tried, (case.effect)(gap)))
+                    }
+                    // A player who has learnt the mended game makes more of it, and so it has to go further.
+                    Some(gap) if gap.mean > 0.0 && tries_left > 0 => {
+                        let further = case.turn_further(&mended, &tried)?;
+                        has_moved |= further.is_some();
+                        *mend = further.or(mend.take());
+                    }
+                    _ => {}
                 }
-            });
-            discovery.sentences.extend(discovery.advice.is_none().then(|| say("audit_no_mend", [])));
+            }
+            if !has_moved {
+                break;
+            }
+        }
+        for (discovery, _) in cases.into_iter().filter(|(discovery, _)| discovery.advice.is_none()) {
+            discovery.sentences.push(say("audit_no_mend", []));
         }
         Ok(costs)
+    }
+
+    fn advice(&self, mend: Mend, effect: Words) -> Advice {
+        let name = text(self.catalogue.name_in(&mend.path[0], &mend.path[1]));
+        let key = text(dotted_path(&mend.path[2..]));
+        Advice { summary: say("audit_change", [name, key, text(mend.from), text(mend.to), effect]), mend }
     }
 }

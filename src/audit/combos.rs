@@ -220,8 +220,13 @@ impl Footing<'_> {
         for (combo, Together { synergy, lead }) in played {
             let size = self.measure(&synergy).widened(luck);
             let errors = size.above(line).min(self.measure(&lead).widened(luck).above(line));
-            let holds = |(_, known): &(_, &Combo)| known.cards().iter().all(|card| combo.cards().contains(card));
-            if bar.is_cleared(errors) && !found.iter().any(holds) {
+            let is_a_part = |known: &Combo| known.cards().iter().all(|card| combo.cards().contains(card));
+            // A part that gains clearly less than the whole does so where a draft has brought the rest.
+            let explains = |(part, known): &(Discovery, &Combo)| {
+                is_a_part(known) && part.size.is_some_and(|part| part.high() >= size.low())
+            };
+            if bar.is_cleared(errors) && !found.iter().any(explains) {
+                found.retain(|(_, known)| !is_a_part(known));
                 let ((label, names), copies) = (study.catalogue.combo_label(combo), study.copies_in_a_set());
                 let sentence = match combo.partners == [combo.card] {
                     true => say(

@@ -65,7 +65,7 @@ fn the_suggested_number_clears_its_finding_and_the_report_leads_with_it() {
 }
 
 #[test]
-fn a_game_that_is_always_lost_gets_no_verdict() {
+fn a_game_that_is_always_lost_says_so() {
     let (_, results) = audit(
         &game("battle", "TOO_STRONG", 1)
             .spec
@@ -73,8 +73,7 @@ fn a_game_that_is_always_lost_gets_no_verdict() {
             .replace("block = 3", "block = 0"),
         &[],
     );
-    assert_eq!(finding_ids(&results), ["CANNOT_JUDGE"]);
-    assert!(values(&results, "worth.verdict").as_array().unwrap().iter().all(Json::is_null));
+    assert_eq!(finding_ids(&results), ["TOO_HARD"]);
 }
 
 #[test]

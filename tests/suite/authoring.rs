@@ -41,7 +41,7 @@ fn new_writes_a_project_that_runs_and_never_overwrites() {
     project.ashlab(&["new"]).exits(0);
     assert!(project.ashlab(&["run"]).exits(0).out.contains("reckless"));
     project.ashlab(&["validate"]).exits(0);
-    assert_eq!(project.ashlab(&["test"]).exits(0).out, "4 passed, 0 failed\n");
+    assert_eq!(project.ashlab(&["test"]).exits(0).out, "10 passed, 0 failed\n");
     assert!(
         project.read("balance.toml").starts_with("#:schema schemas/manifest")
             && project.path("schemas/manifest.schema.json").exists()

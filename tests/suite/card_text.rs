@@ -108,7 +108,7 @@ fn a_number_in_a_text_can_be_swept_replayed_and_tuned() {
     project
         .ashlab(&["run", "m.toml", "--set", "cards.jab.text=Draw a card."])
         .refuses(&["a text is read with its spec"]);
-    project.ashlab(&["tune", "m.toml", "--write"]).exits(0);
+    project.ashlab(&["tune", "m.toml", "--apply"]).exits(0);
     assert!(project.read("game.spec.toml").contains("text = 'Deal 11 damage.'"));
 }
 
@@ -254,7 +254,14 @@ fn the_shipped_games_play_the_same_from_their_rules_in_words() {
         assert!(5 * survivors >= 4 * cards.len(), "{game}: {survivors} of {}", cards.len());
 
         save(&project, file, &worded);
-        project.ashlab(&["test", &format!("{game}.test.toml")]).exits(0);
+        // Words do not keep the ids of a card's options, which some tests name.
+        let tests = &format!("{game}.test.toml");
+        let names_options = |line: &&str| {
+            line.split(' ').next().and_then(|id| cards.get(id)).is_some_and(|card| inline(card).contains("choose"))
+        };
+        project
+            .write(tests, Vec::from_iter(project.read(tests).lines().filter(|line| !names_options(line))).join("\n"));
+        project.ashlab(&["test", tests]).exits(0);
         let figures = [&mut spec, &mut worded].map(|spec| {
             if game == "spire" {
                 spec["player"]["deck"] = Table::from_iter(cards.keys().map(|id| (id.clone(), 1.into()))).into();

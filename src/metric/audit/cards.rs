@@ -70,6 +70,9 @@ impl Metric for Worth {
                 |cards: &[usize]| Vec::from_iter(cards.iter().map(|card| &*catalogue.items[*card].name)).join(", ");
             let is_chinese = slice.world.grid.manifest.get("lang").and_then(Node::text) == Some("zh");
             let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
+            let ids = slice.labels(&self.dimension());
+            let ids = &Vec::from_iter(ids.iter().map(Value::text));
+            let section = if self.of == Goods::Cards { "cards" } else { "statuses" };
             let open = found.worths.iter().filter(|it| it.appraisal.verdict == Verdict::Open).count();
             let outputs = [
                 estimate(rows, ANY, |it| Some(it.appraisal.all)),
@@ -81,8 +84,8 @@ impl Metric for Worth {
                 column(rows, |it| Value::from(it.sites.as_ref().map(|sites| &*sites[1]))),
                 column(rows, |it| Value::from(it.fair.as_deref())),
                 column(all, |(_, worth)| worth.map_or(NOT_JUDGED, |it| it.appraisal.verdict_name())),
-                column(all, |(item, _)| Value::from(wording.card(&item.id).as_deref().filter(|_| item.zone.is_some()))),
-                column(all, |(item, _)| Value::from(wording.label(&item.id).filter(|_| item.zone.is_some()))),
+                column(ids, |id| Value::from(wording.rule(section, id).as_deref())),
+                column(ids, |id| Value::from(wording.label(section, id))),
                 column(rows, |it| it.picked.map(rounded)),
                 column(all, |(item, _)| catalogue.cost(item)),
                 column(rows, |it| it.appraisal.all.games as usize),

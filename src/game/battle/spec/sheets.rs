@@ -5,7 +5,6 @@ use schemars::JsonSchema;
 use super::entries::COLLECTIONS;
 use super::order::{effect_keys, order_as_usual};
 use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, card::CardFace};
-use crate::game::battle::migrate::is_current;
 use crate::sheet::lists::{BARS, COMMAS};
 use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
@@ -131,7 +130,8 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     }
     let own_fields = spec.get("card_fields").filter(|_| section == "cards");
     let mut known = heads_of(section, &keys.place)?;
-    known.always.retain(|key| is_current(spec) || !WORDED.contains(key));
+    let is_worded = spec.get("format").is_some_and(|format| format.data != Data::Int(1));
+    known.always.retain(|key| is_worded || !WORDED.contains(key));
     known.always.extend(own_fields.into_iter().flat_map(Node::keys));
 
     let ids = table.take_ids();

@@ -140,12 +140,10 @@ impl Pattern {
         self.ops.iter().filter_map(|op| if let Op::Slot(name, kind, _) = op { Some((&**name, &**kind)) } else { None })
     }
 
-    /// The forms that are in a language, or in none.
-    pub fn forms_in(&self, wants_chinese: bool) -> impl Iterator<Item = &[Part]> {
-        self.forms
-            .iter()
-            .map(|form| &form[..])
-            .filter(move |form| is_chinese(form).is_none_or(|it| it == wants_chinese))
+    /// The first form that is in a language, or else in none.
+    pub fn form_in(&self, wants_chinese: bool) -> Option<&[Part]> {
+        let first = |language| self.forms.iter().map(|form| &form[..]).find(|form| is_chinese(form) == language);
+        first(Some(wants_chinese)).or_else(|| first(None))
     }
 }
 

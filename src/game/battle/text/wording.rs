@@ -43,13 +43,19 @@ impl Wording {
         })
     }
 
-    pub fn card(&self, id: &str) -> Option<String> {
-        self.entry("cards", id).map(|card| self.words(id, &card, self.grammar.home_of(&card)))
+    fn home(&self, section: &str, entry: &Node) -> Home {
+        if section == "cards" { self.grammar.home_of(entry) } else { Home::Status }
     }
 
-    /// What the designer has written on a card.
-    pub fn label(&self, id: &str) -> Option<&str> {
-        self.spec.at(["cards", id, "text"])?.text().filter(|text| !text.is_empty())
+    /// Of a card or a status.
+    pub fn rule(&self, section: &str, id: &str) -> Option<String> {
+        let entry = self.entry(section, id)?;
+        Some(self.words(id, &entry, self.home(section, &entry))).filter(|rule| !rule.is_empty())
+    }
+
+    /// What the designer has written on it.
+    pub fn label(&self, section: &str, id: &str) -> Option<&str> {
+        self.spec.at([section, id, "text"])?.text().filter(|text| !text.is_empty())
     }
 
     /// Its name and its rule, and under them the designer's text where that is another.
@@ -76,8 +82,7 @@ impl Wording {
         let Some(entry) = self.entry(section, id) else { return Vec::new() };
         let name = entry.get("name").and_then(Node::text).unwrap_or(id);
         match section {
-            "cards" => vec![self.line(name, id, &entry, self.grammar.home_of(&entry))],
-            "statuses" => vec![self.line(name, id, &entry, Home::Status)],
+            "cards" | "statuses" => vec![self.line(name, id, &entry, self.home(section, &entry))],
             _ => {
                 let moves = entry.get("moves").into_iter().flat_map(Node::entries);
                 moves.map(|(id, action)| self.line(&format!("{name}, {id}"), id, action, Home::Move)).collect()

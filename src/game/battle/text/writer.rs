@@ -97,7 +97,7 @@ impl<'a> Writer<'a> {
 
     fn say_by(&mut self, phrase: &'a Phrase, value: &Node) -> Option<String> {
         self.tries += 1;
-        let form = spoken(phrase.pattern.forms_in(self.is_chinese).next().filter(|_| self.tries < PATIENCE)?);
+        let form = spoken(phrase.pattern.form_in(self.is_chinese).filter(|_| self.tries < PATIENCE)?);
         let slots = Vec::from_iter(
             form.iter()
                 .filter_map(|part| if let Part::Slot(name, kind) = part { Some((&**name, &**kind)) } else { None }),
@@ -224,15 +224,22 @@ impl<'a> Writer<'a> {
         ends.any(|end| {
             bound.truncate(known);
             let (part, after) = rest.split_at(end);
-            let part = part
-                .strip_prefix('(')
-                .and_then(|it| it.strip_suffix(')'))
-                .filter(|inner| is_balanced(inner))
-                .unwrap_or(part);
+            let inner = part.strip_prefix('(').and_then(|it| it.strip_suffix(')')).filter(|inner| is_balanced(inner));
+            let part = inner.unwrap_or(part);
             let value = Node::new(part.parse().map_or_else(|_| Data::Text(part.into()), Data::Int), &whole.place);
-            is_balanced(part)
+            let fits = is_balanced(part)
                 && self.pieces_fit(&pieces[1..], after, whole, slots, bound)
-                && self.bind(name, &value, slots, bound)
+                && self.bind(name, &value, slots, bound);
+            // Words need the brackets as much as the formula does.
+            let is_sum = |said: &String| {
+                inner.is_some()
+                    && slots.contains(&(name, "n"))
+                    && !said.starts_with(['`', '('])
+                    && said.contains(|mark: char| !mark.is_ascii_digit())
+            };
+            let slot = bound.iter_mut().find(|slot| fits && slot.0 == name && is_sum(&slot.2));
+            slot.into_iter().for_each(|slot| slot.2 = format!("({})", slot.2));
+            fits
         })
     }
 }
