@@ -14,7 +14,7 @@ pub const MOST_MENDED: usize = 3;
 const CONFIRMATIONS: usize = 2;
 /// Numbers of one entry that are tried, besides its cost.
 const MOST_DIALS: usize = 2;
-/// A search aims inside this share of what a confirmation allows.
+/// A first search aims inside this share of what a confirmation allows.
 const CAUTION: f64 = 0.5;
 /// It does not tell apart two values that differ by a smaller share.
 const GRAIN: f64 = 0.08;
@@ -116,12 +116,12 @@ impl Turned {
 impl Case<'_> {
     fn turn_further(&self, study: &Study, tried: &Mend) -> Result<Option<Mend>> {
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
-        let turned = dial.map(|dial| self.turn(study, &Dial { from: tried.to, ..dial.clone() })).transpose()?;
+        let turned = dial.map(|dial| self.turn(study, &Dial { from: tried.to, ..dial.clone() }, 1.0)).transpose()?;
         Ok(turned.and_then(|turned| turned.mend()).map(|mend| Mend { from: tried.from, ..mend }))
     }
 
     /// It halves the range. A value that the game refuses counts as too far.
-    fn turn(&self, study: &Study, dial: &Dial) -> Result<Turned> {
+    fn turn(&self, study: &Study, dial: &Dial, caution: f64) -> Result<Turned> {
         if self.is_all_or_nothing {
             return Ok(Turned::Serves(dial.clone()));
         }
@@ -131,7 +131,7 @@ impl Case<'_> {
             let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok().map(|gap| gap.mean);
             work::check_wanted()?;
             match gap {
-                Some(gap) if gap > CAUTION * self.allowed[1] => near = next,
+                Some(gap) if gap > caution * self.allowed[1] => near = next,
                 _ => (far, gap_when_far) = (next, gap),
             }
             if near.abs_diff(far) < 2 || ratio(near, far) < 1.0 + GRAIN {
@@ -156,8 +156,9 @@ impl Study<'_> {
         let cases = Vec::from_iter(cases.into_iter().filter(|_| self.learns() && !self.is_hurried()));
         let (mut cases, mut costs, mut mends) = (cases, Vec::new(), Vec::<Option<Mend>>::new());
         for (_, case) in &cases {
-            let by_cost = case.cost.as_ref().map(|cost| case.turn(self, cost)).transpose()?;
-            let by_dial = case.dials.iter().find_map(|dial| case.turn(self, dial).map(|it| it.mend()).transpose());
+            let by_cost = case.cost.as_ref().map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
+            let by_dial =
+                case.dials.iter().find_map(|dial| case.turn(self, dial, CAUTION).map(|it| it.mend()).transpose());
             let found = by_dial.transpose()?.into_iter().chain(by_cost.as_ref().and_then(Turned::mend));
             let free = found.filter(|mend| mends.iter().flatten().all(|other| other.path != mend.path));
             mends.push(free.min_by(|one, other| ratio(one.from, one.to).total_cmp(&ratio(other.from, other.to))));

@@ -17,6 +17,8 @@ const MOST_OPEN: usize = 6;
 const SPREADS: [f64; 2] = [3.0, 2.5];
 /// Or by this share of all that is at stake, however far apart its peers are.
 const OF_THE_STAKE: f64 = 0.4;
+/// A card that is so many times further out than another shapes the game in which that one was weighed, which then stays open.
+const DWARFED: f64 = 10.0;
 /// From a median absolute deviation to a standard one.
 const TO_SPREAD: f64 = 1.4826;
 /// Any good ware helps the one player who may buy it, so it has to be worth so many times the least that matters.
@@ -194,7 +196,9 @@ impl Footing<'_> {
         {
             return Ok(false);
         }
-        let played = study.scores(Stage::Telling, Purpose::Survey, vec![trial], 0..study.games(8))?;
+        // Foes that were scaled up to match a broken card would make it seem needed.
+        let as_written = study.varied(|it| it.played.foe_hp = it.played.foe_hp.filter(|scale| *scale < 100))?;
+        let played = as_written.scores(Stage::Telling, Purpose::Survey, vec![trial], 0..study.games(8))?;
         Ok(mean(played.scores[0].iter().map(|score| f32::from(*score > 0.0))) < HARDLY)
     }
 
@@ -232,6 +236,11 @@ impl Footing<'_> {
             open.sort_by(|one, other| nearness(other).total_cmp(&nearness(one)));
             open.truncate(MOST_OPEN + items.len() / 20);
         }
+        let off = |it: &Appraisal| (it.all.mean - it.band.centre).abs();
+        let worst = appraisals.iter().filter(|it| it.verdict == Verdict::Strong).map(off).fold(0.0, f64::max);
+        let is_dwarfed =
+            |it: &&mut Appraisal| matches!(it.verdict, Verdict::Strong | Verdict::Weak) && DWARFED * off(it) < worst;
+        appraisals.iter_mut().filter(is_dwarfed).for_each(|it| it.verdict = Verdict::Open);
         Ok(appraisals)
     }
 

@@ -14,6 +14,17 @@ pub fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
     (project, results)
 }
 
+/// One method alone, on a game that needs no encounters.
+fn measure(spec: &str, kind: &str, games: u64) -> (Project, Json) {
+    let project = Project::empty();
+    let player = "policies.auto = { kind = 'auto', effort = 1 }";
+    let manifest = format!(
+        "spec = 'g.spec.toml'\n{player}\nseeds = {{ from = 1, count = {games} }}\nmetrics.{kind}.kind = '{kind}'"
+    );
+    let results = project.write("g.spec.toml", spec).results(&manifest);
+    (project, results)
+}
+
 #[test]
 fn a_fault_planted_in_a_battle_is_found_with_a_replay() {
     for fault in faults("battle") {
@@ -36,9 +47,9 @@ fn equal_cards_raise_no_card_finding() {
 #[test]
 fn a_broken_pair_is_named_as_a_pair_in_a_run_and_in_a_market() {
     // Over 200 games the market's pair is so near the line that the luck of the learning decides.
-    for (genre, games) in [("run", "seeds.count=200"), ("market", "seeds.count=600")] {
+    for (genre, games) in [("run", 200), ("market", 600)] {
         let game = game(genre, "BROKEN_PAIR", 2);
-        let (_, results) = audit(&game.spec, &["--set", games]);
+        let (_, results) = measure(&game.spec, "combos", games);
         assert!(game.finding(&results).is_some(), "{genre}: {}", results["findings"]);
     }
 }
@@ -118,21 +129,21 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is
     let spec = game("market", "", 1).spec.replace("cards = { c0", &format!("cards = {{ {piles}crown = 8, c0"))
         + &cards
         + "cards.crown = { price = 99, gain.coins = 3 }";
-    let (project, results) = audit(&spec, &["--set", "seeds.count=100"]);
+    let (project, results) = measure(&spec, "worth", 100);
     let at = |card: &str| results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap();
     let verdicts = values(&results, "worth.verdict");
     assert_eq!(verdicts[at("orchard")], "not judged");
     assert_eq!(values(&results, "worth.value")[at("crown")], 0.0);
     assert!(values(&results, "worth.picked")[at("crown")].is_null());
-    assert!(project.read("out/g-audit/report.md").contains("each game had 10 of them on sale"));
+    assert!(project.read("out/m/report.md").contains("each game had 10 of them on sale"));
 }
 
 #[test]
 fn a_broken_card_is_too_strong_though_the_deck_starts_with_it() {
     let spec = std::fs::read_to_string(repository("templates/new/game.spec.toml")).unwrap();
     let (_, results) = audit(&spec, &["--set", "cards.hex.apply.poison=100"]);
-    assert_eq!(finding_ids(&results)[0], "TOO_STRONG");
-    assert_eq!(results["findings"][0]["at"]["card"], "hex");
+    let strong = results["findings"].as_array().unwrap().iter().filter(|finding| finding["id"] == "TOO_STRONG");
+    assert_eq!(Vec::from_iter(strong.map(|finding| &finding["at"]["card"])), ["hex"]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn advice_weakens_the_outlier_and_no_other_card_gets_a_cost_that_was_not_played(
     let (_, results) = audit(&fight(50, run), &[]);
     let fix = &results["findings"][0]["fix"];
     assert_eq!(fix["path"], "cards.bomb.damage", "{}", results["findings"]);
-    assert!((6..25).contains(&fix["to"].as_i64().unwrap()), "{fix}");
+    assert!((8..25).contains(&fix["to"].as_i64().unwrap()), "{fix}");
     assert!(!results["findings"].as_array().unwrap().iter().any(|finding| finding["at"]["card"] == "club"));
     assert!(of_card(&results, "worth.fair", "club").is_null() && of_card(&results, "worth.best", "club").is_null());
 }

@@ -189,7 +189,7 @@ impl<'a> Mapping<'a> {
         let is_odd = |cost: &&str| {
             cost.starts_with('-')
                 || !is_known(cost)
-                    && (self.text.is_some() && cost.parse::<f64>().is_err() || !cost.contains(char::is_numeric))
+                    && (self.text.is_some() && fold(cost).parse::<f64>().is_err() || !cost.contains(char::is_numeric))
         };
         for own in Vec::from_iter(distinct(column).into_iter().filter(is_odd)) {
             let word = match own {
