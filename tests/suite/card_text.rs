@@ -98,10 +98,10 @@ fn keys_are_the_rule_and_the_text_is_then_a_label() {
 #[test]
 fn a_number_in_a_text_can_be_swept_replayed_and_tuned() {
     let project = game("");
-    project.write(
+    project.edit("game.spec.toml", "rules.energy = 9", "rules = { energy = 9, turn_limit = 2 }").write(
         "m.toml",
-        "format = 2\nspec = 'game.spec.toml'\nseeds = [1]\npolicies.p.rules = [{}]\nmetrics.length = { kind = 'mean', of = 'turns' }
-        tune = { goals = ['length.value <= 2'], vary.'cards.jab.damage' = { from = 1, to = 30 } }",
+        "format = 2\nspec = 'game.spec.toml'\nseeds = { from = 1, count = 200 }\npolicies.p.rules = [{}]\nmetrics.win.kind = 'wilson'
+        tune = { goals = ['win.value > 0.5'], vary.'cards.jab.damage' = { from = 1, to = 30 } }",
     );
     let replay = project.ashlab(&["replay", "m.toml", "--set", "cards.jab.damage=9"]).exits(0);
     replay.says(&["jab (1): Deal 9 damage.", "written: Deal 6 damage."]);
