@@ -80,15 +80,14 @@ impl Study<'_> {
         let is_played = |Record { bench, played, .. }: &Record, item: &usize| {
             self.catalogue.items[*item].zone.is_none() || study.kinds(*bench, *item).any(|kind| played.contains(&kind))
         };
-        let mut offset = 0;
-        for &next in offsets {
-            offset = next;
-            let record = study.replay(stage, purpose, trial, offset)?.record;
-            if trial.with.iter().all(|item| is_played(&record, item)) {
+        let mut offset = offsets.first().copied().unwrap_or(0);
+        let mut with = study.replay(stage, purpose, trial, offset)?;
+        for &next in offsets.iter().skip(1) {
+            if trial.with.iter().all(|item| is_played(&with.record, item)) {
                 break;
             }
+            (offset, with) = (next, study.replay(stage, purpose, trial, next)?);
         }
-        let with = study.replay(stage, purpose, trial, offset)?;
         let without =
             (!trial.with.is_empty()).then(|| study.replay(stage, purpose, &trial.control(), offset)).transpose()?;
         let given = indexmap::IndexSet::<&str>::from_iter(trial.with.iter().map(|it| &*self.catalogue.items[*it].name));

@@ -109,7 +109,7 @@ pub fn findings(results: &Results) -> Vec<String> {
     shown.into_iter().map(finding_line).chain(more).collect()
 }
 
-pub fn finding_line(finding: &Finding) -> String {
+fn finding_line(finding: &Finding) -> String {
     let Finding { id, message, at, .. } = finding;
     let severity = if finding.severity == Severity::Hard { "FAIL" } else { "warn" };
     let line = match finding.rank {

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{FileKind, Lab};
-use crate::game::battle::migrate::is_current;
 use crate::game::battle::spec::order::refuse_misplaced_keys;
 use crate::game::battle::spec::words::refuse_strangers;
-use crate::game::battle::spec::{with_parts, with_sheets, with_upgrades};
+use crate::game::battle::spec::{is_current, with_parts, with_sheets, with_upgrades};
 use crate::game::battle::text::{Unread, with_text};
 use crate::game::battle::{position_of, with_defaults};
 use crate::policy::is_auto;

@@ -44,8 +44,13 @@ fn bracketed(text: &str) -> Option<Vec<String>> {
 }
 
 impl Cell {
+    /// Whichever mark parts them.
+    pub fn items(&self) -> Vec<String> {
+        self.names(&[&COMMAS[..], &BARS].concat())
+    }
+
     pub fn numbers(&self) -> Option<Vec<i64>> {
-        self.names(&[&COMMAS[..], &BARS].concat()).iter().map(|number| number.parse().ok()).collect()
+        self.items().iter().map(|number| number.parse().ok()).collect()
     }
 
     pub fn is_bracketed_list(&self) -> bool {

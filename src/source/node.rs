@@ -79,6 +79,11 @@ impl Node {
         self.entries().map(|(_, value)| value).chain(self.list().unwrap_or_default())
     }
 
+    /// Itself and all that is under it, in the order written.
+    pub(crate) fn with_descendants(&self) -> Box<dyn Iterator<Item = &Node> + '_> {
+        Box::new(std::iter::once(self).chain(self.children().flat_map(Node::with_descendants)))
+    }
+
     pub fn table(&self) -> Option<&Table> {
         if let Data::Table(table) = &self.data { Some(table) } else { None }
     }

@@ -3,7 +3,7 @@
 use super::heads::{self, CARD_KEYS, TARGETS, distinct, filled, find, has_amounts, is_numeric, meaning};
 use super::{Reading, Subject, key, listed, prose, quoted};
 use crate::game::battle::Battle;
-use crate::game::battle::spec::{UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets, with_upgrades};
+use crate::game::battle::spec::{FLAGS, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets, with_upgrades};
 use crate::game::battle::text::{Unread, with_text, with_upgrade};
 use crate::sheet::{Column, Table, fold};
 use crate::source::{File, Node, Result, parse_toml};
@@ -12,8 +12,6 @@ use crate::workflow::scaffold::fill;
 /// A column with more distinct words than this is rules text, and no list of effects.
 const MOST_EFFECTS: usize = 30;
 pub const EFFECTS: [&str; 8] = ["damage", "plain_damage", "block", "heal", "draw", "energy", "lose_hp", "then"];
-/// Any other key would make a card's text its label.
-const FLAGS_BESIDE_TEXT: [&str; 6] = ["tags", "ethereal", "retain", "innate", "unplayable", "vanish"];
 /// Numbers that are seldom what a card does.
 const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid order sort art image icon row index no number num collectornumber cardnumber 价格 稀有度 等级 权重";
 
@@ -253,8 +251,9 @@ impl<'a> Mapping<'a> {
         let known = sheet_keys(section, &sheet.place(&self.table.columns[0].head))?;
         for (_, column) in self.free_columns() {
             let (name, head) = (fold(&column.name), &column.head.text);
-            let is_beside_text =
-                self.text.is_some() && !FLAGS_BESIDE_TEXT.contains(&&*name) || WORDED.contains(&&*name);
+            // Any other key would make a card's text its label.
+            let suits_a_text = name == "tags" || FLAGS.contains(&&*name);
+            let is_beside_text = self.text.is_some() && !suits_a_text || WORDED.contains(&&*name);
             let is_taken = self.uses.contains(&Some(name.clone())) || (!asks || is_beside_text) && !column.is_renamed;
             let is_key = known.contains(&name.split('.').next().unwrap_or_default())
                 && !is_taken

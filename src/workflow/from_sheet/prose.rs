@@ -2,6 +2,7 @@
 
 use super::heads::{self, CARD_KEYS, filled, is_among, is_numeric, squeezed};
 use super::mapping::EFFECTS;
+use crate::game::battle::text::CHECKED_NUMBERS;
 use crate::sheet::{Cell, Column, Table, fold};
 
 /// From the likeliest.
@@ -13,8 +14,6 @@ const RULE_WORDS: [&str; 14] = [
 ];
 const KEYWORD_HEADS: &str = "keywords keyword mechanics 关键词 关键字";
 const EFFECT_HEADS: &str = "effects effect actions abilities 效果";
-/// The columns that a text is checked against.
-const CHECKED: [&str; 5] = ["damage", "block", "heal", "draw", "hits"];
 
 fn is_a_rule(cell: &&Cell) -> bool {
     let text = fold(&cell.text);
@@ -59,8 +58,9 @@ pub fn numbers(text: &Column, columns: &[(usize, &Column)]) -> Vec<(usize, Strin
     let (mut values, mut found) = (0.., Vec::<(usize, String)>::new());
     for (index, column) in columns {
         let own = squeezed(&column.name);
-        let usual =
-            CARD_KEYS.iter().find(|(key, words)| CHECKED.contains(key) && is_among(&own, &heads::as_amounts(words)));
+        let usual = CARD_KEYS
+            .iter()
+            .find(|(key, words)| CHECKED_NUMBERS.contains(key) && is_among(&own, &heads::as_amounts(words)));
         let name = match usual {
             _ if (named.contains(&own) || named.contains(&format!("{own}1")))
                 && own.starts_with(char::is_alphabetic) =>

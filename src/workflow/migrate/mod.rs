@@ -7,10 +7,10 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use crate::experiment::{FileKind, Lab};
-use crate::game::battle::migrate::{Remark, declare_words, is_current, migrate};
+use crate::game::battle::migrate::{Remark, declare_words, migrate};
 use crate::game::battle::spec::order::timed_effects;
 use crate::game::battle::spec::tree::each_action;
-use crate::game::battle::spec::{WORDED, with_sheets};
+use crate::game::battle::spec::{WORDED, is_current, with_sheets};
 use crate::simulate::Family;
 use crate::source::{Data, Error, Node, Result, SavedText, TOML_FORMAT, parse_toml, read_document};
 

@@ -37,16 +37,13 @@ fn splice_cell(old: &Node, number: String) -> Option<(Place, String)> {
 
 /// Whether the number is a word of a card's text, and stands for nothing else in its rule.
 fn is_in_a_text(loaded: &Loaded, edit: &Edit) -> bool {
-    fn uses(node: &Node, place: &Place) -> usize {
-        usize::from(node.place.span == place.span) + node.children().map(|child| uses(child, place)).sum::<usize>()
-    }
     let entry = (1..edit.path.len())
         .filter_map(|depth| loaded.spec.as_ref()?.at(&edit.path[..depth]))
         .find(|it| it.get("text").is_some());
     entry.zip(loaded.at(edit)).is_some_and(|(entry, old)| {
         let is_digits = Fraction::from_decimal(old.place.text()).is_some_and(|own| Some(own) == old.number());
         is_digits
-            && uses(entry, &old.place) == 1
+            && entry.with_descendants().filter(|node| node.place.span == old.place.span).count() == 1
             && entry.get("text").is_some_and(|it| it.place.span.contains(&old.place.span.start))
     })
 }

@@ -8,6 +8,7 @@ mod rules;
 
 use super::spec::tree::actions_of_entry;
 use super::spec::{with_powers, with_upgrades, words};
+use crate::game::battle::spec::is_current;
 use crate::source::{Data, Node, Place, Result, TOML_FORMAT};
 
 /// A rule that did not do what it read as, and what now says so.
@@ -22,10 +23,6 @@ struct Migration<'a> {
     lowered: rules::Lowered<'a>,
     given: std::collections::HashSet<&'a str>,
     remarks: Vec<Remark>,
-}
-
-pub fn is_current(spec: &Node) -> bool {
-    spec.get("format").is_none_or(|format| format.data != Data::Int(1))
 }
 
 /// A spec as the compiler reads it: in today's format, with each upgrade a card and each power a status.

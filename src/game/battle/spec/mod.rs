@@ -39,17 +39,21 @@ pub use run::{ActSpec, Fight, Floor, OfferSpec, PoolEntry, PoolEntrySpec};
 pub use selector::{
     Exhaust, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
 };
-pub use sheets::{SheetsSpec, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets};
+pub use sheets::{FLAGS, SheetsSpec, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets};
 pub use shorthand::{with_powers, with_upgrades};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
 pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};
 
 use crate::expr::Formula;
-use crate::source::{Errors, Format, Node, Placed, Result, Scalar};
+use crate::source::{Data, Errors, Format, Node, Placed, Result, Scalar};
 
 pub type Map<T> = IndexMap<String, Placed<T>>;
 /// An id or a built-in word.
 pub type Word = Placed<String>;
+
+pub fn is_current(spec: &Node) -> bool {
+    spec.get("format").is_none_or(|format| format.data != Data::Int(1))
+}
 
 /// Reads the keys that `Part` has, and all the others as `Rest`.
 pub fn split<Part: DeserializeOwned, Rest: DeserializeOwned>(node: &Node) -> Result<(Part, Rest)> {

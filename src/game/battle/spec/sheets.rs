@@ -4,8 +4,7 @@ use schemars::JsonSchema;
 
 use super::entries::COLLECTIONS;
 use super::order::{effect_keys, order_as_usual};
-use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, card::CardFace};
-use crate::sheet::lists::{BARS, COMMAS};
+use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, card::CardFace, is_current};
 use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
 
@@ -39,7 +38,7 @@ const TEXTS: [&str; 5] = ["name", "type", "like", "target", "text"];
 const LISTS: [&str; 3] = ["tags", "one_of", "keywords"];
 /// Before format 2, a column under one of these was remarks.
 pub const WORDED: [&str; 2] = ["text", "keywords"];
-const FLAGS: [&str; 5] = ["ethereal", "retain", "innate", "unplayable", "vanish"];
+pub const FLAGS: [&str; 5] = ["ethereal", "retain", "innate", "unplayable", "vanish"];
 
 /// It may stand for a cost.
 pub const UNPLAYABLE: &str = "unplayable";
@@ -130,8 +129,7 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     }
     let own_fields = spec.get("card_fields").filter(|_| section == "cards");
     let mut known = heads_of(section, &keys.place)?;
-    let is_worded = spec.get("format").is_some_and(|format| format.data != Data::Int(1));
-    known.always.retain(|key| is_worded || !WORDED.contains(key));
+    known.always.retain(|key| is_current(spec) || !WORDED.contains(key));
     known.always.extend(own_fields.into_iter().flat_map(Node::keys));
 
     let ids = table.take_ids();
@@ -155,8 +153,8 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
             };
             let cell = &column.cells[row];
             let default = own_fields.and_then(|fields| fields.get(last)).map(|field| &field.data);
-            if let Some(numbers) =
-                cell.numbers().filter(|_| above == ["n"]).and_then(|all| listed_numbers(last, all, text_at(row)))
+            if above == ["n"]
+                && let Some(numbers) = listed_numbers(last, cell, text_at(row))
             {
                 let own = Node::from_json(&serde_json::json!({ "n": numbers }), &sheet.place(cell));
                 entry.overlay(&own, &COLLECTIONS);
@@ -198,11 +196,11 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
 }
 
 /// A cell such as `3,5` is a list where its row's text asks for the items: as `{value1}`, or as `{0}` from `n.v`.
-fn listed_numbers(name: &str, numbers: Vec<i64>, text: &str) -> Option<serde_json::Value> {
+fn listed_numbers(name: &str, cell: &Cell, text: &str) -> Option<serde_json::Value> {
     let first = usize::from(name != "v");
     let is_asked_for = if name == "v" { text.contains("{0}") } else { fold(text).contains(&format!("{name}1")) };
-    is_asked_for
-        .then(|| numbers.into_iter().zip(first..).map(|(number, nth)| (format!("{name}{nth}"), number)).collect())
+    let numbers = is_asked_for.then(|| cell.numbers())??;
+    Some(numbers.into_iter().zip(first..).map(|(number, nth)| (format!("{name}{nth}"), number)).collect())
 }
 
 /// The keys that a column fills, or none if it only holds remarks.
@@ -249,7 +247,7 @@ fn value_of(sheet: &Sheet, column: &Column, cell: &Cell, key: &str, default: Opt
         return Ok(Node::new_text(&cell.text, &place));
     }
     if LISTS.contains(&key) {
-        let words = cell.names(&[&COMMAS[..], &BARS].concat());
+        let words = cell.items();
         return Ok(Node::new(
             Data::List(words.iter().map(|word| Node::new_text(word, &place)).collect::<Vec<_>>().into()),
             &place,

@@ -88,14 +88,14 @@ fn stages_of(id: &str, mut status: Node) -> Result<Vec<(String, Node)>> {
         if let Some(name) = status.get("name").and_then(Node::text).filter(|_| left < *count) {
             stage.insert("name", Node::new_text(&format!("{name} ({left} left)"), place));
         }
-        let hand_on = Node::from_json(&serde_json::json!({ "later": { "gain": { id_at(left - 1): 1 } } }), place);
-        let mut on = Node::from_json(&serde_json::json!({ "on": { event: {} } }), place);
-        let actions = Vec::from_iter(status.at(["on", event]).cloned().into_iter().chain([hand_on]));
-        on.at_mut(["on", event])
-            .into_iter()
-            .for_each(|trigger| trigger.insert("then", Node::new(Data::List(actions.clone().into()), place)));
         if left > 1 {
-            stage.overlay(&on, &["on"]);
+            let hand_on = Node::from_json(&serde_json::json!({ "later": { "gain": { id_at(left - 1): 1 } } }), place);
+            let actions = Vec::from_iter(status.at(["on", event]).cloned().into_iter().chain([hand_on]));
+            let under = |key: &str, inner: Node| Node::new_table(Table::from_iter([(key.into(), inner)]), place);
+            stage.overlay(
+                &under("on", under(event, under("then", Node::new(Data::List(actions.into()), place)))),
+                &["on"],
+            );
         }
         (id_at(left), stage)
     };

@@ -13,7 +13,7 @@ use crate::game::battle::spec::{COLLECTIONS, TARGET_WORDS};
 use crate::source::{Data, Error, Errors, Node, Result};
 
 /// A column of one of these that the text belies keeps its card from being read.
-const CHECKED_NUMBERS: [&str; 4] = ["damage", "block", "heal", "draw"];
+pub const CHECKED_NUMBERS: [&str; 5] = ["hits", "damage", "block", "heal", "draw"];
 
 /// Whether a key of an entry says what it does, so that its text is only a label.
 pub fn is_rule_key(key: &str, value: &Node) -> bool {
@@ -32,25 +32,12 @@ pub fn with_upgrade(text: &str) -> Option<[i64; 2]> {
 }
 
 fn has_no_recipient(step: &Node) -> bool {
-    let is_own =
-        step.get("recipient").is_none() && ["heal", "block", "lose_hp"].iter().any(|key| step.get(key).is_some());
-    is_own || step.children().any(has_no_recipient)
+    step.get("recipient").is_none() && ["heal", "block", "lose_hp"].iter().any(|key| step.get(key).is_some())
 }
 
-fn any_text(node: &Node, test: &mut impl FnMut(&str) -> bool) -> bool {
-    node.text().is_some_and(&mut *test)
-        || node.keys().any(&mut *test)
-        || node.children().any(|child| any_text(child, test))
-}
-
-fn amounts_of<'a>(node: &'a Node, key: &str, found: &mut Vec<&'a Node>) {
-    found.extend(node.entries().filter(|(own, _)| *own == key).map(|(_, amount)| amount));
-    node.children().for_each(|child| amounts_of(child, key, found));
-}
-
-fn texts_in<'a>(node: &'a Node, found: &mut Vec<&'a Node>) {
-    found.extend(node.text().map(|_| node));
-    node.children().for_each(|child| texts_in(child, found));
+/// Each text and each key, at any depth.
+fn words_in(rule: &Node) -> impl Iterator<Item = &str> {
+    rule.with_descendants().flat_map(|node| node.text().into_iter().chain(node.keys()))
 }
 
 /// One card, status or move.
@@ -84,7 +71,8 @@ impl Entry<'_> {
             named.find(|number| number.number().is_some()).cloned()
         };
         let mut texts = Vec::from_iter(self.own("text").filter(|_| !self.has_keys()));
-        self.own("keywords").into_iter().for_each(|keywords| texts_in(keywords, &mut texts));
+        let keywords = self.own("keywords").into_iter().flat_map(Node::with_descendants);
+        texts.extend(keywords.filter(|keyword| keyword.text().is_some()));
         Errors::all(texts.into_iter().map(|text| Ok((text, sentences(text, fill)?))))
     }
 
@@ -107,16 +95,9 @@ impl Entry<'_> {
                 None => _ = gaps.insert(Gap::Sentence(sentence.shape(text.text().unwrap_or_default()))),
             }
         }
-        for step in &steps {
-            any_text(step, &mut |text| {
-                let names = text
-                    .split(STRANGER)
-                    .skip(1)
-                    .filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
-                gaps.extend(names.map(|name| Gap::Status(name.into())));
-                false
-            });
-        }
+        let strangers = steps.iter().flat_map(words_in).flat_map(|text| text.split(STRANGER).skip(1));
+        let names = strangers.filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
+        gaps.extend(names.map(|name| Gap::Status(name.into())));
         if !gaps.is_empty() {
             return Err(Vec::from_iter(gaps));
         }
@@ -124,7 +105,7 @@ impl Entry<'_> {
         if is_blank && self.home == Home::Spell && self.node.get("unplayable").is_none() {
             return Err(vec![Gap::Other("Its text is blank. If it does nothing, write \"No effect\".".into())]);
         }
-        if self.home == Home::Permanent && steps.iter().any(has_no_recipient) {
+        if self.home == Home::Permanent && steps.iter().flat_map(Node::with_descendants).any(has_no_recipient) {
             return Err(vec![Gap::Other("It could mean its own HP or block, or its owner's.".into())]);
         }
         let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
@@ -158,7 +139,7 @@ impl Entry<'_> {
             self.check_numbers(&rule)?;
             self.settle_target(&mut entry, &rule)?;
             // Its numbers are now in the rule, where a knob reaches them.
-            if !any_text(&rule, &mut |text| text.contains("n.")) {
+            if !words_in(&rule).any(|text| text.contains("n.")) {
                 entry.remove("n");
             }
         }
@@ -172,24 +153,16 @@ impl Entry<'_> {
     }
 
     fn check_numbers(&self, rule: &Node) -> Result<(), String> {
-        let repeats = |key: &str| ["hits", "repeat"].contains(&key);
-        if matches!(self.node.at(["n", "hits"]).map(|it| &it.data), Some(Data::Int(2..)))
-            && !any_text(rule, &mut |key| repeats(key))
-        {
-            return Err("Its text does not agree with its number for `hits`.".into());
-        }
-        for key in CHECKED_NUMBERS {
-            let (Some(&Data::Int(listed @ 1..)), mut amounts) =
-                (self.node.at(["n", key]).map(|it| &it.data), Vec::new())
-            else {
-                continue;
-            };
-            amounts_of(rule, key, &mut amounts);
-            if !amounts.iter().any(|amount| amount.text().is_some() || amount.data == Data::Int(listed)) {
-                return Err(format!("Its text does not agree with its number for `{key}`."));
+        let is_belied = |key: &&str| {
+            let Some(&Data::Int(listed @ 1..)) = self.node.at(["n", key]).map(|it| &it.data) else { return false };
+            let mut amounts = rule.with_descendants().filter_map(|node| node.get(key));
+            match *key {
+                "hits" => listed > 1 && !words_in(rule).any(|word| ["hits", "repeat"].contains(&word)),
+                _ => !amounts.any(|amount| amount.text().is_some() || amount.data == Data::Int(listed)),
             }
-        }
-        Ok(())
+        };
+        let belied = CHECKED_NUMBERS.into_iter().find(is_belied);
+        belied.map_or(Ok(()), |key| Err(format!("Its text does not agree with its number for `{key}`.")))
     }
 
     /// A `target` beside the text is for what the text does not aim.

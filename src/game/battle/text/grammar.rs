@@ -56,10 +56,9 @@ fn kind_named(name: &str) -> Option<&'static str> {
     STEP_KINDS.iter().chain(&OTHER_KINDS).find(|kind| **kind == name).copied()
 }
 
-fn slots_in<'a>(node: &'a Node, found: &mut Vec<(&'a str, &'a Node)>) {
+fn slots_in(node: &Node) -> impl Iterator<Item = (&str, &Node)> {
     let texts = node.text().into_iter().chain(node.keys());
-    found.extend(texts.flat_map(pieces).filter_map(|(_, slot)| Some((slot?, node))));
-    node.children().for_each(|child| slots_in(child, found));
+    texts.flat_map(pieces).filter_map(move |(_, slot)| Some((slot?, node)))
 }
 
 fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<Phrase> {
@@ -67,9 +66,7 @@ fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<
     let pattern = Pattern::parse(written, is_kind).map_err(|problem| problem.at(value.key_place()))?;
     let mut template = value.clone();
     with_braces(&mut template, &Vec::from_iter(pattern.slots().filter(|slot| slot.1 == "n").map(|slot| slot.0)));
-    let mut named = Vec::new();
-    slots_in(&template, &mut named);
-    for (name, node) in named {
+    for (name, node) in template.with_descendants().flat_map(slots_in) {
         if !CONSTANTS.contains(&name) && pattern.slots().all(|slot| slot.0 != name) {
             return Err(Problem::unknown("slot", name, pattern.slots().map(|slot| slot.0)).at(&node.place));
         }

@@ -15,7 +15,7 @@ mod whole;
 mod wording;
 mod writer;
 
-pub use entry::with_upgrade;
+pub use entry::{CHECKED_NUMBERS, with_upgrade};
 pub use unread::Unread;
 pub use whole::with_text;
 pub use wording::Wording;

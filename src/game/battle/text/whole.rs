@@ -6,9 +6,8 @@ use super::tokens::Sentence;
 use super::unpack::{Home, list};
 use super::unread::{Gap, Unread};
 use crate::game::battle::Battle;
-use crate::game::battle::migrate::is_current;
 use crate::game::battle::spec::tree::tables_at;
-use crate::game::battle::spec::{WORDED, resolve_like, with_upgrades};
+use crate::game::battle::spec::{WORDED, is_current, resolve_like, with_upgrades};
 use crate::source::{Data, Error, Errors, Node, Place, Result};
 
 /// An heir's own text replaces its parent's rule.
@@ -64,13 +63,12 @@ fn drop_dependants(cards: &mut Node, unread: &mut Unread) {
             .filter_map(|key| node.get(key))
             .flat_map(|it| it.text().or(it.children().next()?.text()));
         let made = node.get("create").into_iter().flat_map(Node::children).flat_map(Node::keys);
-        named
-            .chain(made)
-            .find(|id| unread.cards.contains_key(*id))
-            .or_else(|| node.children().find_map(|child| needed(child, unread)))
+        named.chain(made).find(|id| unread.cards.contains_key(*id))
     }
     loop {
-        let Some((id, card, other)) = cards.entries().find_map(|(id, card)| Some((id, card, needed(card, unread)?)))
+        let Some((id, card, other)) = cards
+            .entries()
+            .find_map(|(id, card)| Some((id, card, card.with_descendants().find_map(|node| needed(node, unread))?)))
         else {
             return;
         };

@@ -8,7 +8,8 @@ use super::pack::is_flag;
 use super::unpack::{Home, steps_of_entry};
 use super::writer::sentence;
 use crate::game::battle::Entry;
-use crate::game::battle::spec::{Entries, with_upgrades};
+use crate::game::battle::migrate::migrate;
+use crate::game::battle::spec::Entries;
 use crate::source::{Node, Result};
 
 pub struct Wording {
@@ -19,7 +20,7 @@ pub struct Wording {
 
 impl Wording {
     pub fn of(spec: &Node, is_chinese: bool) -> Result<Wording> {
-        let spec = with_upgrades(crate::game::battle::migrate::migrate(spec).0)?;
+        let spec = migrate(spec).0;
         Ok(Wording { grammar: Grammar::of(&spec)?, spec, is_chinese })
     }
 
