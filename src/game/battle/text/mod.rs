@@ -1,6 +1,8 @@
 //! A card's sentences to the keys of its rule, and a rule to sentences. One table of phrases serves both ways.
 //!
-//!     text ─► tokens ─► (reader) ─► steps ─► (pack) ─► keys ─► (unpack) ─► steps ─► (writer) ─► words
+//! ```text
+//! text ─► tokens ─► (reader) ─► steps ─► (pack) ─► keys ─► (unpack) ─► steps ─► (writer) ─► words
+//! ```
 
 mod entry;
 mod grammar;
