@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::Experiment;
 use super::threshold::labels_at;
-use crate::array::ORIGIN;
+use crate::array::Position;
 use crate::audit::{Discovery, Filed, Shown, Words};
 use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline};
 use crate::simulate::SILENT;
@@ -15,13 +15,14 @@ use crate::source::Result;
 
 impl Experiment {
     /// From the one that matters most, each with the game that shows it.
-    fn ranked<T>(&self, make: impl Fn(usize, Finding, Option<&Shown>) -> T) -> Vec<T> {
+    fn ranked<T>(&self, make: impl Fn(usize, Finding, Option<(&Shown, &Position)>) -> T) -> Vec<T> {
         let reviews = self.notebook.reviews();
         let all = reviews
             .values()
             .flat_map(|filed| filed.discoveries.iter().map(move |(found, shown)| (filed, found, shown)));
-        let mut all =
-            Vec::from_iter(all.map(|(filed, found, shown)| (found.weight, self.finding(filed, found), shown.as_ref())));
+        let mut all = Vec::from_iter(all.map(|(filed, found, shown)| {
+            (found.weight, self.finding(filed, found), shown.as_ref().map(|shown| (shown, &filed.cell)))
+        }));
         all.sort_by(|one, other| other.0.total_cmp(&one.0));
         // Every method says why the game cannot be judged.
         let mut seen = IndexSet::new();
@@ -61,10 +62,11 @@ impl Experiment {
         self.ranked(|_, finding, _| finding)
     }
 
-    /// The caption and the game of the finding with this rank, once the metrics have been computed.
-    pub fn shown_finding(&self, wanted: usize) -> Option<(String, Shown)> {
-        let pick = |rank, _, shown: Option<&Shown>| shown.filter(|_| rank == wanted).cloned();
-        self.ranked(pick).into_iter().flatten().next().map(|shown| (self.lang.say(&shown.caption), shown))
+    /// The game of the finding with this rank, and its cell, once the metrics have been computed.
+    pub fn shown_finding(&self, wanted: usize) -> Option<(Shown, Position)> {
+        let found =
+            self.ranked(|rank, _, shown| shown.filter(|_| rank == wanted).map(|(it, cell)| (it.clone(), *cell)));
+        found.into_iter().flatten().next()
     }
 
     /// A first report of an audit, which says that it is partial. What it plays is not played again.
@@ -76,17 +78,17 @@ impl Experiment {
     }
 
     pub(super) fn add_reviews(&self, results: &mut Results) {
-        let suggestion = |rank: usize, finding: Finding, shown: Option<&Shown>| {
+        let suggestion = |rank: usize, finding: Finding, shown: Option<(&Shown, &Position)>| {
             let mut words =
                 vec!["ashlab".into(), "replay".into(), self.name.clone(), "--finding".into(), rank.to_string()];
             words.extend(self.overrides.words());
-            shown.map(|shown| Suggestion {
+            shown.map(|(shown, cell)| Suggestion {
                 why: self.lang.say(&shown.caption),
                 at: finding.at,
                 seed: shown.seed,
                 command: Vec::from_iter(words.iter().map(|word| for_shell(word))).join(" "),
                 log: excerpt(&shown.entries, shown.fight, self.lang)
-                    + &self.legend(&ORIGIN, &outline(&shown.entries, shown.fight)),
+                    + &self.legend(cell, &outline(&shown.entries, shown.fight)),
                 beside: excerpt(&shown.beside, shown.fight, self.lang),
                 finding: Some(rank),
             })

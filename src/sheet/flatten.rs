@@ -84,7 +84,12 @@ impl<'a> Columns<'a> {
     fn flatten(&mut self, head: String, json: &Json, row: &mut Row) {
         let below = |key: &str| if head.is_empty() { key.to_owned() } else { format!("{head}.{key}") };
         match json {
-            Json::Object(members) => members.iter().for_each(|(key, member)| self.flatten(below(key), member, row)),
+            Json::Object(members) => {
+                // A spreadsheet's empty column is saved as a blank key with no value.
+                let is_filler = |key: &str, member: &Json| key.trim().is_empty() && text_of(member).is_empty();
+                let members = members.iter().filter(|(key, member)| !is_filler(key, member));
+                members.for_each(|(key, member)| self.flatten(below(key), member, row))
+            }
             Json::Array(items) if items.iter().any(is_nested) => {
                 self.lists.extend(items.iter().any(Json::is_object).then(|| head.clone()));
                 for (nth, item) in items.iter().enumerate() {

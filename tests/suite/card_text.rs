@@ -19,6 +19,9 @@ fn game(more: &str) -> Project {
 fn plays(text: &str, then: &str, expect: &str) {
     let project =
         game(&format!("it = {{ cost = 1, text = {text:?} }}\n[phrases]\n'Spit {{n}}' = {{ apply.poison = '2 * n' }}"));
+    if text.contains("this turn") {
+        project.write("game.spec.toml", project.read("game.spec.toml").replace("Gain 1 Block.", "Deal 2 damage."));
+    }
     let test = format!(
         "hand = ['it', 'it', 'jab'], draw_pile = ['jab', 'jab', 'jab'], plays = ['it', {then}], expect = {{ {expect} }}"
     );
@@ -38,6 +41,14 @@ fn sentences_play_as_they_read() {
         ("Your next Attack deals double damage.", "'jab'", "dealt = 12"),
         ("If you have no Block, spit 3 and lose 1 HP.", "", "enemy.status.poison = 6, hp_lost = 1"),
         ("Deal 3 damage to yourself.", "", "hp_lost = 3, enemy.hp = 100"),
+        ("Deal 9 minus 3 minus 2 damage.", "", "dealt = 4"),
+        ("[On play]: 對敵人造成4點傷害", "", "dealt = 4"),
+        ("Deal 5 damage. If the target has Poison, deal double damage. Apply 1 Poison.", "'it'", "dealt = 15"),
+        ("Deal 1 damage and an additional 2 per card in your hand.", "", "dealt = 5"),
+        ("The enemy loses 3 HP and you lose 1 HP.", "", "enemy.hp = 97, hp_lost = 1"),
+        // Foes attack once the turn has ended.
+        ("Whenever you are attacked this turn, deal 4 damage back.", &turns(2), "enemy.hp = 96"),
+        ("Take 1 less damage this turn.", &turns(2), "hp_lost = 3"),
         ("Lose 2 HP each turn for 3 turns.", &turns(2), "hp_lost = 4"),
         ("Lose 2 HP each turn for 3 turns.", &turns(5), "hp_lost = 6"),
         // Each copy keeps its own time.
@@ -53,6 +64,7 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
     for text in [
         "Deal 6 damage, probably.",
         "Apply Weak.",
+        "The enemy loses 3 HP and gains 2 Weak.",
         "Deal 4 more damage.",
         "Deal 4 damage to all enemies. Apply 1 Weak.",
         "While this is in your hand, whenever you play a card, gain 1 Block.",

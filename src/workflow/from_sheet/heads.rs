@@ -5,11 +5,10 @@ use crate::sheet::{Answers, Column, Table, fold};
 
 const SECOND_SIDES: &str = "opp opponent enemy foe vs versus against their them away second p2 b 2";
 
-/// The column with the likeliest of these heads, of those that pass a test.
+/// The column with the likeliest of these heads, of those that pass a test. `*cost` is any head that ends so.
 pub fn find(table: &Table, words: &str, test: impl Fn(&Column) -> bool) -> Option<usize> {
-    words
-        .split(' ')
-        .find_map(|word| table.columns.iter().position(|column| squeezed(&column.name) == word && test(column)))
+    let fits = |word: &str, head: String| word.strip_prefix('*').map_or(head == word, |end| head.ends_with(end));
+    words.split(' ').find_map(|word| table.columns.iter().position(|it| fits(word, squeezed(&it.name)) && test(it)))
 }
 
 /// The columns that have any of these parts in their heads, and pass a test.

@@ -2,11 +2,11 @@
 
 use super::heads::{self, CARD_KEYS, filled, is_among, is_numeric, squeezed};
 use super::mapping::EFFECTS;
-use crate::game::battle::text::CHECKED_NUMBERS;
+use crate::game::battle::text::{CHECKED_NUMBERS, gaps};
 use crate::sheet::{Cell, Column, Table, fold};
 
 /// From the likeliest.
-const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext rules rule description carddescription desc effect cardeffect effects ability 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
+const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext skilltext rules rule description carddescription desc effect cardeffect effects ability 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
 const OTHER_PROSE: [&str; 13] =
     ["flavo", "lore", "quote", "note", "comment", "upgrade", "plus", "art", "image", "prompt", "备注", "背景", "升级"];
 const RULE_WORDS: [&str; 14] = [
@@ -48,11 +48,10 @@ pub fn is_list_of_rules(column: &Column, has_text: bool) -> bool {
     filled(column).next().is_some() && (is_among(&column.name, KEYWORD_HEADS) || is_effects && !has_text)
 }
 
-/// The columns that a text names in braces, or is checked against, each with its name under `n`.
+/// The columns that a text names in its gaps, or is checked against, each with its name under `n`.
 pub fn numbers(text: &Column, columns: &[(usize, &Column)]) -> Vec<(usize, String)> {
-    let inside =
-        filled(text).flat_map(|cell| cell.text.split(['{', '[']).skip(1).filter_map(|it| it.split_once(['}', ']'])));
-    let named = std::collections::HashSet::<String>::from_iter(inside.map(|(name, _)| squeezed(name)));
+    let inside = filled(text).flat_map(|cell| gaps(&cell.text));
+    let named = std::collections::HashSet::<String>::from_iter(inside.map(squeezed));
     let is_value =
         |column: &Column| is_among(&column.name.replace(char::is_numeric, ""), "value values param amount 数值 参数");
     let (mut values, mut found) = (0.., Vec::<(usize, String)>::new());

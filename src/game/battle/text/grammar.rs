@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use super::pattern::Pattern;
-use super::template::{pieces, with_braces};
+use super::template::{pieces, whole_slot, with_braces};
 use super::tokens::words_of;
 use super::unpack::{Home, list, steps_of};
 use crate::expr::{Formula, Value};
@@ -13,10 +13,30 @@ use crate::source::{Data, Error, Errors, File, Node, Problem, Result, parse_toml
 const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
-pub const STEP_KINDS: [&str; 4] = ["effect", "sentence", "do", "aura"];
-const OTHER_KINDS: [&str; 19] = [
-    "n", "times", "each", "if", "who", "whose", "trigger", "moment", "cards", "some", "sort", "zone", "pile", "block",
-    "hp", "energy", "when", "much", "status",
+pub const STEP_KINDS: [&str; 6] = ["effect", "clause", "sentence", "do", "aura", "guard"];
+const OTHER_KINDS: [&str; 22] = [
+    "n",
+    "times",
+    "each",
+    "if",
+    "who",
+    "whose",
+    "trigger",
+    "moment",
+    "cards",
+    "some",
+    "sort",
+    "zone",
+    "pile",
+    "block",
+    "hp",
+    "energy",
+    "harm",
+    "creature",
+    "creatures",
+    "when",
+    "much",
+    "status",
 ];
 /// The kinds that the spec's own names fill.
 const NAME_KINDS: [&str; 14] = [
@@ -24,13 +44,21 @@ const NAME_KINDS: [&str; 14] = [
     "keyword", "event", "enemy",
 ];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 11] =
-    ["board", "market", "trash", "price", "power", "this", "x", "stacks", "own_damage", "own_block", "own_heal"];
+const CONSTANTS: [&str; 12] =
+    ["board", "market", "trash", "price", "power", "this", "you", "x", "stacks", "own_damage", "own_block", "own_heal"];
 
 pub struct Phrase {
     pub pattern: Pattern,
     pub template: Node,
+    /// A constant without which it is not used.
+    pub needs: Option<String>,
     pub is_built_in: bool,
+}
+
+impl Phrase {
+    pub fn applies(&self, constant: &dyn Fn(&str) -> Option<Node>) -> bool {
+        self.needs.as_ref().is_none_or(|name| constant(name).is_some())
+    }
 }
 
 type Phrases = HashMap<&'static str, Vec<Arc<Phrase>>>;
@@ -71,15 +99,16 @@ fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<
             return Err(Problem::unknown("slot", name, pattern.slots().map(|slot| slot.0)).at(&node.place));
         }
     }
+    let needs = template.remove("needs").and_then(|constant| whole_slot(&constant).map(String::from));
     if STEP_KINDS.contains(&kind) {
-        let is_action = |node: &Node| node.table().is_some() || super::template::whole_slot(node).is_some();
+        let is_action = |node: &Node| node.table().is_some() || whole_slot(node).is_some();
         if let Some(stranger) = template.as_many().iter().find(|node| !is_action(node)) {
             let hint = "write the keys of an action, as in `{ draw = \"n\" }`, or `{}` for a sentence that is no rule";
             return Err(Error::at(&stranger.place, format!("expected a table, found {}", stranger.describe()), hint));
         }
         template = list(steps_of(&template), &value.place);
     }
-    Ok(Phrase { pattern, template, is_built_in })
+    Ok(Phrase { pattern, template, needs, is_built_in })
 }
 
 fn read_phrases(table: Option<&Node>, is_built_in: bool) -> Result<Phrases> {
@@ -214,6 +243,8 @@ impl Grammar {
         let word = |word: &str, holds: bool| holds.then(|| Node::new_text(word, &entry.place));
         match name {
             "this" => word(id, matches!(home, Home::Spell | Home::Permanent)),
+            // On a creature, "you" is its owner, and not the one who hears its triggers.
+            "you" => word("self", home != Home::Permanent),
             "x" => word("x", entry.get("cost").and_then(Node::text).is_some_and(|cost| cost.eq_ignore_ascii_case("x"))),
             "stacks" => word("stacks", home == Home::Status),
             _ if let Some(key) = name.strip_prefix("own_") => {

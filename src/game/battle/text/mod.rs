@@ -18,6 +18,7 @@ mod wording;
 mod writer;
 
 pub use entry::{CHECKED_NUMBERS, with_upgrade};
+pub use tokens::gaps;
 pub use unread::Unread;
 pub use whole::with_text;
 pub use wording::Wording;

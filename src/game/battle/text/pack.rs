@@ -27,6 +27,7 @@ const FLAGS: [&str; 16] = [
 ];
 /// Of those, a card's come first.
 const OF_CARDS: usize = 7;
+const AMENDMENTS: [&str; 3] = ["more", "instead", "doubled"];
 const OPTIONS: [&str; 4] = ["first", "second", "third", "fourth"];
 
 /// Whether a key is true of a card or a status as a whole.
@@ -52,19 +53,19 @@ fn add_then(action: &mut Node, more: Node) {
     action.insert("then", if all.len() == 1 { all.remove(0) } else { list(all, &action.place) });
 }
 
-/// "Deal 4 more" and "deal 9 instead" change the amount of the step before. It gives none for any other step.
+/// "Deal 4 more", "deal 9 instead" and "deal double" change the amount of the step before. It gives none for any other step.
 fn amendment(step: &Node) -> Option<(&str, &Node, &'static str)> {
     let (formula, inner) = match (step.get("if").or(step.get("repeat")), step.get("do").and_then(Node::list)) {
-        (None, _) => (["{old} + {new}", "{new}"], step),
+        (None, _) => (["{old} + {new}", "{new}", "{never}"], step),
         (Some(_), Some([inner])) if step.keys().count() > 2 || inner.get("do").is_some() => return None,
         (Some(_), Some([inner])) if step.get("if").is_some() => {
-            (["{old} + if({guard}, {new}, 0)", "if({guard}, {new}, {old})"], inner)
+            (["{old} + if({guard}, {new}, 0)", "if({guard}, {new}, {old})", "{old} * if({guard}, {new}, 1)"], inner)
         }
-        (Some(_), Some([inner])) => (["{old} + {new} * {guard}", "{never}"], inner),
+        (Some(_), Some([inner])) => (["{old} + {new} * {guard}", "{never}", "{never}"], inner),
         _ => return None,
     };
     let (change, formula) =
-        inner.get("more").map(|it| (it, formula[0])).or(inner.get("instead").map(|it| (it, formula[1])))?;
+        AMENDMENTS.iter().zip(formula).find_map(|(key, formula)| Some((inner.get(key)?, formula)))?;
     change.entries().next().map(|(key, amount)| (key, amount, formula))
 }
 
@@ -100,7 +101,7 @@ fn guarded(mut guards: Node, inner: Node) -> Option<Node> {
 
 fn action_of(step: &Node) -> Option<Node> {
     let steps = |node: &Node| pack(node.list()?, &node.place);
-    let is_misplaced = |(key, value)| is_flag(key, value) || ["more", "instead", "lasting"].contains(&key);
+    let is_misplaced = |(key, value)| is_flag(key, value) || AMENDMENTS.contains(&key) || key == "lasting";
     if is_passive(step) || step.entries().any(is_misplaced) {
         return None;
     }
@@ -225,8 +226,9 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
         let is_lasting =
             until[0].is_some() || home == Home::Spell && !is_held && step.at(["when", "while_in"]).is_none();
         let is_for_statuses = step.keys().any(|key| PASSIVES[3..].contains(&key));
-        // This turn has begun, so such a trigger would miss one of its turns.
-        let is_early = step.at(["when", "event"]).and_then(Node::text) == Some("turn_start")
+        // This turn has begun, and foes attack after it ends, so these would miss one of their turns.
+        let event = step.at(["when", "event"]).and_then(Node::text);
+        let is_early = (matches!(event, Some("turn_start" | "attacked")) || step.get("damage_taken").is_some())
             && until[0].as_ref().and_then(Node::text) == Some("turn_end");
         match (home, flag) {
             _ if is_early => return None,

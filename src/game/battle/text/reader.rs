@@ -15,7 +15,7 @@ const LONGEST_NAME: usize = 12;
 /// Before the name of a status that the spec lacks.
 pub const STRANGER: char = '?';
 /// A word that is not taken for the name of a status.
-const COMMON_WORDS: &str = "a the and or to of if for this that it card cards damage turn turns time times more less extra random \
+const COMMON_WORDS: &str = "a the and or to of if for this that it card cards damage turn turns time times more less extra random all each dmg \
     block armor armour shield defense defence hp health life energy mana 牌 卡 张 点 层 回 伤 的 并 或 次 甲 盾 挡 命 能";
 
 type Bindings<'p> = Vec<(&'p str, Node)>;
@@ -111,7 +111,9 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let value = literal.or_else(|| {
-            grammar.phrases(kind).iter().find_map(|phrase| self.run(phrase, 0, start, end, &mut Vec::new()))
+            let constant = self.constant;
+            let mut phrases = grammar.phrases(kind).iter().filter(|phrase| phrase.applies(constant));
+            phrases.find_map(|phrase| self.run(phrase, 0, start, end, &mut Vec::new()))
         });
         self.known.insert(key, value.clone());
         value
@@ -155,7 +157,9 @@ impl<'a> Reader<'a> {
                 let fits = own == word || *may_be_plural && singulars(own).any(|form| form == word);
                 fits.then(|| self.run(phrase, op + 1, at + 1, end, bound))?
             }
-            Op::Slot(name, kind, may_be_plural) => (at + 1..=end).find_map(|stop| {
+            Op::Slot(name, kind, may_be_plural) => (1..=end - at).find_map(|nth| {
+                // An amount takes all that it can, so that "9 minus 3 minus 2" is 4.
+                let stop = if kind == "n" { end + 1 - nth } else { at + nth };
                 self.tries += 1;
                 self.could_go_on(ops, op + 1, stop, end).then_some(())?;
                 bound.push((name, self.read(kind, at, stop, *may_be_plural)?));

@@ -9,8 +9,19 @@ use crate::source::{Data, Error, Fraction, Node, Place, Result};
 pub const LONGEST_SENTENCE: usize = 400;
 const ENDS: [char; 7] = ['.', '。', '!', '！', ';', '；', '\n'];
 /// Marks that only dress a word up.
-const DRESSING: [char; 11] = ['*', '"', '“', '”', '「', '」', '【', '】', '《', '》', '·'];
+const DRESSING: [char; 13] = ['*', '[', ']', '"', '“', '”', '「', '」', '【', '】', '《', '》', '·'];
 const STYLES: [&str; 12] = ["b", "i", "u", "color", "font", "size", "center", "span", "strong", "em", "gold", "blue"];
+/// The characters of the built-in phrases that traditional Chinese writes otherwise, each above its simplified form.
+const TRADITIONAL: [[&str; 2]; 2] = [
+    [
+        "與丟兩個為麼於從們價傷體餘內減幾擊則動單雙變疊後喚圍圖場處復複製實對將層帶並庫開棄張彈當態戰護擁擇擋損敵",
+        "与丢两个为么于从们价伤体余内减几击则动单双变叠后唤围图场处复复制实对将层带并库开弃张弹当态战护拥择挡损敌",
+    ],
+    [
+        "數鬥斬無時機殺權來標毀沒滿滅點燒狀療離級結給續範荊獲虛見計論設語負費賦輪邊過這連選遺鄰裡銷隊隨頂項預額禦",
+        "数斗斩无时机杀权来标毁没满灭点烧状疗离级结给续范荆获虚见计论设语负费赋轮边过这连选遗邻里销队随顶项预额御",
+    ],
+];
 
 #[derive(Clone, Debug)]
 pub struct Token {
@@ -54,6 +65,10 @@ fn plain(written: &str) -> String {
     match fold(written).replace('’', "'") {
         word if word == "an" => "a".into(),
         word if word == "、" => ",".into(),
+        word if word.starts_with(is_han) => {
+            let mut pairs = TRADITIONAL.iter().flat_map(|[from, to]| from.chars().zip(to.chars()));
+            pairs.find(|(from, _)| word.starts_with(*from)).map_or(word, |(_, to)| to.into())
+        }
         word => word,
     }
 }
@@ -96,6 +111,22 @@ fn enclosed(text: &str, [open, close]: [char; 2]) -> Option<(&str, usize)> {
     Some((&inside[..end], end + 2))
 }
 
+/// The name in the gap that a text starts with, such as `{damage}`, `[damage]`, `$damage` or `*damage`, and the gap's length.
+fn gap(text: &str) -> Option<(&str, usize)> {
+    let marked = || {
+        let name = text.strip_prefix(['$', '*'])?.split(|mark: char| !mark.is_ascii_alphanumeric()).next()?;
+        // A second star would make it a word in italics.
+        (name.starts_with(char::is_alphabetic) && !text[1 + name.len()..].starts_with('*'))
+            .then_some((name, 1 + name.len()))
+    };
+    enclosed(text, ['{', '}']).or(enclosed(text, ['[', ']'])).or_else(marked)
+}
+
+/// The names of all the gaps in a text.
+pub fn gaps(text: &str) -> impl Iterator<Item = &str> {
+    text.char_indices().filter_map(|(at, _)| Some(gap(&text[at..])?.0))
+}
+
 /// Such as `<b>` or `[/color]`, with its length.
 fn style(text: &str) -> Option<(String, usize)> {
     let (inside, length) = enclosed(text, ['<', '>']).or(enclosed(text, ['[', ']']))?;
@@ -103,15 +134,14 @@ fn style(text: &str) -> Option<(String, usize)> {
     (STYLES.contains(&&*name) || name == "br").then_some((name, length))
 }
 
-/// `fill` gives the number for a name in `{braces}` or `[brackets]`.
+/// `fill` gives the number for the name in a gap.
 pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec<Sentence>> {
     let text = node.text().unwrap_or_default();
     let (mut all, mut tokens, mut at, mut depth) = (Vec::new(), Vec::<Token>::new(), 0, 0_usize);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let named = enclosed(rest, ['{', '}']).or(enclosed(rest, ['[', ']']));
         let (length, value) =
-            match (enclosed(rest, ['`', '`']), named.and_then(|(name, length)| Some((length, fill(name)?)))) {
+            match (enclosed(rest, ['`', '`']), gap(rest).and_then(|(name, length)| Some((length, fill(name)?)))) {
                 (Some((formula, length)), _) => {
                     (length, Some(Node::new_text(formula, &node.place.within(text, at + 1..at + length - 1))))
                 }
@@ -171,7 +201,7 @@ impl Sentence {
         let (mut shape, mut slots) =
             (String::new(), ["n", "m", "k"].map(String::from).into_iter().chain((4..).map(|nth| format!("n{nth}"))));
         for (nth, token) in self.tokens.iter().enumerate() {
-            if nth > 0 && text[..token.span.start].ends_with(char::is_whitespace) {
+            if nth > 0 && text[self.tokens[nth - 1].span.end..token.span.start].contains(is_blank) {
                 shape.push(' ');
             }
             match token.value {

@@ -97,7 +97,8 @@ impl<'a> Writer<'a> {
 
     fn say_by(&mut self, phrase: &'a Phrase, value: &Node) -> Option<String> {
         self.tries += 1;
-        let form = spoken(phrase.pattern.form_in(self.is_chinese).filter(|_| self.tries < PATIENCE)?);
+        (self.tries < PATIENCE && phrase.applies(self.constant)).then_some(())?;
+        let form = spoken(phrase.pattern.form_in(self.is_chinese)?);
         let slots = Vec::from_iter(
             form.iter()
                 .filter_map(|part| if let Part::Slot(name, kind) = part { Some((&**name, &**kind)) } else { None }),
