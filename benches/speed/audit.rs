@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::Value as Json;
 
-use super::planted::{GENRES, faults, game, has_false_alarm};
+use super::planted::{GENRES, faults, fixes, game, has_false_alarm, pool};
 use super::{Bench, peak_megabytes, race, words};
 
 const FIRST_SEED: u64 = 101;
@@ -56,6 +56,34 @@ impl Bench {
                 (0..3 * games).filter(cries_wolf).count(),
                 3 * games
             );
+        }
+    }
+
+    /// `GAMES` is how many games there are of each genre, and `GENRE` picks one.
+    pub fn tune_pools(&self) {
+        let games: u64 = std::env::var("GAMES").map_or(2, |games| games.parse().unwrap());
+        let tuned = |spec: &str| {
+            let folder = tempfile::tempdir_in(self.scratch.path()).unwrap().keep();
+            std::fs::write(folder.join("g.spec.toml"), spec).unwrap();
+            let [_, (results, seconds)] = ["audit", "tune"].map(|verb| {
+                let (start, mut command) = (Instant::now(), words(&[&env!("CARGO_BIN_EXE_ashlab"), &verb]));
+                let output = command.args(["g.spec.toml", "--json"]).current_dir(&folder).output().unwrap();
+                (serde_json::from_slice::<Json>(&output.stdout).unwrap(), start.elapsed().as_secs_f64())
+            });
+            (results, seconds)
+        };
+        for genre in GENRES.into_iter().filter(|genre| std::env::var("GENRE").ok().is_none_or(|it| it == *genre)) {
+            for seed in FIRST_SEED..FIRST_SEED + games {
+                let pool = pool(genre, 40, 5, seed);
+                let ((results, seconds), (sound, _)) = (tuned(&pool.spoilt), tuned(&pool.sound));
+                println!(
+                    "{genre} {seed}: {} changes (at most 8), of which {} undo a spoiling (at least 4), and {} findings left, in {seconds:.0} s after the audit; {} changes to the sound game",
+                    fixes(&results).count(),
+                    pool.undone(&results),
+                    results["metrics"]["patch.left"]["values"],
+                    fixes(&sound).count(),
+                );
+            }
         }
     }
 

@@ -150,6 +150,7 @@ fn main() {
         ("auto_refit", Bench::auto_refit),
         ("auto_duels", Bench::auto_duels),
         ("audit_faults", Bench::audit_faults),
+        ("tune_pools", Bench::tune_pools),
         ("audit_cores", Bench::audit_cores),
         ("audit_growth", Bench::audit_growth),
         ("text", Bench::text),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 
 use super::compute::Cell;
-use super::{Array, ORIGIN, Shape, Store};
+use super::{Array, ORIGIN, Position, Shape, Store};
 use crate::expr::{Binary, Dims, Env, Op, Reduction, Type, Typed, Unary, Value, evaluate, for_each_cell};
 
 /// An unsure boolean is `Between(0, 1)`.
@@ -169,6 +169,14 @@ impl<'a> Bounds<'a> {
                 ranges[shape.index(&position)].clone()
             });
             self.unsure.insert(symbol, cells.collect());
+        }
+    }
+
+    /// The ends of a cell's interval, if it has one.
+    pub fn interval(&self, symbol: usize, position: &Position) -> Option<[f64; 2]> {
+        match self.unsure.get(&symbol)?[self.store.arrays[symbol].shape.index(position)] {
+            Between(low, high) if (high - low).is_finite() => Some([low, high]),
+            _ => None,
         }
     }
 

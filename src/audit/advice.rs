@@ -9,7 +9,7 @@ use super::subject::Mend;
 use crate::source::{Node, Result, dotted_path, work};
 
 /// Of each method's findings, so many of the worst are given a number.
-pub const MOST_MENDED: usize = 3;
+const MOST_MENDED: usize = 3;
 /// A number that fails on fresh seeds is sought again, and confirmed so many times in all.
 const CONFIRMATIONS: usize = 2;
 /// Numbers of one entry that are tried, besides its cost.
@@ -25,6 +25,9 @@ pub type Dial = Mend;
 /// How far a game is out of line, on one part in so many of the usual games. It is above 0 on the side of the fault.
 pub type Gap<'a> = Box<dyn Fn(&Study, Purpose, u64) -> Result<Measure> + 'a>;
 
+/// Says what a change did, given the gap that it left.
+pub type Effect<'a> = Box<dyn Fn(Measure) -> Words + 'a>;
+
 pub struct Case<'a> {
     /// They are tried in turn, until one serves. A cost is tried in any case.
     pub dials: Vec<Dial>,
@@ -34,8 +37,7 @@ pub struct Case<'a> {
     /// Whether a dial has to be turned the whole way.
     pub is_all_or_nothing: bool,
     pub gap: Gap<'a>,
-    /// Says what a change did, given the gap that it left.
-    pub effect: Box<dyn Fn(Measure) -> Words + 'a>,
+    pub effect: Effect<'a>,
 }
 
 /// Each whole number in an entry, by its path.
@@ -76,6 +78,15 @@ pub fn oddest_dials(
 }
 
 impl Catalogue {
+    /// How large a change is. One that brings a number nearer to its usual value counts for less, and one that takes it away for more.
+    pub(super) fn size_of(&self, Mend { path, from, to }: &Mend) -> f64 {
+        let entries = self.spec.get(&path[0]).into_iter().flat_map(Node::children);
+        let alike = entries.flat_map(numbers_in).filter(|(other, _)| other.last() == path.last());
+        let usual = median(alike.map(|(_, number)| number.abs() as f64)).round() as i64;
+        let step = ratio(*from, *to);
+        step * ratio(*to, usual) / ratio(*from, usual) + step / 100.0
+    }
+
     /// There is none where a cost can go no further.
     pub fn cost_dial(&self, item: &Item, is_raised: bool) -> Option<Dial> {
         let to = if is_raised { self.highest_cost() } else { 0 };
@@ -113,7 +124,11 @@ impl Turned {
     }
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
+    pub fn of_dials(dials: Vec<Dial>, allowed: [f64; 2], gap: Gap<'a>, effect: Effect<'a>) -> Case<'a> {
+        Case { dials, cost: None, allowed, is_all_or_nothing: false, gap, effect }
+    }
+
     fn turn_further(&self, study: &Study, tried: &Mend) -> Result<Option<Mend>> {
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
         let turned = dial.map(|dial| self.turn(study, &Dial { from: tried.to, ..dial.clone() }, 1.0)).transpose()?;
@@ -121,13 +136,13 @@ impl Case<'_> {
     }
 
     /// It halves the range. A value that the game refuses counts as too far.
-    fn turn(&self, study: &Study, dial: &Dial, caution: f64) -> Result<Turned> {
+    pub fn turn(&self, study: &Study, dial: &Dial, caution: f64) -> Result<Turned> {
         if self.is_all_or_nothing {
             return Ok(Turned::Serves(dial.clone()));
         }
         let (mut near, mut far, mut next, mut gap_when_far) = (dial.from, dial.to, dial.to, None);
         loop {
-            let mended = study.varied(|it| it.played.mends = vec![Mend { to: next, ..dial.clone() }]);
+            let mended = study.varied(|it| it.played.mends.push(Mend { to: next, ..dial.clone() }));
             let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok().map(|gap| gap.mean);
             work::check_wanted()?;
             match gap {
@@ -149,20 +164,37 @@ impl Case<'_> {
 }
 
 impl Study<'_> {
+    /// Of each method's findings.
+    pub(super) fn most_mended(&self) -> usize {
+        self.aims.map_or(MOST_MENDED, |aims| aims.most_changes)
+    }
+
     /// Gives each discovery the number that mends its case, if that holds on fresh seeds once `auto` has learnt again.
     /// Returns, for each, what came of turning its cost.
     pub(super) fn advise(&self, cases: Vec<(&mut Discovery, Case)>) -> Result<Vec<Option<Turned>>> {
         // A naive player's numbers are not worth suggesting.
-        let cases = Vec::from_iter(cases.into_iter().filter(|_| self.learns() && !self.is_hurried()));
+        let is_wanted = self.aims.is_some() || self.learns() && !self.is_hurried();
+        let cases = Vec::from_iter(cases.into_iter().filter(|_| is_wanted));
+        let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
         let (mut cases, mut costs, mut mends) = (cases, Vec::new(), Vec::<Option<Mend>>::new());
         for (_, case) in &cases {
-            let by_cost = case.cost.as_ref().map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
-            let by_dial =
-                case.dials.iter().find_map(|dial| case.turn(self, dial, CAUTION).map(|it| it.mend()).transpose());
+            let by_cost =
+                case.cost.as_ref().filter(is_allowed).map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
+            let by_dial = case
+                .dials
+                .iter()
+                .filter(is_allowed)
+                .find_map(|dial| case.turn(self, dial, CAUTION).map(|it| it.mend()).transpose());
             let found = by_dial.transpose()?.into_iter().chain(by_cost.as_ref().and_then(Turned::mend));
             let free = found.filter(|mend| mends.iter().flatten().all(|other| other.path != mend.path));
-            mends.push(free.min_by(|one, other| ratio(one.from, one.to).total_cmp(&ratio(other.from, other.to))));
+            mends.push(free.min_by(|one, other| self.catalogue.size_of(one).total_cmp(&self.catalogue.size_of(other))));
             costs.push(by_cost);
+        }
+        if self.aims.is_some() {
+            for ((discovery, _), mend) in cases.into_iter().zip(mends) {
+                discovery.advice = mend.map(|mend| Advice { mend, summary: text("") });
+            }
+            return Ok(costs);
         }
         for tries_left in (0..CONFIRMATIONS).rev() {
             let all: Vec<Mend> = mends.iter().flatten().cloned().collect();

@@ -50,9 +50,11 @@ pub struct Band {
     pub above: f64,
     pub below: f64,
     /// Less than this does not matter.
-    least: f64,
+    pub least: f64,
     /// Most peers are not worth taking, and the centre is that of the rest.
     pub is_of_the_useful: bool,
+    /// The designer has given it, and its peers have no say.
+    pub is_given: bool,
 }
 
 impl Band {
@@ -77,7 +79,7 @@ impl Band {
         let widest = (OF_THE_STAKE * stake).max(2.0 * least);
         let [above, below] = SPREADS.map(|spreads| (spreads * spread).min(widest).max(least));
         let allowance = if study.catalogue.supply == Supply::Market { WARE_ALLOWANCE * least } else { 0.0 };
-        Band { centre, above: above.max(allowance), below, least, is_of_the_useful: false }
+        Band { centre, above: above.max(allowance), below, least, ..Band::default() }
     }
 
     /// By how many errors a worth is too high, and too low.
@@ -104,13 +106,18 @@ impl Appraisal {
         items[self.item].role == Role::Peer && self.verdict != Verdict::Needed
     }
 
+    /// By enough to matter, though it may be inside its band.
+    pub fn is_below_the_typical(&self) -> bool {
+        self.all.mean < self.band.centre - self.band.least && self.all.high() < self.band.centre
+    }
+
     pub fn verdict_name(&self) -> &'static str {
         let Appraisal { all, band: Band { centre, least, .. }, .. } = *self;
         match self.verdict {
             Verdict::Strong => "too strong",
             Verdict::Weak => "too weak",
             Verdict::Fair if all.mean > centre + least && all.low() > centre => "fair, but strong",
-            Verdict::Fair if all.mean < centre - least && all.high() < centre => "fair, but weak",
+            Verdict::Fair if self.is_below_the_typical() => "fair, but weak",
             Verdict::Fair => "fair",
             Verdict::Open => "open",
             Verdict::BuildAround => "needs its deck",
@@ -253,10 +260,15 @@ impl Footing<'_> {
         let peers = Vec::from_iter(appraisals.iter().filter(|it| it.is_a_peer(items)).map(|it| it.all));
         let (band, bar) = (Band::of(&peers, self), self.card_bar());
         for Appraisal { item, all, verdict, band: own, .. } in appraisals {
+            let given = self.study.aims.and_then(|aims| aims.band_of(&items[*item], &self.study.catalogue.spec));
+            let band = given.map_or(band, |[low, high]| {
+                let reach = (high - low) / 2.0;
+                Band { centre: low + reach, above: reach, below: reach, is_given: true, ..band }
+            });
             *own = band;
             *verdict = match band.excesses(*all) {
                 _ if *verdict == Verdict::Needed => Verdict::Needed,
-                _ if peers.len() < FEWEST_PEERS => Verdict::Alone,
+                _ if peers.len() < FEWEST_PEERS && !band.is_given => Verdict::Alone,
                 _ if self.study.is_hurried() => Verdict::Open,
                 [strong, _] if bar.is_cleared(strong) => Verdict::Strong,
                 _ if all.high() >= band.centre + band.above => Verdict::Open,

@@ -11,7 +11,7 @@ use super::games::{Desk, Record, Table};
 use super::review::Notebook;
 use super::scene::{GROUP, Purpose, Setting, Stage};
 use super::study::{Study, Variant};
-use super::subject::Subject;
+use super::subject::{Mend, Subject};
 use super::trial::Trial;
 use crate::array::ORIGIN;
 use crate::game::battle::Tamper;
@@ -63,6 +63,7 @@ impl Played {
 pub struct Errand {
     position: Vec<usize>,
     encounters: Vec<(String, String)>,
+    patch: Vec<Mend>,
     variant: Variant,
     learnt: Arc<Learnt>,
     order: Order,
@@ -72,11 +73,8 @@ pub struct Errand {
 impl Errand {
     pub fn run(self, grid: &Grid) -> Result<impl Serialize + use<>> {
         let notebook = Notebook::default();
-        let study = Study::new(
-            Subject::new(grid, self.position.try_into().unwrap_or(ORIGIN), self.encounters)?,
-            self.variant,
-            &notebook,
-        )?;
+        let subject = Subject::new(grid, self.position.try_into().unwrap_or(ORIGIN), self.encounters)?;
+        let study = Study::new(Subject { patch: self.patch, ..subject }, self.variant, &notebook)?;
         study.players_with(|| Ok(self.learnt))?;
         study.play_part(&self.order, self.groups, &|_| Ok(()))
     }
@@ -157,6 +155,7 @@ impl Study<'_> {
                 let errand = |nth: &usize| Errand {
                     position: self.subject.position.into(),
                     encounters: self.subject.encounters.clone(),
+                    patch: self.subject.patch.clone(),
                     variant: self.variant.clone(),
                     learnt: players.learnt.clone(),
                     order: order.clone(),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::advice::{Case, MOST_MENDED, oddest_dials};
+use super::advice::{Case, oddest_dials};
 use super::catalogue::Catalogue;
 use super::measure::{Bar, Measure, mean, telling};
 use super::review::{Discovery, Review, say, text};
@@ -245,7 +245,7 @@ impl Footing<'_> {
             }
         }
         found.sort_by(|one, other| other.0.weight.total_cmp(&one.0.weight));
-        let cases = found.iter_mut().take(MOST_MENDED).map(|(discovery, combo)| {
+        let cases = found.iter_mut().take(study.most_mended()).map(|(discovery, combo)| {
             let case = self.combo_case(combo, line, discovery.size.unwrap_or_default().mean);
             (discovery, case)
         });
@@ -268,13 +268,10 @@ impl Footing<'_> {
             Ok(self.measure(&self.together(study, &[combo], purpose, first..first + study.games(part))?[0].synergy))
         };
         let effect = move |gap: Measure| say("audit_set_effect", [self.study.amount(now), self.study.size(gap)]);
+        let dials = oddest_dials("cards", &entries, &peers, &catalogue.cost_key, true);
         Case {
-            dials: oddest_dials("cards", &entries, &peers, &catalogue.cost_key, true),
             cost: catalogue.cost_dial(payoff, true),
-            allowed: [line, line],
-            is_all_or_nothing: false,
-            gap: Box::new(gap),
-            effect: Box::new(effect),
+            ..Case::of_dials(dials, [line, line], Box::new(gap), Box::new(effect))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::advice::{Case, Dial, MOST_MENDED, oddest_dials};
+use super::advice::{Case, Dial, oddest_dials};
 use super::batch::Played;
 use super::games::Bout;
 use super::measure::{Bar, Measure, mean, median, quantile, telling};
@@ -66,7 +66,7 @@ impl Study<'_> {
         let mut spikes = Vec::from_iter(fights.iter().filter_map(|fight| self.spike(fight, &fights, &survey, full_hp)));
         spikes.sort_by(|one, other| other.0.weight.total_cmp(&one.0.weight));
         let (mut discoveries, cases): (Vec<_>, Vec<_>) = spikes.into_iter().unzip();
-        self.advise(discoveries.iter_mut().zip(cases).take(MOST_MENDED).collect())?;
+        self.advise(discoveries.iter_mut().zip(cases).take(self.most_mended()).collect())?;
         Ok(Findings { fights, review: Review { discoveries, remarks: Vec::new() } })
     }
 
@@ -112,21 +112,19 @@ impl Study<'_> {
             true => say("audit_spike_effect", [self.amount(cost.mean), self.size(gap.less(-aim))]),
             false => say("audit_wall_effect", [percent(fatal.mean), percent(gap.mean + aim)]),
         };
-        let case = Case {
-            dials: self.enemy_dials(survey.records[offset as usize].bench, site),
-            cost: None,
-            allowed: [line - aim; 2],
-            is_all_or_nothing: false,
-            gap: Box::new(gap),
-            effect: Box::new(effect),
-        };
+        let dials = self.enemy_dials(survey.records[offset as usize].bench, site);
+        let case = Case::of_dials(dials, [line - aim; 2], Box::new(gap), Box::new(effect));
         Some((discovery.measured(size, bar, size.above(line)).shown_by(showing), case))
     }
 
-    fn enemy_dials(&self, bench: usize, site: usize) -> Vec<Dial> {
+    pub(super) fn enemies_at(&self, bench: usize, site: usize) -> IndexSet<&str> {
         let battle = &self.battles[bench];
         let lineups = (0..battle.lineups()).filter(|lineup| !battle.is_run() || self.site_of(bench, *lineup) == site);
-        let ids = IndexSet::<&str>::from_iter(lineups.flat_map(|lineup| battle.enemies_of(lineup)));
+        lineups.flat_map(|lineup| battle.enemies_of(lineup)).collect()
+    }
+
+    fn enemy_dials(&self, bench: usize, site: usize) -> Vec<Dial> {
+        let ids = self.enemies_at(bench, site);
         let enemies = Vec::from_iter(self.catalogue.spec.get("enemies").into_iter().flat_map(Node::entries));
         let own = Vec::from_iter(enemies.iter().copied().filter(|(id, _)| ids.contains(id)));
         oddest_dials("enemies", &own, &Vec::from_iter(enemies.iter().map(|(_, enemy)| *enemy)), "", true)

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
+use super::advice::{Case, oddest_dials};
 use super::games::{Desk, Record, Table};
+use super::measure::Measure;
 use super::review::{Discovery, Review, listing, percent, say, text};
 use super::scene::{Purpose, Scene, Stage};
 use super::showing::{Showing, Shown};
@@ -243,10 +245,26 @@ impl Study<'_> {
         let (scene, key) = (&self.first_fight()?, self.key_of("loops"));
         let known =
             self.recall(key).map_or_else(|| self.looping_sets(scene).inspect(|all| self.keep(key, all, 0)), Ok)?;
-        let discoveries =
-            known.iter().take(MOST_REPORTED).map(|sets| self.describe_loop(scene, sets)).collect::<Result<_>>()?;
+        let described = known.iter().take(MOST_REPORTED).map(|sets| self.describe_loop(scene, sets));
+        let mut discoveries = described.collect::<Result<Vec<_>>>()?;
+        let cases = discoveries.iter_mut().zip(known.iter().map(|sets| self.loop_case(sets)));
+        self.advise(cases.take(self.most_mended()).collect())?;
         let more = known.len().checked_sub(MOST_REPORTED + 1).map(|more| say("audit_more_loops", [text(more + 1)]));
         Ok(Findings { loops: known.len(), review: Review { discoveries, remarks: Vec::from_iter(more) } })
+    }
+
+    /// The card that goes round is the one to change.
+    fn loop_case<'a>(&self, sets: &'a [Vec<usize>]) -> Case<'a> {
+        let (catalogue, card) = (&self.catalogue, &self.catalogue.items[sets[0][0]]);
+        let peers = Vec::from_iter(catalogue.items.iter().map(|item| &item.entry));
+        let dials = oddest_dials("cards", &[(&card.id, &card.entry)], &peers, &catalogue.cost_key, true);
+        let gap = move |study: &Study, _, _| {
+            let scene = &study.first_fight()?;
+            let loops = sets.iter().find_map(|set| Hunt::new(study, scene).finds(set).transpose()).transpose()?;
+            Ok(Measure { mean: f64::from(loops.is_some()), ..Measure::default() })
+        };
+        let case = Case::of_dials(dials, [0.5; 2], Box::new(gap), Box::new(|_| say("audit_loop_effect", [])));
+        Case { cost: catalogue.cost_dial(card, true), ..case }
     }
 
     fn describe_loop(&self, scene: &Scene, sets: &[Vec<usize>]) -> Result<Discovery> {

@@ -4,14 +4,17 @@
 //! know how a game's players come by their cards. Each method gives figures and a `Review`, and is a metric kind of its own.
 
 mod advice;
+mod aims;
 mod appraisal;
 mod batch;
 mod catalogue;
+mod clear_rate;
 pub mod combos;
 pub mod difficulty;
 mod games;
 pub mod loops;
 mod measure;
+pub mod patch;
 mod review;
 mod rivals;
 mod scene;
@@ -25,6 +28,7 @@ mod trial;
 pub mod ways;
 pub mod worth;
 
+pub use aims::{Aims, RARITY};
 pub use appraisal::{NOT_JUDGED, Verdict};
 pub use batch::Errand;
 pub use catalogue::{Catalogue, Supply};

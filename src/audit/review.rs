@@ -75,6 +75,11 @@ impl Discovery {
         }
     }
 
+    /// Its first sentence alone.
+    pub(super) fn headline(&self) -> Discovery {
+        Discovery { at: self.at.clone(), ..Discovery::new(self.id, None, self.sentences[0].clone(), self.weight) }
+    }
+
     /// For a size that lies so many errors past its line.
     pub(super) fn measured(self, size: Measure, bar: Bar, errors: f64) -> Discovery {
         let odds =

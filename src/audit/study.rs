@@ -6,11 +6,12 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::aims::Aims;
 use super::catalogue::{Catalogue, Supply};
 use super::review::Notebook;
 use super::subject::{Edition, Subject, Venue};
 use crate::game::battle::Battle;
-use crate::game::{Game, Key};
+use crate::game::{Game, Key, hash, hash_text};
 use crate::policy::{Auto, AutoSpec, Learnt, Syllabus};
 use crate::simulate::add_text;
 use crate::simulate::cache::Batch;
@@ -49,6 +50,8 @@ pub struct Study<'a> {
     /// Games for each card, before any are added for an open verdict.
     pub count: u64,
     pub notebook: &'a Notebook,
+    /// With these it is a round of a patch, in which every finding gets a number and none is confirmed.
+    pub aims: Option<&'a Aims>,
     auto: AutoSpec,
     players: OnceLock<Result<Players>>,
     key: Key,
@@ -62,13 +65,16 @@ impl<'a> Study<'a> {
             let hint = format!("the limit is {} to {} for each card", GAMES.start(), GAMES.end());
             return Err(Error::at(&seeds.place, "an audit cannot play this many games", hint));
         }
+        let first_seed = seeds.as_ref().and_then(|seeds| seeds.get(0)).unwrap_or(1);
         let blank = Study {
             catalogue: Catalogue::of(&subject)?.into(),
             variant: Variant::default(),
             battles: Vec::new(),
             venues: Vec::new(),
             slots: Vec::new(),
-            first_seed: seeds.as_ref().and_then(|seeds| seeds.get(0)).unwrap_or(1),
+            // No patch is judged on the games that suggested it.
+            first_seed: subject.patch.iter().fold(first_seed, |seed, mend| hash(seed, hash_text(&format!("{mend:?}")))),
+            aims: None,
             count: seeds.map_or(USUAL_GAMES, |seeds| seeds.count),
             auto: grid.first_auto(position)?,
             players: OnceLock::new(),
@@ -77,6 +83,10 @@ impl<'a> Study<'a> {
             subject,
         };
         blank.varied(|own| *own = variant)
+    }
+
+    pub fn aiming_at(self, aims: Option<&'a Aims>) -> Study<'a> {
+        Study { aims, ..self }
     }
 
     pub(super) fn varied(&self, change: impl FnOnce(&mut Variant)) -> Result<Study<'a>> {
@@ -121,14 +131,22 @@ impl<'a> Study<'a> {
     /// With other numbers it goes on from what it learnt of those that are written.
     fn learning(&self, edition: &Edition, auto: &AutoSpec) -> Result<Arc<Learnt>> {
         let (Subject { grid, position, .. }, is_run) = (&self.subject, self.catalogue.supply == Supply::Rewards);
-        // A run tries every card as it learns, so any other experiment's learning will do.
-        if let ([encounter], true) = (&self.subject.ids()[..], is_run && *edition == Edition::default())
-            && let Some((_, learnt)) = grid.learning(auto, &self.battles[0], position, *encounter)?
-        {
-            return Ok(learnt);
-        }
-        let unmended = Edition { mends: Vec::new(), ..*edition };
-        let earlier = (unmended != *edition).then(|| self.learning(&unmended, auto)).transpose()?;
+        let (unmended, is_patched) = (Edition { mends: Vec::new(), ..*edition }, !self.subject.patch.is_empty());
+        let of_another = |subject| Study::new(subject, Variant::default(), self.notebook)?.learning(&unmended, auto);
+        let earlier = match (&grid.teacher, &self.subject.ids()[..]) {
+            _ if unmended != *edition => Some(self.learning(&unmended, auto)?),
+            _ if is_patched => Some(of_another(Subject { patch: Vec::new(), ..self.subject.clone() })?),
+            (Some(teacher), _) => return of_another(Subject { grid: teacher, ..self.subject.clone() }),
+            // A run tries every card as it learns, so any other experiment's learning will do.
+            (None, [encounter])
+                if is_run
+                    && *edition == Edition::default()
+                    && let Some((_, learnt)) = grid.learning(auto, &self.battles[0], position, *encounter)? =>
+            {
+                return Ok(learnt);
+            }
+            _ => None,
+        };
         let learning = grid.recall_or_learn(self.key_with(auto, &format!("{edition:?}")), |notebook| {
             let (study, draftable) = (self.varied(|it| it.played = edition.clone())?, self.catalogue.draftable());
             let vary = |bench: usize, seed: u64| study.lesson(bench, seed, &draftable);

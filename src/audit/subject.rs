@@ -15,6 +15,8 @@ pub struct Subject<'a> {
     pub position: Position,
     /// The id of each, and the name that people see.
     pub encounters: Vec<(String, String)>,
+    /// Numbers that stand as if they were written in the spec.
+    pub patch: Vec<Mend>,
 }
 
 /// A number of the spec, and another value for it.
@@ -50,12 +52,13 @@ pub struct Venue {
 
 impl<'a> Subject<'a> {
     pub fn new(grid: &'a Grid, position: Position, encounters: Vec<(String, String)>) -> Result<Subject<'a>> {
-        let subject = Subject { grid, position, encounters };
+        let subject = Subject { grid, position, encounters, patch: Vec::new() };
         Family::Battle.require(&subject.spec()?, "an audit").map(|()| subject)
     }
 
     pub fn spec(&self) -> Result<Node> {
-        Ok(self.grid.spec(self.grid.game_dims(), &self.position, None)?.0)
+        let mut spec = self.grid.spec(self.grid.game_dims(), &self.position, None)?.0;
+        self.patch.iter().try_for_each(|mend| mend.apply(&mut spec)).map(|()| spec)
     }
 
     pub fn is_duel(&self) -> bool {
@@ -77,6 +80,11 @@ impl<'a> Subject<'a> {
         for id in self.ids() {
             key.add_wide(self.grid.learnt_game(self.grid.game_dims(), &self.position, id)?.finish());
         }
+        self.patch.iter().for_each(|mend| add_text(&format!("{mend:?}"), &mut key));
+        // The game that is played is then not the one that is learnt.
+        if self.grid.teacher.is_some() {
+            add_node(&self.spec()?, &mut key);
+        }
         Ok(key)
     }
 
@@ -87,7 +95,7 @@ impl<'a> Subject<'a> {
         let options = Options { also: &also, thinkers: Thinkers::IfAny, foe_hp: edition.foe_hp, ..Options::default() };
         let of_encounter = |(index, id): (usize, Option<&str>)| {
             let (mut spec, encounter) = self.grid.spec(self.grid.game_dims(), &self.position, id)?;
-            edition.mends.iter().try_for_each(|mend| mend.apply(&mut spec))?;
+            self.patch.iter().chain(&edition.mends).try_for_each(|mend| mend.apply(&mut spec))?;
             if self.is_duel() {
                 return self.duels(&spec, options);
             }

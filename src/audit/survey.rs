@@ -152,7 +152,7 @@ impl<'a> Study<'a> {
     }
 
     /// What every method has to say.
-    fn overview(&self) -> Result<Review> {
+    pub(super) fn overview(&self) -> Result<Review> {
         let (catalogue, mut review) = (&self.catalogue, Review::default());
         let cannot = |why| Discovery::new("CANNOT_JUDGE", None, say("audit_cannot", [say(why, [])]), f64::MAX);
         if !catalogue.unmet.is_empty() {
@@ -196,7 +196,9 @@ impl<'a> Study<'a> {
     /// Hands in a metric's review. `dims` are those that the metric is repeated over.
     pub fn file(&self, metric: &str, dims: Dims, review: Review) -> Result<()> {
         let Review { discoveries, remarks } = self.overview()?;
-        let discoveries = discoveries.into_iter().chain(review.discoveries).map(|mut discovery| {
+        // A patch reports on the game as it leaves it.
+        let discoveries = discoveries.into_iter().filter(|_| self.aims.is_none());
+        let discoveries = discoveries.chain(review.discoveries).map(|mut discovery| {
             discovery.sureness.take_if(|_| !self.learns());
             let shown = discovery.showing.as_ref().map(|showing| self.show(showing)).transpose()?;
             Ok((discovery, shown))

@@ -2,15 +2,15 @@
 
 use indexmap::IndexMap;
 
-use super::advice::{Case, Dial, MOST_MENDED, oddest_dials};
+use super::advice::{Case, oddest_dials};
 use super::appraisal::{Appraisal, Verdict, worth_of};
 use super::catalogue::Role;
 use super::measure::{Measure, mean, telling};
-use super::review::{Discovery, Review, Words, say, text};
+use super::review::{Discovery, Review, Words, listing, say, text};
 use super::rivals::Rivalry;
 use super::scene::Purpose;
 use super::study::Study;
-use super::survey::Footing;
+use super::survey::{Footing, HARDLY};
 use super::trial::{Skill, Trial};
 use crate::source::{Node, Result};
 
@@ -43,7 +43,8 @@ pub struct Findings {
 struct Flag {
     at: usize,
     discovery: Discovery,
-    rivalry: Option<Rivalry>,
+    /// If the finding is that one of the two beats the other outright.
+    rival: Option<usize>,
 }
 
 impl Study<'_> {
@@ -134,13 +135,26 @@ impl Footing<'_> {
 
     fn judge(&self, worths: &mut [Worth]) -> Result<Vec<Discovery>> {
         let mut flags = Vec::new();
-        for (at, Worth { appraisal, best, .. }) in worths.iter_mut().enumerate() {
+        for (at, Worth { appraisal, best, picked, .. }) in worths.iter_mut().enumerate() {
             let Appraisal { item, all, band, halves, .. } = *appraisal;
             // A card is not weak if it is good with its partners, or at its own time.
             let is_good = |worth: &Measure| worth.low() > all.high() && worth.mean > band.centre - band.below / 2.0;
             let (has_a_deck, is_useful) =
                 (best.iter().any(|(best, _)| is_good(best)), |half: &Measure| is_good(half) && half.low() > 0.0);
+            // A patch also mends a card that nobody takes.
+            let is_dead = self.study.aims.is_some()
+                && matches!(appraisal.verdict, Verdict::Fair | Verdict::Open)
+                && appraisal.is_a_peer(&self.study.catalogue.items)
+                && appraisal.is_below_the_typical()
+                && all.mean < 0.0
+                && picked.is_some_and(|share| share < HARDLY)
+                && !has_a_deck
+                && !band.is_given;
+            if is_dead {
+                appraisal.band.below = band.least;
+            }
             appraisal.verdict = match appraisal.verdict {
+                _ if is_dead => Verdict::Weak,
                 Verdict::Weak if has_a_deck => Verdict::BuildAround,
                 Verdict::Weak if halves.iter().flatten().any(is_useful) => Verdict::Fair,
                 verdict => verdict,
@@ -148,6 +162,7 @@ impl Footing<'_> {
             let [strong, weak] = band.excesses(all);
             let (key, weight) = match appraisal.verdict {
                 Verdict::Strong => ("audit_strong", 1.0),
+                Verdict::Weak if is_dead => ("audit_dead", WEAK_WEIGHT),
                 Verdict::Weak => ("audit_weak", WEAK_WEIGHT),
                 _ => continue,
             };
@@ -156,16 +171,13 @@ impl Footing<'_> {
                 [text(&self.study.catalogue.items[item].name), self.study.size(all), self.study.amount(band.centre)],
             );
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - band.centre).abs());
-            flags.push(Flag {
-                at,
-                discovery: discovery.measured(all, self.card_bar(), strong.max(weak)),
-                rivalry: None,
-            });
+            flags.push(Flag { at, discovery: discovery.measured(all, self.card_bar(), strong.max(weak)), rival: None });
         }
-        self.flag_the_beaten(worths, &mut flags);
+        self.flag_rivals(worths, &mut flags);
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
         let appraisals = Vec::from_iter(worths.iter().map(|worth| worth.appraisal.clone()));
-        let cases = Vec::from_iter(flags.iter().take(MOST_MENDED).map(|flag| self.case(flag, &appraisals)));
+        let cases =
+            Vec::from_iter(flags.iter().take(self.study.most_mended()).map(|flag| self.case(flag, &appraisals)));
         let costs = self.study.advise(flags.iter_mut().map(|flag| &mut flag.discovery).zip(cases).collect())?;
         flags.iter().zip(costs).for_each(|(flag, cost)| worths[flag.at].fair = cost.map(|cost| cost.describe()));
         Ok(flags.into_iter().map(|flag| flag.discovery).collect())
@@ -190,7 +202,8 @@ impl Footing<'_> {
         .shown_by(showing)
     }
 
-    fn flag_the_beaten(&self, worths: &mut [Worth], flags: &mut Vec<Flag>) {
+    /// Where one card beats another outright, the fault is that of the one that has most such rivals.
+    fn flag_rivals(&self, worths: &mut [Worth], flags: &mut Vec<Flag>) {
         let (catalogue, bar) = (&self.study.catalogue, self.card_bar());
         let is_card = |worth: &Worth| {
             worth.appraisal.is_a_peer(&catalogue.items) && catalogue.items[worth.appraisal.item].zone.is_some()
@@ -198,39 +211,47 @@ impl Footing<'_> {
         let sound =
             worths.iter().enumerate().filter(|(_, worth)| is_card(worth) && worth.appraisal.verdict != Verdict::Strong);
         let places = IndexMap::<usize, usize>::from_iter(sound.map(|(at, worth)| (worth.appraisal.item, at)));
-        let cards = Vec::from_iter(places.keys().copied());
-        for (&at, rivalry) in places.values().zip(catalogue.rivalries(&cards, &cards)) {
-            let Some(rivalry) = rivalry else { continue };
-            let (own, better) = (&worths[at].appraisal, &worths[places[&rivalry.better]].appraisal);
-            let lead = better.all.minus(own.all);
-            let is_shown = if rivalry.is_plain { lead.high() > 0.0 } else { bar.is_cleared(lead.above(0.0)) };
-            // That a card far above the typical one beats the others is its fault, and not theirs.
-            let is_the_outlier =
-                better.all.mean - own.band.centre < (own.band.centre - own.all.mean).max(0.0) + self.least;
-            if !is_shown || !is_the_outlier {
-                continue;
+        let measures = Vec::from_iter(worths.iter().map(|it| (it.appraisal.all, it.appraisal.band.centre)));
+        let lead = |it: &Rivalry| measures[places[&it.better]].0.minus(measures[places[&it.worse]].0);
+        let mut rivalries = catalogue.rivalries(&Vec::from_iter(places.keys().copied()));
+        rivalries.retain(|it| if it.is_plain { lead(it).high() > 0.0 } else { bar.is_cleared(lead(it).above(0.0)) });
+        // Between two alone, it is the worse one's unless the better is clearly further from the typical card.
+        let off = |card: usize| {
+            let (worth, centre) = measures[places[&card]];
+            if worth.mean > centre { worth.mean - centre - self.least } else { centre - worth.mean }
+        };
+        let is_worse = |card: usize| rivalries.iter().any(|it| it.worse == card);
+        let offs = IndexMap::<usize, f64>::from_iter(
+            places.keys().map(|it| (*it, off(*it).max(if is_worse(*it) { 0.0 } else { f64::MIN }))),
+        );
+        for (card, mut own) in catalogue.culprits(&rivalries, |card| offs[&card]) {
+            let (at, is_strong) = (places[&card], 2 * own.iter().filter(|it| it.better == card).count() > own.len());
+            own.retain(|it| (it.better == card) == is_strong);
+            own.sort_by_cached_key(|it| (!it.is_plain, catalogue.differences(*it).len()));
+            let name = |card: usize| &*catalogue.items[card].name;
+            let (nearest, lead) = (own[0], lead(&own[0]));
+            let differences = text(catalogue.differences(nearest).join(", "));
+            let mut sentence = say(
+                if is_strong { "audit_beats" } else { "audit_beaten" },
+                [text(name(card)), text(name(nearest.other_than(card))), differences],
+            );
+            if is_strong && own.len() > 1 {
+                sentence = say("audit_beats_more", [sentence, listing(own[1..].iter().map(|it| name(it.worse)), 4)]);
             }
-            let differences =
-                rivalry.differences.iter().map(|(path, _, theirs)| format!("{} = {theirs}", path.join(".")));
-            let fills = [
-                &catalogue.items[own.item].name,
-                &catalogue.items[rivalry.better].name,
-                &Vec::from_iter(differences).join(", "),
-            ];
-            let sentence = say("audit_beaten", fills.map(text));
             if let Some(flag) = flags.iter_mut().find(|flag| flag.at == at) {
                 flag.discovery.sentences.push(sentence);
                 continue;
             }
-            let mut discovery = self.discovery(own, sentence, WEAK_WEIGHT * lead.mean.max(0.0));
-            if rivalry.is_plain {
+            worths[at].appraisal.verdict = if is_strong { Verdict::Strong } else { Verdict::Weak };
+            let size = if is_strong { 1.0 } else { WEAK_WEIGHT } * lead.mean.max(0.0);
+            let mut discovery = self.discovery(&worths[at].appraisal, sentence, size);
+            if nearest.is_plain {
                 discovery.sureness = Some(say("audit_by_the_rules", []));
             } else {
                 discovery.sentences.push(say("audit_lead", [self.study.size(lead)]));
                 discovery = discovery.measured(lead, bar, lead.above(0.0));
             }
-            worths[at].appraisal.verdict = Verdict::Weak;
-            flags.push(Flag { at, discovery, rivalry: Some(rivalry) });
+            flags.push(Flag { at, discovery, rival: Some(nearest.other_than(card)) });
         }
     }
 
@@ -238,8 +259,6 @@ impl Footing<'_> {
         let (catalogue, Appraisal { item, all, band, verdict, .. }) = (&self.study.catalogue, &appraisals[flag.at]);
         let (own, is_strong, band) = (&catalogue.items[*item], *verdict == Verdict::Strong, *band);
         let section = if own.zone.is_some() { "cards" } else { "statuses" };
-        let dial =
-            |path: &[String], from, to| Dial { path: [&[section.into(), own.id.clone()], path].concat(), from, to };
         let mut peers = Vec::from_iter(
             appraisals.iter().filter(|it| it.is_a_peer(&catalogue.items) && catalogue.items[it.item].zone == own.zone),
         );
@@ -247,18 +266,23 @@ impl Footing<'_> {
         let entries = Vec::from_iter(peers.iter().map(|peer| &catalogue.items[peer.item].entry));
         let mut dials = oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_strong);
         let mut cost = catalogue.cost_dial(own, is_strong);
-        let mut yardsticks =
-            Vec::from_iter(peers.iter().map(|peer| peer.item).filter(|peer| peer != item).take(YARDSTICKS));
-        if let Some(rivalry) = &flag.rivalry {
-            let only = rivalry.differences.first().filter(|_| rivalry.differences.len() == 1);
-            let step = |(path, own, theirs): &(Vec<String>, i64, i64)| dial(path, *own, *theirs);
-            (dials, cost, yardsticks) = (Vec::from_iter(only.map(step)), None, vec![rivalry.better]);
+        let typical = peers.iter().map(|peer| peer.item).filter(|peer| peer != item && !band.is_given);
+        let mut yardsticks = Vec::from_iter(typical.take(YARDSTICKS));
+        // Anything short of that would leave one card beaten by another.
+        let sound = peers.iter().filter(|it| !matches!(it.verdict, Verdict::Strong | Verdict::Weak)).map(|it| it.item);
+        let has_rivals = own.zone.is_some() && (flag.rival.is_some() || self.study.aims.is_some());
+        let whole_way = has_rivals.then(|| catalogue.untangling(*item, &Vec::from_iter(sound), is_strong)).flatten();
+        if let Some(rival) = flag.rival {
+            yardsticks = vec![rival];
+        }
+        if let Some(dial) = &whole_way {
+            (dials, cost) = (vec![dial.clone()], None);
         }
         let (cards, sign) = ([vec![*item], yardsticks].concat(), if is_strong { 1.0 } else { -1.0 });
         let gap = move |study: &Study, purpose: Purpose, part: u64| {
             let gains = self.gains(study, &cards, purpose, [0, 1, part], Skill::Good)?;
             let typical = mean(gains[1..].iter().map(|gains| worth_of(gains, 0, 0.0).mean as f32));
-            let gap = worth_of(&gains[0], 0, self.range).less(typical);
+            let gap = worth_of(&gains[0], 0, self.range).less(if gains.len() > 1 { typical } else { band.centre });
             Ok(Measure { mean: sign * gap.mean, ..gap })
         };
         let now = all.mean - band.centre;
@@ -269,14 +293,7 @@ impl Footing<'_> {
             )
         };
         let allowed = if is_strong { [band.below, band.above] } else { [band.above, band.below] };
-        // Anything short of its rival's number would leave a card beaten.
-        Case {
-            dials,
-            cost,
-            allowed,
-            is_all_or_nothing: flag.rivalry.is_some(),
-            gap: Box::new(gap),
-            effect: Box::new(effect),
-        }
+        let case = Case::of_dials(dials, allowed, Box::new(gap), Box::new(effect));
+        Case { cost, is_all_or_nothing: whole_way.is_some(), ..case }
     }
 }

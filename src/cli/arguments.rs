@@ -40,18 +40,8 @@ pub enum Command {
     Audit(Audit),
     /// Run manifests, and write their results, figures and reports
     Run(Run),
-    /// Find the smallest change to the spec that meets a manifest's goals
-    Tune {
-        manifest: PathBuf,
-        /// Write the change, if it meets the goals and breaks no rule test
-        #[arg(long)]
-        apply: bool,
-        #[command(flatten)]
-        changes: Changes,
-        /// Print the result as JSON
-        #[arg(long)]
-        json: bool,
-    },
+    /// Patch a spec until its audit finds nothing, or find the smallest change that meets a manifest's goals
+    Tune(Tune),
     /// Compare two specs, or the working copy and a git revision, as Markdown
     Diff {
         /// The manifests to judge by [default: those here], and the old spec and the new
@@ -204,13 +194,24 @@ pub struct Audit {
 }
 
 #[derive(Args)]
+pub struct Tune {
+    /// A spec, beside which it writes a manifest, or a manifest
+    pub path: PathBuf,
+    /// Write the change, unless it breaks a rule test or misses a manifest's `tune.goals`
+    #[arg(long, conflicts_with_all = ["check", "dry_run"])]
+    pub apply: bool,
+    #[command(flatten)]
+    pub flags: RunFlags,
+}
+
+#[derive(Args)]
 pub struct RunFlags {
     /// Each manifest's output goes to DIR/<its stem>/
     #[arg(long, default_value = "out", value_name = "DIR")]
     pub out: PathBuf,
     #[command(flatten)]
     pub changes: Changes,
-    /// Print each results.json, one a line
+    /// Print the results as JSON, a line for each manifest
     #[arg(long)]
     pub json: bool,
     /// Count the cells and fights, and run nothing
@@ -266,6 +267,12 @@ pub struct Changes {
 }
 
 impl RunFlags {
+    pub fn on(&self, base: &Overrides) -> Result<Overrides> {
+        let mut overrides = self.changes.on(base)?;
+        (overrides.cache, overrides.cluster) = (self.cache(), self.cluster.cluster().map(Into::into));
+        Ok(overrides)
+    }
+
     pub fn cache(&self) -> Option<Arc<Cache>> {
         (!self.no_cache).then(|| Cache::new(&self.out, !self.check).into())
     }

@@ -34,7 +34,7 @@ pub fn audit(lab: &Lab, Audit { spec, flags }: &Audit, base: &Overrides) -> Resu
     if let Some(Ok(rough)) = (may_write && !flags.json).then(|| first_look(lab, &path, flags, base)) {
         remark(rough);
     }
-    run_in_steps(lab, &[path], flags, base, may_write && !flags.json)
+    run_in_steps(lab, &[path], flags, base, may_write && !flags.json).map(|(passed, _)| passed)
 }
 
 fn first_look(lab: &Lab, path: &Path, flags: &RunFlags, base: &Overrides) -> Result<String> {

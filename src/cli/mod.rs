@@ -14,6 +14,7 @@ mod replay;
 mod run;
 #[cfg(feature = "network")]
 mod train;
+mod tune;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -69,9 +70,7 @@ impl Lab {
         match command {
             Command::Run(arguments) => return run::run(self, &arguments.paths, &arguments.flags, base),
             Command::Audit(arguments) => return audit::audit(self, &arguments, base),
-            Command::Tune { manifest, apply, changes, json } => {
-                return iterate::tune(self, &manifest, &changes.on(base)?, apply, json);
-            }
+            Command::Tune(arguments) => return tune::tune(self, &arguments, base),
             Command::Diff { paths, rev, changes, json } => {
                 return iterate::diff(
                     self,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -15,7 +16,7 @@ use crate::source::{Error, Errors, Result};
 const MAX_PRINTED_FINDINGS: usize = 30;
 
 pub fn run(lab: &Lab, paths: &[PathBuf], arguments: &RunFlags, base: &Overrides) -> Result<Passed> {
-    run_in_steps(lab, paths, arguments, base, false)
+    run_in_steps(lab, paths, arguments, base, false).map(|(passed, _)| passed)
 }
 
 /// An audit `writes_partial` reports as soon as it has weighed the cards once.
@@ -25,10 +26,8 @@ pub fn run_in_steps(
     arguments: &RunFlags,
     base: &Overrides,
     writes_partial: bool,
-) -> Result<Passed> {
-    let mut overrides = arguments.changes.on(base)?;
-    overrides.cache = arguments.cache();
-    overrides.cluster = arguments.cluster.cluster().map(Into::into);
+) -> Result<(Passed, Vec<Arc<Results>>)> {
+    let overrides = arguments.on(base)?;
     let paths = discover(paths, &[FileKind::Manifest])?;
     let mut experiments =
         Bar::during(|_| Errors::all(paths.iter().map(|path| Experiment::load(lab, path, &overrides))))?;
@@ -42,7 +41,7 @@ pub fn run_in_steps(
                 format!("{path}: {cells} cells, {fights} fights")
             });
         }
-        return Ok(true);
+        return Ok((true, Vec::new()));
     }
     let mut stems = HashMap::new();
     for path in &paths {
@@ -98,7 +97,7 @@ pub fn run_in_steps(
         }
         passed &= stale.is_empty() && !results.has_hard_finding();
     }
-    Ok(passed)
+    Ok((passed, finished))
 }
 
 pub fn findings(results: &Results) -> Vec<String> {

@@ -108,6 +108,22 @@ impl Experiment {
         })
     }
 
+    /// If `auto` is not to learn again, its variants are played as it has learnt this game.
+    pub fn teaching_its_variants(mut self) -> Result<Experiment> {
+        let set =
+            self.has_auto().then(|| self.grid.policies(crate::expr::Dims::NONE, &crate::array::ORIGIN)).transpose()?;
+        if set.is_some_and(|set| set.autos().all(|(_, auto)| !auto.relearns())) {
+            self.overrides.teacher = Some(self.variant(self.loaded.clone(), Reseeding::default())?.grid.into());
+        }
+        Ok(self)
+    }
+
+    /// Whether it has a metric of this kind.
+    pub fn has_metric(&self, kind: &str) -> bool {
+        let metrics = self.loaded.manifest.get("metrics").into_iter().flat_map(Node::children);
+        metrics.filter_map(|metric| metric.get("kind")?.text()).any(|own| own == kind)
+    }
+
     /// The same on a few seeds and with no repeats. Unless it `learns`, `auto` plays by what it sees at once.
     pub fn rough(&self, lab: &Lab, seeds: u64, learns: bool) -> Result<Experiment> {
         let mut loaded = self.loaded.clone();

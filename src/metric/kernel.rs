@@ -29,6 +29,8 @@ pub struct Kernel {
     samples: Option<Samples>,
     comparisons: usize,
     games: Option<(Dims, Option<Arc<Dimension>>)>,
+    /// Whether it plays games of its own, so that chance enters it.
+    pub is_audit: bool,
     place: Place,
 }
 
@@ -162,6 +164,7 @@ impl Kernel {
             probes: Vec::new(),
             samples: None,
             games: None,
+            is_audit: false,
             comparisons,
         };
         metric.plan(&mut plan)?;
@@ -170,7 +173,9 @@ impl Kernel {
 
     /// It is not generic, so that it is compiled once for all kinds.
     fn of(plan: MetricPlan, compute: Compute) -> Result<Kernel> {
-        let MetricPlan { namespace, place, inputs, outputs, named, probes, samples, comparisons, games, .. } = plan;
+        let MetricPlan {
+            namespace, place, inputs, outputs, named, probes, samples, comparisons, games, is_audit, ..
+        } = plan;
         let all: Dims = inputs.iter().map(|(input, _)| input.root.dims).collect();
         for (name, axis, _) in &named {
             if !named.iter().any(|(_, other, present)| other.id == axis.id && *present) {
@@ -208,6 +213,7 @@ impl Kernel {
             samples,
             comparisons,
             games,
+            is_audit,
         })
     }
 

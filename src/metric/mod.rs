@@ -90,6 +90,7 @@ impl Metrics {
         metrics.add::<audit::Difficulty>();
         metrics.add::<audit::SeatEdge>();
         metrics.add::<audit::Ways>();
+        metrics.add::<audit::Patch>();
         metrics.add::<audit::Skill>();
         metrics.add::<best_play::BestPlay>();
         metrics.add::<cfr::Cfr>();

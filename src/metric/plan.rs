@@ -122,6 +122,7 @@ pub struct MetricPlan<'a> {
     pub(super) comparisons: usize,
     /// If it solves the game: the dimensions along which that differs, and the encounters among them.
     pub(super) games: Option<(Dims, Option<Arc<Dimension>>)>,
+    pub(super) is_audit: bool,
 }
 
 impl MetricPlan<'_> {

@@ -1,4 +1,4 @@
-//! `ashlab audit`: the manifest that reviews a spec.
+//! The manifests that review a spec and patch it, for `ashlab audit` and `ashlab tune`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,34 @@ use crate::simulate::{Family, Grid};
 use crate::source::{Error, File, Node, Result, is_same_file, parse_toml, read_document};
 
 const TEMPLATE: &str = include_str!("../../templates/new/audit.toml.in");
+const TUNE_TEMPLATE: &str = include_str!("../../templates/new/tune.toml.in");
+/// The keys of an audit that say which games are played.
+const GAME_KEYS: [&str; 11] = [
+    "format",
+    "extends",
+    "title",
+    "spec",
+    "lang",
+    "encounters",
+    "duel",
+    "policies",
+    "seeds",
+    "objective",
+    "learn_from",
+];
 
 /// Where a spec's audit is kept: `game.spec.toml` has `game-audit.toml` beside it.
 pub fn audit_path(spec: &Path) -> PathBuf {
+    beside(spec, "audit")
+}
+
+pub fn tune_path(spec: &Path) -> PathBuf {
+    beside(spec, "tune")
+}
+
+fn beside(spec: &Path, purpose: &str) -> PathBuf {
     let name = spec.file_name().unwrap_or_default().to_string_lossy();
-    spec.with_file_name(format!("{}-audit.toml", name.trim_end_matches(".toml").trim_end_matches(".spec")))
+    spec.with_file_name(format!("{}-{purpose}.toml", name.trim_end_matches(".toml").trim_end_matches(".spec")))
 }
 
 /// The lines of a manifest that say who plays.
@@ -81,7 +104,25 @@ fn manifest(lab: &Lab, spec_path: &Path, path: &Path) -> Result<String> {
 
 /// Writes a spec's audit manifest, unless it has one. Says whether it is new.
 pub fn write_audit(lab: &Lab, spec: &Path, may_write: bool) -> Result<bool> {
-    let path = audit_path(spec);
+    write_once(spec, &audit_path(spec), may_write, || manifest(lab, spec, &audit_path(spec)))
+}
+
+/// The same for the manifest that patches it, which plays the games of its audit as the designer has left that.
+pub fn write_tune(lab: &Lab, spec: &Path, may_write: bool) -> Result<bool> {
+    write_once(spec, &tune_path(spec), may_write, || {
+        let (path, is_new) = (audit_path(spec), write_audit(lab, spec, false)?);
+        let audit = if is_new { manifest(lab, spec, &path)? } else { File::read(&path, None)?.text.clone() };
+        let unreadable = |_| Error::new(format!("`{}` is not TOML", path.display()), "mend it, or delete it");
+        let mut games: toml::Table = audit.parse().map_err(unreadable)?;
+        games.retain(|key, _| GAME_KEYS.contains(&key));
+        if let Some(toml::Value::String(title)) = games.get_mut("title") {
+            *title = title.replace("a balance review", "patch notes");
+        }
+        Ok(fill(TUNE_TEMPLATE, &[("GAMES", games.to_string().trim())]))
+    })
+}
+
+fn write_once(spec: &Path, path: &Path, may_write: bool, text: impl FnOnce() -> Result<String>) -> Result<bool> {
     if FileKind::of(spec) != FileKind::Spec {
         return Err(Error::new(
             format!("`{}` is no spec, by its name", spec.display()),
@@ -89,7 +130,7 @@ pub fn write_audit(lab: &Lab, spec: &Path, may_write: bool) -> Result<bool> {
         ));
     }
     if path.symlink_metadata().is_ok() {
-        let named = read_document(&path, None)?.get("spec").and_then(|name| Some(name.place.resolve(name.text()?)));
+        let named = read_document(path, None)?.get("spec").and_then(|name| Some(name.place.resolve(name.text()?)));
         let cause = format!("`{}` exists already, and is not about this spec", path.display());
         return if named.is_some_and(|named| is_same_file(&named, spec)) {
             Ok(false)
@@ -97,10 +138,10 @@ pub fn write_audit(lab: &Lab, spec: &Path, may_write: bool) -> Result<bool> {
             Err(Error::new(cause, "move it away"))
         };
     }
-    let text = manifest(lab, spec, &path)?;
+    let text = text()?;
     if may_write {
         check_no_link(path.parent().unwrap_or(Path::new("")), Path::new(path.file_name().unwrap_or_default()))?;
-        write_atomically(&path, text.as_bytes())?;
+        write_atomically(path, text.as_bytes())?;
     }
     Ok(true)
 }

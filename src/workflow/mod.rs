@@ -14,7 +14,7 @@ mod train;
 mod tune;
 mod watch;
 
-pub use audit::{audit_path, write_audit};
+pub use audit::{audit_path, tune_path, write_audit, write_tune};
 pub use diff::{Comparison, Sides};
 pub use export::export;
 pub use from_sheet::{Request, TableKind};

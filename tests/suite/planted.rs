@@ -93,6 +93,64 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
     Planted { spec: format!("{head}{}{rest}\n", String::from_iter(cards)), fault, culprit }
 }
 
+/// Cards on one curve of costs, and the same with some numbers spoilt.
+pub struct Pool {
+    pub sound: String,
+    pub spoilt: String,
+    /// Each path, with its sound value and its spoilt one.
+    pub spoilings: Vec<(String, i64, i64)>,
+}
+
+impl Pool {
+    /// How many of a patch's changes take a spoilt number at least half of the way back.
+    pub fn undone(&self, results: &Json) -> usize {
+        let is_undone = |(path, sound, spoilt): &&(String, i64, i64)| {
+            let to = fixes(results).find(|fix| fix["path"] == **path).and_then(|fix| fix["to"].as_i64());
+            to.is_some_and(|to| 2 * (to - sound).abs() <= (spoilt - sound).abs())
+        };
+        self.spoilings.iter().filter(is_undone).count()
+    }
+}
+
+pub fn fixes(results: &Json) -> impl Iterator<Item = &Json> {
+    results["findings"].as_array().unwrap().iter().filter_map(|finding| finding.get("fix"))
+}
+
+pub fn pool(genre: &str, count: usize, spoilt: usize, seed: u64) -> Pool {
+    let dice = &mut Draws(blake3::Hasher::new().update(format!("pool {genre} {seed}").as_bytes()).finalize_xof());
+    let (is_market, power) = (genre == "market", dice.roll(8, 10));
+    let keys = if is_market { ["price", "gain.coins", "gain.spark"] } else { ["cost", "damage", "block"] };
+    let mut card = |_| match dice.roll(1, 2) {
+        _ if is_market => [4, 2, dice.roll(1, 40)],
+        cost => [cost, dice.roll(power * cost / 2, power * cost), 0],
+    };
+    let mut cards = Vec::from_iter((0..count).map(&mut card));
+    cards.iter_mut().filter(|_| !is_market).for_each(|card| card[2] = power * card[0] - card[1]);
+    let rest = match genre {
+        "duel" => duel(count, "", dice).replace(" = 2,", " = 1,").replace(" = 2 }", " = 1 }").replace("dud = 8, ", ""),
+        "market" => market(count, "", dice),
+        _ => dungeon(genre == "run", power, "", dice),
+    };
+    let written = |cards: &[[i64; 3]]| {
+        let keys = |card: &[i64; 3]| Vec::from_iter(keys.iter().zip(card).map(|(key, it)| format!("{key} = {it}")));
+        let cards =
+            cards.iter().enumerate().map(|(nth, card)| format!("cards.c{nth} = {{ {} }}\n", keys(card).join(", ")));
+        format!("format = 2\nkind = 'battle'\nnumbers.spark = {{}}\n{}{rest}\n", String::from_iter(cards))
+    };
+    let (sound, first, mut spoilings) = (written(&cards), dice.roll(0, count as i64) as usize, Vec::new());
+    for nth in 0..spoilt {
+        let at = (first + nth * count / spoilt) % count;
+        let (key, to) = match nth % 5 {
+            2 => (1, i64::from(!is_market)),
+            4 if !is_market => (0, cards[at][0] + 2),
+            _ => (1, cards[at][1] * dice.roll(3, 4)),
+        };
+        spoilings.push((format!("cards.c{at}.{}", keys[key]), cards[at][key], to));
+        cards[at][key] = to;
+    }
+    Pool { sound, spoilt: written(&cards), spoilings }
+}
+
 fn dungeon(is_run: bool, power: i64, fault: &str, dice: &mut Draws) -> String {
     let mut text = format!(
         "player = {{ hp = {}, deck = {{ jab = 5, duck = 4 }} }}\ncard_fields.basic = false

@@ -4,6 +4,7 @@ use super::super::manifest::{FormulaMetric, Manifest, MetricCommon};
 use super::Planner;
 use super::step::{Job, Status, Step};
 use crate::array::{MAX_CELLS, ORIGIN, Shape};
+use crate::expr::Checked;
 use crate::metric::{Metrics, Namespace, Output, Style};
 use crate::source::{Error, Errors, Node, Result, read_kind};
 
@@ -133,7 +134,15 @@ impl Planner<'_> {
                 kernel.has_probes() || kernel.inputs().any(|input| self.names.is_sampled(&input.root))
             }
         });
-        named.iter().for_each(|(_, symbol)| self.names.about[*symbol].is_sampled = is_sampled);
+        let reads_an_audit = |formula: &Checked| formula.symbols().iter().any(|it| self.names.about[*it].is_audited);
+        let is_audited = jobs.iter().any(|job| match job {
+            Job::Formula(formula) => reads_an_audit(formula),
+            Job::Kernel(kernel) => kernel.is_audit || kernel.inputs().any(reads_an_audit),
+        });
+        for (_, symbol) in &named {
+            let about = &mut self.names.about[*symbol];
+            (about.is_sampled, about.is_audited) = (is_sampled, is_audited);
+        }
         self.names.steps.push(Step {
             is_sampled,
             id: id.into(),

@@ -26,6 +26,8 @@ pub struct About {
     pub labels_of: Option<usize>,
     /// Whether it rests on the simulation.
     pub is_sampled: bool,
+    /// Whether it rests on the games of an audit.
+    pub is_audited: bool,
 }
 
 /// Every array of an experiment by its symbol, and the work that fills those not yet known.
@@ -70,7 +72,13 @@ impl Names {
     /// An array that is computed later.
     pub fn declare(&mut self, ty: Type, dims: Dims, style: Style) -> usize {
         let id = self.about.len();
-        self.about.push(About { symbol: Symbol { id, ty, dims }, style, labels_of: None, is_sampled: false });
+        self.about.push(About {
+            symbol: Symbol { id, ty, dims },
+            style,
+            labels_of: None,
+            is_sampled: false,
+            is_audited: false,
+        });
         self.store.arrays.push(Array::new(Shape::default(), ty, vec![Value::Missing]));
         id
     }

@@ -10,7 +10,7 @@ use super::{ANY, column, estimate, or_usual, rounded};
 use crate::audit::{NOT_JUDGED, Verdict};
 use crate::expr::{Type, Value};
 use crate::game::battle::text::Wording;
-use crate::source::{Node, Problem, Result};
+use crate::source::{Problem, Result};
 
 /// What each card is worth to `auto`, in decks that people would have: in the chance of a win between players, and otherwise in the HP that it saves in a fight.
 /// It raises `TOO_STRONG` and `TOO_WEAK`. Outputs, by card: the estimates `value`, `early`, `late` and `best`; `partners`, which make its best deck;
@@ -68,8 +68,7 @@ impl Metric for Worth {
             let rows = &Vec::from_iter(all.iter().map(|row| row.and_then(|(_, worth)| worth)));
             let names =
                 |cards: &[usize]| Vec::from_iter(cards.iter().map(|card| &*catalogue.items[*card].name)).join(", ");
-            let is_chinese = slice.world.grid.manifest.get("lang").and_then(Node::text) == Some("zh");
-            let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
+            let wording = Wording::of(&study.subject.spec()?, slice.is_chinese())?;
             let ids = slice.labels(&self.dimension());
             let ids = &Vec::from_iter(ids.iter().map(Value::text));
             let section = if self.of == Goods::Cards { "cards" } else { "statuses" };

@@ -4,14 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::super::{DimensionName, Metric, MetricPlan, Slice};
-use super::{ANY, column, estimate, or_usual, rounded};
+use super::{ANY, SHARE, column, estimate, or_usual, rounded};
 use crate::audit::Study;
 use crate::audit::skill::PLAYERS;
 use crate::expr::{Type, Value};
 use crate::game::SEATS;
 use crate::source::{Problem, Result};
-
-const SHARE: [f64; 2] = [0.0, 1.0];
 
 fn results_of(study: &Study) -> [f64; 2] {
     if study.catalogue.is_versus { SHARE } else { ANY }

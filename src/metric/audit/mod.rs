@@ -2,17 +2,19 @@
 
 mod cards;
 mod game;
+mod patch;
 
 pub use cards::{Combos, Loops, Worth};
 pub use game::{Difficulty, SeatEdge, Skill, Ways};
+pub use patch::Patch;
 
 use std::collections::HashMap;
 
 use super::{DimensionName, MetricPlan, Slice};
 use crate::array::{Dimension, ORIGIN};
-use crate::audit::{Catalogue, Measure, Review, Study, Subject};
+use crate::audit::{Aims, Catalogue, Measure, Review, Study, Subject};
 use crate::expr::Value;
-use crate::source::{Fraction, Problem, Result};
+use crate::source::{Fraction, Node, Problem, Result};
 
 /// Figures are rounded to a millionth, so that they are the same on every machine.
 const GRAIN: i128 = 1_000_000;
@@ -28,7 +30,7 @@ impl MetricPlan<'_> {
         let grid = self.namespace.grid();
         let catalogue = Catalogue::of(&Subject::new(grid, ORIGIN, encounters(encounter.as_deref()))?);
         let dims = grid.game_dims() | grid.dims_touching(&["policies"]) | grid.dims_touching(&["seeds"]);
-        self.games = Some((dims, encounter));
+        (self.games, self.is_audit) = (Some((dims, encounter)), true);
         catalogue
     }
 
@@ -43,9 +45,21 @@ impl MetricPlan<'_> {
 
 impl Slice<'_> {
     fn audit<T>(&self, method: impl FnOnce(&Study) -> Result<(T, Review)>) -> Result<T, Problem> {
+        self.audit_for(None, method)
+    }
+
+    fn is_chinese(&self) -> bool {
+        self.world.grid.manifest.get("lang").and_then(Node::text) == Some("zh")
+    }
+
+    fn audit_for<T>(
+        &self,
+        aims: Option<&Aims>,
+        method: impl FnOnce(&Study) -> Result<(T, Review)>,
+    ) -> Result<T, Problem> {
         let work = || {
             let subject = Subject::new(self.world.grid, self.position, encounters(self.encounter()))?;
-            let study = Study::new(subject, Default::default(), self.world.notebook)?;
+            let study = Study::new(subject, Default::default(), self.world.notebook)?.aiming_at(aims);
             let (outputs, review) = method(&study)?;
             study.file(self.world.id, self.repeated_over(), review).map(|()| outputs)
         };
@@ -86,3 +100,4 @@ fn column<T, V: Into<Value>>(things: &[Option<T>], cell: impl Fn(&T) -> V) -> Ve
 }
 
 const ANY: [f64; 2] = [f64::MIN, f64::MAX];
+const SHARE: [f64; 2] = [0.0, 1.0];

@@ -61,10 +61,10 @@ impl Compared {
         let (count, noise) = (self.metrics.moved.len(), self.metrics.within_noise);
         let tally = (count + noise > 0).then(|| {
             let (cells, seeds) = (self.metrics.cells, self.metrics.seeds);
-            let noise = if seeds > 0 {
-                format!(" beyond noise on {seeds} paired seeds, and {noise} more differ within it")
-            } else {
-                String::new()
+            let noise = match (seeds, noise) {
+                (0, 0) => String::new(),
+                (0, _) => format!(" beyond noise, and {noise} more differ within it"),
+                _ => format!(" beyond noise on {seeds} paired seeds, and {noise} more differ within it"),
             };
             format!("{count} of {cells} cells moved{noise}.")
         });

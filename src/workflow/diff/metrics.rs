@@ -1,9 +1,10 @@
 //! Which metrics moved beyond noise. Both versions play the same seeds in batches, each metric is computed on every batch,
 //! and the batches' differences get Student's test, with Holm's correction for the number of cells.
+//! An audit plays the same seeds too, but learns each version anew, so its figures are tested by their intervals, which hold that luck.
 
 use serde::Serialize;
 use serde_json::Value as Json;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::array::{ORIGIN, Position, Shape, Store};
 use crate::experiment::{Sample, Trial};
@@ -66,6 +67,13 @@ fn p_value(differences: &[f64]) -> f64 {
     by_student.max(2_f64.powf(1.0 - count))
 }
 
+/// The same for two estimates with these 95% intervals. A figure that has none cannot be said to have moved.
+fn p_of_intervals(intervals: [Option<[f64; 2]>; 2]) -> f64 {
+    let [Some(old), Some(new)] = intervals else { return 1.0 };
+    let error = f64::hypot(old[1] - old[0], new[1] - new[0]) / 2.0 / 1.96;
+    2.0 * Normal::standard().sf((new[0].midpoint(new[1]) - old[0].midpoint(old[1])).abs() / error)
+}
+
 /// The cell of `other` that has the same labels.
 fn twin(shape: &Shape, position: &Position, other: &Shape) -> Option<Position> {
     let mut twin = ORIGIN;
@@ -79,7 +87,8 @@ fn twin(shape: &Shape, position: &Position, other: &Shape) -> Option<Position> {
 pub fn compare(old: &Played, new: &Played) -> Movements {
     let [old_names, names] = [old, new].map(|played| &played.trial.experiment.names);
     let (mut movements, mut tested, mut candidates) =
-        (Movements { seeds: new.whole.seeds, ..Movements::default() }, 0, Vec::new());
+        (Movements { seeds: new.whole.seeds, ..Movements::default() }, 0_usize, Vec::new());
+    let (old_bounds, bounds) = (old_names.bounds(&old.whole.store, 1.0), names.bounds(&new.whole.store, 1.0));
     let is_spread = |name: &str| [".sd", ".n"].iter().any(|part| name.ends_with(part));
     for (name, symbol) in names.shown_metrics().filter(|(name, _)| !is_spread(name)) {
         let Some((_, old_symbol)) = old_names.metrics.iter().find(|(old_name, _)| old_name == name) else {
@@ -87,11 +96,13 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
             continue;
         };
         let (before, after) = (&old.whole.store.arrays[*old_symbol], &new.whole.store.arrays[*symbol]);
-        let (is_sampled, cells_before) = (names.about[*symbol].is_sampled, movements.cells);
+        let (is_sampled, is_audited) = (names.about[*symbol].is_sampled, names.about[*symbol].is_audited);
+        let cells_before = movements.cells;
         for position in after.shape.positions(&ORIGIN) {
             let Some(twin) = twin(&after.shape, &position, &before.shape) else { continue };
             movements.cells += 1;
-            tested += usize::from(is_sampled);
+            let intervals = [old_bounds.interval(*old_symbol, &twin), bounds.interval(*symbol, &position)];
+            tested += usize::from(is_sampled || is_audited && intervals[1].is_some());
             let (was, is) = (before.at(&twin), after.at(&position));
             if was == is {
                 continue;
@@ -99,8 +110,8 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
             let difference = |(old, new): (&Store, &Store)| {
                 Some(number(new.arrays[*symbol].at(&position))? - number(old.arrays[*old_symbol].at(&twin))?)
             };
-            let p = is_sampled
-                .then(|| p_value(&old.batches.iter().zip(&new.batches).filter_map(difference).collect::<Vec<_>>()));
+            let by_batches = || p_value(&Vec::from_iter(old.batches.iter().zip(&new.batches).filter_map(difference)));
+            let p = if is_audited { Some(p_of_intervals(intervals)) } else { is_sampled.then(by_batches) };
             let cell = after.shape.describe(&position);
             candidates.push(Movement { metric: name.clone(), cell, old: was.to_json(), new: is.to_json(), p });
         }
@@ -114,8 +125,8 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
     let mut corrected = 0.0_f64;
     for mut movement in candidates {
         if let Some(p) = &mut movement.p {
-            corrected = corrected.max(*p * tested as f64);
-            (*p, tested) = (corrected, tested - 1);
+            corrected = corrected.max(*p * tested.max(1) as f64);
+            (*p, tested) = (corrected, tested.saturating_sub(1));
         }
         if corrected <= LEVEL { movements.moved.push(movement) } else { movements.within_noise += 1 }
     }

@@ -48,7 +48,8 @@ fn worst(standings: &[Standing]) -> f64 {
 impl Race<'_> {
     fn variant(&self, point: &Point, shifts: u64) -> Result<Experiment> {
         let loaded = self.levers.applied(&self.experiment.loaded, point)?;
-        self.experiment.variant(loaded, Reseeding { shifts, at_most: Some(self.seeds) })
+        // An audit plays seeds of its own, and a manifest may have nothing else.
+        self.experiment.variant(loaded, Reseeding { shifts, at_most: (self.seeds > 0).then_some(self.seeds) })
     }
 
     fn counted(&self, fights: u64) -> Result<()> {

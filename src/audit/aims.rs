@@ -1,0 +1,34 @@
+//! What a designer asks of a patch, besides that the audit finds nothing.
+
+use super::catalogue::Item;
+use super::subject::Mend;
+use crate::source::Node;
+
+/// The field of a card that picks its band.
+pub const RARITY: &str = "rarity";
+
+#[derive(Default)]
+pub struct Aims {
+    /// The ids of the cards, relics and enemies that stay as they are.
+    pub locked: Vec<String>,
+    /// By rarity, the least and the most that a card may be worth.
+    pub bands: Vec<(String, [f64; 2])>,
+    /// With none, the game stays as hard as it is.
+    pub clear_rate: Option<f64>,
+    pub most_changes: usize,
+}
+
+impl Aims {
+    pub fn is_locked(&self, id: &str) -> bool {
+        self.locked.iter().any(|locked| locked == id)
+    }
+
+    pub fn allows(&self, mend: &Mend) -> bool {
+        !self.is_locked(&mend.path[1])
+    }
+
+    pub fn band_of(&self, item: &Item, spec: &Node) -> Option<[f64; 2]> {
+        let rarity = item.entry.get(RARITY).or(item.zone.and(spec.at(["card_fields", RARITY])))?.text()?;
+        self.bands.iter().find(|(own, _)| own == rarity).map(|(_, band)| *band)
+    }
+}

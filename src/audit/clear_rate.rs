@@ -1,0 +1,87 @@
+//! Keeping a patched game as hard as it is meant to be, by the numbers of the enemies that matter most.
+
+use super::advice::{Case, Dial, Turned, numbers_in};
+use super::aims::Aims;
+use super::measure::Measure;
+use super::review::{Discovery, percent, say, text};
+use super::scene::{Purpose, Stage};
+use super::study::Study;
+use super::subject::Mend;
+use super::trial::Trial;
+use crate::game::Outcome;
+use crate::source::Result;
+
+/// A smaller move of the clear rate does not matter.
+const LEEWAY: f64 = 0.03;
+/// An enemy's number changes by at most this factor, so that it stays the enemy that it was.
+const MOST_SCALED: f64 = 1.5;
+const MOST_ENEMIES: usize = 4;
+
+pub fn is_off(rate: Measure, aim: Measure) -> bool {
+    let gap = rate.minus(aim);
+    gap.mean.abs() > LEEWAY && (gap.low() > 0.0 || gap.high() < 0.0)
+}
+
+pub fn finding(rate: Measure, aim: Measure) -> Discovery {
+    Discovery::new("CLEAR_RATE", None, say("patch_off_rate", [percent(rate.mean), percent(aim.mean)]), 0.0)
+}
+
+impl Study<'_> {
+    fn share_won(&self, purpose: Purpose) -> Result<Measure> {
+        let played = self.records(Stage::Whole, purpose, Trial::default(), 0..self.games(1))?;
+        Ok(Measure::of(played.records.iter().map(|record| f32::from(record.outcome() == Outcome::Won)), 1.0))
+    }
+
+    /// There is none between players.
+    pub(super) fn clear_rate(&self) -> Result<Option<Measure>> {
+        (!self.catalogue.is_versus).then(|| self.share_won(Purpose::Survey)).transpose()
+    }
+
+    /// For each enemy, from the one whose fights take most HP: its own HP or, where that is no plain number, its hardest hit.
+    fn difficulty_dials(&self, scale: f64) -> Result<Vec<Dial>> {
+        let mut tolls = indexmap::IndexMap::<usize, (usize, f32)>::new();
+        for record in &self.survey()?.records {
+            record.true_bouts().iter().for_each(|it| tolls.entry(it.site).or_insert((record.bench, 0.0)).1 += it.cost);
+        }
+        tolls.sort_by(|_, one, _, other| other.1.total_cmp(&one.1));
+        let ids = tolls.iter().flat_map(|(site, (bench, _))| self.enemies_at(*bench, *site));
+        let dial = |id: &str| {
+            let numbers = numbers_in(self.catalogue.spec.at(["enemies", id])?);
+            let hits = numbers.iter().filter(|(path, _)| path.last().is_some_and(|key| key == "damage"));
+            let (path, from) = numbers.iter().find(|(path, _)| path == &["hp"]).or(hits.max_by_key(|hit| hit.1))?;
+            let to = ((*from as f64 * scale).round() as i64).max(1);
+            (to != *from).then(|| Dial { path: [&["enemies".into(), id.into()], &path[..]].concat(), from: *from, to })
+        };
+        Ok(indexmap::IndexSet::<&str>::from_iter(ids).into_iter().filter_map(dial).collect())
+    }
+
+    /// What brings the game back to a clear rate once it has these mends, each with its reason.
+    pub(super) fn towards_clear_rate(
+        &self,
+        mends: &[Mend],
+        aim: Measure,
+        aims: &Aims,
+    ) -> Result<Vec<(Mend, Discovery)>> {
+        let (mut study, mut found) = (self.varied(|it| it.played.mends = mends.to_vec())?, Vec::new());
+        let Some(rate) = study.clear_rate()?.filter(|rate| is_off(*rate, aim)) else { return Ok(found) };
+        let (sign, scale) = if rate.mean > aim.mean { (1.0, MOST_SCALED) } else { (-1.0, 1.0 / MOST_SCALED) };
+        let gap = move |study: &Study, purpose: Purpose, _| {
+            study.share_won(purpose).map(|rate| Measure { mean: sign * (rate.mean - aim.mean), ..rate })
+        };
+        let case = Case::of_dials(Vec::new(), [LEEWAY; 2], Box::new(gap), Box::new(|_| text("")));
+        let is_free = |dial: &Dial| aims.allows(dial) && mends.iter().all(|mend| mend.path[..2] != dial.path[..2]);
+        for dial in self.difficulty_dials(scale)?.into_iter().filter(is_free).take(MOST_ENEMIES) {
+            let turned = case.turn(&study, &dial, 0.5)?;
+            let mend = match &turned {
+                Turned::Serves(mend) | Turned::Remains(mend) => mend.clone(),
+                Turned::Between(near, _) => Mend { to: *near, ..dial },
+            };
+            study = study.varied(|it| it.played.mends.push(mend.clone()))?;
+            found.extend((mend.to != mend.from).then(|| (mend, finding(rate, aim))));
+            if matches!(turned, Turned::Serves(_)) {
+                break;
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,235 @@
+//! The fewest changes that leave an audit with nothing to find.
+//!
+//! A round takes the number that each finding advises, as `auto` has learnt the game so far. It then has `auto` learn again,
+//! and audits the patched game on seeds of its own. So the last round confirms the whole patch, and says what is left.
+
+use indexmap::IndexMap;
+
+use super::aims::Aims;
+use super::measure::{Bar, Measure};
+use super::review::{Advice, Discovery, Review, Words, percent, say, text};
+use super::study::Study;
+use super::subject::{Mend, Subject};
+use crate::game::battle::text::Wording;
+use crate::source::{Result, dotted_path};
+
+const ROUNDS: usize = 5;
+
+/// What an audit of one version has found.
+#[derive(Default)]
+pub struct Inspection {
+    discoveries: Vec<Discovery>,
+    /// By section and id.
+    pub worths: IndexMap<(&'static str, String), Measure>,
+    pub clear_rate: Option<Measure>,
+    pub viable_ways: Option<usize>,
+    /// Whether every method has had its say.
+    is_whole: bool,
+}
+
+pub struct Change {
+    pub mend: Mend,
+    /// The first finding that asked for it.
+    reason: Discovery,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub changes: Vec<Mend>,
+    pub before: Inspection,
+    pub after: Inspection,
+    /// The findings that the patch leaves.
+    pub left: usize,
+    pub review: Review,
+}
+
+/// By path.
+#[derive(Default)]
+struct Changes(IndexMap<Vec<String>, Change>);
+
+impl Changes {
+    fn mends(&self) -> Vec<Mend> {
+        self.0.values().map(|change| change.mend.clone()).collect()
+    }
+
+    /// Says whether there was room for it. A number that is back where it began is no change.
+    fn add(&mut self, mend: &Mend, reason: &Discovery, most: usize) -> bool {
+        let has_room = self.0.len() < most;
+        match self.0.get_mut(&mend.path) {
+            Some(known) if known.mend.from == mend.to => _ = self.0.shift_remove(&mend.path),
+            Some(known) => known.mend.to = mend.to,
+            None if has_room => {
+                _ = self.0.insert(mend.path.clone(), Change { mend: mend.clone(), reason: reason.headline() })
+            }
+            None => return false,
+        }
+        true
+    }
+}
+
+impl Findings {
+    /// Of a card or a relic that was weighed both times.
+    pub fn worths(&self, section: &'static str, id: &str) -> Option<[Measure; 2]> {
+        let key = (section, id.to_owned());
+        Some([*self.before.worths.get(&key)?, *self.after.worths.get(&key)?])
+    }
+
+    pub fn has_changed(&self, section: &str, id: &str) -> bool {
+        self.changes.iter().any(|mend| mend.path[..2] == [section, id])
+    }
+
+    pub fn has_moved(&self, section: &'static str, id: &str) -> bool {
+        let bar = Bar { tests: 2 * self.before.worths.len() };
+        self.worths(section, id).is_some_and(|[before, after]| bar.is_cleared(after.minus(before).above(0.0).abs()))
+    }
+}
+
+impl<'a> Study<'a> {
+    fn patched(&self, patch: Vec<Mend>) -> Result<Study<'a>> {
+        let study = Study::new(Subject { patch, ..self.subject.clone() }, Default::default(), self.notebook)?;
+        Ok(study.aiming_at(self.aims))
+    }
+
+    /// Unless it has to be whole, it leaves out the slow methods once it has a number to change.
+    fn inspect(&self, is_whole: bool) -> Result<Inspection> {
+        let mut found = Inspection { clear_rate: self.clear_rate()?, ..Inspection::default() };
+        let mut weigh = |section: &'static str| {
+            let weighed = self.worth(section != "cards")?;
+            for appraisal in weighed.worths.iter().map(|worth| &worth.appraisal) {
+                let twins = self.catalogue.twins_of(appraisal.item);
+                found.worths.extend(twins.map(|item| ((section, item.id.clone()), appraisal.all)));
+            }
+            Result::<_>::Ok(weighed.review)
+        };
+        let mut reviews = vec![weigh("cards")?, self.loops()?.review, self.difficulty()?.review];
+        let has_advice = reviews.iter().flat_map(|review| &review.discoveries).any(|it| it.advice.is_some());
+        if is_whole || !has_advice {
+            let ways = self.ways()?;
+            reviews.extend([weigh("statuses")?, self.combos()?.review, self.seat_edges()?.review, self.overview()?]);
+            found.viable_ways = (!ways.ways.is_empty()).then(|| ways.ways.iter().filter(|way| way.is_viable).count());
+            found.is_whole = true;
+            reviews.push(ways.review);
+        }
+        found.discoveries.extend(reviews.into_iter().flat_map(|review| review.discoveries));
+        found.discoveries.sort_by(|one, other| other.weight.total_cmp(&one.weight));
+        Ok(found)
+    }
+
+    /// The mends that are new. An entry gets one a round, for its worst finding, and its twins get the same.
+    fn take_advice(&self, discoveries: &[Discovery], changes: &mut Changes, aims: &Aims) -> Vec<Mend> {
+        let mut taken = Vec::<Mend>::new();
+        for (discovery, Advice { mend, .. }) in discoveries.iter().filter_map(|it| Some((it, it.advice.as_ref()?))) {
+            if taken.iter().any(|other| other.path[..2] == mend.path[..2]) {
+                continue;
+            }
+            let item = self.catalogue.items.iter().find(|item| item.id == mend.path[1] && mend.path[0] == "cards");
+            let twins = item.into_iter().flat_map(|item| self.catalogue.twins_of(item.twin));
+            // One that is `like` another follows it unaided.
+            let twins =
+                twins.filter(|it| it.id != mend.path[1] && self.catalogue.spec.at(["cards", &it.id, "like"]).is_none());
+            for id in [&mend.path[1]].into_iter().chain(twins.map(|twin| &twin.id)) {
+                let (first, mut mend) = (mend, mend.clone());
+                mend.path[1].clone_from(id);
+                let mut reason = discovery.headline();
+                if *id != first.path[1] {
+                    let names = [id, &first.path[1]].map(|id| text(self.catalogue.name_in("cards", id)));
+                    reason.sentences = vec![say("patch_twin", names)];
+                }
+                if aims.allows(&mend) && changes.add(&mend, &reason, aims.most_changes) {
+                    taken.push(mend);
+                }
+            }
+        }
+        taken
+    }
+
+    pub fn patch(&self, aims: &Aims, is_chinese: bool) -> Result<Findings> {
+        let (before, mut changes) = (self.inspect(true)?, Changes::default());
+        let mut latest: Option<(Study, Inspection)> = None;
+        let has_eased_a_spike = |changes: &Changes| changes.0.values().any(|change| change.reason.id == "SPIKE");
+        for round in 1..=ROUNDS {
+            let (study, seen) = latest.as_ref().map_or((self, &before), |(study, seen)| (study, seen));
+            let mut taken = study.take_advice(&seen.discoveries, &mut changes, aims);
+            // A spike's difficulty was the fault, so no other enemy is to make up for it.
+            let kept = before.clear_rate.filter(|_| !has_eased_a_spike(&changes));
+            if let Some(aim) = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() }).or(kept) {
+                for (mend, reason) in study.towards_clear_rate(&taken, aim, aims)? {
+                    taken.extend(changes.add(&mend, &reason, aims.most_changes).then_some(mend));
+                }
+            }
+            if taken.is_empty() {
+                break;
+            }
+            let study = self.patched(changes.mends())?;
+            let seen = study.inspect(round == ROUNDS)?;
+            latest = Some((study, seen));
+        }
+        let (study, mut after) = match latest {
+            Some((study, seen)) if seen.is_whole => (study, seen),
+            _ => self.patched(changes.mends()).and_then(|study| study.inspect(true).map(|seen| (study, seen)))?,
+        };
+        let is_full = changes.0.len() >= aims.most_changes;
+        let mut left = Vec::from_iter(after.discoveries.drain(..).map(|it| unmended(it, aims, is_full)));
+        let aim = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() });
+        let aim = aim.or(before.clear_rate.filter(|_| !has_eased_a_spike(&changes)));
+        let missed = after.clear_rate.zip(aim).filter(|(rate, aim)| super::clear_rate::is_off(*rate, *aim));
+        left.extend(missed.map(|(rate, aim)| unmended(super::clear_rate::finding(rate, aim), aims, is_full)));
+
+        let mut findings =
+            Findings { changes: changes.mends(), left: left.len(), before, after, ..Findings::default() };
+        let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
+        let notes = Vec::from_iter(changes.0.into_values().map(|change| self.note_on(change, &findings, &wording)));
+        findings.review = Review { remarks: self.side_effects(&findings), discoveries: notes };
+        findings.review.discoveries.extend(left);
+        Ok(findings)
+    }
+
+    fn note_on(&self, Change { mend, reason }: Change, findings: &Findings, wording: &Wording) -> Discovery {
+        let (section, id) = (if mend.path[0] == "cards" { "cards" } else { "statuses" }, &mend.path[1]);
+        let is_an_enemy = mend.path[0] == "enemies";
+        let name = text(self.catalogue.name_in(&mend.path[0], id));
+        let mut summary =
+            say("patch_change", [name, text(dotted_path(&mend.path[2..])), text(mend.from), text(mend.to)]);
+        if let Some(rule) =
+            wording.rule(section, id).filter(|_| !is_an_enemy && mend.path[2] != self.catalogue.cost_key)
+        {
+            summary = say("patch_rule", [summary, text(rule)]);
+        }
+        if let Some([before, after]) = findings.worths(section, id).filter(|_| !is_an_enemy) {
+            summary = say("patch_worth", [summary, self.size(before), self.size(after)]);
+        }
+        Discovery { advice: Some(Advice { mend, summary }), ..reason }
+    }
+
+    fn side_effects(&self, findings: &Findings) -> Vec<Words> {
+        let Findings { before, after, changes, .. } = findings;
+        if changes.is_empty() {
+            return vec![say("patch_none", [])];
+        }
+        let mut remarks = vec![say("patch_confirmed", [text(changes.len()), text(findings.left)])];
+        let rates = before.clear_rate.zip(after.clear_rate);
+        remarks.extend(rates.map(|(was, is)| say("patch_clear_rate", [percent(was.mean), percent(is.mean)])));
+        let ways = before.viable_ways.zip(after.viable_ways);
+        remarks.extend(ways.map(|(were, are)| say("patch_ways", [text(were), text(are)])));
+        let others = before.worths.keys().filter(|(section, id)| !findings.has_changed(section, id));
+        let moved = others.filter(|(section, id)| findings.has_moved(section, id));
+        let names = Vec::from_iter(moved.map(|(section, id)| self.catalogue.name_in(section, id)));
+        let mut review = Review { remarks, ..Review::default() };
+        review.remark_on("patch_moved", names.iter().map(String::as_str));
+        review.remarks
+    }
+}
+
+/// It ranks after every change, and says why it got none.
+fn unmended(discovery: Discovery, aims: &Aims, is_full: bool) -> Discovery {
+    let is_locked = discovery.at.iter().flat_map(|(_, label)| label.split(" & ")).any(|id| aims.is_locked(id));
+    let why = match discovery.advice {
+        Some(_) if is_full => "patch_full",
+        Some(_) => "patch_unsettled",
+        None if is_locked => "patch_locked",
+        None => "patch_no_number",
+    };
+    let mut headline = discovery.headline();
+    headline.sentences.push(say(why, []));
+    Discovery { id: "UNMENDED", weight: -1.0 / (1.0 + discovery.weight), ..headline }
+}
