@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::Dimension;
 use crate::expr::Dims;
-use crate::source::Problem;
+use crate::source::{Error, Place, Problem};
 
 /// The most cells that one array, or the grid of simulations, may have.
 pub const MAX_CELLS: usize = 10_000_000;
@@ -18,6 +18,20 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The cell that flags such as `--at policy=careful` name. It has the first label of any other dimension.
+    pub fn position_of(&self, flags: &[String]) -> crate::source::Result<Position> {
+        let mut position = ORIGIN;
+        for flag in flags {
+            let place = Place::of_text("--at", flag);
+            let no_label = || Error::at(&place, "there is no `=` here", "write `--at DIMENSION=LABEL`");
+            let (name, label) = flag.split_once('=').ok_or_else(no_label)?;
+            let axis = self.axes.iter().find(|axis| axis.name() == name);
+            let axis = axis.ok_or_else(|| Problem::unknown("dimension", name, self.names()).at(&place))?;
+            position[axis.id] = axis.find_written(label).map_err(|problem| problem.at(&place))?;
+        }
+        Ok(position)
+    }
+
     pub fn dims(&self) -> Dims {
         self.axes.iter().map(|axis| axis.id).collect()
     }

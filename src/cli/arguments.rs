@@ -36,6 +36,8 @@ pub struct Arguments {
 pub enum Command {
     /// Write a small commented project that runs as it is
     New(New),
+    /// Play a game on a local page, against `auto`, any policy or another person
+    Play(Play),
     /// Find what is broken in a game. It writes a manifest beside the spec, and runs it
     Audit(Audit),
     /// Run manifests, and write their results, figures and reports
@@ -191,6 +193,33 @@ pub struct Audit {
     pub spec: PathBuf,
     #[command(flatten)]
     pub flags: RunFlags,
+}
+
+#[derive(Args)]
+pub struct Play {
+    /// A spec, or a manifest with its encounters and policies
+    pub path: PathBuf,
+    /// [default: a random one]
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// Take over the game that `replay` tells, after so many decisions
+    #[arg(long, value_name = "N")]
+    pub step: Option<usize>,
+    /// With `--step`: the cell's label on a dimension [default: its first]
+    #[arg(long, value_name = "DIM=LABEL", requires = "step")]
+    pub at: Vec<String>,
+    /// Change a value of the spec or the manifest
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+    /// Show the page in Chinese
+    #[arg(long)]
+    pub chinese: bool,
+    /// [default: the same one each time for a file, if it is free]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// The folder that keeps the game in progress, and what `auto` has learnt
+    #[arg(long, default_value = "out", value_name = "DIR")]
+    pub out: PathBuf,
 }
 
 #[derive(Args)]

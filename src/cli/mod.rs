@@ -9,6 +9,7 @@ mod iterate;
 mod list;
 mod migrate;
 mod new;
+mod play;
 mod progress;
 mod replay;
 mod run;
@@ -93,6 +94,7 @@ impl Lab {
             Command::Export { path, changes } => {
                 print(Bar::during(|_| export(self, &path, &changes.on(base)?))?.trim_end())
             }
+            Command::Play(arguments) => play::play(self, &arguments, base)?,
             Command::Cache { out, prune } => cache::cache(&out, prune)?,
             Command::Work => print(self.work(&std::io::read_to_string(std::io::stdin()).unwrap_or_default())),
             Command::Validate { paths } => checks::validate(self, &paths)?,

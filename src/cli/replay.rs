@@ -10,7 +10,7 @@ use crate::experiment::{Experiment, Lab, Overrides};
 use crate::game::Finals;
 use crate::render::{Format, escape, outline, tell};
 use crate::simulate::cache::Cache;
-use crate::source::{Error, FORMAT, Place, Problem, Result};
+use crate::source::{Error, FORMAT, Result};
 
 pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
     let mut overrides = base.with_flags(&arguments.set, &arguments.only)?;
@@ -25,19 +25,7 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
         experiment.trial()?;
     }
     let simulator = experiment.simulator()?;
-    let (shape, mut position) = (simulator.shape(), ORIGIN);
-    for flag in &arguments.at {
-        let place = Place::of_text("--at", flag);
-        let (name, label) = flag
-            .split_once('=')
-            .ok_or_else(|| Error::at(&place, "there is no `=` here", "write `--at DIMENSION=LABEL`"))?;
-        let axis = shape
-            .axes
-            .iter()
-            .find(|axis| axis.name() == name)
-            .ok_or_else(|| Problem::unknown("dimension", name, shape.names()).at(&place))?;
-        position[axis.id] = axis.find_written(label).map_err(|problem| problem.at(&place))?;
-    }
+    let (shape, position) = (simulator.shape(), simulator.shape().position_of(&arguments.at)?);
     let seed = arguments.seed.map_or_else(|| experiment.first_seed(&position), Ok)?;
     let replay = simulator.replay(&position, seed)?;
     drop(bar);

@@ -52,6 +52,16 @@ fn check_not_read_only(path: &Path) -> Result<()> {
 
 /// Waits until no other run has locked this folder, and keeps others waiting until the result is dropped.
 pub fn lock_folder(folder: &Path) -> Result<fs::File> {
+    // Some network drives have no locks, and are still worth writing to.
+    lock_of(folder).inspect(|lock| _ = lock.lock())
+}
+
+/// The same, but there is none if another has it.
+pub fn lock_folder_at_once(folder: &Path) -> Result<Option<fs::File>> {
+    lock_of(folder).map(|lock| (!matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock))).then_some(lock))
+}
+
+fn lock_of(folder: &Path) -> Result<fs::File> {
     let open = || {
         fs::create_dir_all(folder)?;
         if cfg!(windows) {
@@ -61,10 +71,7 @@ pub fn lock_folder(folder: &Path) -> Result<fs::File> {
         }
         fs::File::open(folder)
     };
-    let lock = open().map_err(|error| disk_error(folder, error))?;
-    // Some network drives have no locks, and are still worth writing to.
-    _ = lock.lock();
-    Ok(lock)
+    open().map_err(|error| disk_error(folder, error))
 }
 
 /// A hidden file in `folder`, with the permissions of `target`, to take its place.

@@ -49,6 +49,10 @@ impl Overrides {
         Ok(Overrides { edits, only, sets: sets.to_vec(), ..self.clone() })
     }
 
+    pub fn edits(&self) -> &[Edit] {
+        &self.edits
+    }
+
     /// With these after its own `--set` flags.
     pub fn and_sets(&self, sets: &[String]) -> Result<Overrides> {
         let edits = Errors::all(sets.iter().map(|flag| Edit::from_flag(flag)))?;

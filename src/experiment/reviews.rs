@@ -9,7 +9,7 @@ use super::Experiment;
 use super::threshold::labels_at;
 use crate::array::Position;
 use crate::audit::{Discovery, Filed, Shown, Words};
-use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline};
+use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline, steps};
 use crate::simulate::SILENT;
 use crate::source::Result;
 
@@ -90,6 +90,7 @@ impl Experiment {
                 log: excerpt(&shown.entries, shown.fight, self.lang)
                     + &self.legend(cell, &outline(&shown.entries, shown.fight)),
                 beside: excerpt(&shown.beside, shown.fight, self.lang),
+                steps: self.wording(cell).and_then(|wording| steps(&shown.entries, shown.fight, &wording, self.lang)),
                 finding: Some(rank),
             })
         };

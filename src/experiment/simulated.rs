@@ -11,7 +11,7 @@ use crate::expr::{Dims, Type, Value};
 use crate::game::Outcome;
 use crate::game::battle::text::Wording;
 use crate::game::battle::{Counted, Entry};
-use crate::render::{Finding, Format, Lang, Severity, Suggestion, escape, excerpt, for_shell, outline};
+use crate::render::{Finding, Format, Lang, Severity, Suggestion, escape, excerpt, for_shell, outline, steps};
 use crate::simulate::{Family, NotableFight, Outcomes, Simulation, Simulator};
 use crate::source::{Error, Fraction, Result};
 
@@ -93,15 +93,14 @@ impl Experiment {
         Ok(Some((position, self.grid.seeds(&position)?.get(notable.offset).unwrap_or(0))))
     }
 
+    pub(super) fn wording(&self, position: &Position) -> Option<Wording> {
+        let (spec, _) = self.grid.spec(self.grid.game_dims(), position, None).ok()?;
+        (Family::of(&spec) == Family::Battle).then(|| Wording::of(&spec, self.lang == Lang::Zh).ok())?
+    }
+
     /// What stands under a replay: the rule of each card that is played in it.
     pub fn legend(&self, position: &Position, entries: &[&Entry]) -> String {
-        let spec = self
-            .grid
-            .spec(self.grid.game_dims(), position, None)
-            .ok()
-            .filter(|(spec, _)| Family::of(spec) == Family::Battle);
-        let wording = spec.and_then(|(spec, _)| Wording::of(&spec, self.lang == Lang::Zh).ok());
-        let lines = wording.map(|wording| wording.legend(entries)).unwrap_or_default();
+        let lines = self.wording(position).map(|wording| wording.legend(entries)).unwrap_or_default();
         let head = (!lines.is_empty()).then(|| format!("\n\n{}", self.lang.word("cards_played")));
         let lines =
             lines.iter().flat_map(|line| line.lines()).map(|line| format!("\n  {}", escape(line, Format::Text)));
@@ -126,6 +125,7 @@ impl Experiment {
             let legend = self.legend(&position, &outline(&replay.entries, None));
             suggestions.push(Suggestion {
                 beside: String::new(),
+                steps: self.wording(&position).and_then(|wording| steps(&replay.entries, None, &wording, self.lang)),
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),

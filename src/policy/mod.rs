@@ -19,7 +19,7 @@ mod strategy;
 
 use crate::expr::Value;
 use crate::game::battle::{Battle, Choice, Question, State, View};
-use crate::game::{Action, Agent, Game, Stream};
+use crate::game::{Action, Agent, Game, Source, Stream, hash};
 use crate::source::Result;
 pub use auto::{
     Auto, AutoSpec, KEEPSAKE, Learnt, Notebook, Pilot, Student, Style, Syllabus, is_auto, spend_most, usual_choice,
@@ -71,6 +71,14 @@ pub struct Mind {
 }
 
 impl Mind {
+    /// For one player of a card game.
+    #[inline]
+    pub fn begin_as(&mut self, player: usize, battle: &Battle, seed: u64) {
+        // Stored results rest on these streams.
+        let seed = if player == 0 && !battle.has_thinkers() { seed } else { hash(seed, player as u64) };
+        self.begin(Stream::new(seed, Source::Policy as u64));
+    }
+
     #[inline]
     pub fn begin(&mut self, random: Stream) {
         (self.random, self.cursor, self.rule) = (random, (0, 0), None);
@@ -99,6 +107,15 @@ fn by_default(view: View, mind: &mut Mind) -> Result<Choice> {
 }
 
 impl Policy {
+    /// What stands in for `auto` until it has learnt a game.
+    pub fn novice(battle: &Battle) -> Result<Policy> {
+        Ok(Policy::General(if battle.market_zones().next().is_some() {
+            Box::new(Spender)
+        } else {
+            Box::new(Auto::novice(battle)?)
+        }))
+    }
+
     #[inline(always)]
     pub fn choose(&self, view: View, mind: &mut Mind) -> Result<Choice> {
         match self {
@@ -108,6 +125,16 @@ impl Policy {
             Policy::Rollout(rollout) => rollout.choose(view.battle, view.state, mind).map(Choice::from),
             Policy::General(player) => player.act(view.battle, view.state, mind).map(Choice::from),
         }
+    }
+}
+
+struct Spender;
+
+impl Agent<Battle> for Spender {
+    type Mind = Mind;
+
+    fn act(&self, battle: &Battle, state: &State, mind: &mut Mind) -> Result<Action> {
+        spend_most(View { battle, state }, &mut Vec::new(), &mut mind.random).map(Action::from)
     }
 }
 

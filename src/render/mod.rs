@@ -17,6 +17,7 @@ mod scatter;
 mod stability;
 mod stored;
 mod table;
+mod tabletop;
 mod tabular;
 mod verdicts;
 mod words;
@@ -33,6 +34,7 @@ pub use report::Report;
 pub use results::{Finding, Fix, Results, Severity, Size, Suggestion};
 pub use stability::{Flip, Limit, Stability, Survival, briefly};
 pub use stored::{Stored, lay_out};
+pub use tabletop::{glossary, heading, steps};
 pub use tabular::Tabular;
 pub use words::Lang;
 

@@ -16,11 +16,14 @@ use crate::expr::{Type, Value};
 use crate::source::{Error, File, Place, Placed, Result, suggest};
 
 const BUILT_IN: [(&str, &str); 6] = [
-    ("page.css", include_str!("../../templates/page.css")),
+    ("page.css", concat!(include_str!("../../templates/page.css"), include_str!("../../templates/table/table.css"))),
     (
         "page.js",
         concat!(
+            include_str!("../../templates/table/elements.js"),
+            include_str!("../../templates/table/table.js"),
             include_str!("../../templates/page/memory.js"),
+            include_str!("../../templates/page/replays.js"),
             include_str!("../../templates/page/tables.js"),
             include_str!("../../templates/page/charts.js"),
             include_str!("../../templates/page/pickers.js"),
@@ -186,6 +189,9 @@ impl Report {
         let replays = results.replays.iter().map(|replay| {
             let mut record = with_place(serde_json::json!(replay), &replay.at);
             (record["log"], record["finding"]) = (replay.log.lines().collect(), replay.finding.unwrap_or(0).into());
+            // It stands in a script element, which only a `<` could end.
+            let steps = replay.steps.as_ref().map(|steps| steps.to_string().replace('<', "\\u003c"));
+            record["steps"] = steps.unwrap_or_default().into();
             record["beside"] = replay.beside.lines().collect();
             record
         });

@@ -112,6 +112,9 @@ pub struct Suggestion {
     /// The same game without the card that it is about.
     #[serde(skip)]
     pub beside: String,
+    /// The table at each decision, for a page.
+    #[serde(skip)]
+    pub steps: Option<Json>,
 }
 
 #[derive(Default)]

@@ -54,17 +54,20 @@ fn lineup(spec: &Node, spec_path: &Path, folder: &Path) -> String {
     }
 }
 
+/// Those lines for a manifest beside the spec, and the same as a table with its encounters written in.
+pub(super) fn lineup_of(lab: &Lab, spec: &Node, spec_path: &Path) -> Result<(String, Node)> {
+    let lineup = lineup(spec, spec_path, &spec_path.with_file_name("."));
+    let mut head = parse_toml(&spec.place.file.with_text(&lineup))?;
+    let named = lab.read_named(FileKind::Encounters, head.get("encounters"))?;
+    named.and_then(|mut file| file.remove("encounters")).into_iter().for_each(|set| head.insert("encounters", set));
+    Ok((lineup, head))
+}
+
 fn manifest(lab: &Lab, spec_path: &Path, path: &Path) -> Result<String> {
     let (spec, folder) = (lab.read_spec(spec_path, None)?, path.parent().unwrap_or(Path::new("")).join("."));
     Family::Battle.require(&spec, "an audit")?;
     Family::check(&spec, None)?;
-    let lineup = lineup(&spec, spec_path, &folder);
-    let mut head = parse_toml(&File::new(&*path.to_string_lossy(), &lineup))?;
-    if let Some(set) =
-        lab.read_named(FileKind::Encounters, head.get("encounters"))?.and_then(|mut file| file.remove("encounters"))
-    {
-        head.insert("encounters", set);
-    }
+    let (lineup, head) = lineup_of(lab, &spec, spec_path)?;
     let encounters = head.get("encounters").into_iter().flat_map(Node::keys).map(|id| (id.into(), id.into())).collect();
     let title = spec.get("name").and_then(Node::text).map(String::from);
     let title = title.unwrap_or_else(|| spec_path.file_name().unwrap_or_default().to_string_lossy().into());

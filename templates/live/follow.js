@@ -1,7 +1,5 @@
 // Asks the server for news, for as long as the page is open.
 
-const retryMilliseconds = 400;
-
 /** Which run of which server a page is of. @param {Document} page */
 function editionOf(page) {
   const marks = page.getElementById("live-script")?.dataset;
@@ -23,7 +21,7 @@ async function update() {
 async function follow() {
   for (let known = ""; ; ) {
     try {
-      state = await (await fetch(`/state?${known}`, { headers: tokenHeader() })).json();
+      state = await (await askForNews(known)).json();
       const edition = `${state.server} ${state.edition}`;
       if (edition !== shownEdition && state.edition > 0) await update();
       if (edition === shownEdition && edition !== comparedEdition && state.phase !== "running") {
@@ -36,11 +34,9 @@ async function follow() {
     } catch {
       if (state) showPhase("disconnected");
       known = "";
-      await new Promise(resolve => setTimeout(resolve, retryMilliseconds));
+      await pause();
     }
   }
 }
 
-// A new address that differs only in its token loads nothing by itself.
-addEventListener("hashchange", () => location.hash.startsWith("#token=") && location.reload());
 follow();

@@ -23,27 +23,6 @@
 /** @type {State} */
 let state;
 
-/** The token comes in the address that `watch` prints. It is kept, since a link within the page replaces it there. */
-function tokenHeader() {
-  const given = /^#token=(\w+)$/.exec(location.hash)?.[1];
-  if (given) {
-    sessionStorage.setItem("ashlab token", given);
-    history.replaceState(history.state, "", location.pathname);
-  }
-  return { "X-Ashlab-Token": sessionStorage.getItem("ashlab token") ?? "" };
-}
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {object} properties @param {(Node | string)[]} children
- */
-function make(tag, properties, ...children) {
-  const element = document.createElement(tag);
-  Object.assign(element, properties);
-  element.append(...children);
-  return element;
-}
-
 /** @param {string} key @param {string | number} [fill] */
 const say = (key, fill = "") => state.words[key].replace("{}", () => String(fill));
 

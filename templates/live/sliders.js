@@ -4,14 +4,13 @@
 let sliderPaths = JSON.parse(sessionStorage.getItem("ashlab sliders") ?? "[]");
 /** @type {Record<string, number>} */
 let wanted = {};
-let sending = Promise.resolve();
 let builtFor = "";
 
 const chooser = make("select", { id: "live-chooser" });
 const chooserName = make("span", {});
 const sliderRows = make("div", {});
 const diffBox = make("pre", { id: "live-diff", tabIndex: 0 });
-const writeButton = make("button", { id: "live-write", onclick: () => send("/write") });
+const writeButton = make("button", { id: "live-write", onclick: () => send("write", () => wanted) });
 const resetButton = make("button", { onclick: resetSliders });
 const controls = make(
   "fieldset",
@@ -25,18 +24,9 @@ const controls = make(
 const lockedLine = make("p", { id: "live-locked" });
 sliderBox.append(lockedLine, controls);
 
-/** One at a time, so that they arrive in order. @param {string} path */
-function send(path) {
-  const request = () => fetch(path, { method: "POST", headers: tokenHeader(), body: JSON.stringify(wanted) });
-  sending = sending.then(request).then(
-    () => {},
-    () => {},
-  );
-}
-
 function resetSliders() {
   wanted = {};
-  send("/try");
+  send("try", () => wanted);
   buildSliders();
 }
 
@@ -63,7 +53,7 @@ function sliderRow(path) {
       twin.value = input.value;
       if (input.valueAsNumber === own) delete wanted[path];
       else wanted[path] = input.valueAsNumber;
-      send("/try");
+      send("try", () => wanted);
     };
   }
   return make("p", {}, make("code", {}, path), range, typed);

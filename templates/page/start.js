@@ -1,6 +1,7 @@
 function enhance() {
   keepTheme();
   keepReplays();
+  enableReplays();
   enableSorting();
   enableCharts();
   enablePickers();

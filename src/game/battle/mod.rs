@@ -13,6 +13,7 @@ mod play;
 pub mod properties;
 mod rule_test;
 mod rules;
+mod snapshot;
 pub mod spec;
 mod state;
 mod tamper;
@@ -24,7 +25,7 @@ pub use compile::{Cast, Options, Section, Thinkers};
 pub use forgetting::Forgetting;
 pub use formula::{Code, Context, Printed, Variable};
 pub use links::{Links, themes};
-pub use observe::{Features, Observation, Stock};
+pub use observe::{Features, Move, Observation, Row, Sight, Stock, Viewer};
 pub use pieces::{NOBODY, PLAY, Piles, each_bit};
 pub use play::{Play, Watcher};
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};
@@ -32,7 +33,7 @@ pub use rules::{Battle, Profile};
 pub use state::{Change, Choice, Frame, Interlude, State, Tamper, Tampering};
 pub use tamper::Reward;
 pub use view::{Question, View, all_hold};
-pub use watch::{Counted, Counter, Entry, Ledger, Log, RunCount, RunLayout, RunTally};
+pub use watch::{Counted, Counter, Entry, Journal, Ledger, Log, RunCount, RunLayout, RunTally};
 
 use super::{Action, Chance, Encoder, Game, Key, Stream};
 use crate::source::Result;
@@ -50,6 +51,10 @@ impl Battle {
         self.deal(chance.seed(), 0, &mut dealt);
         Play::new(self, &mut state, chance, watcher).start_with(&dealt, pauses)?;
         Ok(state)
+    }
+
+    pub fn start_watched(&self, chance: &mut dyn Chance, watcher: &mut dyn Watcher) -> Result<State> {
+        self.start_state(chance, false, None, watcher)
     }
 
     /// A run then stops at each `Interlude` too.

@@ -1,7 +1,7 @@
 //! Changes that an experimenter makes to one game, and what they have to know of it.
 
 use crate::game::battle::pieces::{Card, DRAW, HAND, PLAY, each_bit};
-use crate::game::battle::rules::{Battle, Goods, Origin};
+use crate::game::battle::rules::{Battle, Goods, Origin, Role};
 use crate::game::battle::state::{Choice, State, Tampering};
 use crate::game::battle::view::View;
 
@@ -109,6 +109,21 @@ impl Battle {
 
     pub fn number_index(&self, id: &str) -> Option<usize> {
         self.numbers.iter().position(|number| *number.id == *id)
+    }
+
+    /// The id and the name of each that a designer can set.
+    pub fn settable_numbers(&self) -> impl Iterator<Item = [&str; 2]> {
+        self.numbers.iter().filter(|kind| kind.role != Role::Text).map(|kind| [&*kind.id, &*kind.name])
+    }
+
+    /// Whether a state of one is a state of the other, given that their specs differ only in their numbers.
+    pub fn has_the_layout_of(&self, other: &Battle) -> bool {
+        let sizes = |it: &Battle| {
+            let lists = [it.seats.len(), it.cards.len(), it.kinds.len(), it.pool_entries.len(), it.wakes.hooks.len()];
+            (lists, it.columns, it.card_numbers.stride, it.card_numbers.ids, it.floors())
+        };
+        let kinds = |it: &Battle| Vec::from_iter(it.ops.iter().map(std::mem::discriminant));
+        sizes(self) == sizes(other) && kinds(self) == kinds(other)
     }
 
     pub fn number_id(&self, number: usize) -> &str {

@@ -228,6 +228,12 @@ impl Auto {
         player::Player { learnt, reader, style, breadths: *breadths }.choose(view, pilot, random)
     }
 
+    /// From the best. `pilot` is a new one.
+    pub fn rank(&self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Vec<Choice>> {
+        let Auto { reader, learnt, breadths, .. } = self;
+        player::Player { learnt, reader, style: &learnt.style, breadths: *breadths }.rank(view, pilot, random)
+    }
+
     /// How good a position looks for a player. Only its order among others means anything.
     pub fn prospects(&self, view: View, player: usize, pilot: &mut Pilot) -> Result<f32> {
         let level = Level::of(view);

@@ -12,6 +12,8 @@ use crate::game::Stream;
 use crate::game::battle::{Choice, View};
 use crate::source::Result;
 
+const RANKING_WORLDS: u32 = 4;
+
 /// Which decisions are left to instinct.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub enum Instinct {
@@ -50,6 +52,28 @@ impl Player<'_> {
             }
         }
         pilot.choose(view, judge, self.breadths[level as usize], random)
+    }
+
+    /// The distinct choices: the one that it makes, and then the others from the best.
+    pub fn rank(self, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Vec<Choice>> {
+        let (best, level, mut choices) = (self.choose(view, pilot, random)?, Level::of(view), Vec::new());
+        view.distinct_choices(&mut choices)?;
+        let scores = match pilot.glance.appeals.len() == choices.len() {
+            true => pilot.glance.appeals.clone(),
+            false => {
+                let breadth = Breadth { worlds: RANKING_WORLDS, ..self.breadths[level as usize] };
+                let mut search = Search::new(view, self.learnt.judge(self.reader, level), &mut pilot.space);
+                search.compare_first_choices(
+                    view.state,
+                    Breadth { positions: breadth.positions * choices.len() as u64, ..breadth },
+                    random,
+                )?
+            }
+        };
+        let mut ranked = Vec::from_iter(choices.into_iter().zip(scores));
+        let is_best = |choice: Choice| view.likeness_of(choice) == view.likeness_of(best);
+        ranked.sort_by(|one, other| is_best(other.0).cmp(&is_best(one.0)).then(other.1.total_cmp(&one.1)));
+        Ok(ranked.into_iter().map(|(choice, _)| choice).collect())
     }
 
     /// It takes what appeals most, unless another choice would end the turn with a win, or this one with a loss.

@@ -381,7 +381,9 @@ impl<'a> Search<'a> {
             self.replies = Replies::SureSoFar;
         }
         if breadth.worlds > 1 {
-            return self.compare_first_choices(state, breadth, random, plan);
+            let choice = Some(best_of(&self.compare_first_choices(state, breadth, random)?));
+            plan.push(Step { key: View { battle: self.battle, state }.loose_key(self.player), choice });
+            return Ok(());
         }
         let world = self.world(state, random);
         self.positions_at_most = self.space.positions + breadth.positions;
@@ -390,13 +392,13 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn compare_first_choices(
+    /// A score for each distinct choice.
+    pub fn compare_first_choices(
         &mut self,
         state: &State,
         Breadth { width, positions, worlds, .. }: Breadth,
         random: &mut Stream,
-        plan: &mut Vec<Step>,
-    ) -> Result<()> {
+    ) -> Result<Vec<f32>> {
         let (view, mut choices) = (View { battle: self.battle, state }, Vec::new());
         view.distinct_choices(&mut choices)?;
         let mut totals = vec![0.0; choices.len()];
@@ -417,7 +419,6 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        plan.push(Step { key: view.loose_key(self.player), choice: Some(best_of(&totals)) });
-        Ok(())
+        Ok(totals)
     }
 }

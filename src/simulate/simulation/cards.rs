@@ -10,7 +10,7 @@ use crate::game::battle::{
     Battle, Choice, Code, Context, Counted, Counter, Ledger, Log, Piles, Play, RunLayout, RunTally, State, View,
     Watcher,
 };
-use crate::game::{Game, MAX_PLAYERS, Outcome, Seeded, Source, Stream, hash};
+use crate::game::{Game, MAX_PLAYERS, Outcome, Seeded};
 use crate::policy::{Mind, Policy, PolicySet};
 use crate::simulate::{Probe, Replay, Shard};
 use crate::source::{Errors, Result};
@@ -108,9 +108,7 @@ impl Desk {
             self.luck = Seeded::new(seed);
         }
         for (player, mind) in self.minds[..battle.players()].iter_mut().enumerate() {
-            // Stored results rest on these streams.
-            let seed = if player == 0 && !battle.has_thinkers() { seed } else { hash(seed, player as u64) };
-            mind.begin(Stream::new(seed, Source::Policy as u64));
+            mind.begin_as(player, battle, seed);
         }
         let mut chance = self.luck;
         let mut play = Play::new(battle, &mut self.state, &mut chance, watcher);

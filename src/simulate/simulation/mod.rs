@@ -96,6 +96,11 @@ impl<'a> Simulation<'a> {
         self.teach(&mut self.grid.policies(self.shape.dims(), position)?, &battle, position)
     }
 
+    /// A cell's encounter, and its decks.
+    pub fn venue(&self, position: &Position) -> (Option<String>, Option<[String; 2]>) {
+        (self.lineup.encounter(position), self.lineup.decks(position))
+    }
+
     pub fn seating(&self, position: &Position) -> Result<Seating> {
         self.lineup.seating(self.grid, position)
     }

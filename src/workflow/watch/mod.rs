@@ -1,7 +1,7 @@
 //! Runs an experiment again whenever a file that it reads is saved or a slider moves, for a live page.
 
 mod numbers;
-mod server;
+mod page;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,12 +9,13 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use super::Patch;
+use super::server::{self, Board};
 use crate::experiment::{Experiment, Lab, Loaded, Overrides};
 use crate::render::{Lang, Results};
 use crate::simulate::{Edit, Grid, SILENT};
 use crate::source::work::set_cancelled;
 use crate::source::{Error, Errors, Origin, Result};
-use server::{Board, Numbers, Phase, Wish};
+use page::{Numbers, Phase, State, Wish};
 
 const POLL: Duration = Duration::from_millis(20);
 /// An error waits this long, in case its file is only half written.
@@ -23,8 +24,6 @@ const GRACE: Duration = Duration::from_millis(600);
 const QUICK: Duration = Duration::from_millis(700);
 const FIRST_SEEDS: u64 = 16;
 const GROWTH: u64 = 8;
-/// A manifest's own port is among these.
-const PORTS: std::ops::Range<u16> = 20_000..30_000;
 
 /// Hears how far a run has come.
 pub type Listener = Arc<dyn Fn(&str) + Send + Sync>;
@@ -35,7 +34,7 @@ pub struct Watch<'a> {
     pub address: String,
     lab: &'a Lab,
     manifest: &'a Path,
-    board: Board,
+    board: Board<State>,
     wishes: Option<Receiver<Wish>>,
     tried: Numbers,
     /// The last whole run of the files as they are saved, and its game.
@@ -59,12 +58,9 @@ fn words(lang: Lang) -> indexmap::IndexMap<&'static str, &'static str> {
 }
 
 impl<'a> Watch<'a> {
-    /// With no port, it takes the one that it took for this manifest before, if that is free.
     pub fn serve(lab: &'a Lab, manifest: &'a Path, port: Option<u16>) -> Result<Watch<'a>> {
-        let hash = crate::game::hash_text(&manifest.canonicalize().unwrap_or_default().to_string_lossy());
-        let own = PORTS.start + (hash % PORTS.len() as u64) as u16;
-        let board = Board::default();
-        let (address, wishes) = server::serve(&port.map_or(vec![own, own + 1, 0], |port| vec![port]), &board)?;
+        let board = Board::<State>::default();
+        let (address, wishes) = server::serve(manifest, port, &board)?;
         board.change(|state| state.words = words(Lang::En));
         let (tried, wishes) = (Numbers::new(), Some(wishes));
         Ok(Watch { address, lab, manifest, board, wishes, tried, saved: None, is_saved_stale: true, was_quick: false })

@@ -98,7 +98,7 @@ impl Compiler<'_> {
     pub(super) fn boosts(&self) -> Vec<Boost> {
         let boost = |(index, id): (usize, &String)| Boost {
             bonus: self.names.first_bonus() + index,
-            is_max_hp: !self.names.spec.numbers.contains_key(id),
+            number: self.names.resource(id).filter(|_| self.names.spec.numbers.contains_key(id)),
             auras: those(&self.auras, |aura| aura.boost == index),
         };
         self.names.boosted.iter().enumerate().map(boost).collect()

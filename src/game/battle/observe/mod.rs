@@ -5,8 +5,10 @@ mod describe;
 mod encode;
 mod features;
 mod key;
+mod layout;
 mod route;
 mod stock;
 
 pub use features::{Features, Observation};
+pub use layout::{Move, Row, Sight, Viewer};
 pub use stock::Stock;

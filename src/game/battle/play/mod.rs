@@ -93,6 +93,9 @@ impl<'a> Play<'a> {
     #[inline(always)]
     pub fn apply(&mut self, choice: Choice) -> Result<()> {
         let waiting = self.state.tasks.len();
+        if self.is_watched {
+            self.show_table(Some(choice));
+        }
         match (choice, self.state.now.offered != 0 && self.state.now.undecided == 0) {
             (Choice::Take { ability, slot, target }, true) => match self.take(ability, slot, target) {
                 Ok(()) if !self.battle.traits.settles && self.state.asks.is_empty() => {}
@@ -103,7 +106,15 @@ impl<'a> Play<'a> {
         if cfg!(debug_assertions) {
             self.view().check();
         }
+        if self.is_watched && self.state.is_over() {
+            self.show_table(None);
+        }
         Ok(())
+    }
+
+    #[cold]
+    fn show_table(&mut self, choice: Option<Choice>) {
+        self.watcher.pause(View { battle: self.battle, state: self.state }, choice);
     }
 
     fn answer(&mut self, choice: Choice) -> Result<()> {

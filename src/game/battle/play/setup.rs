@@ -49,7 +49,7 @@ impl Play<'_> {
     pub(super) fn start_next_fight(&mut self) -> Flow {
         let (seats, mut carried) = (self.battle.seats.len(), [Carried::default(); MAX_PLAYERS]);
         for (seat, (hero, carried)) in self.state.units.iter().zip(&mut carried[..seats]).enumerate() {
-            let boost = self.battle.boosts.iter().find(|boost| boost.is_max_hp);
+            let boost = self.battle.boosts.iter().find(|boost| boost.number.is_none());
             let max_hp = hero.max_hp - boost.map_or(0, |boost| self.view().number(seat, boost.bonus));
             (carried.hp, carried.max_hp) = (hero.hp.min(max_hp), max_hp);
             self.kept_numbers().zip(&mut carried.numbers).for_each(|(at, kept)| *kept = self.view().number(seat, at));

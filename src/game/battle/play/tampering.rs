@@ -1,10 +1,12 @@
 //! Making an experimenter's changes.
 
 use super::{Flow, Play};
-use crate::game::battle::pieces::Card;
+use crate::game::battle::pieces::{Card, HAND, MAX_AMOUNT, PLAY};
+use crate::game::battle::rules::{Origin, Role};
 use crate::game::battle::state::{Change, Choice, Ending, Tamper};
+use crate::game::battle::view::Question;
 use crate::game::hash;
-use crate::source::Result;
+use crate::source::{Error, Result};
 
 impl Play<'_> {
     /// Goes on from a run's `Interlude`, with these changes.
@@ -34,6 +36,61 @@ impl Play<'_> {
         }
         self.refresh_listeners();
         Ok(())
+    }
+
+    /// For a designer, while a seat has to act: a new card where that seat plays its cards from.
+    pub fn put_in_hand(&mut self, id: &str) -> Result<()> {
+        let (battle, seat) = (self.battle, self.acting_seat()?);
+        let kind = battle.cards.iter().position(|card| &*card.id == id);
+        let kind = kind.ok_or_else(|| Error::new(format!("this game has no card `{id}`"), "pick another"))?;
+        let zone = if let Origin::Zone(zone) = battle.abilities[PLAY].from { zone } else { HAND };
+        let (pile, waiting) = (battle.pile(zone, seat), self.state.tasks.len());
+        if self.state.piles.len(pile) >= battle.zones[zone].limit || battle.zones[zone].hp.is_some() {
+            return Err(Error::new("there is no room for another card", "play one first"));
+        }
+        if let stop @ Err(_) = self.bring_in(kind as u16, pile, self.state.piles.len(pile)) {
+            self.advance(stop, waiting)?;
+        }
+        self.refresh_listeners();
+        Ok(())
+    }
+
+    /// The same for a unit's `hp`, `block`, or any number or status. Nothing triggers.
+    pub fn set_by_hand(&mut self, unit: usize, what: &str, value: i64) -> Result<()> {
+        self.acting_seat()?;
+        let number = self.battle.numbers.iter().position(|kind| &*kind.id == what && kind.role != Role::Text);
+        let range = match (what, number) {
+            _ if unit >= self.state.units.len() || !self.state.is_alive(unit) => None,
+            ("hp", _) => Some(1..=MAX_AMOUNT),
+            ("block", _) => Some(0..=MAX_AMOUNT),
+            _ => number
+                .map(|at| &self.battle.numbers[at].range)
+                .map(|it| (*it.start()).max(-MAX_AMOUNT)..=(*it.end()).min(MAX_AMOUNT)),
+        };
+        let range = range.ok_or_else(|| Error::new(format!("nothing there has `{what}`"), "pick another"))?;
+        if !range.contains(&value) {
+            let hint = format!("the limit is {} to {}", range.start(), range.end());
+            return Err(Error::new("this number is out of range", hint));
+        }
+        let body = &mut self.state.units[unit];
+        match (what, number) {
+            ("hp", _) => (body.hp, body.max_hp) = (value, body.max_hp.max(value)),
+            ("block", _) => (body.block, body.fresh_block) = (value, body.fresh_block.min(value)),
+            (_, number) => number.into_iter().for_each(|number| self.write_number(unit, number, value)),
+        }
+        Ok(())
+    }
+
+    fn acting_seat(&self) -> Result<usize> {
+        let is_acting = !self.state.is_over() && matches!(self.view().question(), Question::Act(_));
+        let refusal =
+            || Error::new("a position can be changed only in a turn, with no pick open", "answer the pick first");
+        is_acting.then_some(self.state.now.deciding).ok_or_else(refusal)
+    }
+
+    /// For a state that was another battle's, of the same layout.
+    pub fn take_up_new_rules(&mut self) {
+        self.refresh_listeners();
     }
 
     #[cold]

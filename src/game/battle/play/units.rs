@@ -326,7 +326,7 @@ impl Play<'_> {
                 }
                 self.write_number(unit, boost.bonus, sum);
                 has_changed = true;
-                if boost.is_max_hp {
+                if boost.number.is_none() {
                     let body = &mut self.state.units[unit];
                     body.max_hp += change;
                     body.hp = (body.hp + change.max(0)).min(body.max_hp).max(0);

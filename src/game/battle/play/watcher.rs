@@ -1,6 +1,7 @@
 //! Watching a game.
 
 use crate::game::battle::pieces::{Card, Hook, Offered, Quantity};
+use crate::game::battle::state::Choice;
 use crate::game::battle::view::View;
 
 /// Something that has just happened. A `source` is an index in `Names::sources`.
@@ -119,6 +120,9 @@ pub enum Happening {
 
 pub trait Watcher {
     fn see(&mut self, view: View, happening: Happening);
+
+    /// A decision is about to be made or, with none, the game has ended.
+    fn pause(&mut self, _: View, _: Option<Choice>) {}
 
     /// Whether it wants to see nothing of this game.
     fn is_idle(&self) -> bool {

@@ -206,7 +206,8 @@ pub struct ModifiersByEffect {
 pub struct Boost {
     /// Where a unit keeps its sum.
     pub bonus: usize,
-    pub is_max_hp: bool,
+    /// The number that it adds to. With none it is the maximum HP.
+    pub number: Option<usize>,
     pub auras: PassiveSet,
 }
 

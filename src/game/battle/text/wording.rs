@@ -1,6 +1,10 @@
 //! The cards, statuses and moves of a spec in words.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
+use serde::Serialize;
 
 use super::entry::is_rule_key;
 use super::grammar::Grammar;
@@ -16,12 +20,26 @@ pub struct Wording {
     grammar: Grammar,
     spec: Node,
     is_chinese: bool,
+    faces: RefCell<HashMap<Vec<String>, Option<Face>>>,
+}
+
+/// What a card, a status or a move shows on the table.
+#[derive(Clone, Serialize)]
+pub struct Face {
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<String>,
+    /// The numbers in a card's own fields, such as its price.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<(String, i64)>,
 }
 
 impl Wording {
     pub fn of(spec: &Node, is_chinese: bool) -> Result<Wording> {
         let spec = migrate(spec).0;
-        Ok(Wording { grammar: Grammar::of(&spec)?, spec, is_chinese })
+        Ok(Wording { grammar: Grammar::of(&spec)?, spec, is_chinese, faces: RefCell::default() })
     }
 
     fn entry(&self, section: &str, id: &str) -> Option<Node> {
@@ -57,6 +75,39 @@ impl Wording {
     /// What the designer has written on it.
     pub fn label(&self, section: &str, id: &str) -> Option<&str> {
         self.spec.at([section, id, "text"])?.text().filter(|text| !text.is_empty())
+    }
+
+    /// `source` is a section and an id, and then the id of any move. A power has the face of its card.
+    pub fn face(&self, source: &[String]) -> Option<Face> {
+        let written = || {
+            let (entry, id, home) = match source {
+                [_, enemy, id] => (self.entry("enemies", enemy)?.at(["moves", id])?.clone(), id, Home::Move),
+                [section, id]
+                    if section == "statuses"
+                        && let Some(entry) = self.entry(section, id) =>
+                {
+                    (entry, id, Home::Status)
+                }
+                [section, id] if section == "cards" || section == "statuses" => {
+                    self.entry("cards", id).map(|entry| (entry.clone(), id, self.home("cards", &entry)))?
+                }
+                _ => return None,
+            };
+            // The words come from the rule, so they are right after a knob has changed it, and where the text is only a label.
+            let rule = self.words(id, &entry, home);
+            let label = entry.get("text").and_then(Node::text).filter(|_| rule.contains(['[', '`']) || rule.is_empty());
+            let fields = self.spec.get("card_fields").filter(|_| source[0] == "cards").into_iter().flat_map(Node::keys);
+            let field = |key: &str| Some((key.replace('_', " "), entry.get(key)?.number()?.to_i64()?));
+            let shown = |key: &str| entry.get(key).map(|value| crate::expr::Value::of_node(value).to_string());
+            let text = label.map_or(rule, String::from);
+            Some(Face {
+                text,
+                cost: shown("cost").filter(|it| it.len() < 4),
+                kind: shown("type"),
+                fields: fields.filter_map(field).collect(),
+            })
+        };
+        self.faces.borrow_mut().entry(source.into()).or_insert_with(written).clone()
     }
 
     /// Its name and its rule, and under them the designer's text where that is another.

@@ -1,11 +1,15 @@
 //! Telling a game play by play, in English and in Chinese.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use crate::game::SEATS;
+use crate::game::battle::observe::{Row, Sight, Viewer};
 use crate::game::battle::pieces::{Card, HAND, NO_MOVE, Quantity};
 use crate::game::battle::play::{Happening, Watcher};
 use crate::game::battle::rules::{Ability, Aim, Origin, Role};
+use crate::game::battle::state::Choice;
 use crate::game::battle::view::View;
 
 /// A game as it is told in one language.
@@ -56,6 +60,17 @@ pub struct Entry {
     /// In a match, every action that was legal.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub legal: Vec<String>,
+    /// The decisions between it and the next entry.
+    #[serde(skip)]
+    pub moments: Vec<Arc<Moment>>,
+}
+
+/// The whole table, as somebody has to decide or as the game ends.
+#[derive(Debug)]
+pub struct Moment {
+    pub rows: Vec<Row>,
+    /// The action that was taken, and its name.
+    pub choice: Option<(u32, String)>,
 }
 
 #[derive(Clone, Default)]
@@ -407,6 +422,14 @@ impl Teller<'_> {
 }
 
 impl Watcher for Log {
+    fn pause(&mut self, view: View, choice: Option<Choice>) {
+        if let (Some(entry), None) = (self.0.last_mut(), view.interlude()) {
+            let rows = view.layout(Viewer { player: 0, sight: Sight::All }).unwrap_or_default();
+            let choice = choice.map(|choice| (choice.into(), view.choice_name(choice, false)));
+            entry.moments.push(Moment { rows: rows.into_iter().map(Row::in_brief).collect(), choice }.into());
+        }
+    }
+
     fn see(&mut self, view: View, happening: Happening) {
         let now = &view.state.now;
         let (floor, fight) = (view.battle.is_run().then_some(now.run.floor), now.fight + 1);

@@ -1,0 +1,96 @@
+// A game's table, for a replay and for play.
+
+/**
+ * @typedef {{ source: string[], name: string, value: number }} Chip
+ * @typedef {object} Thing
+ * @property {string} key
+ * @property {string[]} source
+ * @property {string} name
+ * @property {number} [cost]
+ * @property {number} [copies]
+ * @property {[number, number]} [hp]
+ * @property {number} [block]
+ * @property {Chip[]} [numbers]
+ * @property {Chip} [intent]
+ * @property {boolean} [is_active]
+ * @typedef {{ place: string, is_pile: boolean, title: string, size: number, things: Thing[] }} Row
+ * @typedef {{ text: string, cost?: string, kind?: string, fields?: [string, number][] }} Face
+ * @typedef {{ glossary: Record<string, Face>, words: Record<string, string> }} Lexicon
+ */
+
+const tablePlaces = ["far_side", "far_board", "middle", "offer", "near_board", "near_side", "hand"];
+
+/** @param {string} className @param {(Node | string)[]} children */
+const part = (className, ...children) => make("span", { className }, ...children, " ");
+
+/** @param {Lexicon} lexicon @param {string[]} source @returns {Face} */
+const faceOf = (lexicon, source) => lexicon.glossary[JSON.stringify(source)] ?? { text: "" };
+
+/** Each type of card has a colour of its own. @param {string} name */
+const hueOf = name => [...name].reduce((hue, mark) => (hue * 31 + (mark.codePointAt(0) ?? 0) * 7) % 360, 215);
+
+/** @param {Thing} thing @param {Lexicon} lexicon */
+function unitParts({ hp, block, intent }, lexicon) {
+  const parts = [];
+  if (hp) {
+    const bar = part("hp", `${hp[0]} / ${hp[1]} ${lexicon.words.hp}`);
+    bar.style.setProperty("--full", `${(100 * hp[0]) / Math.max(1, hp[1])}%`);
+    parts.push(bar);
+  }
+  if (block) parts.push(part("chip block", `${block} ${lexicon.words.block}`));
+  if (intent) {
+    const head = make("b", {}, intent.name, intent.value ? ` ⚔ ${intent.value}` : "");
+    parts.push(part("intent", head, " ", faceOf(lexicon, intent.source).text));
+  }
+  return parts;
+}
+
+/** @param {Thing} thing @param {Lexicon} lexicon @param {boolean} isButton */
+function drawThing(thing, lexicon, isButton) {
+  const face = faceOf(lexicon, thing.source);
+  const isLeader = ["enemies", "decks"].includes(thing.source[0]);
+  const cost = thing.hp || face.cost === undefined ? undefined : (thing.cost ?? face.cost);
+  const fields = (thing.hp ? [] : (face.fields ?? [])).map(([name, value]) => part("chip", `${name} ${value}`));
+  const numbers = (thing.numbers ?? []).map(({ source, name, value }) => {
+    const { text } = faceOf(lexicon, source);
+    return part(text ? "chip status" : "chip", make("b", {}, `${name} ${value}`), text ? ` ${text}` : "");
+  });
+  const element = make(
+    isButton ? "button" : "div",
+    { className: `thing ${isLeader ? "leader" : "card"}${thing.is_active ? " active" : ""}` },
+    part(
+      "head",
+      ...(cost === undefined ? [] : [make("span", { className: "cost", title: lexicon.words.cost }, `${cost}`), " "]),
+      make("b", {}, thing.name),
+      ...(thing.copies === undefined ? [] : [" ", part("copies", `×${thing.copies}`)]),
+    ),
+    ...(face.kind ? [part("kind", face.kind)] : []),
+    ...(face.text ? [part("text", face.text)] : []),
+    part("facts", ...unitParts(thing, lexicon), ...fields, ...numbers),
+  );
+  element.dataset.key = thing.key;
+  if (!isLeader) element.style.setProperty("--hue", String(hueOf(face.kind ?? "")));
+  return element;
+}
+
+/** @param {Row} row @param {Lexicon} lexicon */
+function drawPile({ title, size, things }, lexicon) {
+  const label = [make("b", {}, String(size)), ` ${title}`];
+  if (!things.length) return make("div", { className: "pile" }, make("span", {}, ...label));
+  const line = (/** @type {Thing} */ { name, copies, source }) =>
+    make("li", {}, make("b", {}, `${name} ×${copies}`), ` ${faceOf(lexicon, source).text}`);
+  return make("details", { className: "pile" }, make("summary", {}, ...label), make("ul", {}, ...things.map(line)));
+}
+
+/** The things whose keys `isLive` takes are buttons. @param {Row[]} rows @param {Lexicon} lexicon */
+function drawTable(rows, lexicon, isLive = (/** @type {string} */ _key) => false) {
+  const drawRow = (/** @type {Row} */ row) => {
+    if (row.is_pile) return drawPile(row, lexicon);
+    const things = row.things.map(thing => drawThing(thing, lexicon, isLive(thing.key)));
+    return make("div", { className: "zone" }, ...(row.title ? [part("title", row.title)] : []), ...things);
+  };
+  const places = tablePlaces.map(place =>
+    make("div", { className: `place ${place}` }, ...rows.filter(row => row.place === place).map(drawRow)),
+  );
+  return make("div", { className: "tabletop" }, ...places.filter(place => place.children.length));
+}
