@@ -34,6 +34,7 @@ async function follow() {
     if (!news) await pause();
     if (!news?.setup) continue;
     game = news;
+    game.moves = game.moves.map((move, index) => ({ ...move, index, position: game.position }));
     show();
   }
 }

@@ -1,7 +1,7 @@
 // Making a move: a click on a card plays it, or asks for its target first.
 
 /**
- * @typedef {{ from: string | null, to: string | null, label: string }} Move
+ * @typedef {{ from: string | null, to: string | null, label: string, position: number, index: number }} Move
  * @typedef {{ seed: number, encounter: string | null, decks: string[] | null, seats: (string | null)[] }} Setup
  * @typedef {[string, string][]} Named
  * @typedef {object} Shown
@@ -42,8 +42,8 @@ const say = (key, fill = "") => game.words[key].replace("{}", () => String(fill)
 const button = (label, onclick) => make("button", { type: "button", onclick }, label);
 
 /** @param {Move} move */
-function makeMove(move) {
-  const made = { position: game.position, index: game.moves.indexOf(move) };
+function makeMove({ position, index }) {
+  const made = { position, index };
   send("move", () => made);
 }
 

@@ -20,6 +20,12 @@
 
 const tablePlaces = ["far_side", "far_board", "middle", "offer", "near_board", "near_side", "hand"];
 
+/** A hero or an enemy with more statuses than this shows only their names. */
+const mostExplained = 3;
+
+/** Where a thing has no name, this is its id. @param {string} name */
+const spaced = name => name.replaceAll("_", " ");
+
 /** @param {string} className @param {(Node | string)[]} children */
 const part = (className, ...children) => make("span", { className }, ...children, " ");
 
@@ -40,7 +46,9 @@ function unitParts({ hp, block, intent }, lexicon) {
   if (block) parts.push(part("chip block", `${block} ${lexicon.words.block}`));
   if (intent) {
     const head = make("b", {}, intent.name, intent.value ? ` ⚔ ${intent.value}` : "");
-    parts.push(part("intent", head, " ", faceOf(lexicon, intent.source).text));
+    const { text } = faceOf(lexicon, intent.source);
+    // The damage that it shows says more than the formula for it.
+    parts.push(part("intent", head, " ", intent.value && /^[^.]*`[^`]*`[^.]*\.$/.test(text) ? "" : text));
   }
   return parts;
 }
@@ -51,9 +59,12 @@ function drawThing(thing, lexicon, isButton) {
   const isLeader = ["enemies", "decks"].includes(thing.source[0]);
   const cost = thing.hp || face.cost === undefined ? undefined : (thing.cost ?? face.cost);
   const fields = (thing.hp ? [] : (face.fields ?? [])).map(([name, value]) => part("chip", `${name} ${value}`));
-  const numbers = (thing.numbers ?? []).map(({ source, name, value }) => {
-    const { text } = faceOf(lexicon, source);
-    return part(text ? "chip status" : "chip", make("b", {}, `${name} ${value}`), text ? ` ${text}` : "");
+  const chips = (thing.numbers ?? []).map(chip => ({ ...chip, text: faceOf(lexicon, chip.source).text }));
+  const hasRoom = !thing.hp || (isLeader && chips.filter(chip => chip.text).length <= mostExplained);
+  const numbers = chips.map(({ name, value, text }) => {
+    const gist = hasRoom ? ` ${text.split(/(?<=\. |。)/)[0]}` : "";
+    const chip = part(text ? "chip status" : "chip", make("b", {}, `${spaced(name)} ${value}`), gist);
+    return Object.assign(chip, { title: text });
   });
   const element = make(
     isButton ? "button" : "div",
@@ -61,7 +72,7 @@ function drawThing(thing, lexicon, isButton) {
     part(
       "head",
       ...(cost === undefined ? [] : [make("span", { className: "cost", title: lexicon.words.cost }, `${cost}`), " "]),
-      make("b", {}, thing.name),
+      make("b", {}, spaced(thing.name)),
       ...(thing.copies === undefined ? [] : [" ", part("copies", `×${thing.copies}`)]),
     ),
     ...(face.kind ? [part("kind", face.kind)] : []),
@@ -78,8 +89,17 @@ function drawPile({ title, size, things }, lexicon) {
   const label = [make("b", {}, String(size)), ` ${title}`];
   if (!things.length) return make("div", { className: "pile" }, make("span", {}, ...label));
   const line = (/** @type {Thing} */ { name, copies, source }) =>
-    make("li", {}, make("b", {}, `${name} ×${copies}`), ` ${faceOf(lexicon, source).text}`);
+    make("li", {}, make("b", {}, `${spaced(name)} ×${copies}`), ` ${faceOf(lexicon, source).text}`);
   return make("details", { className: "pile" }, make("summary", {}, ...label), make("ul", {}, ...things.map(line)));
+}
+
+/** The whole rule of each status on the table. @param {Row[]} rows @param {Lexicon} lexicon */
+function drawStatuses(rows, lexicon) {
+  const chips = rows.flatMap(row => row.things.flatMap(thing => thing.numbers ?? []));
+  const rules = [...new Map(chips.map(chip => [chip.name, faceOf(lexicon, chip.source).text]))].filter(it => it[1]);
+  const lines = rules.map(([name, text]) => make("li", {}, make("b", {}, spaced(name)), ` ${text}`));
+  const summary = make("summary", {}, lexicon.words.statuses);
+  return lines.length ? [make("details", { className: "pile" }, summary, make("ul", {}, ...lines))] : [];
 }
 
 /** The things whose keys `isLive` takes are buttons. @param {Row[]} rows @param {Lexicon} lexicon */
@@ -92,5 +112,6 @@ function drawTable(rows, lexicon, isLive = (/** @type {string} */ _key) => false
   const places = tablePlaces.map(place =>
     make("div", { className: `place ${place}` }, ...rows.filter(row => row.place === place).map(drawRow)),
   );
+  places[tablePlaces.indexOf("near_side")].append(...drawStatuses(rows, lexicon));
   return make("div", { className: "tabletop" }, ...places.filter(place => place.children.length));
 }

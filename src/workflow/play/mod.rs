@@ -232,8 +232,12 @@ impl<'a> Session<'a> {
             Wish::SaveTest => {
                 let path = self.beside_the_spec("played.test.toml");
                 let (id, left_out) = saved_test::save(&self.game, &self.rules.spec.place.file.path, &path)?;
-                let key = if left_out == 0 { "play_test_saved" } else { "play_test_partly" };
-                self.tell(self.lang.phrase(key, &[&id, &path.display(), &left_out]));
+                let saved = self.lang.phrase("play_test_saved", &[&id, &path.display()]);
+                self.tell(if left_out == 0 {
+                    saved
+                } else {
+                    self.lang.phrase("play_test_partly", &[&saved, &left_out])
+                });
             }
             Wish::Move { .. } | Wish::Give(_) | Wish::Set { .. } | Wish::Hint => {}
         }

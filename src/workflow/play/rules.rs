@@ -90,7 +90,8 @@ impl Source<'_> {
             let mut file = self.lab.read(FileKind::Policies, &policies, Some(&spec.place))?;
             file.remove("policies").into_iter().for_each(|policies| manifest.insert("policies", policies));
         }
-        let mut loaded = Loaded { manifest, spec: Some(spec), starting_points: Default::default(), remarks };
+        let loaded = Loaded { manifest, spec: Some(spec), starting_points: Default::default(), remarks };
+        let mut loaded = loaded.with_auto().unwrap_or(loaded);
         loaded.override_with(overrides.edits()).map(|()| loaded)
     }
 
