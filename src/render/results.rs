@@ -159,7 +159,7 @@ impl Results {
         let only: Vec<&str> = self.flags.iter().map(String::as_str).filter(|flag| flag.starts_with("--only")).collect();
         let partial = (!only.is_empty()).then(|| self.lang.phrase("only", &[&only.join(" ")]));
         let unread = (!self.unread.is_empty())
-            .then(|| self.lang.phrase("unread", &[&self.unread.len(), &self.unread.join(", ")]));
+            .then(|| self.lang.phrase("unread_cards", &[&self.unread.len(), &self.unread.join(", ")]));
         partial.into_iter().chain(unread).chain(self.notes.iter().cloned()).collect()
     }
 

@@ -209,3 +209,16 @@ impl Lang {
         self.word(key).split("{}").zip(fills).flat_map(|(part, fill)| [part.to_owned(), fill]).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_key_hides_another_and_both_languages_take_the_same_fills() {
+        let mut keys = std::collections::HashSet::new();
+        for ((key, english), (_, chinese)) in Lang::En.all().zip(Lang::Zh.all()) {
+            assert!(keys.insert(key) && english.matches("{}").count() == chinese.matches("{}").count(), "{key}");
+        }
+    }
+}

@@ -4,7 +4,7 @@
 pub const WORDS: &[(&str, &str, &str)] = &[
     ("about_game", "The game is {}.", "游戏：{}。"),
     ("about_unread", "Cards left out, as their text was not wholly read: {}.", "有 {} 张牌的文本未能完整读懂，没有参加对局。"),
-    ("unread", "Not wholly read, so in no deck and with no verdict ({}): {}. `ashlab validate` on the spec says what each lacks.", "以下 {} 张牌未能完整读懂，不进牌组，也没有结论：{}。对规则文件运行 `ashlab validate` 可以看到各自缺什么。"),
+    ("unread_cards", "Not wholly read, so in no deck and with no verdict ({}): {}. `ashlab validate` on the spec says what each lacks.", "以下 {} 张牌未能完整读懂，不进牌组，也没有结论：{}。对规则文件运行 `ashlab validate` 可以看到各自缺什么。"),
     ("cards_played", "The cards, as ashlab plays them", "各牌在 ashlab 中的效果"),
     ("about_players", "It was played by: {}.", "打法：{}。"),
     ("about_fights", "{} games were played, on up to {} seeds for each case.", "共 {} 局，每种情形至多 {} 个种子。"),
