@@ -159,13 +159,10 @@ pub struct New {
     #[arg(default_value = ".")]
     pub folder: PathBuf,
     /// The kind of game to write
-    #[arg(long, value_enum, default_value_t, conflicts_with_all = ["pricing", "from"])]
+    #[arg(long, value_enum, default_value_t, conflicts_with = "from")]
     pub genre: crate::workflow::Genre,
-    /// Write the card-pricing report for this spec instead. `ashlab audit` gives truer verdicts
-    #[arg(long, value_name = "SPEC")]
-    pub pricing: Option<PathBuf>,
     /// Write the experiment that suits this CSV, xlsx, ods, JSON or YAML file, or this folder of JSON files, instead
-    #[arg(long, value_name = "SHEET", conflicts_with = "pricing")]
+    #[arg(long, value_name = "SHEET")]
     pub from: Option<PathBuf>,
     /// What kind of table the sheet is [default: what it looks like]
     #[arg(long = "as", value_name = "KIND", requires = "from")]

@@ -7,7 +7,7 @@ use super::print;
 use crate::experiment::{FileKind, Lab};
 use crate::render::{Format, escape, for_shell};
 use crate::source::Result;
-use crate::workflow::{Request, Starter, scaffold, scaffold_from};
+use crate::workflow::{Request, scaffold, scaffold_from};
 
 /// Of each kind. The spec has them all.
 const MOST_GAPS: usize = 10;
@@ -21,20 +21,14 @@ fn print_written(files: &[PathBuf]) {
 }
 
 pub fn new(lab: &Lab, arguments: &New) -> Result<()> {
-    let New { folder, genre, pricing, from, .. } = arguments;
+    let New { folder, genre, from, .. } = arguments;
     if let Some(sheet) = from {
         return from_sheet(lab, sheet, arguments);
     }
-    let written = scaffold(lab, folder, pricing.as_deref().map_or(Starter::Game(*genre), Starter::Pricing))?;
+    let written = scaffold(lab, folder, *genre)?;
     print_written(&written);
     print(format!("next: ashlab run {}", quoted(folder)));
-    match pricing {
-        Some(spec) => print(format!(
-            "note: `ashlab audit {}` judges cards with a far better player, in drafted decks",
-            quoted(spec)
-        )),
-        None => print(format!("  or: ashlab audit {}", quoted(&written[0]))),
-    }
+    print(format!("  or: ashlab play {0}\n  or: ashlab audit {0}", quoted(&written[0])));
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub use migrate::migrate_file;
 pub use play::{Session, Source, handover};
 pub use reference::{Topic, reference};
 pub use rule_tests::{passing_rule_tests, run_rule_tests};
-pub use scaffold::{Genre, Starter, scaffold, scaffold_from, write_schemas};
+pub use scaffold::{Genre, scaffold, scaffold_from, write_schemas};
 pub use sync::sync;
 #[cfg(feature = "network")]
 pub use train::Training;

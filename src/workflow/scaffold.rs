@@ -49,15 +49,6 @@ impl Genre {
     }
 }
 
-const PRICING: &str = include_str!("../../templates/new/pricing.toml.in");
-
-pub enum Starter<'a> {
-    /// A small game, with an experiment on it.
-    Game(Genre),
-    /// The card-pricing report for a spec.
-    Pricing(&'a Path),
-}
-
 /// A template with each `@MARK@` filled in. What is filled in is never searched for marks.
 pub fn fill(template: &str, fills: &[(&str, &str)]) -> String {
     let filled = |part| fills.iter().find(|(mark, _)| *mark == part).map_or(part, |(_, text)| *text);
@@ -74,24 +65,12 @@ pub fn path_from(folder: &Path, file: &Path) -> String {
 }
 
 /// Writes the files, none of which may exist, and gives their paths.
-pub fn scaffold(lab: &Lab, folder: &Path, starter: Starter) -> Result<Vec<PathBuf>> {
-    let files: Vec<(String, String)> = match starter {
-        Starter::Game(genre) => {
-            genre.files().map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into()
-        }
-        Starter::Pricing(spec) => {
-            let root = lab.read_spec(spec, None)?;
-            if ProjectFolder::around(folder).check(spec).is_err() {
-                let cause = format!("a manifest in `{}` could not read `{}`", folder.display(), spec.display());
-                return Err(Error::new(cause, "name the spec's own folder, or run `git init` in one that holds both"));
-            }
-            vec![(
-                "pricing.toml".into(),
-                pricing(&root, &path_from(folder, spec), &encounters_for(&root, spec, folder))?,
-            )]
-        }
-    };
-    write_new(lab, folder, files)
+pub fn scaffold(lab: &Lab, folder: &Path, genre: Genre) -> Result<Vec<PathBuf>> {
+    write_new(
+        lab,
+        folder,
+        genre.files().map(|(name, text)| (name.into(), text.replace("../../schemas/", "schemas/"))).into(),
+    )
 }
 
 /// A project reads only inside itself, so a sheet that lies outside is copied in.
@@ -248,21 +227,6 @@ pub fn encounters_for(spec: &Node, spec_path: &Path, folder: &Path) -> String {
             String::from_iter(unused) + &each_enemy_alone(spec)
         }
     }
-}
-
-/// The path is quoted, and leads from the manifest.
-fn pricing(spec: &Node, spec_path: &str, encounters: &str) -> Result<String> {
-    let deck = spec.at(["player", "deck"]).into_iter().flat_map(Node::entries);
-    // The card to swap out is the one with most copies, and the first of those.
-    let basic = deck
-        .filter_map(|(id, count)| Some((id, count.number()?)))
-        .reduce(|most, next| if next.1 > most.1 { next } else { most });
-    let (basic, _) = basic.ok_or_else(|| {
-        Error::at(&spec.place, "pricing needs a starting deck", "give `player.deck` a card with a plain count")
-    })?;
-    let basic =
-        quoted(&if basic.contains('.') { format!("player.deck.'{basic}'") } else { format!("player.deck.{basic}") });
-    Ok(fill(PRICING, &[("SPEC", spec_path), ("ENCOUNTERS", encounters), ("BASIC", &basic)]))
 }
 
 /// The ids that stand under some keys anywhere in `node`, but for `owner`.

@@ -11,7 +11,6 @@ def lint(project):
 def test_a_new_project_passes_tombis_strict_mode_and_a_slip_does_not(project):
     project.write("tombi.toml", "[schema]\nstrict = true\n")
     project.ashlab("new")
-    project.ashlab("new", "--pricing", "game.spec.toml")
     project.write("cards.csv", "id,cost,damage\njab,1,3\nslam,2,9\n")
     project.ashlab("new", "sheet", "--from", "cards.csv")
     assert (ran := lint(project)).returncode == 0, ran.stderr

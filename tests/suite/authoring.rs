@@ -47,9 +47,6 @@ fn new_writes_a_project_that_runs_and_never_overwrites() {
             && project.path("schemas/manifest.schema.json").exists()
     );
     project.ashlab(&["new"]).refuses(&["exists already"]);
-    project.ashlab(&["new", "prices", "--pricing", "game.spec.toml"]).refuses(&["could not read"]);
-    project.ashlab(&["new", "--pricing", "game.spec.toml"]).exits(0);
-    assert!(project.ashlab(&["run", "pricing.toml"]).exits(0).out.contains("Smash"));
 }
 
 #[test]
