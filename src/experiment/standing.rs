@@ -1,9 +1,9 @@
 //! How far results are from meeting their goals.
 
 use super::goal::Goal;
-use super::plan::Job;
+use super::plan::{Job, Names};
 use super::{Experiment, Trial};
-use crate::array::{Margin, ORIGIN, Range, Store};
+use crate::array::{Margin, ORIGIN, Range, Shape, Store};
 use crate::expr::Typed;
 use crate::simulate::Outcomes;
 use std::cell::LazyCell;
@@ -26,15 +26,21 @@ impl Standing {
     }
 }
 
-impl Experiment {
-    /// The cell where a condition comes nearest to being `verdict`, or goes furthest past that.
-    pub(super) fn extreme(&self, condition: &Typed, verdict: bool, store: &Store) -> Option<(Margin, String)> {
-        let definition = |symbol: usize| match &self.names.steps.iter().find(|step| step.outputs == [symbol])?.jobs[..]
-        {
+impl Names {
+    /// By cell, how firmly a condition holds.
+    pub(super) fn margins(&self, condition: &Typed, store: &Store) -> (Shape, Vec<Option<Margin>>) {
+        let definition = |symbol: usize| match &self.steps.iter().find(|step| step.outputs == [symbol])?.jobs[..] {
             [Job::Formula(formula)] => Some(&*formula.root),
             _ => None,
         };
-        let (shape, margins) = store.margins(condition, &definition);
+        store.margins(condition, &definition)
+    }
+}
+
+impl Experiment {
+    /// The cell where a condition comes nearest to being `verdict`, or goes furthest past that.
+    pub(super) fn extreme(&self, condition: &Typed, verdict: bool, store: &Store) -> Option<(Margin, String)> {
+        let (shape, margins) = self.names.margins(condition, store);
         let signed = margins
             .into_iter()
             .enumerate()

@@ -112,7 +112,14 @@ impl Threshold {
         }
         // What is sure comes first, so that the cap never hides it behind what is not.
         cells.sort_by_key(|&cell| is_open(cell));
+        let margins = if cells.len() > 1 { names.margins(root, store).1 } else { Vec::new() };
+        let excess = |cell: usize| margins.get(cell).copied().flatten().map_or(0.0, |margin| margin.excess);
         let more = cells.len().checked_sub(cap).filter(|more| *more > 0);
+        if more.is_some() {
+            cells.sort_by(|one, other| {
+                is_open(*one).cmp(&is_open(*other)).then(excess(*other).total_cmp(&excess(*one)))
+            });
+        }
         cells.truncate(cap);
         let mut findings = Errors::all(cells.iter().map(|&cell| {
             let position = verdicts.shape.position(cell, &ORIGIN);
@@ -131,6 +138,7 @@ impl Threshold {
             Ok(Finding {
                 sentence: self.for_people.as_ref().and_then(|message| render(message).ok()).or(bare),
                 inconclusive: is_open(cell),
+                excess: excess(cell),
                 ..Finding::new(&self.id, self.severity, labels_at(&verdicts.shape, &position), message)
             })
         }))?;

@@ -35,6 +35,9 @@ pub struct Finding {
     /// On a threshold's last finding, how many more were past the cap.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub more: Option<usize>,
+    /// How far past its limit it is, relative to the size of what is compared.
+    #[serde(skip)]
+    pub excess: f64,
     /// An audit's findings count from the one that matters most, and may have a size and a number that mends them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rank: Option<usize>,
@@ -77,6 +80,7 @@ impl Finding {
             message,
             sentence,
             inconclusive: false,
+            excess: 0.0,
             seeds_needed,
             more,
             rank,
@@ -190,9 +194,12 @@ impl Results {
         at.iter().map(named).collect()
     }
 
-    /// From the one that matters most: failures, an audit's by rank, other sure ones, and open ones.
+    /// From the one that matters most: failures, an audit's by rank, other sure ones, and open ones. A threshold's go by size.
     pub fn ranked_findings(&self) -> Vec<&Finding> {
         let mut all = Vec::from_iter(&self.findings);
+        for own in all.chunk_by_mut(|one, other| one.id == other.id) {
+            own.sort_by(|one, other| one.more.cmp(&other.more).then(other.excess.total_cmp(&one.excess)));
+        }
         all.sort_by_key(|finding| {
             (finding.severity != Severity::Hard, finding.rank.unwrap_or(usize::MAX), finding.inconclusive)
         });
