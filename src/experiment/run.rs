@@ -1,5 +1,6 @@
 //! The pipeline: simulate, compute the metrics, judge the thresholds, and draw the figures.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Experiment;
@@ -128,12 +129,19 @@ impl Experiment {
         )
     }
 
+    /// Those that have a seat in some cell. An audit seats its own.
     fn player_names(&self) -> Option<String> {
-        let policies = self.grid.manifest.get("policies").into_iter().flat_map(Node::entries);
-        let names = Vec::from_iter(
-            policies.map(|(id, policy)| policy.get("name").and_then(Node::text).unwrap_or(id).to_owned()),
-        );
-        super::advice::listed(names)
+        let policies = self.grid.manifest.get("policies").into_iter().flat_map(Node::entries).enumerate();
+        let seated = self.lineup.as_ref().filter(|_| self.survey.is_some()).map(|lineup| {
+            let (axes, mut entries) = (lineup.axes(), HashSet::new());
+            let seatings = axes.positions(&ORIGIN).flat_map(|position| lineup.seating(&self.grid, &position));
+            seatings.for_each(|seating| entries.extend(seating.members.iter().map(|member| member.entry)));
+            entries
+        });
+        let policies = policies.filter(|(entry, _)| seated.as_ref().is_none_or(|seated| seated.contains(entry)));
+        super::advice::listed(
+            policies.map(|(_, (id, policy))| policy.get("name").and_then(Node::text).unwrap_or(id).into()),
+        )
     }
 
     pub(super) fn world<'a>(&'a self, fights: Option<Fights<'a>>) -> World<'a> {

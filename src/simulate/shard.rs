@@ -44,7 +44,7 @@ impl Totals {
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Tally {
     pub totals: Totals,
-    /// By outcome, the lowest score and its seed's offset. The score is the HP left for a win, and otherwise the damage dealt.
+    /// By outcome, the lowest score and its seed's offset. The score is the lead in a game with scores, or else the HP left for a win, and otherwise the damage dealt.
     /// The last is the `BUSIEST` fight's.
     pub notable: [Option<(i64, u64)>; BUSIEST + 1],
     /// What each count is about, and the counts.
@@ -81,6 +81,12 @@ impl Shard<'_> {
 
     #[inline]
     pub fn record(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: Finals) {
+        self.record_with_lead(cell, offset, outcome, finals, None);
+    }
+
+    /// `lead` is over the best of the others, in a game with scores.
+    #[inline]
+    pub fn record_with_lead(&mut self, cell: usize, offset: u64, outcome: Outcome, finals: Finals, lead: Option<i64>) {
         self.fights.iter_mut().for_each(|fights| fights.push(Fight { offset, outcome, finals, values: Vec::new() }));
         let Tally { totals, notable, .. } = &mut self.played.tallies[cell];
         totals.outcomes[outcome as usize] += 1;
@@ -90,7 +96,7 @@ impl Shard<'_> {
                 notable[at] = Some((score, offset));
             }
         };
-        keep_lowest(outcome as usize, if outcome == Outcome::Won { finals.hp } else { finals.dealt });
+        keep_lowest(outcome as usize, lead.unwrap_or(if outcome == Outcome::Won { finals.hp } else { finals.dealt }));
         let excess = finals.played.saturating_sub(finals.turns.saturating_mul(USUAL_PLAYS));
         if excess >= FAR_MORE {
             keep_lowest(BUSIEST, -excess);

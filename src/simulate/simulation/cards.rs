@@ -164,11 +164,12 @@ impl Table for CardTable {
         let CardArena { battle, probes, .. } = &*self.arena;
         self.counted_fight(round, desk, shard.counts(round.cell).unwrap_or_default())?;
         let view = View { battle, state: &desk.state };
-        shard.record(
+        shard.record_with_lead(
             round.cell,
             round.offset,
             view.outcome(self.player).unwrap_or(Outcome::Timeout),
             view.finals(self.player),
+            view.lead(self.player)?,
         );
         for (probe, samples) in probes.iter().zip(&mut shard.samples) {
             samples[round.cell] = probe.number(view, &view.frame_of_player(self.player))?.to_fraction();
