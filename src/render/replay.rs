@@ -1,10 +1,29 @@
 //! A replay in words.
 
+use std::collections::HashMap;
+
 use super::{Format, Lang, escape};
 use crate::game::battle::Entry;
 
 /// The events of a fight that a report shows.
 const MAX_TOLD: usize = 600;
+
+/// The events that others follow from.
+const ACTS: [&str; 9] = ["appear", "show", "turn", "play", "use", "move", "floor", "fight", "take"];
+
+/// Without a trigger that nothing came of, and a zone that is as it was last told.
+fn worth_telling<'a>(entries: &[&'a Entry]) -> Vec<&'a Entry> {
+    let mut zones = HashMap::new();
+    let is_news = |(nth, entry): &(usize, &&'a Entry)| match entry.event {
+        "trigger" => entries.get(nth + 1).is_some_and(|next| {
+            // An enemy that appears may be the trigger's doing.
+            next.event == "appear" || next.turn == entry.turn && !ACTS.contains(&next.event) && next.event != "trigger"
+        }),
+        "table" => zones.insert(entry.text.split_once(": ").map(|(zone, _)| zone), &entry.text) != Some(&entry.text),
+        _ => true,
+    };
+    entries.iter().enumerate().filter(is_news).map(|(_, entry)| *entry).collect()
+}
 
 /// As much of a replay as a report has room for: its start and its end.
 pub fn excerpt(entries: &[Entry], fight: Option<usize>, lang: Lang) -> String {
@@ -31,6 +50,7 @@ pub fn outline(entries: &[Entry], fight: Option<usize>) -> Vec<&Entry> {
 
 /// A line for each entry, under a heading for each floor and turn. Cards drawn together share a line.
 pub fn tell(entries: &[&Entry], lang: Lang) -> String {
+    let entries = &worth_telling(entries);
     let (mut text, several) =
         (String::new(), entries.last().is_some_and(|last| last.fight > 1 && last.floor.is_none()));
     for (index, entry) in entries.iter().enumerate() {
@@ -52,8 +72,7 @@ pub fn tell(entries: &[&Entry], lang: Lang) -> String {
             &if is_translated { entry.chinese.clone() } else { entry.text.clone() + &entry.aside },
             Format::Text,
         );
-        let is_act =
-            matches!(entry.event, "appear" | "show" | "turn" | "play" | "use" | "move" | "floor" | "fight" | "take");
+        let is_act = ACTS.contains(&entry.event);
         text += &match line.split_once(lang.pick([" draws ", " 抽到 "])).filter(|_| {
             entry.event == "draw"
                 && before

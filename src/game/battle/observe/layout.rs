@@ -133,7 +133,8 @@ impl<'a> View<'a> {
         Thing { key, source: source(&["cards", &face.id]), name: face.name.clone(), ..Thing::default() }
     }
 
-    fn chips(self, unit: usize) -> Vec<Chip> {
+    /// The numbers and statuses that a unit shows.
+    pub fn chips(self, unit: usize) -> Vec<Chip> {
         let battle = self.battle;
         let has_energy = !matches!(battle.settings.energy, Amount::Fixed(0));
         let is_spent = |at: usize| battle.abilities.iter().any(|it| it.pay.iter().any(|(paid, _)| *paid == at));

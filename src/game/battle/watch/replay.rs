@@ -243,7 +243,12 @@ impl Teller<'_> {
         for (index, zone) in battle.zones.iter().enumerate().filter(|(_, zone)| zone.hp.is_some() || zone.is_stacked) {
             for seat in self.seats_with_own(index).filter(|seat| !self.zone(index, *seat).is_empty()) {
                 let thing = |card: &Card| match self.state.units.get(usize::from(card.unit)) {
-                    Some(unit) => say!(self, "{} ({} HP)", "{}（生命 {}）", battle.face(*card).name, unit.hp),
+                    Some(unit) => {
+                        let chips = self.chips(card.unit.into()).into_iter();
+                        let numbers =
+                            String::from_iter(chips.map(|it| say!(self, ", {} {}", "，{} {}", it.name, it.value)));
+                        say!(self, "{} ({} HP{numbers})", "{}（生命 {}{numbers}）", battle.face(*card).name, unit.hp)
+                    }
                     None => format!("{} ×{}", battle.face(*card).name, self.left_in_stack(*card)),
                 };
                 let owner = if zone.is_shared { String::new() } else { format!("{}, ", self.who(seat)) };
