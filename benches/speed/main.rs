@@ -160,6 +160,7 @@ fn main() {
         ("leduc", Bench::leduc),
         ("watch", Bench::watch),
         ("slider", Bench::slider),
+        ("play", Bench::play),
         ("dice", Bench::dice),
         ("log", Bench::log),
         ("cache", Bench::cache),

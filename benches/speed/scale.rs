@@ -246,6 +246,13 @@ impl Bench {
         );
     }
 
+    pub fn play(&self) {
+        let (script, scratch) = (self.root.join("benches/speed/time_play.py"), self.scratch.path().join("play"));
+        let experiments = self.root.join("experiments");
+        let mut command = words(&[&"python3", &script, &env!("CARGO_BIN_EXE_ashlab"), &scratch, &experiments]);
+        print!("{}", super::output(&mut command));
+    }
+
     pub fn watch(&self) {
         let copy = self.scratch.path().join("book");
         super::output(&mut words(&[&"cp", &"-r", &self.experiment("book"), &copy]));

@@ -207,12 +207,13 @@ impl Study<'_> {
         let mut hunt = Hunt::new(self, scene);
         let turn = hunt.finds(cards)?.unwrap_or(1);
         let mut table = hunt.lay_out(cards, turn, Some(Log::default()))?;
+        let opening = self.varied(|_| {})?.into_opening(scene.bench, scene.player, table.clone());
         // The last may overflow.
         _ = hunt.line.iter().take(SHOWN_CHOICES).try_for_each(|(choice, ..)| hunt.step(&mut table, *choice));
         let (caption, entries) =
             (say("audit_loop_game", [text(self.set_name(cards))]), table.log.unwrap_or_default().0);
         let fight = entries.last().map(|entry| entry.fight).filter(|_| scene.fork.is_some());
-        Ok(Shown { caption, seed: scene.seed, entries, beside: Vec::new(), fight })
+        Ok(Shown { caption, seed: scene.seed, entries, beside: Vec::new(), fight, opening })
     }
 
     fn set_name(&self, cards: &[usize]) -> String {

@@ -34,6 +34,6 @@ pub use batch::Errand;
 pub use catalogue::{Catalogue, Supply};
 pub use measure::Measure;
 pub use review::{Discovery, Filed, Notebook, Review, Words};
-pub use showing::Shown;
+pub use showing::{Opening, Shown};
 pub use study::Study;
 pub use subject::Subject;

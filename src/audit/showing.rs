@@ -1,12 +1,15 @@
 //! The game that shows a finding, beside the same game without its card.
 
+use std::sync::Arc;
+
 use super::games::{Desk, Record, Table};
 use super::review::{Words, listing, say, text};
 use super::scene::{GROUP, Purpose, Stage};
 use super::study::{Study, Variant};
+use super::subject::Venue;
 use super::trial::Trial;
-use crate::game::Outcome;
-use crate::game::battle::{Entry, Log};
+use crate::game::battle::{Battle, Entry, Log, State};
+use crate::game::{Outcome, Seeded};
 use crate::source::Result;
 
 pub enum Showing {
@@ -26,6 +29,18 @@ pub struct Shown {
     pub beside: Vec<Entry>,
     /// The one fight of a run that matters.
     pub fight: Option<usize>,
+    pub opening: Arc<Opening>,
+}
+
+/// Where a game that was tampered with begins, so that a person can take it over.
+pub struct Opening {
+    pub battle: Arc<Battle>,
+    pub venue: Venue,
+    pub player: usize,
+    pub state: State,
+    pub luck: Seeded,
+    /// The decisions of its log that come before this.
+    pub decisions: usize,
 }
 
 pub struct Replay {
@@ -33,9 +48,21 @@ pub struct Replay {
     seed: u64,
     player: usize,
     entries: Vec<Entry>,
+    start: Table,
 }
 
 impl Study<'_> {
+    pub(super) fn into_opening(
+        mut self,
+        bench: usize,
+        player: usize,
+        Table { state, luck, log }: Table,
+    ) -> Arc<Opening> {
+        let decisions = log.iter().flat_map(|log| &log.0).map(|entry| entry.moments.len()).sum();
+        let (battle, venue) = (self.battles.swap_remove(bench).into(), self.venues.swap_remove(bench));
+        Opening { battle, venue, player, state, luck, decisions }.into()
+    }
+
     pub(super) fn showing(&self, stage: Stage, purpose: Purpose, trial: Trial, offsets: Vec<u64>) -> Showing {
         Showing::Game { variant: self.variant.clone(), stage, purpose, trial, offsets, fight: None }
     }
@@ -45,8 +72,9 @@ impl Study<'_> {
         let scene = &self.scenes(stage, purpose, offset / GROUP, desk)?[(offset % GROUP) as usize];
         desk.is_thorough = true;
         let mut table = Table::of(self, scene, self.tampering(scene, trial), Some(Log::default()))?;
+        let start = table.clone();
         let record = self.play(stage, scene, trial, &mut table, desk)?;
-        Ok(Replay { record, seed: scene.seed, player: scene.player, entries: table.log.unwrap_or_default().0 })
+        Ok(Replay { record, seed: scene.seed, player: scene.player, entries: table.log.unwrap_or_default().0, start })
     }
 
     /// Such as "Strike ×4, Bash", for each kind with its copies.
@@ -104,6 +132,7 @@ impl Study<'_> {
         let is_one_fight = stage == Stage::Telling && self.battles[0].is_run();
         let only = with.entries.iter().map(|entry| entry.fight).max().filter(|_| is_one_fight);
         let beside = without.map(|without| without.entries).unwrap_or_default();
-        Ok(Shown { caption, seed: with.seed, entries: with.entries, beside, fight: fight.or(only) })
+        let opening = study.into_opening(with.record.bench, with.player, with.start);
+        Ok(Shown { opening, caption, seed: with.seed, entries: with.entries, beside, fight: fight.or(only) })
     }
 }

@@ -199,7 +199,7 @@ impl<'a> Study<'a> {
         // A patch reports on the game as it leaves it.
         let discoveries = discoveries.into_iter().filter(|_| self.aims.is_none());
         let discoveries = discoveries.chain(review.discoveries).map(|mut discovery| {
-            discovery.sureness.take_if(|_| !self.learns());
+            discovery.sureness.take_if(|_| !self.learns() || self.subject.grid.teacher.is_some());
             let shown = discovery.showing.as_ref().map(|showing| self.show(showing)).transpose()?;
             Ok((discovery, shown))
         });

@@ -205,6 +205,12 @@ pub struct Play {
     /// With `--step`: the cell's label on a dimension [default: its first]
     #[arg(long, value_name = "DIM=LABEL", requires = "step")]
     pub at: Vec<String>,
+    /// With `--step`: the game behind an audit's finding, by its rank
+    #[arg(long, value_name = "N", requires = "step", conflicts_with_all = ["seed", "at"])]
+    pub finding: Option<usize>,
+    /// With `--finding`: the `--only` that the audit was run with
+    #[arg(long, value_name = "DIM=LABEL,...", requires = "finding")]
+    pub only: Vec<String>,
     /// Change a value of the spec or the manifest
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,

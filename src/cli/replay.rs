@@ -56,8 +56,7 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
 
 fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> Result<()> {
     Bar::during(|_| experiment.trial().map(drop))?;
-    let none = || Error::new(format!("no audit finding {rank} has a replay"), "the report numbers those that do");
-    let (shown, cell) = experiment.shown_finding(rank).ok_or_else(none)?;
+    let (shown, cell) = experiment.shown_finding(rank)?;
     let caption = experiment.lang.say(&shown.caption);
     let events = outline(&shown.entries, arguments.fight.or(shown.fight));
     print(match arguments.json {

@@ -11,7 +11,7 @@ use crate::array::Position;
 use crate::audit::{Discovery, Filed, Shown, Words};
 use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline, steps};
 use crate::simulate::SILENT;
-use crate::source::Result;
+use crate::source::{Error, Result};
 
 impl Experiment {
     /// From the one that matters most, each with the game that shows it.
@@ -63,10 +63,11 @@ impl Experiment {
     }
 
     /// The game of the finding with this rank, and its cell, once the metrics have been computed.
-    pub fn shown_finding(&self, wanted: usize) -> Option<(Shown, Position)> {
+    pub fn shown_finding(&self, wanted: usize) -> Result<(Shown, Position)> {
         let found =
             self.ranked(|rank, _, shown| shown.filter(|_| rank == wanted).map(|(it, cell)| (it.clone(), *cell)));
-        found.into_iter().flatten().next()
+        let none = || Error::new(format!("no audit finding {wanted} has a replay"), "the report numbers those that do");
+        found.into_iter().flatten().next().ok_or_else(none)
     }
 
     /// A first report of an audit, which says that it is partial. What it plays is not played again.

@@ -7,7 +7,8 @@ use super::advice::listed;
 use crate::array::ORIGIN;
 use crate::expr::Value;
 use crate::game::Outcome;
-use crate::simulate::{Edit, Family, Knob, Operation, Outcomes, Simulator};
+use crate::game::battle::Section;
+use crate::simulate::{AnyGame, Edit, Family, Knob, Operation, Outcomes, Simulator};
 use crate::source::{Fraction, Node};
 
 /// Timeouts are many from this percentage of all the fights, or from this of one cell's.
@@ -63,11 +64,25 @@ impl Experiment {
         );
         let hides =
             |knob: &&Knob| knob.cases.iter().all(|case| case.edits.iter().any(|later| overwrites(later, &edit)));
-        let is_unread = |(section, id): (crate::game::battle::Section, &str)| {
-            self.survey.as_ref().is_some_and(|survey| !survey.reached.entries.contains(&(section.key(), id.to_owned())))
+        let is_unread = |(section, id): (Section, &str)| match &self.survey {
+            Some(survey) if section != Section::Enemies => {
+                !survey.reached.entries.contains(&(section.key(), id.to_owned()))
+            }
+            // An audit tries every card.
+            _ => {
+                let meets = |game: &AnyGame| !matches!(game, AnyGame::Battle(battle) if !battle.reaches(section, id));
+                section == Section::Enemies && self.games().is_ok_and(|games| !games.iter().any(meets))
+            }
         };
-        match self.grid.knobs.iter().find(hides) {
-            Some(knob) => self.lang.phrase("live_hidden", &[&name, &knob.dimension.name]),
+        let knob = self.grid.knobs.iter().find(hides).map(|knob| self.lang.phrase("the_knob", &[&knob.dimension.name]));
+        let mut flags = self.overrides.edits.iter().zip(&self.overrides.sets);
+        let flag = flags.find(|(later, _)| overwrites(later, &edit) && self.grid.teacher.is_none());
+        let mut encounters = self.grid.manifest.get("encounters").into_iter().flat_map(Node::children).peekable();
+        let is_in_all = encounters.peek().is_some()
+            && encounters.all(|encounter| Edit::of_encounter(encounter).any(|later| overwrites(&later, &edit)));
+        let by_all = is_in_all.then(|| self.lang.word("every_encounter").into());
+        match knob.or(by_all).or(flag.map(|(_, typed)| format!("`--set {typed}`"))) {
+            Some(culprit) => self.lang.phrase("live_hidden", &[&name, &culprit]),
             None => self
                 .lang
                 .phrase(if edit.entry().is_some_and(is_unread) { "live_unread" } else { "live_small" }, &[&name]),

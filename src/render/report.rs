@@ -20,6 +20,7 @@ const BUILT_IN: [(&str, &str); 6] = [
     (
         "page.js",
         concat!(
+            "{% raw %}",
             include_str!("../../templates/table/elements.js"),
             include_str!("../../templates/table/table.js"),
             include_str!("../../templates/page/memory.js"),
@@ -27,7 +28,9 @@ const BUILT_IN: [(&str, &str); 6] = [
             include_str!("../../templates/page/tables.js"),
             include_str!("../../templates/page/charts.js"),
             include_str!("../../templates/page/pickers.js"),
+            include_str!("../../templates/page/saving.js"),
             include_str!("../../templates/page/start.js"),
+            "{% endraw %}",
         ),
     ),
     ("report.md.tera", include_str!("../../templates/report.md.tera")),

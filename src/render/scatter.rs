@@ -74,9 +74,11 @@ impl Renderer for Scatter {
                 });
                 let label = label.unwrap_or(Some(name.clone()));
                 let hover = format!(
-                    "{}: {}; {}",
+                    "{}: {} = {}; {} = {}",
                     label.as_ref().unwrap_or(&name),
+                    data.axes.x_title.as_ref().unwrap_or(&x.heading()),
                     notations[0].show_cell(x, &position),
+                    data.axes.y_title.as_ref().unwrap_or(&y.heading()),
                     notations[1].show_cell(y, &position)
                 );
                 let ([left, top], picked_by) = (plot.point(across, up), picked_at(&points, &position));

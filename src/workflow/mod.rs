@@ -21,7 +21,7 @@ pub use diff::{Comparison, Sides};
 pub use export::export;
 pub use from_sheet::{Request, TableKind};
 pub use migrate::migrate_file;
-pub use play::{Session, Source, handover};
+pub use play::{Handover, Session, Source};
 pub use reference::{Topic, reference};
 pub use rule_tests::{passing_rule_tests, run_rule_tests};
 pub use scaffold::{Genre, scaffold, scaffold_from, write_schemas};

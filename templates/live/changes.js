@@ -4,26 +4,44 @@ const mostListed = 8;
 
 /** @typedef {object} Snapshot @property {Record<string, string>} values @property {Record<string, string>} findings */
 
-/** Each cell of a table and each mark of a chart, with a name that the next report will give it too. */
+/** Each cell of a table and each mark of a chart, with its dimensions, and a name that the next report will give it too. */
 function readings() {
   const cells = [.../** @type {NodeListOf<HTMLTableCellElement>} */ (document.querySelectorAll("tbody td"))].map(
     cell => {
-      const labels = [
-        ...(cell.parentElement?.querySelectorAll("th") ?? []),
-        cell.closest("table")?.tHead?.rows[0].cells[cell.cellIndex],
-      ];
-      return { element: cell, label: labels.map(head => head?.textContent).join(", "), text: cell.textContent ?? "" };
+      const heads = cell.closest("table")?.tHead?.rows[0].cells ?? [];
+      const names = [...(cell.parentElement?.querySelectorAll("th") ?? [])];
+      const labels = names.map((name, column) => [heads[column]?.textContent ?? "", name.textContent ?? ""]);
+      /** @type {string[][]} */
+      const spread = JSON.parse(heads[cell.cellIndex]?.getAttribute("data-at") ?? "[]");
+      const column = spread.length ? "" : (heads[cell.cellIndex]?.textContent ?? "");
+      return { element: cell, labels: [...labels, ...spread], column, text: cell.textContent ?? "" };
     },
   );
   const marks = [...document.querySelectorAll("[data-tip]")].map(mark => {
-    const [, label = "", text = ""] = /^(.*): (.*)$/.exec(mark.getAttribute("data-tip") ?? "") ?? [];
-    const panel = JSON.parse(mark.closest("g.panel")?.getAttribute("data-at") ?? "[]");
-    return { element: mark, label: [...panel.map((/** @type {string[]} */ pair) => pair[1]), label].join(", "), text };
+    const [, own = "", text = ""] = /^(.*): (.*)$/.exec(mark.getAttribute("data-tip") ?? "") ?? [];
+    const labels = labelsAround(mark);
+    return { element: mark, labels, column: labels.length ? "" : own, text };
   });
-  return [...cells, ...marks].map(reading => ({
-    ...reading,
-    key: `${reading.element.closest("section")?.id} ${reading.label}`,
-  }));
+  return [...cells, ...marks].map(({ element, labels, column, text }) => {
+    const parts = labels.map(([dimension, label]) => `${dimension} = ${label}`);
+    const label = [...parts, column].filter(Boolean).join(", ");
+    return { element, text, label, cell: parts.sort().join(), key: `${element.closest("section")?.id} ${label}` };
+  });
+}
+
+/** @typedef {{ element: Element, cell: string, text: string, old: string }} Change */
+
+/** From the largest, and without a chart's marks that a table has too. @template {Change} T @param {T[]} changes */
+function distinct(changes) {
+  const number = (/** @type {string} */ text) => Number.parseFloat(text);
+  const isNear = (/** @type {string} */ one, /** @type {string} */ other) =>
+    Math.abs(number(one) - number(other)) <= 0.01 * Math.abs(number(one)) + 0.005;
+  const inTables = changes.filter(({ element }) => element.tagName === "TD");
+  const isTwin = (/** @type {Change} */ mark) =>
+    mark.element.tagName !== "TD" &&
+    inTables.some(it => it.cell === mark.cell && isNear(it.text, mark.text) && isNear(it.old, mark.old));
+  const size = (/** @type {Change} */ { text, old }) => Math.abs(number(text) - number(old)) || 0;
+  return changes.filter(change => !isTwin(change)).sort((one, other) => size(other) - size(one));
 }
 
 /** @returns {Snapshot} */
@@ -53,7 +71,7 @@ function markChanges(before) {
     old: before.values[reading.key],
     moved: isBeyondNoise([before.values[reading.key], reading.text]),
   }));
-  const [moved, unsure] = [true, undefined].map(verdict => judged.filter(({ moved }) => moved === verdict));
+  const [moved, unsure] = [true, undefined].map(verdict => distinct(judged.filter(({ moved }) => moved === verdict)));
   for (const { element, old, moved } of judged.filter(({ moved }) => moved !== false)) {
     element.classList.add(moved ? "moved" : "changed");
     element.setAttribute("data-was", say("was", old));
@@ -74,14 +92,16 @@ function markChanges(before) {
   return lines.length ? lines : [say("still"), ...state.why_still];
 }
 
-/** It is kept in the tab, so that it outlasts a reload. */
-function showChanges() {
-  const before = sessionStorage.getItem("ashlab saved");
-  const isWhole = state.phase === "current";
-  const lines = before && isWhole ? markChanges(JSON.parse(before)) : [];
-  changeList.replaceChildren(...[...state.remarks, ...lines].map(line => make("li", {}, line)));
+/** What it was compared with is kept in the tab too, so that a reload shows the same. @param {string} edition */
+function showChanges(edition) {
+  /** @type {{ edition?: string, before?: Snapshot, saved?: Snapshot }} */
+  const kept = JSON.parse(sessionStorage.getItem("ashlab saved") ?? "{}");
+  const before = kept.edition === edition ? kept.before : kept.saved;
+  const isWhole = state.phase === "current" || state.phase === "as_learnt";
+  const lines = before && isWhole ? [...state.edits.map(edit => say("edit", edit)), ...markChanges(before)] : [];
+  changeList.replaceChildren(...lines.map(line => make("li", {}, line)));
   try {
-    if (state.is_saved) sessionStorage.setItem("ashlab saved", JSON.stringify(snapshot()));
+    if (state.is_saved) sessionStorage.setItem("ashlab saved", JSON.stringify({ edition, before, saved: snapshot() }));
   } catch {
     // A report that is too large to keep is compared with nothing.
     sessionStorage.removeItem("ashlab saved");

@@ -26,7 +26,7 @@ async function follow() {
       if (edition !== shownEdition && state.edition > 0) await update();
       if (edition === shownEdition && edition !== comparedEdition && state.phase !== "running") {
         comparedEdition = edition;
-        showChanges();
+        showChanges(edition);
       }
       showPhase(state.phase);
       showSliders();

@@ -15,7 +15,7 @@
  * @property {Record<string, number>} numbers
  * @property {Record<string, number>} tried
  * @property {string} diff
- * @property {string[]} remarks
+ * @property {string[]} edits
  * @property {string[]} why_still
  * @property {Record<string, string>} words
  */
@@ -31,12 +31,14 @@ const progressLine = make("p", { id: "live-progress" });
 const errorBox = make("pre", { id: "error", role: "alert", tabIndex: 0 });
 const changeList = make("ul", { id: "live-changes" });
 const sliderBox = make("div", { id: "live-sliders" });
-const panel = make("aside", { id: "live", ariaLabel: "ashlab watch" }, statusLine, progressLine, changeList, sliderBox);
+// The sliders come before all that changes in size, so that they stay under the pointer.
+const panel = make("aside", { id: "live", ariaLabel: "ashlab watch" }, statusLine, sliderBox, progressLine, changeList);
 document.body.prepend(panel);
 
 /** @param {string} phase */
 function showPhase(phase) {
   document.documentElement.dataset.live = phase;
+  sliderBox.inert = phase === "disconnected";
   statusLine.textContent = say(phase);
   progressLine.textContent = phase === "running" || phase === "rough" ? state.progress : "";
   errorBox.textContent = state.error;

@@ -5,6 +5,8 @@ let sliderPaths = JSON.parse(sessionStorage.getItem("ashlab sliders") ?? "[]");
 /** @type {Record<string, number>} */
 let wanted = {};
 let builtFor = "";
+let touchedAt = 0;
+const settledMilliseconds = 1500;
 
 const chooser = make("select", { id: "live-chooser" });
 const chooserName = make("span", {});
@@ -12,20 +14,21 @@ const sliderRows = make("div", {});
 const diffBox = make("pre", { id: "live-diff", tabIndex: 0 });
 const writeButton = make("button", { id: "live-write", onclick: () => send("write", () => wanted) });
 const resetButton = make("button", { onclick: resetSliders });
+// In a `fieldset`, Chromium drops a drag whenever another child is shown or hidden.
 const controls = make(
-  "fieldset",
+  "div",
   {},
   make("label", {}, chooserName, chooser),
   sliderRows,
-  diffBox,
   writeButton,
   resetButton,
+  diffBox,
 );
 const lockedLine = make("p", { id: "live-locked" });
 sliderBox.append(lockedLine, controls);
 
 function resetSliders() {
-  wanted = {};
+  [wanted, touchedAt] = [{}, Date.now()];
   send("try", () => wanted);
   buildSliders();
 }
@@ -50,7 +53,7 @@ function sliderRow(path) {
   ]) {
     input.oninput = () => {
       if (Number.isNaN(input.valueAsNumber)) return;
-      twin.value = input.value;
+      [twin.value, touchedAt] = [input.value, Date.now()];
       if (input.valueAsNumber === own) delete wanted[path];
       else wanted[path] = input.valueAsNumber;
       send("try", () => wanted);
@@ -77,16 +80,20 @@ chooser.onchange = () => {
 
 function showSliders() {
   sliderBox.hidden = !Object.keys(state.numbers).length;
-  controls.disabled = !state.has_token;
   lockedLine.textContent = state.has_token ? "" : say("locked");
   // A save, a restart or a reload starts from what the server has.
   const game = JSON.stringify([state.server, state.may_try, state.numbers]);
-  if (game !== builtFor) {
+  // So does a tab in which nothing was touched, once another has moved a slider.
+  const isBehind =
+    JSON.stringify(state.tried) !== JSON.stringify(wanted) && Date.now() - touchedAt > settledMilliseconds;
+  if (game !== builtFor || isBehind) {
     [builtFor, wanted] = [game, { ...state.tried }];
     sliderPaths = [...new Set([...sliderPaths, ...Object.keys(wanted)])];
     buildSliders();
   }
-  sliderRows.ariaDisabled = String(!state.may_try);
+  for (const control of controls.querySelectorAll("input, select, button")) {
+    control.toggleAttribute("disabled", !state.has_token || (!state.may_try && control !== chooser));
+  }
   [chooserName.textContent, writeButton.textContent, resetButton.textContent] = ["try", "write", "reset"].map(key =>
     say(key),
   );

@@ -6,6 +6,13 @@ tip.setAttribute("role", "status");
 /** @type {Element | undefined} */
 let pointedAt;
 
+/** A mark's cell by its dimensions, and then its value. @param {Element} mark */
+function tipOf(mark) {
+  const [text, labels] = [mark.getAttribute("data-tip") ?? "", labelsAround(mark)];
+  const cell = labels.map(([dimension, label]) => `${dimension} = ${label}`).join(", ");
+  return cell ? cell + text.slice(text.lastIndexOf(": ")) : text;
+}
+
 /** @param {Element} [mark] */
 function pointAt(mark) {
   pointedAt?.classList.remove("pointed");
@@ -13,7 +20,7 @@ function pointAt(mark) {
   tip.hidden = !mark;
   if (!mark) return;
   mark.classList.add("pointed");
-  tip.textContent = mark.getAttribute("data-tip");
+  tip.textContent = tipOf(mark);
   const box = mark.getBoundingClientRect();
   const left = Math.min(
     (box.left + box.right - tip.offsetWidth) / 2,

@@ -24,8 +24,8 @@ function showSteps(box) {
     return make("button", { onclick }, change < 0 ? words.back : words.next);
   });
   slider.oninput = show;
-  const takeOver = box.dataset.command ? [make("p", {}, words.take_over, " ", command)] : [];
-  box.replaceChildren(make("p", { className: "stepper" }, back, slider, next, heading), table, news, ...takeOver);
+  const takeOver = make("p", {}, words.take_over, " ", command);
+  box.replaceChildren(make("p", { className: "stepper" }, back, slider, next, heading), table, news, takeOver);
   show();
 }
 

@@ -5,11 +5,14 @@ function enhance() {
   enableSorting();
   enableCharts();
   enablePickers();
+  enableSaving();
 }
 
 enhance();
 addEventListener("hashchange", pick);
 addEventListener("resize", fitTables);
+addEventListener("beforeprint", splitForPaper);
+addEventListener("afterprint", dropPaperTables);
 phone.addEventListener("change", enhance);
 
 // The live page hands over each new report. Taking it tells that page not to reload.

@@ -1,6 +1,7 @@
 // Tables that sort, keep their heads in sight, and fit on paper.
 
-const paperWidth = 680;
+/** In pixels. A cell of more letters than `widestColumn` wraps. */
+const [paperWidth, paperLetter, widestColumn] = [680, 6.5, 24];
 
 /** A cell's number, before any interval or question mark. A fraction is divided out. @param {string} text */
 function numberIn(text) {
@@ -55,6 +56,46 @@ function fitTables() {
   for (const table of all("figure > table")) {
     const box = /** @type {HTMLElement} */ (table.parentElement);
     box.classList.toggle("fits", table.offsetWidth <= box.clientWidth);
-    table.style.setProperty("--fit", String(Math.min(1, paperWidth / table.offsetWidth)));
+    // Each column that names a row stays in sight, as far as there is room.
+    let left = 0;
+    for (const [nth, cell] of all("tbody tr:not([hidden]) th", table).entries()) {
+      const column = /** @type {HTMLTableCellElement} */ (cell).cellIndex;
+      if (column < nth || left + cell.offsetWidth > 0.6 * box.clientWidth) break;
+      for (const own of all(`tr > :nth-child(${column + 1})`, table)) own.style.left = `${left}px`;
+      left += cell.offsetWidth;
+    }
+  }
+}
+
+function dropPaperTables() {
+  for (const part of all("table.on-paper")) part.remove();
+}
+
+/** A table that is too wide for the page is printed as several, each with the names of its rows. */
+function splitForPaper() {
+  dropPaperTables();
+  for (const table of /** @type {HTMLTableElement[]} */ (all("figure > table:has(thead)"))) {
+    const names = table.tBodies[0].rows[0]?.querySelectorAll("th").length ?? 0;
+    const widthOf = (/** @type {number} */ column) =>
+      paperLetter *
+      Math.min(widestColumn, Math.max(...[...table.rows].map(row => row.cells[column].textContent?.length ?? 0)) + 2);
+    const columns = [...table.rows[0].cells].filter(cell => !cell.hidden).map(cell => cell.cellIndex);
+    const room = paperWidth - columns.filter(it => it < names).reduce((sum, it) => sum + widthOf(it), 0);
+    /** @type {number[][]} */
+    const groups = [];
+    let used = Number.POSITIVE_INFINITY;
+    for (const column of columns.filter(it => it >= names)) {
+      used += widthOf(column);
+      if (used > room) [used, groups[groups.length]] = [widthOf(column), []];
+      groups.at(-1)?.push(column);
+    }
+    const piece = (/** @type {number[]} */ group) => {
+      const copy = /** @type {HTMLTableElement} */ (table.cloneNode(true));
+      for (const row of copy.rows)
+        for (const cell of row.cells) cell.hidden ||= cell.cellIndex >= names && !group.includes(cell.cellIndex);
+      copy.className = "on-paper";
+      return copy;
+    };
+    if (groups.length > 1) table.after(...groups.map(piece));
   }
 }

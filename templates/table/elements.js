@@ -10,3 +10,14 @@ function make(tag, properties, ...children) {
   element.append(...children);
   return element;
 }
+
+/** The dimensions and labels of the cell that a part of a chart stands for. @param {Element} part */
+function labelsAround(part) {
+  /** @type {Map<string, string>} */
+  const labels = new Map();
+  for (let at = part.closest("g[data-at]"); at; at = at.parentElement?.closest("g[data-at]") ?? null) {
+    for (const [dimension, label] of JSON.parse(at.getAttribute("data-at") ?? "[]").reverse())
+      labels.set(dimension, label);
+  }
+  return [...labels].reverse();
+}

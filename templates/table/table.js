@@ -76,7 +76,7 @@ function drawThing(thing, lexicon, isButton) {
       ...(thing.copies === undefined ? [] : [" ", part("copies", `×${thing.copies}`)]),
     ),
     ...(face.kind ? [part("kind", face.kind)] : []),
-    ...(face.text ? [part("text", face.text)] : []),
+    ...(face.text ? [Object.assign(part("text", make("span", {}, face.text)), { title: face.text })] : []),
     part("facts", ...unitParts(thing, lexicon), ...fields, ...numbers),
   );
   element.dataset.key = thing.key;
@@ -93,12 +93,13 @@ function drawPile({ title, size, things }, lexicon) {
   return make("details", { className: "pile" }, make("summary", {}, ...label), make("ul", {}, ...things.map(line)));
 }
 
-/** The whole rule of each status on the table. @param {Row[]} rows @param {Lexicon} lexicon */
-function drawStatuses(rows, lexicon) {
-  const chips = rows.flatMap(row => row.things.flatMap(thing => thing.numbers ?? []));
+/** The whole rule of each status on the table, and of each card that may have no room for it. @param {Row[]} rows @param {Lexicon} lexicon */
+function drawRules(rows, lexicon) {
+  const wares = rows.filter(row => row.place === "middle" && !row.is_pile).flatMap(row => row.things);
+  const chips = [...rows.flatMap(row => row.things.flatMap(thing => thing.numbers ?? [])), ...wares];
   const rules = [...new Map(chips.map(chip => [chip.name, faceOf(lexicon, chip.source).text]))].filter(it => it[1]);
   const lines = rules.map(([name, text]) => make("li", {}, make("b", {}, spaced(name)), ` ${text}`));
-  const summary = make("summary", {}, lexicon.words.statuses);
+  const summary = make("summary", {}, lexicon.words.rules);
   return lines.length ? [make("details", { className: "pile" }, summary, make("ul", {}, ...lines))] : [];
 }
 
@@ -112,6 +113,6 @@ function drawTable(rows, lexicon, isLive = (/** @type {string} */ _key) => false
   const places = tablePlaces.map(place =>
     make("div", { className: `place ${place}` }, ...rows.filter(row => row.place === place).map(drawRow)),
   );
-  places[tablePlaces.indexOf("near_side")].append(...drawStatuses(rows, lexicon));
+  places[tablePlaces.indexOf("near_side")].append(...drawRules(rows, lexicon));
   return make("div", { className: "tabletop" }, ...places.filter(place => place.children.length));
 }

@@ -107,7 +107,7 @@ def test_charts_and_findings_follow_the_pickers_and_the_address(report, serious_
 def test_the_nearest_mark_has_a_tooltip_by_pointer_and_keyboard(report):
     tip = report.locator("#tip")
     report.mouse.move(*centre(report.locator("#figure-heat text", has_text="0.033")))
-    expect(tip).to_contain_text("<b>A</b>, 30: 0.033")
+    expect(tip).to_contain_text("deck = <b>A</b>, n = 30: 0.033")
     whisker = report.locator("#figure-bars g g g polyline").last
     x, y = centre(whisker)
     report.mouse.move(x + whisker.bounding_box()["width"] / 2 - 2, y)
@@ -121,7 +121,7 @@ def test_the_nearest_mark_has_a_tooltip_by_pointer_and_keyboard(report):
 def test_the_nearest_mark_has_a_tooltip_by_touch(report):
     x, y = centre(report.locator("#figure-lines [data-tip='up 10: 10.4']"))
     report.touchscreen.tap(x, y - 3)
-    expect(report.locator("#tip")).to_have_text("up 10: 10.4")
+    expect(report.locator("#tip")).to_have_text("only_charted = up, n = 10: 10.4")
 
 
 def test_a_phone_shows_names_with_values_and_a_long_table_keeps_its_heads(report):
@@ -140,8 +140,35 @@ def test_a_wide_table_is_printed_whole_and_on_light_paper(report):
     paper = "getComputedStyle(document.body).backgroundColor"
     light = report.evaluate(paper)
     report.click("#theme")
+    report.evaluate("dispatchEvent(new Event('beforeprint'))")
     report.emulate_media(media="print")
     assert report.evaluate(paper) == light
     report.set_viewport_size({"width": 700, "height": 900})
-    box = report.locator("#figure-wide thead th").last.bounding_box()
-    assert box["x"] + box["width"] <= 700
+    heads = report.locator("#figure-wide thead th:visible").all()
+    assert [head.inner_text() for head in heads if head.inner_text() != "n"] == [str(it) for it in range(1001, 1041)]
+    for box in [head.bounding_box() for head in heads]:
+        assert box["x"] + box["width"] <= 700 and box["height"] >= 15
+
+
+@chromium_only
+def test_a_table_is_copied_or_saved_as_numbers_and_a_chart_as_a_picture(report):
+    def saved(figure, kind):
+        with report.expect_download() as download:
+            report.locator(f"#figure-{figure}").get_by_role("button", name=kind).click()
+        return download.value.path().read_bytes()
+
+    heads, first, *_ = saved("rates", "CSV").decode("utf-8-sig").splitlines()
+    assert heads.endswith(" high") and first.startswith("<b>A</b>,10,0.100,0.018,0.404")
+    assert saved("bars", "SVG").startswith(b"<svg") and saved("bars", "PNG").startswith(b"\x89PNG")
+    report.evaluate("navigator.clipboard.writeText = text => { window.copied = text }")
+    report.locator("#figure-long").get_by_role("button", name="Copy").click()
+    assert report.evaluate("copied").splitlines()[2] == "2\t4"
+
+
+def test_a_scrolled_row_keeps_its_name(report):
+    report.set_viewport_size({"width": 390, "height": 700})
+    figure = report.locator("#figure-wide figure")
+    figure.scroll_into_view_if_needed()
+    figure.evaluate("box => box.scrollTo(900, 0)")
+    assert 0 <= figure.locator("tbody th").first.bounding_box()["x"] < 40
+    assert "⇢" in report.locator("#figure-wide .saving").evaluate("it => getComputedStyle(it, '::after').content")

@@ -1,5 +1,6 @@
 import http.client
 import re
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -108,7 +109,9 @@ def test_a_spec_is_watched_as_its_audit_and_a_slider_says_how_auto_plays(project
         expect(page.locator("html")).to_have_attribute("data-live", "current", timeout=120_000)
         page.select_option("#live-chooser", "player.hp")
         page.get_by_role("slider").fill("40")
-        expect(page.locator("#live-changes")).to_contain_text("as it last learnt")
+        is_in(page, "as_learnt")
+        expect(page.locator("#live-status")).to_contain_text("Rough: auto plays as it last learnt")
+        assert "This is sure" not in page.inner_text("main")
 
 
 def test_the_reader_keeps_their_place_through_an_update_and_a_restart(project, page):
@@ -169,3 +172,71 @@ def test_it_serves_only_its_own_host_and_takes_edits_only_with_the_token_that_it
         served = re.findall("[0-9a-f]{64}", "".join(ask(path).read().decode() for path in ["/", "/state"]))
         assert {ask("/write", method="POST", token=it).status for it in ["", "0" * 64, *served]} == {403}
         assert ask("/write", method="POST", token=token).status == 200
+
+
+def test_a_save_cancels_a_rough_run_too_and_that_shows_its_progress(project, live):
+    project.edit("balance.toml", "count = 4000", "count = 2000000000")
+    expect(live.locator("#about")).to_contain_text("65,536 seeds")
+    expect(live.locator("#live-progress")).to_contain_text("fights")
+    project.edit("balance.toml", "count = 2000000000", "count = 77")
+    expect(live.locator("#about")).to_contain_text("77 seeds", timeout=5000)
+
+
+@pytest.mark.parametrize("width", [1280, 600])
+def test_a_slider_can_be_dragged_and_stays_where_it_is(live, width):
+    live.set_viewport_size({"width": width, "height": 800})
+    live.select_option("#live-chooser", "cards.smash.damage")
+    slider, top = live.get_by_role("slider"), live.locator("main").bounding_box()["y"]
+    box = slider.bounding_box()
+    live.mouse.move(box["x"] + box["width"] / 3, box["y"] + box["height"] / 2)
+    live.mouse.down()
+    for share in [0.4, 0.5, 0.6]:
+        live.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)
+        expect(live.locator("#live-diff")).to_contain_text(f"Deal {slider.input_value()} damage")
+    live.mouse.up()
+    expect(live.locator("td.moved").first).to_be_attached()
+    assert int(slider.input_value()) >= 23 and slider.bounding_box() == box
+    assert live.locator("main").bounding_box()["y"] == top
+    assert live.evaluate("(it => it.scrollWidth <= it.clientWidth)(document.getElementById('live-diff'))")
+
+
+def test_the_changes_name_the_edit_lead_with_the_largest_and_outlast_a_reload(project, live):
+    project.edit("game.spec.toml", SMASH, "Deal 18 damage")
+    expect(live.locator("#live-changes li").first).to_have_text("Changed cards.smash.damage: 13 → 18")
+    lines = live.locator("#live-changes li").all_inner_texts()
+    assert f"{live.locator('td.moved').count()} numbers moved beyond noise." in lines
+    moves = [re.search(r"policy = \w+: ([\d.]+) .*was ([\d.]+)", line) for line in lines]
+    sizes = [abs(float(move[1]) - float(move[2])) for move in moves if move]
+    assert len(sizes) > 2 and sizes == sorted(sizes, reverse=True)
+    live.reload()
+    expect(live.locator("#live-changes li")).to_have_text(lines)
+
+
+def test_it_says_why_an_edit_is_never_played(project, live):
+    project.edit("balance.toml", "troll = {}", "troll = { enemies = ['troll'], params.troll_hp = 60 }")
+    project.edit("balance.toml", 'name = "elder troll",', 'name = "old troll", enemies = ["troll"],')
+    expect(live.locator("tbody")).to_contain_text("old troll")
+    project.edit("game.spec.toml", "troll_hp = 60", "troll_hp = 61")
+    expect(live.locator("#live-changes")).to_contain_text("params.troll_hp is overwritten by every encounter")
+    project.edit("game.spec.toml", "[enemies.troll]", "[enemies.imp]\nhp = 5\nmoves.bite.damage = 1\n[enemies.troll]")
+    expect(live.locator("#live-changes")).to_contain_text("No game reads enemies.imp.hp")
+
+
+def test_controls_follow_another_tab_and_stop_while_the_command_is_suspended(project, page):
+    project.ashlab("new")
+    command = [project.binary, "watch", "balance.toml"]
+    with subprocess.Popen(command, cwd=project.folder, stdout=subprocess.PIPE, text=True) as watch:
+        try:
+            address, other = watch.stdout.readline().strip(), page.context.browser.new_page()
+            for tab in (page, other):
+                tab.goto(address)
+                is_in(tab, "current")
+            other.select_option("#live-chooser", "player.hp")
+            other.get_by_role("slider").fill("40")
+            expect(page.get_by_role("slider")).to_have_value("40")
+            other.close()
+            watch.send_signal(signal.SIGSTOP)
+            is_in(page, "disconnected")
+            expect(page.locator("#live-sliders")).to_have_attribute("inert", "")
+        finally:
+            watch.kill()

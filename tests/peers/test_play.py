@@ -202,19 +202,20 @@ def test_a_seat_is_sent_nothing_that_it_may_not_see(project, page):
         assert knows_of("shrimp") and knows_of("turtle")
 
 
-def test_a_replay_steps_on_the_table_and_play_takes_over(project, page, serious_violations):
+@pytest.mark.parametrize("report", ["balance", "game-audit"])
+def test_a_replay_steps_on_the_table_and_play_takes_over(project, page, serious_violations, report):
     project.ashlab("new")
-    project.ashlab("run")
-    page.goto((project.folder / "out/balance/report.html").as_uri())
+    project.ashlab(*(["run"] if report == "balance" else ["audit", "game.spec.toml", *QUICK]))
+    page.goto((project.folder / f"out/{report}/report.html").as_uri())
     replay = page.locator("details").first
     replay.locator("summary").first.click()
     first = replay.locator(".far_side").inner_text()
-    for _ in range(6):
+    for _ in range(4):
         replay.get_by_role("button", name="Next").click()
     later = [replay.locator(place).inner_text() for place in (".far_side", ".hand")]
     command = replay.locator("[data-steps] code").inner_text()
-    assert later[0] != first and command.endswith("--step 6") and not serious_violations()
-    for _ in range(6):
+    assert later[0] != first and command.endswith("--step 4") and not serious_violations()
+    for _ in range(4):
         replay.get_by_role("button", name="Back").click()
     assert replay.locator(".far_side").inner_text() == first
     with playing(project, *command.split()[2:]) as address:

@@ -36,6 +36,7 @@ mod misreads;
 mod notes;
 mod output;
 mod parts;
+mod patches;
 mod planted;
 mod project;
 mod rare_events;

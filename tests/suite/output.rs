@@ -141,3 +141,37 @@ fn notes_and_findings_are_shown_beside_json() {
         Project::empty().attempt("data.d.rows = { a.v = 1, b.w = 2 }\nthresholds.LOW.warn_if = 'd.v < 2'").exits(0);
     assert!(ran.err.contains("warn LOW") && ran.err.contains("note: `d.v` is missing for `b`"), "{}", ran.err);
 }
+
+#[test]
+fn a_thresholds_findings_are_listed_from_the_largest() {
+    let project = Project::empty();
+    let threshold = "thresholds.BIG = { warn_if = 'n > 2', message = 'size {{ n }}' }";
+    project.write("m.toml", format!("format = 2\ndata.n.values = [5, 9, 1, 7]\nmetrics.m = 'n'\n{threshold}"));
+    let out = project.ashlab(&["run", "m.toml"]).exits(0).out;
+    assert!(["size 9", "size 7", "size 5"].map(|it| out.find(it).unwrap()).is_sorted(), "{out}");
+}
+
+#[test]
+fn a_markets_report_names_who_played_and_replays_by_the_score() {
+    let project = Project::from("market");
+    let results = project.ashlab(&["run", "seats.toml", "--json", "--set", "seeds.count=30"]).exits(0).json();
+    assert!(project.read("out/seats/report.md").contains("big_money, bm_smithy, bm_witch."));
+    // Of so many games, some are won by a single point, and the first few seeds are not the closest.
+    let seeds = results["replays"].as_array().unwrap().iter().map(|replay| replay["seed"].as_u64().unwrap());
+    assert!(seeds.max() > Some(3) && project.read("out/seats/seats.svg").contains("third"));
+}
+
+#[test]
+fn a_replay_has_names_and_a_creatures_numbers_and_no_idle_line() {
+    let project = Project::empty();
+    let spec = "format = 2\nkind = 'battle'\nplayer = { name = '勇者', hp = 9, deck.imp = 1, statuses.idle = 1 }
+        statuses.idle.on.turn_start.heal = 0\nnumbers.fury = { name = '怒气', start = 2 }
+        zones.board = { name = '战场', takes = \"card.id == 'imp'\", hp = 3 }\ncards.imp = { name = '小鬼' }
+        enemies.ogre = { name = '食人魔', hp = 9, moves.club = { name = '棒击', damage = 2 } }";
+    project.write("g.spec.toml", spec);
+    project.write("m.toml", "format = 2\nlang = 'zh'\nspec = 'g.spec.toml'\nseeds.count = 1\npolicies.p.rules = [{}]");
+    let out =
+        project.ashlab(&["replay", "m.toml"]).exits(0).says(&["食人魔 [0] 使用 棒击", "小鬼（生命 3，怒气 2）"]).out;
+    let told = out.split_once('\n').unwrap().1;
+    assert!(!told.contains(|mark: char| mark.is_ascii_alphabetic()) && told.matches("战场: ").count() == 1, "{out}");
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::formula::Context;
-use super::pieces::{Card, ENERGY, GONE, HAND, NO_MOVE, PLAY, RESOLVING, bit};
+use super::pieces::{Card, ENERGY, GONE, HAND, NO_MOVE, PLAY, RESOLVING, bit, each_bit};
 use super::rules::{Aim, Origin, Role};
 use super::spec::Audience;
 use super::state::Choice;
@@ -85,7 +85,8 @@ impl<'a> View<'a> {
         position
     }
 
-    pub fn as_play(self, choice: Choice) -> Json {
+    /// `stood` has a bit for each unit that lived in the test's position.
+    pub fn as_play(self, choice: Choice, stood: u32) -> Json {
         let (battle, is_acting) = (self.battle, matches!(self.question(), Question::Act(_)));
         let Choice::Take { ability, slot, target } = choice else {
             return if is_acting { "end_turn" } else { "done" }.into();
@@ -100,14 +101,12 @@ impl<'a> View<'a> {
         let aim =
             used.body.as_ref().map(|(_, aim)| aim).or(subject.filter(|it| it.is_card()).map(|it| &battle.face(it).aim));
         let is_aimed = is_acting && target < self.state.units.len() && !matches!(aim, None | Some(Aim::Nothing));
-        let foes = self.state.foes(self.state.now.deciding);
-        let is_alone = self.state.units.len() == 2;
-        let target =
-            (is_aimed && !is_alone).then(|| match self.state.left_to_right(foes).position(|foe| foe == target) {
-                // The dead keep their slots here, and a position lists only the living.
-                Some(slot) if self.state.now.living & foes == foes => json!(slot),
-                _ => json!(self.id_of(target)),
-            });
+        let (foes, living) = (self.state.foes(self.state.now.deciding), self.state.now.living);
+        // Those that have died since keep their slots.
+        let slot = self.state.left_to_right(foes & (stood | living)).position(|foe| foe == target);
+        let has_a_namesake = || each_bit(living).any(|unit| unit != target && self.id_of(unit) == self.id_of(target));
+        let target = (is_aimed && self.state.units.len() > 2)
+            .then(|| slot.filter(|_| has_a_namesake()).map_or_else(|| json!(self.id_of(target)), |slot| json!(slot)));
         let keys = [
             ("use", (is_acting && ability != PLAY).then(|| json!(&*used.id))),
             ("card", card.map(Json::from)),

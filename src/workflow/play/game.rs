@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::rules::{Rules, Setup};
+use crate::audit::Opening;
 use crate::game::Seeded;
 use crate::game::battle::{Battle, Choice, Journal, Play, State, View};
 use crate::source::{Error, Node, Result};
@@ -56,7 +58,9 @@ pub struct Record {
 /// Rules, compiled for a game's setup.
 pub struct Version {
     pub rules: Rc<Rules>,
-    pub battle: Battle,
+    pub battle: Arc<Battle>,
+    /// With one, its battle is an audit's, and no other rules can take over.
+    pub opening: Option<Arc<Opening>>,
 }
 
 pub struct Game {
@@ -89,23 +93,43 @@ fn differ_only_in_numbers(old: &Node, new: &Node) -> bool {
 
 impl Version {
     pub fn of(rules: &Rc<Rules>, setup: &Setup) -> Result<Rc<Version>> {
-        Ok(Version { battle: rules.battle(setup)?, rules: rules.clone() }.into())
+        Ok(Version { battle: rules.battle(setup)?.into(), rules: rules.clone(), opening: None }.into())
+    }
+
+    pub fn from(rules: &Rc<Rules>, opening: &Arc<Opening>) -> Rc<Version> {
+        Version { battle: opening.battle.clone(), rules: rules.clone(), opening: Some(opening.clone()) }.into()
+    }
+
+    fn start(&self, seed: u64, journal: &mut Journal) -> Result<(State, Seeded)> {
+        let Some(Opening { state, luck, .. }) = self.opening.as_deref() else {
+            let mut luck = Seeded::new(seed);
+            return Ok((self.battle.start_watched(&mut luck, journal)?, luck));
+        };
+        let (mut state, mut luck) = (state.clone(), *luck);
+        state.now.run.pauses = false;
+        if (View { battle: &self.battle, state: &state }).interlude().is_some() {
+            Play::new(&self.battle, &mut state, &mut luck, journal).apply(Choice::Pass)?;
+        }
+        Ok((state, luck))
     }
 }
 
 impl Game {
     /// `versions` has at least one.
     pub fn replay(versions: Vec<Rc<Version>>, record: &Record, steps: &[Step]) -> Result<Game> {
-        let (mut luck, mut journal) = (Seeded::new(record.setup.seed), Journal::default());
-        let state = versions[0].battle.start_watched(&mut luck, &mut journal)?;
+        let mut journal = Journal::default();
+        let (state, luck) = versions[0].start(record.setup.seed, &mut journal)?;
         let record = Record { steps: Vec::new(), ..record.clone() };
         let mut game = Game { record, versions, at: 0, state, luck, journal };
         steps.iter().try_for_each(|step| game.take(step.clone())).map(|()| game)
     }
 
     pub fn new(rules: &Rc<Rules>, setup: Setup) -> Result<Game> {
-        let versions = vec![Version::of(rules, &setup)?];
-        Game::replay(versions, &Record { setup, steps: Vec::new(), marks: BTreeSet::new() }, &[])
+        Game::under_one(Version::of(rules, &setup)?, setup)
+    }
+
+    pub fn under_one(version: Rc<Version>, setup: Setup) -> Result<Game> {
+        Game::replay(vec![version], &Record { setup, steps: Vec::new(), marks: BTreeSet::new() }, &[])
     }
 
     /// As it was after so many steps.
@@ -154,6 +178,9 @@ impl Game {
 
     /// The same game under other rules. With other numbers alone it keeps its very position. Otherwise its moves are made again.
     pub fn under(&self, rules: &Rc<Rules>) -> Result<Game> {
+        if self.version().opening.is_some() {
+            return Err(Error::new("a finding's game is played by its audit's rules", "start a new game"));
+        }
         let (old, new) = (self.version(), Version::of(rules, &self.record.setup)?);
         let is_alike =
             differ_only_in_numbers(&old.rules.spec, &rules.spec) && old.battle.has_the_layout_of(&new.battle);

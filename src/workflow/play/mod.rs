@@ -24,8 +24,7 @@ use crate::source::work::take_latest;
 use crate::source::{Error, Origin, Result};
 use bots::Bots;
 use game::{Game, Step, Version};
-use handover::Handover;
-pub use handover::handover;
+pub use handover::Handover;
 use page::{Screen, Wish, moves_of};
 use playtests::Finished;
 pub use rules::Source;
@@ -72,8 +71,10 @@ impl<'a> Session<'a> {
         handover: Option<Handover>,
     ) -> Result<Session<'a>> {
         let (origin, rules) = source.read(Origin::default());
-        let (rules, moves) = (Rc::new(rules?), handover.as_ref().map(|(_, moves)| moves.len()));
-        let arguments = format!("{:?} {:?} {:?} {seed:?} {moves:?}", source.path, source.at, source.overrides.flags());
+        let (rules, opening) = (Rc::new(rules?), handover.as_ref().and_then(|it| it.opening.as_ref()));
+        // An opening changes with the rules that were audited.
+        let handed = handover.as_ref().map(|it| (it.setup.seed, &it.moves, opening.map(|_| &rules.files)));
+        let arguments = format!("{:?} {:?} {:?} {seed:?} {handed:?}", source.path, source.at, source.overrides.flags());
         let folder = out.join(".play").join(format!("{}-{:08x}", stem_of(source.path), hash_text(&arguments) as u32));
         let store = folder.join("game");
         check_no_link(out, store.strip_prefix(out).unwrap_or(&store))?;
@@ -84,11 +85,13 @@ impl<'a> Session<'a> {
             )
         };
         let _lock = lock_folder_at_once(&folder)?.ok_or_else(is_taken)?;
-        let (kept, unlogged) = store::recall(&store, &source)?.unzip();
+        let (kept, unlogged) = store::recall(&store, &source, opening)?.unzip();
         let game = match (kept.filter(|game| !game.view().state.is_over()), handover) {
             (Some(game), _) => game,
-            (_, Some((setup, moves))) => {
-                let mut game = Game::new(&rules, setup)?;
+            (_, Some(Handover { setup, opening, moves })) => {
+                let version =
+                    opening.map_or_else(|| Version::of(&rules, &setup), |it| Ok(Version::from(&rules, &it)))?;
+                let mut game = Game::under_one(version, setup)?;
                 for (action, name) in moves {
                     game.try_to_take(Step::Move { action, name, is_by_a_person: false })?;
                 }
@@ -181,7 +184,8 @@ impl<'a> Session<'a> {
     fn log_finished_games(&mut self) -> Result<()> {
         while let Some(finished) = self.unlogged.first() {
             let (rules, setup) = (&self.game.version().rules, &finished.setup);
-            let is_studied = finished.files == rules.files && setup.encounter == self.game.record.setup.encounter;
+            let is_studied =
+                finished.files.as_ref() == Some(&rules.files) && setup.encounter == self.game.record.setup.encounter;
             let rows = match is_studied {
                 true if self.bots.is_learning() => break,
                 true => {
@@ -208,7 +212,12 @@ impl<'a> Session<'a> {
             }
             Wish::Undo => self.replace_game(self.game.undone()?),
             Wish::Restart => {
-                self.replace_game(Game::new(&self.rules, self.game.record.setup.clone())?);
+                let afresh = || Game::new(&self.rules, self.game.record.setup.clone());
+                self.replace_game(if self.game.version().opening.is_some() {
+                    self.game.earlier(0)?
+                } else {
+                    afresh()?
+                });
                 self.game.mark("restart");
             }
             Wish::New(setup) => {

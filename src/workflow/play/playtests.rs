@@ -20,7 +20,8 @@ const FIGURES: usize = 5;
 #[derive(Deserialize, Serialize)]
 pub struct Finished {
     pub setup: Setup,
-    pub files: Files,
+    /// There are none for a game that did not start as its setup says.
+    pub files: Option<Files>,
     results: Vec<(usize, [String; FIGURES])>,
     marks: Vec<String>,
 }
@@ -35,7 +36,7 @@ impl Finished {
     pub fn of(game: &Game) -> Finished {
         Finished {
             setup: game.record.setup.clone(),
-            files: game.version().rules.files.clone(),
+            files: game.version().opening.is_none().then(|| game.version().rules.files.clone()),
             results: game.people().into_iter().map(|player| (player, figures(game.view(), player))).collect(),
             marks: game.record.marks.iter().cloned().collect(),
         }

@@ -117,6 +117,12 @@ pub fn stem_of(path: &Path) -> String {
     name.trim_end_matches(".toml").trim_end_matches(".spec").into()
 }
 
+/// The id of a manifest's first policy of the kind `auto`, or the one that it would get.
+pub fn auto_of(manifest: &Node) -> String {
+    let mut policies = manifest.get("policies").into_iter().flat_map(Node::entries);
+    policies.find(|(_, policy)| is_auto(policy)).map_or("auto", |(id, _)| id).into()
+}
+
 fn named(table: Option<&Node>) -> Vec<[String; 2]> {
     let entries = table.into_iter().flat_map(Node::entries);
     entries.map(|(id, entry)| [id, entry.get("name").and_then(Node::text).unwrap_or(id)].map(String::from)).collect()
@@ -137,8 +143,7 @@ impl Rules {
     }
 
     pub fn auto(&self) -> String {
-        let mut policies = self.grid.manifest.get("policies").into_iter().flat_map(Node::entries);
-        policies.find(|(_, policy)| is_auto(policy)).map_or("auto", |(id, _)| id).into()
+        auto_of(&self.grid.manifest)
     }
 
     pub fn first_setup(&self, seed: u64) -> Setup {

@@ -16,8 +16,9 @@ const SEEDS: u64 = 200;
 /// The plays since a step, each as a test names it.
 fn plays_since(game: &Game, first: usize) -> Result<Vec<Json>> {
     let (mut replayed, mut plays) = (game.earlier(first)?, Vec::new());
+    let stood = replayed.view().state.now.living;
     for step in &game.record.steps[first..] {
-        plays.extend(step.choice(replayed.view())?.map(|choice| replayed.view().as_play(choice)));
+        plays.extend(step.choice(replayed.view())?.map(|choice| replayed.view().as_play(choice, stood)));
         replayed.try_to_take(step.clone())?;
     }
     Ok(plays)
@@ -45,21 +46,32 @@ fn in_toml(id: &str, test: &Json) -> String {
     format!("\n[tests.{}]\n{}", toml_key(id), String::from_iter(lines))
 }
 
-fn passes(test: &Json, spec: &Node) -> bool {
-    let file = parse_toml(&File::new("played.test.toml", in_toml("it", test)));
-    let node = file.as_ref().ok().and_then(|file| file.at(["tests", "it"]));
-    let verdict = node.and_then(|node| RuleTest::read(node).and_then(|test| test.run(spec, &node.place)).ok());
-    verdict.is_some_and(|verdict| verdict.failure.is_none())
+fn run(test: &Json, spec: &Node) -> Result<()> {
+    let file = parse_toml(&File::new("the test", in_toml("it", test)))?;
+    let node = file.at(["tests", "it"]).unwrap_or(&file);
+    RuleTest::read(node)?.run(spec, &node.place)?.failure.map_or(Ok(()), Err)
+}
+
+/// The game as it last stood in a fight, with no pick open.
+fn at_rest(game: &Game) -> Result<Game> {
+    let (mut replayed, mut last) = (game.earlier(0)?, 0);
+    for (nth, step) in (1..).zip(&game.record.steps) {
+        replayed.try_to_take(step.clone())?;
+        let view = replayed.view();
+        if !view.state.now.run.is_between_fights
+            && (view.state.is_over() || matches!(view.question(), Question::Act(_)))
+        {
+            last = nth;
+        }
+    }
+    game.earlier(last)
 }
 
 /// A test that holds, and how many of the game's figures it does not give.
 fn test_of(game: &Game) -> Result<(Json, usize)> {
-    let refuse = |cause: &str, hint: &str| Err(Error::new(cause, hint));
     let (view, rules, setup) = (game.view(), &game.version().rules, &game.record.setup);
-    if view.state.now.run.is_between_fights || !view.state.is_over() && !matches!(view.question(), Question::Act(_)) {
-        return refuse("a rule test is of a fight, and has no pick open", "save it in a turn, after your picks");
-    }
-    let Some(first) = first_step(game)? else { return refuse("there is no play to test yet", "make a move") };
+    let too_soon = || Error::new("there is no play to test yet", "make a move in a fight");
+    let first = first_step(game)?.ok_or_else(too_soon)?;
     let start = game.earlier(first)?;
     let mut tests = vec![(start.view().as_position(), first, start.view().tested_seat(), 1..=SEEDS)];
     // A position has no keys for a party's other heroes, but a whole fight needs none.
@@ -68,7 +80,7 @@ fn test_of(game: &Game) -> Result<(Json, usize)> {
         tests.insert(usize::from(view.battle.seats.len() == 1), (whole, 0, 0, setup.seed..=setup.seed));
     }
     let params = setup.encounter.as_ref().and_then(|id| rules.grid.manifest.at(["encounters", id, "params"]));
-    let mut partly = None;
+    let (mut partly, mut failure) = (None, None);
     for (mut test, first, seat, seeds) in tests {
         params.into_iter().for_each(|params| test["params"] = params.to_json());
         let facts = view.facts(seat);
@@ -78,19 +90,21 @@ fn test_of(game: &Game) -> Result<(Json, usize)> {
             (test["seed"], test["expect"]) = (seed.into(), facts.iter().cloned().collect());
             test
         };
-        if let Some(test) = seeds.clone().map(|seed| with(seed, &facts)).find(|test| passes(test, &rules.spec)) {
+        if let Some(test) = seeds.clone().map(|seed| with(seed, &facts)).find(|test| run(test, &rules.spec).is_ok()) {
             return Ok((test, 0));
         }
-        let holds = |fact: &&(String, i64)| passes(&with(*seeds.start(), std::slice::from_ref(fact)), &rules.spec);
+        let holds = |fact: &&(String, i64)| run(&with(*seeds.start(), std::slice::from_ref(fact)), &rules.spec).is_ok();
         let held = Vec::from_iter(facts.iter().filter(holds).cloned());
+        failure = failure.or(run(&with(*seeds.start(), &facts), &rules.spec).err());
         partly = partly.or((!held.is_empty()).then(|| (with(*seeds.start(), &held), facts.len() - held.len())));
     }
-    partly.map_or_else(|| refuse("a rule test has no keys for this position", "try again in a simpler one"), Ok)
+    let context = "a rule test has no keys for all of this position, so nothing was saved";
+    partly.ok_or_else(|| failure.unwrap_or_else(too_soon).context(context.into()))
 }
 
 /// Gives the test's id, and how many of the game's figures it leaves out.
 pub fn save(game: &Game, spec: &Path, path: &Path) -> Result<(String, usize)> {
-    let ((test, left_out), folder) = (test_of(game)?, path.parent().unwrap_or(Path::new("")));
+    let ((test, left_out), folder) = (test_of(&at_rest(game)?)?, path.parent().unwrap_or(Path::new("")));
     check_no_link(folder, Path::new(path.file_name().unwrap_or_default()))?;
     let text = match path.exists() {
         true => File::read_exactly(path)?.text.clone(),

@@ -12,7 +12,7 @@ use super::Patch;
 use super::server::{self, Board};
 use crate::experiment::{Experiment, Lab, Loaded, Overrides};
 use crate::render::{Lang, Results};
-use crate::simulate::{Edit, Grid, SILENT};
+use crate::simulate::{Edit, Grid};
 use crate::source::work::set_cancelled;
 use crate::source::{Error, Errors, Origin, Result};
 use page::{Numbers, Phase, State, Wish};
@@ -77,33 +77,37 @@ impl<'a> Watch<'a> {
 
     fn show(&self, experiment: &Experiment, results: &Arc<Results>, phase: Phase) -> Result<()> {
         let report = String::from_utf8_lossy(&experiment.page(results)?).into();
-        let before = self.saved.as_ref().and_then(|(loaded, _)| loaded.spec.as_ref());
-        let changed = before
-            .zip(experiment.loaded.spec.as_ref())
-            .map(|(old, new)| numbers::changed_paths(old, new))
-            .unwrap_or_default();
-        let mut why_still = Vec::from_iter(changed.iter().map(|path| experiment.why_idle(path)));
-        why_still.extend(changed.is_empty().then(|| experiment.lang.word("live_same").into()));
-        let is_as_learnt = experiment.grid.teacher.is_some() && experiment.has_auto();
-        let remarks = Vec::from_iter(is_as_learnt.then(|| experiment.lang.word("live_as_learnt").into()));
+        // A `--set` hides an edit from the one, and a slider's from the other.
+        let specs = |loaded: &Loaded| [loaded.spec.clone(), loaded.starting_points.as_written.clone()];
+        let pairs = self.saved.iter().flat_map(|(saved, _)| specs(saved).into_iter().zip(specs(&experiment.loaded)));
+        let mut changes = pairs.filter_map(|(old, new)| Some(numbers::changes(&old?, &new?)));
+        let changes = changes.find(|changes| !changes.is_empty()).unwrap_or_default();
+        let mut why_still = Vec::from_iter(changes.iter().map(|(path, _)| experiment.why_idle(path)));
+        why_still.extend(changes.is_empty().then(|| experiment.lang.word("live_same").into()));
+        let edits = Vec::from_iter(changes.into_iter().map(|(_, words)| words));
         self.board.change(|state| {
             (state.report, state.edition, state.phase, state.words) =
                 (report, state.edition + 1, phase, words(experiment.lang));
-            (state.why_still, state.remarks, state.is_simulated) =
-                (why_still, remarks, results.fights > 0 || results.is_review);
+            (state.why_still, state.edits, state.is_simulated) =
+                (why_still, edits, results.fights > 0 || results.is_review);
             state.is_saved = phase == Phase::Current && experiment.grid.teacher.is_none();
         });
         Ok(())
     }
 
+    fn listener(&self) -> Listener {
+        let board = self.board.clone();
+        Arc::new(move |progress| board.change(|state| state.progress = progress.into()))
+    }
+
     /// A few seeds may well divide by zero, so an error here is left for the whole run to find.
-    fn show_rough_answers(&self, experiment: &Experiment) -> Option<()> {
+    fn show_rough_answers(&self, experiment: &Experiment, runner: Runner) -> Option<()> {
         let all = experiment.grid.seeds(&crate::array::ORIGIN).ok()?.count;
         let mut must_learn = experiment.has_auto() && experiment.grid.teacher.is_none();
         let mut seeds = FIRST_SEEDS.min(all);
         while must_learn || seeds * GROWTH / 2 <= all {
             let (start, rough) = (Instant::now(), experiment.rough(self.lab, seeds, !must_learn).ok()?);
-            let results = rough.run(SILENT);
+            let results = runner(&rough, self.listener());
             if !must_learn && start.elapsed().as_secs_f64() * ((all / seeds) as f64) < QUICK.as_secs_f64() {
                 break;
             }
@@ -123,14 +127,15 @@ impl<'a> Watch<'a> {
         overrides.teacher = teacher;
         let experiment = Experiment::load_alone(self.lab, self.manifest, &overrides)?;
         if !self.was_quick || experiment.has_auto() && overrides.teacher.is_none() {
-            self.show_rough_answers(&experiment);
+            self.show_rough_answers(&experiment, runner);
         }
-        let (start, board) = (Instant::now(), self.board.clone());
+        let start = Instant::now();
         self.was_quick = false;
-        let results =
-            runner(&experiment, Arc::new(move |progress| board.change(|state| state.progress = progress.into())))?;
+        let results = runner(&experiment, self.listener())?;
         self.was_quick = start.elapsed() < QUICK;
-        self.show(&experiment, &results, Phase::Current)?;
+        // A save would have `auto` learn the game again, and so may give other figures.
+        let is_as_learnt = overrides.teacher.is_some() && (experiment.has_auto() || results.is_review);
+        self.show(&experiment, &results, if is_as_learnt { Phase::AsLearnt } else { Phase::Current })?;
         if overrides.teacher.is_none() {
             let numbers = experiment.loaded.spec.iter().flat_map(numbers::numbers_in).collect();
             self.board.change(|state| (state.numbers, state.may_try) = (numbers, true));

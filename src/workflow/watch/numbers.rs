@@ -2,6 +2,7 @@
 
 use serde_json::Number;
 
+use crate::expr::Value;
 use crate::source::{Node, dotted_path};
 
 const MOST_CHANGES: usize = 5;
@@ -30,9 +31,14 @@ pub fn numbers_in(spec: &Node) -> impl Iterator<Item = (String, Number)> {
     own.filter_map(|(path, leaf)| Some((dotted_path(&path), leaf.to_json().as_number()?.clone())))
 }
 
-/// The first few.
-pub fn changed_paths(old: &Node, new: &Node) -> Vec<Vec<String>> {
+/// The first few, each with its path, and in words.
+pub fn changes(old: &Node, new: &Node) -> Vec<(Vec<String>, String)> {
     let [old, new] = [old, new].map(|spec| indexmap::IndexMap::<_, _>::from_iter(all_leaves(spec)));
     let paths = new.keys().chain(old.keys().filter(|path| !new.contains_key(*path)));
-    paths.filter(|path| old.get(*path) != new.get(*path)).take(MOST_CHANGES).cloned().collect()
+    // A text's rule is in its keys.
+    let changed = paths.filter(|path| old.get(*path) != new.get(*path) && path.last().is_none_or(|key| key != "text"));
+    let shown = |leaf: Option<&&Node>| leaf.map_or("–".into(), |leaf| Value::of_node(leaf).to_string());
+    let words =
+        |path: &Vec<String>| format!("{}: {} → {}", dotted_path(path), shown(old.get(path)), shown(new.get(path)));
+    changed.take(MOST_CHANGES).map(|path| (path.clone(), words(path))).collect()
 }

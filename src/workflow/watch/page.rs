@@ -35,6 +35,8 @@ pub enum Phase {
     Running,
     /// Still running, with an answer from fewer seeds.
     Rough,
+    /// A slider's, in which `auto` plays as it learnt the saved game.
+    AsLearnt,
     Current,
     Error,
 }
@@ -56,7 +58,8 @@ pub struct State {
     pub may_try: bool,
     pub tried: Numbers,
     pub diff: String,
-    pub remarks: Vec<String>,
+    /// What was changed, in words.
+    pub edits: Vec<String>,
     /// To be shown if nothing has moved.
     pub why_still: Vec<String>,
     pub words: IndexMap<&'static str, &'static str>,

@@ -123,7 +123,8 @@ fn starts(names: &Names, cast: Cast, place: &Place) -> Result<(Vec<(String, Play
     let (spec, player) = (&names.spec, &names.spec.player.value);
     let with_deck = |id: &str, place: &Place| {
         let deck: DeckSpec = spec.decks.node("deck", id, place)?.read()?;
-        let mut start = PlayerSpec { deck: deck.cards, hp: deck.hp.or(player.hp.clone()), ..player.clone() };
+        let mut start =
+            PlayerSpec { name: deck.name, deck: deck.cards, hp: deck.hp.or(player.hp.clone()), ..player.clone() };
         start.statuses.extend(deck.statuses);
         start.zones.extend(deck.zones);
         Ok((id.to_owned(), start))

@@ -136,7 +136,7 @@ impl Reach {
                 let enemy: Placed<EnemySpec> = node.read()?;
                 search.wanted.extend(enemy.one_of.iter().flatten().map(|id| (Section::Enemies, id.clone())));
                 search.wanted.extend(keys(Section::Statuses, &enemy.statuses));
-                enemy.moves.values().for_each(|action| search.follow(action));
+                enemy.moves.values().for_each(|it| search.follow(&it.action));
                 self.enemies.insert(id.into(), enemy);
             }
         }
@@ -188,7 +188,7 @@ impl Reach {
     /// Visits every action that the game has.
     pub fn walk<'a>(&'a self, names: &'a Names, mut visit: impl FnMut(&'a ActionSpec)) {
         let cards = self.cards.values().map(|card| &card.action);
-        let moves = self.enemies.values().flat_map(|enemy| enemy.moves.values().map(|action| &action.value));
+        let moves = self.enemies.values().flat_map(|enemy| enemy.moves.values().map(|it| &it.action.value));
         let triggers = self.passives(names).flat_map(Passives::actions);
         let keywords = self.keywords.iter().map(|id| &names.spec.keywords[id].action);
         let pooled = names.pools.iter().flat_map(|id| names.spec.pools[id].values()).map(|entry| &entry.action);

@@ -10,7 +10,7 @@ use crate::game::battle::rules::running_totals;
 use crate::game::battle::rules::{
     Amount, Effect, Move, Next, Op, Order, Program, Ratio, Reach, Shown, UnitKind, Weights,
 };
-use crate::game::battle::spec::{ActionSpec, AmountSpec, EffectSpec, EnemySpec, Map, NextSpec, PlayerSpec};
+use crate::game::battle::spec::{AmountSpec, EffectSpec, EnemySpec, Map, Move as WrittenMove, NextSpec, PlayerSpec};
 use crate::source::{Error, Place, Placed, Problem, Result};
 
 impl Compiler<'_> {
@@ -72,6 +72,7 @@ impl Compiler<'_> {
         }
         let max_hp = player.max_hp.as_ref().map(|max_hp| self.amount_at_least(max_hp, Context::FIGHT, 1));
         let mut hero = UnitKind { max_hp, ..self.unit(id, player.hp.as_ref(), &player.block, &player.statuses, place) };
+        hero.name = player.name.clone().unwrap_or(hero.name);
         hero.numbers.extend(self.names.rules_text().map(|text| (text, Amount::Fixed(1))));
         hero
     }
@@ -114,15 +115,14 @@ impl Compiler<'_> {
         }
         kind.name = enemy.name.clone().unwrap_or(kind.name);
         kind.one_of = enemy.one_of.iter().flatten().map(|id| self.index(Section::Enemies, id)).collect();
-        kind.moves =
-            enemy.moves.iter().map(|(id, action)| self.enemy_move(id, action, kind.source, enemy.thinks)).collect();
+        kind.moves = enemy.moves.iter().map(|(id, it)| self.enemy_move(id, it, kind.source, enemy.thinks)).collect();
         kind.thinks = enemy.thinks;
         kind.next = enemy.next.values().map(|rule| self.next(rule, enemy)).collect();
         kind
     }
 
-    fn enemy_move(&mut self, id: &str, action: &Placed<ActionSpec>, source: u16, thinks: bool) -> Move {
-        let site = Site::new(Setting::Move, Context::FIGHT);
+    fn enemy_move(&mut self, id: &str, written: &WrittenMove, source: u16, thinks: bool) -> Move {
+        let (action, site) = (&written.action, Site::new(Setting::Move, Context::FIGHT));
         let (mut program, mut guard) = (self.program(action, site, source), 0);
         let is_block = |effect: &EffectSpec| matches!(effect, EffectSpec::Block(_));
         let mut blocks = false;
@@ -142,7 +142,14 @@ impl Compiler<'_> {
         }
         let attacks =
             self.ops[program.start as usize..].iter().any(|op| matches!(op, Op::Affect(Effect::Attack { .. }, _)));
-        Move { id: id.into(), shows: self.shown(&program), attacks, program, guard }
+        Move {
+            id: id.into(),
+            name: written.name.clone().unwrap_or(id.into()),
+            shows: self.shown(&program),
+            attacks,
+            program,
+            guard,
+        }
     }
 
     /// For the program that was compiled last.

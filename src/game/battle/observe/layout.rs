@@ -163,7 +163,7 @@ impl<'a> View<'a> {
                 let intent = kind.moves.get(usize::from(unit.intent)).filter(|_| unit.intent != NO_MOVE && is_shown);
                 let intent = intent.map(|shown| Chip {
                     source: source(&["enemies", &kind.id, &shown.id]),
-                    name: shown.id.replace('_', " "),
+                    name: shown.name.replace('_', " "),
                     value: self.shown_damage(index).unwrap_or(0),
                 });
                 let source = source(&[if is_hero { "decks" } else { "enemies" }, &kind.id]);

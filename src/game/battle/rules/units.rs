@@ -63,6 +63,7 @@ pub struct UnitKind {
 
 pub struct Move {
     pub id: Arc<str>,
+    pub name: String,
     pub program: Program,
     pub shows: Shown,
     /// It has a `damage`, even if that comes to 0.

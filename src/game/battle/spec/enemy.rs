@@ -1,5 +1,5 @@
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::{ActionSpec, AmountSpec, Map};
 use crate::expr::Formula;
@@ -28,9 +28,8 @@ pub struct EnemySpec {
     #[serde(default)]
     pub statuses: Map<AmountSpec>,
     /// What it can do, by id.
-    #[serde(default, deserialize_with = "actions_of_moves")]
-    #[schemars(with = "Map<Move>")]
-    pub moves: Map<ActionSpec>,
+    #[serde(default)]
+    pub moves: Map<Move>,
     /// In place of `next`: it is a second player, who picks each move unseen.
     #[serde(default)]
     pub thinks: bool,
@@ -39,24 +38,24 @@ pub struct EnemySpec {
     pub next: Map<NextSpec>,
 }
 
-/// A move has the keys of an action, and this.
+/// A move has the keys of an action, and these.
 #[derive(Deserialize, JsonSchema)]
 struct MoveSpec {
+    /// The label shown to people.
+    name: Option<String>,
     /// Its rule in words. Where keys say what it does, this is only its label.
     #[serde(rename = "text")]
     _text: Option<String>,
 }
 
-struct Move(ActionSpec);
+pub struct Move {
+    pub name: Option<String>,
+    pub action: Placed<ActionSpec>,
+}
 
 from_node!(Move, super::with_keys_of::<ActionSpec, MoveSpec>, |node| {
-    super::split(&node).map(|(MoveSpec { .. }, action)| Move(action))
+    super::split(&node).map(|(MoveSpec { name, .. }, action)| Move { name, action: Placed::of(action, &node) })
 });
-
-fn actions_of_moves<'de, D: Deserializer<'de>>(from: D) -> Result<Map<ActionSpec>, D::Error> {
-    let action = |(id, Placed { value: Move(value), place, key })| (id, Placed { value, place, key });
-    Ok(Map::<Move>::deserialize(from)?.into_iter().map(action).collect())
-}
 
 /// A rule for an enemy's next move. It has one of `move`, `odds` and `cycle`.
 #[derive(Deserialize, JsonSchema)]

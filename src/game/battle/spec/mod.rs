@@ -30,7 +30,7 @@ pub use amount::AmountSpec;
 pub use card::{CardSpec, RESERVED_CARD_KEYS};
 pub use effect::{Branches, EffectSpec, RepriceSpec, Verb, Verdict};
 pub use encounter::{EncounterSpec, Listed, Position, Setup};
-pub use enemy::{EnemySpec, NextSpec};
+pub use enemy::{EnemySpec, Move, NextSpec};
 pub use entries::{COLLECTIONS, Entries, inherit, resolve_like};
 pub use parts::with_parts;
 pub use passive::{Event, Heard, ModifySpec, Passives, Relation, Trigger};
@@ -162,6 +162,8 @@ enum Family {
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlayerSpec {
+    /// The label shown to people.
+    pub name: Option<String>,
     /// HP at the start of the encounter. A game with `rules.score` needs none.
     pub hp: Option<AmountSpec>,
     /// Healing stops here. It is `hp` by default.
@@ -187,8 +189,7 @@ pub struct PlayerSpec {
 #[serde(deny_unknown_fields)]
 pub struct DeckSpec {
     /// The label shown to people.
-    #[serde(rename = "name")]
-    _name: Option<String>,
+    pub name: Option<String>,
     /// Copies of each card.
     #[serde(default)]
     pub cards: Map<Formula>,

@@ -1,5 +1,6 @@
 //! Telling a game play by play, in English and in Chinese.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -8,9 +9,20 @@ use crate::game::SEATS;
 use crate::game::battle::observe::{Row, Sight, Viewer};
 use crate::game::battle::pieces::{Card, HAND, NO_MOVE, Quantity};
 use crate::game::battle::play::{Happening, Watcher};
-use crate::game::battle::rules::{Ability, Aim, Origin, Role};
+use crate::game::battle::rules::{Ability, Aim, Move, Origin, Role};
 use crate::game::battle::state::Choice;
 use crate::game::battle::view::View;
+
+const BUILT_IN_NAMES: [(&str, &str); 8] = [
+    ("player", "玩家"),
+    ("energy", "能量"),
+    ("the hand", "手牌"),
+    ("the draw pile", "抽牌堆"),
+    ("the discards", "弃牌堆"),
+    ("the exhaust pile", "消耗堆"),
+    ("nowhere", "游戏外"),
+    ("play", "场上"),
+];
 
 /// A game as it is told in one language.
 #[derive(Clone, Copy)]
@@ -107,8 +119,17 @@ impl View<'_> {
 impl Teller<'_> {
     fn who(self, unit: usize) -> String {
         let (name, seat) = (self.view.who(unit), usize::from(self.state.units[unit].seat));
+        let name = self.built_in(&name).into_owned();
         let bare = name.strip_suffix(&format!(" ({})", SEATS.get(seat).unwrap_or(&""))).filter(|_| self.is_chinese);
         bare.map_or(name.clone(), |bare| format!("{bare}（{} 号位）", seat + 1))
+    }
+
+    /// In Chinese, for the name that a player, energy or a zone has unless the spec gives it another.
+    fn built_in<'a>(self, name: &'a str) -> Cow<'a, str> {
+        let is_it =
+            |english: &str| name.strip_prefix(english).is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("));
+        let known = BUILT_IN_NAMES.iter().find(|(english, _)| self.is_chinese && is_it(english));
+        known.map_or(name.into(), |(english, chinese)| name.replacen(english, chinese, 1).into())
     }
 
     fn word(self, english: &'static str, chinese: &'static str) -> &'static str {
@@ -133,9 +154,9 @@ impl Teller<'_> {
         if is_aimed { say!(self, " at {}", "，目标是 {}", self.who(target)) } else { String::new() }
     }
 
-    fn shown_move(&self, unit: usize) -> Option<&str> {
+    fn shown_move(&self, unit: usize) -> Option<&Move> {
         let body = &self.state.units[unit];
-        (body.intent != NO_MOVE).then(|| &*self.battle.kinds[usize::from(body.kind)].moves[usize::from(body.intent)].id)
+        (body.intent != NO_MOVE).then(|| &self.battle.kinds[usize::from(body.kind)].moves[usize::from(body.intent)])
     }
 
     fn entry_about_a_unit(self, happening: Happening) -> Option<Entry> {
@@ -146,14 +167,15 @@ impl Teller<'_> {
                 Entry::new("appear", unit, say!(self, "enters with {hp} HP", "登场，生命 {hp}")).about(id).of(hp)
             }
             Happening::Shows(unit) => {
-                let (id, amount) = (self.shown_move(unit)?, self.shown_damage(unit).ok().filter(|&damage| damage > 0));
+                let (Move { id, name, .. }, amount) =
+                    (self.shown_move(unit)?, self.shown_damage(unit).ok().filter(|&damage| damage > 0));
                 let verb = if self.is_secretive(unit) {
                     self.word("secretly picks", "暗中选定")
                 } else {
                     self.word("shows", "意图：")
                 };
                 let text = format!(
-                    "{verb} {id}{}",
+                    "{verb} {name}{}",
                     amount.map_or(String::new(), |damage| say!(self, " for {damage}", "（{damage} 点伤害）"))
                 );
                 Entry { amount, ..Entry::new("show", unit, text).about(id) }
@@ -162,8 +184,10 @@ impl Teller<'_> {
                 Entry::new("turn", seat, say!(self, "starts the turn with {}", "回合开始：{}", self.means(seat)))
                     .of(self.number(seat, 0))
             }
-            Happening::Acts(unit) => Entry::new("move", unit, say!(self, "uses {}", "使用 {}", self.shown_move(unit)?))
-                .about(self.shown_move(unit)?),
+            Happening::Acts(unit) => {
+                Entry::new("move", unit, say!(self, "uses {}", "使用 {}", self.shown_move(unit)?.name))
+                    .about(&self.shown_move(unit)?.id)
+            }
             Happening::Triggered { unit, source, card } => {
                 let id = &battle.names.sources[usize::from(source)];
                 let status = battle.names.status(id).map(|status| &*battle.numbers[status].name);
@@ -211,8 +235,12 @@ impl Teller<'_> {
                 match kind.role {
                     Role::Text => Entry::new("text", unit, self.word("loses its text", "失去效果")).about(&kind.id),
                     role => {
-                        let text =
-                            say!(self, "gets {change:+} {} ({total} in all)", "{} {change:+}（共 {total}）", kind.name);
+                        let text = say!(
+                            self,
+                            "gets {change:+} {} ({total} in all)",
+                            "{} {change:+}（共 {total}）",
+                            self.built_in(&kind.name)
+                        );
                         Entry::new(if role == Role::Status { "status" } else { "number" }, unit, text)
                             .about(&kind.id)
                             .of(change)
@@ -276,7 +304,7 @@ impl Teller<'_> {
         let hp = spec.player.hp.as_ref().map(|_| say!(self, "{hp} HP", "生命 {hp}"));
         let all: Vec<_> = hp
             .into_iter()
-            .chain(spent.map(|(number, kind)| format!("{} {}", self.number(seat, number), kind.name)))
+            .chain(spent.map(|(number, kind)| format!("{} {}", self.number(seat, number), self.built_in(&kind.name))))
             .collect();
         all.join(self.word(" and ", "，"))
     }
@@ -328,10 +356,15 @@ impl Teller<'_> {
                 Entry::new("choose", seat, say!(self, "chooses {option}", "选择 {option}")).about(option)
             }
             Happening::Moved { seat, card, zone } => entry("transfer", seat, card, &|name| {
-                say!(self, "moves {name} to {}", "把 {name} 移到 {}", battle.zones[zone].name)
+                say!(self, "moves {name} to {}", "把 {name} 移到 {}", self.built_in(&battle.zones[zone].name))
             }),
             Happening::Created { seat, card, zone } => entry("create", seat, card, &|name| {
-                say!(self, "gets a new {name} in {}", "得到一张 {name}，放入 {}", battle.zones[zone].name)
+                say!(
+                    self,
+                    "gets a new {name} in {}",
+                    "得到一张 {name}，放入 {}",
+                    self.built_in(&battle.zones[zone].name)
+                )
             }),
             Happening::Transformed { seat, old, card } => entry("transform", seat, card, &|name| {
                 say!(self, "has {} become {name}", "的 {} 变为 {name}", battle.face(old).name)

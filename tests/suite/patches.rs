@@ -1,0 +1,130 @@
+//! `ashlab tune SPEC`, and audits in `tune` and `diff`.
+
+use serde_json::Value as Json;
+
+use crate::planted::{fixes, pool};
+use crate::project::{Project, finding_ids, numbers, values};
+
+const QUICK: [&str; 4] = ["--set", "policies.auto.effort=0", "--set", "seeds.count=200"];
+
+const GAME: &str = "format = 2\nkind = 'battle'\nplayer = { hp = 40, deck = { jab = 6, guard = 4 } }
+card_fields.rarity = 'common'
+enemies.ogre = { hp = 70, moves.club.damage = { from = 8, to = 14 } }
+[cards]
+jab = { cost = 1, text = 'Deal 5 damage.' }
+guard = { cost = 1, text = 'Gain 5 Block.' }
+cut = { cost = 1, text = 'Deal 7 damage. Gain 1 Block.' }
+parry = { cost = 1, text = 'Deal 4 damage. Gain 4 Block.' }
+lunge = { cost = 1, text = 'Deal 6 damage. Gain 2 Block.' }
+bump = { cost = 1, text = 'Deal 5 damage. Gain 3 Block.' }
+";
+
+fn game(more: &str) -> Project {
+    let project = Project::empty();
+    project.write("g.spec.toml", format!("{GAME}{more}"));
+    project
+}
+
+fn tune(project: &Project, flags: &[&str], status: i32) -> Json {
+    project.ashlab(&[&["tune", "g.spec.toml", "--json"], &QUICK[..], flags].concat()).exits(status).json()
+}
+
+fn paths(results: &Json) -> Vec<&str> {
+    fixes(results).map(|fix| fix["path"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn spoilt_numbers_are_put_back_and_a_sound_game_is_left_alone() {
+    let (pool, project) = (pool("battle", 16, 3, 1), Project::empty());
+    project.write("g.spec.toml", &pool.spoilt);
+    let results = tune(&project, &[], 0);
+    assert_eq!((fixes(&results).count(), pool.undone(&results)), (3, 3), "{}", results["findings"]);
+    project.write("g.spec.toml", &pool.sound);
+    assert_eq!(values(&tune(&project, &[], 0), "patch.changes"), 0);
+}
+
+#[test]
+fn a_card_that_beats_many_outright_is_blamed_and_they_are_not() {
+    let project = game("edge = { cost = 1, text = 'Deal 7 damage. Gain 4 Block.' }");
+    let results = project.ashlab(&[&["audit", "g.spec.toml", "--json"], &QUICK[..]].concat()).exits(0).json();
+    assert_eq!((finding_ids(&results), &results["findings"][0]["at"]["card"]), (vec!["TOO_STRONG"], &"edge".into()));
+}
+
+#[test]
+fn a_patch_is_written_into_the_text_and_keeps_the_game_as_hard() {
+    let project = game("bomb = { cost = 1, text = 'Deal 40 damage. Exhaust.' }");
+    let results = tune(&project, &["--apply"], 0);
+    let to = &fixes(&results).find(|fix| fix["path"] == "cards.bomb.damage").unwrap()["to"];
+    assert!(project.read("g.spec.toml").contains(&format!("'Deal {to} damage. Exhaust.'")) && to.as_i64() < Some(25));
+    let [before, after] = ["before", "after"].map(|when| numbers(&results, &format!("patch.clear_{when}"))[0]);
+    assert!(paths(&results).contains(&"enemies.ogre.hp") && (before - after).abs() < 0.1, "{before} {after}");
+}
+
+#[test]
+fn a_designer_can_lock_a_card_give_a_rarity_its_band_and_set_the_clear_rate() {
+    let project = game("bomb = { cost = 1, rarity = 'rare', text = 'Deal 40 damage. Exhaust.' }");
+    let locked = tune(&project, &["--set", "metrics.patch.lock=['bomb']"], 1);
+    assert_eq!((finding_ids(&locked), paths(&locked)), (vec!["UNMENDED"], vec![]));
+    assert!(locked["findings"][0]["message"].as_str().unwrap().ends_with("It is locked."));
+    project.edit("g-tune.toml", "# bands.rare = [2, 6]", "bands.rare = [5, 40]");
+    assert_eq!(values(&tune(&project, &[], 0), "patch.changes"), 0);
+    project.edit("g-tune.toml", "# clear_rate = 0.4", "clear_rate = 0.5");
+    let harder = tune(&project, &[], 0);
+    assert!(paths(&harder) == ["enemies.ogre.hp"] && (numbers(&harder, "patch.clear_after")[0] - 0.5).abs() < 0.1);
+    for (flag, cause) in [("lock=['bom']", "did you mean `bomb`"), ("clear_rate=40", "from 0 to 1")] {
+        project.ashlab(&["tune", "g.spec.toml", "--set", &format!("metrics.patch.{flag}")]).refuses(&[cause]);
+    }
+}
+
+#[test]
+fn a_loop_is_broken_by_its_cost() {
+    let project = game("spin = { cost = 0, text = 'Deal 1 damage. Draw a card.' }");
+    project.ashlab(&["tune", "g.spec.toml", "--set", "metrics.patch.lock=[]", "--dry-run"]).exits(0);
+    let flags = [&["tune", "g.spec.toml", "--json"], &QUICK[..]].concat();
+    let results = project.ashlab(&flags).json();
+    let is_the_loop = |finding: &&Json| finding["id"] == "INFINITE";
+    let fix = &results["findings"].as_array().unwrap().iter().find(is_the_loop).unwrap()["fix"];
+    assert_eq!((&fix["path"], &fix["to"]), (&"cards.spin.cost".into(), &1.into()));
+}
+
+const WORTH: &str = "format = 2\nspec = 'g.spec.toml'\nencounters.ogre = {}\nseeds.count = 100
+    policies.auto = { kind = 'auto', effort = 0 }\nmetrics.worth.kind = 'worth'\n";
+
+#[test]
+fn an_audits_figure_can_be_a_goal() {
+    let project = game("");
+    let goal = "tune.goals = [\"worth.value[card = 'cut'] > 8\"]\ntune.vary.'cards.cut.damage' = [7, 9, 30]";
+    project.write("m.toml", format!("{WORTH}{goal}"));
+    assert_eq!(project.ashlab(&["tune", "m.toml", "--json"]).exits(0).json()["changes"][0]["new"], 30);
+}
+
+#[test]
+fn a_diff_of_two_audits_is_a_test() {
+    let project = game("");
+    project.write("m.toml", WORTH).write("old.spec.toml", GAME);
+    let moved = |damage: u32| {
+        project.write("g.spec.toml", GAME.replace("Deal 7", &format!("Deal {damage}")));
+        project.ashlab(&["diff", "old.spec.toml", "m.toml", "--json"]).exits(0).json()["experiments"][0]["moved"]
+            .clone()
+    };
+    assert_eq!(moved(8), serde_json::json!([]));
+    let moved = moved(30);
+    assert!(
+        moved[0]["cell"] == "card = cut" && moved.as_array().unwrap().iter().all(|it| it["p"].is_number()),
+        "{moved}"
+    );
+}
+
+#[test]
+fn without_relearning_a_search_for_goals_learns_once_and_keeps_that() {
+    let project = game("");
+    let manifest = "format = 2\nspec = 'g.spec.toml'\npolicies.auto = { kind = 'auto', effort = 1, relearn = false }
+        seeds.count = 40\nmetrics.win.kind = 'wilson'\ntune.goals = ['win.value < 0.5']";
+    let bytes = |values: &str| {
+        project.write("m.toml", format!("{manifest}\ntune.vary.'enemies.ogre.hp' = {values}"));
+        project.ashlab(&["tune", "m.toml"]).exits(0);
+        project.files("out/.cache").iter().map(|(_, bytes)| bytes.len()).sum::<usize>()
+    };
+    let (one, more) = (bytes("[300]"), bytes("[71, 72, 73, 290]"));
+    assert!(one > 10_000 && more < one * 3 / 2, "{one} {more}");
+}
