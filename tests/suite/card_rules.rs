@@ -34,7 +34,7 @@ fn a_users_own_names_win() {
 
 #[test]
 fn the_manuals_own_rules_make_a_spec_that_passes_its_test() {
-    let page = std::fs::read_to_string(repository("docs/own-rules.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/reference/own-rules.md")).unwrap();
     let blocks = page.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let (tests, spec): (Vec<_>, Vec<_>) = blocks.partition(|block| block.starts_with("[tests"));
     let project = Project::empty();
