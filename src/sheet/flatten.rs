@@ -85,10 +85,14 @@ impl<'a> Columns<'a> {
         let below = |key: &str| if head.is_empty() { key.to_owned() } else { format!("{head}.{key}") };
         match json {
             Json::Object(members) => {
-                // A spreadsheet's empty column is saved as a blank key with no value.
-                let is_filler = |key: &str, member: &Json| key.trim().is_empty() && text_of(member).is_empty();
-                let members = members.iter().filter(|(key, member)| !is_filler(key, member));
-                members.for_each(|(key, member)| self.flatten(below(key), member, row))
+                for (key, member) in members {
+                    // A spreadsheet's column with no head is saved under a blank key.
+                    match key.trim() {
+                        "" if text_of(member).is_empty() => {}
+                        "" => self.flatten(below("no head"), member, row),
+                        _ => self.flatten(below(key), member, row),
+                    }
+                }
             }
             Json::Array(items) if items.iter().any(is_nested) => {
                 self.lists.extend(items.iter().any(Json::is_object).then(|| head.clone()));

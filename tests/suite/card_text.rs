@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use crate::project::{Project, finding_ids, values};
+use crate::project::{Project, ashlab, finding_ids, repository, values};
 
 const GAME: &str = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5 } }\nrules.energy = 9
     enemies.troll = { hp = 100, moves.wait = { text = 'Gain 1 Block.' } }
@@ -190,6 +190,19 @@ fn new_asks_only_what_it_must_and_writes_nothing_that_fails_for_another_reason()
     project.write("cards.csv", "name,cost,damage,block,bonus\nPeck,1,5,,1\nLid,1,,0.4,2\n");
     project.ashlab(&["new", "--from", "cards.csv"]).refuses(&["cards.csv:3"]);
     assert!(!project.path("game.spec.toml").exists());
+}
+
+#[test]
+fn a_blank_key_is_a_column_like_any_other() {
+    let sheet = r#"[{"id":"nick","spiritCost":1,"text":"Deal 6 damage.","":""},
+        {"id":"gash","spiritCost":2,"text":"Deal 9 damage.","":"Done"}]"#;
+    rules(&from_sheet("cards.json", sheet, &["no head: left out"]), &["gash (2): Deal 9 damage."]);
+}
+
+#[test]
+fn a_stack_that_gives_one_card_is_not_said_to_give_all() {
+    let listed = ashlab(&repository("experiments/market"), &["list", "cards", "market.spec.toml"]);
+    listed.exits(0).says(&["bandit: Gain a gold.", "Gain a silver onto your deck."]);
 }
 
 #[test]

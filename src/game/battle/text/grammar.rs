@@ -44,8 +44,21 @@ const NAME_KINDS: [&str; 14] = [
     "keyword", "event", "enemy",
 ];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 12] =
-    ["board", "market", "trash", "price", "power", "this", "you", "x", "stacks", "own_damage", "own_block", "own_heal"];
+const CONSTANTS: [&str; 13] = [
+    "board",
+    "market",
+    "supply",
+    "trash",
+    "price",
+    "power",
+    "this",
+    "you",
+    "x",
+    "stacks",
+    "own_damage",
+    "own_block",
+    "own_heal",
+];
 
 pub struct Phrase {
     pub pattern: Pattern,
@@ -155,6 +168,7 @@ impl Grammar {
         let constants = [
             ("board", first("zones", &|_, zone| zone.get("hp").is_some())),
             ("market", first("zones", &is_on_sale)),
+            ("supply", first("zones", &|id, zone| is_on_sale(id, zone) && zone.get("stacked").is_some())),
             ("trash", first("zones", &|id, _| id == "trash").or(Some("gone"))),
             ("price", first("card_fields", &|id, _| id == "price")),
             ("power", first("numbers", &|id, _| ["attack", "power"].contains(&id))),
