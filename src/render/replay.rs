@@ -11,8 +11,11 @@ const MAX_TOLD: usize = 600;
 /// The events that others follow from.
 const ACTS: [&str; 9] = ["appear", "show", "turn", "play", "use", "move", "floor", "fight", "take"];
 
-/// Without a trigger that nothing came of, and a zone that is as it was last told.
+/// Without a gain of nothing, a trigger that nothing came of, and a zone that is as it was last told.
 fn worth_telling<'a>(entries: &[&'a Entry]) -> Vec<&'a Entry> {
+    let is_idle =
+        |entry: &&Entry| entry.amount == Some(0) && ["heal", "block", "status", "number"].contains(&entry.event);
+    let entries = Vec::from_iter(entries.iter().copied().filter(|entry| !is_idle(entry)));
     let mut zones = HashMap::new();
     let is_news = |(nth, entry): &(usize, &&'a Entry)| match entry.event {
         "trigger" => entries.get(nth + 1).is_some_and(|next| {

@@ -34,6 +34,7 @@ pub fn steps(entries: &[Entry], fight: Option<usize>, wording: &Wording, lang: L
     let moments = entries.iter().enumerate().flat_map(|(at, entry)| entry.moments.iter().map(move |it| (at, it)));
     let mut shown =
         Vec::from_iter(moments.enumerate().filter(|(_, (at, _))| fight.is_none_or(|it| it == entries[*at].fight)));
+    shown.retain(|(_, (_, moment))| !moment.rows.is_empty());
     shown.drain(..shown.len().saturating_sub(MAX_STEPS));
     let (mut rows, mut told) = (IndexSet::<&Row>::new(), shown.first()?.1.0 + 1);
     let steps = Vec::from_iter(shown.into_iter().map(|(number, (at, moment))| {

@@ -13,6 +13,10 @@ use crate::game::battle::rules::{Ability, Aim, Move, Origin, Role};
 use crate::game::battle::state::Choice;
 use crate::game::battle::view::View;
 
+/// A loop that makes cards would otherwise fill the memory with its tables.
+const MAX_CARDS_IN_A_MOMENT: usize = 500;
+const MAX_CARDS_IN_ALL_MOMENTS: usize = 500_000;
+
 const BUILT_IN_NAMES: [(&str, &str); 8] = [
     ("player", "玩家"),
     ("energy", "能量"),
@@ -80,7 +84,10 @@ pub struct Entry {
 /// The whole table, as somebody has to decide or as the game ends.
 #[derive(Debug)]
 pub struct Moment {
+    /// There are none past a limit on cards.
     pub rows: Vec<Row>,
+    /// The cards of this moment and of all before it.
+    cards_so_far: usize,
     /// The action that was taken, and its name.
     pub choice: Option<(u32, String)>,
 }
@@ -118,8 +125,12 @@ impl View<'_> {
 
 impl Teller<'_> {
     fn who(self, unit: usize) -> String {
-        let (name, seat) = (self.view.who(unit), usize::from(self.state.units[unit].seat));
-        let name = self.built_in(&name).into_owned();
+        let (body, name) = (&self.state.units[unit], self.built_in(&self.view.who(unit)).into_owned());
+        let (seat, deck) = (usize::from(body.seat), || &*self.battle.kinds[usize::from(body.kind)].id);
+        // The English is also the stored log, which calls a deck by its id.
+        if !self.is_chinese && unit < self.battle.seats.len() && self.battle.is_versus() && deck() != "player" {
+            return format!("{} ({})", deck(), SEATS[seat]);
+        }
         let bare = name.strip_suffix(&format!(" ({})", SEATS.get(seat).unwrap_or(&""))).filter(|_| self.is_chinese);
         bare.map_or(name.clone(), |bare| format!("{bare}（{} 号位）", seat + 1))
     }
@@ -461,10 +472,15 @@ impl Teller<'_> {
 
 impl Watcher for Log {
     fn pause(&mut self, view: View, choice: Option<Choice>) {
+        let (piles, last) = (&view.state.piles, self.0.iter().rev().find_map(|entry| entry.moments.last()));
+        let cards: usize = (0..piles.count()).map(|pile| piles.len(pile)).sum();
+        let cards_so_far = cards + last.map_or(0, |moment| moment.cards_so_far);
         if let (Some(entry), None) = (self.0.last_mut(), view.interlude()) {
-            let rows = view.layout(Viewer { player: 0, sight: Sight::All }).unwrap_or_default();
+            let fits = cards <= MAX_CARDS_IN_A_MOMENT && cards_so_far <= MAX_CARDS_IN_ALL_MOMENTS;
+            let rows = fits.then(|| view.layout(Viewer { player: 0, sight: Sight::All }).unwrap_or_default());
+            let rows = rows.into_iter().flatten().map(Row::in_brief).collect();
             let choice = choice.map(|choice| (choice.into(), view.choice_name(choice, false)));
-            entry.moments.push(Moment { rows: rows.into_iter().map(Row::in_brief).collect(), choice }.into());
+            entry.moments.push(Moment { rows, cards_so_far, choice }.into());
         }
     }
 
