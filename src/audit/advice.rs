@@ -15,7 +15,7 @@ const CONFIRMATIONS: usize = 2;
 /// Numbers of one entry that are tried, besides its cost.
 const MOST_DIALS: usize = 2;
 /// A first search aims inside this share of what a confirmation allows.
-const CAUTION: f64 = 0.5;
+pub const CAUTION: f64 = 0.5;
 /// It does not tell apart two values that differ by a smaller share.
 const GRAIN: f64 = 0.08;
 

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::advice::{Case, oddest_dials};
+use super::advice::{CAUTION, Case, Dial, oddest_dials};
 use super::appraisal::{Appraisal, Verdict, worth_of};
 use super::catalogue::Role;
 use super::measure::{Measure, mean, telling};
@@ -45,6 +45,8 @@ struct Flag {
     discovery: Discovery,
     /// If the finding is that one of the two beats the other outright.
     rival: Option<usize>,
+    /// If it is only that nobody takes the card.
+    is_dead: bool,
 }
 
 impl Study<'_> {
@@ -135,14 +137,16 @@ impl Footing<'_> {
 
     fn judge(&self, worths: &mut [Worth]) -> Result<Vec<Discovery>> {
         let mut flags = Vec::new();
+        let has_an_outlier = worths.iter().any(|worth| worth.appraisal.verdict == Verdict::Strong);
         for (at, Worth { appraisal, best, picked, .. }) in worths.iter_mut().enumerate() {
             let Appraisal { item, all, band, halves, .. } = *appraisal;
             // A card is not weak if it is good with its partners, or at its own time.
             let is_good = |worth: &Measure| worth.low() > all.high() && worth.mean > band.centre - band.below / 2.0;
             let (has_a_deck, is_useful) =
                 (best.iter().any(|(best, _)| is_good(best)), |half: &Measure| is_good(half) && half.low() > 0.0);
-            // A patch also mends a card that nobody takes.
+            // A patch also mends a card that nobody takes, once no outlier crowds it out.
             let is_dead = self.study.aims.is_some()
+                && !has_an_outlier
                 && matches!(appraisal.verdict, Verdict::Fair | Verdict::Open)
                 && appraisal.is_a_peer(&self.study.catalogue.items)
                 && appraisal.is_below_the_typical()
@@ -151,7 +155,8 @@ impl Footing<'_> {
                 && !has_a_deck
                 && !band.is_given;
             if is_dead {
-                appraisal.band.below = band.least;
+                // Its mend then aims at a worth of 0. Any more would crowd out the next card.
+                appraisal.band.below = band.least.max(band.centre / CAUTION);
             }
             appraisal.verdict = match appraisal.verdict {
                 _ if is_dead => Verdict::Weak,
@@ -171,7 +176,8 @@ impl Footing<'_> {
                 [text(&self.study.catalogue.items[item].name), self.study.size(all), self.study.amount(band.centre)],
             );
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - band.centre).abs());
-            flags.push(Flag { at, discovery: discovery.measured(all, self.card_bar(), strong.max(weak)), rival: None });
+            let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
+            flags.push(Flag { at, discovery, rival: None, is_dead });
         }
         self.flag_rivals(worths, &mut flags);
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
@@ -251,7 +257,7 @@ impl Footing<'_> {
                 discovery.sentences.push(say("audit_lead", [self.study.size(lead)]));
                 discovery = discovery.measured(lead, bar, lead.above(0.0));
             }
-            flags.push(Flag { at, discovery, rival: Some(nearest.other_than(card)) });
+            flags.push(Flag { at, discovery, rival: Some(nearest.other_than(card)), is_dead: false });
         }
     }
 
@@ -266,6 +272,13 @@ impl Footing<'_> {
         let entries = Vec::from_iter(peers.iter().map(|peer| &catalogue.items[peer.item].entry));
         let mut dials = oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_strong);
         let mut cost = catalogue.cost_dial(own, is_strong);
+        if flag.is_dead {
+            // It keeps its character: one change, which at most doubles a number or takes 1 off its cost.
+            let is_unchanged = self.study.subject.patch.iter().all(|mend| mend.path[1] != own.id);
+            dials.retain(|dial| is_unchanged && dial.from > 0);
+            dials.iter_mut().for_each(|dial| dial.to = dial.to.min(2 * dial.from));
+            cost = cost.filter(|_| is_unchanged).map(|cost| Dial { to: cost.from - 1, ..cost });
+        }
         let typical = peers.iter().map(|peer| peer.item).filter(|peer| peer != item && !band.is_given);
         let mut yardsticks = Vec::from_iter(typical.take(YARDSTICKS));
         // Anything short of that would leave one card beaten by another.

@@ -63,7 +63,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("patch_full", "A number would help, but the patch has all the changes that it may.", "改一个数值会有帮助，但补丁的改动数已达上限。"),
     ("patch_unsettled", "A number would help, but it was not confirmed. Apply the patch, and tune again.", "改一个数值会有帮助，但尚未确认。请先应用补丁，再调一次。"),
     ("patch_locked", "It is locked.", "它已被锁定。"),
-    ("patch_no_number", "No whole number of a card, a relic or an enemy was found that mends it.", "没有找到能修好它的卡牌、遗物或敌人的整数数值。"),
+    ("patch_no_number", "No change to a whole number was found that mends it and keeps its character.", "没有找到既能修好它、又不改变其特色的整数改动。"),
     ("audit_set_effect", "the set's gain went from {} to {}", "组合的额外收益由 {} 变为 {}"),
     ("audit_spike_effect", "the fight's cost went from {} to {}", "这场战斗的消耗由 {} 变为 {}"),
     ("audit_wall_effect", "the share of runs that it ends went from {} to {}", "它终结对局的比例由 {} 变为 {}"),
