@@ -172,5 +172,6 @@ fn the_tutorials_commands_lead_to_a_tuned_game() {
         .unwrap();
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()));
     assert_ne!(project.read("game.spec.toml"), project.read("before.spec.toml"));
+    assert!(String::from_utf8_lossy(&ran.stdout).contains("TOO_STRONG: Ambush"));
     assert!(project.ashlab(&["tune", "balance.toml"]).exits(0).out.contains("as the game stands"));
 }
