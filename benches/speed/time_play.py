@@ -28,11 +28,13 @@ MOVE = """() => new Promise(resolve => {
 
 
 def timed(page: Page, when: str) -> str:
-    moves = [page.evaluate(MOVE) for _ in range(MOVES)]
+    clicks = [(page.get_attribute("html", "data-phase") == "over", page.evaluate(MOVE)) for _ in range(MOVES)]
+    moves, starts = [times for is_new, times in clicks if not is_new], [times[-1] for is_new, times in clicks if is_new]
     answers, whole = [times[0] for times in moves], [times[-1] for times in moves]
     return (
         f"{when}, a move is answered in {statistics.median(answers):.0f} ms as a rule and {max(answers):.0f} ms at worst"
         f" (at most 100), and with the others' turns in {max(whole):.0f} ms at worst (at most 1000)"
+        + (f"; a new game starts in {max(starts):.0f} ms at worst" if starts else "")
     )
 
 

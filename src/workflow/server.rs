@@ -1,6 +1,6 @@
 //! A page's server, on loopback: the page, its state as it changes, and what the page asks for.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::net::Ipv4Addr;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -48,6 +48,11 @@ impl<S> Board<S> {
         change(&mut state.0);
         state.1 += 1;
         self.0.1.notify_all();
+    }
+
+    /// The page hears of it with the next change.
+    pub fn prepare(&self, change: impl FnOnce(&mut S)) {
+        change(&mut self.0.0.lock().unwrap_or_else(PoisonError::into_inner).0);
     }
 
     /// Waits a while for a version other than the one that the page has.
@@ -103,7 +108,12 @@ fn answer<S: Site>(mut request: Request, port: u16, token: blake3::Hash, board: 
     ];
     let headers = headers.into_iter().filter_map(|(field, value)| Header::from_bytes(field, value).ok());
     let response = Response::from_string(body).with_status_code(status).with_chunked_threshold(usize::MAX);
-    _ = request.respond(headers.fold(response, Response::with_header));
+    // One write, since a second would wait 40 ms for the first to be acknowledged.
+    let (response, mut bytes) = (headers.fold(response, Response::with_header), Vec::new());
+    let is_head = *request.method() == Method::Head;
+    _ = response.raw_print(&mut bytes, request.http_version().clone(), request.headers(), is_head, None);
+    let mut writer = request.into_writer();
+    _ = writer.write_all(&bytes).and_then(|()| writer.flush());
 }
 
 /// With no port, it takes the one that it took for this file before, if that is free.

@@ -321,7 +321,7 @@ impl<'a> Session<'a> {
             match self.wishes.recv_timeout(POLL) {
                 Ok(Wish::Hint) => self.hint().err().into_iter().for_each(|error| self.settle(Err(error))),
                 Ok(wish) => {
-                    self.tell(String::new());
+                    self.board.prepare(|screen| screen.notice.clear());
                     let granted = self.grant(wish);
                     self.settle(granted);
                 }
