@@ -77,22 +77,23 @@ def test_a_game_is_played_to_its_end_by_clicks_on_a_phone(project, page, serious
     page.set_viewport_size({"width": 390, "height": 800})
     with playing(project, f"{shipped or 'game'}.spec.toml", "--seed", "3", *QUICK) as address:
         visit(page, address)
-        moves = 0
+        moves = saved = 0
         while not is_over(page):
             click_a_move(page)
             moves += 1
             if moves == 2:
                 assert not serious_violations()
                 assert page.evaluate("document.documentElement.scrollWidth") <= 390
-            if moves == 1 and not is_over(page):
+            if moves in (1, 7, 14, 21) and not is_over(page):
+                saved += 1
                 with a_change(page):
                     page.click("#save_test")
-                expect(page.locator("#notice")).to_contain_text("Saved the test played_1")
-                assert "leaves out" not in page.inner_text("#notice")
+                expect(page.locator("#notice")).to_contain_text(f"Saved the test played_{saved}")
+                assert saved > 1 or "leaves out" not in page.inner_text("#notice")
         expect(page.locator("#notice")).to_contain_text("logged")
         [row] = playtests(project)
         assert page.inner_text("#prompt").startswith(row["result"]) and row["auto_result"] and row["marked"] == "0"
-        assert "1 passed" in project.ashlab("test", *project.folder.glob("*-played.test.toml")).stdout
+        assert f"{saved} passed" in project.ashlab("test", *project.folder.glob("*-played.test.toml")).stdout
 
 
 def test_a_duel_is_played_by_keyboard_alone(project, page):

@@ -12,6 +12,10 @@ use crate::expr::Formula;
 
 impl<'a> View<'a> {
     fn id_of(self, unit: usize) -> &'a str {
+        // A test seats no decks.
+        if self.battle.is_versus() && unit < self.battle.seats.len() {
+            return "player";
+        }
         let (battle, unit) = (self.battle, &self.state.units[unit]);
         if unit.card.is_card() { &battle.face(unit.card).id } else { &battle.kinds[usize::from(unit.kind)].id }
     }

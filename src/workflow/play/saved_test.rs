@@ -52,19 +52,23 @@ fn run(test: &Json, spec: &Node) -> Result<()> {
     RuleTest::read(node)?.run(spec, &node.place)?.failure.map_or(Ok(()), Err)
 }
 
-/// The game as it last stood in a fight, with no pick open.
-fn at_rest(game: &Game) -> Result<Game> {
-    let (mut replayed, mut last) = (game.earlier(0)?, 0);
+/// The counts of steps after which a person was to act in a fight with no pick open, or the game was over.
+fn rests(game: &Game) -> Result<Vec<usize>> {
+    let (mut replayed, mut rests) = (game.earlier(0)?, vec![0]);
     for (nth, step) in (1..).zip(&game.record.steps) {
         replayed.try_to_take(step.clone())?;
         let view = replayed.view();
-        if !view.state.now.run.is_between_fights
-            && (view.state.is_over() || matches!(view.question(), Question::Act(_)))
-        {
-            last = nth;
-        }
+        let is_acting = || replayed.person_to_act().is_some() && matches!(view.question(), Question::Act(_));
+        rests.extend((!view.state.now.run.is_between_fights && (view.state.is_over() || is_acting())).then_some(nth));
     }
-    game.earlier(last)
+    Ok(rests)
+}
+
+/// Where a test cannot follow the other players' turns, it ends with the person's own.
+fn latest_test(game: &Game) -> Result<(Json, usize)> {
+    let rests = rests(game)?;
+    let test = |back: usize| test_of(&game.earlier(rests[rests.len().saturating_sub(back)])?);
+    test(1).or_else(|error| test(2).or_else(|_| test(3)).map_err(|_| error))
 }
 
 /// A test that holds, and how many of the game's figures it does not give.
@@ -104,7 +108,7 @@ fn test_of(game: &Game) -> Result<(Json, usize)> {
 
 /// Gives the test's id, and how many of the game's figures it leaves out.
 pub fn save(game: &Game, spec: &Path, path: &Path) -> Result<(String, usize)> {
-    let ((test, left_out), folder) = (test_of(&at_rest(game)?)?, path.parent().unwrap_or(Path::new("")));
+    let ((test, left_out), folder) = (latest_test(game)?, path.parent().unwrap_or(Path::new("")));
     check_no_link(folder, Path::new(path.file_name().unwrap_or_default()))?;
     let text = match path.exists() {
         true => File::read_exactly(path)?.text.clone(),

@@ -318,13 +318,13 @@ impl<'a> View<'a> {
         matches!(self.question(), Question::Pick { .. }).then_some((name, CHOICES[self.choice_label()?]))
     }
 
-    /// The names of the abilities on offer, where passing goes on to others in the same turn.
+    /// The ids of the abilities on offer, where passing goes on to others in the same turn.
     pub fn step_of_turn(self) -> Option<Vec<&'a str>> {
         let (Work::Decide(offered, _), abilities) = (self.state.tasks.last()?.work, &self.battle.abilities) else {
             return None;
         };
         let is_last = each_bit(offered).last() == Some(abilities.len() - 1);
-        (!is_last).then(|| each_bit(offered).map(|ability| &*abilities[ability].name).collect())
+        (!is_last).then(|| each_bit(offered).map(|ability| &*abilities[ability].id).collect())
     }
 
     fn describe_move(self, choice: Choice, on_offer: &[(usize, Thing)]) -> Move {
