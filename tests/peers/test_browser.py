@@ -60,7 +60,7 @@ def test_a_report_sorts_picks_and_replays_offline(project, page, serious_violati
 
     expect(page.locator("details pre").first).to_be_hidden()
     page.locator("summary").first.click()
-    assert "plays Strike" in page.locator("details pre:visible").inner_text()
+    assert "plays Strike" in page.locator("details pre:not(.news):visible").inner_text()
     assert not serious_violations()
 
     paper = "getComputedStyle(document.body).backgroundColor"
@@ -145,7 +145,9 @@ def test_a_wide_table_is_printed_whole_and_on_light_paper(report):
     assert report.evaluate(paper) == light
     report.set_viewport_size({"width": 700, "height": 900})
     heads = report.locator("#figure-wide thead th:visible").all()
-    assert [head.inner_text() for head in heads if head.inner_text() != "n"] == [str(it) for it in range(1001, 1041)]
+    assert [head.inner_text() for head in heads if head.inner_text() != "n"] == [
+        f"wide = {it}" for it in range(1001, 1041)
+    ]
     for box in [head.bounding_box() for head in heads]:
         assert box["x"] + box["width"] <= 700 and box["height"] >= 15
 
