@@ -187,6 +187,13 @@ fn a_pair_that_never_met_is_an_open_choice() {
 }
 
 #[test]
+fn two_columns_of_results_are_not_the_sides_of_a_match() {
+    let project = Project::empty();
+    project.write("log.csv", "seed,result,won,auto_result\n1,won,1,won\n2,won,1,lost\n3,lost,0,won\n4,won,1,lost\n");
+    project.ashlab(&["new", "--from", "log.csv"]).exits(0).says(&["a row for each game", "auto_result: a rate"]);
+}
+
+#[test]
 fn nameless_cards_with_prices_are_no_log() {
     let (_, ran) =
         new_from("c.csv", "level,colour,points,price_red,price_blue\n1,red,0,1,2\n1,blue,1,3,0\n2,red,2,0,5");

@@ -79,7 +79,8 @@ pub fn two_sides(table: &Table) -> Option<[usize; 2]> {
     let is_names =
         |column: &Column| !is_numeric(column) && !filled(column).any(|cell| cell.is_date() || cell.flag().is_some());
     let is_full = |column: &Column| 4 * filled(column).count() >= 3 * column.cells.len();
-    let is_side = |column: &Column| is_names(column) && is_full(column) && !is_among(&column.name, "winner 胜者 胜方");
+    let is_outcome = |column: &Column| is_results(column) || is_among(&column.name, "winner 胜者 胜方");
+    let is_side = |column: &Column| is_names(column) && is_full(column) && !is_outcome(column);
     let sides = table.columns.iter().enumerate().filter(|(_, column)| is_side(column));
     let sides = Vec::from_iter(sides.map(|(index, column)| {
         (index, std::collections::HashSet::<String>::from_iter(filled(column).map(|cell| fold(&cell.text))))
