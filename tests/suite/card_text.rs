@@ -193,6 +193,12 @@ fn new_asks_only_what_it_must_and_writes_nothing_that_fails_for_another_reason()
 }
 
 #[test]
+fn ones_own_word_for_a_plain_effect_is_not_put_on_other_cards() {
+    let project = game("zap = { cost = 1, text = 'Smite for 9.' }\n[phrases]\n'Smite for {n}' = { damage = 'n' }");
+    rules(&project, &["jab (1): Deal 6 damage.", "zap (1): Deal 9 damage."]);
+}
+
+#[test]
 fn a_blank_key_is_a_column_like_any_other() {
     let sheet = r#"[{"id":"nick","spiritCost":1,"text":"Deal 6 damage.","":""},
         {"id":"gash","spiritCost":2,"text":"Deal 9 damage.","":"Done"}]"#;

@@ -50,6 +50,14 @@ fn is_balanced(text: &str) -> bool {
         == Some(0)
 }
 
+fn is_a_lone_slot(node: &Node) -> bool {
+    let mut children = node.children();
+    match (children.next(), children.next()) {
+        (Some(only), None) => is_a_lone_slot(only),
+        _ => whole_slot(node).is_some(),
+    }
+}
+
 fn by_keys(node: &Node) -> String {
     let entry = |(key, value): (&str, &Node)| match value.children().next() {
         _ if value.data == Data::Bool(true) => key.replace('_', " "),
@@ -82,7 +90,11 @@ impl<'a> Writer<'a> {
             return None;
         }
         self.open.push((kind, value.clone()));
-        let said = self.grammar.phrases(kind).iter().find_map(|phrase| self.say_by(phrase, value));
+        // One card's own word for plain damage is not to speak for every other card.
+        let (phrases, is_synonym) =
+            (self.grammar.phrases(kind), |it: &Phrase| !it.is_built_in && is_a_lone_slot(&it.template));
+        let mut phrases = phrases.iter().filter(|it| !is_synonym(it)).chain(phrases.iter().filter(|it| is_synonym(it)));
+        let said = phrases.find_map(|phrase| self.say_by(phrase, value));
         self.open.pop();
         let is_roll = |text: &&str| text.contains('d') && text.chars().all(|mark| mark.is_ascii_digit() || mark == 'd');
         said.or_else(|| match (kind, value.list()) {
