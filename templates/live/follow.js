@@ -9,7 +9,7 @@ function editionOf(page) {
 let [shownEdition, comparedEdition] = [editionOf(document), ""];
 
 async function update() {
-  const page = new DOMParser().parseFromString(await (await fetch("/")).text(), "text/html");
+  const page = new DOMParser().parseFromString(await (await ask("/")).text(), "text/html");
   // A report from a template of the user's own may have scripts that only a reload runs.
   if (document.dispatchEvent(new CustomEvent("ashlab:update", { detail: page, cancelable: true }))) {
     location.reload();

@@ -14,9 +14,11 @@ function tokenHeader() {
   return { "X-Ashlab-Token": sessionStorage.getItem("ashlab token") ?? "" };
 }
 
+/** @param {string} path */
+const ask = path => fetch(path, { headers: tokenHeader(), signal: AbortSignal.timeout(patienceMilliseconds) });
+
 /** It waits for a version other than the one that is known. @param {string} known */
-const askForNews = known =>
-  fetch(`/state?${known}`, { headers: tokenHeader(), signal: AbortSignal.timeout(patienceMilliseconds) });
+const askForNews = known => ask(`/state?${known}`);
 
 const pause = () => new Promise(resolve => setTimeout(resolve, retryMilliseconds));
 

@@ -240,3 +240,13 @@ def test_controls_follow_another_tab_and_stop_while_the_command_is_suspended(pro
             expect(page.locator("#live-sliders")).to_have_attribute("inert", "")
         finally:
             watch.kill()
+
+
+def test_a_report_that_never_arrives_counts_as_a_lost_connection(project, live):
+    live.evaluate("""() => {
+        const real = fetch;
+        window.fetch = (path, request) => path !== "/" ? real(path, request) : new Promise((_, reject) =>
+            request?.signal?.addEventListener("abort", reject));
+    }""")
+    project.edit("game.spec.toml", SMASH, "Deal 18 damage")
+    is_in(live, "disconnected")
