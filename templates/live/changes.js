@@ -44,14 +44,20 @@ function distinct(changes) {
   return changes.filter(change => !isTwin(change)).sort((one, other) => size(other) - size(one));
 }
 
+/** Without its tag and its button. @param {Element} finding */
+const sentenceOf = finding =>
+  [...finding.childNodes]
+    .filter(part => !(part instanceof Element && part.matches(".tag, button")))
+    .map(part => part.textContent)
+    .join("")
+    .trim();
+
 /** @returns {Snapshot} */
 function snapshot() {
   const findings = [...document.querySelectorAll("#findings li[data-key]")];
   return {
     values: Object.fromEntries(readings().map(({ key, text }) => [key, text])),
-    findings: Object.fromEntries(
-      findings.map(finding => [finding.getAttribute("data-key"), finding.textContent ?? ""]),
-    ),
+    findings: Object.fromEntries(findings.map(finding => [finding.getAttribute("data-key"), sentenceOf(finding)])),
   };
 }
 
