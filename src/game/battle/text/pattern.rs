@@ -1,5 +1,7 @@
 //! The left side of a phrase, such as `(Deal|Deals) {n} damage [to {who}]`.
 
+use std::sync::OnceLock;
+
 use super::tokens::{is_han, words_of};
 use crate::source::Problem;
 
@@ -33,6 +35,8 @@ pub struct Pattern {
     /// Its forms, which `|` parts.
     pub forms: Vec<Vec<Part>>,
     pub ops: Vec<Op>,
+    /// In English and in Chinese.
+    spoken: [OnceLock<Option<Vec<Part>>>; 2],
 }
 
 type Marks<'a> = std::iter::Peekable<std::str::Chars<'a>>;
@@ -132,7 +136,7 @@ impl Pattern {
         forms.iter_mut().for_each(|form| settle(form, &is_kind));
         compile(&forms, &mut ops);
         ops.push(Op::End);
-        Ok(Pattern { forms, ops })
+        Ok(Pattern { forms, ops, spoken: Default::default() })
     }
 
     /// Each with its kind.
@@ -140,14 +144,16 @@ impl Pattern {
         self.ops.iter().filter_map(|op| if let Op::Slot(name, kind, _) = op { Some((&**name, &**kind)) } else { None })
     }
 
-    /// The first form that is in a language, or else in none.
-    pub fn form_in(&self, wants_chinese: bool) -> Option<&[Part]> {
-        let first = |language| self.forms.iter().map(|form| &form[..]).find(|form| is_chinese(form) == language);
-        first(Some(wants_chinese)).or_else(|| first(None))
+    /// What is written out: the first form that is in a language, or else in none, with the first of each choice.
+    pub fn spoken(&self, wants_chinese: bool) -> Option<&[Part]> {
+        let first = |language| self.forms.iter().find(|form| is_chinese(form) == language);
+        let plain = || first(Some(wants_chinese)).or_else(|| first(None)).map(|form| without_choices(form));
+        self.spoken[usize::from(wants_chinese)].get_or_init(plain).as_deref()
     }
 }
 
-/// The parts of a form that are written out: the first of each choice.
-pub fn spoken(parts: &[Part]) -> Vec<&Part> {
-    parts.iter().flat_map(|part| if let Part::Choice(forms) = part { spoken(&forms[0]) } else { vec![part] }).collect()
+fn without_choices(parts: &[Part]) -> Vec<Part> {
+    let plain =
+        |part: &Part| if let Part::Choice(forms) = part { without_choices(&forms[0]) } else { vec![part.clone()] };
+    parts.iter().flat_map(plain).collect()
 }

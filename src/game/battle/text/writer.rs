@@ -1,7 +1,9 @@
 //! A rule in words, by the first phrase whose keys are the rule's. What no phrase says is told by its keys.
 
+use std::collections::HashMap;
+
 use super::grammar::{Grammar, Phrase, STEP_KINDS};
-use super::pattern::{Part, spoken};
+use super::pattern::Part;
 use super::template::{fill_text, pieces, whole_slot};
 use super::unpack::list;
 use crate::expr::Value;
@@ -31,6 +33,10 @@ struct Writer<'a> {
     licence: Licence,
     /// What is being said already, which a phrase of one slot would ask for again.
     open: Vec<(&'a str, Node)>,
+    /// The outermost of those that has been asked for again. What is said inside it holds only there.
+    circled: usize,
+    /// By kind and value. Many phrases try the same part of a rule.
+    known: HashMap<(&'a str, String), Option<String>>,
     tries: u32,
 }
 
@@ -86,9 +92,24 @@ impl<'a> Writer<'a> {
         if let Some(number) = value.number().filter(|_| kind == "n") {
             return (number.to_f64() >= 0.0).then(|| number.to_plain());
         }
-        if self.open.iter().any(|open| open.0 == kind && open.1 == *value) {
+        if let Some(depth) = self.open.iter().position(|open| open.0 == kind && open.1 == *value) {
+            self.circled = self.circled.min(depth);
             return None;
         }
+        let key = (kind, value.to_json().to_string());
+        if let Some(said) = self.known.get(&key) {
+            return said.clone();
+        }
+        let outer = std::mem::replace(&mut self.circled, usize::MAX);
+        let said = self.say_afresh(kind, value);
+        if self.circled >= self.open.len() {
+            self.known.insert(key, said.clone());
+        }
+        self.circled = self.circled.min(outer);
+        said
+    }
+
+    fn say_afresh(&mut self, kind: &'a str, value: &Node) -> Option<String> {
         self.open.push((kind, value.clone()));
         // One card's own word for plain damage is not to speak for every other card.
         let (phrases, is_synonym) =
@@ -110,7 +131,7 @@ impl<'a> Writer<'a> {
     fn say_by(&mut self, phrase: &'a Phrase, value: &Node) -> Option<String> {
         self.tries += 1;
         (self.tries < PATIENCE && phrase.applies(self.constant)).then_some(())?;
-        let form = spoken(phrase.pattern.form_in(self.is_chinese)?);
+        let form = phrase.pattern.spoken(self.is_chinese)?;
         let slots = Vec::from_iter(
             form.iter()
                 .filter_map(|part| if let Part::Slot(name, kind) = part { Some((&**name, &**kind)) } else { None }),
@@ -170,18 +191,18 @@ impl<'a> Writer<'a> {
             (Data::List(patterns), Data::List(items)) => self.list_fits(patterns, items, value, slots, bound),
             (Data::Table(_), Data::Table(_)) => {
                 let is_named = |key: &str| key == "like" || key.contains('{') || value.get(key).is_some();
+                let has_as_many = template.get("like").is_some() || template.keys().count() == value.keys().count();
+                if !has_as_many || !template.keys().all(is_named) {
+                    return false;
+                }
                 let mut rest = value.clone();
-                template.keys().all(is_named)
-                    && (template.get("like").is_some() || template.keys().count() == value.keys().count())
-                    && template.entries().filter(|(key, _)| *key != "like").all(|(key, pattern)| {
-                        let own = if key.contains('{') { rest.keys().next() } else { Some(key) }
-                            .unwrap_or_default()
-                            .to_owned();
-                        rest.remove(&own).is_some_and(|it| {
-                            self.text_fits(key, &own, value, slots, bound) && self.fits(pattern, &it, slots, bound)
-                        })
+                template.entries().filter(|(key, _)| *key != "like").all(|(key, pattern)| {
+                    let own =
+                        if key.contains('{') { rest.keys().next() } else { Some(key) }.unwrap_or_default().to_owned();
+                    rest.remove(&own).is_some_and(|it| {
+                        self.text_fits(key, &own, value, slots, bound) && self.fits(pattern, &it, slots, bound)
                     })
-                    && template.get("like").is_none_or(|like| self.fits(like, &rest, slots, bound))
+                }) && template.get("like").is_none_or(|like| self.fits(like, &rest, slots, bound))
             }
             _ => template == value,
         }
@@ -283,8 +304,11 @@ fn polished(words: &str, is_chinese: bool) -> String {
 }
 
 pub fn sentence(grammar: &Grammar, constant: &dyn Fn(&str) -> Option<Node>, is_chinese: bool, step: &Node) -> String {
-    let say =
-        |licence| Writer { grammar, constant, is_chinese, licence, open: Vec::new(), tries: 0 }.say("sentence", step);
+    let say = |licence| {
+        let (open, known) = Default::default();
+        Writer { grammar, constant, is_chinese, licence, open, circled: usize::MAX, known, tries: 0 }
+            .say("sentence", step)
+    };
     let said = [Licence::Fluent, Licence::Plain, Licence::Formulas, Licence::Keys].into_iter().find_map(say);
     polished(&said.unwrap_or_else(|| format!("[{}]", by_keys(step))), is_chinese)
 }
