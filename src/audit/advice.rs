@@ -79,12 +79,12 @@ pub fn oddest_dials(
 
 impl Catalogue {
     /// How large a change is. One that brings a number nearer to its usual value counts for less, and one that takes it away for more.
+    /// Of two that both go towards it, the number that was further out is the one at fault.
     pub(super) fn size_of(&self, Mend { path, from, to }: &Mend) -> f64 {
         let entries = self.spec.get(&path[0]).into_iter().flat_map(Node::children);
         let alike = entries.flat_map(numbers_in).filter(|(other, _)| other.last() == path.last());
         let usual = median(alike.map(|(_, number)| number.abs() as f64)).round() as i64;
-        let step = ratio(*from, *to);
-        step * ratio(*to, usual) / ratio(*from, usual) + step / 100.0
+        (ratio(*from, *to) * ratio(*to, usual) + 0.01) / ratio(*from, usual)
     }
 
     /// There is none where a cost can go no further.
