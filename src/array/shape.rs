@@ -102,6 +102,12 @@ impl Shape {
         parts.join(", ")
     }
 
+    /// The same for a report, by the names that people are shown.
+    pub fn in_words(&self, position: &Position) -> String {
+        let parts = self.axes.iter().map(|axis| format!("{} = {}", axis.title, axis.shown(position[axis.id])));
+        Vec::from_iter(parts).join(", ")
+    }
+
     /// The line that tells an error's cell, or nothing for a scalar.
     pub fn in_cell(&self, position: &Position) -> String {
         if self.axes.is_empty() { String::new() } else { format!("in the cell {}", self.describe(position)) }

@@ -35,7 +35,7 @@ impl Experiment {
             let (first, second) = (figures(simulation)?, figures(&simulation.with_another_learning())?);
             let [wins, hp] = [0, 1].map(|figure| format!("{:.1}", (first[figure] - second[figure]).abs()));
             return Ok(Some(
-                self.lang.phrase("relearnt", &[&knobs, &simulation.shape.describe(&position), &seeds, &wins, &hp]),
+                self.lang.phrase("relearnt", &[&knobs, &simulation.shape.in_words(&position), &seeds, &wins, &hp]),
             ));
         }
         Ok(None)

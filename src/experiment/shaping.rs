@@ -166,7 +166,7 @@ impl Experiment {
         if outcomes.shape.cells() > 1 {
             note += &self
                 .lang
-                .phrase("most_timeouts", &[&outcomes.shape.describe(&outcomes.shape.position(worst, &ORIGIN)), &most]);
+                .phrase("most_timeouts", &[&outcomes.shape.in_words(&outcomes.shape.position(worst, &ORIGIN)), &most]);
         }
         Some(note)
     }

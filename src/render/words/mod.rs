@@ -105,7 +105,7 @@ const WORDS: &[(&str, &str, &str)] = &[
         "The spec's own value is not among a knob's, so the game as written was not played: {}.",
         "旋钮的取值不含规则文件自己的值，因此没有仿真原样的游戏：{}。",
     ),
-    ("timeouts", "{}% of the fights hit turn_limit and timed out, and {}.", "{}% 的对局到达 turn_limit 而超时，{}。"),
+    ("timeouts", "{}% of the fights hit turn_limit and timed out, and {}.", "{}% 的对局到达回合上限而超时，{}。"),
     ("timeouts_or_draws", "{}% of the games timed out or were drawn, and {}.", "{}% 的对局超时或打平，{}。"),
     ("none_lost", "none was lost", "没有败局"),
     ("some_lost", "{}% were lost", "{}% 落败"),
