@@ -45,7 +45,7 @@ pub fn replay(lab: &Lab, arguments: &Replay, base: &Overrides) -> Result<()> {
         }));
     } else {
         print(escape(&format!("{}, seed {seed}", shape.describe(&position)), Format::Text));
-        print(tell(&shown, experiment.lang) + &experiment.legend(&position, &shown));
+        print(tell(&shown, experiment.lang) + &experiment.legend(experiment.wording(&position).as_ref(), &shown));
         if arguments.fight.is_none() && shown.len() < replay.entries.len() {
             print("\nAdd `--fight N` to see a fight.");
         }
@@ -64,7 +64,7 @@ fn replay_finding(experiment: &Experiment, rank: usize, arguments: &Replay) -> R
             .to_string(),
         false => {
             format!("{}\n{}", escape(&caption, Format::Text), tell(&events, experiment.lang))
-                + &experiment.legend(&cell, &events)
+                + &experiment.legend(experiment.wording(&cell).as_ref(), &events)
         }
     });
     if !shown.beside.is_empty() && !arguments.json {

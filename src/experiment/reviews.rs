@@ -83,15 +83,17 @@ impl Experiment {
             let mut words =
                 vec!["ashlab".into(), "replay".into(), self.name.clone(), "--finding".into(), rank.to_string()];
             words.extend(self.overrides.words());
-            shown.map(|(shown, cell)| Suggestion {
+            let (shown, cell) = shown?;
+            let wording = self.wording(cell);
+            Some(Suggestion {
                 why: self.lang.say(&shown.caption),
                 at: finding.at,
                 seed: shown.seed,
                 command: Vec::from_iter(words.iter().map(|word| for_shell(word))).join(" "),
                 log: excerpt(&shown.entries, shown.fight, self.lang)
-                    + &self.legend(cell, &outline(&shown.entries, shown.fight)),
+                    + &self.legend(wording.as_ref(), &outline(&shown.entries, shown.fight)),
                 beside: excerpt(&shown.beside, shown.fight, self.lang),
-                steps: self.wording(cell).and_then(|wording| steps(&shown.entries, shown.fight, &wording, self.lang)),
+                steps: wording.and_then(|wording| steps(&shown.entries, shown.fight, &wording, self.lang)),
                 finding: Some(rank),
             })
         };

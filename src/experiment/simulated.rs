@@ -93,14 +93,14 @@ impl Experiment {
         Ok(Some((position, self.grid.seeds(&position)?.get(notable.offset).unwrap_or(0))))
     }
 
-    pub(super) fn wording(&self, position: &Position) -> Option<Wording> {
+    pub fn wording(&self, position: &Position) -> Option<Wording> {
         let (spec, _) = self.grid.spec(self.grid.game_dims(), position, None).ok()?;
         (Family::of(&spec) == Family::Battle).then(|| Wording::of(&spec, self.lang == Lang::Zh).ok())?
     }
 
     /// What stands under a replay: the rule of each card that is played in it.
-    pub fn legend(&self, position: &Position, entries: &[&Entry]) -> String {
-        let lines = self.wording(position).map(|wording| wording.legend(entries)).unwrap_or_default();
+    pub fn legend(&self, wording: Option<&Wording>, entries: &[&Entry]) -> String {
+        let lines = wording.map(|wording| wording.legend(entries)).unwrap_or_default();
         let head = (!lines.is_empty()).then(|| format!("\n\n{}", self.lang.word("cards_played")));
         let lines =
             lines.iter().flat_map(|line| line.lines()).map(|line| format!("\n  {}", escape(line, Format::Text)));
@@ -122,10 +122,11 @@ impl Experiment {
             let replay = simulator.replay(&position, seed)?;
             let why =
                 if simulator.card_game().is_some() { outcome.name().into() } else { format!("a_{}", outcome.name()) };
-            let legend = self.legend(&position, &outline(&replay.entries, None));
+            let wording = self.wording(&position);
+            let legend = self.legend(wording.as_ref(), &outline(&replay.entries, None));
             suggestions.push(Suggestion {
                 beside: String::new(),
-                steps: self.wording(&position).and_then(|wording| steps(&replay.entries, None, &wording, self.lang)),
+                steps: wording.and_then(|wording| steps(&replay.entries, None, &wording, self.lang)),
                 why: self.lang.word(&why).into(),
                 at: labels_at(&outcomes.shape, &position),
                 command: words.iter().map(|word| for_shell(word)).collect::<Vec<_>>().join(" "),

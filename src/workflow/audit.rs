@@ -30,16 +30,21 @@ const GAME_KEYS: [&str; 11] = [
 
 /// Where a spec's audit is kept: `game.spec.toml` has `game-audit.toml` beside it.
 pub fn audit_path(spec: &Path) -> PathBuf {
-    beside(spec, "audit")
+    beside(spec, "-audit.toml")
 }
 
 pub fn tune_path(spec: &Path) -> PathBuf {
-    beside(spec, "tune")
+    beside(spec, "-tune.toml")
 }
 
-fn beside(spec: &Path, purpose: &str) -> PathBuf {
+/// `game.spec.toml` has the stem `game`.
+pub fn stem_of(spec: &Path) -> String {
     let name = spec.file_name().unwrap_or_default().to_string_lossy();
-    spec.with_file_name(format!("{}-{purpose}.toml", name.trim_end_matches(".toml").trim_end_matches(".spec")))
+    name.trim_end_matches(".toml").trim_end_matches(".spec").into()
+}
+
+pub fn beside(spec: &Path, ending: &str) -> PathBuf {
+    spec.with_file_name(stem_of(spec) + ending)
 }
 
 /// The lines of a manifest that say who plays.

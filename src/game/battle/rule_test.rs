@@ -297,7 +297,7 @@ fn answers(view: View) -> Result<String> {
     Ok(Vec::from_iter(answers).join(", "))
 }
 
-fn id_of_unit<'a>(view: View<'a>, unit: usize) -> Option<&'a str> {
+pub(super) fn id_of_unit<'a>(view: View<'a>, unit: usize) -> Option<&'a str> {
     let unit = view.state.units.get(unit)?;
     Some(if unit.card.is_card() {
         &view.battle.face(unit.card).id

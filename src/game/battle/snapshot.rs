@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::formula::Context;
 use super::pieces::{Card, ENERGY, GONE, HAND, NO_MOVE, PLAY, RESOLVING, bit, each_bit};
+use super::rule_test::id_of_unit;
 use super::rules::{Aim, Origin, Role};
 use super::spec::Audience;
 use super::state::Choice;
@@ -16,8 +17,7 @@ impl<'a> View<'a> {
         if self.battle.is_versus() && unit < self.battle.seats.len() {
             return "player";
         }
-        let (battle, unit) = (self.battle, &self.state.units[unit]);
-        if unit.card.is_card() { &battle.face(unit.card).id } else { &battle.kinds[usize::from(unit.kind)].id }
+        id_of_unit(self, unit).unwrap_or_default()
     }
 
     fn setup(self, index: usize) -> Json {

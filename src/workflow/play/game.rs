@@ -36,6 +36,10 @@ impl Step {
         Step::Move { action: choice.into(), name: view.choice_name(choice, false), is_by_a_person }
     }
 
+    fn is_a_persons(&self) -> bool {
+        !matches!(self, Step::Move { is_by_a_person: false, .. } | Step::Rules)
+    }
+
     /// The legal choice that it stands for.
     pub fn choice(&self, view: View) -> Result<Option<Choice>> {
         let (Step::Move { action, name, .. }, false) = (self, view.state.is_over()) else { return Ok(None) };
@@ -184,9 +188,8 @@ impl Game {
         let (old, new) = (self.version(), Version::of(rules, &self.record.setup)?);
         let is_alike =
             differ_only_in_numbers(&old.rules.spec, &rules.spec) && old.battle.has_the_layout_of(&new.battle);
-        let has_begun = self.record.steps.iter().any(|step| !matches!(step, Step::Move { is_by_a_person: false, .. }));
         let mut steps = self.record.steps.clone();
-        let mut game = match (has_begun, is_alike) {
+        let mut game = match (self.can_undo(), is_alike) {
             (false, _) => return Game::replay(vec![new], &self.record, &[]),
             (_, true) => {
                 steps.push(Step::Rules);
@@ -204,10 +207,9 @@ impl Game {
     /// To before the last thing that a person did. The rules stay the latest.
     pub fn undone(&self) -> Result<Game> {
         let steps = &self.record.steps;
-        let is_a_persons = |step: &Step| !matches!(step, Step::Move { is_by_a_person: false, .. } | Step::Rules);
         let last = steps
             .iter()
-            .rposition(is_a_persons)
+            .rposition(Step::is_a_persons)
             .ok_or_else(|| Error::new("there is nothing to undo", "make a move"))?;
         let mut game = self.earlier(last)?;
         steps[last..].iter().filter(|step| matches!(step, Step::Rules)).try_for_each(|step| game.take(step.clone()))?;
@@ -216,7 +218,7 @@ impl Game {
     }
 
     pub fn can_undo(&self) -> bool {
-        self.record.steps.iter().any(|step| !matches!(step, Step::Move { is_by_a_person: false, .. } | Step::Rules))
+        self.record.steps.iter().any(Step::is_a_persons)
     }
 
     /// Who has to decide, if that is a person.

@@ -28,7 +28,9 @@ pub use handover::Handover;
 use page::{Screen, Wish, moves_of};
 use playtests::Finished;
 pub use rules::Source;
-use rules::{Rules, Setup, stem_of};
+use rules::{Rules, Setup};
+
+use super::audit::{beside, stem_of};
 
 const POLL: Duration = Duration::from_millis(50);
 /// A save is read once it is so old, in case its file is only half written.
@@ -132,11 +134,6 @@ impl<'a> Session<'a> {
     }
 
     /// `game.spec.toml` has `game-ENDING` beside it.
-    fn beside_the_spec(&self, ending: &str) -> PathBuf {
-        let spec = &self.rules.spec.place.file.path;
-        spec.with_file_name(format!("{}-{ending}", stem_of(spec)))
-    }
-
     fn publish(&mut self) -> Result<()> {
         let (viewer, mut shown) = (self.viewer(), Ok(()));
         self.position += 1;
@@ -193,7 +190,7 @@ impl<'a> Session<'a> {
                 }
                 false => finished.rows(None),
             };
-            let path = self.beside_the_spec("playtests.csv");
+            let path = beside(&self.rules.spec.place.file.path, "-playtests.csv");
             playtests::append(&path, &rows)?;
             self.unlogged.remove(0);
             store::keep(&self.store, &self.game, &self.unlogged)?;
@@ -239,7 +236,7 @@ impl<'a> Session<'a> {
             }
             Wish::Sit => self.seated = self.game.person_to_act(),
             Wish::SaveTest => {
-                let path = self.beside_the_spec("played.test.toml");
+                let path = beside(&self.rules.spec.place.file.path, "-played.test.toml");
                 let (id, left_out) = saved_test::save(&self.game, &self.rules.spec.place.file.path, &path)?;
                 let saved = self.lang.phrase("play_test_saved", &[&id, &path.display()]);
                 self.tell(if left_out == 0 {

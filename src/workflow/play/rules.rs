@@ -1,6 +1,6 @@
 //! One version of the files that a game is played by.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::game::battle::{Battle, Cast, Options, Section, Thinkers};
 use crate::policy::is_auto;
 use crate::simulate::{Family, Grid};
 use crate::source::{Error, Files, Node, Origin, Place, Placed, Result};
-use crate::workflow::audit::lineup_of;
+use crate::workflow::audit::{beside, lineup_of};
 
 /// Where the rules are read from.
 pub struct Source<'a> {
@@ -85,7 +85,7 @@ impl Source<'_> {
         Family::check(&spec, None)?;
         let (_, mut manifest) = lineup_of(self.lab, &spec, self.path)?;
         manifest.insert("spec", Node::new_text(&self.path.to_string_lossy(), &manifest.place));
-        let policies = self.beside("policies.toml");
+        let policies = beside(self.path, ".policies.toml");
         if policies.is_file() {
             let mut file = self.lab.read(FileKind::Policies, &policies, Some(&spec.place))?;
             file.remove("policies").into_iter().for_each(|policies| manifest.insert("policies", policies));
@@ -105,16 +105,6 @@ impl Source<'_> {
         }
         Ok(loaded)
     }
-
-    /// `game.spec.toml` has `game.ENDING` beside it.
-    fn beside(&self, ending: &str) -> PathBuf {
-        self.path.with_file_name(format!("{}.{ending}", stem_of(self.path)))
-    }
-}
-
-pub fn stem_of(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.trim_end_matches(".toml").trim_end_matches(".spec").into()
 }
 
 /// The id of a manifest's first policy of the kind `auto`, or the one that it would get.
