@@ -62,10 +62,12 @@ impl Band {
     pub fn of(peers: &[Measure], footing: &Footing) -> Band {
         let all = Band::around(peers, footing);
         let is_useful = |peer: &Measure| peer.low() > 0.0 && peer.mean > all.centre + all.least;
-        let useful = Vec::from_iter(peers.iter().copied().filter(is_useful));
+        let mut useful = Vec::from_iter(peers.iter().copied().filter(is_useful));
+        useful.sort_by(|one, other| other.mean.total_cmp(&one.mean));
         // Where a card takes the place of another, half of them are worth less than 0 in any case.
         let is_mostly_useless = all.centre < 0.0 && footing.study.catalogue.supply != Supply::Decks;
-        let raised = (is_mostly_useless && useful.len() >= FEWEST_PEERS).then(|| Band::around(&useful, footing));
+        // Among so few, the strongest would stretch the band far enough to hold itself.
+        let raised = (is_mostly_useless && useful.len() >= FEWEST_PEERS).then(|| Band::around(&useful[1..], footing));
         match raised.filter(|raised| raised.centre + raised.above > all.centre + all.above) {
             Some(raised) => Band { below: raised.centre - all.centre + all.below, is_of_the_useful: true, ..raised },
             None => all,

@@ -170,3 +170,17 @@ fn a_stopped_audit_leaves_a_partial_report_and_goes_on_without_playing_a_game_tw
     assert!(played(&stopped) < all && played(&stopped) == 0);
     assert_eq!(stopped.read("out/g-audit/results.json"), whole.read("out/g-audit/results.json"));
 }
+
+#[test]
+fn a_broken_card_does_not_hide_among_the_few_that_are_worth_taking_beside_it() {
+    let weak = (0..9).map(|nth| format!("w{nth} = {{ cost = 1, damage = 5, tags = ['t{nth}'] }}\n"));
+    let spec = format!(
+        "format = 2\nkind = 'battle'\nplayer = {{ hp = 84, deck = {{ jab = 5, duck = 4 }} }}
+        enemies.brute = {{ hp = 48, moves.hit.damage = {{ from = 9, to = 15 }} }}\n[cards]
+        jab = {{ cost = 1, damage = 6 }}\nduck = {{ cost = 1, block = 5 }}\nwall = {{ cost = 2, block = 13 }}
+        fort = {{ cost = 1, block = 10 }}\nkraken = {{ cost = 1, damage = 30, draw = 1 }}\n{}",
+        String::from_iter(weak)
+    );
+    let (_, results) = audit(&spec, &[]);
+    assert_eq!(of_card(&results, "worth.verdict", "kraken"), "too strong", "{}", values(&results, "worth.value"));
+}
