@@ -12,6 +12,7 @@
  * @property {number} [block]
  * @property {Chip[]} [numbers]
  * @property {Chip} [intent]
+ * @property {boolean} [is_rolled]
  * @property {boolean} [is_active]
  * @typedef {{ place: string, is_pile: boolean, title: string, size: number, things: Thing[] }} Row
  * @typedef {{ text: string, cost?: string, kind?: string, fields?: [string, number][] }} Face
@@ -36,7 +37,7 @@ const faceOf = (lexicon, source) => lexicon.glossary[JSON.stringify(source)] ?? 
 const hueOf = name => [...name].reduce((hue, mark) => (hue * 31 + (mark.codePointAt(0) ?? 0) * 7) % 360, 215);
 
 /** @param {Thing} thing @param {Lexicon} lexicon */
-function unitParts({ hp, block, intent }, lexicon) {
+function unitParts({ hp, block, intent, is_rolled }, lexicon) {
   const parts = [];
   if (hp) {
     const bar = part("hp", `${hp[0]} / ${hp[1]} ${lexicon.words.hp}`);
@@ -45,7 +46,7 @@ function unitParts({ hp, block, intent }, lexicon) {
   }
   if (block) parts.push(part("chip block", `${block} ${lexicon.words.block}`));
   if (intent) {
-    const head = make("b", {}, intent.name, intent.value ? ` ⚔ ${intent.value}` : "");
+    const head = make("b", {}, intent.name, intent.value ? ` ⚔ ${is_rolled ? "≈" : ""}${intent.value}` : "");
     const { text } = faceOf(lexicon, intent.source);
     // The damage that it shows says more than the formula for it.
     parts.push(part("intent", head, " ", intent.value && /^[^.]*`[^`]*`[^.]*\.$/.test(text) ? "" : text));

@@ -175,3 +175,13 @@ fn a_replay_has_names_and_a_creatures_numbers_and_no_idle_line() {
     let told = out.split_once('\n').unwrap().1.replace("ashlab", "");
     assert!(!told.contains(|mark: char| mark.is_ascii_alphabetic()) && told.matches("战场: ").count() == 1, "{out}");
 }
+
+#[test]
+fn a_shown_roll_is_marked_as_a_mean() {
+    let project = Project::empty();
+    project.ashlab(&["new"]).exits(0);
+    let replay = || project.ashlab(&["replay", "balance.toml", "--seed", "7"]).exits(0);
+    replay().says(&["shows club for 12 on average"]);
+    project.edit("game.spec.toml", "{ from = 9, to = 15 }", "12");
+    assert!(!replay().says(&["shows club for 12"]).out.contains("on average"));
+}

@@ -58,6 +58,9 @@ pub struct Thing {
     /// The move that it shows, with its damage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub intent: Option<Chip>,
+    /// Whether that damage is only the mean of a roll.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_rolled: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_active: bool,
 }
@@ -161,13 +164,14 @@ impl<'a> View<'a> {
                 let kind = &battle.kinds[usize::from(unit.kind)];
                 let name = if is_hero { self.who(index) } else { kind.name.clone() };
                 let intent = kind.moves.get(usize::from(unit.intent)).filter(|_| unit.intent != NO_MOVE && is_shown);
+                let preview = intent.and_then(|_| self.shown(index).ok()).unwrap_or_default();
                 let intent = intent.map(|shown| Chip {
                     source: source(&["enemies", &kind.id, &shown.id]),
                     name: shown.name.replace('_', " "),
-                    value: self.shown_damage(index).unwrap_or(0),
+                    value: preview.damage,
                 });
                 let source = source(&[if is_hero { "decks" } else { "enemies" }, &kind.id]);
-                Thing { key, source, name, intent, ..Thing::default() }
+                Thing { key, source, name, intent, is_rolled: preview.is_rolled, ..Thing::default() }
             }
         };
         let has_hp = !is_hero || !battle.is_versus() || battle.names.spec.player.hp.is_some();

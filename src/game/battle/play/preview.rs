@@ -22,6 +22,8 @@ pub struct Preview {
     /// To foes, after modifiers and before their block.
     pub damage: i64,
     pub block: i64,
+    /// Whether the damage depends on chance.
+    pub is_rolled: bool,
 }
 
 struct Meter {
@@ -111,25 +113,30 @@ impl View<'_> {
             .filter(|_| reaches)
             .map(|base| self.attack_damage(base, frame.this, frame.me(), frame.target()));
         let block = plain.block.map(|base| self.block_gain(base, frame.this, frame.me()));
-        Ok(Preview { damage: damage.unwrap_or(Ok(0))?, block: block.unwrap_or(Ok(0))? })
+        Ok(Preview { damage: damage.unwrap_or(Ok(0))?, block: block.unwrap_or(Ok(0))?, is_rolled: false })
+    }
+
+    #[inline]
+    pub fn shown_damage(self, enemy: usize) -> Result<i64> {
+        self.shown(enemy).map(|shown| shown.damage)
     }
 
     /// What an enemy's move would do by itself, with no trigger.
     #[inline]
-    pub fn shown_damage(self, enemy: usize) -> Result<i64> {
+    pub fn shown(self, enemy: usize) -> Result<Preview> {
         let unit = &self.state.units[enemy];
         if unit.intent == NO_MOVE {
-            return Ok(0);
+            return Ok(Preview::default());
         }
         let known = &self.battle.kinds[usize::from(unit.kind)].moves[usize::from(unit.intent)];
         let frame = &self.frame_for_move(enemy);
         match (known.shows, &self.battle.ops[known.program.start as usize]) {
-            (Shown::Nothing, _) => Ok(0),
+            (Shown::Nothing, _) => Ok(Preview::default()),
             (Shown::Opening, Op::Affect(Effect::Attack { damage, hits }, _)) => {
                 let each = self.attack_damage(self.amount(damage, frame)?, frame.this, enemy, frame.target())?;
-                Ok(each.saturating_mul(self.amount(hits, frame)?.max(0)))
+                Ok(Preview { damage: each.saturating_mul(self.amount(hits, frame)?.max(0)), ..Preview::default() })
             }
-            _ => Ok(self.rehearse(frame, known.program.sees_cards, Rehearsal::Move)?.damage),
+            _ => self.rehearse(frame, known.program.sees_cards, Rehearsal::Move),
         }
     }
 
@@ -151,7 +158,7 @@ impl View<'_> {
             guess.ignores_draws = !sees_cards && !self.battle.traits.passives_see_cards;
             (guess.sample, guess.branches.is_rough) = (None, true);
             guess.branches.begin();
-            let (mut damage, mut block) = (0.0, 0.0);
+            let (mut damage, mut block, mut first, mut is_rolled) = (0.0, 0.0, None, false);
             // A sum of products of odds can fall just short of the whole number that it is.
             let rounded = |mean: f64| (mean * (1.0 + 1e-12) + 1e-9).floor() as i64;
             // One loop is as long as thousands of plays, so it stands for all the ways.
@@ -161,13 +168,14 @@ impl View<'_> {
                 if is_a_loop(scratch) {
                     return Ok(seen);
                 }
+                is_rolled |= *first.get_or_insert(seen.damage) != seen.damage;
                 let odds = guess.branches.rough_probability();
                 (damage, block) = (damage + odds * seen.damage as f64, block + odds * seen.block as f64);
                 if !guess.branches.advance() {
                     return Ok(if way == 0 {
                         seen
                     } else {
-                        Preview { damage: rounded(damage), block: rounded(block) }
+                        Preview { damage: rounded(damage), block: rounded(block), is_rolled }
                     });
                 }
             }
@@ -178,9 +186,14 @@ impl View<'_> {
                 if is_a_loop(scratch) {
                     return Ok(seen);
                 }
+                is_rolled |= first != Some(seen.damage);
                 (damage, block) = (damage + seen.damage as f64, block + seen.block as f64);
             }
-            Ok(Preview { damage: rounded(damage / MAX_WAYS as f64), block: rounded(block / MAX_WAYS as f64) })
+            Ok(Preview {
+                damage: rounded(damage / MAX_WAYS as f64),
+                block: rounded(block / MAX_WAYS as f64),
+                is_rolled,
+            })
         })
     }
 

@@ -401,6 +401,9 @@ impl Teller<'_> {
                 self.boards_and_markets().into_iter().map(|text| Entry::new("table", seat, text)).collect(),
             ),
             Happening::Appeared(unit) => (self.standing(unit, false), Vec::new()),
+            Happening::Shows(unit) if self.shown(unit).is_ok_and(|shown| shown.is_rolled && shown.damage > 0) => {
+                (self.word(" on average", "，取平均").into(), Vec::new())
+            }
             _ => Default::default(),
         };
         entry
