@@ -2,6 +2,7 @@
 
 use super::catalogue::Item;
 use super::subject::Mend;
+use crate::sheet::fold;
 use crate::source::Node;
 
 /// The field of a card that picks its band.
@@ -29,6 +30,6 @@ impl Aims {
 
     pub fn band_of(&self, item: &Item, spec: &Node) -> Option<[f64; 2]> {
         let rarity = item.entry.get(RARITY).or(item.zone.and(spec.at(["card_fields", RARITY])))?.text()?;
-        self.bands.iter().find(|(own, _)| own == rarity).map(|(_, band)| *band)
+        self.bands.iter().find(|(own, _)| fold(own) == fold(rarity)).map(|(_, band)| *band)
     }
 }

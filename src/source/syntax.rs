@@ -79,6 +79,9 @@ fn syntax_hint(message: &str, place: &Place, line: &str) -> String {
     if let Some((mark, twin)) = outside_strings.find_map(|mark| Some((mark, ascii_twin(mark)?))) {
         return format!("`{mark}` is full-width or typographic punctuation; type `{twin}` instead");
     }
+    if line.contains("{ ... }") {
+        return "write its keys in place of `...`, or `{}` if it has no rule of its own".into();
+    }
     if let Some(hint) =
         line.split('"').step_by(2).flat_map(|part| part.split(|mark| " \t={}[]".contains(mark))).find_map(grouping_hint)
     {

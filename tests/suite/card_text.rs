@@ -309,3 +309,16 @@ fn the_shipped_games_play_the_same_from_their_rules_in_words() {
         assert_eq!(figures[0], figures[1], "{game}");
     }
 }
+
+#[test]
+fn a_sheets_starting_deck_is_found_and_each_slip_on_the_way_says_what_to_do() {
+    let sheet = "Name,Rarity,Cost,Copies in Starter,Text\nJab,Basic,1,5,Deal 6 damage.\nLid,Rare,1,4,Gain 5 Block.\nLoot,Rare,1,,Gain 9 gold.\n";
+    let validate = |old: &str, new: &str| {
+        let project = from_sheet("cards.csv", sheet, &["how many copies the player starts with"]);
+        project.edit("game.spec.toml", old, new).ashlab(&["validate", "game.spec.toml"])
+    };
+    validate("# gold", "gold").refuses(&["in place of `...`"]);
+    validate("copies =", "columns.rarity = 'Rarity'\ncopies =").refuses(&["card_fields.rarity"]);
+    validate("copies =", "ignore = ['Copies in Starter']\ncopies =").refuses(&["take it out of `ignore`"]);
+    validate("[player]", "[player]\ndeck.Jab = 1").exits(0).says(&["changed by `player.deck`"]);
+}

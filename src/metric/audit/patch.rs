@@ -8,6 +8,7 @@ use super::super::{Metric, MetricPlan, Slice};
 use super::{ANY, SHARE, column, estimate, or_usual};
 use crate::audit::{Aims, RARITY};
 use crate::expr::{Type, Value};
+use crate::sheet::fold;
 use crate::source::{Error, Errors, Fraction, Node, Placed, Problem, Result, dotted_path};
 
 const USUAL_CHANGES: usize = 20;
@@ -58,7 +59,10 @@ impl Metric for Patch {
         let written = catalogue.items.iter().filter_map(|item| item.entry.get(RARITY));
         let rarities = Vec::from_iter(written.chain(spec.at(["card_fields", RARITY])).filter_map(Node::text));
         for (rarity, band) in &self.bands {
-            if !rarities.contains(&rarity.as_str()) {
+            if rarities.is_empty() {
+                let hint = "add `card_fields.rarity = \"\"` to the spec; each card, or a sheet's column, can then give its own";
+                errors.add(Error::at(&band.place, "no card has a rarity", hint));
+            } else if rarities.iter().all(|known| fold(known) != fold(rarity)) {
                 errors.add(Problem::unknown(RARITY, rarity, rarities.iter().copied()).at(&band.place));
             } else if band.value[0] >= band.value[1] {
                 errors.add(Error::at(&band.place, "this band is empty", "write the least worth, and then the most"));

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::heads::{self, CARD_KEYS, POWERS, find, has_amounts, is_numeric};
+use super::heads::{self, CARD_KEYS, POWERS, find, has_amounts};
 use super::mapping::{EFFECTS, Mapping};
 use super::{Reading, Subject, TableKind, key, prose, quoted};
 use crate::sheet::{Column, Table};
@@ -78,7 +78,7 @@ fn map_cards(map: &mut Mapping, ids: &Column) {
 
 fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map_cards(&mut map, ids);
-    let copies = find(map.table, heads::COPIES, is_numeric).filter(|index| map.uses[*index].is_none());
+    let copies = heads::starting_copies(map.table).filter(|index| map.uses[*index].is_none());
     if let Some(index) = copies {
         map.lines += &format!("\ncopies = {}", quoted(&map.table.columns[index].name));
         map.reading.tell(&map.table.columns[index], "how many copies the player starts with");

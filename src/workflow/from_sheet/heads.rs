@@ -4,6 +4,8 @@ pub use crate::sheet::glossary::*;
 use crate::sheet::{Answers, Column, Table, fold};
 
 const SECOND_SIDES: &str = "opp opponent enemy foe vs versus against their them away second p2 b 2";
+const STARTING: &str = "starter starting start initial 初始 初始数量 初始张数 起始数量";
+const ROUND_STARTING: &str = "in of at deck number num";
 
 /// The column with the likeliest of these heads, of those that pass a test. `*cost` is any head that ends so.
 pub fn find(table: &Table, words: &str, test: impl Fn(&Column) -> bool) -> Option<usize> {
@@ -20,6 +22,16 @@ pub fn with_any_of(table: &Table, parts: &[&str], test: impl Fn(&Column) -> bool
 /// Whether any word of a head, such as `character_chosen`, is one of these.
 pub fn has_word(head: &str, words: &str) -> bool {
     head.split(|mark: char| !mark.is_alphanumeric()).any(|word| is_among(word, words))
+}
+
+/// Its head is a word for copies, or one such as `Copies in starter deck`.
+pub fn starting_copies(table: &Table) -> Option<usize> {
+    let is_known = |word: &str| [COPIES, STARTING, ROUND_STARTING].iter().any(|words| is_among(word, words));
+    let is_of_the_start = |column: &Column| {
+        let mut words = column.name.split(|mark: char| !mark.is_alphanumeric()).filter(|word| !word.is_empty());
+        has_word(&column.name, STARTING) && words.all(is_known) && is_numeric(column)
+    };
+    table.columns.iter().position(is_of_the_start).or_else(|| find(table, COPIES, is_numeric))
 }
 
 /// Whether it says how each game went.

@@ -59,6 +59,7 @@ pub fn with_sheets(mut spec: Node) -> Result<(Node, Vec<String>)> {
         all_notes.extend(notes.into_iter().map(|note| format!("{section}: {note}")));
         if let Some((mut deck, player)) = deck.zip(spec.get_mut("player")) {
             if let Some(written) = player.get("deck") {
+                all_notes.push(format!("{section}: the deck is the sheet's `copies`, changed by `player.deck`"));
                 deck.overlay(written, &[]);
             }
             player.insert("deck", deck);
@@ -123,6 +124,10 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     let (source, _): (SheetSource, _) = keys.read_part()?;
     let sheet = Sheet::read(&source, keys.key_place(), section)?;
     let mut table = sheet.table(&source)?;
+    let mut ignored = keys.get("ignore").into_iter().flat_map(Node::as_many);
+    if let Some(head) = ignored.find(|head| head.text() == keys.get("copies").and_then(Node::text)) {
+        return Err(Error::at(&head.place, "`copies` names this column", "take it out of `ignore`"));
+    }
     let copies = keys.get("copies").map(|head| table.take(&head.read()?)).transpose()?;
     if table.columns.is_empty() {
         return Err(Error::at(&keys.place, "no column is left to name the rows", "give the sheet an `id` column"));
@@ -222,7 +227,14 @@ fn path_of(sheet: &Sheet, column: &Column, known: &Heads) -> Result<Vec<String>>
         return Ok(Vec::new());
     }
     let head = &column.head.text;
-    let hint = format!("{nearest} Map the column with `columns.KEY = {head:?}`, or skip it with `ignore = [{head:?}]`");
+    let hint = match column.is_renamed && !is_slip {
+        true => {
+            format!("to give cards a field of your own, add `card_fields.{} = \"\"`, or `= 0` for a number", path[0])
+        }
+        false => {
+            format!("{nearest} Map the column with `columns.KEY = {head:?}`, or skip it with `ignore = [{head:?}]`")
+        }
+    };
     Err(Problem::new(format!("cell {}: the column `{}` is no key", column.head.address(), column.name), hint)
         .at(&sheet.place(&column.head)))
 }

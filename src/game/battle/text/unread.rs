@@ -7,7 +7,10 @@ use crate::source::{Node, toml_key};
 /// What some statuses usually do. It is only offered: games differ.
 const USUAL_STATUSES: [(&str, &str); 9] = [
     ("vulnerable 易伤", r#"debuff = true, decay = "round_end", grace = true, damage_taken.times = 1.5"#),
-    ("weak weakness 虚弱", r#"debuff = true, decay = "round_end", grace = true, damage_dealt.times = 0.75"#),
+    (
+        "weak weaken weakened weakness 虚弱",
+        r#"debuff = true, decay = "round_end", grace = true, damage_dealt.times = 0.75"#,
+    ),
     ("frail 脆弱", r#"debuff = true, decay = "round_end", grace = true, block_gained.times = 0.75"#),
     ("strength 力量", r#"signed = true, damage_dealt.add = "stacks""#),
     ("dexterity 敏捷", r#"signed = true, block_gained.add = "stacks""#),
