@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use crate::experiment::{Experiment, Lab, Overrides};
 use crate::expr::Formula;
 use crate::simulate::{SILENT, read_response};
-use crate::source::{Origin, Place, Placed};
+use crate::source::{Origin, Place, Placed, Result};
 
 const SPEC: &str = include_str!("../templates/new/game.spec.toml");
 const MAX_CELLS: usize = 300;
@@ -94,34 +94,10 @@ pub fn protocol(bytes: &[u8]) {
     _ = read_response(bytes, 1, &[Placed::at("gold".into(), &Place::of_text("numbers", ""))]);
 }
 
-#[cfg(test)]
-#[test]
-fn every_kept_case_passes() {
-    let targets = [
-        ("manifest", manifest as fn(&[u8])),
-        ("formula", formula),
-        ("sheet", sheet),
-        ("protocol", protocol),
-        ("dice", dice),
-        ("selector", selector),
-        ("text", text),
-        ("log", log),
-    ];
-    for (name, target) in targets {
-        let cases: Vec<_> = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fuzz-cases")
-            .join(name)
-            .read_dir()
-            .unwrap()
-            .flatten()
-            .collect();
-        assert!(!cases.is_empty());
-        for case in cases {
-            println!("{}", case.path().display());
-            Lab::on_threads(1, || {
-                std::fs::read(case.path()).map(|bytes| target(&bytes)).map_err(|error| panic!("{error}"))
-            })
-            .unwrap();
-        }
-    }
+/// With as much stack as the command has.
+pub fn on_a_worker(target: fn(&[u8]), bytes: &[u8]) -> Result<()> {
+    Lab::on_threads(1, || {
+        target(bytes);
+        Ok(())
+    })
 }

@@ -16,7 +16,6 @@ mod audit;
 mod cli;
 mod experiment;
 mod expr;
-#[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzz;
 mod game;

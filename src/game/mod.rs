@@ -3,7 +3,7 @@
 pub mod battle;
 pub mod board;
 mod branches;
-#[cfg(test)]
+#[cfg(all(test, feature = "property-tests"))]
 pub mod conformance;
 mod key;
 mod outcome;

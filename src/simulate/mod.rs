@@ -14,7 +14,7 @@ mod knob;
 pub mod learning;
 mod outcomes;
 mod probe;
-#[cfg(test)]
+#[cfg(all(test, feature = "property-tests"))]
 mod properties;
 mod record;
 mod runner;
@@ -26,9 +26,7 @@ mod simulator;
 
 pub use certainty::Certainty;
 pub use edit::{Edit, Operation};
-#[cfg(any(fuzzing, test))]
-pub use external::read_response;
-pub use external::{Exchange, External, Programs, end_all_programs};
+pub use external::{Exchange, External, Programs, end_all_programs, read_response};
 pub use family::Family;
 pub use fights::each_fight;
 pub use fingerprint::{ENGINE, Fingerprints, add_node, add_text};

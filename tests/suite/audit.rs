@@ -26,6 +26,7 @@ fn measure(spec: &str, kind: &str, games: u64) -> (Project, Json) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fault_planted_in_a_battle_is_found_with_a_replay() {
     for fault in faults("battle") {
         let game = game("battle", fault, 2);
@@ -36,6 +37,7 @@ fn a_fault_planted_in_a_battle_is_found_with_a_replay() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn equal_cards_raise_no_card_finding() {
     for genre in GENRES {
         let (_, results) = audit(&game(genre, "", 1).spec, &["--set", "seeds.count=60"]);
@@ -45,6 +47,7 @@ fn equal_cards_raise_no_card_finding() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_broken_pair_is_named_as_a_pair_in_a_run_and_in_a_market() {
     // Over 200 games the market's pair is so near the line that the luck of the learning decides.
     for (genre, games) in [("run", 200), ("market", 600)] {
@@ -121,6 +124,7 @@ fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is_worth_nothing() {
     let piles = String::from_iter((0..14).map(|nth| format!("x{nth} = 8, ")));
     let cards = String::from_iter(
@@ -139,6 +143,7 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_broken_card_is_too_strong_though_the_deck_starts_with_it() {
     let spec = std::fs::read_to_string(repository("templates/new/game.spec.toml")).unwrap();
     let (_, results) = audit(&spec, &["--set", "cards.hex.apply.poison=100"]);
@@ -147,6 +152,7 @@ fn a_broken_card_is_too_strong_though_the_deck_starts_with_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_only_attack_of_a_deck_is_not_judged() {
     let spec = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 2, duck = 5 } }
         enemies.shark = { hp = 40, moves.bite.damage = { from = 8, to = 16 } }\n[cards]

@@ -279,7 +279,7 @@ fn a_game_for_two_with_a_hidden_hand_has_no_best_play() {
 }
 
 #[test]
-#[ignore = "it solves a million states"]
+#[ignore = "slow"]
 fn pig_has_the_value_that_neller_and_presser_found() {
     assert_eq!(numbers(&pig(100, "").results(SOLVE_PIG), "best.win"), [0.5305927253]);
 }

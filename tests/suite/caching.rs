@@ -81,6 +81,7 @@ fn a_damaged_or_truncated_entry_is_played_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_killed_at_fifty_moments_ends_in_the_same_bytes() {
     let (project, mut dice) = (project(1500), Dice(3));
     let start = std::time::Instant::now();

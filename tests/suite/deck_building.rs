@@ -35,6 +35,7 @@ fn it_thins_its_deck_in_a_market_and_lists_that_plan() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_drafts_a_set_from_packs_that_are_passed_and_the_same_on_any_threads() {
     let spec = "rules = { seats = 2, energy = 0, draw = 0, score = ['copies.plum.plate + 9 * (copies.pie.plate // 3) - copies.bone.plate'] }
         player.hp = 1\nzones = { pack.seen_by = 'owner', passed.seen_by = 'owner', plate = {} }\ncards = { plum = {}, pie = {}, bone = {} }

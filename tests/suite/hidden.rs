@@ -149,6 +149,7 @@ fn exploitability(project: &Project, keys: &str) -> f64 {
 }
 
 #[test]
+#[ignore = "slow"]
 fn finer_abstraction_and_re_solving_lower_exploitability() {
     let project = Project::from("poker");
     project.edit("any-size.spec.toml", "ranks = 6", "ranks = 4").edit("any-size.spec.toml", "stack = 7", "stack = 6");
@@ -174,6 +175,7 @@ fn finer_abstraction_and_re_solving_lower_exploitability() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_short_six_player_blueprint_beats_a_caller() {
     let flags = ["--set", "metrics.solved.iterations=30000", "--set", "seeds.count=4000", "--only", "opponent=caller"];
     Project::from("poker").ashlab(&[&["run", "holdem.toml"], &flags[..]].concat()).exits(0);

@@ -58,14 +58,14 @@ fn the_first_act_as_it_was_released_agrees_in_nineteen_rows_of_twenty() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "slow"]
 fn at_the_references_costs_encounters_relics_and_mixed_decks_agree_in_nineteen_rows_of_twenty() {
     let (all, misses) = rows_and_misses(&IRONCLAD, &["encounters", "relics", "mixed"], AS_THE_REFERENCE, 4000);
     assert!(all > 650 && misses * 20 <= all);
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "slow"]
 fn at_the_references_costs_cards_and_potions_agree_in_nineteen_rows_of_twenty() {
     let (all, misses) = rows_and_misses(&IRONCLAD, &["cards", "potions"], AS_THE_REFERENCE, 4000);
     assert!(all > 500 && misses * 20 <= all);

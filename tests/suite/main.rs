@@ -1,5 +1,5 @@
 //! The product as a user meets it. One binary keeps the build short.
-//! Tests marked `#[ignore]` need `../shared` or git, and CI runs them too.
+//! Tests marked `#[ignore]` are slow, or need `../shared` or git, and CI runs them too.
 
 mod audit;
 mod authoring;
@@ -24,6 +24,7 @@ mod files;
 mod format_1_specs;
 mod formulas;
 mod fresh;
+mod fuzz_cases;
 mod game_logs;
 mod genres;
 mod hidden;

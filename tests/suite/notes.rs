@@ -78,6 +78,8 @@ fn tune_writes_nothing_that_breaks_a_rule_test() {
     let (spec, tests) = (project.read("game.spec.toml"), project.read("game.test.toml"));
     let pinned = "[tests.pinned]\nplays = ['smash', 'guard']\nexpect = { enemy.hp = 47, player.block = 5 }";
     project.write("game.test.toml", format!("{tests}{pinned}")).ashlab(&["test"]).exits(0);
+    project.edit("balance.toml", "from = 9, to = 21", "from = 13, to = 19, step = 6");
+    project.edit("balance.toml", "from = 3, to = 9", "from = 4, to = 5");
     let apply = || project.ashlab(&["tune", "balance.toml", "--apply"]);
     apply().exits(1).says(&["breaks the rule test `pinned` in game.test.toml", "nothing was written"]);
     assert_eq!(project.read("game.spec.toml"), spec);

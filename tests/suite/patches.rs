@@ -61,6 +61,7 @@ fn a_patch_is_written_into_the_text_and_keeps_the_game_as_hard() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_designer_can_lock_a_card_give_a_rarity_its_band_and_set_the_clear_rate() {
     let project = game("bomb = { cost = 1, rarity = 'rare', text = 'Deal 40 damage. Exhaust.' }");
     let locked = tune(&project, &["--set", "metrics.patch.lock=['bomb']"], 1);

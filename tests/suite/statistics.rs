@@ -42,6 +42,7 @@ fn intervals_cover_the_truth_as_often_as_they_claim() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn intervals_stay_valid_under_the_stopping_rule() {
     // Each batch is a run of its own, so that it stops on its own data. The precision is one where batches stop at different looks.
     let ((hits, hp, truth), project, lab) = (TRUTH[1], game(), ashlab::Lab::new());

@@ -135,6 +135,7 @@ fn the_shipped_battles_play_as_they_did() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn random_battles_play_as_they_did_with_or_without_migrate() {
     let project = Project::empty();
     let then = stored("random.jsonl");

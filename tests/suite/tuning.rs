@@ -12,6 +12,7 @@ fn tune(project: &Project, body: &str, flags: &[&str]) -> crate::project::Ran {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_narrows_the_ash_decks_band_on_fresh_seeds() {
     let tuned = ashlab(&repository(""), &["tune", "experiments/tuning/narrow-band.toml", "--json", "--root", "."])
         .exits(0)
@@ -32,6 +33,7 @@ fn it_narrows_the_ash_decks_band_on_fresh_seeds() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn on_a_small_grid_it_finds_the_best_that_is_sure_with_a_tenth_of_the_fights() {
     let levers =
         [("strike.damage", 6, 4, 10), ("heavy.damage", 14, 9, 15), ("jab.damage", 3, 2, 5), ("heavy.cost", 2, 2, 3)];
@@ -159,6 +161,7 @@ fn one_key_repeats_an_experiment_and_finds_its_flips() {
 
 #[cfg(unix)]
 #[test]
+#[ignore = "slow"]
 fn the_tutorials_commands_lead_to_a_tuned_game() {
     let tutorial = std::fs::read_to_string(repository("docs/tutorial.md")).unwrap();
     let script: String = tutorial.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();

@@ -122,6 +122,7 @@ fn a_drafted_card_is_judged() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn wares_that_stand_in_for_each_other_are_judged_and_timeouts_are_found() {
     let market = crate::planted::game("market", "", 1).spec;
     let spec = market.replace("cards = { c0", "cards = { chest = 8, coffer = 8, c0")

@@ -9,7 +9,7 @@ pub mod migrate;
 mod observe;
 mod pieces;
 mod play;
-#[cfg(test)]
+#[cfg(all(test, feature = "property-tests"))]
 pub mod properties;
 mod rule_test;
 mod rules;

@@ -4,10 +4,18 @@ use super::View;
 use crate::game::battle::pieces::{HookSet, MAX_AMOUNT, bit};
 use crate::game::battle::rules::Wake;
 
+/// Only a loop makes so many cards. To go through them all after each of its plays would take minutes.
+const MANY_CARDS: u16 = 1000;
+const STEPS_BETWEEN_CHECKS: i32 = 61;
+
 impl View<'_> {
     /// # Panics
     /// If the state contradicts itself, which is a fault of the engine's.
     pub fn check(self) {
+        let now = &self.state.now;
+        if now.card_ids > MANY_CARDS && now.steps_left % STEPS_BETWEEN_CHECKS != 0 {
+            return;
+        }
         self.check_units();
         self.check_cards();
         self.check_listeners();
@@ -27,7 +35,9 @@ impl View<'_> {
     }
 
     fn check_cards(self) {
-        let (state, mut seen, mut embodied) = (self.state, [0_u64; 1 << 10], 0);
+        // A bit for each card id, in the smaller of the two if that will do.
+        let (state, mut embodied, mut few, mut many) = (self.state, 0, [0_u64; 16], None);
+        let seen = if state.now.card_ids < 1024 { &mut few[..] } else { &mut many.insert([0; 1 << 10])[..] };
         for pile in 0..state.piles.count() {
             assert!(state.piles.unknown(pile).start <= state.piles.unknown(pile).end);
             for card in state.piles.get(pile) {
