@@ -1,12 +1,11 @@
 //! How often an audit finds a planted fault or cries wolf, and how its cost grows.
 
 use std::process::Command;
-use std::time::Instant;
 
 use serde_json::Value as Json;
 
 use super::planted::{GENRES, faults, fixes, game, has_false_alarm, pool};
-use super::{Bench, peak_megabytes, race, words};
+use super::{Bench, Stopwatch, peak_megabytes, race, words};
 
 const FIRST_SEED: u64 = 101;
 
@@ -66,9 +65,9 @@ impl Bench {
             let folder = tempfile::tempdir_in(self.scratch.path()).unwrap().keep();
             std::fs::write(folder.join("g.spec.toml"), spec).unwrap();
             let [_, (results, seconds)] = ["audit", "tune"].map(|verb| {
-                let (start, mut command) = (Instant::now(), words(&[&env!("CARGO_BIN_EXE_ashlab"), &verb]));
+                let (start, mut command) = (Stopwatch::start(), words(&[&env!("CARGO_BIN_EXE_ashlab"), &verb]));
                 let output = command.args(["g.spec.toml", "--json"]).current_dir(&folder).output().unwrap();
-                (serde_json::from_slice::<Json>(&output.stdout).unwrap(), start.elapsed().as_secs_f64())
+                (serde_json::from_slice::<Json>(&output.stdout).unwrap(), start.seconds())
             });
             (results, seconds)
         };
@@ -77,7 +76,7 @@ impl Bench {
                 let pool = pool(genre, 40, 5, seed);
                 let ((results, seconds), (sound, _)) = (tuned(&pool.spoilt), tuned(&pool.sound));
                 println!(
-                    "{genre} {seed}: {} changes (at most 8), of which {} undo a spoiling (at least 4), and {} findings left, in {seconds:.0} s after the audit; {} changes to the sound game",
+                    "{genre} {seed}: {} changes (at most 8), of which {} undo a spoiling (at least 4), and {} findings left, in {seconds:.0} processor seconds after the audit; {} changes to the sound game",
                     fixes(&results).count(),
                     pool.undone(&results),
                     results["metrics"]["patch.left"]["values"],
@@ -107,12 +106,9 @@ impl Bench {
                 enemies.ogre = {{ hp = 70, moves.club.damage = {{ from = 16, to = 26 }} }}\n[cards]\n{}",
                 String::from_iter((0..cards).map(card))
             );
-            let start = Instant::now();
+            let start = Stopwatch::start();
             let megabytes = peak_megabytes(self.audit(&spec));
-            println!(
-                "an audit of {cards} cards: {:.1} s on all cores, {megabytes:.0} MB",
-                start.elapsed().as_secs_f64()
-            );
+            println!("an audit of {cards} cards: {:.1} processor seconds, {megabytes:.0} MB", start.seconds());
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Speed and memory, each against a baseline timed in the same run. `cargo bench -- WORD` runs those whose name has the word.
 //!
-//! It needs `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion`, `icepool`, Playwright and Dask.
+//! It needs Linux, `g++`, GNU `time`, `lrs`, the reference material in `../shared`, and a `python3` with `open_spiel`, `LiteEFG`, `pyminion`, `icepool`, Playwright and Dask.
 //! `LIGHTSPEED` names a checkout of gamerpuppy/sts_lightspeed at 7476a81, for `act1`.
-//! `IRONCLAD_PEER` names the program that `benches/peers/ironclad.cpp` builds, for `ironclad`.
+//! `IRONCLAD_PEER` names the program that `benches/peers/ironclad.cpp` builds as C++20, for `ironclad`.
 //! `EARLIER` may name one of an earlier release, built with `--release`.
 
 mod audit;
@@ -53,6 +53,28 @@ fn race<const N: usize>(rounds: usize, mut commands: [Command; N]) -> [f64; N] {
         }
     }
     best
+}
+
+/// Counts the processor time of the commands that end while it runs, so that a long job's figure does not hang on idle cores.
+struct Stopwatch(f64);
+
+impl Stopwatch {
+    fn start() -> Stopwatch {
+        Stopwatch(ticks_in_seconds("self", CHILDRENS_TICKS))
+    }
+
+    fn seconds(&self) -> f64 {
+        Stopwatch::start().0 - self.0
+    }
+}
+
+/// Where a process's user and system time stand in Linux's `/proc/PID/stat`, and those of its children.
+const OWN_TICKS: usize = 13;
+const CHILDRENS_TICKS: usize = 15;
+
+fn ticks_in_seconds(process: &str, first: usize) -> f64 {
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    stat.split(' ').skip(first).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum()
 }
 
 fn peak_megabytes(command: Command) -> f64 {

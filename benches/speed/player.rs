@@ -1,12 +1,11 @@
 //! The strength and speed of `auto`, on seeds that its settings were not chosen on.
 
 use std::path::Path;
-use std::time::Instant;
 
 use serde_json::Value as Json;
 
 use super::reference_rows::{ACT_1, IRONCLAD, Row, cases};
-use super::{Bench, peak_megabytes, race};
+use super::{Bench, Stopwatch, peak_megabytes, race};
 
 const FIRST_SEED: u64 = 7_000_001;
 const CARELESS: &str = "{ kind = 'auto', picks = 'random' }";
@@ -35,13 +34,13 @@ fn matchup(root: &Path, row: &Row, effort: &str) -> String {
 
 impl Bench {
     fn timed(&self, manifest: &Path, jobs: usize, flags: &[&str]) -> (Json, f64) {
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let output = self.cached(manifest, jobs).arg("--json").args(flags).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        (serde_json::from_slice(&output.stdout).unwrap(), start.elapsed().as_secs_f64())
+        (serde_json::from_slice(&output.stdout).unwrap(), start.seconds())
     }
 
-    /// The results, the seconds of learning on two cores, and the seconds of play on one. The first run leaves its learning in the cache.
+    /// The results, and the processor seconds of learning and of play. The first run leaves its learning in the cache.
     fn learn_and_play(&self, body: &str, seeds: u64, flags: &[&str]) -> (Json, f64, f64) {
         _ = std::fs::remove_dir_all(self.scratch.path().join("out"));
         let manifest =
@@ -144,7 +143,7 @@ impl Bench {
         let quick = self
             .manifest("memory", &format!("seeds.count = 1\npolicies.auto = {{ kind = 'auto', effort = 1 }}\n{body}"));
         println!(
-            "the first act: {:.1}% cleared (at least 85), {:.0} runs a second on one core (50), {learning:.0} s of learning (180), {:.0} MB at effort 1",
+            "the first act: {:.1}% cleared (at least 85), {:.0} runs a second on one core (50), {learning:.0} s of learning (360), {:.0} MB at effort 1",
             100.0 * mean(&numbers(&results, "won")),
             SEEDS as f64 / playing,
             peak_megabytes(self.ashlab(&quick, 2))
@@ -178,7 +177,7 @@ impl Bench {
             slowest = slowest.max(learning);
         }
         println!(
-            "Dominion, ten kingdoms: {:.0}% against Big Money (at least 70), {:.0}% against the bot that does best against it (75), up to {slowest:.0} s of learning (180)",
+            "Dominion, ten kingdoms: {:.0}% against Big Money (at least 70), {:.0}% against the bot that does best against it (75), up to {slowest:.0} s of learning (360)",
             100.0 * mean(&against_money),
             100.0 * mean(&against_best)
         );
@@ -222,7 +221,7 @@ impl Bench {
             };
             let (refitting, refitted) = (refit(1).1, refit(SEEDS).0);
             println!(
-                "{new}: {:.1}% cleared after {learning:.0} s of learning (60), and {:.1}% after a refit in {:.2} of that time (0.1)",
+                "{new}: {:.1}% cleared after {learning:.0} s of learning (120), and {:.1}% after a refit in {:.2} of that time (0.1)",
                 cleared(&fresh),
                 cleared(&refitted),
                 refitting / learning
@@ -260,7 +259,7 @@ impl Bench {
         let [(against_search, _), (_, ours), (_, theirs)] =
             [("auto", "search"), ("auto", "random"), ("search", "random")].map(|(own, other)| mirrors(own, other));
         println!(
-            "minions, mirrors: {against_face:.1}% against `face` (at least 90), {against_search:.1}% against `mcts` with {:.1}x the time (50), {:.0} s of learning (180)",
+            "minions, mirrors: {against_face:.1}% against `face` (at least 90), {against_search:.1}% against `mcts` with {:.1}x the time (50), {:.0} s of learning (360)",
             theirs / ours,
             with_learning - ours
         );

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::{Bench, ROUNDS, peak_megabytes, race, words};
+use super::{Bench, OWN_TICKS, ROUNDS, Stopwatch, peak_megabytes, race, ticks_in_seconds, words};
 
 const ASH: &str = "spec = '@/book/ash.spec.toml'\npolicies.greedy.rules = [{ prefer = 'card.damage' }]\n";
 const PROBE: &str = "metrics.turns = { kind = 'mean', of = 'turns' }";
@@ -86,8 +86,8 @@ impl Bench {
         let million =
             self.manifest("million", &format!("{ASH}seeds.count = 16\n{knobs}metrics.rate.kind = 'win_rate'"));
         for (what, manifest) in [("a billion fights", self.grid(21_000_000, "")), ("a million cells", million)] {
-            let (start, peak) = (Instant::now(), peak_megabytes(self.cached(&manifest, 2)));
-            println!("{what}, two cores: {:.0} s, {peak:.0} MB (under 1,000)", start.elapsed().as_secs_f64());
+            let (start, peak) = (Stopwatch::start(), peak_megabytes(self.cached(&manifest, 2)));
+            println!("{what}: {:.0} processor seconds, {peak:.0} MB (under 1,000)", start.seconds());
         }
     }
 
@@ -224,10 +224,7 @@ impl Bench {
             "{ASH}policies.m = {{ kind = 'mcts', simulations = 0 }}\nseeds.count = 1\nmetrics.won = 'wins'\nknobs.k = {{ path = 'params.enemy_hp', set = {{ from = 1, to = {} }} }}",
             TASKS / 2
         );
-        let busy = || {
-            let stat = std::fs::read_to_string(format!("/proc/{}/stat", helpers[0].0.id())).unwrap();
-            stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap() / 100.0).sum::<f64>()
-        };
+        let busy = || ticks_in_seconds(&helpers[0].0.id().to_string(), OWN_TICKS);
         let (before, [seconds]) = (busy(), race(1, [remote(&self.manifest("tasks", &body))]));
         let [scheduler, all] = [busy() - before, 2.0 * seconds].map(|seconds| 1000.0 * seconds / f64::from(TASKS));
         println!("an empty task: {scheduler:.1} ms of the scheduler's time, and {all:.0} ms of a core in all");

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Bench, ROUNDS, output, peak_megabytes, race, words};
+use super::{Bench, ROUNDS, Stopwatch, output, peak_megabytes, race, words};
 
 impl Bench {
     /// The best of a few tries.
@@ -121,27 +121,26 @@ impl Bench {
         output(&mut words(&[&"cp", &"-r", &self.experiment(""), &copy]));
         for name in ["tic-tac-toe", "ash-deck", "go"] {
             let manifest = copy.join(format!("self-play/{name}.toml"));
-            let [seconds] = race(
-                1,
-                [words(&[
-                    &env!("CARGO_BIN_EXE_ashlab"),
-                    &"train",
-                    &manifest,
-                    &"--restart",
-                    &"--jobs",
-                    &"2",
-                    &"--out",
-                    &copy,
-                    &"--root",
-                    &copy,
-                ])],
-            );
-            println!("{name}, trained on two cores in {seconds:.0} s:\n{}", output(&mut self.ashlab(&manifest, 2)));
+            let start = Stopwatch::start();
+            output(&mut words(&[
+                &env!("CARGO_BIN_EXE_ashlab"),
+                &"train",
+                &manifest,
+                &"--restart",
+                &"--jobs",
+                &"2",
+                &"--out",
+                &copy,
+                &"--root",
+                &copy,
+            ]));
+            let seconds = start.seconds();
+            println!("{name}, trained in {seconds:.0} processor seconds:\n{}", output(&mut self.ashlab(&manifest, 2)));
         }
         for name in ["best-play/search", "best-play/ladder", "poker/holdem"] {
-            let start = Instant::now();
+            let start = Stopwatch::start();
             let table = output(&mut self.ashlab(&self.experiment(&format!("{name}.toml")), 2));
-            println!("{name}, on two cores in {:.0} s:\n{table}", start.elapsed().as_secs_f64());
+            println!("{name}, in {:.0} processor seconds:\n{table}", start.seconds());
         }
     }
 }
