@@ -35,8 +35,8 @@ pub struct Solver<'a, G: Game> {
     budget: Option<usize>,
     steps: usize,
     depth: usize,
-    /// Memory that is lent to each level of the recursion.
-    spare_steps: Vec<(G::State, Branches)>,
+    /// Memory that is lent to each level of the recursion. A state can be too large to move about.
+    spare_steps: Vec<(Box<G::State>, Branches)>,
     spare_options: Vec<Vec<Action>>,
 }
 
@@ -191,12 +191,13 @@ impl<'a, G: Game> Solver<'a, G> {
 
     /// The value of an action, with best play after it.
     pub fn value_of(&mut self, state: &G::State, action: Action) -> Result<Fraction> {
-        let (mut next, mut branches) = self.spare_steps.pop().unwrap_or_else(|| (state.clone(), Branches::default()));
+        let (mut next, mut branches) =
+            self.spare_steps.pop().unwrap_or_else(|| (Box::new(state.clone()), Branches::default()));
         let mut mean = Expectation::default();
         branches.begin();
         loop {
             self.spend(0)?;
-            next.clone_from(state);
+            (*next).clone_from(state);
             self.game.apply(&mut next, action, &mut branches)?;
             mean.add(self.value(&next)?, || branches.probability());
             if !branches.advance() {
