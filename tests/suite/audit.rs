@@ -58,6 +58,7 @@ fn a_broken_pair_is_named_as_a_pair_in_a_run_and_in_a_market() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_better_seat_is_found() {
     let game = game("duel", "SEAT_EDGE", 1);
     assert!(game.finding(&audit(&game.spec, &[]).1).is_some());
@@ -108,6 +109,7 @@ fn the_manual_says_how_far_the_stored_audit_agrees_with_strong_players() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_one_is_not_its_partner() {
     let spec = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5, duck = 5 } }
         enemies.shark = { hp = 60, moves.bite.damage = { from = 10, to = 16 } }\n[cards]

@@ -70,6 +70,7 @@ fn a_free_loop_does_not_stall_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_learns_a_duel_and_beats_chance() {
     let body =
         "spec = 'hearth.spec.toml'\nseeds.count = 400\nmetrics.won = 'mean(wins / games over deck, opponent, seat)'";

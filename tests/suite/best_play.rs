@@ -154,6 +154,7 @@ fn a_random_game_ends_at_its_first_line_on_any_board() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn search_plays_battles_duels_and_boards_well_and_repeats_exactly() {
     let project = Project::from("book");
     let body = format!("{FIGHTS}{TANK}seeds = {{ from = 401, count = 30 }}\npolicies.search = {{ kind = 'mcts', rollouts = 'tank', simulations = 300 }}

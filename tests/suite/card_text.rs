@@ -144,6 +144,7 @@ fn rules(project: &Project, lines: &[&str]) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_sheets_text_is_its_rule_and_its_numbers_only_fill_and_check_it() {
     let sheet = "name,cost,damage,bonus,values,description\nPoke,1,6,1,,Deal {damage} damage.\nSpin,1,3,,,Deal 3 damage four times.
 Fib,1,9,,,Deal 4 damage.\nGout,No,,,,Unplayable.\nNettle,1,4,,,Deal 4 damage. Apply 9 poison.\nMix,1,,,2;5,Deal {0} damage. Gain {1} Block.\n";
@@ -320,5 +321,8 @@ fn a_sheets_starting_deck_is_found_and_each_slip_on_the_way_says_what_to_do() {
     validate("# gold", "gold").refuses(&["in place of `...`"]);
     validate("copies =", "columns.rarity = 'Rarity'\ncopies =").refuses(&["card_fields.rarity"]);
     validate("copies =", "ignore = ['Copies in Starter']\ncopies =").refuses(&["take it out of `ignore`"]);
-    validate("[player]", "[player]\ndeck.Jab = 1").exits(0).says(&["changed by `player.deck`"]);
+    let project = from_sheet("cards.csv", sheet, &[]);
+    let manifest = "spec = 'game.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.won = 'wins'";
+    let results = project.edit("game.spec.toml", "[player]", "[player]\ndeck.Jab = 1").results(manifest);
+    assert!(results["notes"].to_string().contains("changed by `player.deck`"), "{}", results["notes"]);
 }

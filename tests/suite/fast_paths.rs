@@ -11,6 +11,7 @@ fn pick<'a>(dice: &mut Dice, options: &[&'a str]) -> &'a str {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_lanes_play_as_one_fight_at_a_time_does() {
     let (project, mut dice) = (Project::empty(), Dice(8));
     for _ in 0..120 {

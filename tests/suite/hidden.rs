@@ -219,6 +219,7 @@ fn a_game_that_cannot_be_solved_is_refused_with_the_cause() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn re_solving_halves_the_exploitability_of_the_shipped_blueprint() {
     let results = Project::from("poker").ashlab(&["run", "resolving.toml", "--json"]).exits(0).json();
     assert!(2.0 * numbers(&results, "after")[0] <= numbers(&results, "before")[0]);

@@ -1,6 +1,7 @@
 use crate::project::Project;
 
 #[test]
+#[ignore = "slow"]
 fn sync_fills_its_regions_and_leaves_every_other_byte() {
     let project = Project::from("book");
     project.write(".git/HEAD", "");

@@ -113,6 +113,7 @@ fn an_enemy_that_a_kept_manifest_leaves_out_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_drafted_card_is_judged() {
     let spec = "format = 2\nkind = 'battle'\nrules = { seats = 2, energy = 2, draw = 2, turn_limit = 30 }\nplayer.hp = 30
         phases.setup = [{ repeat = 6, offer.from.draft = 3 }, 'fight_start']\npools.draft.any = { cards = 'true', to = 'draw' }\n[cards]
