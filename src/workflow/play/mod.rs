@@ -133,7 +133,6 @@ impl<'a> Session<'a> {
         Viewer { player, sight: if self.sees_all { Sight::All } else { sight } }
     }
 
-    /// `game.spec.toml` has `game-ENDING` beside it.
     fn publish(&mut self) -> Result<()> {
         let (viewer, mut shown) = (self.viewer(), Ok(()));
         self.position += 1;
