@@ -1,6 +1,7 @@
 //! A game's log, with who may read each line.
 
-use super::replay::{Entry, Log};
+use super::entry::Entry;
+use super::replay::Log;
 use crate::game::battle::observe::{Sight, Viewer};
 use crate::game::battle::pieces::HAND;
 use crate::game::battle::play::{Happening, Watcher};
