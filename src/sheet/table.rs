@@ -6,7 +6,7 @@ use super::glossary::{CARD_KEYS, HEALTHS, NAMES, POWERS, is_among, meaning};
 use super::totals::Tally;
 use super::{Answers, Cell, Sheet, SheetSource, Unnamed, fold};
 use crate::expr::Value;
-use crate::source::{Errors, Placed, Problem, Result};
+use crate::source::{Error, Errors, Placed, Problem, Result};
 
 /// A last column that may well be empty in every row.
 const REMARKS: [&str; 9] = ["note", "notes", "comment", "comments", "remark", "remarks", "text", "description", "备注"];
@@ -23,6 +23,8 @@ pub struct Table {
     /// There is at least one, and each has a cell for every row.
     pub columns: Vec<Column>,
     pub notes: Vec<String>,
+    /// The heads that the user has left out.
+    ignored: Vec<Placed<String>>,
 }
 
 impl Column {
@@ -49,6 +51,9 @@ impl Table {
 
     /// Takes out a column that the user has named.
     pub fn take(&mut self, name: &Placed<String>) -> Result<Column> {
+        if let Some(head) = self.ignored.iter().find(|head| fold(head) == fold(name) && self.position(name).is_none()) {
+            return Err(Error::at(&head.place, "another key needs this column", "take it out of `ignore`"));
+        }
         let known = self.columns.iter().map(|column| &column.name);
         let index = self.position(name).ok_or_else(|| Problem::unknown("column", name, known).at(&name.place))?;
         Ok(self.columns.remove(index))
@@ -163,7 +168,7 @@ impl Sheet {
         };
         let is_kept = |(index, head): &(usize, &Cell)| *index == 0 || !head.text.starts_with("##");
         let columns = top[..width].iter().enumerate().filter(is_kept).map(column).collect();
-        let mut table = Table { columns, notes: self.notes.clone() };
+        let mut table = Table { columns, notes: self.notes.clone(), ignored: source.ignore.clone() };
         let known = || table.columns.iter().map(|column| &column.name);
         let renamed = Errors::all(renames.values().map(|head| {
             table.position(head).ok_or_else(|| Problem::unknown("column", head, known()).at(&head.place))

@@ -124,10 +124,6 @@ fn rows(spec: &Node, section: &str, keys: &Node) -> Result<Rows> {
     let (source, _): (SheetSource, _) = keys.read_part()?;
     let sheet = Sheet::read(&source, keys.key_place(), section)?;
     let mut table = sheet.table(&source)?;
-    let mut ignored = keys.get("ignore").into_iter().flat_map(Node::as_many);
-    if let Some(head) = ignored.find(|head| head.text() == keys.get("copies").and_then(Node::text)) {
-        return Err(Error::at(&head.place, "`copies` names this column", "take it out of `ignore`"));
-    }
     let copies = keys.get("copies").map(|head| table.take(&head.read()?)).transpose()?;
     if table.columns.is_empty() {
         return Err(Error::at(&keys.place, "no column is left to name the rows", "give the sheet an `id` column"));
