@@ -25,7 +25,8 @@ fn validate_one(lab: &Lab, path: &Path) -> Result<Vec<String>> {
     match FileKind::of(path) {
         FileKind::Spec => {
             let (spec, remarks) = lab.read_spec_and_remarks(path, None)?;
-            return Family::check(&spec, None).map(|warnings| with_advice(warnings, &remarks.unread));
+            let warnings = Family::check(&spec, None)?;
+            return Ok(with_advice([remarks.notes, warnings].concat(), &remarks.unread));
         }
         FileKind::Manifest => {
             let experiment = Experiment::load(lab, path, &Overrides::default())?;
