@@ -12,7 +12,7 @@ impl Bench {
         self.against_earlier("book grid", "at least 1", |bench| bench.ashlab(&bench.grid(200_000, ""), 1));
         let with_probe = self.grid(200_000, "metrics.turns = { kind = 'mean', of = 'turns' }");
         let [baseline, one, two, probed] = race(
-            3 * ROUNDS,
+            ROUNDS,
             [
                 self.baseline("ash", 200_000),
                 self.ashlab(&grid(200_000), 1),

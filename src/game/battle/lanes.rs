@@ -224,25 +224,28 @@ impl LaneFight {
         (fits && is_fixed && (1..=battle.settings.turn_limit).all(runs_on)).then_some(fight)
     }
 
-    fn lay_out(&self, deal: &Deal, scratch: &mut Scratch) {
-        scratch.places.clear();
-        scratch.scores.clear();
-        let by_kind = |kinds: Lanes, of: &dyn Fn(usize) -> i16| {
-            (0..self.cards.len())
-                .fold(Lanes::ZERO, |all, kind| all | kinds.simd_eq(Lanes::splat(kind as i16)) & Lanes::splat(of(kind)))
-        };
-        scratch.places.extend(deal.0.iter().map(|kinds| {
-            let [cost, damage, block] =
-                [0, 1, 2].map(|part| by_kind(Lanes::from_array(*kinds), &|kind| self.cards[kind][part]));
-            Place { cost, damage, block, ..Place::default() }
-        }));
-        for rule in &self.rules {
-            scratch.scores.extend(deal.0.iter().enumerate().map(|(place, kinds)| {
-                let order = if rule.prefers_right { place } else { PLACES - 1 - place } as i16;
-                by_kind(Lanes::from_array(*kinds), &|kind| {
-                    (rule.ranks[kind] as i16 * PLACES as i16 + order) * i16::from(rule.ranks[kind] > 0)
-                })
-            }));
+    fn lay_out(&self, deal: &Deal, Scratch { places, scores }: &mut Scratch) {
+        let size = deal.0.len();
+        places.clear();
+        places.resize(size, Place::default());
+        scores.clear();
+        scores.resize(self.rules.len() * size, Lanes::ZERO);
+        for (kind, &[cost, damage, block]) in self.cards.iter().enumerate() {
+            let masks = deal.0.iter().map(|kinds| Lanes::from_array(*kinds).simd_eq(Lanes::splat(kind as i16)));
+            for (place, is_here) in places.iter_mut().zip(masks.clone()) {
+                place.cost |= is_here & Lanes::splat(cost);
+                place.damage |= is_here & Lanes::splat(damage);
+                place.block |= is_here & Lanes::splat(block);
+            }
+            for (index, rule) in self.rules.iter().enumerate().filter(|(_, rule)| rule.ranks[kind] > 0) {
+                let rank = rule.ranks[kind] as i16 * PLACES as i16;
+                let (first, step) = if rule.prefers_right { (rank, 1) } else { (rank + PLACES as i16 - 1, -1) };
+                let mut next = Lanes::splat(first);
+                for (score, is_here) in scores[index * size..].iter_mut().zip(masks.clone()) {
+                    *score |= is_here & next;
+                    next += Lanes::splat(step);
+                }
+            }
         }
     }
 
@@ -301,6 +304,9 @@ impl LaneFight {
                     if let Some(uses) = counts.as_mut().and_then(|counts| counts.get_mut(2 * self.cards.len() + index))
                     {
                         *uses += u64::from(fires.reduce_add().unsigned_abs());
+                    }
+                    if !undecided.any() {
+                        break;
                     }
                 }
                 deciding = chosen.simd_gt(Lanes::splat(-1));
