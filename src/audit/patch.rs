@@ -27,10 +27,22 @@ pub struct Inspection {
     is_whole: bool,
 }
 
+fn key_of(mend: &Mend) -> Option<(&'static str, String)> {
+    ["cards", "statuses"].into_iter().find(|section| *section == mend.path[0]).map(|it| (it, mend.path[1].clone()))
+}
+
+impl Inspection {
+    fn worth_at(&self, mend: &Mend) -> Option<Measure> {
+        self.worths.get(&key_of(mend)?).copied()
+    }
+}
+
 pub struct Change {
     pub mend: Mend,
     /// The first finding that asked for it.
     reason: Discovery,
+    /// Of its card or relic, when that finding was made.
+    worth: Option<Measure>,
 }
 
 #[derive(Default)]
@@ -53,17 +65,27 @@ impl Changes {
     }
 
     /// Says whether there was room for it. A number that is back where it began is no change.
-    fn add(&mut self, mend: &Mend, reason: &Discovery, most: usize) -> bool {
+    fn add(&mut self, mend: &Mend, reason: &Discovery, seen: &Inspection, most: usize) -> bool {
         let has_room = self.0.len() < most;
         match self.0.get_mut(&mend.path) {
             Some(known) if known.mend.from == mend.to => _ = self.0.shift_remove(&mend.path),
             Some(known) => known.mend.to = mend.to,
             None if has_room => {
-                _ = self.0.insert(mend.path.clone(), Change { mend: mend.clone(), reason: reason.headline() })
+                let change = Change { mend: mend.clone(), reason: reason.headline(), worth: seen.worth_at(mend) };
+                self.0.insert(mend.path.clone(), change);
             }
             None => return false,
         }
         true
+    }
+
+    /// Takes back each change to a dead card that has not surely raised its worth, and gives those cards.
+    fn withdraw_the_futile(&mut self, seen: &Inspection) -> Vec<String> {
+        let is_futile = |change: &Change| {
+            let gain = seen.worth_at(&change.mend).zip(change.worth).map(|(now, then)| now.minus(then));
+            change.reason.is_of_a_dead_card && gain.is_some_and(|gain| gain.low() <= 0.0)
+        };
+        self.0.extract_if(.., |_, change| is_futile(change)).map(|(path, _)| path[1].clone()).collect()
     }
 }
 
@@ -116,9 +138,10 @@ impl<'a> Study<'a> {
     }
 
     /// The mends that are new. An entry gets one a round, for its worst finding, and its twins get the same.
-    fn take_advice(&self, discoveries: &[Discovery], changes: &mut Changes, aims: &Aims) -> Vec<Mend> {
+    fn take_advice(&self, seen: &Inspection, mends_the_dead: bool, changes: &mut Changes, aims: &Aims) -> Vec<Mend> {
         let mut taken = Vec::<Mend>::new();
-        for (discovery, Advice { mend, .. }) in discoveries.iter().filter_map(|it| Some((it, it.advice.as_ref()?))) {
+        let discoveries = seen.discoveries.iter().filter(|it| mends_the_dead || !it.is_of_a_dead_card);
+        for (discovery, Advice { mend, .. }) in discoveries.filter_map(|it| Some((it, it.advice.as_ref()?))) {
             if taken.iter().any(|other| other.path[..2] == mend.path[..2]) {
                 continue;
             }
@@ -135,7 +158,7 @@ impl<'a> Study<'a> {
                     let names = [id, &first.path[1]].map(|id| text(self.catalogue.name_in("cards", id)));
                     reason.sentences = vec![say("patch_twin", names)];
                 }
-                if aims.allows(&mend) && changes.add(&mend, &reason, aims.most_changes) {
+                if aims.allows(&mend) && changes.add(&mend, &reason, seen, aims.most_changes) {
                     taken.push(mend);
                 }
             }
@@ -144,22 +167,27 @@ impl<'a> Study<'a> {
     }
 
     pub fn patch(&self, aims: &Aims, is_chinese: bool) -> Result<Findings> {
-        let (before, mut changes) = (self.inspect(true)?, Changes::default());
+        let (mut before, mut changes) = (self.inspect(true)?, Changes::default());
+        let (mut mends_the_dead, mut hopeless) = (true, Vec::new());
         let mut latest: Option<(Study, Inspection)> = None;
         let has_eased_a_spike = |changes: &Changes| changes.0.values().any(|change| change.reason.id == "SPIKE");
         for round in 1..=ROUNDS {
             let (study, seen) = latest.as_ref().map_or((self, &before), |(study, seen)| (study, seen));
-            let mut taken = study.take_advice(&seen.discoveries, &mut changes, aims);
+            let withdrawn = changes.withdraw_the_futile(seen);
+            let mut taken = study.take_advice(seen, mends_the_dead, &mut changes, aims);
+            // Each dead card that is mended crowds out another, so they all share one round.
+            mends_the_dead &= changes.0.values().all(|change| !change.reason.is_of_a_dead_card);
             // A spike's difficulty was the fault, so no other enemy is to make up for it.
             let kept = before.clear_rate.filter(|_| !has_eased_a_spike(&changes));
             if let Some(aim) = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() }).or(kept) {
                 for (mend, reason) in study.towards_clear_rate(&taken, aim, aims)? {
-                    taken.extend(changes.add(&mend, &reason, aims.most_changes).then_some(mend));
+                    taken.extend(changes.add(&mend, &reason, seen, aims.most_changes).then_some(mend));
                 }
             }
-            if taken.is_empty() {
+            if taken.is_empty() && withdrawn.is_empty() {
                 break;
             }
+            hopeless.extend(withdrawn);
             let study = self.patched(changes.mends())?;
             let seen = study.inspect(round == ROUNDS)?;
             latest = Some((study, seen));
@@ -169,12 +197,17 @@ impl<'a> Study<'a> {
             _ => self.patched(changes.mends()).and_then(|study| study.inspect(true).map(|seen| (study, seen)))?,
         };
         let is_full = changes.0.len() >= aims.most_changes;
+        for discovery in after.discoveries.iter_mut().filter(|it| it.is_of_a_dead_card) {
+            discovery.advice.take_if(|advice| hopeless.contains(&advice.mend.path[1]));
+        }
         let mut left = Vec::from_iter(after.discoveries.drain(..).map(|it| unmended(it, aims, is_full)));
         let aim = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() });
         let aim = aim.or(before.clear_rate.filter(|_| !has_eased_a_spike(&changes)));
         let missed = after.clear_rate.zip(aim).filter(|(rate, aim)| super::clear_rate::is_off(*rate, *aim));
         left.extend(missed.map(|(rate, aim)| unmended(super::clear_rate::finding(rate, aim), aims, is_full)));
 
+        // An outlier that was mended earlier had squeezed every other card's worth.
+        before.worths.extend(changes.0.values().rev().filter_map(|change| key_of(&change.mend).zip(change.worth)));
         let mut findings =
             Findings { changes: changes.mends(), left: left.len(), before, after, ..Findings::default() };
         let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
@@ -184,18 +217,15 @@ impl<'a> Study<'a> {
         Ok(findings)
     }
 
-    fn note_on(&self, Change { mend, reason }: Change, findings: &Findings, wording: &Wording) -> Discovery {
-        let (section, id) = (if mend.path[0] == "cards" { "cards" } else { "statuses" }, &mend.path[1]);
-        let is_an_enemy = mend.path[0] == "enemies";
-        let name = text(self.catalogue.name_in(&mend.path[0], id));
+    fn note_on(&self, Change { mend, reason, .. }: Change, findings: &Findings, wording: &Wording) -> Discovery {
+        let (name, key) = (text(self.catalogue.name_in(&mend.path[0], &mend.path[1])), key_of(&mend));
         let mut summary =
             say("patch_change", [name, text(dotted_path(&mend.path[2..])), text(mend.from), text(mend.to)]);
-        if let Some(rule) =
-            wording.rule(section, id).filter(|_| !is_an_enemy && mend.path[2] != self.catalogue.cost_key)
-        {
+        let rule = key.as_ref().and_then(|(section, id)| wording.rule(section, id));
+        if let Some(rule) = rule.filter(|_| mend.path[2] != self.catalogue.cost_key) {
             summary = say("patch_rule", [summary, text(rule)]);
         }
-        if let Some([before, after]) = findings.worths(section, id).filter(|_| !is_an_enemy) {
+        if let Some([before, after]) = key.and_then(|(section, id)| findings.worths(section, &id)) {
             summary = say("patch_worth", [summary, self.size(before), self.size(after)]);
         }
         Discovery { advice: Some(Advice { mend, summary }), ..reason }

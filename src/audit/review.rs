@@ -50,6 +50,8 @@ pub struct Discovery {
     /// Whether it only says what is not known.
     pub is_inconclusive: bool,
     pub advice: Option<Advice>,
+    /// Whether it is only that nobody takes a card.
+    pub(super) is_of_a_dead_card: bool,
     pub(super) showing: Option<Showing>,
 }
 
@@ -71,13 +73,15 @@ impl Discovery {
             size: None,
             is_inconclusive: false,
             advice: None,
+            is_of_a_dead_card: false,
             showing: None,
         }
     }
 
     /// Its first sentence alone.
     pub(super) fn headline(&self) -> Discovery {
-        Discovery { at: self.at.clone(), ..Discovery::new(self.id, None, self.sentences[0].clone(), self.weight) }
+        let bare = Discovery::new(self.id, None, self.sentences[0].clone(), self.weight);
+        Discovery { at: self.at.clone(), is_of_a_dead_card: self.is_of_a_dead_card, ..bare }
     }
 
     /// For a size that lies so many errors past its line.

@@ -45,8 +45,6 @@ struct Flag {
     discovery: Discovery,
     /// If the finding is that one of the two beats the other outright.
     rival: Option<usize>,
-    /// If it is only that nobody takes the card.
-    is_dead: bool,
 }
 
 impl Study<'_> {
@@ -177,7 +175,7 @@ impl Footing<'_> {
             );
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - band.centre).abs());
             let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
-            flags.push(Flag { at, discovery, rival: None, is_dead });
+            flags.push(Flag { at, discovery: Discovery { is_of_a_dead_card: is_dead, ..discovery }, rival: None });
         }
         self.flag_rivals(worths, &mut flags);
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
@@ -257,7 +255,7 @@ impl Footing<'_> {
                 discovery.sentences.push(say("audit_lead", [self.study.size(lead)]));
                 discovery = discovery.measured(lead, bar, lead.above(0.0));
             }
-            flags.push(Flag { at, discovery, rival: Some(nearest.other_than(card)), is_dead: false });
+            flags.push(Flag { at, discovery, rival: Some(nearest.other_than(card)) });
         }
     }
 
@@ -272,7 +270,7 @@ impl Footing<'_> {
         let entries = Vec::from_iter(peers.iter().map(|peer| &catalogue.items[peer.item].entry));
         let mut dials = oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_strong);
         let mut cost = catalogue.cost_dial(own, is_strong);
-        if flag.is_dead {
+        if flag.discovery.is_of_a_dead_card {
             // It keeps its character: one change, which at most doubles a number or takes 1 off its cost.
             let is_unchanged = self.study.subject.patch.iter().all(|mend| mend.path[1] != own.id);
             dials.retain(|dial| is_unchanged && dial.from > 0);
