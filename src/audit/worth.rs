@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::advice::{CAUTION, Case, Dial, oddest_dials};
 use super::appraisal::{Appraisal, Verdict, worth_of};
-use super::catalogue::Role;
+use super::catalogue::{Role, Supply};
 use super::measure::{Measure, mean, telling};
 use super::review::{Discovery, Review, Words, listing, say, text};
 use super::rivals::Rivalry;
@@ -81,6 +81,10 @@ impl Study<'_> {
         if worths.iter().any(|worth| worth.appraisal.band.is_of_the_useful) {
             review.remarks.push(say("audit_mostly_useless", []));
         }
+        let is_unbought = |worth: &&Worth| {
+            self.catalogue.supply == Supply::Market && worth.picked.is_some_and(|share| share < HARDLY)
+        };
+        review.remark_on("audit_unbought", worths.iter().filter(is_unbought).map(|it| &*items[it.appraisal.item].name));
         if !of_relics {
             let cards = self.catalogue.spec.get("cards").into_iter().flat_map(Node::entries);
             let unlisted = cards.filter(|(id, _)| !id.ends_with('+') && items.iter().all(|item| item.id != *id));
