@@ -98,9 +98,15 @@ impl Bench {
     }
 
     pub fn audit_growth(&self) {
-        for cards in [12, 100, 1000] {
-            let card =
-                |nth: usize| format!("c{nth} = {{ cost = 1, damage = {}, block = {} }}\n", 3 + nth % 7, 9 - nth % 7);
+        for cards in [12, 120] {
+            // Cards that differ only in their names would be played once for all.
+            let card = |nth: usize| {
+                format!(
+                    "c{nth} = {{ cost = 1, damage = {}, block = {}, tags = ['t{nth}'] }}\n",
+                    3 + nth % 7,
+                    9 - nth % 7
+                )
+            };
             let spec = format!(
                 "format = 2\nkind = 'battle'\nplayer = {{ hp = 50, deck = {{ c0 = 5, c1 = 5 }} }}
                 enemies.ogre = {{ hp = 70, moves.club.damage = {{ from = 16, to = 26 }} }}\n[cards]\n{}",
