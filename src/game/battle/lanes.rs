@@ -131,7 +131,7 @@ impl Deal {
 #[derive(Clone, Copy, Default)]
 struct Place {
     is_held: Lanes,
-    was_played: Lanes,
+    was_discarded: Lanes,
     cost: Lanes,
     damage: Lanes,
     block: Lanes,
@@ -314,9 +314,10 @@ impl LaneFight {
                     break;
                 }
                 let mut damage = zero;
-                for (index, place) in (0..).zip(&mut places[..reach]) {
-                    let is_chosen = chosen.simd_eq(Lanes::splat(index));
-                    (place.is_held, place.was_played) = (place.is_held ^ is_chosen, place.was_played | is_chosen);
+                for place in &mut places[..reach] {
+                    let is_chosen = chosen.simd_eq(zero);
+                    chosen -= Lanes::ONE;
+                    place.is_held ^= is_chosen;
                     (now.energy, now.block, damage) = (
                         now.energy - (place.cost & is_chosen),
                         now.block + (place.block & is_chosen),
@@ -332,7 +333,7 @@ impl LaneFight {
                 deciding &= fighting;
             }
             if !battle.settings.keep_hand {
-                places.iter_mut().for_each(|place| place.is_held = zero);
+                places.iter_mut().for_each(|place| place.was_discarded |= std::mem::take(&mut place.is_held));
                 now.in_hand = zero;
             }
             now.hp = (now.hp - ((now.incoming - now.block).max(zero) & fighting)).max(zero);
@@ -346,10 +347,10 @@ impl LaneFight {
         let [drawn, turns, played, hp, left] = [drawn, turns, played, now.hp, now.enemy_hp].map(Lanes::to_array);
         if let Some(counts) = counts {
             for (index, (place, kinds)) in (0..).zip(places.iter().zip(&deal.0)) {
-                for ((&kind, drawn), was_played) in kinds.iter().zip(drawn).zip(place.was_played.to_array()).take(count)
-                {
+                let unplayed = (place.is_held | place.was_discarded).to_array();
+                for ((&kind, drawn), is_unplayed) in kinds.iter().zip(drawn).zip(unplayed).take(count) {
                     counts[2 * kind as usize] += u64::from(index < drawn);
-                    counts[2 * kind as usize + 1] += u64::from(was_played != 0);
+                    counts[2 * kind as usize + 1] += u64::from(index < drawn && is_unplayed == 0);
                 }
             }
         }
