@@ -51,7 +51,7 @@ pub fn with_powers(mut spec: Node) -> Result<Node> {
     let Some(written) = spec.get("cards").filter(|_| any_card_has(&spec, "lasting")).cloned() else { return Ok(spec) };
     let mut statuses = spec.get("statuses").cloned().unwrap_or_else(|| Node::new_table(Table::new(), &written.place));
     let (mut cards, mut errors) = (written.clone(), Errors::default());
-    for (id, own) in written.entries() {
+    for (id, own) in written.entries().filter(|(_, card)| card.keys().any(|key| key == "lasting" || key == "like")) {
         // A `like` that leads nowhere is reported when its card is read.
         let Ok(mut card) = resolve_like(&written, "card", id, own.key_place()).map(with_own_numbers) else { continue };
         let Some(power) = card.get("lasting").filter(|power| power.table().is_some()).cloned() else { continue };
