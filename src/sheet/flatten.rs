@@ -160,7 +160,7 @@ impl<'a> Columns<'a> {
             }
             text.extend([&line.join(","), "\n"]);
         }
-        let contents = Contents { parts: Vec::new(), lists: self.lists(), lacks_defaults: false };
+        let contents = Contents { can_join: true, parts: Vec::new(), lists: self.lists(), lacks_defaults: false };
         Ok(Lines { file: File::new(path, text), dialect: Dialect::TYPED, contents })
     }
 }

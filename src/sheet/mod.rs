@@ -50,7 +50,7 @@ pub struct SheetSource {
     /// A CSV, TSV, xlsx, ods, JSON or YAML file, or a folder with a JSON, YAML or Godot `.tres` file for each row.
     pub file: Option<Placed<String>>,
     /// The worksheet of a workbook. By default it is the one named like this table, or else the first that holds a table.
-    /// In JSON or YAML, the key that holds the rows, which may be a list inside each record.
+    /// In JSON or YAML, the key that holds the rows, which may be a list inside each record. `common+rare` joins two.
     pub sheet: Option<Placed<String>>,
     /// Such as `gbk`, for a text file that is not UTF-8 and has no byte order mark.
     pub encoding: Option<Placed<String>>,
@@ -133,6 +133,8 @@ pub struct Contents {
     pub parts: Vec<String>,
     /// The keys under which its records have lists of records.
     pub lists: Vec<String>,
+    /// Whether several parts can be read as one table.
+    pub can_join: bool,
     /// Whether a blank stands for a default that is written elsewhere.
     lacks_defaults: bool,
 }

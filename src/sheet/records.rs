@@ -88,7 +88,12 @@ pub(super) fn read_file(
     let parts = parts(&root, purpose);
     let read = |part: &str| {
         let mut columns = Columns::new(place);
-        gather(&root, part, &Row::new(), &mut columns).map(|()| columns)
+        let joined = Vec::from_iter(part.split('+').map(str::trim));
+        let is_joined = root.get(part).is_none() && joined.iter().all(|part| parts.iter().any(|key| key == part));
+        for part in if is_joined { joined } else { vec![part] } {
+            gather(&root, part, &Row::new(), &mut columns)?;
+        }
+        Result::<_>::Ok(columns)
     };
     let usual = parts.first().map_or("", |key| key.as_str());
     let columns = read(source.sheet.as_ref().map_or(usual, |wanted| wanted.as_str()))?;

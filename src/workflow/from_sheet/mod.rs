@@ -197,7 +197,9 @@ impl Subject {
             [first, _, ..] if fold(first) != LIKELIEST_PART => {
                 let cause =
                     format!("`{}` holds several tables: {}", address.path.display(), sheet.contents.parts.join(", "));
-                Err(Error::new(cause, format!("name one, as in `--with {}`", for_shell(&format!("sheet={first}")))))
+                let [one, all] = [first, &sheet.contents.parts.join("+")].map(|it| for_shell(&format!("sheet={it}")));
+                let joined = sheet.contents.can_join.then(|| format!(", or join them with `--with {all}`"));
+                Err(Error::new(cause, format!("name one, as in `--with {one}`{}", joined.unwrap_or_default())))
             }
             [first, ..] if address.part.is_none() => Subject::read(Address { part: Some(first.clone()), ..address }),
             _ => Ok(Subject { sheet, source, keys: address.keys(&address.name), is_long, address }),
