@@ -22,8 +22,8 @@ pub(super) fn recognise(table: &Table) -> Option<(TableKind, String)> {
             (TableKind::Creatures, format!("it has the columns `{cost}`, `{power}` and `{health}`"))
         }
         (Some(cost), ..) => (TableKind::Cards, format!("it has the column of costs `{cost}`")),
-        (None, _, Some(health)) => {
-            (TableKind::Enemies, format!("it has `{health}` and `{}`, and no costs", head(heads::ATTACKS)?))
+        (None, _, Some(health)) if let Some(attack) = head(heads::ATTACKS) => {
+            (TableKind::Enemies, format!("it has `{health}` and `{attack}`, and no costs"))
         }
         _ => (TableKind::Cards, format!("`{}` reads like rules", table.columns[prose::rules(table)?].head.text)),
     })
@@ -104,7 +104,8 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     let attacks = Vec::from_iter(
         cards.extract_if(.., |(_, card)| number_of(card, "damage") > Some(0.0)).take(STARTING_CARDS / 2),
     );
-    let starting = attacks.into_iter().chain(cards).map(|(id, _)| id).chain(unread.cards.keys().map(String::as_str));
+    let unread = ids.cells.iter().map(|id| &*id.text).filter(|id| unread.cards.contains_key(*id));
+    let starting = attacks.into_iter().chain(cards).map(|(id, _)| id).chain(unread);
     let deck = deck(starting.take(STARTING_CARDS), 2);
     let deck = if copies.is_some() { String::new() } else { format!("deck = {{ {deck} }}\n") };
     let [hp, foe, low, high] = [14.0, 8.0, 1.5, 2.5].map(|times| (times * damage).ceil().to_string());

@@ -6,7 +6,7 @@ use crate::game::battle::text::{CHECKED_NUMBERS, gaps};
 use crate::sheet::{Cell, Column, Table, fold};
 
 /// From the likeliest.
-const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext skilltext rules rule description carddescription desc effect cardeffect effects ability 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
+const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext skilltext rules rule description carddescription desc effect cardeffect effects ability info tooltip 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
 const OTHER_PROSE: [&str; 13] =
     ["flavo", "lore", "quote", "note", "comment", "upgrade", "plus", "art", "image", "prompt", "备注", "背景", "升级"];
 const RULE_WORDS: [&str; 14] = [
