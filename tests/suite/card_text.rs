@@ -46,6 +46,14 @@ fn sentences_play_as_they_read() {
         ("Deal 5 damage. If the target has Poison, deal double damage. Apply 1 Poison.", "'it'", "dealt = 15"),
         ("Deal 1 damage and an additional 2 per card in your hand.", "", "dealt = 5"),
         ("The enemy loses 3 HP and you lose 1 HP.", "", "enemy.hp = 97, hp_lost = 1"),
+        ("Deal 1 damage. Apply 2 Poison. Deal 3 damage, +2 per Poison.", "", "dealt = 8"),
+        ("Poison 1. Deal 2 damage (9 if the enemy is Poisoned).", "", "dealt = 9"),
+        ("If you have 5+ Block, deal 9 damage. Otherwise, gain 5 Block.", "'it'", "dealt = 9, player.block = 5"),
+        ("Give the enemy 3 Block. Deal 7 damage. Ignores Block.", "", "dealt = 7, enemy.block = 3"),
+        ("Your opponent gains 2 Poison.", "", "enemy.status.poison = 2"),
+        ("Lose 2HP Deal 9 fire damage Draw 1 card(s)", "", "hp_lost = 2, dealt = 9, 'size(hand)' = 3"),
+        ("失去9点生命。造成4点伤害，恢复等量生命。", "", "player.hp = 45"),
+        ("下一张攻击牌伤害+3", "'jab'", "dealt = 9"),
         // Foes attack once the turn has ended.
         ("Whenever you are attacked this turn, deal 4 damage back.", &turns(2), "enemy.hp = 96"),
         ("Take 1 less damage this turn.", &turns(2), "hp_lost = 3"),
@@ -69,6 +77,12 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Deal 4 damage to all enemies. Apply 1 Weak.",
         "While this is in your hand, whenever you play a card, gain 1 Block.",
         "Deal 0.5 damage.",
+        "+2 Poison.",
+        "Your opponent discards a card.",
+        "Deal 4 damage. +2.",
+        "Gain 4 Block. Heal for the damage dealt.",
+        "获得4点格挡，抽等量牌。",
+        "Gain 1 Energy for the rest of combat.",
         "",
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
@@ -105,6 +119,46 @@ fn keys_are_the_rule_and_the_text_is_then_a_label() {
     ];
     project.ashlab(&["list", "cards", "game.spec.toml"]).exits(0).says(&english);
     project.ashlab(&["list", "cards", "game.spec.toml", "--chinese"]).exits(0).says(&["it: 造成3点伤害。"]);
+}
+
+#[test]
+fn a_gap_takes_its_number_however_it_is_marked_or_says_which_it_lacks() {
+    for gap in ["{power}", "{{power}}", "${power}", "[power]", "$power", "*power"] {
+        let project =
+            game(&format!("it = {{ n = {{ power = 7, block = 2 }}, text = 'Draw {gap} cards. Gain 2 [Block].' }}"));
+        rules(&project, &["it: Draw 7 cards. Gain 2 Block."]);
+    }
+    let project = game("it.text = 'Draw {0} cards.'");
+    project.ashlab(&["validate", "game.spec.toml"]).exits(0).says(&["no number `n.v0` for the gap {0}"]);
+}
+
+#[test]
+fn a_kind_of_damage_is_a_tag_that_other_rules_can_read() {
+    let project = game(
+        "it = { text = 'Deal 4 fire damage.' }\n[statuses.oiled]\ndamage_taken = { if = 'card.tag.fire', times = 2 }",
+    );
+    let test = "enemies = [{ id = 'troll', statuses.oiled = 1 }], plays = ['it', 'jab'], expect.dealt = 14";
+    project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
+    project.ashlab(&["test"]).exits(0);
+}
+
+#[test]
+fn the_forms_of_one_status_share_one_stub() {
+    let sheet =
+        "name,cost,text\nTorch,1,Apply 2 Burn.\nFan,1,\"If the enemy is Burning, draw a card.\"\n刺,1,施加2层易伤\n";
+    let project = from_sheet("cards.csv", sheet, &["3 of them lack only a status", "# Torch, Fan", "\"易伤\" = {"]);
+    project.edit("game.spec.toml", "# burn =", "burn =");
+    rules(&project, &["Fan (1): If the target has burn, draw 1 card."]);
+}
+
+#[test]
+fn lists_of_cards_in_one_file_can_be_joined() {
+    let project = Project::empty();
+    let card = |id: &str| format!(r#"[{{"id":"{id}","cost":1,"text":"Deal 6 damage."}}]"#);
+    project.write("cards.json", format!(r#"{{"common":{},"rare":{}}}"#, card("nick"), card("gash")));
+    project.ashlab(&["new", "--from", "cards.json"]).refuses(&["sheet=common+rare"]);
+    project.ashlab(&["new", "--from", "cards.json", "--with", "sheet=common+rare"]).exits(0);
+    rules(&project, &["nick (1): Deal 6", "gash (1): Deal 6"]);
 }
 
 #[test]
@@ -187,6 +241,10 @@ fn new_asks_only_what_it_must_and_writes_nothing_that_fails_for_another_reason()
         from_sheet("cards.csv", "Name,Cost,Text\nPeck,1,Deal 5 damage.\n,2,Deal 8 damage.\n", &["no name: 1 from A3"]);
     project.edit("game.spec.toml", "<choose: number, to call each by its row; or skip>", "number");
     rules(&project, &["Peck (1)", "row 3 (2): Deal 8 damage."]);
+    let project =
+        from_sheet("cards.csv", "Name,Cost,Text\n,2,Hum.\nPeck,1,Deal 5 damage.\nDrone,1,Hum.\n", &["no name"]);
+    project.edit("game.spec.toml", "<choose: number, to call each by its row; or skip>", "skip");
+    rules(&project, &["Peck (1)"]);
     let project = Project::empty();
     project.write("cards.csv", "name,cost,damage,block,bonus\nPeck,1,5,,1\nLid,1,,0.4,2\n");
     project.ashlab(&["new", "--from", "cards.csv"]).refuses(&["cards.csv:3"]);

@@ -4,11 +4,12 @@ use indexmap::IndexSet;
 
 use super::grammar::Grammar;
 use super::pack::pack_entry;
-use super::reader::{Reader, STRANGER};
-use super::tokens::{Sentence, sentences, words_of};
-use super::unpack::{GUARDS, Home, LOOPS, PASSIVES, RECEIVED, is_aimless, steps_of, table};
+use super::reader::{Reader, Reading, STRANGER};
+use super::tokens::{Sentence, Token, sentences, words_of};
+use super::unpack::{GUARDS, Home, LOOPS, PASSIVES, RECEIVED, is_aimless, list, steps_of, table};
 use super::unread::Gap;
 use crate::game::battle::spec::order::usual_rank;
+use crate::game::battle::spec::tree::picking_keys;
 use crate::game::battle::spec::{COLLECTIONS, TARGET_WORDS};
 use crate::source::{Data, Error, Errors, Node, Result};
 
@@ -40,6 +41,27 @@ fn words_in(rule: &Node) -> impl Iterator<Item = &str> {
     rule.with_descendants().flat_map(|node| node.text().into_iter().chain(node.keys()))
 }
 
+/// Whether it speaks of "that many" cards with no pick, or of "the damage dealt" with none.
+fn has_a_loose_end(steps: &[Node]) -> bool {
+    let words = Vec::from_iter(steps.iter().flat_map(words_in));
+    let reads = |result: &str| words.iter().any(|word| word.contains(result));
+    let harms = ["damage", "plain_damage", "lose_hp", "set", "use"].iter().any(|key| words.contains(key));
+    let picks = picking_keys().chain(["use"]).any(|key| words.contains(&key));
+    reads("result.picked") && !picks || (reads("result.hp_lost") || reads("result.kills")) && !harms
+}
+
+/// Its name under `n`, as a card's own are compared with it.
+fn number_in_gap(name: &str) -> String {
+    words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat()
+}
+
+fn gap_in(sentence: &Sentence, text: &str) -> Gap {
+    match sentence.open_gap(text) {
+        Some(name) => Gap::Other(format!("It has no number `n.{}` for the gap {{{name}}}.", number_in_gap(name))),
+        None => Gap::Sentence(sentence.shape(text)),
+    }
+}
+
 /// One card, status or move.
 pub struct Entry<'a> {
     pub grammar: &'a Grammar,
@@ -53,8 +75,12 @@ impl Entry<'_> {
         self.node.get(key).filter(|_| !self.is_a_field(key))
     }
 
+    fn is_a_card(&self) -> bool {
+        matches!(self.home, Home::Spell | Home::Permanent)
+    }
+
     fn is_a_field(&self, key: &str) -> bool {
-        matches!(self.home, Home::Spell | Home::Permanent) && self.grammar.is_own_field(key)
+        self.is_a_card() && self.grammar.is_own_field(key)
     }
 
     fn has_keys(&self) -> bool {
@@ -65,8 +91,7 @@ impl Entry<'_> {
     pub fn texts(&self) -> Result<Vec<(&Node, Vec<Sentence>)>> {
         let numbers = || self.node.get("n").into_iter().flat_map(Node::entries).chain(self.node.entries());
         let fill = |name: &str| {
-            let wanted =
-                words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat();
+            let wanted = number_in_gap(name);
             let mut named = numbers().filter(|(key, _)| words_of(key).concat() == wanted).map(|(_, number)| number);
             named.find(|number| number.number().is_some()).cloned()
         };
@@ -76,25 +101,56 @@ impl Entry<'_> {
         Errors::all(texts.into_iter().map(|text| Ok((text, sentences(text, fill)?))))
     }
 
+    fn reading(&self, text: &Node, tokens: &[Token]) -> Option<Reading> {
+        let constant = |name: &str| self.grammar.constant(name, self.id, self.node, self.home);
+        Reader::new(self.grammar, tokens, &text.place, &constant).reading()
+    }
+
+    /// Of "Deal 9 damage Take 2 damage". A trait is no sentence here, as it may end "Destroy an enemy Dragon".
+    fn run_on_reading(&self, text: &Node, sentence: &Sentence) -> Option<Reading> {
+        let (seams, tokens) = (sentence.seams(text.text()?), &sentence.tokens);
+        let (mut whole, mut start) = (Reading::default(), 0);
+        for end in seams.iter().copied().chain(seams.first().map(|_| tokens.len())) {
+            let part = self.reading(text, &tokens[start..end]);
+            if let Some(part) = part.filter(|it| it.steps.iter().all(|step| step.get("statuses").is_none())) {
+                whole.extend(part);
+                start = end;
+            }
+        }
+        (start == tokens.len()).then_some(whole)
+    }
+
+    /// Each sentence with its reading. One such as "Otherwise, draw a card" is read together with its neighbour.
+    fn readings<'t>(&self, sentences: &'t [(&Node, Sentence)]) -> Vec<(&'t Node, &'t Sentence, Option<Reading>)> {
+        let whole = |text, it: &Sentence| self.reading(text, &it.tokens).or_else(|| self.run_on_reading(text, it));
+        let mut alone = sentences.iter().map(|(text, sentence)| (*text, sentence, whole(text, sentence))).peekable();
+        let next = || {
+            let (text, sentence, reading) = alone.next()?;
+            let neighbour = alone.peek().filter(|(.., other)| reading.is_none() || other.is_none());
+            let together = neighbour.and_then(|(_, other, _)| self.reading(text, &sentence.followed_by(other).tokens));
+            alone.next_if(|_| together.is_some());
+            Some((text, sentence, together.or(reading)))
+        };
+        std::iter::from_fn(next).collect()
+    }
+
     /// The entry with its rule written in, or all that it lacks.
     pub fn read(&self, texts: &[(&Node, Vec<Sentence>)], is_upgraded: bool) -> Result<Node, Vec<Gap>> {
-        let constant = |name: &str| self.grammar.constant(name, self.id, self.node, self.home);
-        let (mut steps, mut gaps) = (Vec::new(), IndexSet::new());
-        for (text, sentence) in
-            texts.iter().flat_map(|(text, all)| all.iter().map(move |it| (text, it.version(is_upgraded))))
-        {
-            let read = Reader::new(self.grammar, &sentence.tokens, &text.place, &constant).steps();
+        let (mut whole, mut gaps) = (Reading::default(), IndexSet::new());
+        let sentences = texts.iter().flat_map(|(text, all)| all.iter().map(|it| (*text, it.version(is_upgraded))));
+        for (text, sentence, reading) in self.readings(&Vec::from_iter(sentences)) {
             // One that makes no sense alone, as "Deal 4 more damage" does not, may after the sentence before it.
             let fits = |more: &Vec<Node>| {
-                [more.clone(), [&steps[..], more].concat()]
+                [more.clone(), [&whole.steps[..], more].concat()]
                     .into_iter()
                     .any(|all| pack_entry(all, self.home, &text.place).is_some())
             };
-            match read.filter(|more| !gaps.is_empty() || fits(more)) {
-                Some(more) => steps.extend(more),
-                None => _ = gaps.insert(Gap::Sentence(sentence.shape(text.text().unwrap_or_default()))),
+            match reading.filter(|reading| !gaps.is_empty() || fits(&reading.steps)) {
+                Some(reading) => whole.extend(reading),
+                None => _ = gaps.insert(gap_in(sentence, text.text().unwrap_or_default())),
             }
         }
+        let Reading { steps, elements } = whole;
         let strangers = steps.iter().flat_map(words_in).flat_map(|text| text.split(STRANGER).skip(1));
         let names = strangers.filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
         gaps.extend(names.map(|name| Gap::Status(name.into())));
@@ -108,11 +164,24 @@ impl Entry<'_> {
         if self.home == Home::Permanent && steps.iter().flat_map(Node::with_descendants).any(has_no_recipient) {
             return Err(vec![Gap::Other("It could mean its own HP or block, or its owner's.".into())]);
         }
+        if has_a_loose_end(&steps) {
+            return Err(vec![Gap::Other("It speaks of the result of something that it does not do.".into())]);
+        }
         let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
         let rule = pack_entry(steps, self.home, &self.node.place)
             .ok_or_else(apart)
             .and_then(|rule| self.with_rule(rule, is_upgraded));
-        rule.map_err(|reason| vec![Gap::Other(reason)])
+        rule.map(|entry| self.with_tags(entry, elements)).map_err(|reason| vec![Gap::Other(reason)])
+    }
+
+    /// A rule can then ask whether a card's damage is fire.
+    fn with_tags(&self, mut entry: Node, elements: Vec<Node>) -> Node {
+        for element in elements.into_iter().filter(|_| self.is_a_card() && !self.is_a_field("tags")) {
+            let mut tags = entry.get("tags").map_or_else(Vec::new, |tags| tags.as_many().to_vec());
+            tags.extend(Some(element).filter(|element| !tags.contains(element)));
+            entry.insert("tags", list(tags, &self.node.place));
+        }
+        entry
     }
 
     /// Its cost and its upgrade's, if they are written as `2 (1)`.

@@ -7,14 +7,15 @@ use super::pattern::Pattern;
 use super::template::{pieces, whole_slot, with_braces};
 use super::tokens::words_of;
 use super::unpack::{Home, list, steps_of};
+use super::usual;
 use crate::expr::{Formula, Value};
 use crate::source::{Data, Error, Errors, File, Node, Problem, Result, parse_toml};
 
 const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
-pub const STEP_KINDS: [&str; 6] = ["effect", "clause", "sentence", "do", "aura", "guard"];
-const OTHER_KINDS: [&str; 22] = [
+pub const STEP_KINDS: [&str; 7] = ["effect", "clause", "sentence", "do", "gains", "aura", "guard"];
+const OTHER_KINDS: [&str; 28] = [
     "n",
     "times",
     "each",
@@ -32,6 +33,12 @@ const OTHER_KINDS: [&str; 22] = [
     "hp",
     "energy",
     "harm",
+    "element",
+    "least",
+    "most",
+    "foe",
+    "might",
+    "rest",
     "creature",
     "creatures",
     "when",
@@ -39,12 +46,14 @@ const OTHER_KINDS: [&str; 22] = [
     "status",
 ];
 /// The kinds that the spec's own names fill.
-const NAME_KINDS: [&str; 14] = [
-    "status", "fading", "trait", "number", "card", "type", "tag", "field", "counter", "own_zone", "selector",
-    "keyword", "event", "enemy",
-];
+const NAME_KINDS: [&str; 11] =
+    ["number", "card", "type", "tag", "field", "counter", "own_zone", "selector", "keyword", "event", "enemy"];
+/// Any status; one that loses a stack each turn; one that is only there or not; a debuff; and any other.
+pub const STATUS_KINDS: [&str; 5] = ["status", "fading", "trait", "debuff", "boon"];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 13] = [
+const CONSTANTS: [&str; 15] = [
+    "rivals",
+    "debuffs",
     "board",
     "market",
     "supply",
@@ -103,7 +112,7 @@ fn slots_in(node: &Node) -> impl Iterator<Item = (&str, &Node)> {
 }
 
 fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<Phrase> {
-    let is_kind = |name: &str| kind_named(name).is_some() || NAME_KINDS.contains(&name);
+    let is_kind = |name: &str| kind_named(name).is_some() || NAME_KINDS.contains(&name) || STATUS_KINDS.contains(&name);
     let pattern = Pattern::parse(written, is_kind).map_err(|problem| problem.at(value.key_place()))?;
     let mut template = value.clone();
     with_braces(&mut template, &Vec::from_iter(pattern.slots().filter(|slot| slot.1 == "n").map(|slot| slot.0)));
@@ -149,6 +158,10 @@ fn is_a_trait(status: &Node) -> bool {
     status.get("decay").is_none() && !status.to_json().to_string().contains("stacks")
 }
 
+fn is_a_debuff(status: &Node) -> bool {
+    status.get("debuff").is_some_and(|flag| flag.data == Data::Bool(true))
+}
+
 impl Grammar {
     pub fn of(spec: &Node) -> Result<Grammar> {
         let mut phrases = read_phrases(spec.get("phrases"), false)?;
@@ -166,6 +179,8 @@ impl Grammar {
                 && entries("abilities").any(|(_, it)| it.get("from").and_then(Node::text) == Some(id))
         };
         let constants = [
+            // An enemy that is no player has no cards.
+            ("rivals", spec.get("decks").or(spec.at(["rules", "seats"])).map(|_| "players")),
             ("board", first("zones", &|_, zone| zone.get("hp").is_some())),
             ("market", first("zones", &is_on_sale)),
             ("supply", first("zones", &|id, zone| is_on_sale(id, zone) && zone.get("stacked").is_some())),
@@ -176,6 +191,9 @@ impl Grammar {
         grammar
             .constants
             .extend(constants.into_iter().filter_map(|(name, id)| Some((name, Node::new_text(id?, &spec.place)))));
+        let debuffs = entries("statuses").filter(|(_, status)| is_a_debuff(status));
+        let debuffs = Vec::from_iter(debuffs.map(|(id, _)| Node::new_text(id, &spec.place)));
+        grammar.constants.extend((!debuffs.is_empty()).then(|| ("debuffs", list(debuffs, &spec.place))));
         Ok(grammar)
     }
 
@@ -192,6 +210,7 @@ impl Grammar {
             ("statuses", "status"),
             ("numbers", "status"),
             ("numbers", "number"),
+            ("numbers", "boon"),
             ("cards", "card"),
             ("zones", "own_zone"),
             ("selectors", "selector"),
@@ -204,7 +223,8 @@ impl Grammar {
         self.add_name("number", "max_hp", None);
         entries("card_fields").for_each(|(id, _)| self.add_name("field", id, None));
         for (id, status) in entries("statuses") {
-            let kinds = [("fading", status.get("decay").is_some()), ("trait", is_a_trait(status))];
+            let side = if is_a_debuff(status) { "debuff" } else { "boon" };
+            let kinds = [("fading", status.get("decay").is_some()), ("trait", is_a_trait(status)), (side, true)];
             kinds.into_iter().filter(|kind| kind.1).for_each(|(kind, _)| self.add_name(kind, id, Some(status)));
         }
         let texts = |node: Option<&Node>| {
@@ -218,6 +238,12 @@ impl Grammar {
             card.get("count").into_iter().flat_map(Node::keys).for_each(|word| self.add_name("counter", word, None));
         }
         texts(spec.get("words")).iter().filter(is_plain).for_each(|word| self.add_name("type", word, None));
+        if let Some(Names { ids: types, .. }) = self.names.get_mut("type") {
+            for (english, chinese) in usual::TYPES {
+                let id = types.get(english).cloned();
+                id.into_iter().for_each(|id| _ = types.entry(words_of(chinese).join(" ")).or_insert(id));
+            }
+        }
         texts(spec.get("events")).iter().for_each(|word| self.add_name("event", word, None));
     }
 

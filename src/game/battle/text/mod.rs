@@ -13,6 +13,7 @@ mod template;
 mod tokens;
 mod unpack;
 mod unread;
+mod usual;
 mod whole;
 mod wording;
 mod writer;

@@ -5,6 +5,7 @@ use super::unpack::{
     AIMED, ENDS, GUARDS, Home, LISTED, LOOPS, PASSIVES, RECEIVED, SAME, THIS, is_about_a_card, is_aimless, is_crowd,
     list, reads_target, table,
 };
+use crate::game::battle::spec::tree::picking_keys;
 use crate::source::{Data, Node, Place};
 
 const FLAGS: [&str; 16] = [
@@ -28,6 +29,8 @@ const FLAGS: [&str; 16] = [
 /// Of those, a card's come first.
 const OF_CARDS: usize = 7;
 const AMENDMENTS: [&str; 3] = ["more", "instead", "doubled"];
+/// What an amendment changes if its words do not say, as in "+3 if you are hurt".
+const ANY_AMOUNT: &str = "amount";
 const OPTIONS: [&str; 4] = ["first", "second", "third", "fourth"];
 
 /// Whether a key is true of a card or a status as a whole.
@@ -69,6 +72,12 @@ fn amendment(step: &Node) -> Option<(&str, &Node, &'static str)> {
     change.entries().next().map(|(key, amount)| (key, amount, formula))
 }
 
+fn only_amount(step: &mut Node) -> Option<&mut Node> {
+    let key = ["damage", "block", "heal", "draw", "apply", "gain"].into_iter().find(|key| step.get(key).is_some())?;
+    let value = step.get_mut(key)?;
+    if LISTED.contains(&key) { value.table_mut()?.values_mut().next() } else { Some(value) }
+}
+
 fn amended(steps: &[Node]) -> Option<Vec<Node>> {
     let mut all = Vec::<Node>::new();
     for step in steps {
@@ -79,7 +88,8 @@ fn amended(steps: &[Node]) -> Option<Vec<Node>> {
         // What the card has done is not known before it does it.
         let guard =
             step.get("if").or(step.get("repeat")).filter(|it| it.text().is_none_or(|text| !text.contains("result.")));
-        let old = all.last_mut()?.get_mut(key)?;
+        let old =
+            if key == ANY_AMOUNT { guard.and(only_amount(all.last_mut()?)) } else { all.last_mut()?.get_mut(key) }?;
         let slots = [("old", Some(&*old)), ("new", Some(new)), ("guard", guard)];
         let text = fill_text(formula, &|name| slots.iter().find(|slot| slot.0 == name)?.1.cloned())?;
         old.data = Data::Text(text.into());
@@ -117,8 +127,8 @@ fn action_of(step: &Node) -> Option<Node> {
         action.insert("choose", table(OPTIONS.into_iter().zip(options), &step.place));
     }
     if let Some(body) = for_each {
-        let pick =
-            action.table_mut()?.values_mut().find(|value| value.get("from").is_some() && value.get("do").is_none())?;
+        let pick = action.get_mut(picking_keys().find(|key| step.get(key).is_some())?)?;
+        (pick.table().is_some() && pick.get("do").is_none()).then_some(())?;
         pick.insert("do", steps(&body)?);
     }
     if let Some(body) = body {

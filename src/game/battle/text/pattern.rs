@@ -35,8 +35,29 @@ pub struct Pattern {
     /// Its forms, which `|` parts.
     pub forms: Vec<Vec<Part>>,
     pub ops: Vec<Op>,
+    /// By op, the `initial` of all that may come next.
+    initials: Vec<u128>,
     /// In English and in Chinese.
     spoken: [OnceLock<Option<Vec<Part>>>; 2],
+}
+
+/// A bit for a word's first letter, or for the end of the words.
+fn initial(word: Option<&str>) -> u128 {
+    word.and_then(|word| word.chars().next()).map_or(1, |first| 2 << (u32::from(first) % (u128::BITS - 1)))
+}
+
+fn initials_of(ops: &[Op]) -> Vec<u128> {
+    let mut all = vec![0; ops.len()];
+    // A fork only ever leads forwards.
+    for (at, op) in ops.iter().enumerate().rev() {
+        all[at] = match op {
+            Op::End => initial(None),
+            Op::Word(word, _) => initial(Some(word)),
+            Op::Slot(..) => !initial(None),
+            Op::Fork(next) => next.iter().fold(0, |bits, next| bits | all[*next]),
+        };
+    }
+    all
 }
 
 type Marks<'a> = std::iter::Peekable<std::str::Chars<'a>>;
@@ -136,7 +157,12 @@ impl Pattern {
         forms.iter_mut().for_each(|form| settle(form, &is_kind));
         compile(&forms, &mut ops);
         ops.push(Op::End);
-        Ok(Pattern { forms, ops, spoken: Default::default() })
+        Ok(Pattern { forms, initials: initials_of(&ops), ops, spoken: Default::default() })
+    }
+
+    /// Whether it could go on from an op, by the first letter of the next word alone.
+    pub fn could_go_on(&self, op: usize, word: Option<&str>) -> bool {
+        self.initials[op] & initial(word) != 0
     }
 
     /// Each with its kind.

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::grammar::{Grammar, Phrase};
+use super::grammar::{Grammar, Phrase, STATUS_KINDS};
 use super::pattern::Op;
 use super::template::fill;
 use super::tokens::{Token, is_han};
 use super::unpack::{is_aimless, is_crowd};
+use super::usual;
 use crate::source::{Data, Node, Place};
 
 /// Tries for one sentence, after which it counts as unread.
@@ -14,11 +15,26 @@ const PATIENCE: u32 = 300_000;
 const LONGEST_NAME: usize = 12;
 /// Before the name of a status that the spec lacks.
 pub const STRANGER: char = '?';
-/// A word that is not taken for the name of a status.
+/// These are not taken for the name of a status, and nor is a Chinese name that holds one.
 const COMMON_WORDS: &str = "a the and or to of if for this that it card cards damage turn turns time times more less extra random all each dmg \
-    block armor armour shield defense defence hp health life energy mana 牌 卡 张 点 层 回 伤 的 并 或 次 甲 盾 挡 命 能";
+    block armor armour shield defense defence hp health life energy mana \
+    牌 卡 张 点 层 回合 伤害 的 并 或 和 次 护甲 护盾 格挡 生命 能量 敌 所有 状态 效果 随机 额外 永久 临时";
 
 type Bindings<'p> = Vec<(&'p str, Node)>;
+
+#[derive(Default)]
+pub struct Reading {
+    pub steps: Vec<Node>,
+    /// Such as the fire of "fire damage".
+    pub elements: Vec<Node>,
+}
+
+impl Reading {
+    pub fn extend(&mut self, more: Reading) {
+        self.steps.extend(more.steps);
+        self.elements.extend(more.elements);
+    }
+}
 
 pub struct Reader<'a> {
     grammar: &'a Grammar,
@@ -58,8 +74,8 @@ impl<'a> Reader<'a> {
         Reader { grammar, tokens, place, constant, admits_strangers: false, known: HashMap::new(), tries: 0 }
     }
 
-    /// Its steps. Failing that, those that it would have if its statuses were known, whose names then start with `STRANGER`.
-    pub fn steps(mut self) -> Option<Vec<Node>> {
+    /// Failing any other, the reading that it would have if its statuses were known, whose names then start with `STRANGER`.
+    pub fn reading(mut self) -> Option<Reading> {
         let all = self.tokens.len();
         let steps = self.read("sentence", 0, all, false).or_else(|| {
             (self.admits_strangers, self.known) = (true, HashMap::new());
@@ -68,30 +84,45 @@ impl<'a> Reader<'a> {
         // In "apply 1 Weak and deal 4 damage to all enemies", the first may be for all of them too.
         let steps = steps.list().filter(|_| self.tries < PATIENCE)?;
         let mut later = steps.iter().skip_while(|step| !is_aimless(step));
-        (!later.any(|step| step.get("target").is_some_and(|it| is_crowd(it) && it.text() != Some("self"))))
-            .then(|| steps.to_vec())
+        let is_clear =
+            !later.any(|step| step.get("target").is_some_and(|it| is_crowd(it) && it.text() != Some("self")));
+        let mut elements = Vec::from_iter(self.known.iter().filter(|((kind, ..), _)| *kind == "element"));
+        elements.sort_by_key(|(key, _)| **key);
+        let elements = elements.into_iter().filter_map(|(_, element)| element.clone()).collect();
+        is_clear.then(|| Reading { steps: steps.to_vec(), elements })
     }
 
     fn name(&self, kind: &str, tokens: &[Token], may_be_plural: bool) -> Option<Node> {
+        let (names, is_a_status) = (self.grammar.names.get(kind), STATUS_KINDS.contains(&kind));
+        (names.is_some() || is_a_status && self.admits_strangers).then_some(())?;
         let words = Vec::from_iter(tokens.iter().map(|token| &*token.word)).join(" ");
-        let forms = || singulars(&words).take(if may_be_plural || kind == "status" { 3 } else { 1 });
-        let known = self.grammar.names.get(kind).and_then(|names| forms().find_map(|form| names.ids.get(form)));
-        // "1 Coin" is one of `coins`.
-        let known =
-            known.or_else(|| self.grammar.names.get(kind).filter(|_| kind == "status")?.ids.get(&format!("{words}s")));
-        let is_free = |token: &Token| {
-            token.value.is_none()
-                && token.word.starts_with(char::is_alphabetic)
-                && COMMON_WORDS.split_whitespace().all(|it| it != token.word)
+        let known = |kind: &str| {
+            let ids = &self.grammar.names.get(kind)?.ids;
+            match is_a_status {
+                true => usual::forms_of(&words).find_map(|form| ids.get(&form)),
+                false => singulars(&words).take(if may_be_plural { 3 } else { 1 }).find_map(|form| ids.get(form)),
+            }
         };
-        let longest = if tokens.iter().all(|token| token.word.starts_with(is_han)) { 4 } else { 1 };
-        let is_stranger = self.admits_strangers
-            && matches!(kind, "status" | "fading")
-            && tokens.len() <= longest
-            && tokens.iter().all(is_free);
-        let is_taken = self.grammar.names.get("status").is_some_and(|names| names.ids.contains_key(&words));
-        let stranger = (is_stranger && !is_taken).then(|| format!("{STRANGER}{}", words.replace(' ', "")));
-        known.cloned().or(stranger).map(|id| Node::new_text(&id, self.place))
+        let is_strange = || is_a_status && self.admits_strangers && known("status").is_none();
+        let id = known(kind).cloned().or_else(|| is_strange().then(|| self.stranger(kind, tokens))?)?;
+        Some(Node::new_text(&id, self.place))
+    }
+
+    /// The name of a status that the spec lacks, if these words could be one of this kind.
+    fn stranger(&self, kind: &str, tokens: &[Token]) -> Option<String> {
+        let is_chinese = tokens.iter().all(|token| token.word.starts_with(is_han));
+        let is_a_word = |token: &Token| token.value.is_none() && token.word.starts_with(char::is_alphabetic);
+        (tokens.len() <= if is_chinese { 4 } else { 1 } && tokens.iter().all(is_a_word)).then_some(())?;
+        let name = String::from_iter(tokens.iter().map(|token| &*token.word));
+        let is_common = COMMON_WORDS.split_whitespace().any(|word| name == word || is_chinese && name.contains(word));
+        let suits = match kind {
+            "debuff" => usual::is_a_debuff(&name),
+            "boon" => !usual::is_a_debuff(&name),
+            // On any card but a creature, a word by itself is more likely a keyword.
+            "trait" => (self.constant)("you").is_none(),
+            _ => true,
+        };
+        (suits && (!is_common || usual::rule_of(&name).is_some())).then(|| format!("{STRANGER}{name}"))
     }
 
     fn read(&mut self, kind: &'a str, start: usize, end: usize, may_be_plural: bool) -> Option<Node> {
@@ -113,20 +144,16 @@ impl<'a> Reader<'a> {
         let value = literal.or_else(|| {
             let constant = self.constant;
             let mut phrases = grammar.phrases(kind).iter().filter(|phrase| phrase.applies(constant));
-            phrases.find_map(|phrase| self.run(phrase, 0, start, end, &mut Vec::new()))
+            phrases.find_map(|phrase| {
+                self.could_go_on(phrase, 0, start, end).then(|| self.run(phrase, 0, start, end, &mut Vec::new()))?
+            })
         });
         self.known.insert(key, value.clone());
         value
     }
 
-    /// Whether a pattern could go on from an op at a token, by its next word alone.
-    fn could_go_on(&self, ops: &[Op], op: usize, at: usize, end: usize) -> bool {
-        match &ops[op] {
-            Op::End => at == end,
-            Op::Fork(next) => next.iter().any(|next| self.could_go_on(ops, *next, at, end)),
-            Op::Word(word, _) => at < end && self.tokens[at].word.starts_with(word.as_str()),
-            Op::Slot(..) => at < end,
-        }
+    fn could_go_on(&self, phrase: &Phrase, op: usize, at: usize, end: usize) -> bool {
+        phrase.pattern.could_go_on(op, self.tokens[..end].get(at).map(|token| &*token.word))
     }
 
     fn run(&mut self, phrase: &'a Phrase, op: usize, at: usize, end: usize, bound: &mut Bindings<'a>) -> Option<Node> {
@@ -150,7 +177,7 @@ impl<'a> Reader<'a> {
             }
             Op::End => None,
             Op::Fork(next) => next.iter().find_map(|next| {
-                self.could_go_on(ops, *next, at, end).then(|| self.run(phrase, *next, at, end, bound))?
+                self.could_go_on(phrase, *next, at, end).then(|| self.run(phrase, *next, at, end, bound))?
             }),
             Op::Word(word, may_be_plural) => {
                 let own = &self.tokens[..end].get(at)?.word;
@@ -161,7 +188,7 @@ impl<'a> Reader<'a> {
                 // An amount takes all that it can, so that "9 minus 3 minus 2" is 4.
                 let stop = if kind == "n" { end + 1 - nth } else { at + nth };
                 self.tries += 1;
-                self.could_go_on(ops, op + 1, stop, end).then_some(())?;
+                self.could_go_on(phrase, op + 1, stop, end).then_some(())?;
                 bound.push((name, self.read(kind, at, stop, *may_be_plural)?));
                 let value = self.run(phrase, op + 1, stop, end, bound);
                 bound.pop();

@@ -10,6 +10,7 @@ pub const LONGEST_SENTENCE: usize = 400;
 const ENDS: [char; 7] = ['.', '。', '!', '！', ';', '；', '\n'];
 /// Marks that only dress a word up.
 const DRESSING: [char; 13] = ['*', '[', ']', '"', '“', '”', '「', '」', '【', '】', '《', '》', '·'];
+const PLURAL: &str = "(s)";
 const STYLES: [&str; 12] = ["b", "i", "u", "color", "font", "size", "center", "span", "strong", "em", "gold", "blue"];
 /// The characters of the built-in phrases that traditional Chinese writes otherwise, each above its simplified form.
 const TRADITIONAL: [[&str; 2]; 2] = [
@@ -56,6 +57,8 @@ fn first_length(text: &str) -> usize {
         '\'' | '’' if matches!(&text[first.len_utf8()..][..run(&text[first.len_utf8()..], is_letter)], "s" | "t") => {
             first.len_utf8() + 1
         }
+        // `3HP` is two words, and `2d6` is one.
+        _ if digits > 0 && !text[digits..letters.max(digits)].contains(char::is_numeric) => digits,
         'x' | 'X' if text[1..].starts_with(|mark: char| mark.is_ascii_digit()) => 1,
         _ => letters.max(first.len_utf8()),
     }
@@ -113,13 +116,17 @@ fn enclosed(text: &str, [open, close]: [char; 2]) -> Option<(&str, usize)> {
 
 /// The name in the gap that a text starts with, such as `{damage}`, `[damage]`, `$damage` or `*damage`, and the gap's length.
 fn gap(text: &str) -> Option<(&str, usize)> {
+    let doubled = || {
+        let (name, length) = enclosed(text.strip_prefix(['$', '{'])?, ['{', '}'])?;
+        Some((name, 1 + length + usize::from(text.starts_with('{') && text[1 + length..].starts_with('}'))))
+    };
     let marked = || {
         let name = text.strip_prefix(['$', '*'])?.split(|mark: char| !mark.is_ascii_alphanumeric()).next()?;
         // A second star would make it a word in italics.
         (name.starts_with(char::is_alphabetic) && !text[1 + name.len()..].starts_with('*'))
             .then_some((name, 1 + name.len()))
     };
-    enclosed(text, ['{', '}']).or(enclosed(text, ['[', ']'])).or_else(marked)
+    doubled().or(enclosed(text, ['{', '}'])).or(enclosed(text, ['[', ']'])).or_else(marked)
 }
 
 /// The names of all the gaps in a text.
@@ -140,25 +147,28 @@ pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec
     let (mut all, mut tokens, mut at, mut depth) = (Vec::new(), Vec::<Token>::new(), 0, 0_usize);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
-        let (length, value) =
-            match (enclosed(rest, ['`', '`']), gap(rest).and_then(|(name, length)| Some((length, fill(name)?)))) {
-                (Some((formula, length)), _) => {
-                    (length, Some(Node::new_text(formula, &node.place.within(text, at + 1..at + length - 1))))
-                }
-                (_, Some((length, value))) => (length, Some(value)),
-                _ => (
-                    style(rest)
-                        .map_or(if rest.starts_with("\\n") { 2 } else { first_length(rest) }, |(_, length)| length),
-                    None,
-                ),
-            };
+        // In "Gain 5 [Block]" the brackets only dress a word up.
+        let may_be_a_gap = !DRESSING.contains(&first) || tokens.last().is_none_or(|token| token.value.is_none());
+        let filled = gap(rest).filter(|_| may_be_a_gap).and_then(|(name, length)| Some((length, fill(name)?)));
+        let (length, value) = match (enclosed(rest, ['`', '`']), filled) {
+            (Some((formula, length)), _) => {
+                (length, Some(Node::new_text(formula, &node.place.within(text, at + 1..at + length - 1))))
+            }
+            (_, Some((length, value))) => (length, Some(value)),
+            _ if rest.starts_with(PLURAL) => {
+                at += PLURAL.len();
+                continue;
+            }
+            _ if rest.starts_with("\\n") => (2, None),
+            _ => (style(rest).map_or(first_length(rest), |(_, length)| length), None),
+        };
         let (span, style) = (at..at + length, style(rest).filter(|_| value.is_none()));
         let word = plain(&text[span.clone()]);
         at += length;
         let is_break = word == "\\n" || style.as_ref().is_some_and(|(name, _)| name == "br");
         if is_break || ENDS.contains(&first) && depth == 0 {
             all.extend((!tokens.is_empty()).then(|| Sentence { tokens: std::mem::take(&mut tokens) }));
-        } else if style.is_none() && !is_blank(first) {
+        } else if value.is_some() || style.is_none() && !is_blank(first) {
             depth = (depth + usize::from(word == "(")).saturating_sub(usize::from(word == ")"));
             let value = value.or_else(|| {
                 number(&word, &node.place).map(|it| Node { place: node.place.within(text, span.clone()), ..it })
@@ -194,6 +204,29 @@ impl Sentence {
             at += if has_two { 4 } else { 1 };
         }
         Sentence { tokens }
+    }
+
+    /// With a full stop between the two, which a phrase has to name.
+    pub fn followed_by(&self, next: &Sentence) -> Sentence {
+        let stop = Token { word: ".".into(), value: None, span: 0..0 };
+        Sentence { tokens: [&self.tokens[..], &[stop], &next.tokens].concat() }
+    }
+
+    /// Where another sentence may start with no stop before it: at a capital, or after a space in Chinese.
+    pub fn seams(&self, text: &str) -> Vec<usize> {
+        let is_a_seam = |(before, token): (&Token, &Token)| {
+            let is_spaced = before.span.end < token.span.start && before.value.is_none() && token.value.is_none();
+            is_spaced && text[token.span.clone()].starts_with(|first: char| first.is_uppercase() || is_han(first))
+        };
+        (1..self.tokens.len()).filter(|at| is_a_seam((&self.tokens[at - 1], &self.tokens[*at]))).collect()
+    }
+
+    /// The first gap in braces that no number has filled. A capital there is more likely a symbol or a keyword.
+    pub fn open_gap<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let braces = self.tokens.iter().filter(|token| token.word == "{");
+        braces
+            .filter_map(|token| Some(gap(&text[token.span.start..])?.0))
+            .find(|it| !it.starts_with(char::is_uppercase))
     }
 
     /// As the pattern of a phrase that would read it, and its numbers' slots.

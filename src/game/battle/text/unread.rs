@@ -1,27 +1,10 @@
 //! The cards whose text was not wholly read, and the shortest way to read them.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
+use super::usual;
 use crate::source::{Node, toml_key};
 
-/// What some statuses usually do. It is only offered: games differ.
-const USUAL_STATUSES: [(&str, &str); 9] = [
-    ("vulnerable 易伤", r#"debuff = true, decay = "round_end", grace = true, damage_taken.times = 1.5"#),
-    (
-        "weak weaken weakened weakness 虚弱",
-        r#"debuff = true, decay = "round_end", grace = true, damage_dealt.times = 0.75"#,
-    ),
-    ("frail 脆弱", r#"debuff = true, decay = "round_end", grace = true, block_gained.times = 0.75"#),
-    ("strength 力量", r#"signed = true, damage_dealt.add = "stacks""#),
-    ("dexterity 敏捷", r#"signed = true, block_gained.add = "stacks""#),
-    (
-        "poison burn burning bleed 中毒 毒 灼烧 燃烧 流血",
-        r#"debuff = true, decay = "turn_start", on.turn_start.lose_hp = "stacks""#,
-    ),
-    ("regen regeneration 再生", r#"decay = "turn_end", on.turn_end.heal = "stacks""#),
-    ("thorns 荆棘", r#"on.attacked.plain_damage = "stacks""#),
-    ("artifact 人工制品", r#"on.debuff_incoming = { cancel = true, gain.@ = -1 }"#),
-];
 const NAMED_CARDS: usize = 4;
 
 /// A table of a spec, what to write there, and the gaps that this fills.
@@ -60,12 +43,7 @@ impl Gap {
         match self {
             Gap::Sentence(shape) => format!("{} = {{ ... }}", toml::Value::from(shape.as_str())),
             Gap::Status(id) => {
-                let usual = USUAL_STATUSES.iter().find(|(names, _)| names.split(' ').any(|name| name == id));
-                format!(
-                    "{} = {{ {} }}",
-                    toml_key(id),
-                    usual.map_or("...", |(_, rule)| rule).replace('@', &toml_key(id))
-                )
+                format!("{} = {{ {} }}", toml_key(id), usual::rule_of(id).unwrap_or("...").replace('@', &toml_key(id)))
             }
             Gap::Other(reason) => reason.clone(),
         }
@@ -84,10 +62,18 @@ impl Unread {
 
     /// Each gap with the names of its cards. Those come first that would free most, where a card with two gaps counts half for each.
     fn gaps(&self) -> Vec<(&Gap, Vec<&str>)> {
+        let known = IndexSet::<&Gap>::from_iter(self.cards.values().flat_map(|(.., gaps)| gaps));
+        // With a stub each, Burn and Burning would be two statuses.
+        let shortest_form = |gap| match gap {
+            &Gap::Status(ref id) => usual::forms_of(id)
+                .filter(|form| form.len() < id.len())
+                .find_map(|form| known.get(&Gap::Status(form)).copied()),
+            _ => None,
+        };
         let mut all = IndexMap::<&Gap, (f64, Vec<&str>)>::new();
         for (name, _, gaps) in self.cards.values() {
             for gap in gaps {
-                let (freed, names) = all.entry(gap).or_default();
+                let (freed, names) = all.entry(shortest_form(gap).unwrap_or(gap)).or_default();
                 *freed += 1.0 / gaps.len() as f64;
                 names.push(name);
             }

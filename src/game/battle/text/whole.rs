@@ -46,7 +46,7 @@ fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<
             (format!("{id}+"), texts.iter().flat_map(|(_, all)| all).any(Sentence::has_upgrade));
         if (has_upgrade || entry.costs().is_some())
             && written.get(&upgrade_id).is_none()
-            && let Ok(mut upgrade) = entry.read(&texts, true)
+            && let Ok(mut upgrade) = (Entry { id: &upgrade_id, ..entry }).read(&texts, true)
         {
             upgrade.insert("name", Node::new_text(&format!("{name}+"), &node.place));
             cards.insert(&upgrade_id, upgrade);
