@@ -62,7 +62,7 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
         "TOO_WEAK" if genre == "duel" => cards[at] = format!("cost = 3, damage = {}, block = 1", power / 2 - 1),
         "TOO_WEAK" => cards[at] = format!("cost = 3, damage = {}, block = 1", power - 1),
         "BROKEN_PAIR" => {
-            cards[at] += ", gain.spark = 1";
+            cards[at] = format!("gain.spark = 1, {}", cards[at]);
             cards[at + 1] =
                 format!("{}, then = {{ if = 'self.spark > 0', {effect} = {} }}", card(power), power * dice.roll(3, 5));
             culprit = format!("c{at} & c{}", at + 1);
