@@ -8,6 +8,7 @@ pub type Glossary = &'static [(&'static str, &'static str)];
 pub const IDS: &str = "id cardid key code 编号 序号 卡牌id 卡牌编号";
 pub const NAMES: &str = "name cardname card title enemy monster 名称 名字 卡名 卡牌名称 卡牌 牌名 敌人 怪物";
 pub const COSTS: &str = "cost manacost energycost cardcost basecost playcost castingcost mpcost apcost cmc manavalue mana 费用 消耗 法力值 费 能量消耗 能耗 *cost";
+pub const TYPE_HEADS: &str = "type cardtype 类型 卡牌类型";
 pub const HEALTHS: &str = "hp health toughness life maxhp hitpoints 生命 生命值 血量";
 pub const ATTACKS: &str = "damage dmg basedamage attack atk 伤害 攻击 攻击力";
 pub const POWERS: &str = "attack atk power 攻击 攻击力";
@@ -26,7 +27,7 @@ pub const CARD_KEYS: Glossary = &[
     ("heal", "heal healing 治疗 回复 恢复"),
     ("hits", "hits times hitcount repeathits 段数 次数 攻击次数"),
     ("energy", "gainenergy energygain 回能 获得能量"),
-    ("type", "type cardtype 类型 卡牌类型"),
+    ("type", TYPE_HEADS),
     ("target", "target targettype 目标"),
     ("exhaust", "exhaust exhausts"),
 ];

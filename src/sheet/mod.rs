@@ -70,7 +70,7 @@ pub struct SheetSource {
     /// For a table: your name for a column, and its head in the sheet, as in `cost = "费用"`.
     #[serde(default)]
     pub columns: IndexMap<String, Placed<String>>,
-    /// Heads of columns to skip.
+    /// Heads of columns to skip, unless `columns` names them.
     #[serde(default)]
     pub ignore: Vec<Placed<String>>,
     /// What becomes of a row with no name: `number` calls it `row 12`, and `skip` leaves it out. By default it is an error.
@@ -292,7 +292,8 @@ impl Sheet {
             None if is_laid_out => sheet.notes.extend(heads::drop_annotations(rows)),
             None => {}
         }
-        for name in &source.ignore {
+        let is_mapped = |name: &str| source.columns.values().any(|head| fold(head) == fold(name));
+        for name in source.ignore.iter().filter(|name| !is_mapped(name)) {
             let heads = || rows.iter().take(1).flatten().map(|head| &head.text);
             let found = heads().position(|head| fold(head) == fold(name));
             let column = found.ok_or_else(|| Problem::unknown("column", name, heads()).at(&name.place))?;

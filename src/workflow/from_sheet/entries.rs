@@ -56,13 +56,15 @@ fn map_cards(map: &mut Mapping, ids: &Column) {
     let mut columns = IndexMap::new();
     for (target, words) in CARD_KEYS {
         let (words, test): (String, fn(&Column) -> bool) = match *target {
-            "name" | "type" | "target" | "exhaust" => ((*words).into(), |_| true),
+            "type" => continue,
+            "name" | "target" | "exhaust" => ((*words).into(), |_| true),
             "cost" => (format!("{words} energy 能量"), has_amounts),
             _ if map.text.is_some() => continue,
             _ => (heads::as_amounts(words), has_amounts),
         };
         columns.extend(map.fill(target, &words, test).map(|column| (*target, column)));
     }
+    map.types();
     if let Some(column) = columns.get("target") {
         let damages = map.numbers(columns.get("damage").copied());
         let rows = ids.cells.iter().map(|id| &*id.text).enumerate();
@@ -83,6 +85,9 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
         map.lines += &format!("\ncopies = {}", quoted(&map.table.columns[index].name));
         map.reading.tell(&map.table.columns[index], "how many copies the player starts with");
         map.uses[index] = Some(String::new());
+    }
+    if map.text.is_some() && !map.uses.contains(&Some("cost".into())) {
+        map.ask_what_cards_cost();
     }
     map.settle_the_rest("cards", true)?;
     if !map.does_something && map.reading.choices.is_empty() {
@@ -126,6 +131,9 @@ fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
     .map(|(target, words)| map.fill(target, words, has_amounts));
     if let Some(column) = cost {
         map.costs(column);
+    }
+    if map.text.is_some() {
+        map.types();
     }
     map.keywords();
     map.settle_the_rest("cards", false)?;

@@ -15,6 +15,12 @@ pub const EFFECTS: [&str; 8] = ["damage", "plain_damage", "block", "heal", "draw
 /// Numbers that are seldom what a card does.
 const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid order sort art image icon row index no number num collectornumber cardnumber 价格 稀有度 等级 权重";
 
+const TYPES: &str = "attack skill power spell 攻击 技能 能力 法术";
+
+fn is_bookkeeping(head: &str) -> bool {
+    heads::is_among(head, BOOKKEEPING) || heads::squeezed(head).ends_with("id")
+}
+
 /// The keys of a `[sheets]` table, as they are worked out.
 pub struct Mapping<'a> {
     pub subject: &'a Subject,
@@ -42,12 +48,37 @@ impl<'a> Mapping<'a> {
         choice
     }
 
-    pub fn ask_what_cards_do(&mut self) {
-        let options = "the head of a column; or delete this line, and write each card's effects under [cards]";
-        let choice = self.reading.choose("what the cards do, since no column says that".into(), options);
-        let line = format!("\ncolumns.damage = {choice}");
+    /// The rest of the spec is tried with no such column.
+    fn ask_for_a_column(&mut self, target: &str, question: &str, options: &str) {
+        let line = format!("\ncolumns.{target} = {}", self.reading.choose(question.into(), options));
         self.lines += &line;
         self.stand_ins.push((line, String::new()));
+    }
+
+    pub fn ask_what_cards_do(&mut self) {
+        let options = "the head of a column; or delete this line, and write each card's effects under [cards]";
+        self.ask_for_a_column("damage", "what the cards do, since no column says that", options);
+    }
+
+    /// A game's own word for its energy may head the costs.
+    pub fn ask_what_cards_cost(&mut self) {
+        let numbers =
+            self.free_columns().into_iter().filter(|(_, it)| is_numeric(it) && !is_bookkeeping(&it.head.text));
+        let heads = Vec::from_iter(numbers.map(|(_, column)| &*column.head.text)).join(", ");
+        if heads.is_empty() {
+            return self.reading.notes.push("No column has costs, so every card is free.".into());
+        }
+        let options = format!("one of {heads}; or delete this line, if every card is free");
+        self.ask_for_a_column("cost", "which column has the costs", &options);
+    }
+
+    /// By its head or, where a text may speak of them, by the usual types in it.
+    pub fn types(&mut self) {
+        let has_types = |column: &Column| distinct(column).iter().filter(|it| heads::is_among(it, TYPES)).count() > 1;
+        if self.fill("type", heads::TYPE_HEADS, |_| true).is_none() && self.text.is_some() {
+            let found = self.free_columns().into_iter().find(|(_, column)| has_types(column));
+            found.into_iter().for_each(|(index, _)| self.assign(index, "type", "`type`"));
+        }
     }
 
     /// The spec as it would be read, with its open choices answered.
@@ -270,8 +301,7 @@ impl<'a> Mapping<'a> {
             } else if asks
                 && self.text.is_none()
                 && 2 * filled(column).filter(|cell| cell.is_amount()).count() > filled(column).count()
-                && !heads::is_among(head, BOOKKEEPING)
-                && !heads::squeezed(head).ends_with("id")
+                && !is_bookkeeping(head)
             {
                 let options = format!(
                     "'{head}' to leave it out; or delete it here, and add a line such as columns.draw = '{head}', or columns.'apply.poison' = '{head}' for a status of [statuses]"

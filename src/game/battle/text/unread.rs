@@ -11,9 +11,11 @@ const NAMED_CARDS: usize = 4;
 type Section = (&'static str, &'static str, fn(&Gap) -> bool);
 
 const SECTIONS: [Section; 3] = [
-    ("statuses", "Say what these do. A rule that is filled in is only the usual one.", |gap| {
-        matches!(gap, Gap::Status(_))
-    }),
+    (
+        "statuses",
+        "Say what these do. A rule that is filled in is only the usual one. For your own word for energy, write `WORD = true` under [phrases.energy] instead.",
+        |gap| matches!(gap, Gap::Status(_)),
+    ),
     ("phrases", "Say what these mean, or write `{}` for one that is no rule.", |gap| matches!(gap, Gap::Sentence(_))),
     ("cards", "Write these in keys, or in other words.", |gap| matches!(gap, Gap::Other(_))),
 ];
