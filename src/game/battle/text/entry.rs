@@ -2,14 +2,14 @@
 
 use indexmap::IndexSet;
 
+use super::doubts::doubt_about;
 use super::grammar::Grammar;
 use super::pack::pack_entry;
 use super::reader::{Reader, Reading, STRANGER};
 use super::tokens::{Sentence, Token, sentences, words_of};
-use super::unpack::{GUARDS, Home, LOOPS, PASSIVES, RECEIVED, is_aimless, list, steps_of, table};
+use super::unpack::{GUARDS, Home, LOOPS, PASSIVES, RECEIVED, is_aimless, list, steps_of, table, words_in};
 use super::unread::Gap;
 use crate::game::battle::spec::order::usual_rank;
-use crate::game::battle::spec::tree::picking_keys;
 use crate::game::battle::spec::{COLLECTIONS, TARGET_WORDS};
 use crate::source::{Data, Error, Errors, Node, Result};
 
@@ -30,24 +30,6 @@ pub fn is_rule_key(key: &str, value: &Node) -> bool {
 pub fn with_upgrade(text: &str) -> Option<[i64; 2]> {
     let (base, upgraded) = text.strip_suffix(')')?.split_once('(')?;
     Some([base.trim().parse().ok()?, upgraded.trim().parse().ok()?])
-}
-
-fn has_no_recipient(step: &Node) -> bool {
-    step.get("recipient").is_none() && ["heal", "block", "lose_hp"].iter().any(|key| step.get(key).is_some())
-}
-
-/// Each text and each key, at any depth.
-fn words_in(rule: &Node) -> impl Iterator<Item = &str> {
-    rule.with_descendants().flat_map(|node| node.text().into_iter().chain(node.keys()))
-}
-
-/// Whether it speaks of "that many" cards with no pick, or of "the damage dealt" with none.
-fn has_a_loose_end(steps: &[Node]) -> bool {
-    let words = Vec::from_iter(steps.iter().flat_map(words_in));
-    let reads = |result: &str| words.iter().any(|word| word.contains(result));
-    let harms = ["damage", "plain_damage", "lose_hp", "set", "use"].iter().any(|key| words.contains(key));
-    let picks = picking_keys().chain(["use"]).any(|key| words.contains(&key));
-    reads("result.picked") && !picks || (reads("result.hp_lost") || reads("result.kills")) && !harms
 }
 
 /// Its name under `n`, as a card's own are compared with it.
@@ -161,11 +143,8 @@ impl Entry<'_> {
         if is_blank && self.home == Home::Spell && self.node.get("unplayable").is_none() {
             return Err(vec![Gap::Other("Its text is blank. If it does nothing, write \"No effect\".".into())]);
         }
-        if self.home == Home::Permanent && steps.iter().flat_map(Node::with_descendants).any(has_no_recipient) {
-            return Err(vec![Gap::Other("It could mean its own HP or block, or its owner's.".into())]);
-        }
-        if has_a_loose_end(&steps) {
-            return Err(vec![Gap::Other("It speaks of the result of something that it does not do.".into())]);
+        if let Some(doubt) = doubt_about(&steps, self.home) {
+            return Err(vec![Gap::Other(doubt.into())]);
         }
         let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
         let rule = pack_entry(steps, self.home, &self.node.place)

@@ -4,6 +4,7 @@
 //! text ─► tokens ─► (reader) ─► steps ─► (pack) ─► keys ─► (unpack) ─► steps ─► (writer) ─► words
 //! ```
 
+mod doubts;
 mod entry;
 mod grammar;
 mod pack;

@@ -178,6 +178,10 @@ pub fn pack(steps: &[Node], place: &Place) -> Option<Node> {
         if says_same || says_chosen && earlier.is_none() {
             step.remove("target");
         }
+        // "Take 2 damage. Deal 9 damage" is not all at oneself.
+        if earlier.as_ref().and_then(Node::text) == Some("self") && !says_same && is_aimless(&step) {
+            step.insert("target", Node::new_text("chosen", place));
+        }
         let keeps_to_it = earlier.is_some() && is_aimless(&step);
         let is_same_target = step.get("target").is_none_or(|own| is_crowd(own) && Some(own) == earlier.as_ref());
         let last = actions.len() - 1;

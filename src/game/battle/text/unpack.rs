@@ -48,6 +48,11 @@ fn only(node: &Node, keys: &[&str]) -> Node {
     table(node.entries().filter(|(key, _)| keys.contains(key)).map(|(key, value)| (key, value.clone())), &node.place)
 }
 
+/// Each text and each key, at any depth.
+pub fn words_in(rule: &Node) -> impl Iterator<Item = &str> {
+    rule.with_descendants().flat_map(|node| node.text().into_iter().chain(node.keys()))
+}
+
 pub fn reads_target(node: &Node) -> bool {
     node.text().is_some_and(|text| text.contains("target."))
 }
