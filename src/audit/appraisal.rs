@@ -47,6 +47,8 @@ pub enum Verdict {
 #[derive(Clone, Copy, Default)]
 pub struct Band {
     pub centre: f64,
+    /// Of all the peers, useful or not.
+    pub median: f64,
     pub above: f64,
     pub below: f64,
     /// Less than this does not matter.
@@ -69,7 +71,10 @@ impl Band {
         // Among so few, the strongest would stretch the band far enough to hold itself.
         let raised = (is_mostly_useless && useful.len() >= FEWEST_PEERS).then(|| Band::around(&useful[1..], footing));
         match raised.filter(|raised| raised.centre + raised.above > all.centre + all.above) {
-            Some(raised) => Band { below: raised.centre - all.centre + all.below, is_of_the_useful: true, ..raised },
+            Some(raised) => {
+                let below = raised.centre - all.centre + all.below;
+                Band { below, median: all.median, is_of_the_useful: true, ..raised }
+            }
             None => all,
         }
     }
@@ -81,7 +86,7 @@ impl Band {
         let widest = (OF_THE_STAKE * stake).max(2.0 * least);
         let [above, below] = SPREADS.map(|spreads| (spreads * spread).min(widest).max(least));
         let allowance = if study.catalogue.supply == Supply::Market { WARE_ALLOWANCE * least } else { 0.0 };
-        Band { centre, above: above.max(allowance), below, least, ..Band::default() }
+        Band { centre, median: centre, above: above.max(allowance), below, least, ..Band::default() }
     }
 
     /// By how many errors a worth is too high, and too low.
@@ -109,8 +114,8 @@ impl Appraisal {
     }
 
     /// By enough to matter, though it may be inside its band.
-    pub fn is_below_the_typical(&self) -> bool {
-        self.all.mean < self.band.centre - self.band.least && self.all.high() < self.band.centre
+    pub fn is_below(&self, worth: f64) -> bool {
+        self.all.mean < worth - self.band.least && self.all.high() < worth
     }
 
     pub fn verdict_name(&self) -> &'static str {
@@ -119,7 +124,7 @@ impl Appraisal {
             Verdict::Strong => "too strong",
             Verdict::Weak => "too weak",
             Verdict::Fair if all.mean > centre + least && all.low() > centre => "fair, but strong",
-            Verdict::Fair if self.is_below_the_typical() => "fair, but weak",
+            Verdict::Fair if self.is_below(centre) => "fair, but weak",
             Verdict::Fair => "fair",
             Verdict::Open => "open",
             Verdict::BuildAround => "needs its deck",

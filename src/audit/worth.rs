@@ -146,12 +146,12 @@ impl Footing<'_> {
             let is_good = |worth: &Measure| worth.low() > all.high() && worth.mean > band.centre - band.below / 2.0;
             let (has_a_deck, is_useful) =
                 (best.iter().any(|(best, _)| is_good(best)), |half: &Measure| is_good(half) && half.low() > 0.0);
-            // A patch also mends a card that nobody takes, once no outlier crowds it out.
+            // A patch also mends a card that nobody takes, once no outlier crowds it out. Where most go untaken, that is no card's fault.
             let is_dead = self.study.aims.is_some()
                 && !has_an_outlier
                 && matches!(appraisal.verdict, Verdict::Fair | Verdict::Open)
                 && appraisal.is_a_peer(&self.study.catalogue.items)
-                && appraisal.is_below_the_typical()
+                && appraisal.is_below(band.median)
                 && all.mean < 0.0
                 && picked.is_some_and(|share| share < HARDLY)
                 && !has_a_deck
@@ -167,17 +167,17 @@ impl Footing<'_> {
                 verdict => verdict,
             };
             let [strong, weak] = band.excesses(all);
-            let (key, weight) = match appraisal.verdict {
-                Verdict::Strong => ("audit_strong", 1.0),
-                Verdict::Weak if is_dead => ("audit_dead", WEAK_WEIGHT),
-                Verdict::Weak => ("audit_weak", WEAK_WEIGHT),
+            let (key, weight, typical) = match appraisal.verdict {
+                Verdict::Strong => ("audit_strong", 1.0, band.centre),
+                Verdict::Weak if is_dead => ("audit_dead", WEAK_WEIGHT, band.median),
+                Verdict::Weak => ("audit_weak", WEAK_WEIGHT, band.centre),
                 _ => continue,
             };
             let sentence = say(
                 key,
-                [text(&self.study.catalogue.items[item].name), self.study.size(all), self.study.amount(band.centre)],
+                [text(&self.study.catalogue.items[item].name), self.study.size(all), self.study.amount(typical)],
             );
-            let discovery = self.discovery(appraisal, sentence, weight * (all.mean - band.centre).abs());
+            let discovery = self.discovery(appraisal, sentence, weight * (all.mean - typical).abs());
             let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
             flags.push(Flag { at, discovery: Discovery { is_of_a_dead_card: is_dead, ..discovery }, rival: None });
         }

@@ -51,7 +51,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_worth_effect", "its lead over a typical one went from {} to {}", "它比一般水平高出的量由 {} 变为 {}"),
     ("audit_loop_effect", "the loop was gone", "循环已消失"),
     ("audit_unbought", "auto hardly ever buys these: {}. Each was weighed in the decks that it does build. One that pays in a deck that auto has not found is worth more than is shown.", "auto 几乎从不买这些牌：{}。它们的价值是在 auto 实际构筑的牌组中测得的。如果某张牌要在 auto 没找到的牌组里才见效，它的实际价值会高于所示。"),
-    ("audit_dead", "{} is hardly ever taken: it is worth {}, where a typical one is worth {}.", "{} 几乎没人拿：它值 {}，而同类一般值 {}。"),
+    ("audit_dead", "With no card too strong, {} is hardly ever taken: it is then worth {}, where the middle card is worth {}.", "在没有过强的牌时，{} 几乎没人拿：此时它值 {}，而居中的牌值 {}。"),
     ("patch_change", "{}, {}: {} → {}.", "{}，{}：{} → {}。"),
     ("patch_rule", "{} It now reads: {}", "{}现为：{}"),
     ("patch_worth", "{} Its worth goes from {} to {}.", "{}其价值由 {} 变为 {}。"),
