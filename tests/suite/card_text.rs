@@ -165,6 +165,15 @@ fn costs_under_a_games_own_word_are_asked_for_and_types_are_known_by_sight() {
 }
 
 #[test]
+fn a_sheets_powers_are_played_once() {
+    let sheet = "name,cost,type,text\nRoots,1,Power,Gain 2 Block.\nHoe,1,Attack,Deal 6 damage.\n";
+    let project = from_sheet("cards.csv", sheet, &[]);
+    let test = "plays = ['Roots', 'Hoe'], expect = { copies.Roots.discard = 0, copies.Hoe.discard = 1 }";
+    project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
+    project.ashlab(&["test"]).exits(0);
+}
+
+#[test]
 fn lists_of_cards_in_one_file_can_be_joined() {
     let project = Project::empty();
     let card = |id: &str| format!(r#"[{{"id":"{id}","cost":1,"text":"Deal 6 damage."}}]"#);

@@ -87,6 +87,22 @@ fn a_card_that_nobody_takes_keeps_its_character() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn where_most_cards_go_untaken_none_of_them_is_called_dead() {
+    let card = |nth: usize| {
+        let (damage, block) = if nth < 4 { (9 + nth % 2, 4 - nth % 2) } else { (3, 1) };
+        format!("c{nth} = {{ cost = 1, damage = {damage}, block = {block}, tags = ['t{nth}'] }}\n")
+    };
+    let head = "format = 2\nkind = 'battle'\nplayer = { hp = 60, deck = { jab = 6, guard = 4 } }
+        enemies.ogre = { hp = 70, moves.club.damage = { from = 8, to = 14 } }
+        [cards]\njab = { cost = 1, damage = 7 }\nguard = { cost = 1, block = 6 }\n";
+    let project = Project::empty();
+    project.write("g.spec.toml", format!("{head}{}", String::from_iter((0..10).map(card))));
+    let flags = ["tune", "g.spec.toml", "--json", "--set", "policies.auto.effort=1", "--set", "seeds.count=200"];
+    assert_eq!(values(&project.ashlab(&flags).exits(0).json(), "patch.changes"), 0);
+}
+
+#[test]
 fn a_loop_is_broken_by_its_cost() {
     let project = game("spin = { cost = 0, text = 'Deal 1 damage. Draw a card.' }");
     project.ashlab(&["tune", "g.spec.toml", "--set", "metrics.patch.lock=[]", "--dry-run"]).exits(0);

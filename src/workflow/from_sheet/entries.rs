@@ -1,11 +1,11 @@
 //! A spec for a sheet of cards, creatures or enemies.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::heads::{self, CARD_KEYS, POWERS, find, has_amounts};
 use super::mapping::{EFFECTS, Mapping};
 use super::{Reading, Subject, TableKind, key, prose, quoted};
-use crate::sheet::{Column, Table};
+use crate::sheet::{Column, Table, fold};
 use crate::source::{Node, Result};
 
 const CARDS: &str = include_str!("../../../templates/new/cards.spec.toml.in");
@@ -78,6 +78,19 @@ fn map_cards(map: &mut Mapping, ids: &Column) {
     map.keywords();
 }
 
+/// A line of `[rules]`, if some cards are powers. One that only gives strength would otherwise be played again and again.
+fn rule_for_powers(map: &Mapping) -> String {
+    let types = map.uses.iter().position(|it| it.as_deref() == Some("type")).map(|at| &map.table.columns[at].cells);
+    let powers = types.into_iter().flatten().filter(|cell| ["power", "能力", "能力牌"].contains(&&*fold(&cell.text)));
+    let tests = IndexSet::<String>::from_iter(powers.map(|cell| format!("card.type == '{}'", cell.text)));
+    match Vec::from_iter(tests).join(" or ") {
+        test if test.is_empty() => test,
+        test => format!(
+            "# A power leaves the fight once it is played.\non.card_resolved = {{ if = \"{test}\", move = {{ from = \"it\", to = \"gone\" }} }}\n"
+        ),
+    }
+}
+
 fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map_cards(&mut map, ids);
     let copies = heads::starting_copies(map.table).filter(|index| map.uses[*index].is_none());
@@ -94,9 +107,10 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
         map.ask_what_cards_do();
     }
 
+    let template = &CARDS.replace("@POWERS@", &rule_for_powers(&map));
     // The stand-ins are scaled to the sheet, so that the first audit has fights to judge.
     let blanks = [("DECK", ""), ("ENERGY", "3"), ("HP", "1"), ("FOE", "1"), ("LOW", "1"), ("HIGH", "1")];
-    let (spec, unread) = map.tried(CARDS, &blanks)?;
+    let (spec, unread) = map.tried(template, &blanks)?;
     let mut cards = cards_in(&spec, ids);
     let [cost, damage] =
         ["cost", "damage"].map(|key| median(&Vec::from_iter(cards.iter().map(|(_, card)| number_of(card, key)))));
@@ -115,7 +129,7 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     let deck = if copies.is_some() { String::new() } else { format!("deck = {{ {deck} }}\n") };
     let [hp, foe, low, high] = [14.0, 8.0, 1.5, 2.5].map(|times| (times * damage).ceil().to_string());
     map.finish(
-        CARDS,
+        template,
         &[("DECK", &deck), ("ENERGY", &energy.to_string()), ("HP", &hp), ("FOE", &foe), ("LOW", &low), ("HIGH", &high)],
     )
 }
