@@ -155,12 +155,11 @@ fn the_forms_of_one_status_share_one_stub() {
 
 #[test]
 fn costs_under_a_games_own_word_are_asked_for_and_types_are_known_by_sight() {
-    let sheet =
-        "Name,Oil,Kind,Text\nGaff,2,Attack,Deal 6 damage.\nWick,1,Power,\"Whenever you play an Attack, gain 1 Oil.\"\n";
-    let project = from_sheet("cards.csv", sheet, &["which column has the costs", "Kind: `type`", "[phrases.energy]"]);
-    project.edit("game.spec.toml", "<choose: one of Oil; or delete this line, if every card is free>", "Oil");
+    let sheet = "Name,Oil,Kind,Text\nGaff,2,Attack,Deal 6 damage.\nSpin,X,Attack,Deal 2 damage X times.\nWick,1,Power,\"Whenever you play an Attack, gain 1 Oil.\"\n";
+    let project = from_sheet("cards.csv", sheet, &["which column has the costs", "Kind: `type`", "1 of 3 cards"]);
+    project.edit("game.spec.toml", "<choose: Oil; or delete this line, if every card is free>", "Oil");
     project.edit("game.spec.toml", "[statuses]", "[phrases.energy]\nOil = true");
-    rules(&project, &["Gaff (2): Deal 6 damage.", "Wick (1): Whenever you play an Attack card, gain 1 Oil."]);
+    rules(&project, &["Spin (X): Deal 2 damage X times.", "Wick (1): Whenever you play an Attack card, gain 1 Oil."]);
     from_sheet("cards.csv", "Name,Text\nGaff,Deal 6 damage.\n", &["every card is free"]);
 }
 

@@ -5,7 +5,7 @@ use super::{Reading, Subject, key, listed, prose, quoted};
 use crate::game::battle::Battle;
 use crate::game::battle::spec::{FLAGS, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets, with_upgrades};
 use crate::game::battle::text::{Unread, with_text, with_upgrade};
-use crate::sheet::{Column, Table, fold};
+use crate::sheet::{Cell, Column, Table, fold};
 use crate::source::{File, Node, Result, parse_toml};
 use crate::workflow::scaffold::fill;
 
@@ -48,28 +48,31 @@ impl<'a> Mapping<'a> {
         choice
     }
 
-    /// The rest of the spec is tried with no such column.
-    fn ask_for_a_column(&mut self, target: &str, question: &str, options: &str) {
-        let line = format!("\ncolumns.{target} = {}", self.reading.choose(question.into(), options));
-        self.lines += &line;
-        self.stand_ins.push((line, String::new()));
+    /// The rest of the spec is tried with the likeliest one, or with none.
+    fn ask_for_a_column(&mut self, target: &str, question: &str, options: &str, likeliest: Option<&Column>) {
+        let line = |head: String| format!("\ncolumns.{target} = {head}");
+        let open = line(self.reading.choose(question.into(), options));
+        self.lines += &open;
+        self.stand_ins.push((open, likeliest.map(|column| line(quoted(&column.head.text))).unwrap_or_default()));
     }
 
     pub fn ask_what_cards_do(&mut self) {
         let options = "the head of a column; or delete this line, and write each card's effects under [cards]";
-        self.ask_for_a_column("damage", "what the cards do, since no column says that", options);
+        self.ask_for_a_column("damage", "what the cards do, since no column says that", options, None);
     }
 
     /// A game's own word for its energy may head the costs.
     pub fn ask_what_cards_cost(&mut self) {
-        let numbers =
-            self.free_columns().into_iter().filter(|(_, it)| is_numeric(it) && !is_bookkeeping(&it.head.text));
-        let heads = Vec::from_iter(numbers.map(|(_, column)| &*column.head.text)).join(", ");
-        if heads.is_empty() {
+        let free = self.free_columns().into_iter().map(|(_, column)| column);
+        let numbers = Vec::from_iter(free.filter(|it| is_numeric(it) && !is_bookkeeping(&it.head.text)));
+        if numbers.is_empty() {
             return self.reading.notes.push("No column has costs, so every card is free.".into());
         }
-        let options = format!("one of {heads}; or delete this line, if every card is free");
-        self.ask_for_a_column("cost", "which column has the costs", &options);
+        let heads = Vec::from_iter(numbers.iter().map(|column| &*column.head.text)).join(" or ");
+        let is_a_cost = |cell: &Cell| cell.text.parse::<u8>().is_ok() || fold(&cell.text) == "x";
+        let likeliest = numbers.into_iter().find(|column| filled(column).all(is_a_cost));
+        let options = format!("{heads}; or delete this line, if every card is free");
+        self.ask_for_a_column("cost", "which column has the costs", &options, likeliest);
     }
 
     /// By its head or, where a text may speak of them, by the usual types in it.

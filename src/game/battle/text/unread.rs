@@ -66,8 +66,8 @@ impl Unread {
     fn gaps(&self) -> Vec<(&Gap, Vec<&str>)> {
         let known = IndexSet::<&Gap>::from_iter(self.cards.values().flat_map(|(.., gaps)| gaps));
         // With a stub each, Burn and Burning would be two statuses.
-        let shortest_form = |gap| match gap {
-            &Gap::Status(ref id) => usual::forms_of(id)
+        let shortest_form = |gap: &Gap| match gap {
+            Gap::Status(id) => usual::forms_of(id)
                 .filter(|form| form.len() < id.len())
                 .find_map(|form| known.get(&Gap::Status(form)).copied()),
             _ => None,
