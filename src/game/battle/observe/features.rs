@@ -41,7 +41,9 @@ pub struct Observation {
     /// Otherwise what has only just been drawn is luck, and counts as if it were still to come.
     pub sees_whole_hand: bool,
     by_index: Vec<f32>,
+    /// Its first `count` are those features.
     present: Vec<u32>,
+    count: usize,
     /// The latest map and place on it, with its features. A search asks about one many times.
     route: (Vec<MapFloor>, u8, Vec<(usize, f32)>),
 }
@@ -54,9 +56,12 @@ impl Observation {
     #[inline(always)]
     pub(super) fn add(&mut self, index: usize, amount: f32) {
         let total = &mut self.by_index[index];
-        if total.to_bits() == 0 {
-            self.present.push(index as u32);
+        // Whether a feature is new is hard for a processor to guess, so there is no branch on that.
+        match self.present.get_mut(self.count) {
+            Some(next) => *next = index as u32,
+            None => self.present.push(index as u32),
         }
+        self.count += usize::from(total.to_bits() == 0);
         *total += amount;
     }
 
@@ -81,8 +86,8 @@ impl Observation {
     /// Gives each feature with its value, and leaves nothing.
     #[inline(always)]
     pub fn drain(&mut self) -> impl Iterator<Item = (usize, f32)> {
-        let values = &mut self.by_index;
-        self.present.drain(..).map(|index| (index as usize, std::mem::take(&mut values[index as usize])))
+        let (values, present) = (&mut self.by_index, &self.present[..std::mem::take(&mut self.count)]);
+        present.iter().map(|&index| (index as usize, std::mem::take(&mut values[index as usize])))
     }
 }
 
@@ -376,14 +381,19 @@ impl Features {
                 let foreseen = if is_luck { usize::from(state.seats[seat].foreseen) } else { usize::MAX };
                 let is_in_view =
                     rules.seen_by == Audience::All || rules.seen_by == Audience::Owner && sitter.player == player;
-                for (slot, &card) in cards.iter().enumerate() {
+                // What a deck holds is known, but not what is in another player's pack.
+                let is_counted = self.is_pooled || rules.is_shared || !self.stock.has_zone(zone);
+                let (placed, counters) =
+                    (self.cards[side][place], if side == OWN { battle.names.counters.len() } else { 0 });
+                // Most cards count the same whether they are seen or not, and that is quicker.
+                let is_plain = placed == unseen && is_counted && zone != HAND && counters == 0;
+                let (plain, others) = cards.split_at(if is_plain { cards.len() } else { 0 });
+                plain.iter().for_each(|card| seen.add(placed + 1 + usize::from(card.kind), PER_CARD));
+                for (slot, &card) in others.iter().enumerate() {
                     let is_known = slot < foreseen && (is_in_view || zone != DRAW && battle.sees(player, pile, card));
                     let kind = 1 + usize::from(card.kind);
-                    if is_known {
-                        seen.add(self.cards[side][place] + kind, PER_CARD);
-                    } else if self.is_pooled || rules.is_shared || !self.stock.has_zone(zone) {
-                        // What a deck holds is known, but not what is in another player's pack.
-                        seen.add(unseen + kind, PER_CARD);
+                    if is_known || is_counted {
+                        seen.add(if is_known { placed } else { unseen } + kind, PER_CARD);
                     }
                     if is_known && is_laid_out {
                         seen.add(self.cards[side][CYCLING] + kind, PER_CARD);
@@ -391,14 +401,14 @@ impl Features {
                     if is_known && zone == HAND {
                         seen.add(self.cards[side][HELD] + kind, PER_CARD);
                     }
-                    for counter in (0..battle.names.counters.len()).filter(|_| side == OWN) {
+                    for counter in 0..counters {
                         let count = view.card_number(card, counter);
                         if count != 0 {
                             seen.add_number(self.counters + PER_NUMBER * counter, count);
                         }
                     }
                 }
-                seen.add(self.cards[side][place], cards.len() as f32 * PER_ANY_CARD);
+                seen.add(placed, cards.len() as f32 * PER_ANY_CARD);
                 if is_laid_out {
                     seen.add(self.cards[side][CYCLING], cards.len() as f32 * PER_ANY_CARD);
                 }
@@ -412,7 +422,7 @@ impl Features {
     fn observe_shares(&self, kinds: usize, seen: &mut Observation) {
         for (cards, &shares) in self.cards.iter().zip(&self.shares) {
             let (first, size) = (cards[CYCLING] + 1, seen.by_index[cards[CYCLING]].max(PER_ANY_CARD));
-            for nth in 0..seen.present.len() {
+            for nth in 0..seen.count {
                 let index = seen.present[nth] as usize;
                 if let Some(kind) = index.checked_sub(first).filter(|kind| *kind < kinds) {
                     seen.add(shares + kind, seen.by_index[index] / size);

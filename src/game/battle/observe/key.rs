@@ -62,9 +62,13 @@ impl View<'_> {
     pub fn distinct_choices(self, choices: &mut Vec<Choice>) -> Result<()> {
         choices.clear();
         self.choices(|choice| choices.push(choice))?;
-        choices.sort_unstable_by_key(|choice| self.likeness_of(*choice));
-        choices.dedup_by_key(|choice| self.likeness_of(*choice));
         self.drop_banned(choices);
+        if choices.len() > 1 {
+            let mut keyed = Vec::from_iter(choices.drain(..).map(|choice| (self.likeness_of(choice), choice)));
+            keyed.sort_unstable_by_key(|(likeness, _)| *likeness);
+            keyed.dedup_by_key(|(likeness, _)| *likeness);
+            choices.extend(keyed.into_iter().map(|(_, choice)| choice));
+        }
         Ok(())
     }
 
