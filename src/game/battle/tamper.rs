@@ -160,10 +160,16 @@ impl View<'_> {
         if self.battle.zones[zone].is_stacked { self.left_in_stack(card) } else { 1 }
     }
 
+    pub(super) fn is_closed_to(self, player: usize, kind: u16) -> bool {
+        self.state.tampering.as_deref().is_some_and(|Tampering { reserved: (owner, own), closed, .. }| {
+            closed.contains(&kind) && !(*owner == player && own.contains(&kind))
+        })
+    }
+
     /// A player who has no other choice is let off.
     pub(super) fn drop_banned(self, choices: &mut Vec<Choice>) {
-        let Some(Tampering { reserved: (player, own), closed, .. }) = self.state.tampering.as_deref() else { return };
-        let own = if self.to_act() == Some(*player) { &own[..] } else { &[] };
+        let has_bans = self.state.tampering.as_deref().is_some_and(|it| !it.closed.is_empty());
+        let Some(player) = self.to_act().filter(|_| has_bans) else { return };
         let is_banned = |choice: &Choice| {
             // A draft comes before the first turn.
             let is_draft = self.state.now.turn == 0;
@@ -172,9 +178,9 @@ impl View<'_> {
                 Some(it) => matches!(self.battle.entry(it).goods, Goods::Card { .. }).then_some(it.item),
                 None => self.card_of(*choice).filter(|(_, is_shared)| *is_shared || is_draft).map(|(kind, _)| kind),
             };
-            kind.is_some_and(|kind| closed.contains(&kind) && !own.contains(&kind))
+            kind.is_some_and(|kind| self.is_closed_to(player, kind))
         };
-        if !closed.is_empty() && !choices.iter().all(is_banned) {
+        if !choices.iter().all(is_banned) {
             choices.retain(|choice| !is_banned(choice));
         }
     }

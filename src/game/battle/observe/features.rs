@@ -153,6 +153,9 @@ pub struct Features {
     hand_sizes: usize,
     counters: usize,
     empty_stacks: usize,
+    /// In a market: the kinds that the player may still take from a stack, and by side the size of the deck.
+    on_sale: usize,
+    deck_sizes: Vec<usize>,
     /// By zone, unless its cards are out of the game.
     places: Vec<Option<usize>>,
     /// Whether the cards that a player cannot see may be anyone's.
@@ -198,8 +201,8 @@ impl Features {
         all.rooms = all.declare("rooms ahead", rooms);
         all.next_room = all.declare("next room", kinds);
         all.declare_units(battle);
-        all.declare_cards(battle);
         all.is_market = !all.stock.is_empty() && !battle.is_run();
+        all.declare_cards(battle);
         if all.is_market {
             all.declare_choices(battle);
         }
@@ -276,10 +279,17 @@ impl Features {
         for side in [OWN, FOES].into_iter().filter(|side| is_built && has_side[*side]) {
             let first = self.declare_kinds(&format!("{side} share"), true, battle);
             self.shares.push(first);
+            if self.is_market {
+                let first = self.declare(&format!("{side} deck size"), 0..SCALE);
+                self.deck_sizes.push(first);
+            }
         }
         self.hand_sizes = self.declare_common("hand size", [OWN, FOES, SHARED]);
         self.counters = self.declare("counter", battle.names.counters.iter().flat_map(|id| of_number(id)));
         self.empty_stacks = self.declare("empty stacks", 0..1);
+        if self.is_market {
+            self.on_sale = self.declare_kinds("on sale", false, battle);
+        }
     }
 
     pub fn observe(&self, view: View, player: usize, seen: &mut Observation) {
@@ -372,7 +382,7 @@ impl Features {
                 let side = if rules.is_shared { SHARED } else { usize::from(sitter.team != team) };
                 let unseen = self.cards[if self.is_pooled { SHARED } else { side }][CYCLING];
                 if rules.is_stacked {
-                    self.observe_stacks(view, pile, self.cards[side][place], seen);
+                    self.observe_stacks(view, player, pile, self.cards[side][place], seen);
                     continue;
                 }
                 // Where decks are built, a card that is in play is still part of one.
@@ -420,6 +430,9 @@ impl Features {
     }
 
     fn observe_shares(&self, kinds: usize, seen: &mut Observation) {
+        for (cards, &scale) in self.cards.iter().zip(&self.deck_sizes) {
+            seen.add_on_scale(scale, (seen.by_index[cards[CYCLING]] / PER_ANY_CARD + 0.5) as i64);
+        }
         for (cards, &shares) in self.cards.iter().zip(&self.shares) {
             let (first, size) = (cards[CYCLING] + 1, seen.by_index[cards[CYCLING]].max(PER_ANY_CARD));
             for nth in 0..seen.count {
@@ -431,9 +444,12 @@ impl Features {
         }
     }
 
-    fn observe_stacks(&self, view: View, pile: usize, first: usize, seen: &mut Observation) {
+    fn observe_stacks(&self, view: View, player: usize, pile: usize, first: usize, seen: &mut Observation) {
         for &stack in view.state.piles.get(pile) {
             let left = view.left_in_stack(stack) as f32;
+            if self.is_market && left > 0.0 && !view.is_closed_to(player, stack.kind) {
+                seen.add(self.on_sale + usize::from(stack.kind), PER_CARD);
+            }
             if left < LOW_STACK {
                 seen.add(first + 1 + usize::from(stack.kind), 1.5 * (1.0 - left / LOW_STACK));
                 seen.add(self.empty_stacks, 1.0 / (1.0 + left * left));
