@@ -11,9 +11,10 @@ use crate::game::hash;
 const FIGHT_POSITIONS: u64 = 750_000;
 const RUN_POSITIONS: u64 = 20_000_000;
 const VERSUS_POSITIONS: u64 = 30_000_000;
-/// Fights with decks of all sorts take so many times as long, and so do runs.
+/// Fights with decks of all sorts take so many times as long. So do runs, and a large market whose wares change from game to game.
 const VARIED_FIGHTS: u64 = 2;
 const VARIED_RUNS: u64 = 4;
+const VARIED_MARKETS: u64 = 4;
 const MAX_DOZENS: usize = 8;
 /// A longer run takes longer by the square of its length, up to so many times.
 const FLOORS_OF_AN_ACT: usize = 16;
@@ -44,6 +45,8 @@ pub struct Course {
     /// Positions to score, over all its games.
     pub positions: u64,
     pub rounds: u64,
+    /// Of a round of practice. A short course needs many steps, and a long one steadier ones.
+    pub games_in_a_share: u64,
     /// The chance of a random choice in a fight, at the end of the course.
     pub curiosity: f32,
     /// Whether it checks that learning still helps.
@@ -66,12 +69,14 @@ impl Course {
     ) -> Option<Course> {
         let largest = battles.iter().max_by_key(|battle| battle.card_kinds())?;
         let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
-        let [fights, runs] = if vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS] } else { [1, 1] };
+        let [fights, runs, markets] =
+            if vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS, VARIED_MARKETS] } else { [1; 3] };
         let usual = match (largest.is_run(), largest.is_versus()) {
             (true, _) => {
                 let length = (largest.floors().pow(2) / FLOORS_OF_AN_ACT.pow(2)).max(1) as u64;
                 (runs * length).min(MAX_LONG_RUN) * RUN_POSITIONS * dozens / MAX_DOZENS as u64
             }
+            (_, true) if dozens > 2 && largest.market_zones().next().is_some() => markets * VERSUS_POSITIONS,
             (_, true) if dozens > 1 => VERSUS_POSITIONS,
             (_, true) => VERSUS_POSITIONS / 4,
             _ => fights * FIGHT_POSITIONS * dozens,
@@ -82,6 +87,7 @@ impl Course {
         let long = Course {
             positions,
             rounds: 250,
+            games_in_a_share: (positions / VERSUS_POSITIONS).isqrt().max(1),
             curiosity: 0.01,
             has_exams: true,
             methods: [

@@ -29,10 +29,9 @@ const LAST_RATE: f32 = 0.05;
 const REFIT_LENGTH: f32 = 0.08;
 const REFIT_HEAT: f32 = 0.2;
 
-/// A round of practice has so many shares, each for any thread, of so many games.
+/// A round of practice has so many shares, each for any thread.
 const PRACTICE_SHARES: u64 = 8;
-const GAMES_IN_A_SHARE: u64 = 3;
-const PRACTICE_RATE: f32 = 0.01;
+const PRACTICE_RATE: f32 = 0.004;
 const PRACTICE_DECAY: f32 = 0.01;
 
 /// The first exam is at this share of a course, against the player of half as much learning. Each further one is twice as far in.
@@ -172,9 +171,10 @@ impl Student {
         learnt
     }
 
-    /// Cuts the course short once more learning no longer helps.
+    /// Cuts the course short once more learning no longer helps. Practice is never cut short, since it often gains most after a long stall.
     fn check_progress(&mut self, exam: &Exam, course: &Course) -> Result<()> {
         if !course.has_exams
+            || self.practises
             || self.stretch.stage != Stage::Exploring
             || self.next_check >= 1.0
             || 1.0 - self.left() < self.next_check
@@ -206,8 +206,8 @@ impl Student {
         let (left, trainer) = (self.left(), &mut self.learners[Level::Fight as usize].trainer);
         let round = Round { learnt: &self.learnt, network: trainer.in_training(), left };
         let play = |(share, practice): (usize, &mut Practice)| {
-            let first = self.played + share as u64 * GAMES_IN_A_SHARE;
-            Vec::from_iter((first..first + GAMES_IN_A_SHARE).map(|number| {
+            let first = self.played + share as u64 * course.games_in_a_share;
+            Vec::from_iter((first..first + course.games_in_a_share).map(|number| {
                 let (seed, at) = course.game(number, battles);
                 practice.play(&battles[at], &readers[at], round, vary.map(|vary| vary(at, seed)), seed)
             }))
