@@ -217,14 +217,19 @@ impl Reader {
         &self.features.stock
     }
 
-    /// The wares that this game has.
-    pub fn wares(&self) -> impl Iterator<Item = u16> {
-        self.kinds.iter().flatten().copied()
+    /// The kinds of the wares that have rules of their own.
+    pub fn fancy_kinds(&self) -> &[u16] {
+        &self.fancy
+    }
+
+    /// There is none for a ware that this game lacks.
+    pub fn kind_of(&self, ware: u16) -> Option<u16> {
+        self.kinds[usize::from(ware)]
     }
 
     /// Each of a core's cards that this game has, by its kind.
     pub fn kinds_of(&self, core: &Core) -> impl Iterator<Item = (u16, u16)> {
-        core.cards.iter().filter_map(|&(ware, copy)| Some((self.kinds[usize::from(ware)]?, copy)))
+        core.cards.iter().filter_map(|&(ware, copy)| Some((self.kind_of(ware)?, copy)))
     }
 
     /// Whether a player who keeps to a core may take a kind of card.

@@ -20,7 +20,7 @@ const MOST_COPIES: usize = 3;
 const AVOIDED: usize = 3;
 const USUAL: f32 = 0.5;
 /// The share of plans drawn that are narrow, where there are such.
-const NARROW: f32 = 0.45;
+const NARROW: f32 = 0.2;
 /// In a game's worth: a plan or a card that is worse by so much is tried about a third as often.
 const PLAN_LENIENCY: f32 = 0.12;
 const CARD_LENIENCY: f32 = 0.04;
@@ -231,7 +231,13 @@ impl Plans {
     }
 
     /// A plan to follow, and a core to try for it. `left` is the share of the course that is still to come.
-    pub fn draw(&self, share_with_a_core: f32, left: f32, random: &mut Stream) -> (Option<usize>, Core) {
+    pub fn draw(
+        &self,
+        share_with_a_core: f32,
+        left: f32,
+        is_on_sale: impl Fn(u16) -> bool,
+        random: &mut Stream,
+    ) -> (Option<usize>, Core) {
         // A card that the player had learnt to shun may be the best of all now.
         if !self.changed.is_empty() && (random.unit() as f32) < ON_CHANGED_CARDS {
             let ware = self.changed[random.below(self.changed.len() as u64) as usize];
@@ -248,8 +254,9 @@ impl Plans {
         }
         // Narrow plans keep their share however they fare, or the rest would forget how to beat a quick and simple deck.
         let is_narrow = (random.unit() as f32) < NARROW && self.all.iter().any(|plan| plan.is_narrow);
-        let is_open =
-            |plan: &Plan| plan.is_narrow == is_narrow && (plan.places.len() > 1 || !self.core(plan).cards.is_empty());
+        let has_a_core =
+            |plan: &Plan| plan.places.len() > 1 || self.core(plan).cards.iter().any(|(ware, _)| is_on_sale(*ware));
+        let is_open = |plan: &Plan| plan.is_narrow == is_narrow && has_a_core(plan);
         let mut merits =
             Vec::from_iter(self.all.iter().map(|plan| if is_open(plan) { plan.merit.mean } else { -1000.0 }));
         let plan = draw_by_worth(&mut merits, PLAN_LENIENCY, random);

@@ -15,18 +15,23 @@ use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
 use crate::source::Result;
 
 /// The share of players who follow a plan with a core.
-const PLANNERS: f32 = 0.55;
+const PLANNERS: f32 = 0.4;
 /// The share of games that start from odd decks.
-const ODD_STARTS: f32 = 0.4;
-/// The most cards that a player is given in those.
-const MOST_GIFTS: u64 = 6;
+const ODD_STARTS: f32 = 0.7;
+/// The most cards that a player is given in those, for each that they would start with.
+const MOST_GIFTS: f64 = 1.5;
+/// How much the margin counts as a course starts. A deck that is far ahead or behind wins no more often for being better,
+/// so the wins alone would never show the way to one that pays late. By the end it counts as much as in earnest.
+const FIRST_GREED: f32 = 4.0;
 /// How far a position's target looks past the next one. A choice takes less of the luck that follows it.
 const TRACE: f32 = 0.93;
 const CHOICE_TRACE: f32 = 0.8;
 /// In a game's worth, as a course starts: a choice that is worse by so much is still made about a third as often.
-const OPENNESS: f32 = 0.02;
+const OPENNESS: f32 = 0.03;
+/// The share of that for a choice that adds no card. A deck that makes many of them in a turn would otherwise lose by its slips.
+const OPENNESS_IN_PLAY: f32 = 0.2;
 /// How much an error in the margin counts, against one in the odds of a win.
-const MARGIN_WEIGHT: f32 = 0.5;
+const MARGIN_WEIGHT: f32 = 2.0;
 /// A game is dropped after so many decisions.
 const MOST_DECISIONS: u64 = 20_000;
 
@@ -41,6 +46,7 @@ struct Moment {
     /// In `Practice::weighed`.
     choices: Range<usize>,
     taken: usize,
+    is_about_gains: bool,
 }
 
 struct Weighed {
@@ -77,12 +83,12 @@ pub struct Practice {
     appeal_slopes: Vec<(u32, f32)>,
 }
 
-/// Each player starts with some cards of one random sort and another, and with fewer of those that they would have.
+/// Each player starts with cards of one random sort and another that are on sale, and with fewer of those that they would have.
 /// So the critic comes to know decks that the actor cannot yet build.
 fn odd_start(battle: &Battle, reader: &Reader, tampering: Option<Tampering>, random: &mut Stream) -> Tampering {
     let (mut tampering, zone) = (tampering.unwrap_or_default(), battle.home_zone());
-    let wares = Vec::from_iter(reader.wares());
-    let (gifts, kept) = (random.below(MOST_GIFTS + 1), random.unit() * 1.3);
+    let wares = Vec::from_iter(reader.fancy_kinds().iter().copied().filter(|kind| !tampering.closed.contains(kind)));
+    let (given, kept) = (random.unit() * MOST_GIFTS, random.unit() * 1.3);
     for seat in 0..battle.seats.len() {
         let mut starters = Vec::from_iter(battle.starting_cards(seat, zone).iter().map(|card| card.kind));
         let mut edits = Vec::from_iter(starters.iter().map(|kind| Tamper::Remove(*kind)));
@@ -96,7 +102,7 @@ fn odd_start(battle: &Battle, reader: &Reader, tampering: Option<Tampering>, ran
                 .map(|(_, kind)| Tamper::Add(*kind)),
         );
         let mut last = None;
-        for _ in (0..gifts).filter(|_| !wares.is_empty()) {
+        for _ in (0..(given * starters.len() as f64) as usize).filter(|_| !wares.is_empty()) {
             let again = last.filter(|_| random.below(3) == 0);
             edits.push(Tamper::Add(
                 *last.insert(again.unwrap_or_else(|| wares[random.below(wares.len() as u64) as usize])),
@@ -139,6 +145,7 @@ impl Practice {
             baseline: reader.baseline(view, player, Level::Fight),
             choices: first_choice..self.weighed.len(),
             taken,
+            is_about_gains: glance.is_about_gains(view, reader),
         });
         Ok(glance.choices.get(taken).copied().unwrap_or(Choice::Pass))
     }
@@ -153,8 +160,10 @@ impl Practice {
     ) -> Result<Summary> {
         let mut random = Stream::new(seed, 7);
         let mut luck = Seeded::new(random.next());
-        let plans =
-            Vec::from_iter((0..battle.players()).map(|_| round.learnt.plans.draw(PLANNERS, round.left, &mut random)));
+        let closed = tampering.as_ref().map_or(&[][..], |tampering| &tampering.closed);
+        let is_on_sale = |ware: u16| reader.kind_of(ware).is_some_and(|kind| !closed.contains(&kind));
+        let draw_a_plan = |_| round.learnt.plans.draw(PLANNERS, round.left, is_on_sale, &mut random);
+        let plans = Vec::from_iter((0..battle.players()).map(draw_a_plan));
         let has_a_deck = !battle.starting_cards(0, battle.home_zone()).is_empty();
         let is_odd = has_a_deck && (random.unit() as f32) < ODD_STARTS * (0.3 + round.left).min(1.0);
         let tampering = if is_odd { Some(odd_start(battle, reader, tampering, &mut random)) } else { tampering };
@@ -202,8 +211,8 @@ impl Practice {
     }
 
     /// Each position is pulled towards what followed, and each choice is made likelier by how much better that was than expected.
-    fn look_back(&mut self, results: [Option<Outlook>; MAX_PLAYERS], weights: [f32; 2], round: Round) {
-        let openness = OPENNESS * (0.15 + round.left);
+    fn look_back(&mut self, results: [Option<Outlook>; MAX_PLAYERS], [win, margin]: [f32; 2], round: Round) {
+        let weights = [win, margin.max(FIRST_GREED * round.left)];
         let mut next = results.map(|result| result.map(|result| (result, result.worth(weights))));
         for moment in self.moments.iter().rev() {
             let judged = moment.baseline.with(moment.outputs);
@@ -213,6 +222,7 @@ impl Practice {
 
             let choices = &self.weighed[moment.choices.clone()];
             let mean_appeal: f32 = choices.iter().map(|choice| choice.chance * choice.appeal).sum();
+            let openness = OPENNESS * (0.15 + round.left) * if moment.is_about_gains { 1.0 } else { OPENNESS_IN_PLAY };
             self.appeal_slopes.clear();
             for (nth, choice) in choices.iter().enumerate() {
                 let surprise = f32::from(nth == moment.taken) - choice.chance;

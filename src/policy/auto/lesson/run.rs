@@ -19,7 +19,7 @@ const LEAST_HOPE: f32 = 0.003;
 impl Lesson<'_> {
     pub(super) fn play_run(&mut self, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
         // A core would seldom be offered whole, so it is handed out on the way.
-        let (plan, core) = self.learnt.plans.draw(PLANNERS, self.left, &mut self.random);
+        let (plan, core) = self.learnt.plans.draw(PLANNERS, self.left, |_| true, &mut self.random);
         let gift = |(kind, _)| Change { seat: 0, zone: self.battle.home_zone(), edit: Tamper::Add(kind) };
         // A changed card is also tried in place of the picks that the player is used to.
         if plan.is_none() && !core.cards.is_empty() && self.random.below(2) == 0 {
