@@ -35,6 +35,15 @@ fn it_thins_its_deck_in_a_market_and_lists_that_plan() {
 }
 
 #[test]
+fn it_has_plans_for_wares_that_play_at_random_seldom_affords() {
+    let project = Project::empty();
+    project.write("g.spec.toml", crate::planted::game("market", "", 1).spec);
+    let results =
+        project.results(&format!("spec = 'g.spec.toml'\nseeds.count = 1\n{QUICK}metrics.plans.kind = 'plans'"));
+    assert_eq!(values(&results, "plans.core").as_array().unwrap().len(), 9, "{}", results["metrics"]);
+}
+
+#[test]
 #[ignore = "slow"]
 fn it_drafts_a_set_from_packs_that_are_passed_and_the_same_on_any_threads() {
     let spec = "rules = { seats = 2, energy = 0, draw = 0, score = ['copies.plum.plate + 9 * (copies.pie.plate // 3) - copies.bone.plate'] }

@@ -21,6 +21,7 @@ pub struct Wares {
 }
 
 /// Plays at random, with a run's fights taken as won. For each choice of cards it visits the player, and the kinds on offer.
+/// Those include all that a market has on sale, since play at random seldom affords them.
 fn each_offer(battle: &Battle, stock: &Stock, seed: u64, mut visit: impl FnMut(usize, &[u16])) -> Result<()> {
     let (mut luck, mut random, mut choices) = (Seeded::new(seed), Stream::new(seed, 9), Vec::new());
     let mut state = battle.start_pausing(&mut luck, None, &mut ())?;
@@ -35,7 +36,9 @@ fn each_offer(battle: &Battle, stock: &Stock, seed: u64, mut visit: impl FnMut(u
         view.distinct_choices(&mut choices)?;
         // A run cannot count on affording what its shops have.
         let is_in_reach = |choice: &&Choice| !battle.is_run() || view.frame_for(**choice).amount == 0;
-        let gains = Vec::from_iter(choices.iter().filter(is_in_reach).filter_map(|choice| stock.gained(view, *choice)));
+        let in_reach = choices.iter().filter(is_in_reach).filter_map(|choice| stock.gained(view, *choice));
+        let stalls = battle.market_zones().filter(|zone| stock.has_zone(*zone));
+        let gains = Vec::from_iter(in_reach.chain(stalls.flat_map(|zone| view.zone(zone, 0)).map(|card| card.kind)));
         if !gains.is_empty() {
             visit(player, &gains);
         }

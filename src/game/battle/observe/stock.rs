@@ -78,7 +78,7 @@ impl Stock {
         self.abilities == 0 && self.picks.is_empty() && !self.has_offers
     }
 
-    pub(super) fn has_zone(&self, zone: usize) -> bool {
+    pub fn has_zone(&self, zone: usize) -> bool {
         self.zones & bit(zone) != 0
     }
 
