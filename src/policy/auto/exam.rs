@@ -2,12 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::course::Syllabus;
 use super::judge::{Level, Reader};
 use super::learnt::Learnt;
 use super::lesson::Pilots;
 use super::player::{Instinct, Player, Style};
 use super::search::Breadth;
-use crate::game::battle::{Battle, Play, View};
+use crate::game::battle::{Play, View};
 use crate::game::{Game, Seeded, Stream, hash};
 use crate::source::{Result, work};
 
@@ -17,7 +18,7 @@ const PAIRS_AT_A_TIME: u64 = 16;
 pub type Entrant<'a> = (&'a Learnt, &'a Style);
 
 pub struct Exam<'a> {
-    pub battles: &'a [Battle],
+    pub syllabus: Syllabus<'a>,
     pub readers: &'a [Reader],
     pub breadths: [Breadth; 2],
     pub seed: u64,
@@ -39,11 +40,16 @@ impl Exam<'_> {
         yardstick_of: &Learnt,
         pilots: &mut Pilots,
     ) -> Result<(f32, u64)> {
-        let at = (seed % self.battles.len() as u64) as usize;
-        let (battle, reader) = (&self.battles[at], &self.readers[at]);
+        let Syllabus { battles, vary, .. } = self.syllabus;
+        let at = (seed % battles.len() as u64) as usize;
+        let (battle, reader) = (&battles[at], &self.readers[at]);
         let own = (hash(seed, 1) % battle.players() as u64) as usize;
         let (mut luck, mut random, mut decisions) = (Seeded::new(seed), Stream::new(seed, 8), 0);
-        let mut state = battle.start(&mut luck)?;
+        // A plan that is best with every card on sale may be helpless without its own.
+        let mut state = match vary {
+            Some(vary) => battle.start_pausing(&mut luck, Some(vary(at, seed)), &mut ())?,
+            None => battle.start(&mut luck)?,
+        };
         pilots.iter_mut().for_each(|pilot| pilot.start_counting());
         while !state.is_over() {
             let player = battle.player_of(state.now.deciding);

@@ -95,7 +95,7 @@ pub struct Student {
 pub fn learn(syllabus: Syllabus, course: &Course, notebook: &mut dyn Notebook) -> Result<Learnt> {
     let mut student = notebook.read().map_or_else(|| Student::new(syllabus, course), Ok)?;
     let readers = Errors::all(syllabus.battles.iter().map(|battle| Reader::new(battle, &student.learnt)))?;
-    let exam = Exam { battles: syllabus.battles, readers: &readers, breadths: course.breadths, seed: !course.seed };
+    let exam = Exam { syllabus, readers: &readers, breadths: course.breadths, seed: !course.seed };
     let mut practices = Vec::from_iter((0..PRACTICE_SHARES).map(|_| Practice::default()));
     while student.positions < student.stretch.end || !student.unstudied.is_empty() {
         let Stretch { stage, end, .. } = student.stretch;
