@@ -53,6 +53,8 @@ pub struct Band {
     pub below: f64,
     /// Less than this does not matter.
     pub least: f64,
+    /// How far below the centre a card is both unlike its peers and worse than none, whether or not that is enough to matter.
+    pub harmful: f64,
     /// Most peers are not worth taking, and the centre is that of the rest.
     pub is_of_the_useful: bool,
     /// The designer has given it, and its peers have no say.
@@ -73,7 +75,7 @@ impl Band {
         match raised.filter(|raised| raised.centre + raised.above > all.centre + all.above) {
             Some(raised) => {
                 let below = raised.centre - all.centre + all.below;
-                Band { below, median: all.median, is_of_the_useful: true, ..raised }
+                Band { below, harmful: below, median: all.median, is_of_the_useful: true, ..raised }
             }
             None => all,
         }
@@ -86,7 +88,8 @@ impl Band {
         let widest = (OF_THE_STAKE * stake).max(2.0 * least);
         let [above, below] = SPREADS.map(|spreads| (spreads * spread).min(widest).max(least));
         let allowance = if study.catalogue.supply == Supply::Market { WARE_ALLOWANCE * least } else { 0.0 };
-        Band { centre, median: centre, above: above.max(allowance), below, least, ..Band::default() }
+        let harmful = (SPREADS[1] * spread).max(centre);
+        Band { centre, median: centre, above: above.max(allowance), below, least, harmful, ..Band::default() }
     }
 
     /// By how many errors a worth is too high, and too low.

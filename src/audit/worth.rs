@@ -146,16 +146,24 @@ impl Footing<'_> {
             let is_good = |worth: &Measure| worth.low() > all.high() && worth.mean > band.centre - band.below / 2.0;
             let (has_a_deck, is_useful) =
                 (best.iter().any(|(best, _)| is_good(best)), |half: &Measure| is_good(half) && half.low() > 0.0);
-            // A patch also mends a card that nobody takes, once no outlier crowds it out. Where most go untaken, that is no card's fault.
-            let is_dead = self.study.aims.is_some()
-                && !has_an_outlier
+            // An outlier crowds other cards out, and that is no fault of theirs.
+            let is_untaken = !has_an_outlier
                 && matches!(appraisal.verdict, Verdict::Fair | Verdict::Open)
                 && appraisal.is_a_peer(&self.study.catalogue.items)
-                && appraisal.is_below(band.median)
-                && all.mean < 0.0
                 && picked.is_some_and(|share| share < HARDLY)
                 && !has_a_deck
                 && !band.is_given;
+            // However little one fight has at stake, a card that stands out by its harm is wasted.
+            let is_harmful = is_untaken && self.card_bar().is_cleared(-all.above(band.centre - band.harmful));
+            if is_harmful {
+                (appraisal.verdict, appraisal.band.below) = (Verdict::Weak, band.harmful);
+            }
+            // A patch also mends any other that is worse than none, unless most are.
+            let is_dead = is_untaken
+                && !is_harmful
+                && self.study.aims.is_some()
+                && appraisal.is_below(band.median)
+                && all.mean < 0.0;
             if is_dead {
                 // Its mend then aims at a worth of 0. Any more would crowd out the next card.
                 appraisal.band.below = band.least.max(band.centre / CAUTION);
@@ -166,7 +174,7 @@ impl Footing<'_> {
                 Verdict::Weak if halves.iter().flatten().any(is_useful) => Verdict::Fair,
                 verdict => verdict,
             };
-            let [strong, weak] = band.excesses(all);
+            let [strong, weak] = if is_harmful { appraisal.band } else { band }.excesses(all);
             let (key, weight, typical) = match appraisal.verdict {
                 Verdict::Strong => ("audit_strong", 1.0, band.centre),
                 Verdict::Weak if is_dead => ("audit_dead", WEAK_WEIGHT, band.median),
