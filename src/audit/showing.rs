@@ -45,6 +45,7 @@ pub struct Opening {
 
 pub struct Replay {
     pub record: Record,
+    offset: u64,
     seed: u64,
     player: usize,
     entries: Vec<Entry>,
@@ -67,14 +68,34 @@ impl Study<'_> {
         Showing::Game { variant: self.variant.clone(), stage, purpose, trial, offsets, fight: None }
     }
 
-    pub(super) fn replay(&self, stage: Stage, purpose: Purpose, trial: &Trial, offset: u64) -> Result<Replay> {
+    fn replay(&self, stage: Stage, purpose: Purpose, trial: &Trial, offset: u64) -> Result<Replay> {
         let desk = &mut Desk::default();
         let scene = &self.scenes(stage, purpose, offset / GROUP, desk)?[(offset % GROUP) as usize];
         desk.is_thorough = true;
         let mut table = Table::of(self, scene, self.tampering(scene, trial), Some(Log::default()))?;
         let start = table.clone();
         let record = self.play(stage, scene, trial, &mut table, desk)?;
-        Ok(Replay { record, seed: scene.seed, player: scene.player, entries: table.log.unwrap_or_default().0, start })
+        let entries = table.log.unwrap_or_default().0;
+        Ok(Replay { record, offset, seed: scene.seed, player: scene.player, entries, start })
+    }
+
+    /// The first of some games that is wanted, or else the last.
+    pub(super) fn first_replay(
+        &self,
+        stage: Stage,
+        purpose: Purpose,
+        trial: &Trial,
+        offsets: &[u64],
+        is_wanted: impl Fn(&Record) -> bool,
+    ) -> Result<Replay> {
+        let mut replay = self.replay(stage, purpose, trial, offsets.first().copied().unwrap_or(0))?;
+        for &next in offsets.iter().skip(1) {
+            if is_wanted(&replay.record) {
+                break;
+            }
+            replay = self.replay(stage, purpose, trial, next)?;
+        }
+        Ok(replay)
     }
 
     /// Such as "Strike ×4, Bash", for each kind with its copies.
@@ -108,16 +129,11 @@ impl Study<'_> {
         let is_played = |Record { bench, played, .. }: &Record, item: &usize| {
             self.catalogue.items[*item].zone.is_none() || study.kinds(*bench, *item).any(|kind| played.contains(&kind))
         };
-        let mut offset = offsets.first().copied().unwrap_or(0);
-        let mut with = study.replay(stage, purpose, trial, offset)?;
-        for &next in offsets.iter().skip(1) {
-            if trial.with.iter().all(|item| is_played(&with.record, item)) {
-                break;
-            }
-            (offset, with) = (next, study.replay(stage, purpose, trial, next)?);
-        }
-        let without =
-            (!trial.with.is_empty()).then(|| study.replay(stage, purpose, &trial.control(), offset)).transpose()?;
+        let plays_them = |record: &Record| trial.with.iter().all(|item| is_played(record, item));
+        let with = study.first_replay(stage, purpose, trial, offsets, plays_them)?;
+        let without = (!trial.with.is_empty())
+            .then(|| study.replay(stage, purpose, &trial.control(), with.offset))
+            .transpose()?;
         let given = indexmap::IndexSet::<&str>::from_iter(trial.with.iter().map(|it| &*self.catalogue.items[*it].name));
         let mut caption = match &without {
             Some(without) => {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::catalogue::{Catalogue, Supply};
+use super::games::Record;
 use super::measure::{Bar, Measure, telling};
 use super::review::{Discovery, Review, say, text};
 use super::scene::{Purpose, Stage};
@@ -154,8 +155,13 @@ impl Footing<'_> {
             let (games, trial) = (games.filter(|game| !game.1.is_nan()).collect(), trial(&theme));
             let mut way =
                 Way { theme, sample: String::new(), result: Measure::default(), is_viable: true, games, trial: None };
-            let record =
-                study.replay(stage, Purpose::Ways, &trial, way.telling().first().copied().unwrap_or(0))?.record;
+            // A market's player is given nothing, and may win without the theme.
+            let is_of_the_theme = |Record { bench, taken, .. }: &Record| {
+                let mut own = trial.with.iter().flat_map(|item| study.kinds(*bench, *item));
+                study.catalogue.supply != Supply::Market
+                    || own.any(|kind| taken.iter().take(FIRST_BUYS).any(|it| *it == kind))
+            };
+            let record = study.first_replay(stage, Purpose::Ways, &trial, &way.telling(), is_of_the_theme)?.record;
             way.sample = match study.catalogue.supply {
                 Supply::Market => study.in_order(record.bench, record.taken.into_iter().take(FIRST_BUYS)),
                 _ => study.deck_of(&record),
