@@ -1,6 +1,6 @@
 //! The search for the least change to one number that mends a finding.
 
-use super::catalogue::{Catalogue, Item, whole};
+use super::catalogue::{Catalogue, Item, Supply, whole};
 use super::measure::{Measure, median};
 use super::review::{Advice, Discovery, Words, say, text};
 use super::scene::Purpose;
@@ -129,10 +129,13 @@ impl<'a> Case<'a> {
         Case { dials, cost: None, allowed, is_all_or_nothing: false, gap, effect }
     }
 
-    fn turn_further(&self, study: &Study, tried: &Mend) -> Result<Option<Mend>> {
+    /// Seeks another value: beyond the one that was tried if that left a gap above 0, and otherwise short of it.
+    fn turn_again(&self, study: &Study, tried: &Mend, gap: Measure) -> Result<Option<Mend>> {
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
-        let turned = dial.map(|dial| self.turn(study, &Dial { from: tried.to, ..dial.clone() }, 1.0)).transpose()?;
-        Ok(turned.and_then(|turned| turned.mend()).map(|mend| Mend { from: tried.from, ..mend }))
+        let dial =
+            if gap.mean > 0.0 { dial.map(|dial| Dial { from: tried.to, ..dial.clone() }) } else { Some(tried.clone()) };
+        let found = dial.map(|dial| self.turn(study, &dial, 1.0)).transpose()?.and_then(|turned| turned.mend());
+        Ok(found.filter(|mend| mend.to != tried.to).map(|mend| Mend { from: tried.from, ..mend }))
     }
 
     /// It halves the range. A value that the game refuses counts as too far.
@@ -155,9 +158,11 @@ impl<'a> Case<'a> {
             let middle = ((near as f64 + 1.0) * (far as f64 + 1.0)).sqrt() - 1.0;
             next = (middle.round() as i64).clamp(near.min(far) + 1, near.max(far) - 1);
         }
+        // Until it has learnt again, a player buys a weakened ware as eagerly as before, so a fair one would seem too weak.
+        let can_tell_too_far = study.catalogue.supply != Supply::Market;
         Ok(match gap_when_far {
             None => Turned::Remains(Dial { to: near, ..dial.clone() }),
-            Some(gap) if gap < -self.allowed[0] => Turned::Between(near, far),
+            Some(gap) if can_tell_too_far && gap < -self.allowed[0] => Turned::Between(near, far),
             Some(_) => Turned::Serves(Mend { to: far, ..dial.clone() }),
         })
     }
@@ -209,11 +214,11 @@ impl Study<'_> {
                     Some(gap) if (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean) => {
                         discovery.advice = Some(self.advice(tried, (case.effect)(gap)))
                     }
-                    // A player who has learnt the mended game makes more of it, and so it has to go further.
-                    Some(gap) if gap.mean > 0.0 && tries_left > 0 => {
-                        let further = case.turn_further(&mended, &tried)?;
-                        has_moved |= further.is_some();
-                        *mend = further.or(mend.take());
+                    // A player who has learnt the mended game makes more of it, so a nerf may fall short and a buff go too far.
+                    Some(gap) if tries_left > 0 => {
+                        let other = case.turn_again(&mended, &tried, gap)?;
+                        has_moved |= other.is_some();
+                        *mend = other.or(mend.take());
                     }
                     _ => {}
                 }

@@ -15,7 +15,7 @@ pub fn audit(spec: &str, flags: &[&str]) -> (Project, Json) {
 }
 
 /// One method alone, on a game that needs no encounters.
-fn measure(spec: &str, kind: &str, games: u64) -> (Project, Json) {
+pub fn measure(spec: &str, kind: &str, games: u64) -> (Project, Json) {
     let project = Project::empty();
     let player = "policies.auto = { kind = 'auto', effort = 1 }";
     let manifest = format!(
@@ -139,7 +139,9 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is
     let at = |card: &str| results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap();
     let verdicts = values(&results, "worth.verdict");
     assert_eq!(verdicts[at("orchard")], "not judged");
-    assert_eq!(values(&results, "worth.value")[at("crown")], 0.0);
+    // A player sees what is on sale, so the games with it and without may differ by chance.
+    let [low, high] = ["worth.low", "worth.high"].map(|end| values(&results, end)[at("crown")].as_f64().unwrap());
+    assert!(-0.1 < low && low < 0.0 && 0.0 < high && high < 0.1, "{low} to {high}");
     assert!(values(&results, "worth.picked")[at("crown")].is_null());
     assert!(project.read("out/m/report.md").contains("each game had 10 of them on sale"));
 }

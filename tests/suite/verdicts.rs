@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value as Json;
 
-use crate::audit::{QUICK, audit};
-use crate::project::{Project, finding_ids, values};
+use crate::audit::{QUICK, audit, measure};
+use crate::project::{Project, finding_ids, repository, values};
 
 const FEW: [&str; 2] = ["--set", "seeds.count=60"];
 
@@ -128,12 +128,47 @@ fn wares_that_stand_in_for_each_other_are_judged_and_timeouts_are_found() {
     let market = crate::planted::game("market", "", 1).spec;
     let spec = market.replace("cards = { c0", "cards = { chest = 8, coffer = 8, c0")
         + "cards.chest = { price = 2, gain.coins = 6 }\ncards.coffer = { price = 2, gain.coins = 7 }";
-    let (_, results) = audit(&spec, &[]);
+    let (_, results) = measure(&spec, "worth", 600);
     for card in ["chest", "coffer"] {
         assert_eq!(of_card(&results, "worth.verdict", card), "too strong", "{}", values(&results, "worth.value"));
     }
     let (_, results) = audit(&market, &["--set", "rules.turn_limit=4", "--set", "policies.auto.effort=0"]);
     assert!(finding_ids(&results).contains(&"TIMEOUTS"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_ware_that_does_nothing_is_raised_to_its_peers_and_no_further() {
+    let game = crate::planted::game("market", "TOO_WEAK", 2);
+    let (_, results) = measure(&game.spec, "worth", 1000);
+    assert_eq!(game.finding(&results).unwrap_or(&Json::Null)["fix"]["to"], 2, "{}", results["findings"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_ware_gets_its_nerf_though_a_player_who_has_not_learnt_that_would_buy_too_many() {
+    let spec = std::fs::read_to_string(repository("templates/market/game.spec.toml")).unwrap();
+    let (_, results) = measure(&spec, "worth", 300);
+    let fix = &first(&results, "TOO_STRONG")["fix"];
+    assert!(fix["path"] == "cards.goose.gain.coins" && fix["to"] == 1, "{}", results["findings"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_card_of_a_run_that_is_worse_than_none_is_too_weak() {
+    let game = crate::planted::game("run", "TOO_WEAK", 1);
+    let (_, results) = audit(&game.spec, &[]);
+    assert!(game.finding(&results).is_some(), "{}", values(&results, "worth.value"));
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_buy_order_has_the_cards_of_its_way() {
+    let (_, results) = audit(&crate::planted::game("market", "ONE_WAY_TO_PLAY", 1).spec, &[]);
+    let way = results["dimensions"]["way"].as_array().unwrap().iter().position(|it| it == "draw").unwrap();
+    let order = values(&results, "ways.cards")[way].as_str().unwrap();
+    // The later half of the cards draw.
+    assert!((4..9).any(|nth| order.contains(&format!("c{nth}"))), "{order}");
 }
 
 #[test]
