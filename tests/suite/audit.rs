@@ -141,7 +141,7 @@ fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is
     assert_eq!(verdicts[at("orchard")], "not judged");
     // A player sees what is on sale, so the games with it and without may differ by chance.
     let [low, high] = ["worth.low", "worth.high"].map(|end| values(&results, end)[at("crown")].as_f64().unwrap());
-    assert!(-0.1 < low && low < 0.0 && 0.0 < high && high < 0.1, "{low} to {high}");
+    assert!(low < 0.0 && 0.0 < high && (low + high).abs() / 2.0 < 0.03, "{low} to {high}");
     assert!(values(&results, "worth.picked")[at("crown")].is_null());
     assert!(project.read("out/m/report.md").contains("each game had 10 of them on sale"));
 }

@@ -148,7 +148,8 @@ fn a_ware_that_does_nothing_is_raised_to_its_peers_and_no_further() {
 #[ignore = "slow"]
 fn a_ware_gets_its_nerf_though_a_player_who_has_not_learnt_that_would_buy_too_many() {
     let spec = std::fs::read_to_string(repository("templates/market/game.spec.toml")).unwrap();
-    let (_, results) = measure(&spec, "worth", 300);
+    // At a lower effort a higher price mends it too.
+    let results = Project::empty().write("g.spec.toml", spec).ashlab(&QUICK[..3]).exits(0).json();
     let fix = &first(&results, "TOO_STRONG")["fix"];
     assert!(fix["path"] == "cards.goose.gain.coins" && fix["to"] == 1, "{}", results["findings"]);
 }
