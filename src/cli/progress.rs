@@ -17,6 +17,8 @@ use crate::source::work::{Activity, check_wanted, take_latest};
 
 const QUIET: Duration = Duration::from_secs(2);
 const TICK: Duration = Duration::from_millis(200);
+/// An activity that is not heard of again is shown for so long. A round of a large learning outlasts many ticks.
+const LINGERING: Duration = Duration::from_secs(5);
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
 struct Status {
@@ -83,9 +85,10 @@ impl Bar {
         let (drawn, (stop, stopped)) = (ProgressBar::no_length().with_style(style), channel());
         let (shown, bar) = (status.clone(), drawn.clone());
         let thread = std::thread::spawn(move || {
-            let mut due = QUIET;
+            let (mut due, mut latest) = (QUIET, None);
             while stopped.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                let activity = take_latest();
+                latest = take_latest().map(|activity| (Instant::now(), activity)).or(latest);
+                let activity = latest.filter(|(heard, _)| heard.elapsed() < LINGERING).map(|(_, activity)| activity);
                 listener(&shown.text(activity));
                 match shown.start.elapsed() {
                     elapsed if elapsed < due => {}
