@@ -8,7 +8,7 @@ use super::study::Study;
 use super::trial::{Skill, Trial};
 use crate::game::battle::{Choice, Interlude, Log, Play, State, Tampering, View, Watcher};
 use crate::game::{Game, MAX_PLAYERS, Outcome, Seeded, Stream, hash};
-use crate::policy::{KEEPSAKE, Pilot, Style, spend_most};
+use crate::policy::{Auto, KEEPSAKE, Pilot, Style, spend_most};
 use crate::source::Result;
 
 /// In hundredths of full HP: what a run goes on with after a defeat, so that its later fights are met as often as its first.
@@ -101,7 +101,7 @@ fn note_once(kinds: &mut Vec<u16>, kind: u16) {
 
 impl Study<'_> {
     /// A fight that began with the first view and ended with the second.
-    fn bout(&self, scene: &Scene, before: View, after: View) -> Bout {
+    fn bout(&self, scene: &Scene, auto: &Auto, before: View, after: View) -> Bout {
         let ((hp, full_hp), left) = (before.health(0), after.health(0).0 as f32);
         let is_fatal = after.outcome(0).is_some_and(|outcome| outcome != Outcome::Won);
         let lineup = after.state.now.run.lineup;
@@ -109,7 +109,7 @@ impl Study<'_> {
             site: if before.battle.is_run() { self.site_of(scene.bench, lineup) } else { scene.bench },
             floor: before.state.now.run.floor,
             cost: hp as f32 - if is_fatal { 0.0 } else { left },
-            margin: if is_fatal { -after.foes_left(0) * full_hp as f32 } else { left },
+            margin: if is_fatal { -auto.foes_left(after) * full_hp as f32 } else { left },
             is_fatal,
         }
     }
@@ -142,7 +142,7 @@ impl Study<'_> {
             let (view, now) = (View { battle, state: &table.state }, &table.state.now);
             let has_ended = table.state.is_over() || view.interlude() == Some(Interlude::Won);
             if let Some((before, luck)) = start.take_if(|_| has_ended) {
-                let bout = self.bout(scene, View { battle, state: &before }, view);
+                let bout = self.bout(scene, auto, View { battle, state: &before }, view);
                 record.bouts.push(bout);
                 if bout.is_fatal && revives && battle.is_run() && !battle.has_objective() {
                     record.outcome = record.outcome.or(view.outcome(0).map(|outcome| outcome as u8));

@@ -154,6 +154,7 @@ impl<'a> Study<'a> {
             auto.learn(
                 Syllabus { battles, vary: (!is_run && !draftable.is_empty()).then_some(&vary), earlier },
                 notebook,
+                &|_| Ok(None),
             )
         });
         Ok(learning?.1)
@@ -171,7 +172,7 @@ impl<'a> Study<'a> {
     pub(super) fn players_with(&self, learn: impl FnOnce() -> Result<Arc<Learnt>>) -> Result<&Players> {
         let seat = || {
             let learnt = learn()?;
-            let both = |battle: &Battle| Ok([self.auto.player(learnt.clone(), battle)?, Auto::novice(battle)?]);
+            let both = |battle: &Battle| Ok([self.auto.player(learnt.clone(), battle)?.brisk(), Auto::novice(battle)?]);
             Ok(Players { by_battle: Errors::all(self.battles.iter().map(both))?, learnt })
         };
         self.players.get_or_init(seat).as_ref().map_err(Error::clone)

@@ -190,7 +190,9 @@ impl Grid {
                 };
                 let battles =
                     Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))?;
-                auto.learn(Syllabus { battles: &battles, vary: None, earlier: earlier.as_deref() }, notebook)
+                auto.learn(Syllabus { battles: &battles, vary: None, earlier: earlier.as_deref() }, notebook, &|_| {
+                    Ok(None)
+                })
             };
             learning = Some(self.recall_or_learn(key.finish(), learn)?);
         }

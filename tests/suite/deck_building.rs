@@ -1,5 +1,7 @@
 //! How `auto` builds a deck, and how it goes on from what it has learnt.
 
+use serde_json::Value as Json;
+
 use crate::project::{Project, numbers, values};
 
 const HEAD: &str = "format = 2\nkind = 'battle'\n";
@@ -87,6 +89,45 @@ fn a_refit_takes_up_a_card_that_it_shunned_whatever_the_cache_holds() {
     assert!(numbers(&from_nothing, "mauls")[0] > 0.95);
     assert_eq!(from_nothing["metrics"], run(&["old.toml", "--set", "cards.maul.damage=30"])["metrics"]);
     assert_eq!(from_nothing["metrics"], run(&["new.toml"])["metrics"]);
+}
+
+fn run_of(spec: &str, body: &str) -> Json {
+    let project = Project::empty();
+    project.write("g.spec.toml", format!("{HEAD}{spec}"));
+    project.results(&format!("spec = 'g.spec.toml'\nseeds.count = 100\n{QUICK}{body}"))
+}
+
+#[test]
+fn it_drafts_a_card_that_only_draws_and_has_to_be_played_first() {
+    let spec = "rules = { draw = 3, energy = 2 }\nplayer = { hp = 60, deck = { jab = 6, smash = 2 } }
+        cards = { jab = { cost = 1, damage = 2 }, smash = { cost = 1, damage = 20 }, scout = { cost = 0, draw = 5 }, poke = { cost = 1, damage = 8 } }
+        pools.gifts.any.cards = \"card.id in ['scout', 'poke']\"\nenemies.ogre = { hp = 150, moves.club.damage = 5 }
+        acts.a.floors = [{ offer.from.gifts = 2 }, { fight = ['ogre'] }]";
+    assert_eq!(numbers(&run_of(spec, "metrics.picked = 'run.picked'"), "picked"), [0.0, 0.0, 100.0, 0.0]);
+}
+
+#[test]
+fn a_plans_core_has_the_card_that_is_nothing_alone_before_those_that_are_good_anyway() {
+    let spec = "rules = { draw = 4, energy = 3 }\nplayer = { hp = 40, deck = { jab = 5 } }\nnumbers.heat = {}
+        enemies.ogre = { hp = 220, moves.club.damage = 8 }\npools.gifts.any.cards = \"card.id != 'jab'\"
+        acts.a.floors = [{ times = 3, offer.from.gifts = 2 }, { fight = ['ogre'] }]\n[cards]
+        jab = { cost = 1, damage = 6 }\nflare = { cost = 1, damage = '4 * heat' }\nscorch = { cost = 1, damage = '5 * heat' }
+        furnace = { cost = 0, gain.heat = 4 }\naxe = { cost = 1, damage = 16, gain.heat = 1 }\nmaul = { cost = 1, damage = 17, gain.heat = 1 }
+        pike = { cost = 1, damage = 15, gain.heat = 1 }\nclub = { cost = 1, damage = 18, gain.heat = 1 }\nwall = { cost = 1, block = 5 }";
+    let cores = values(&run_of(spec, "metrics.plans.kind = 'plans'"), "plans.core").to_string();
+    assert!(cores.contains("furnace"), "{cores}");
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_card_that_brings_down_a_bosss_first_form_is_worth_the_more_for_it() {
+    let spec = "rules = { draw = 3, energy = 2 }\nplayer = { hp = 50, deck.jab = 6 }
+        cards = { jab = { cost = 1, damage = 5 }, club = { cost = 1, damage = 30 }, poke = { cost = 1, damage = 6 }, tap = { cost = 1, damage = 4 } }
+        pools.gifts.any.cards = \"card.id != 'jab'\"\nstatuses.undying.on.death = { remove = 'undying', set.hp = 'self.max_hp' }
+        enemies.lich = { hp = 55, statuses.undying = 1, moves.bolt.damage = { from = 8, to = 14 } }
+        acts.a.floors = [{ times = 2, offer.from.gifts = 1 }, { fight = ['lich'] }]";
+    let worths = numbers(&run_of(spec, "metrics.worth.kind = 'worth'"), "worth.value");
+    assert!(matches!(worths[..], [_, club, poke, tap] if club > 10.0 && poke < 2.0 && tap < 2.0), "{worths:?}");
 }
 
 #[test]

@@ -94,6 +94,16 @@ impl Links {
     }
 }
 
+impl Battle {
+    /// Whether a card leaves something for those that are played after it: a status, a power, or a number that pays for nothing.
+    pub fn sets_up(&self, id: &str) -> bool {
+        let is_currency = |at: usize| self.abilities.iter().any(|ability| ability.currency == at);
+        let stays = |word: &String| self.number_index(word).is_some_and(|at| !is_currency(at));
+        let lasts = |it: &Profile| !it.modifies.is_empty() || !it.listens_for.is_empty();
+        self.profile(id).is_some_and(|profile| lasts(profile) || profile.writes.keys().any(stays))
+    }
+}
+
 /// Words that several of some cards do or read, each with the places of those cards.
 pub fn themes(cards: &[&Links], most: usize) -> Vec<(String, Vec<usize>)> {
     let words = cards.iter().flat_map(|links| &links.does);

@@ -25,7 +25,7 @@ pub use compile::{Cast, Options, Section, Thinkers};
 pub use forgetting::Forgetting;
 pub use formula::{Code, Context, Printed, Variable};
 pub use links::{Links, themes};
-pub use observe::{Features, Move, Observation, Row, Sight, Stock, Viewer};
+pub use observe::{Features, HORIZONS, Move, Observation, Part, Row, Sight, Stock, Viewer};
 pub use pieces::{NOBODY, PLAY, Piles, each_bit};
 pub use play::{Play, Watcher};
 pub use rule_test::{RuleTest, TestFile, Verdict, position_of, with_defaults};

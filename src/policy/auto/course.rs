@@ -7,6 +7,8 @@ use super::search::Breadth;
 use crate::game::battle::{Battle, Tampering};
 use crate::game::hash;
 
+/// Those of the first round. No one game may use more than its share of the whole course.
+pub const FIRST_GAMES: u64 = 16;
 /// Positions to learn from at the usual effort: in a fight, for each dozen kinds of card; in a large act; and in a large game between players.
 const FIGHT_POSITIONS: u64 = 750_000;
 const RUN_POSITIONS: u64 = 20_000_000;
@@ -40,7 +42,16 @@ pub struct Method {
     pub batch: usize,
 }
 
-#[derive(Clone, Copy)]
+/// How a network that scores positions looks back on its games.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Recall {
+    /// How far a target looks past the next position.
+    pub trace: f32,
+    /// The latest so many are studied.
+    pub rounds: usize,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Course {
     /// Positions to score, over all its games.
     pub positions: u64,
@@ -53,9 +64,12 @@ pub struct Course {
     pub has_exams: bool,
     /// By `Level`.
     pub methods: [Method; 2],
+    pub recalls: [Recall; 2],
     pub deck_method: Method,
     /// By `Level`.
     pub breadths: [Breadth; 2],
+    /// For the few fights that show a deck model how much better the player does in earnest.
+    pub in_earnest: Breadth,
     pub seed: u64,
 }
 
@@ -65,6 +79,7 @@ impl Course {
         Syllabus { battles, vary, .. }: Syllabus,
         quarters: u64,
         breadths: [Breadth; 2],
+        in_earnest: Breadth,
         seed: u64,
     ) -> Option<Course> {
         let largest = battles.iter().max_by_key(|battle| battle.card_kinds())?;
@@ -91,19 +106,23 @@ impl Course {
             curiosity: 0.01,
             has_exams: true,
             methods: [
-                Method { rate: 0.002, decay: 2.0 * restraint, replays: 6, batch: 256 },
-                Method { rate: 0.0003, decay: 0.2 * restraint, replays: 3, batch: 128 },
+                Method { rate: 0.001, decay: 2.0 * restraint, replays: 6, batch: 256 },
+                Method { rate: 0.0012, decay: 0.1 * restraint, replays: 3, batch: 128 },
             ],
-            deck_method: Method { rate: 0.001, decay: 1.1 * restraint, replays: 12, batch: 128 },
+            recalls: [Recall { trace: 0.6, rounds: 20 }; 2],
+            deck_method: Method { rate: 0.001, decay: 0.8 * restraint, replays: 16, batch: 128 },
             breadths,
+            in_earnest,
             seed,
         };
         Some(match (largest.is_run(), largest.is_versus()) {
             // A run learns more from many fights than from well-searched ones.
-            (true, _) => Course { breadths: [breadths[0].narrowed(), breadths[1].narrowed()], ..long },
-            (_, true) => {
-                Course { methods: [Method { decay: 0.3, replays: 10, batch: 128, ..long.methods[0] }; 2], ..long }
-            }
+            (true, _) => Course {
+                breadths: breadths.map(|breadth| breadth.of_width(1)),
+                recalls: [Recall { trace: 0.45, rounds: 40 }, Recall { trace: 0.8, rounds: 5 }],
+                ..long
+            },
+            (_, true) => Course { methods: [Method { rate: 0.002, decay: 0.3, replays: 10, batch: 128 }; 2], ..long },
             // The result of one fight says much about each turn.
             _ => Course {
                 rounds: 50,

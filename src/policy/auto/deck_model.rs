@@ -1,22 +1,20 @@
 //! How a run's fight will go, from the deck, the relics and the foe. It stands in for most of the fights that a drafter learns from.
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
 
-use super::course::Method;
 use super::math::{logistic, rough_ln, soft_positive};
-use super::network::{Head, Network, OUTPUTS, widened};
-use super::trainer::Trainer;
-use super::vocabulary::Vocabulary;
+use super::network::{BIAS, Head, Network, OUTPUTS, widened};
+use super::road::{Foe, Kit, Meeting, Road, Sample, Traffic};
 use crate::game::Stream;
+use crate::game::battle::HORIZONS;
 
-const REMEMBERED_FIGHTS: usize = 100_000;
 /// Before anything is learnt, in shares of full HP.
 const USUAL_LOSS: f32 = 0.2;
 const USUAL_ERROR: f32 = 0.15;
 /// A logistic distribution's mean distance from its middle, in units of its scale.
 const ERROR_PER_SCALE: f32 = 2.0 * std::f32::consts::LN_2;
+/// What HP is worth for later fights, against a chance of losing this one.
+const WORTH_OF_HP: f32 = 0.15;
 /// How much one fight moves its kind's `Habits`.
 const HABIT_RATE: f32 = 0.02;
 /// A kind of fight that has never been played is taken to be full of surprises.
@@ -27,6 +25,8 @@ pub struct DeckModel {
     pub network: Network,
     /// By the index of a fight.
     habits: Vec<Habits>,
+    traffic: Traffic,
+    road: Road,
 }
 
 /// What a kind of fight does besides costing HP.
@@ -42,8 +42,11 @@ pub struct Habits {
 #[derive(Deserialize, Serialize)]
 pub struct Matchup {
     pub lineup: u32,
+    pub floor: u16,
     pub head: Head,
+    /// Its setting, so many `supplies`, and what lasts.
     pub features: Box<[(u32, f32)]>,
+    pub supplies: usize,
     /// As a share of full HP.
     pub hp: f32,
 }
@@ -57,18 +60,35 @@ pub struct Bout {
     /// There is none after a loss, or with no keepsakes.
     pub spending: Option<f32>,
     pub was_surprising: bool,
+    /// After a win, the HP that was taken from the enemies, in shares of what they began with.
+    pub toll: Option<f32>,
 }
 
 /// A logistic distribution of a `Bout`'s margin.
 #[derive(Clone, Copy)]
 pub struct Forecast {
-    mean: f32,
+    pub mean: f32,
     /// Its mean distance from the mean.
-    error: f32,
+    pub error: f32,
+}
+
+impl Matchup {
+    /// The features of the foe, of a fight in earnest, and two of the wounds.
+    pub const SETTING: usize = 4;
+
+    /// The features of its setting, were it played in earnest at full HP.
+    pub fn at_its_best(&self) -> impl Iterator<Item = (usize, f32)> {
+        widened(&self.features[..2]).map(|(feature, _)| (feature, 1.0))
+    }
+
+    /// The features of its supplies, and of what lasts.
+    pub fn belongings(&self) -> [&[(u32, f32)]; 2] {
+        self.features[Matchup::SETTING..].split_at(self.supplies).into()
+    }
 }
 
 impl Forecast {
-    fn of(matchup: &Matchup, [change, error]: [f32; OUTPUTS]) -> Forecast {
+    pub fn of(matchup: &Matchup, [change, error]: [f32; OUTPUTS]) -> Forecast {
         Forecast {
             mean: matchup.hp - USUAL_LOSS + change,
             error: 0.25 * soft_positive(4.0 * USUAL_ERROR + error).0 + 0.005,
@@ -77,6 +97,11 @@ impl Forecast {
 
     pub fn risk(self) -> f32 {
         logistic(-self.mean * ERROR_PER_SCALE / self.error)
+    }
+
+    /// How much a little more strength would be worth here.
+    pub fn stake(self) -> f32 {
+        WORTH_OF_HP + self.risk() * (1.0 - self.risk()) * ERROR_PER_SCALE / self.error
     }
 
     /// Roughly the share of the foes' HP that is left, if the fight is lost.
@@ -93,39 +118,33 @@ impl Forecast {
 
 impl DeckModel {
     pub fn new(network: Network) -> DeckModel {
-        DeckModel { network, habits: Vec::new() }
+        DeckModel { network, habits: Vec::new(), traffic: Traffic::default(), road: Road::default() }
     }
 
     pub fn forecast(&self, matchup: &Matchup) -> Forecast {
         Forecast::of(matchup, self.network.evaluate(widened(&matchup.features), matchup.head))
     }
 
-    pub fn habits(&self, lineup: u32) -> Habits {
-        self.habits.get(lineup as usize).copied().unwrap_or(UNTRIED)
-    }
-}
-
-#[derive(Deserialize, Serialize)]
-pub struct Fitter {
-    trainer: Trainer,
-    habits: Vec<Habits>,
-    memory: VecDeque<Bout>,
-}
-
-impl Fitter {
-    pub fn new(model: &DeckModel, vocabulary: &Vocabulary, outdated: &[u32]) -> Fitter {
-        Fitter {
-            trainer: Trainer::new(&model.network, vocabulary, outdated),
-            habits: model.habits.clone(),
-            memory: VecDeque::new(),
-        }
+    /// By horizon: the share of full HP that some gear and a deck save in a fight ahead, against those that are usual on a floor.
+    pub fn strengths(&self, lasting: impl Iterator<Item = (usize, f32)>, floor: u16) -> [f32; HORIZONS] {
+        self.road.strengths(self.network.sum(lasting), floor)
     }
 
-    pub fn model(&self) -> DeckModel {
-        DeckModel { network: self.trainer.network(), habits: self.habits.clone() }
+    /// Takes in a round's runs, and the network as it now is. Some recent fights show which decks are usual.
+    pub fn survey<'a>(&mut self, network: Network, runs: &[Vec<Meeting>], recent: impl Iterator<Item = &'a Bout>) {
+        let sample = |Bout { matchup, .. }: &Bout| {
+            let [supplies, lasting] = matchup.belongings().map(|features| network.sum(widened(features)));
+            let mut foe =
+                Foe { input: network.sum(matchup.at_its_best()), output: network.output_row(0, matchup.head) };
+            foe.input.add_times(&network.rows[BIAS], 1.0);
+            Sample { floor: matchup.floor, lineup: matchup.lineup, foe, kit: Kit { supplies, lasting } }
+        };
+        self.traffic.note_runs(runs);
+        self.road = Road::new(&self.traffic, recent.map(sample));
+        self.network = network;
     }
 
-    fn note_habits(&mut self, bout: &Bout) {
+    pub fn note_habits(&mut self, bout: &Bout) {
         let lineup = bout.matchup.lineup as usize;
         self.habits.resize(self.habits.len().max(lineup + 1), UNTRIED);
         let Habits { spending, surprises } = &mut self.habits[lineup];
@@ -133,21 +152,7 @@ impl Fitter {
         *surprises += HABIT_RATE * (f32::from(bout.was_surprising) - *surprises);
     }
 
-    /// `pace` is a share of the first rate.
-    pub fn study(&mut self, fresh: Vec<Bout>, method: Method, pace: f32, random: &mut Stream) {
-        let batches = (fresh.len() * method.replays).div_ceil(method.batch);
-        fresh.iter().for_each(|bout| self.note_habits(bout));
-        self.memory.extend(fresh);
-        self.memory.drain(..self.memory.len().saturating_sub(REMEMBERED_FIGHTS));
-        for _ in 0..batches {
-            for _ in 0..method.batch {
-                let Bout { matchup, margin, .. } = &self.memory[random.below(self.memory.len() as u64) as usize];
-                self.trainer.add(&matchup.features, matchup.head, |outputs| {
-                    let Forecast { mean, error } = Forecast::of(matchup, outputs);
-                    [3.0 * (mean - margin), error - (mean - margin).abs()]
-                });
-            }
-            self.trainer.step(pace * method.rate, method.decay);
-        }
+    pub fn habits(&self, lineup: u32) -> Habits {
+        self.habits.get(lineup as usize).copied().unwrap_or(UNTRIED)
     }
 }

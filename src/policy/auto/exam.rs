@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 
 use super::course::Syllabus;
-use super::judge::{Level, Reader};
+use super::judge::Level;
 use super::learnt::Learnt;
 use super::lesson::Pilots;
 use super::player::{Instinct, Player, Style};
+use super::reader::Reader;
 use super::search::Breadth;
 use crate::game::battle::{Play, View};
 use crate::game::{Game, Seeded, Stream, hash};
@@ -60,7 +61,7 @@ impl Exam<'_> {
             decisions += 1;
         }
         let (view, level) = (View { battle, state: &state }, Level::top(battle));
-        let result = reader.result(view, own, level, yardstick_of.yardstick)?.unwrap_or_default();
+        let result = reader.result(view, own, level, &yardstick_of.yardstick)?.unwrap_or_default();
         let positions: u64 = pilots.iter().map(|pilot| pilot.space.positions).sum();
         Ok((result.worth(reader.weights(view, level)), 1 + decisions / 2 + positions))
     }

@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::judge::{Level, Reader};
 use super::network::{Network, Row, widened};
 use super::plans::Core;
+use super::reader::Reader;
 use crate::game::battle::{Choice, Observation, Question, View};
 use crate::source::Result;
 
@@ -51,7 +51,7 @@ impl Glance {
         self.seen.sees_whole_hand = is_deciding;
         reader.observe_aims(view, is_deciding, &self.wanted, core.is_narrow, &mut self.seen);
         self.features.clear();
-        self.features.extend(narrowed(reader.features(view, player, Level::Fight, &mut self.seen)));
+        self.features.extend(narrowed(reader.features(view, player, &mut self.seen)));
         self.position_features = self.features.len();
         network.hidden(widened(&self.features))
     }

@@ -4,17 +4,14 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use super::course::Method;
-use super::judge::{Baseline, Level, Outlook};
+use super::course::{Method, Recall};
+use super::judge::{Baseline, Outlook};
 use super::network::{Head, Network, widened};
 use super::trainer::Trainer;
 use crate::game::Stream;
 
 /// How much an error in the margin counts, against one in the odds of a win.
 const MARGIN_WEIGHT: f32 = 3.0;
-/// By `Level`: how far a target looks past the next position, and how many rounds are remembered.
-const TRACES: [f32; 2] = [0.6, 0.8];
-const REMEMBERED_ROUNDS: [usize; 2] = [20, 5];
 
 /// A position that a player left behind at the end of a turn or a floor.
 #[derive(Deserialize, Serialize)]
@@ -43,8 +40,8 @@ pub struct Learner {
     pub trainer: Trainer,
     /// By round, the latest first.
     memory: VecDeque<Vec<Episode>>,
-    level: Level,
     method: Method,
+    recall: Recall,
 }
 
 impl Episode {
@@ -63,18 +60,18 @@ impl Episode {
 }
 
 impl Learner {
-    pub fn new(trainer: Trainer, level: Level, method: Method) -> Learner {
-        Learner { trainer, memory: VecDeque::new(), level, method }
+    pub fn new(trainer: Trainer, method: Method, recall: Recall) -> Learner {
+        Learner { trainer, memory: VecDeque::new(), method, recall }
     }
 
     /// Older games are judged afresh each time, so that they teach what has been learnt since. `pace` is a share of the first rate.
     pub fn study(&mut self, fresh: Vec<Episode>, pace: f32, random: &mut Stream) {
         let examples: usize = fresh.iter().map(|episode| episode.examples.len()).sum();
         self.memory.push_front(fresh);
-        self.memory.truncate(REMEMBERED_ROUNDS[self.level as usize]);
+        self.memory.truncate(self.recall.rounds);
         let mut targets = Vec::new();
         for episode in self.memory.iter().flatten() {
-            episode.add_targets(self.trainer.in_training(), TRACES[self.level as usize], &mut targets);
+            episode.add_targets(self.trainer.in_training(), self.recall.trace, &mut targets);
         }
         for _ in 0..(examples.min(targets.len()) * self.method.replays).div_ceil(self.method.batch) {
             for _ in 0..self.method.batch {

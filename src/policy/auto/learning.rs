@@ -1,25 +1,27 @@
 //! Rounds of playing and studying. They are fixed by counts, so threads change nothing.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::course::{Course, Syllabus};
-use super::deck_model::Fitter;
+use super::assignment::{Assignment, Helpers};
+use super::course::{Course, FIRST_GAMES, Syllabus};
 use super::exam::Exam;
-use super::judge::{Level, Reader};
+use super::fitter::Fitter;
+use super::judge::Level;
 use super::learner::Learner;
 use super::learnt::Learnt;
-use super::lesson::{Experience, Lesson, Pilots};
+use super::lesson::Experience;
 use super::plans::Plans;
-use super::player::{Instinct, Style};
 use super::practice::{Practice, Round};
+use super::reader::Reader;
 use super::trainer::Trainer;
 use super::vocabulary::Vocabulary;
 use super::wares::Wares;
 use crate::game::Stream;
 use crate::source::{Errors, Result, work};
 
-const FIRST_GAMES: u64 = 16;
 /// In positions.
 const MAX_ROUND: u64 = 200_000;
 const RUNS_IN_A_CLEAR_RATE: f32 = 500.0;
@@ -92,7 +94,7 @@ pub struct Student {
 }
 
 /// It plays the games in turn, all seats alike.
-pub fn learn(syllabus: Syllabus, course: &Course, notebook: &mut dyn Notebook) -> Result<Learnt> {
+pub fn learn(syllabus: Syllabus, course: &Course, notebook: &mut dyn Notebook, helpers: Helpers) -> Result<Learnt> {
     let mut student = notebook.read().map_or_else(|| Student::new(syllabus, course), Ok)?;
     let readers = Errors::all(syllabus.battles.iter().map(|battle| Reader::new(battle, &student.learnt)))?;
     let exam = Exam { syllabus, readers: &readers, breadths: course.breadths, seed: !course.seed };
@@ -107,13 +109,14 @@ pub fn learn(syllabus: Syllabus, course: &Course, notebook: &mut dyn Notebook) -
         work::report(what, student.positions.min(end), end)?;
         match student.practises {
             true => student.practise(syllabus, &readers, course, &mut practices)?,
-            false => student.take_round(syllabus, &readers, course)?,
+            false => student.take_round(syllabus, &readers, course, helpers)?,
         }
         student.check_progress(&exam, course)?;
         notebook.write(&student);
     }
-    let mut learnt = student.so_far();
+    let mut learnt = student.learnt;
     if student.practises {
+        learnt.networks[Level::Fight as usize] = student.learners[Level::Fight as usize].trainer.network();
         learnt.style = exam.best_style(&learnt, (student.stretch.end as f32 * STYLE_COST) as u64)?;
     }
     Ok(learnt)
@@ -130,7 +133,7 @@ impl Student {
         let outdated = learnt.vocabulary.features_of(&learnt.plans.changed_cards(), battles);
         let learner = |level: Level| {
             let trainer = Trainer::new(&learnt.networks[level as usize], &learnt.vocabulary, &outdated);
-            Learner::new(trainer, level, course.methods[level as usize])
+            Learner::new(trainer, course.methods[level as usize], course.recalls[level as usize])
         };
         let stretch = match earlier {
             None => Stretch { stage: Stage::Exploring, start: 0, end: course.positions, heat: 1.0 },
@@ -161,16 +164,6 @@ impl Student {
         heat * (1.0 - ((self.positions - start) as f32 / (end - start) as f32).min(1.0))
     }
 
-    /// The player as it now is.
-    fn so_far(&self) -> Learnt {
-        let mut learnt = self.learnt.clone();
-        if self.practises {
-            learnt.networks[Level::Fight as usize] = self.learners[Level::Fight as usize].trainer.network();
-            learnt.style = Style { instinct: Instinct::All, core: Default::default() };
-        }
-        learnt
-    }
-
     /// Cuts the course short once more learning no longer helps. Practice is never cut short, since it often gains most after a long stall.
     fn check_progress(&mut self, exam: &Exam, course: &Course) -> Result<()> {
         if !course.has_exams
@@ -182,7 +175,7 @@ impl Student {
             return Ok(());
         }
         self.next_check *= 2.0;
-        let now = self.so_far();
+        let now = self.learnt.clone();
         if let Some(before) = &self.checked {
             let budget = (course.positions as f32 * EXAM_COST) as u64;
             let gain = exam.lead((&now, &now.style), (before, &before.style), budget)?;
@@ -229,47 +222,45 @@ impl Student {
     }
 
     /// Some games with a search. The last round is studied while this one is played.
-    fn take_round(
-        &mut self,
-        Syllabus { battles, vary, .. }: Syllabus,
-        readers: &[Reader],
-        course: &Course,
-    ) -> Result<()> {
-        let left = self.left();
+    fn take_round(&mut self, syllabus: Syllabus, readers: &[Reader], course: &Course, helpers: Helpers) -> Result<()> {
+        let (left, usual_round) = (self.left(), (course.positions / course.rounds).min(MAX_ROUND));
         let Student { learnt, learners, fitter, random, played, stretch, positions, games, unstudied, .. } = self;
-        let play = |pilots: &mut Pilots, number: u64| {
-            work::check_wanted()?;
-            let (seed, at) = course.game(number, battles);
-            let lesson = Lesson::new(&battles[at], &readers[at], learnt, course, left, seed);
-            lesson.play(course.positions / FIRST_GAMES, vary.map(|vary| vary(at, seed)), pilots)
+        let assignment = Assignment {
+            learnt: Cow::Borrowed(learnt),
+            course: *course,
+            left,
+            games: *played..*played + *games,
+            positions: usual_round,
         };
+        let play = || helpers(&assignment)?.map_or_else(|| assignment.play(syllabus, readers), Ok);
         let study = || {
             for (level, learner) in learners.iter_mut().enumerate() {
                 let fresh = unstudied.iter_mut().flat_map(|game| std::mem::take(&mut game.episodes[level]));
                 learner.study(fresh.collect(), LAST_RATE + left, random);
             }
+            let runs = Vec::from_iter(unstudied.iter_mut().map(|game| std::mem::take(&mut game.meetings)));
             let bouts = unstudied.drain(..).flat_map(|game| game.bouts).collect();
-            fitter.study(bouts, course.deck_method, LAST_RATE + left, random);
+            fitter.study(&runs, bouts, course.deck_method, LAST_RATE + left, random);
         };
-        let numbers = (*played..*played + *games).into_par_iter();
-        let (round, ()) = rayon::join(|| Vec::from_par_iter(numbers.map_init(Default::default, play)), study);
-        let round = round.into_iter().collect::<Result<Vec<_>>>()?;
+        let round = rayon::join(play, study).0?;
         learnt.networks = learners.each_ref().map(|learner| learner.trainer.network());
-        learnt.deck_model = fitter.model();
+        learnt.deck_model.clone_from(&fitter.model);
         let spent = round.iter().map(|game| game.positions).sum::<u64>().max(*games).max(1);
         // The very first games are too poor to show how large margins get.
         let margins = round.iter().filter_map(|game| game.raw_margin);
         let is_unscaled = left > 0.8 && learnt.yardstick.measure_spread(margins, *played == 0) && *played == 0;
         for (number, game) in (*played..).zip(&round) {
+            game.bouts.iter().for_each(|bout| learnt.yardstick.measure_toll(bout));
+            game.trials.iter().for_each(|trial| learnt.plans.note_trial(trial));
             let Some(attempt) = &game.attempt else { continue };
-            learnt.plans.note(attempt, &battles[course.game(number, battles).1]);
+            learnt.plans.note(attempt, &syllabus.battles[course.game(number, syllabus.battles).1]);
             if attempt.core.cards.is_empty() {
                 learnt.yardstick.clear_rate += (game.cleared - learnt.yardstick.clear_rate) / RUNS_IN_A_CLEAR_RATE;
             }
         }
         unstudied.extend(round.into_iter().filter(|_| !is_unscaled));
         (*played, *positions) = (*played + *games, *positions + spent);
-        let share = (course.positions / course.rounds).min(MAX_ROUND).min(stretch.end.saturating_sub(*positions));
+        let share = usual_round.min(stretch.end.saturating_sub(*positions));
         *games = (share * *games).div_ceil(spent).min(4 * *games);
         Ok(())
     }

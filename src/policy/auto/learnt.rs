@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::deck_model::DeckModel;
-use super::judge::{Judge, Level, Reader, Yardstick};
+use super::judge::{Judge, Level, Yardstick};
 use super::network::Network;
 use super::plans::{ListedPlan, Plans};
 use super::player::Style;
+use super::reader::Reader;
 use super::vocabulary::Vocabulary;
 use crate::game::Stream;
 
@@ -33,7 +34,7 @@ impl Learnt {
         Learnt {
             networks: [network(), network()],
             deck_model: DeckModel::new(network()),
-            yardstick: Yardstick { spread: 1.0, clear_rate: 0.0 },
+            yardstick: Yardstick::default(),
             vocabulary,
             plans,
             style: Style::default(),
@@ -47,11 +48,16 @@ impl Learnt {
         deck_model.network = translate(&deck_model.network);
         plans.inherit(&self.plans);
         let networks = self.networks.each_ref().map(translate);
-        Learnt { networks, deck_model, yardstick: self.yardstick, vocabulary, plans, style: Style::default() }
+        Learnt { networks, deck_model, yardstick: self.yardstick.clone(), vocabulary, plans, style: Style::default() }
     }
 
     pub fn judge<'a>(&'a self, reader: &'a Reader, level: Level) -> Judge<'a> {
-        Judge { reader, network: &self.networks[level as usize], yardstick: self.yardstick }
+        Judge {
+            reader,
+            network: &self.networks[level as usize],
+            deck_model: &self.deck_model,
+            yardstick: &self.yardstick,
+        }
     }
 
     pub fn listed_plans(&self) -> Vec<ListedPlan> {

@@ -1,8 +1,11 @@
 //! The policy kind `auto`: it learns what positions are worth by playing, and searches each turn for the best.
 
+mod assignment;
+mod beam;
 mod course;
 mod deck_model;
 mod exam;
+mod fitter;
 mod instinct;
 mod judge;
 mod learner;
@@ -16,6 +19,8 @@ mod pilot;
 mod plans;
 mod player;
 mod practice;
+mod reader;
+mod road;
 mod search;
 mod trainer;
 mod vocabulary;
@@ -31,15 +36,17 @@ use super::{Mind, Playable, Player, Policy};
 use crate::game::battle::{Battle, Choice, State, Stock, View};
 use crate::game::{Action, Agent, Stream};
 use crate::source::{Error, Node, Place, Placed, Result};
+pub use assignment::{Assignment, Helpers};
 use course::Course;
 pub use course::Syllabus;
-pub use judge::KEEPSAKE;
-use judge::{Level, Reader};
+use judge::Level;
 pub use learning::{Notebook, Student};
 pub use learnt::Learnt;
-pub use lesson::spend_most;
+pub use lesson::{Experience, spend_most};
 pub use pilot::Pilot;
 pub use player::Style;
+pub use reader::KEEPSAKE;
+use reader::Reader;
 use search::Breadth;
 pub use search::usual_choice;
 
@@ -50,8 +57,9 @@ const USUAL_EFFORT: u8 = 3;
 const LONG_COURSE: u64 = 8_000_000;
 const COST_OF_A_PLAY: f32 = 1e-5;
 
-/// By effort: quarters of the usual learning, the beam's width, and the worlds that a fight's choice is tried in.
-const LADDER: [(u64, usize, u32); 6] = [(0, 1, 1), (1, 2, 1), (2, 2, 1), (4, 3, 1), (8, 4, 3), (16, 6, 8)];
+/// By effort: quarters of the usual learning, the beam's usual width and its width in doubt, and the worlds that a fight's choice is tried in.
+const LADDER: [(u64, [usize; 2], u32); 6] =
+    [(0, [1, 1], 1), (1, [2, 2], 1), (2, [2, 4], 1), (4, [3, 10], 1), (8, [4, 6], 3), (16, [6, 10], 8)];
 
 /// Plays any card game well, with no rules written. It learns the game by playing it, and sees only what a player would.
 /// It is the policy of a manifest that needs one and has no `policies`. On a board, in poker or against an enemy that thinks, it plays as `mcts`.
@@ -107,11 +115,12 @@ impl AutoSpec {
 
     /// In learning it is less thorough about chance, unless its course says otherwise.
     fn breadths(effort: usize, is_in_earnest: bool) -> [Breadth; 2] {
-        let (quarters, width, worlds) = LADDER[effort];
+        let (quarters, [width, width_in_doubt], worlds) = LADDER[effort];
         // One who has learnt nothing cannot see the good of most cards, and does better to play them than to pass.
         let cost_of_a_play = if quarters == 0 { -COST_OF_A_PLAY } else { COST_OF_A_PLAY };
         let breadth = |worlds| Breadth {
             width,
+            width_in_doubt,
             positions: 100 * width as u64 * u64::from(worlds),
             worlds,
             cost_of_a_play,
@@ -141,12 +150,13 @@ impl AutoSpec {
 
     fn course(&self, syllabus: Syllabus) -> Option<Course> {
         let breadths = AutoSpec::breadths(self.effort().min(LEARNING_EFFORT), false);
-        Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, self.seed)
+        let [in_earnest, _] = AutoSpec::breadths(self.effort().min(USUAL_EFFORT.into()), true);
+        Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, in_earnest, self.seed)
     }
 
-    pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook) -> Result<Learnt> {
+    pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook, helpers: Helpers) -> Result<Learnt> {
         match self.course(syllabus) {
-            Some(course) => learning::learn(syllabus, &course, notebook),
+            Some(course) => learning::learn(syllabus, &course, notebook, helpers),
             None => Ok(Learnt::nothing()),
         }
     }
@@ -197,6 +207,16 @@ impl Auto {
             breadths: AutoSpec::breadths(0, true),
             picks: Picks::Best,
         })
+    }
+
+    /// It searches no wider when a fight is in doubt. That suits whoever needs many games more than the best ones.
+    pub fn brisk(self) -> Auto {
+        Auto { breadths: self.breadths.map(|breadth| breadth.of_width(breadth.width)), ..self }
+    }
+
+    /// The share of a fight that is still to be won.
+    pub fn foes_left(&self, view: View) -> f32 {
+        self.learnt.yardstick.foes_left(view, 0)
     }
 
     pub fn stock(&self) -> &Stock {

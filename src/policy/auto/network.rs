@@ -50,6 +50,20 @@ impl Row {
         self.units_mut().iter_mut().zip(row.units()).for_each(|(sum, weight)| *sum += weight * factor);
     }
 
+    pub fn times(mut self, factor: f32) -> Row {
+        self.units_mut().iter_mut().for_each(|unit| *unit *= factor);
+        self
+    }
+
+    /// The hidden units that a sum of rows gives.
+    #[inline(always)]
+    pub fn bent(mut self) -> Row {
+        for (unit, floor) in self.units_mut().iter_mut().zip(FLOORS.units()) {
+            *unit = if *unit > *floor { *unit } else { *floor };
+        }
+        self
+    }
+
     #[inline(always)]
     pub fn dot(&self, other: &Row) -> f32 {
         let mut lanes = [0.0; LANES];
@@ -81,27 +95,29 @@ pub fn widened(features: &[(u32, f32)]) -> impl Iterator<Item = (usize, f32)> {
     features.iter().map(|&(feature, value)| (feature as usize, value))
 }
 
-#[multiversion(targets("x86_64+avx2"))]
-fn hidden_units<I: Iterator<Item = (usize, f32)>>(rows: &[Row], features: I) -> Row {
-    let (mut sum, rows) = (rows[BIAS], &rows[FIRST_FEATURE..]);
+#[inline(always)]
+fn add_rows(mut sum: Row, rows: &[Row], features: impl Iterator<Item = (usize, f32)>) -> Row {
+    let rows = &rows[FIRST_FEATURE..];
     for (feature, value) in features {
         let Some(row) = rows.get(feature) else { continue };
         sum.add_times(row, value);
-    }
-    for (unit, floor) in sum.units_mut().iter_mut().zip(FLOORS.units()) {
-        *unit = if *unit > *floor { *unit } else { *floor };
     }
     sum
 }
 
 #[multiversion(targets("x86_64+avx2"))]
+fn hidden_units<I: Iterator<Item = (usize, f32)>>(rows: &[Row], features: I) -> Row {
+    add_rows(rows[BIAS], rows, features).bent()
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn sum_of_rows<I: Iterator<Item = (usize, f32)>>(rows: &[Row], features: I) -> Row {
+    add_rows(Row::ZERO, rows, features)
+}
+
+#[multiversion(targets("x86_64+avx2"))]
 fn read_out(rows: &[Row], hidden: &Row, features: &[(u32, f32)]) -> f32 {
-    let mut sum = Row::ZERO;
-    for &(feature, value) in features {
-        let Some(row) = rows.get(feature as usize) else { continue };
-        sum.add_times(row, value);
-    }
-    sum.dot(hidden)
+    add_rows(Row::ZERO, rows, widened(features)).dot(hidden)
 }
 
 impl Network {
@@ -140,6 +156,12 @@ impl Network {
         hidden_units(&self.rows, features)
     }
 
+    /// What some features add to the hidden units, before these are bent.
+    #[inline(always)]
+    pub fn sum(&self, features: impl Iterator<Item = (usize, f32)>) -> Row {
+        sum_of_rows(&self.rows, features)
+    }
+
     #[inline(always)]
     pub fn output_row(&self, output: usize, head: Head) -> Row {
         let mut row = self.rows[output];
@@ -156,7 +178,7 @@ impl Network {
 
     /// A further output, whose weights are the rows of a choice's features.
     pub fn appeal(&self, hidden: &Row, choice: &[(u32, f32)]) -> f32 {
-        read_out(&self.rows[FIRST_FEATURE..], hidden, choice)
+        read_out(&self.rows, hidden, choice)
     }
 
     #[inline(always)]

@@ -1,8 +1,9 @@
 //! Makes a plan for the turn, and follows it for as long as nothing unforeseen happens.
 
+use super::beam::Step;
 use super::instinct::Glance;
 use super::judge::{Judge, Level};
-use super::search::{Breadth, Search, Step, Workspace, usual_choice};
+use super::search::{Breadth, Search, Workspace, usual_choice};
 use crate::game::Stream;
 use crate::game::battle::{Choice, View};
 use crate::source::Result;

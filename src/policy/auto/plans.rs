@@ -30,6 +30,11 @@ const ON_CHANGED_CARDS: f32 = 0.4;
 const CHALLENGERS: usize = 4;
 /// An estimate follows the latest of its games by at least this share, since the player changes.
 const LEAST_RATE: f32 = 0.002;
+/// In a fight's margin, the same as `CARD_LENIENCY`.
+const TRIAL_LENIENCY: f32 = 0.03;
+/// The cards of a core share each trial's surprise, so each takes a small step: as if after so many trials, and at least this share.
+const FIRST_TRIALS: f32 = 200.0;
+const LEAST_TRIAL_RATE: f32 = 0.0005;
 /// In each game a sample deck loses so much of its claim, and gives way to a later one.
 const SAMPLE_FADING: f32 = 0.003;
 
@@ -62,7 +67,7 @@ pub struct Plan {
     /// For each place in its core, the wares that may fill it.
     places: Vec<Vec<u16>>,
     is_narrow: bool,
-    /// By ware, what each further copy adds to a game's worth.
+    /// By ware, what each further copy adds to a game's worth. In a run it is what a card adds to a fight beyond what it would alone.
     worths: Vec<[Estimate; MOST_COPIES]>,
     /// How much better its games go than the usual one.
     merit: Estimate,
@@ -87,6 +92,15 @@ pub struct Attempt {
     pub worth: f32,
     /// By kind.
     pub owned: Vec<u16>,
+}
+
+/// One fight of a run with a plan's core. A card that is good alone is drafted anyway, so a core is for those that need each other.
+#[derive(Deserialize, Serialize)]
+pub struct Trial {
+    plan: usize,
+    pub core: Core,
+    /// How much better it went than the sum of what each of those cards adds alone.
+    pub surplus: f32,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -264,6 +278,25 @@ impl Plans {
         (Some(plan), self.core_by(&self.all[plan], |worths| draw_by_worth(worths, leniency, random)))
     }
 
+    /// One that is yet to be played. There is none if no plan has a core.
+    pub fn draw_trial(&self, left: f32, random: &mut Stream) -> Option<Trial> {
+        let plan = 1 + random.below(self.all.len().saturating_sub(1) as u64) as usize;
+        let leniency = TRIAL_LENIENCY * (0.3 + left);
+        let core = self.core_by(self.all.get(plan)?, |worths| draw_by_worth(worths, leniency, random));
+        Some(Trial { plan, core, surplus: 0.0 })
+    }
+
+    pub fn note_trial(&mut self, Trial { plan, core, surplus }: &Trial) {
+        let (worths, cards) = (&mut self.all[*plan].worths, core.cards.iter());
+        let cards = cards.map(|&(ware, copy)| (usize::from(ware), usize::from(copy)));
+        let surprise = surplus - cards.clone().map(|(ware, copy)| worths[ware][copy].mean).sum::<f32>();
+        for (ware, copy) in cards {
+            let worth = &mut worths[ware][copy];
+            worth.games += 1.0;
+            worth.mean += surprise * (1.0 / (worth.games + FIRST_TRIALS)).max(LEAST_TRIAL_RATE);
+        }
+    }
+
     pub fn note(&mut self, attempt: &Attempt, battle: &Battle) {
         let Some(index) = attempt.plan else { return };
         let straying =
@@ -271,7 +304,7 @@ impl Plans {
         let (plan, gain) = (&mut self.all[index], attempt.worth - self.usual_worth.mean);
         let error = gain - plan.merit.mean;
         plan.merit.correct(error);
-        for &(ware, copy) in &attempt.core.cards {
+        for &(ware, copy) in attempt.core.cards.iter().filter(|_| !battle.is_run()) {
             let worth = &mut plan.worths[usize::from(ware)][usize::from(copy)];
             worth.correct(error - worth.mean);
         }

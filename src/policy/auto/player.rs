@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::judge::{Level, Reader};
+use super::judge::Level;
 use super::learnt::Learnt;
 use super::math::best_of;
 use super::pilot::Pilot;
 use super::plans::Core;
+use super::reader::Reader;
 use super::search::{Breadth, Search, usual_choice};
 use crate::game::Stream;
 use crate::game::battle::{Choice, View};

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::instinct::Glance;
-use super::judge::{Baseline, Level, Outlook, Reader};
+use super::judge::{Baseline, Level, Outlook};
 use super::learnt::Learnt;
 use super::math::{draw, softmax};
 use super::network::{Network, OUTPUTS, Row};
 use super::plans::{Attempt, Core};
+use super::reader::Reader;
 use super::search::usual_choice;
 use super::trainer::{Errors, Gradient};
 use crate::game::battle::{Battle, Change, Choice, Play, Tamper, Tampering, View};
@@ -142,7 +143,7 @@ impl Practice {
             features: start..start + glance.position_features,
             hidden,
             outputs: network.outputs(&hidden, None),
-            baseline: reader.baseline(view, player, Level::Fight),
+            baseline: reader.baseline(view, player, Level::Fight, &round.learnt.yardstick),
             choices: first_choice..self.weighed.len(),
             taken,
             is_about_gains: glance.is_about_gains(view, reader),
@@ -195,7 +196,7 @@ impl Practice {
         let (weights, mut results) = (reader.weights(view, Level::Fight), [None; MAX_PLAYERS]);
         let mut attempts = Vec::new();
         for (player, (plan, core)) in plans.into_iter().enumerate() {
-            results[player] = reader.result(view, player, Level::Fight, round.learnt.yardstick)?;
+            results[player] = reader.result(view, player, Level::Fight, &round.learnt.yardstick)?;
             let mut owned = Vec::new();
             reader.stock().count_owned(view, player, &mut owned);
             attempts.extend(results[player].filter(|_| !is_odd).map(|result| Attempt {

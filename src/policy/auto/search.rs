@@ -1,5 +1,8 @@
 //! A beam search of one turn's plays, in worlds where all that the player cannot see is dealt afresh.
 
+use serde::{Deserialize, Serialize};
+
+use super::beam::{Beam, Boxed, Node, Step};
 use super::judge::{Judge, Level};
 use super::luck::{Luck, Outcomes, Watch};
 use super::math::best_of;
@@ -9,11 +12,15 @@ use crate::source::Result;
 
 /// A turn's later phases are searched this many deep, and passed beyond that.
 const MAX_NESTING: usize = 2;
+/// A run's fight is in doubt while the chance of winning it is under this.
+const SAFE: f32 = 0.95;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Breadth {
     /// Lines kept at each depth.
     pub width: usize,
+    /// The same for a run's fight that is in doubt. A few of those decide the run.
+    pub width_in_doubt: usize,
     /// Positions after which one search stops going deeper.
     pub positions: u64,
     /// With more than one, each first choice is tried in all of them.
@@ -27,9 +34,9 @@ pub struct Breadth {
 }
 
 impl Breadth {
-    /// With one line.
-    pub fn narrowed(self) -> Breadth {
-        Breadth { width: 1, positions: self.positions / self.width as u64, ..self }
+    /// With so many lines, whatever is at stake.
+    pub fn of_width(self, width: usize) -> Breadth {
+        Breadth { width, width_in_doubt: width, positions: self.positions * width as u64 / self.width as u64, ..self }
     }
 }
 
@@ -39,54 +46,6 @@ enum Replies {
     Unweighed,
     SureSoFar,
     Rolled,
-}
-
-/// A choice by its place among the distinct ones, and the position that it was made for.
-#[derive(Clone, Copy)]
-pub struct Step {
-    pub key: u128,
-    /// There is none for the usual choice.
-    pub choice: Option<usize>,
-}
-
-#[derive(Default)]
-struct Node {
-    state: State,
-    luck: Seeded,
-    key: u128,
-    worth: f32,
-    /// How much better its line's rolls go on average than they went in this world.
-    ill_luck: f32,
-    purse: i64,
-    /// Its last step, in `Beam::trail`.
-    step: Option<usize>,
-}
-
-/// A node is large, and is often sorted and moved from list to list.
-type Boxed = Box<Node>;
-
-#[derive(Default)]
-struct Beam {
-    frontier: Vec<Boxed>,
-    next: Vec<Boxed>,
-    /// Each step, with the one before it.
-    trail: Vec<(Step, Option<usize>)>,
-    seen: Vec<u128>,
-    choices: Vec<Choice>,
-}
-
-impl Beam {
-    /// Keeps the best lines, and besides them the one with most left to spend: what a play sets up shows only later.
-    fn admit(&mut self, node: Boxed, width: usize, spare: &mut Vec<Boxed>) {
-        let place = self.next.partition_point(|other| other.worth >= node.worth);
-        self.next.insert(place, node);
-        let purse = |place: &usize| self.next[*place].purse;
-        let richest = (0..self.next.len()).rev().max_by_key(purse).filter(|place| width > 1 && *place >= width);
-        if let Some(richest) = richest {
-            self.next.swap(width, richest);
-        }
-        spare.extend(self.next.drain(self.next.len().min(width + usize::from(richest.is_some()))..));
-    }
 }
 
 /// Memory that is reused from search to search.
@@ -160,7 +119,7 @@ impl<'a> Search<'a> {
     fn copy(&mut self, state: &State, luck: Seeded) -> Box<Node> {
         let mut copy = self.space.spare.pop().unwrap_or_default();
         copy.state.clone_from(state);
-        (copy.luck, copy.step, copy.ill_luck) = (luck, None, 0.0);
+        (copy.luck, copy.step, copy.used, copy.ill_luck) = (luck, None, None, 0.0);
         copy
     }
 
@@ -277,6 +236,26 @@ impl<'a> Search<'a> {
         score
     }
 
+    fn is_a_fight_of_a_run(&self) -> bool {
+        self.level == Level::Fight && self.battle.is_run()
+    }
+
+    /// Offers the beam a node's children. A run is learnt with one line, which leaves no room for a richer one,
+    /// so in its fights a line is credited with what it could still gain by some abilities.
+    fn admit_brood(&mut self, beam: &mut Beam, width: usize, abilities: u32) -> Result<()> {
+        let mut brood = std::mem::take(&mut beam.brood);
+        for mut child in brood.drain(..) {
+            let view = self.view(&child);
+            (child.promise, child.purse) = match self.is_a_fight_of_a_run() {
+                true => (beam.gains.promise(view, &child, abilities, self.judge.reader)?, 0),
+                false => (child.worth, if view.state.now.offered != 0 { view.purse() } else { 0 }),
+            };
+            beam.admit(child, width, &mut self.space.spare);
+        }
+        beam.brood = brood;
+        Ok(())
+    }
+
     /// The score of the best line found. Its steps go into `plan`, the first last.
     fn beam(&mut self, root: &Node, width: usize, nesting: usize, plan: Option<&mut Vec<Step>>) -> Result<f32> {
         let mut beam = std::mem::take(&mut self.space.beams[nesting]);
@@ -288,6 +267,8 @@ impl<'a> Search<'a> {
         if self.replies != replies {
             best.0 = self.finish_a_copy(root, nesting)?;
         }
+        first.worth = best.0;
+        beam.gains.clear();
         beam.trail.clear();
         beam.seen.clear();
         beam.seen.push(first.key);
@@ -322,13 +303,12 @@ impl<'a> Search<'a> {
                     if score > best.0 {
                         best = (score, child.step, child.key);
                     }
-                    if goes_on {
-                        child.purse = if child.state.now.offered != 0 { self.view(&child).purse() } else { 0 };
-                        beam.admit(child, width, &mut self.space.spare);
-                    } else {
-                        self.space.spare.push(child);
+                    if self.is_a_fight_of_a_run() {
+                        beam.gains.note(self.view(&parent), &parent, choice, &mut child)?;
                     }
+                    if goes_on { &mut beam.brood } else { &mut self.space.spare }.push(child);
                 }
+                self.admit_brood(&mut beam, width, root.state.now.offered)?;
                 self.space.spare.push(parent);
             }
             beam.frontier.extend(beam.next.drain(..).rev());
@@ -374,15 +354,28 @@ impl<'a> Search<'a> {
     }
 
     /// Fills `plan` with what to do, the first step last.
-    pub fn plan(&mut self, state: &State, breadth: Breadth, random: &mut Stream, plan: &mut Vec<Step>) -> Result<()> {
+    pub fn plan(
+        &mut self,
+        state: &State,
+        mut breadth: Breadth,
+        random: &mut Stream,
+        plan: &mut Vec<Step>,
+    ) -> Result<()> {
         plan.clear();
         (self.cost_of_a_play, self.haste) = (breadth.cost_of_a_play, breadth.haste);
         if breadth.weighs_replies && self.level == Level::Fight && !self.battle.is_versus() {
             self.replies = Replies::SureSoFar;
         }
+        let view = View { battle: self.battle, state };
+        if self.is_a_fight_of_a_run()
+            && breadth.width_in_doubt > breadth.width
+            && self.judge.outlook(view, self.player, self.level, &mut self.space.seen)?.win < SAFE
+        {
+            breadth = breadth.of_width(breadth.width_in_doubt);
+        }
         if breadth.worlds > 1 {
             let choice = Some(best_of(&self.compare_first_choices(state, breadth, random)?));
-            plan.push(Step { key: View { battle: self.battle, state }.loose_key(self.player), choice });
+            plan.push(Step { key: view.loose_key(self.player), choice });
             return Ok(());
         }
         let world = self.world(state, random);

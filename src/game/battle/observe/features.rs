@@ -2,6 +2,7 @@
 
 use super::choices::ChoiceFeatures;
 use super::route::RoomKinds;
+use super::run::RunFeatures;
 use super::stock::Stock;
 use crate::game::battle::pieces::{DISCARD, DRAW, EXHAUST, GONE, HAND, NO_MOVE, RESOLVING, each_bit};
 use crate::game::battle::rules::{Battle, Role};
@@ -11,19 +12,19 @@ use crate::game::battle::view::View;
 use crate::game::{MAX_PLAYERS, hash, hash_text};
 
 /// Whose a thing is, to the player.
-const OWN: usize = 0;
+pub(super) const OWN: usize = 0;
 const FOES: usize = 1;
 const SHARED: usize = 2;
 
 /// A scale spreads a number over neighbouring features, so that a learner can give it any shape.
 const STEPS_PER_DOUBLING: f32 = 3.0;
-const SCALE: usize = 36;
+pub(super) const SCALE: usize = 36;
 const LAST_TURNS: usize = 12;
-const COUNTED_FLOORS: usize = 64;
+pub(super) const COUNTED_FLOORS: usize = 64;
 pub const PER_CARD: f32 = 0.3;
 const PER_ANY_CARD: f32 = 0.05;
 /// The numbers of floors over which a map's rooms are counted.
-const HORIZONS: [usize; 3] = [1, 3, usize::MAX];
+const MAP_SPANS: [usize; 3] = [1, 3, usize::MAX];
 /// Features for each number, and the size past which the third one starts.
 pub const PER_NUMBER: usize = 3;
 const LARGE: i64 = 40;
@@ -31,7 +32,7 @@ const LARGE: i64 = 40;
 const LOW_STACK: f32 = 10.0;
 
 /// Where a card counts: among those that will come round again, in a hand that is known, and then by zone.
-const CYCLING: usize = 0;
+pub(super) const CYCLING: usize = 0;
 const HELD: usize = 1;
 const FIRST_PLACED: usize = 2;
 
@@ -103,12 +104,12 @@ fn of_number(id: &str) -> [String; PER_NUMBER] {
 
 /// Where the features of one side's leaders, or of its cards in play, start.
 #[derive(Clone, Copy, Default)]
-struct Troop {
-    count: usize,
-    hp: usize,
-    hp_scale: usize,
-    block: usize,
-    numbers: usize,
+pub(super) struct Troop {
+    pub count: usize,
+    pub hp: usize,
+    pub hp_scale: usize,
+    pub block: usize,
+    pub numbers: usize,
 }
 
 /// Features that stand for the kinds of card, in one place or use.
@@ -129,27 +130,28 @@ pub struct Features {
     pub common: Vec<usize>,
     pub card_blocks: Vec<CardBlock>,
     pub stock: Stock,
+    pub run: RunFeatures,
     pub(super) choices: ChoiceFeatures,
     turn: usize,
     last_turns: usize,
     seat: usize,
     stage: usize,
     floor: usize,
-    next_fight: usize,
+    pub(super) next_fight: usize,
     /// Two for each fight of a run, which are never present. A learner keeps there what holds for that fight alone.
     heads: usize,
     room_kinds: RoomKinds,
     rooms: usize,
     next_room: usize,
     /// By side, and by whether they are cards.
-    troops: [[Troop; 2]; 2],
+    pub(super) troops: [[Troop; 2]; 2],
     /// By side: for each kind of unit, how many live and their share of their HP.
-    kinds: [usize; 2],
+    pub(super) kinds: [usize; 2],
     intents: usize,
     /// By side and place: the count of all cards, and then that of each kind.
-    cards: [Vec<usize>; 3],
+    pub(super) cards: [Vec<usize>; 3],
     /// By side, where decks are built: the cycling cards again, as shares of the deck.
-    shares: Vec<usize>,
+    pub(super) shares: Vec<usize>,
     hand_sizes: usize,
     counters: usize,
     empty_stacks: usize,
@@ -157,7 +159,7 @@ pub struct Features {
     on_sale: usize,
     deck_sizes: Vec<usize>,
     /// By zone, unless its cards are out of the game.
-    places: Vec<Option<usize>>,
+    pub(super) places: Vec<Option<usize>>,
     /// Whether the cards that a player cannot see may be anyone's.
     is_pooled: bool,
     /// Whether decks are built outside a run.
@@ -193,11 +195,14 @@ impl Features {
         all.next_fight = all.declare("next fight", battle.fights.iter().map(|lineup| &lineup.name));
         let lineups = battle.fights.iter().filter(|_| battle.is_run());
         all.heads = all.declare("head", lineups.flat_map(|lineup| [0, 1].map(|nth| format!("{} {nth}", lineup.name))));
+        if battle.is_run() {
+            all.declare_run(battle);
+        }
         all.room_kinds = RoomKinds::of(battle);
         let kinds = all.room_kinds.0.iter().map(|entry| &battle.pool_entries[usize::from(*entry)].id);
         let kinds = Vec::from_iter(kinds);
         let rooms =
-            Vec::from_iter(kinds.iter().flat_map(|id| (0..2 * HORIZONS.len()).map(move |nth| format!("{id} {nth}"))));
+            Vec::from_iter(kinds.iter().flat_map(|id| (0..2 * MAP_SPANS.len()).map(move |nth| format!("{id} {nth}"))));
         all.rooms = all.declare("rooms ahead", rooms);
         all.next_room = all.declare("next room", kinds);
         all.declare_units(battle);
@@ -206,6 +211,7 @@ impl Features {
         if all.is_market {
             all.declare_choices(battle);
         }
+        all.run.parts = if battle.is_run() { all.parts(battle) } else { Vec::new() };
         all
     }
 
@@ -214,7 +220,7 @@ impl Features {
         Some(self.heads + 2 * lineup as usize).filter(|head| *head < self.rooms)
     }
 
-    /// The features that can be present.
+    /// The features that a position can show.
     pub fn observable(&self) -> impl Iterator<Item = usize> {
         (0..self.heads).chain(self.rooms..self.names.len())
     }
@@ -333,11 +339,12 @@ impl Features {
         if exits != state.now.run.exits || map != state.map {
             map.clone_from(&state.map);
             found.clear();
-            for (nth, floors) in HORIZONS.into_iter().enumerate() {
+            for (nth, floors) in MAP_SPANS.into_iter().enumerate() {
                 for (end, counts) in self.room_kinds.ahead(state, floors).into_iter().enumerate() {
                     let present = counts.into_iter().enumerate().filter(|(_, count)| *count > 0);
                     found.extend(
-                        present.map(|(kind, count)| (2 * (kind * HORIZONS.len() + nth) + end, f32::from(count) * 0.25)),
+                        present
+                            .map(|(kind, count)| (2 * (kind * MAP_SPANS.len() + nth) + end, f32::from(count) * 0.25)),
                     );
                 }
             }

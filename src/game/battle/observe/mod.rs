@@ -7,8 +7,10 @@ mod features;
 mod key;
 mod layout;
 mod route;
+mod run;
 mod stock;
 
 pub use features::{Features, Observation};
 pub use layout::{Move, Row, Sight, Viewer};
+pub use run::{HORIZONS, Part};
 pub use stock::Stock;

@@ -16,6 +16,14 @@ impl Play<'_> {
         self.advance(flow, waiting)
     }
 
+    /// Makes changes to the cards at a run's `Interlude`, and stays there.
+    pub fn change_cards(&mut self, changes: &[Change]) -> Result<()> {
+        match self.make_changes(changes) {
+            Ok(()) => Ok(()),
+            stop => self.advance(stop, self.state.tasks.len()),
+        }
+    }
+
     /// Goes on from a run's `Interlude::Fight` to the end of that fight, as if it had been won with this much HP left.
     /// It is opened and closed, so that what counts fights counts this one. `spends` says whether each keepsake was used up.
     pub fn skip_fight(&mut self, hp_left: i64, mut spends: impl FnMut() -> bool) -> Result<()> {

@@ -19,7 +19,40 @@ pub struct Terms {
     pub is_ethereal: bool,
 }
 
+/// One thing that the deciding seat can do with an ability.
+pub struct Priced {
+    /// Of its card or its unit.
+    pub kind: u16,
+    /// In the ability's currency: as things stand, and before modifiers.
+    pub cost: i64,
+    pub printed: i64,
+}
+
 impl View<'_> {
+    /// What the deciding seat has of an ability's currency.
+    pub fn means_for(self, ability: usize) -> i64 {
+        self.number(self.state.now.deciding, self.battle.abilities[ability].currency)
+    }
+
+    /// The kind of the card or the unit that an ability would use.
+    pub fn kind_used(self, ability: usize, slot: usize) -> u16 {
+        self.frame_for_use(ability, slot, 0).card.kind
+    }
+
+    /// Visits each use that can be paid for, whatever question is open.
+    pub fn priced_uses(self, ability: usize, mut visit: impl FnMut(Priced)) -> Result<()> {
+        let (plays_cards, foe) =
+            (self.battle.abilities[ability].body.is_none(), self.state.first_foe(self.state.now.deciding));
+        self.uses(ability, |slot, _| {
+            let frame = &self.frame_for_use(ability, slot, foe);
+            let cost = if plays_cards { self.cost(frame)?.unwrap_or(0) } else { 0 };
+            let printed = plays_cards.then(|| self.battle.face(frame.card).price).flatten();
+            let printed = printed.filter(|price| *price < i64::MAX).unwrap_or(cost);
+            visit(Priced { kind: frame.card.kind, cost, printed });
+            Ok(())
+        })
+    }
+
     /// Those of some modifiers of cards that may apply to any card now.
     #[inline(always)]
     pub fn in_force(self, wanted: PassiveSet) -> PassiveSet {

@@ -2,8 +2,7 @@
 
 use super::View;
 use crate::game::battle::formula::Code;
-use crate::game::battle::pieces::RESOLVING;
-use crate::game::battle::pieces::each_bit;
+use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
 use crate::game::battle::rules::Role;
 use crate::game::battle::state::Frame;
 use crate::game::hash;
@@ -34,6 +33,21 @@ impl View<'_> {
         let fights = self.battle.fights_in_a_row.max(1);
         let to_come = fights.saturating_sub(self.state.now.fight + 1);
         (to_come as f32 + left as f32 / (left + lost).max(1) as f32) / fights as f32
+    }
+
+    /// That of the living.
+    #[inline]
+    pub fn enemies_hp(self) -> i64 {
+        let now = &self.state.now;
+        let enemies = each_bit(now.living & now.leaders & now.members[ENEMY_TEAM]);
+        enemies.fold(0, |hp, enemy| hp.saturating_add(self.state.units[enemy].hp))
+    }
+
+    /// The HP that the enemies of a run's latest fight have lost, in shares of what they began with.
+    #[inline]
+    pub fn toll(self) -> f32 {
+        let run = &self.state.now.run;
+        (self.state.hp_lost[ENEMY_TEAM] - run.dealt_before) as f32 / run.enemies_hp.max(1) as f32
     }
 
     /// Whether a glance at the piles shows that `rules.lost_if` holds for nobody.

@@ -1,17 +1,20 @@
 //! One game that is played to learn from.
 
+mod aside;
 mod run;
 
 use serde::{Deserialize, Serialize};
 
 use super::course::Course;
 use super::deck_model::Bout;
-use super::judge::{Judge, Level, Reader};
+use super::judge::{Judge, Level};
 use super::learner::{Episode, Example};
 use super::learnt::Learnt;
 use super::network::Network;
 use super::pilot::Pilot;
-use super::plans::Attempt;
+use super::plans::{Attempt, Trial};
+use super::reader::Reader;
+use super::road::Meeting;
 use crate::game::battle::{Battle, Change, Choice, Play, State, Tampering, View};
 use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
 use crate::source::Result;
@@ -22,14 +25,16 @@ const COST_OF_A_TURN: f32 = 0.002;
 /// The chance, as a course starts, that a fight is played with a keenness for one card.
 const KEENNESS: f32 = 0.3;
 /// The chance of a random choice between fights, at the end of a course.
-const RUN_CURIOSITY: f32 = 0.03;
+const RUN_CURIOSITY: f32 = 0.015;
 
 /// What some games gave.
 #[derive(Default, Deserialize, Serialize)]
 pub struct Experience {
     /// By `Level`.
     pub episodes: [Vec<Episode>; 2],
+    pub meetings: Vec<Meeting>,
     pub bouts: Vec<Bout>,
+    pub trials: Vec<Trial>,
     pub positions: u64,
     pub raw_margin: Option<f32>,
     /// For a run, the chance that it would have been cleared.
@@ -72,6 +77,8 @@ pub struct Lesson<'a> {
     open: [[Vec<Example>; MAX_PLAYERS]; 2],
     /// The kind of card that is played whenever it can be, in this fight. One random choice cannot find a card that pays after many plays.
     favourite: Option<Favourite>,
+    /// Whether the fight at hand is played as well as it can be.
+    is_in_earnest: bool,
     /// The chance that a run would have won all the fights that the deck model stood in for.
     survival: f32,
     /// What the run would have been worth had it ended at one of those, times the chance of that.
@@ -111,7 +118,7 @@ impl<'a> Lesson<'a> {
         seed: u64,
     ) -> Self {
         let mut random = Stream::new(seed, 7);
-        let partiality = if battle.is_run() { 0.2 * left } else { 0.1 + 0.5 * left };
+        let partiality = if battle.is_run() { 0.05 * left } else { 0.1 + 0.5 * left };
         let network = &learnt.networks[Level::top(battle) as usize];
         let partial = (0..battle.players()).filter(|_| battle.is_versus() || battle.is_run());
         let tastes = partial.map(|_| network.with_tastes(reader.observable(), partiality, &mut random)).collect();
@@ -126,6 +133,7 @@ impl<'a> Lesson<'a> {
             tastes,
             open,
             favourite: None,
+            is_in_earnest: false,
             survival: 1.0,
             worth_of_defeats: 0.0,
             budget: 0,
@@ -137,14 +145,19 @@ impl<'a> Lesson<'a> {
         lesson
     }
 
+    fn happens(&mut self, chance: f32) -> bool {
+        (self.random.unit() as f32) < chance
+    }
+
     fn take_a_fancy(&mut self) {
-        let is_keen = !self.battle.is_versus() && (self.random.unit() as f32) < KEENNESS * self.left;
+        let is_keen = !self.battle.is_versus() && !self.is_in_earnest && self.happens(KEENNESS * self.left);
         self.favourite = is_keen.then_some(Favourite::Unpicked);
     }
 
     fn note(&mut self, view: View, player: usize, level: Level, pilot: &mut Pilot) {
-        let features = self.reader.kept_features(view, player, level, &mut pilot.space.seen);
-        let (head, baseline) = (self.reader.head(view, level), self.reader.baseline(view, player, level));
+        let (features, baseline) =
+            self.learnt.judge(self.reader, level).read(view, player, level, &mut pilot.space.seen);
+        let (features, head) = (features.into(), self.reader.head(view, level));
         self.open[level as usize][player].push(Example { features, head, baseline, risk: None, has_strayed: false });
     }
 
@@ -153,7 +166,7 @@ impl<'a> Lesson<'a> {
         for (player, examples) in
             self.open[level as usize].iter_mut().enumerate().filter(|(_, examples)| !examples.is_empty())
         {
-            let result = self.reader.result(view, player, level, self.learnt.yardstick)?;
+            let result = self.reader.result(view, player, level, &self.learnt.yardstick)?;
             self.gained.episodes[level as usize].push(Episode { examples: std::mem::take(examples), result, charge });
         }
         Ok(())
@@ -212,6 +225,9 @@ impl<'a> Lesson<'a> {
     fn choose(&mut self, view: View, player: usize, pilot: &mut Pilot) -> Result<Choice> {
         let (level, random) = (Level::of(view), &mut self.random);
         let judge = self.learnt.judge(self.reader, level);
+        if self.is_in_earnest {
+            return pilot.choose(view, judge, self.course.in_earnest, random);
+        }
         let partial = self.tastes.get(player).filter(|_| level == Level::top(self.battle));
         let judge = Judge { network: partial.unwrap_or(judge.network), ..judge };
         let best = pilot.choose(view, judge, self.course.breadths[level as usize], random)?;

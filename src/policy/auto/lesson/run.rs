@@ -3,16 +3,14 @@
 use super::{Lesson, Pilots, Table};
 use crate::game::Outcome;
 use crate::game::battle::{Change, Choice, Interlude, Tamper};
-use crate::policy::auto::deck_model::{Bout, Matchup};
+use crate::policy::auto::deck_model::Bout;
 use crate::policy::auto::judge::Level;
 use crate::policy::auto::plans::Attempt;
+use crate::policy::auto::road::Meeting;
 use crate::source::Result;
 
-/// The chance that a fight is played on the side: so much for any, and more for one whose result is in doubt.
-const LEAST_PLAYED: f32 = 0.1;
-const PLAYED_FOR_DOUBT: f32 = 1.5;
 /// The share of runs that follow a plan with a core.
-const PLANNERS: f32 = 0.3;
+const PLANNERS: f32 = 0.2;
 /// A run is dropped once it has less chance than this of having come so far.
 const LEAST_HOPE: f32 = 0.003;
 
@@ -57,7 +55,7 @@ impl Lesson<'_> {
         let view = table.view(self.battle);
         self.gained.cleared =
             if view.state.is_over() && view.outcome(0) == Some(Outcome::Won) { self.survival } else { 0.0 };
-        let result = self.reader.result(view, 0, Level::Run, self.learnt.yardstick)?.unwrap_or_default();
+        let result = self.reader.result(view, 0, Level::Run, &self.learnt.yardstick)?.unwrap_or_default();
         let worth = self.worth_of_defeats + self.survival * result.worth(self.reader.weights(view, Level::Run));
         let mut owned = Vec::new();
         self.reader.stock().count_owned(view, 0, &mut owned);
@@ -68,43 +66,60 @@ impl Lesson<'_> {
     /// Where the model stands in, the run goes on as if the fight was won, and its risk is counted in.
     fn meet_fight(&mut self, lineup: u32, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
         let (view, reader, model) = (table.view(self.battle), self.reader, &self.learnt.deck_model);
-        let features = reader.kept_features(view, 0, Level::Fight, &mut pilots[0].space.seen);
-        let matchup =
-            Matchup { lineup, head: reader.head_of(lineup), features, hp: view.health(0).0 as f32 / reader.full_hp };
+        let matchup = reader.matchup(view, lineup, true, &mut pilots[0].space.seen);
         let (habits, forecast) = (model.habits(lineup), model.forecast(&matchup));
-        if !reader.is_for_survival() || (self.random.unit() as f32) < habits.surprises {
-            return self.play_bout(matchup, table, pilots);
+        self.gained.meetings.push(Meeting { floor: matchup.floor, lineup, stake: forecast.stake() });
+        if !reader.is_for_survival() || self.happens(habits.surprises) {
+            return self.play_bout(lineup, false, table, pilots).map(drop);
         }
         let (risk, defeat) = (forecast.risk(), self.learnt.yardstick.defeat(view, forecast.shortfall()));
         self.worth_of_defeats += self.survival * risk * defeat.worth(reader.weights(view, Level::Run));
         if let Some(example) = self.open[Level::Run as usize][0].last_mut() {
             example.risk = Some((risk, defeat));
         }
-        if (self.random.unit() as f32) < LEAST_PLAYED + PLAYED_FOR_DOUBT * risk * (1.0 - risk) {
-            self.play_bout(matchup, &mut table.clone(), pilots)?;
-        }
+        self.play_aside(lineup, risk, table, pilots)?;
         let hp_left = (forecast.sample_win(&mut self.random) * reader.full_hp + 0.5) as i64;
         self.survival *= 1.0 - risk;
-        table.play(self.battle).skip_fight(hp_left, || (self.random.unit() as f32) < habits.spending)
+        table.play(self.battle).skip_fight(hp_left, || self.happens(habits.spending))
     }
 
-    /// Plays a run's fight from its `Interlude`, and tells the deck model how it went.
-    fn play_bout(&mut self, matchup: Matchup, table: &mut Table, pilots: &mut Pilots) -> Result<()> {
+    /// Plays a run's fight from its `Interlude`, and tells the deck model how it went. It gives the margin, unless that says little.
+    pub(super) fn play_bout(
+        &mut self,
+        lineup: u32,
+        is_in_earnest: bool,
+        table: &mut Table,
+        pilots: &mut Pilots,
+    ) -> Result<Option<f32>> {
+        if table.state.is_over() {
+            return Ok(None);
+        }
         let before = table.view(self.battle);
+        let matchup = self.reader.matchup(before, lineup, is_in_earnest, &mut pilots[0].space.seen);
         let (keepsakes, estate) = (before.keepsakes(), before.estate());
+        self.is_in_earnest = is_in_earnest;
         self.take_a_fancy();
         table.play(self.battle).apply(Choice::Pass)?;
         self.play_fight(table, pilots)?;
+        self.is_in_earnest = false;
         let view = table.view(self.battle);
         let is_decided = view.state.is_over() || view.interlude().is_some();
+        if !is_decided || self.favourite.is_some() {
+            return Ok(None);
+        }
         let is_won = !view.state.is_over() || view.outcome(0) == Some(Outcome::Won);
         let spent = keepsakes.saturating_sub(view.keepsakes()) as f32;
-        self.gained.bouts.extend((is_decided && self.favourite.is_none()).then(|| Bout {
+        let margin = match is_won {
+            true => view.health(0).0 as f32 / self.reader.full_hp,
+            false => -self.learnt.yardstick.foes_left(view, 0),
+        };
+        self.gained.bouts.push(Bout {
             matchup,
-            margin: if is_won { view.health(0).0 as f32 / self.reader.full_hp } else { -view.foes_left(0) },
+            margin,
             spending: (is_won && keepsakes > 0).then(|| spent / keepsakes as f32),
             was_surprising: is_won && view.estate() != estate,
-        }));
-        Ok(())
+            toll: is_won.then(|| view.toll()),
+        });
+        Ok(Some(margin))
     }
 }
