@@ -167,6 +167,7 @@ fn main() {
         ("auto_ash", Bench::auto_ash),
         ("auto_run", Bench::auto_run),
         ("auto_ironclad", Bench::auto_ironclad),
+        ("auto_voyage", Bench::auto_voyage),
         ("auto_dominion", Bench::auto_dominion),
         ("auto_drafts", Bench::auto_drafts),
         ("auto_refit", Bench::auto_refit),

@@ -150,6 +150,16 @@ impl Bench {
         );
     }
 
+    pub fn auto_voyage(&self) {
+        let body = format!(
+            "spec = '{}'\npolicies = {{ auto.kind = 'auto', careless = {CARELESS} }}\nmetrics.won = 'wins / games'",
+            self.root.join("benches/games/voyage.spec.toml").display()
+        );
+        let (results, learning, _) = self.learn_and_play(&body, 2000, &[]);
+        let cleared = Vec::from_iter(numbers(&results, "won").iter().map(|share| 100.0 * share));
+        println!("Voyage: {cleared:.1?}% cleared, with its own picks and at random; {learning:.0} s of learning");
+    }
+
     pub fn auto_dominion(&self) {
         let policies = std::fs::read_to_string(self.experiment("market/market.policies.toml")).unwrap();
         let cards: Vec<&str> =
