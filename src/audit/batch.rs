@@ -149,7 +149,7 @@ impl Study<'_> {
             self.keep(keys[nth], &part, per_group * length(nth));
             Some(part)
         };
-        match (missing.first().map(|_| self.players()).transpose()?, self.notebook.cluster.get()) {
+        match (missing.first().map(|_| self.players()).transpose()?, self.subject.grid.cluster.get()) {
             (None, _) => {}
             (Some(players), Some((cluster, recipe))) => {
                 let errand = |nth: &usize| Errand {

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::measure::{Bar, Measure};
 use super::showing::{Showing, Shown};
 use super::subject::Mend;
-use crate::simulate::cluster::Cluster;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Words {
@@ -126,8 +125,6 @@ pub struct Filed {
 pub struct Notebook {
     /// While this is set, only the first and quickest games are played, for a report that says it is partial.
     pub is_hurried: AtomicBool,
-    /// With the experiment as its workers are sent it.
-    pub cluster: OnceLock<(Arc<Cluster>, Vec<u8>)>,
     /// Each step's results, by a hash of all that they depend on.
     steps: Mutex<HashMap<u128, Vec<u8>>>,
     /// By metric and cell.

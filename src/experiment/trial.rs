@@ -38,7 +38,7 @@ impl Experiment {
     pub fn trial(&self) -> Result<Trial<'_>> {
         let recipe = self.recipe()?;
         if let Some(cluster) = self.overrides.cluster.clone().zip(recipe.clone()) {
-            self.notebook.cluster.get_or_init(|| cluster);
+            self.grid.cluster.get_or_init(|| cluster);
         }
         let (mut fixed, mut errors) = (self.names.store.clone(), Errors::default());
         let notes =

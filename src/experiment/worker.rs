@@ -10,6 +10,7 @@ use crate::array::ORIGIN;
 use crate::audit::Errand;
 use crate::expr::Dims;
 use crate::simulate::cluster::{Answer, Task, Work, pack, unpack};
+use crate::simulate::homework::Homework;
 use crate::simulate::{ENGINE, Family, Outcomes, Reseeding, learning};
 use crate::source::{Error, Files, Origin, Result};
 
@@ -87,6 +88,10 @@ impl Lab {
                 Work::Audit(errand) => {
                     let errand: Errand = postcard::from_bytes(&errand).map_err(|_| unreadable())?;
                     postcard::to_stdvec(&errand.run(&experiment.grid)?)
+                }
+                Work::Learning(homework) => {
+                    let homework: Homework = postcard::from_bytes(&homework).map_err(|_| unreadable())?;
+                    postcard::to_stdvec(&homework.play(&experiment.grid)?)
                 }
             };
             Ok((played.unwrap_or_default(), start.elapsed().as_secs_f64()))

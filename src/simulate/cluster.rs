@@ -65,6 +65,8 @@ pub enum Work {
     },
     /// As `audit` packs it.
     Audit(Vec<u8>),
+    /// A packed `Homework`.
+    Learning(Vec<u8>),
 }
 
 /// What was played and the seconds that it took, or the error that the games met and whether the input was at fault.
@@ -82,6 +84,8 @@ pub struct Cluster {
     command: Vec<String>,
     /// It starts with the first shard that is not cached.
     driver: Mutex<Option<Driver>>,
+    /// For `map`, which a shard's learning needs while other shards are out.
+    side_driver: Mutex<Option<Driver>>,
 }
 
 struct Driver {
@@ -100,7 +104,11 @@ impl ClusterFlags {
         let program = [or(&self.python, PYTHON), "-c".into(), source];
         let settings = [self.cluster.clone()?, or(&self.worker_binary, "ashlab"), format!("ashlab {ENGINE}")];
         let tls = [&self.tls_ca_file, &self.tls_cert, &self.tls_key].map(|file| or(file, ""));
-        Some(Cluster { command: [program, settings, tls].concat(), driver: Mutex::default() })
+        Some(Cluster {
+            command: [program, settings, tls].concat(),
+            driver: Mutex::default(),
+            side_driver: Mutex::default(),
+        })
     }
 }
 
@@ -167,6 +175,16 @@ impl Cluster {
         Ok(Driver { process, threads: 0, submitted: 0, out: HashSet::new() })
     }
 
+    /// Those of all its workers, when it last heard. It waits for the first.
+    pub fn threads(&self) -> Result<usize> {
+        let mut slot = self.side_driver.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut driver = slot.take().map_or_else(|| self.start(), Ok)?;
+        while driver.threads == 0 {
+            driver = driver.receive::<()>()?.0;
+        }
+        Ok(slot.insert(driver).threads)
+    }
+
     /// Has the workers do some tasks. Each result is delivered with its task's place among them.
     pub fn map<T: DeserializeOwned>(
         &self,
@@ -174,7 +192,7 @@ impl Cluster {
         tasks: impl Iterator<Item = Work>,
         mut deliver: impl FnMut(usize, T) -> Result<()>,
     ) -> Result<()> {
-        let mut slot = self.driver.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.side_driver.lock().unwrap_or_else(PoisonError::into_inner);
         let mut driver = slot.take().map_or_else(|| self.start(), Ok)?;
         let (mut tasks, first) = (tasks.peekable(), driver.submitted + 1);
         while tasks.peek().is_some() || !driver.out.is_empty() {

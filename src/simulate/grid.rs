@@ -5,9 +5,10 @@ use crate::solve::cfr::Strategy;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::cache::Cache;
+use super::cluster::Cluster;
 use super::edit::Edit;
 use super::{Family, Knob, Reseeding, Seeds};
 use crate::array::Position;
@@ -35,6 +36,8 @@ pub struct Grid {
     pub reseeding: Reseeding,
     /// For what `auto` learns.
     pub cache: Option<Arc<Cache>>,
+    /// For the same, and for audits, with the experiment as its workers are sent it.
+    pub cluster: OnceLock<(Arc<Cluster>, Vec<u8>)>,
     /// The game that `auto` learns in place of this one. It has the same knobs.
     pub teacher: Option<Arc<Grid>>,
     pub starting_points: StartingPoints,
@@ -83,6 +86,7 @@ impl Grid {
             knobs,
             reseeding: Reseeding::default(),
             cache: None,
+            cluster: OnceLock::new(),
             teacher: None,
             starting_points: StartingPoints::default(),
             paths,

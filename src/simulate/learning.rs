@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Grid;
 use super::cache::{Batch, Cache};
 use super::fingerprint::{ENGINE, add_node, add_text};
+use super::homework::Topic;
 use crate::array::Position;
 use crate::expr::Dims;
 use crate::game::Key;
@@ -137,7 +138,12 @@ impl Grid {
     }
 
     /// The games that `auto` learns for a cell, one after the other, each with a hash of it and of those before.
-    fn games_to_learn(&self, dims: Dims, position: &Position, encounter: Option<&str>) -> Result<Vec<(Game, Key)>> {
+    pub(super) fn games_to_learn(
+        &self,
+        dims: Dims,
+        position: &Position,
+        encounter: Option<&str>,
+    ) -> Result<Vec<(Game, Key)>> {
         if let Some(teacher) = &self.teacher {
             return teacher.games_to_learn(dims, position, encounter);
         }
@@ -161,6 +167,12 @@ impl Grid {
         Ok(self.games_to_learn(dims, position, encounter)?.pop().map(|(_, key)| key).unwrap_or_default())
     }
 
+    pub(super) fn battles_of(&self, (spec, encounter): &Game) -> Result<Vec<Battle>> {
+        let is_duel = self.manifest.get("duel").is_some();
+        let casts = if is_duel { duels_to_learn(spec) } else { vec![Cast::Encounter(encounter)] };
+        Errors::all(casts.into_iter().map(|cast| Battle::compile(spec, cast, Options::default())))
+    }
+
     /// `battle` is the cell's own game. There is none where `auto` has nothing to learn.
     pub fn learning(
         &self,
@@ -180,19 +192,12 @@ impl Grid {
         if let Some(known) = games.last().and_then(|(_, key)| at_hand(key.finish())) {
             return Ok(Some(known));
         }
-        for ((spec, encounter), key) in games {
-            let earlier = learning.take().map(|(_, learnt)| learnt);
+        for (nth, (game, key)) in games.into_iter().enumerate() {
+            let (earlier, encounter) = (learning.take().map(|(_, learnt)| learnt), encounter.map(String::from));
+            let topic = Topic { position: position.to_vec(), encounter, relearns: auto.relearns(), nth };
             let learn = |notebook: &mut dyn Notebook| {
-                let casts = if self.manifest.get("duel").is_some() {
-                    duels_to_learn(&spec)
-                } else {
-                    vec![Cast::Encounter(&encounter)]
-                };
-                let battles =
-                    Errors::all(casts.into_iter().map(|cast| Battle::compile(&spec, cast, Options::default())))?;
-                auto.learn(Syllabus { battles: &battles, vary: None, earlier: earlier.as_deref() }, notebook, &|_| {
-                    Ok(None)
-                })
+                let syllabus = Syllabus { battles: &self.battles_of(&game)?, vary: None, earlier: earlier.as_deref() };
+                auto.learn(syllabus, notebook, &|round| self.hand_out(&topic, round))
             };
             learning = Some(self.recall_or_learn(key.finish(), learn)?);
         }

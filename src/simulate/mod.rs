@@ -10,6 +10,7 @@ mod fights;
 mod fingerprint;
 mod games;
 mod grid;
+pub mod homework;
 mod knob;
 pub mod learning;
 mod outcomes;

@@ -101,6 +101,32 @@ def test_an_audit_gives_the_same_on_a_cluster(project):
         assert project.ashlab(*few, *flags(project, address)[1:]).stdout == here
 
 
+def test_auto_learns_the_same_on_a_cluster(project):
+    spec = """format = 2
+kind = "battle"
+rules = { draw = 3, energy = 2 }
+player = { hp = 30, deck = { jab = 4, duck = 4 } }
+cards = { jab = { cost = 1, damage = 6 }, duck = { cost = 1, block = 5 } }
+enemies.ogre = { hp = 50, moves.club.damage = { from = 4, to = 12 } }
+"""
+    manifest = """format = 2
+spec = "g.spec.toml"
+seeds.count = 100
+policies.auto = { kind = "auto", effort = 4 }
+metrics.hp = { kind = "mean", of = "player.hp" }
+"""
+    project.write("g.spec.toml", spec)
+    project.write("m.toml", manifest)
+    project.write("counted", f'#!/bin/sh\necho "$1" >> {project.folder}/calls\nexec {project.binary} "$@"')
+    (project.folder / "counted").chmod(0o755)
+    here = project.results("m.toml", "--no-cache")
+    with cluster(project.folder / "far") as (address, *_):
+        far = flags(project, address, str(project.folder / "counted"))
+        assert project.results(*far, "--no-cache", "--jobs", "1") == here
+    # The fights alone would be a few tasks.
+    assert (project.folder / "calls").read_text().count("work") > 50
+
+
 def test_every_shipped_card_game_gives_the_same_on_a_cluster(project):
     games = {"ironclad": "sources", "minions": "meta", "market": "seats", "party": "bridge"}
     with cluster(project.folder / "far") as (address, *_):
