@@ -158,8 +158,8 @@ fn a_ware_gets_its_nerf_though_a_player_who_has_not_learnt_that_would_buy_too_ma
 #[ignore = "slow"]
 fn a_card_of_a_run_that_is_worse_than_none_is_too_weak() {
     let game = crate::planted::game("run", "TOO_WEAK", 1);
-    // It costs only 1 HP a fight, and fewer games leave its verdict open.
-    let (_, results) = audit(&game.spec, &["--set", "seeds.count=400"]);
+    // It costs only 1 HP a fight, and fewer games than the usual can leave its verdict open.
+    let (_, results) = audit(&game.spec, &["--set", "seeds.count=1000"]);
     assert!(game.finding(&results).is_some(), "{}", values(&results, "worth.value"));
 }
 
