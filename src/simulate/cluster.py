@@ -21,12 +21,14 @@ SILENCE_SECONDS = 20
 NO_WORKER_SECONDS = 120
 RETRIES = 3
 OLDEST_DISTRIBUTED = (2024, 1)
+SPEAKING = threading.Lock()
 
 
 def say(line: str) -> None:
-    # One write is one line, whichever thread makes it.
-    sys.stdout.write(line + "\n")
-    sys.stdout.flush()
+    # A long line takes several writes to a pipe, and another thread's could come between them.
+    with SPEAKING:
+        sys.stdout.write(line + "\n")
+        sys.stdout.flush()
 
 
 def fail(cause: str) -> NoReturn:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
@@ -134,6 +135,17 @@ def test_every_shipped_card_game_gives_the_same_on_a_cluster(project):
             project.copy(game).write("m.toml", f"format = 2\nextends = '{manifest}.toml'\nseeds.count = 10")
             here = project.results("m.toml", "--no-cache")
             assert project.results(*flags(project, address), "--no-cache") == here
+
+
+def test_long_answers_that_come_at_once_stay_whole():
+    driver = Path(__file__).parents[2] / "src/simulate/cluster.py"
+    program = f"""import runpy, threading
+say = runpy.run_path({str(driver)!r})["say"]
+for letter in "abcd" * 5:
+    threading.Thread(target=say, args=[letter * 1_000_000]).start()
+"""
+    lines = subprocess.run([sys.executable, "-u", "-c", program], capture_output=True, check=True).stdout.split()
+    assert [len(set(line)) for line in lines] == [1] * 20
 
 
 def test_a_shard_that_is_answered_twice_counts_once(book):
