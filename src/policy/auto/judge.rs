@@ -14,7 +14,7 @@ pub const RUN_MARGIN: f32 = 4.0;
 /// What a run that is lost on its last floor counts for, and the clear rate from which it counts for nothing.
 const NEAR_MISS: f32 = 0.4;
 const FAIR_CLEAR_RATE: f32 = 0.4;
-/// In full HP, what it is worth to get from the first floor to the last. With less it wins more runs, and gambles more away in the first act.
+/// In full HP, what it is worth to get from the first floor to the last. With less it gambles more runs away in the first act.
 const DISTANCE: f32 = 1.0;
 /// How much one won fight moves the toll of its kind.
 const TOLL_RATE: f32 = 0.02;

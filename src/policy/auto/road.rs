@@ -58,7 +58,7 @@ impl Kits {
     }
 }
 
-/// A recent fight, as the deck model now sees it. Its weights drift too fast for an older view to do.
+/// A recent fight, as the deck model now sees it.
 pub struct Sample {
     pub floor: u16,
     pub lineup: u32,
