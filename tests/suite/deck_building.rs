@@ -121,13 +121,17 @@ fn a_plans_core_has_the_card_that_is_nothing_alone_before_those_that_are_good_an
 #[test]
 #[ignore = "slow"]
 fn a_card_that_brings_down_a_bosss_first_form_is_worth_the_more_for_it() {
-    let spec = "rules = { draw = 3, energy = 2 }\nplayer = { hp = 50, deck.jab = 6 }
+    let fight = "rules = { draw = 3, energy = 2 }\nplayer = { hp = 50, deck.jab = 6 }
         cards = { jab = { cost = 1, damage = 5 }, club = { cost = 1, damage = 30 }, poke = { cost = 1, damage = 6 }, tap = { cost = 1, damage = 4 } }
-        pools.gifts.any.cards = \"card.id != 'jab'\"\nstatuses.undying.on.death = { remove = 'undying', set.hp = 'self.max_hp' }
-        enemies.lich = { hp = 55, statuses.undying = 1, moves.bolt.damage = { from = 8, to = 14 } }
+        statuses.undying.on.death = { remove = 'undying', set.hp = 'self.max_hp' }
+        enemies.lich = { hp = 55, statuses.undying = 1, moves.bolt.damage = { from = 8, to = 14 } }";
+    let run = "pools.gifts.any.cards = \"card.id != 'jab'\"
         acts.a.floors = [{ times = 2, offer.from.gifts = 1 }, { fight = ['lich'] }]";
-    let worths = numbers(&run_of(spec, "metrics.worth.kind = 'worth'"), "worth.value");
-    assert!(matches!(worths[..], [_, club, poke, tap] if club > 10.0 && poke < 2.0 && tap < 2.0), "{worths:?}");
+    for (run, encounter) in [(run, ""), ("", "encounters.lich.enemies = ['lich']")] {
+        let results = run_of(&format!("{fight}\n{run}"), &format!("metrics.worth.kind = 'worth'\n{encounter}"));
+        let worths = numbers(&results, "worth.value");
+        assert!(matches!(worths[..], [_, club, poke, tap] if club > 10.0 && poke < 2.0 && tap < 2.0), "{worths:?}");
+    }
 }
 
 #[test]

@@ -60,8 +60,6 @@ pub struct Bout {
     /// There is none after a loss, or with no keepsakes.
     pub spending: Option<f32>,
     pub was_surprising: bool,
-    /// After a win, the HP that was taken from the enemies, in shares of what they began with.
-    pub toll: Option<f32>,
 }
 
 /// A logistic distribution of a `Bout`'s margin.

@@ -1,8 +1,10 @@
 //! What a position is worth: a rule of thumb, and what has been learnt on top of it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::deck_model::{Bout, DeckModel};
+use super::deck_model::DeckModel;
 use super::math::{logistic, soft_positive};
 use super::network::{Network, OUTPUTS, widened};
 use super::reader::Reader;
@@ -68,36 +70,43 @@ pub struct Yardstick {
     pub spread: f32,
     /// The share of runs that are cleared.
     pub clear_rate: f32,
-    /// By a run's fight: the HP that it takes from its enemies to win, in shares of what they begin with.
-    tolls: Vec<f32>,
+    /// The usual `Toll::share` of each fight.
+    tolls: BTreeMap<u64, f32>,
+}
+
+/// What it took to win a fight.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub struct Toll {
+    /// By `Reader::fight`.
+    pub fight: u64,
+    /// The HP that its enemies lost, in shares of what they began with.
+    pub share: f32,
 }
 
 impl Default for Yardstick {
     fn default() -> Yardstick {
-        Yardstick { spread: 1.0, clear_rate: 0.0, tolls: Vec::new() }
+        Yardstick { spread: 1.0, clear_rate: 0.0, tolls: BTreeMap::new() }
     }
 }
 
 impl Yardstick {
-    pub fn measure_toll(&mut self, bout: &Bout) {
-        let (lineup, Some(toll)) = (bout.matchup.lineup as usize, bout.toll) else { return };
-        self.tolls.resize(self.tolls.len().max(lineup + 1), 0.0);
-        let usual = &mut self.tolls[lineup];
-        *usual += if *usual == 0.0 { toll } else { TOLL_RATE * (toll - *usual) };
+    pub fn measure_toll(&mut self, Toll { fight, share }: Toll) {
+        let usual = self.tolls.entry(fight).or_default();
+        *usual += if *usual == 0.0 { share } else { TOLL_RATE * (share - *usual) };
     }
 
-    /// The share of a fight that is still to be won. In a run that includes enemies who are yet to come or to rise again,
+    /// The share of the foes that is still to be beaten. That includes enemies who are yet to come or to rise again,
     /// or else to bring down a boss's first form would look like a setback.
     #[inline]
-    pub fn foes_left(&self, view: View, player: usize) -> f32 {
-        let run = &view.state.now.run;
-        if run.is_between_fights || run.enemies_hp == 0 {
+    pub fn foes_left(&self, view: View, player: usize, fight: u64) -> f32 {
+        let now = &view.state.now;
+        if now.run.is_between_fights || now.outset.enemies_hp == 0 {
             return view.foes_left(player);
         }
-        let left = view.enemies_hp() as f32 / run.enemies_hp as f32;
+        let left = view.enemies_hp() as f32 / now.outset.enemies_hp as f32;
         // A rule may set their HP, which is no loss of it.
-        let (taken, usual) = (view.toll().max(1.0 - left), self.tolls.get(run.lineup as usize));
-        1.0 - taken / (taken + left).max(usual.copied().unwrap_or(0.0))
+        let (taken, usual) = (view.toll_since(now.outset).max(1.0 - left), self.tolls.get(&fight));
+        view.of_all_fights(1.0 - taken / (taken + left).max(usual.copied().unwrap_or(0.0)))
     }
 
     /// Says whether the games have margins whose size has to be measured.

@@ -250,7 +250,7 @@ impl Student {
         let margins = round.iter().filter_map(|game| game.raw_margin);
         let is_unscaled = left > 0.8 && learnt.yardstick.measure_spread(margins, *played == 0) && *played == 0;
         for (number, game) in (*played..).zip(&round) {
-            game.bouts.iter().for_each(|bout| learnt.yardstick.measure_toll(bout));
+            game.tolls.iter().for_each(|toll| learnt.yardstick.measure_toll(*toll));
             game.trials.iter().for_each(|trial| learnt.plans.note_trial(trial));
             let Some(attempt) = &game.attempt else { continue };
             learnt.plans.note(attempt, &syllabus.battles[course.game(number, syllabus.battles).1]);

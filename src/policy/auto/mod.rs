@@ -216,7 +216,7 @@ impl Auto {
 
     /// The share of a fight that is still to be won.
     pub fn foes_left(&self, view: View) -> f32 {
-        self.learnt.yardstick.foes_left(view, 0)
+        self.learnt.yardstick.foes_left(view, 0, self.reader.fight(view))
     }
 
     pub fn stock(&self) -> &Stock {

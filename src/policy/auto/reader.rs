@@ -8,7 +8,7 @@ use super::learnt::Learnt;
 use super::network::Head;
 use super::plans::Core;
 use crate::game::battle::{Battle, Choice, Features, HORIZONS, Interlude, Observation, Part, Reward, Stock, View};
-use crate::game::{Game, Outcome, Seeded};
+use crate::game::{Game, Outcome, Seeded, hash, hash_text};
 use crate::source::Result;
 
 /// In shares of a hero's HP: what a potion or the like is worth keeping for later fights.
@@ -42,6 +42,8 @@ pub struct Reader {
     setups: Vec<bool>,
     /// The kinds of card that a run's pools can add to the deck, once for each pool.
     pub rewards: Vec<u16>,
+    /// By lineup, a hash of its place and its enemies' ids.
+    fights: Vec<u64>,
 }
 
 impl Reader {
@@ -60,7 +62,9 @@ impl Reader {
             Reward::Card { kind, zone } if zone == battle.home_zone() => Some(kind),
             _ => None,
         };
+        let fight = |lineup: u32| battle.enemies_of(lineup).map(hash_text).fold(lineup.into(), hash);
         Ok(Reader {
+            fights: (0..battle.lineups()).map(fight).collect(),
             setups: battle.cards.iter().map(|card| battle.sets_up(&card.id)).collect(),
             rewards: battle.rewards().filter_map(is_for_the_deck).collect(),
             rows: features.names.iter().map(|name| known.get(name).copied().unwrap_or(u32::MAX)).collect(),
@@ -121,6 +125,12 @@ impl Reader {
             supplies: of(Part::Supplies).count(),
             hp: hp as f32 / self.full_hp,
         }
+    }
+
+    /// What the latest fight is known by, in any game that has it.
+    #[inline]
+    pub fn fight(&self, view: View) -> u64 {
+        self.fights.get(view.lineup()).copied().unwrap_or_default()
     }
 
     pub fn sets_up(&self, kind: u16) -> bool {
@@ -208,7 +218,7 @@ impl Reader {
 
     #[inline]
     pub fn baseline(&self, view: View, player: usize, level: Level, yardstick: &Yardstick) -> Baseline {
-        let (own, foes) = (self.means(view, player, level), yardstick.foes_left(view, player));
+        let (own, foes) = (self.means(view, player, level), yardstick.foes_left(view, player, self.fight(view)));
         match (self.goal(view, level), level) {
             (Goal::Survive, Level::Fight) => {
                 Baseline { odds: 2.0 * (own - foes) + 1.0, margin: own - 0.6 * foes, ceiling: Some(own) }
@@ -236,7 +246,7 @@ impl Reader {
             (false, Level::Fight) if view.interlude() == Some(Interlude::Won) => Some(Outcome::Won),
             (false, _) => return Ok(None),
         };
-        let (own, foes) = (self.means(view, player, level), yardstick.foes_left(view, player));
+        let (own, foes) = (self.means(view, player, level), yardstick.foes_left(view, player, self.fight(view)));
         let margin = match (self.goal(view, level), outcome) {
             (Goal::Survive, Some(Outcome::Won)) if level == Level::Run => RUN_MARGIN * own,
             (Goal::Survive, Some(Outcome::Won)) => own,

@@ -78,9 +78,7 @@ impl Play<'_> {
             }
         }
         self.lay_out_fight_zones()?;
-        self.state.now.run.dealt_before = self.state.hp_lost[ENEMY_TEAM];
         self.seat_enemies(lineup as usize)?;
-        self.state.now.run.enemies_hp = self.view().enemies_hp();
         self.embody_starting_cards()?;
         self.open_fight()
     }

@@ -3,11 +3,11 @@
 use super::{Flow, Happening, Play};
 use crate::game::battle::pieces::MAX_KEPT;
 use crate::game::battle::pieces::{
-    Card, DRAW, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS, NO_MOVE, Piles, bit, each_bit,
+    Card, DRAW, ENEMY_TEAM, ENERGY, MAX_CARDS, MAX_STEPS_PER_ROUND, MAX_UNITS, NO_MOVE, Piles, bit, each_bit,
 };
 use crate::game::battle::rules::{ArrangedUnit, Arrangement};
 use crate::game::battle::spec::{Audience, Spot};
-use crate::game::battle::state::{Frame, Now, Progress, SeatState, Task, Work};
+use crate::game::battle::state::{Frame, Now, Outset, Progress, SeatState, Task, Work};
 use crate::game::battle::view::first_shuffle;
 use crate::game::{MAX_PLAYERS, Source};
 use crate::source::Result;
@@ -140,7 +140,13 @@ impl Play<'_> {
             let unit = self.seat_unit(kinds[next], None, None)?;
             self.show_arrival(unit);
         }
+        self.size_up_enemies();
         Ok(())
+    }
+
+    #[inline]
+    fn size_up_enemies(&mut self) {
+        self.state.now.outset = Outset { enemies_hp: self.view().enemies_hp(), dealt: self.state.hp_lost[ENEMY_TEAM] };
     }
 
     #[inline]
@@ -173,6 +179,7 @@ impl Play<'_> {
             (unit.max_hp, unit.intent) = (unit.max_hp.max(unit.hp), arranged.intent.unwrap_or(NO_MOVE));
             arranged.numbers.iter().for_each(|&(at, value)| self.write_number(index, at, value));
         }
+        self.size_up_enemies();
         self.see(Happening::Arranged);
         if let Some(run) = &self.battle.run {
             return self.start_run(run);

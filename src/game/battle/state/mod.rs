@@ -119,6 +119,13 @@ pub struct Ask {
     pub locals: u32,
 }
 
+/// As the latest fight began: the HP that its enemies had, and that all before them had lost.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Outset {
+    pub enemies_hp: i64,
+    pub dealt: i64,
+}
+
 /// The part of a state that is no list.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Now {
@@ -159,6 +166,7 @@ pub struct Now {
     /// How many card ids are taken.
     pub card_ids: u16,
     pub fight: usize,
+    pub outset: Outset,
     pub turn: i64,
     /// Turns of all fights so far, and the last of them for which thinking enemies were asked.
     pub turns: i64,

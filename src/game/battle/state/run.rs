@@ -12,9 +12,6 @@ pub struct Progress {
     /// How many fights have begun, and the index of the latest in `Battle::fights`.
     pub fights: u16,
     pub lineup: u32,
-    /// As the latest began: the HP that its enemies had, and that all before them had lost.
-    pub enemies_hp: i64,
-    pub dealt_before: i64,
     /// The stretches of this floor so far, each of which has its own luck.
     pub scene: u32,
     pub marks: Marks,

@@ -4,7 +4,7 @@ use super::View;
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
 use crate::game::battle::rules::Role;
-use crate::game::battle::state::Frame;
+use crate::game::battle::state::{Frame, Outset};
 use crate::game::hash;
 use crate::source::Result;
 
@@ -30,9 +30,14 @@ impl View<'_> {
             let unit = &self.state.units[index];
             (left, lost) = (left + if self.state.is_alive(index) { unit.hp } else { 0 }, lost + unit.max_hp - unit.hp);
         }
-        let fights = self.battle.fights_in_a_row.max(1);
-        let to_come = fights.saturating_sub(self.state.now.fight + 1);
-        (to_come as f32 + left as f32 / (left + lost).max(1) as f32) / fights as f32
+        self.of_all_fights(left as f32 / (left + lost).max(1) as f32)
+    }
+
+    /// The share of an encounter that is still to be won, from that of the fight at hand.
+    #[inline]
+    pub fn of_all_fights(self, left: f32) -> f32 {
+        let fights = if self.battle.is_run() { 1 } else { self.battle.fights_in_a_row.max(1) };
+        (fights.saturating_sub(self.state.now.fight + 1) as f32 + left) / fights as f32
     }
 
     /// That of the living.
@@ -43,11 +48,16 @@ impl View<'_> {
         enemies.fold(0, |hp, enemy| hp.saturating_add(self.state.units[enemy].hp))
     }
 
-    /// The HP that the enemies of a run's latest fight have lost, in shares of what they began with.
+    /// The HP that enemies have lost since a fight began, in shares of what they began it with.
     #[inline]
-    pub fn toll(self) -> f32 {
-        let run = &self.state.now.run;
-        (self.state.hp_lost[ENEMY_TEAM] - run.dealt_before) as f32 / run.enemies_hp.max(1) as f32
+    pub fn toll_since(self, outset: Outset) -> f32 {
+        (self.state.hp_lost[ENEMY_TEAM] - outset.dealt) as f32 / outset.enemies_hp.max(1) as f32
+    }
+
+    /// The latest fight's index among the game's lineups.
+    #[inline]
+    pub fn lineup(self) -> usize {
+        if self.battle.is_run() { self.state.now.run.lineup as usize } else { self.state.now.fight }
     }
 
     /// Whether a glance at the piles shows that `rules.lost_if` holds for nobody.

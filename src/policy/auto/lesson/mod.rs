@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::course::Course;
 use super::deck_model::Bout;
-use super::judge::{Judge, Level};
+use super::judge::{Judge, Level, Toll};
 use super::learner::{Episode, Example};
 use super::learnt::Learnt;
 use super::network::Network;
@@ -16,7 +16,7 @@ use super::plans::{Attempt, Trial};
 use super::reader::Reader;
 use super::road::Meeting;
 use crate::game::battle::{Battle, Change, Choice, Play, State, Tampering, View};
-use crate::game::{Game, MAX_PLAYERS, Seeded, Stream};
+use crate::game::{Game, MAX_PLAYERS, Outcome, Seeded, Stream};
 use crate::source::Result;
 
 /// In margin, so that a quicker win is a better one.
@@ -34,6 +34,7 @@ pub struct Experience {
     pub episodes: [Vec<Episode>; 2],
     pub meetings: Vec<Meeting>,
     pub bouts: Vec<Bout>,
+    pub tolls: Vec<Toll>,
     pub trials: Vec<Trial>,
     pub positions: u64,
     pub raw_margin: Option<f32>,
@@ -197,7 +198,17 @@ impl<'a> Lesson<'a> {
             if is_new_turn && let Some((_, mover)) = turn.replace((view.turn_id(), player)) {
                 self.note(view, mover, Level::Fight, &mut pilots[0]);
             }
+            let (fight, now) = (self.reader.fight(view), &view.state.now);
+            let (outset, nth) = (now.outset, now.fight);
             self.step(table, pilots)?;
+            let view = table.view(battle);
+            let is_won = match view.state.is_over() {
+                true => view.outcome(0) == Some(Outcome::Won),
+                false => view.interlude().is_some() || view.state.now.fight != nth,
+            };
+            if is_won && outset.enemies_hp > 0 && self.favourite.is_none() {
+                self.gained.tolls.push(Toll { fight, share: view.toll_since(outset) });
+            }
         }
         let view = table.view(battle);
         // The last position shows most plainly what scores.

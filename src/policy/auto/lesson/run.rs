@@ -111,14 +111,13 @@ impl Lesson<'_> {
         let spent = keepsakes.saturating_sub(view.keepsakes()) as f32;
         let margin = match is_won {
             true => view.health(0).0 as f32 / self.reader.full_hp,
-            false => -self.learnt.yardstick.foes_left(view, 0),
+            false => -self.learnt.yardstick.foes_left(view, 0, self.reader.fight(view)),
         };
         self.gained.bouts.push(Bout {
             matchup,
             margin,
             spending: (is_won && keepsakes > 0).then(|| spent / keepsakes as f32),
             was_surprising: is_won && view.estate() != estate,
-            toll: is_won.then(|| view.toll()),
         });
         Ok(Some(margin))
     }
