@@ -60,10 +60,13 @@ impl Battle {
         (0..self.seats.len()).filter(move |seat| self.player_of(*seat) == player)
     }
 
+    /// A card that a pool puts into the hand for one fight is none.
     pub fn rewards(&self) -> impl Iterator<Item = Reward> {
         self.pool_entries.iter().flat_map(|entry| match &entry.goods {
-            Goods::Nothing | Goods::Pool(_) => Vec::new(),
-            Goods::Card { kinds, zone, .. } => kinds.iter().map(|&kind| Reward::Card { kind, zone: *zone }).collect(),
+            Goods::Card { kinds, zone, .. } if self.zones[*zone].is_kept => {
+                kinds.iter().map(|&kind| Reward::Card { kind, zone: *zone }).collect()
+            }
+            Goods::Nothing | Goods::Pool(_) | Goods::Card { .. } => Vec::new(),
             Goods::Status(numbers) => numbers.iter().map(|&number| Reward::Status(number.into())).collect(),
         })
     }
