@@ -11,6 +11,7 @@ use super::trial::Trial;
 use crate::expr::Dims;
 use crate::game::battle::View;
 use crate::game::{Game, Outcome, Seeded};
+use crate::policy::WORTH_OF_HP;
 use crate::source::Result;
 
 /// What happens in a smaller share of games than this hardly happens. So does what costs a smaller share of the HP.
@@ -23,6 +24,8 @@ const HARDER: [i64; 5] = [150, 200, 300, 500, 1000];
 const EASIER: [i64; 5] = [70, 50, 30, 20, 10];
 const FAIR_COST: f64 = 0.15;
 const FAIR_WINS: f64 = 0.3;
+/// A fight that is won or lost by less than this share of full HP was close.
+const NARROW: f32 = 0.15;
 /// Of all games.
 const MANY_TIMEOUTS: f64 = 0.1;
 
@@ -54,15 +57,14 @@ impl<'a> Study<'a> {
         if self.battles[0].is_run() && self.battles[0].has_objective() { Stage::Onward } else { Stage::Telling }
     }
 
-    /// A fight decides a run by the square of what it costs, unless it is nearly always lost.
-    fn weights(&self, survey: &Played) -> Vec<f32> {
+    /// By a run's fight, what an HP that is saved there is worth: it may turn a narrow loss into a win, and it helps in later fights.
+    fn weights(&self, survey: &Played) -> Result<Vec<f32>> {
+        let narrow = NARROW * self.full_hp()? as f32;
         let weight = |site: usize| {
-            let bouts = || survey.records.iter().flat_map(|record| &record.bouts).filter(|bout| bout.site == site);
-            let (cost, won) =
-                (mean(bouts().map(|it| it.cost)).max(0.0), mean(bouts().map(|it| f32::from(!it.is_fatal))));
-            (cost * cost * (10.0 * won).min(1.0) + 0.01) as f32
+            let bouts = survey.records.iter().flat_map(|record| &record.bouts).filter(|bout| bout.site == site);
+            WORTH_OF_HP + mean(bouts.map(|bout| f32::from(bout.margin.abs() < narrow))) as f32 / (2.0 * NARROW)
         };
-        (0..if self.battles[0].is_run() { self.catalogue.fights.len() } else { 0 }).map(weight).collect()
+        Ok((0..if self.battles[0].is_run() { self.catalogue.fights.len() } else { 0 }).map(weight).collect())
     }
 
     fn into_footing(self, trial: Trial) -> Result<Footing<'a>> {
@@ -98,7 +100,8 @@ impl<'a> Study<'a> {
             return Ok(Err(why));
         }
         let survey = self.survey()?;
-        let as_it_is = self.varied(|it| it.weights = self.weights(&survey))?.into_footing(Trial::default())?;
+        let weights = self.weights(&survey)?;
+        let as_it_is = self.varied(|it| it.weights = weights)?.into_footing(Trial::default())?;
         let wins = || (0..self.catalogue.players).map(|player| survey.share(|record| record.wins[player] == 1.0));
         let is_easy = as_it_is.stake <= HARDLY * as_it_is.range;
         let (scales, why): (&[i64], _) = match self.catalogue.is_versus {
@@ -111,7 +114,7 @@ impl<'a> Study<'a> {
         for &scale in scales {
             let scaled = as_it_is.study.varied(|it| it.played.foe_hp = Some(scale))?.into_footing(Trial::default())?;
             if scaled.won >= FAIR_WINS && scaled.stake > FAIR_COST * scaled.range {
-                let weights = self.weights(&scaled.study.survey()?);
+                let weights = self.weights(&scaled.study.survey()?)?;
                 let relearnt = scaled.study.varied(|it| (it.learnt.foe_hp, it.weights) = (Some(scale), weights))?;
                 return relearnt.into_footing(Trial::default()).map(Ok);
             }

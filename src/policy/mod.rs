@@ -22,8 +22,8 @@ use crate::game::battle::{Battle, Choice, Question, State, View};
 use crate::game::{Action, Agent, Game, Source, Stream, hash};
 use crate::source::Result;
 pub use auto::{
-    Assignment, Auto, AutoSpec, Experience, KEEPSAKE, Learnt, Notebook, Pilot, Student, Style, Syllabus, is_auto,
-    spend_most, usual_choice,
+    Assignment, Auto, AutoSpec, Experience, KEEPSAKE, Learnt, Notebook, Pilot, Student, Style, Syllabus, WORTH_OF_HP,
+    is_auto, spend_most, usual_choice,
 };
 pub use kinds::schema;
 #[cfg(feature = "network")]

@@ -14,7 +14,7 @@ const USUAL_ERROR: f32 = 0.15;
 /// A logistic distribution's mean distance from its middle, in units of its scale.
 const ERROR_PER_SCALE: f32 = 2.0 * std::f32::consts::LN_2;
 /// What HP is worth for later fights, against a chance of losing this one.
-const WORTH_OF_HP: f32 = 0.15;
+pub const WORTH_OF_HP: f32 = 0.15;
 /// How much one fight moves its kind's `Habits`.
 const HABIT_RATE: f32 = 0.02;
 /// A kind of fight that has never been played is taken to be full of surprises.

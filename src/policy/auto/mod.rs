@@ -39,6 +39,7 @@ use crate::source::{Error, Node, Place, Placed, Result};
 pub use assignment::{Assignment, Helpers};
 use course::Course;
 pub use course::Syllabus;
+pub use deck_model::WORTH_OF_HP;
 use judge::Level;
 pub use learning::{Notebook, Student};
 pub use learnt::Learnt;
