@@ -18,7 +18,7 @@ const TIMES_ITS_PEERS: f64 = 1.5;
 const AND_MORE: f64 = 0.15;
 /// In a run, a fight's peers come no more than this share of the floors before it, since later fights are meant to be harder.
 const EARLIER: f64 = 0.2;
-/// A run's last fight, which has no peers, is a spike if it ends this share of the runs that meet it.
+/// An act's last fight is a spike too if it ends this share of the runs that meet it.
 const DEADLY: f64 = 0.6;
 
 pub struct Fight {
@@ -29,6 +29,19 @@ pub struct Fight {
     pub fatal: Measure,
     /// Where a run meets it on average.
     pub floor: Option<f64>,
+    /// The act and the floor on which it was first met, and last.
+    span: [(u16, u16); 2],
+}
+
+impl Fight {
+    fn closes_its_act(&self, all: &[Fight]) -> bool {
+        let [_, last] = self.span;
+        self.floor.is_some() && !all.iter().any(|other| other.span[0].0 == last.0 && other.span[0] > last)
+    }
+
+    fn can_stand_in_for(&self, other: &Fight) -> bool {
+        self.span[0] <= other.span[1] && other.span[0] <= self.span[1]
+    }
 }
 
 #[derive(Default)]
@@ -48,8 +61,10 @@ fn meetings(played: &Played, site: usize) -> impl Iterator<Item = (&Bout, u64, u
 impl Study<'_> {
     fn fight(&self, played: &Played, site: usize, full_hp: f64) -> Fight {
         let each = |of: fn(&Bout) -> f32| meetings(played, site).map(move |(bout, ..)| of(bout));
+        let places = || meetings(played, site).map(|(bout, ..)| (bout.act, bout.floor));
         Fight {
             site,
+            span: [places().min(), places().max()].map(Option::unwrap_or_default),
             cost: Measure::of(each(|bout| bout.cost), full_hp),
             fatal: Measure::of(each(|bout| bout.is_fatal.into()), 1.0),
             floor: self.battles[0].is_run().then(|| mean(each(|bout| bout.floor.into()))),
@@ -71,19 +86,20 @@ impl Study<'_> {
     }
 
     fn spike(&self, fight: &Fight, all: &[Fight], survey: &Played, full_hp: f64) -> Option<(Discovery, Case<'_>)> {
-        let Fight { site, cost, fatal, floor } = *fight;
+        let Fight { site, cost, fatal, floor, .. } = *fight;
+        let is_last = fight.closes_its_act(all);
         let earliest = floor.map(|floor| floor - EARLIER * self.battles[0].floors() as f64);
-        let peers =
-            || all.iter().filter(|other| other.site != site && other.floor >= earliest).map(|other| other.cost.mean);
+        // An act's last fight is meant to be its hardest, so it is held only against those that can take its place.
+        let is_a_peer = |other: &Fight| if is_last { other.can_stand_in_for(fight) } else { other.floor >= earliest };
+        let peers = || all.iter().filter(|other| other.site != site && is_a_peer(other)).map(|other| other.cost.mean);
         let (bar, (id, name)) = (Bar { tests: all.len() }, self.catalogue.fights.get_index(site)?);
-        let (has_peers, harder) = (peers().next().is_some(), quantile(peers(), 0.75).max(0.0));
-        let (size, aim, line) = match has_peers {
-            true => (cost, harder, TIMES_ITS_PEERS * harder + AND_MORE * full_hp),
-            false => floor.map(|_| (fatal, DEADLY / 2.0, DEADLY))?,
-        };
-        bar.is_cleared(size.above(line)).then_some(())?;
+        let harder = quantile(peers(), 0.75).max(0.0);
+        let highest_cost = TIMES_ITS_PEERS * harder + AND_MORE * full_hp;
+        let is_costly = peers().next().is_some() && bar.is_cleared(cost.above(highest_cost));
+        let (size, aim, line) = if is_costly { (cost, harder, highest_cost) } else { (fatal, DEADLY / 2.0, DEADLY) };
+        (is_costly || is_last && bar.is_cleared(fatal.above(DEADLY))).then_some(())?;
         let place = floor.map_or(text(name), |floor| say("audit_near_floor", [text(name), text(floor.round())]));
-        let sentence = match has_peers {
+        let sentence = match is_costly {
             true => say("audit_spike", [place, self.size(cost), self.amount(median(peers())), percent(fatal.mean)]),
             false => say("audit_wall", [place, percent(fatal.mean)]),
         };
@@ -106,9 +122,9 @@ impl Study<'_> {
                 site,
                 full_hp,
             );
-            Ok(if has_peers { fight.cost } else { fight.fatal }.less(aim))
+            Ok(if is_costly { fight.cost } else { fight.fatal }.less(aim))
         };
-        let effect = move |gap: Measure| match has_peers {
+        let effect = move |gap: Measure| match is_costly {
             true => say("audit_spike_effect", [self.amount(cost.mean), self.size(gap.less(-aim))]),
             false => say("audit_wall_effect", [percent(fatal.mean), percent(gap.mean + aim)]),
         };

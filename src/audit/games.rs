@@ -26,6 +26,7 @@ pub struct Desk {
 #[derive(Clone, Copy, Deserialize, Serialize)]
 pub struct Bout {
     pub site: usize,
+    pub act: u16,
     pub floor: u16,
     /// The HP that it took, which is all of it unless it was won.
     pub cost: f32,
@@ -107,6 +108,7 @@ impl Study<'_> {
         let lineup = after.state.now.run.lineup;
         Bout {
             site: if before.battle.is_run() { self.site_of(scene.bench, lineup) } else { scene.bench },
+            act: before.state.now.run.act,
             floor: before.state.now.run.floor,
             cost: hp as f32 - if is_fatal { 0.0 } else { left },
             margin: if is_fatal { -auto.foes_left(after) * full_hp as f32 } else { left },

@@ -44,6 +44,35 @@ fn advice_weakens_the_outlier_and_no_other_card_gets_a_cost_that_was_not_played(
 }
 
 #[test]
+fn a_boss_is_a_spike_only_beside_other_bosses_or_as_a_wall() {
+    let spikes = |bites: &[i64]| {
+        let boss = |bite| {
+            format!(
+                "[enemies.b{bite}]\nhp = 30\nmoves.bite.damage = {bite}\n[pools.bosses.b{bite}]\nfight = ['b{bite}']\n"
+            )
+        };
+        let acts = "[acts]\ncave.floors = [{ times = 3, fight = ['troll'], then.heal = 50 }, { roll = 'bosses', then.heal = 50 }]
+            peak.floors = [{ fight = ['troll'] }]";
+        let (_, results) = measure(&fight(10, &(String::from_iter(bites.iter().map(boss)) + acts)), "difficulty", 200);
+        let spikes = results["findings"].as_array().unwrap().iter().filter(|finding| finding["id"] == "SPIKE");
+        Vec::from_iter(spikes.map(|finding| finding["at"]["fight"].as_str().unwrap().to_owned()))
+    };
+    assert!(spikes(&[15]).is_empty() && spikes(&[14, 15]).is_empty());
+    assert_eq!(spikes(&[3, 15]), ["b15"]);
+    assert_eq!(spikes(&[70]), ["b70"]);
+}
+
+#[test]
+fn a_card_that_a_fight_can_also_conjure_keeps_the_worth_that_it_has_in_a_deck() {
+    let run = "bomb = { cost = 1, damage = 40 }\nwish = { cost = 2, offer.from.wishes = 1 }
+        [pools]\nloot.any.cards = \"card.id in ['bomb', 'wish', 'chop', 'fend']\"\nwishes.any = { cards = \"card.id == 'bomb'\", to = 'hand' }
+        [acts.cave]\nfloors = [{ offer.from.loot = 2 }, { fight = ['troll'] }]";
+    let (_, results) = measure(&fight(50, run), "worth", 60);
+    assert!(of_card(&results, "worth.value", "bomb").as_f64().unwrap() > 5.0, "{}", results["metrics"]["worth.value"]);
+    assert!(!results["findings"].to_string().contains("TOO_WEAK"), "{}", results["findings"]);
+}
+
+#[test]
 fn more_harm_to_oneself_does_not_beat_less() {
     let cards =
         "nick = { target = 'self', damage = 1, energy = 1 }\ngash = { target = 'self', damage = 5, energy = 1 }";
