@@ -27,12 +27,39 @@ fn may_be_for_one_turn(steps: &[Node]) -> bool {
     later.filter_map(|step| step.get("gain")).flat_map(Node::keys).any(is_gained)
 }
 
-pub fn doubt_about(steps: &[Node], home: Home) -> Option<&'static str> {
+/// A card's usual target is an enemy, and whoever wrote "Heal the target" may have meant a friend.
+fn heals_the_target(step: &Node) -> bool {
+    step.get("heal").is_some() && step.get("target").and_then(Node::text) == Some("chosen")
+}
+
+/// As in "Deal 8 damage. Deal 12 if the target is Weak".
+fn may_replace_an_amount(steps: &[Node]) -> bool {
+    let amount = |step: &Node, key: &str| step.get(key).and_then(Node::number).filter(|_| step.get("target").is_none());
+    steps.windows(2).filter(|pair| pair[1].get("if").is_some()).any(|pair| {
+        let guarded = pair[1].get("do").and_then(Node::list).and_then(<[_]>::first);
+        let is_larger =
+            |key| amount(&pair[0], key).is_some_and(|own| guarded.and_then(|it| amount(it, key)) > Some(own));
+        ["damage", "block"].into_iter().any(is_larger)
+    })
+}
+
+/// As in "Draw a card. If it is an Attack", where `card` would be the one that is played.
+fn speaks_of_another_card(steps: &[Node]) -> bool {
+    steps.iter().any(|step| step.get("if").and_then(Node::text).is_some_and(|test| test.contains("card.type")))
+}
+
+/// `is_a_tally` holds for a status that is only counted, such as gold.
+pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool) -> Option<&'static str> {
+    let all = || steps.iter().flat_map(Node::with_descendants);
     match home {
-        Home::Permanent if steps.iter().flat_map(Node::with_descendants).any(has_no_recipient) => {
-            Some("It could mean its own HP or block, or its owner's.")
+        Home::Permanent if all().filter_map(|step| step.get("gain")).flat_map(Node::keys).any(is_a_tally) => {
+            Some("What it gains could be its own, or its owner's.")
         }
+        Home::Permanent if all().any(has_no_recipient) => Some("It could mean its own HP or block, or its owner's."),
         Home::Spell if may_be_for_one_turn(steps) => Some("It could mean the end of this turn, or of each."),
+        _ if all().any(heals_the_target) => Some("It could heal an enemy, or a friend."),
+        _ if may_replace_an_amount(steps) => Some("The larger amount could be instead of the first, or on top of it."),
+        _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),
     }
 }

@@ -132,9 +132,10 @@ impl Entry<'_> {
                 None => _ = gaps.insert(gap_in(sentence, text.text().unwrap_or_default())),
             }
         }
-        let Reading { steps, elements } = whole;
+        let Reading { mut steps, elements } = whole;
+        self.hold_if_unplayable(&mut steps);
         let strangers = steps.iter().flat_map(words_in).flat_map(|text| text.split(STRANGER).skip(1));
-        let names = strangers.filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric()).next());
+        let names = strangers.filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric() && mark != '_').next());
         gaps.extend(names.map(|name| Gap::Status(name.into())));
         if !gaps.is_empty() {
             return Err(Vec::from_iter(gaps));
@@ -143,7 +144,7 @@ impl Entry<'_> {
         if is_blank && self.home == Home::Spell && self.node.get("unplayable").is_none() {
             return Err(vec![Gap::Other("Its text is blank. If it does nothing, write \"No effect\".".into())]);
         }
-        if let Some(doubt) = doubt_about(&steps, self.home) {
+        if let Some(doubt) = doubt_about(&steps, self.home, |id| self.grammar.is_a_tally(id)) {
             return Err(vec![Gap::Other(doubt.into())]);
         }
         let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
@@ -151,6 +152,15 @@ impl Entry<'_> {
             .ok_or_else(apart)
             .and_then(|rule| self.with_rule(rule, is_upgraded));
         rule.map(|entry| self.with_tags(entry, elements)).map_err(|reason| vec![Gap::Other(reason)])
+    }
+
+    /// A card that is never played leaves no power behind, so its triggers work from the hand.
+    fn hold_if_unplayable(&self, steps: &mut [Node]) {
+        let is_stuck = |node: &Node| node.get("unplayable").is_some_and(|flag| flag.data == Data::Bool(true));
+        if self.home == Home::Spell && (is_stuck(self.node) || steps.iter().any(is_stuck)) {
+            let triggers = steps.iter_mut().filter(|step| step.get("when").is_some() && step.get("held").is_none());
+            triggers.for_each(|step| step.insert("held", Node::new(Data::Bool(true), &self.node.place)));
+        }
     }
 
     /// A rule can then ask whether a card's damage is fire.

@@ -14,8 +14,8 @@ use crate::source::{Data, Error, Errors, File, Node, Problem, Result, parse_toml
 const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
-pub const STEP_KINDS: [&str; 7] = ["effect", "clause", "sentence", "do", "gains", "aura", "guard"];
-const OTHER_KINDS: [&str; 28] = [
+pub const STEP_KINDS: [&str; 8] = ["effect", "clause", "sentence", "do", "gains", "aura", "guard", "traits"];
+const OTHER_KINDS: [&str; 31] = [
     "n",
     "times",
     "each",
@@ -41,6 +41,9 @@ const OTHER_KINDS: [&str; 28] = [
     "rest",
     "creature",
     "creatures",
+    "stat",
+    "limit",
+    "arena",
     "when",
     "much",
     "status",
@@ -48,10 +51,10 @@ const OTHER_KINDS: [&str; 28] = [
 /// The kinds that the spec's own names fill.
 const NAME_KINDS: [&str; 11] =
     ["number", "card", "type", "tag", "field", "counter", "own_zone", "selector", "keyword", "event", "enemy"];
-/// Any status; one that loses a stack each turn; one that is only there or not; a debuff; and any other.
-pub const STATUS_KINDS: [&str; 5] = ["status", "fading", "trait", "debuff", "boon"];
+/// Any status; one that loses a stack each turn; one that is only there or not; one that costs a turn; a debuff; and any other.
+pub const STATUS_KINDS: [&str; 6] = ["status", "fading", "trait", "stun", "debuff", "boon"];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 15] = [
+const CONSTANTS: [&str; 17] = [
     "rivals",
     "debuffs",
     "board",
@@ -62,6 +65,8 @@ const CONSTANTS: [&str; 15] = [
     "power",
     "this",
     "you",
+    "body",
+    "permanent",
     "x",
     "stacks",
     "own_damage",
@@ -100,6 +105,7 @@ pub struct Grammar {
     /// Each says which cards a zone keeps.
     takes: Vec<Formula>,
     fields: Option<Node>,
+    statuses: Option<Node>,
 }
 
 fn kind_named(name: &str) -> Option<&'static str> {
@@ -169,7 +175,8 @@ impl Grammar {
         let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
         let takes = entries("zones").filter_map(|(_, zone)| Some(Formula(zone.get("takes")?.clone()))).collect();
         let (names, constants) = Default::default();
-        let mut grammar = Grammar { phrases, names, constants, takes, fields: spec.get("card_fields").cloned() };
+        let [fields, statuses] = ["card_fields", "statuses"].map(|section| spec.get(section).cloned());
+        let mut grammar = Grammar { phrases, names, constants, takes, fields, statuses };
         grammar.add_names(spec);
         let first = |section: &str, test: &dyn Fn(&str, &Node) -> bool| {
             entries(section).find(|(id, it)| test(id, it)).map(|(id, _)| id)
@@ -224,7 +231,9 @@ impl Grammar {
         entries("card_fields").for_each(|(id, _)| self.add_name("field", id, None));
         for (id, status) in entries("statuses") {
             let side = if is_a_debuff(status) { "debuff" } else { "boon" };
-            let kinds = [("fading", status.get("decay").is_some()), ("trait", is_a_trait(status)), (side, true)];
+            let (fades, stuns) =
+                (status.get("decay").is_some(), status.at(["before", "turn_start", "cancel"]).is_some());
+            let kinds = [("fading", fades), ("trait", is_a_trait(status)), ("stun", fades && stuns), (side, true)];
             kinds.into_iter().filter(|kind| kind.1).for_each(|(kind, _)| self.add_name(kind, id, Some(status)));
         }
         let texts = |node: Option<&Node>| {
@@ -249,6 +258,11 @@ impl Grammar {
 
     pub fn phrases(&self, kind: &str) -> &[Arc<Phrase>] {
         self.phrases.get(kind).map_or(&[], |phrases| phrases)
+    }
+
+    /// Whether a status has no rule, and is only counted.
+    pub fn is_a_tally(&self, id: &str) -> bool {
+        self.statuses.as_ref().and_then(|all| all.get(id)).is_some_and(|status| status.keys().all(|key| key == "name"))
     }
 
     pub fn is_own_field(&self, key: &str) -> bool {
@@ -285,6 +299,9 @@ impl Grammar {
             "this" => word(id, matches!(home, Home::Spell | Home::Permanent)),
             // On a creature, "you" is its owner, and not the one who hears its triggers.
             "you" => word("self", home != Home::Permanent),
+            // Nothing hurts or heals a spell, so "when this dies" is not about its player.
+            "body" => word("self", home != Home::Spell),
+            "permanent" => word("self", home == Home::Permanent),
             "x" => word("x", entry.get("cost").and_then(Node::text).is_some_and(|cost| cost.eq_ignore_ascii_case("x"))),
             "stacks" => word("stacks", home == Home::Status),
             _ if let Some(key) = name.strip_prefix("own_") => {

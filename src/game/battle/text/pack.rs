@@ -46,6 +46,14 @@ fn is_passive(step: &Node) -> bool {
     step.get("when").is_some() || has_any(step, &PASSIVES)
 }
 
+fn may_be_a_friend(target: &Node) -> bool {
+    match ["side", "from"].map(|key| target.get(key).and_then(Node::text)) {
+        [Some(side), _] => side != "foes",
+        [None, Some(from)] => !["units", "players"].contains(&from),
+        [None, None] => target.text() == Some("random_ally"),
+    }
+}
+
 fn is_guarded(action: &Node) -> bool {
     has_any(action, &GUARDS) || has_any(action, &LOOPS)
 }
@@ -185,10 +193,9 @@ pub fn pack(steps: &[Node], place: &Place) -> Option<Node> {
         let keeps_to_it = earlier.is_some() && is_aimless(&step);
         let is_same_target = step.get("target").is_none_or(|own| is_crowd(own) && Some(own) == earlier.as_ref());
         let last = actions.len() - 1;
-        // After "all enemies", a bare "Apply 1 Weak" may mean one of them or all.
-        if keeps_to_it
-            && (!says_same && earlier.as_ref().is_some_and(is_crowd) || aimed != Some(0) && aimed != Some(last))
-        {
+        // After "all enemies", a bare "Apply 1 Weak" may mean one of them or all. After "an ally", it may mean them or an enemy.
+        let is_unclear = !says_same && earlier.as_ref().is_some_and(|it| is_crowd(it) || may_be_a_friend(it));
+        if keeps_to_it && (is_unclear || aimed != Some(0) && aimed != Some(last)) {
             return None;
         }
         match join(&mut actions[last], &step, is_same_target) {
@@ -242,7 +249,8 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
         let is_for_statuses = step.keys().any(|key| PASSIVES[3..].contains(&key));
         // This turn has begun, and foes attack after it ends, so these would miss one of their turns.
         let event = step.at(["when", "event"]).and_then(Node::text);
-        let is_early = (matches!(event, Some("turn_start" | "attacked")) || step.get("damage_taken").is_some())
+        let is_early = (matches!(event, Some("turn_start" | "attacked"))
+            || has_any(&step, &["damage_taken", "keep_block"]))
             && until[0].as_ref().and_then(Node::text) == Some("turn_end");
         match (home, flag) {
             _ if is_early => return None,

@@ -17,8 +17,10 @@ const LONGEST_NAME: usize = 12;
 pub const STRANGER: char = '?';
 /// These are not taken for the name of a status, and nor is a Chinese name that holds one.
 const COMMON_WORDS: &str = "a the and or to of if for this that it card cards damage turn turns time times more less extra random all each dmg \
-    block armor armour shield defense defence hp health life energy mana \
-    牌 卡 张 点 层 回合 伤害 的 并 或 和 次 护甲 护盾 格挡 生命 能量 敌 所有 状态 效果 随机 额外 永久 临时";
+    block armor armour shield defense defence hp health life energy mana heal draw deal gain discard destroy kill summon \
+    牌 卡 张 点 层 回合 伤害 的 并 或 和 次 护甲 护盾 格挡 生命 能量 敌 所有 状态 效果 随机 额外 永久 临时 目标 自身 当前 数值 无";
+/// Nor are these, where creatures have an attack.
+const WORDS_FOR_ATTACK: [&str; 6] = ["attack", "atk", "power", "strength", "攻击", "攻击力"];
 
 type Bindings<'p> = Vec<(&'p str, Node)>;
 
@@ -112,14 +114,24 @@ impl<'a> Reader<'a> {
     fn stranger(&self, kind: &str, tokens: &[Token]) -> Option<String> {
         let is_chinese = tokens.iter().all(|token| token.word.starts_with(is_han));
         let is_a_word = |token: &Token| token.value.is_none() && token.word.starts_with(char::is_alphabetic);
-        (tokens.len() <= if is_chinese { 4 } else { 1 } && tokens.iter().all(is_a_word)).then_some(())?;
-        let name = String::from_iter(tokens.iter().map(|token| &*token.word));
-        let is_common = COMMON_WORDS.split_whitespace().any(|word| name == word || is_chinese && name.contains(word));
+        let longest = match tokens.iter().all(|token| token.has_a_capital) {
+            _ if is_chinese => 4,
+            true => 2,
+            false => 1,
+        };
+        (tokens.len() <= longest && tokens.iter().all(is_a_word)).then_some(())?;
+        let name = Vec::from_iter(tokens.iter().map(|token| &*token.word)).join(if is_chinese { "" } else { "_" });
+        // A keyword may end in any word, as Divine Shield does.
+        let own = || name.split('_').take(if kind == "trait" { 1 } else { longest });
+        let holds = |word| own().any(|own| own == word) || is_chinese && name.contains(word);
+        let is_common = COMMON_WORDS.split_whitespace().any(holds);
         let suits = match kind {
+            _ if WORDS_FOR_ATTACK.contains(&&*name) && (self.constant)("power").is_some() => false,
             "debuff" => usual::is_a_debuff(&name),
             "boon" => !usual::is_a_debuff(&name),
+            "stun" => usual::stuns(&name),
             // On any card but a creature, a word by itself is more likely a keyword.
-            "trait" => (self.constant)("you").is_none(),
+            "trait" => (self.constant)("permanent").is_some(),
             _ => true,
         };
         (suits && (!is_common || usual::rule_of(&name).is_some())).then(|| format!("{STRANGER}{name}"))

@@ -12,6 +12,8 @@ const ENDS: [char; 7] = ['.', '。', '!', '！', ';', '；', '\n'];
 const DRESSING: [char; 13] = ['*', '[', ']', '"', '“', '”', '「', '」', '【', '】', '《', '》', '·'];
 const PLURAL: &str = "(s)";
 const STYLES: [&str; 12] = ["b", "i", "u", "color", "font", "size", "center", "span", "strong", "em", "gold", "blue"];
+/// Markup that ends a sentence.
+const BREAKS: [&str; 5] = ["br", "p", "div", "ul", "li"];
 /// The characters of the built-in phrases that traditional Chinese writes otherwise, each above its simplified form.
 const TRADITIONAL: [[&str; 2]; 2] = [
     [
@@ -30,6 +32,7 @@ pub struct Token {
     pub word: String,
     /// For a number, a roll, or a formula in backticks.
     pub value: Option<Node>,
+    pub has_a_capital: bool,
     pub span: Range<usize>,
 }
 
@@ -138,7 +141,7 @@ pub fn gaps(text: &str) -> impl Iterator<Item = &str> {
 fn style(text: &str) -> Option<(String, usize)> {
     let (inside, length) = enclosed(text, ['<', '>']).or(enclosed(text, ['[', ']']))?;
     let name = inside.trim_matches('/').split(['=', ' ']).next()?.to_lowercase();
-    (STYLES.contains(&&*name) || name == "br").then_some((name, length))
+    (STYLES.contains(&&*name) || BREAKS.contains(&&*name)).then_some((name, length))
 }
 
 /// `fill` gives the number for the name in a gap.
@@ -165,7 +168,7 @@ pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec
         let (span, style) = (at..at + length, style(rest).filter(|_| value.is_none()));
         let word = plain(&text[span.clone()]);
         at += length;
-        let is_break = word == "\\n" || style.as_ref().is_some_and(|(name, _)| name == "br");
+        let is_break = word == "\\n" || style.as_ref().is_some_and(|(name, _)| BREAKS.contains(&&**name));
         if is_break || ENDS.contains(&first) && depth == 0 {
             all.extend((!tokens.is_empty()).then(|| Sentence { tokens: std::mem::take(&mut tokens) }));
         } else if value.is_some() || style.is_none() && !is_blank(first) {
@@ -173,7 +176,7 @@ pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec
             let value = value.or_else(|| {
                 number(&word, &node.place).map(|it| Node { place: node.place.within(text, span.clone()), ..it })
             });
-            tokens.push(Token { word, value, span });
+            tokens.push(Token { word, value, has_a_capital: first.is_uppercase(), span });
             let whole = tokens[0].span.start..at;
             if whole.len() > LONGEST_SENTENCE && text[whole.clone()].chars().count() > LONGEST_SENTENCE {
                 let cause = format!("this sentence is past the limit of {LONGEST_SENTENCE} characters");
@@ -208,7 +211,7 @@ impl Sentence {
 
     /// With a full stop between the two, which a phrase has to name.
     pub fn followed_by(&self, next: &Sentence) -> Sentence {
-        let stop = Token { word: ".".into(), value: None, span: 0..0 };
+        let stop = Token { word: ".".into(), value: None, has_a_capital: false, span: 0..0 };
         Sentence { tokens: [&self.tokens[..], &[stop], &next.tokens].concat() }
     }
 

@@ -13,7 +13,7 @@ type Section = (&'static str, &'static str, fn(&Gap) -> bool);
 const SECTIONS: [Section; 3] = [
     (
         "statuses",
-        "Say what these do. A rule that is filled in is only the usual one. For your own word for energy, write `WORD = true` under [phrases.energy] instead.",
+        "Say what these do. A rule that is filled in is only the usual one. For your own word for energy or block, write `WORD = true` under [phrases.energy] or [phrases.block] instead.",
         |gap| matches!(gap, Gap::Status(_)),
     ),
     ("phrases", "Say what these mean, or write `{}` for one that is no rule.", |gap| matches!(gap, Gap::Sentence(_))),
@@ -60,6 +60,11 @@ impl Unread {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.cards.values().map(|(name, ..)| name.as_str())
+    }
+
+    /// The statuses that the spec lacks.
+    pub fn statuses(&self) -> impl Iterator<Item = &str> {
+        self.gaps().into_iter().filter_map(|(gap, _)| if let Gap::Status(id) = gap { Some(&**id) } else { None })
     }
 
     /// Each gap with the names of its cards. Those come first that would free most, where a card with two gaps counts half for each.

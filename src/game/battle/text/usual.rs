@@ -57,8 +57,16 @@ pub fn rule_of(status: &str) -> Option<&'static str> {
     RULES.iter().find(|(names, _)| names.split(' ').any(|name| name == status)).map(|(_, rule)| *rule)
 }
 
+fn rule_has(word: &str, key: &str) -> bool {
+    forms_of(word).any(|form| rule_of(&form).is_some_and(|rule| rule.contains(key)))
+}
+
 pub fn is_a_debuff(word: &str) -> bool {
-    forms_of(word).any(|form| rule_of(&form).is_some_and(|rule| rule.starts_with("debuff")))
+    rule_has(word, "debuff = true")
+}
+
+pub fn stuns(word: &str) -> bool {
+    rule_has(word, "turn_start.cancel")
 }
 
 /// The statuses that a word could name, from the word itself.
