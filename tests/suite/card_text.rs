@@ -6,6 +6,7 @@ use crate::project::{Project, ashlab, finding_ids, repository, values};
 
 const GAME: &str = "format = 2\nkind = 'battle'\nplayer = { hp = 50, deck = { jab = 5 } }\nrules.energy = 9
     enemies.troll = { hp = 100, moves.wait = { text = 'Gain 1 Block.' } }
+    statuses.rage = {}\nstatuses.stun = { debuff = true, decay = 'round_end', before.turn_start.cancel = true }
     statuses.poison = { debuff = true }\nstatuses.weak = { decay = 'turn_end', text = 'Attacks deal 50% less damage.' }
     [cards]\njab = { cost = 1, type = 'attack', text = 'Deal 6 damage.' }\n";
 
@@ -55,6 +56,24 @@ fn sentences_play_as_they_read() {
         ("Lose 2HP Deal 9 fire damage Draw 1 card(s)", "", "hp_lost = 2, dealt = 9, 'size(hand)' = 3"),
         ("失去9点生命。造成4点伤害，恢复等量生命。", "", "player.hp = 45"),
         ("下一张攻击牌伤害+3", "'jab'", "dealt = 9"),
+        ("本回合攻击牌伤害+3", "'jab'", "dealt = 9"),
+        ("<p>Deal 2 damage twice (4 total)</p><p>draw a card</p>", "", "dealt = 4, 'size(hand)' = 3"),
+        ("获得3层rage。造成1点伤害。消耗所有rage，每层额外造成2点伤害。", "", "dealt = 7, player.status.rage = 0"),
+        ("Gain 2 Rage. Deal 3 times your Rage damage.", "", "dealt = 6"),
+        ("If you have an Attack in your hand, gain 4 Block.", "", "player.block = 4"),
+        ("Your next Attack this turn deals +3 damage.", "'jab'", "dealt = 9"),
+        ("Your next Attack this turn deals +3 damage. Draw 1 Attack.", "'jab', 'jab'", "dealt = 15"),
+        ("Your next Attack this turn deals +3 damage.", "'end_turn', 'jab'", "dealt = 6"),
+        ("Deal damage equal to the number of cards in your hand x2.", "", "dealt = 4"),
+        ("Gain 5 Block. Your Block is not removed next turn.", &turns(1), "player.block = 5"),
+        ("Gain 5 Block. Your Block is not removed next turn.", &turns(2), "player.block = 0"),
+        ("Dodge the next attack. Gain 0 Block this turn.", &turns(2), "hp_lost = 2"),
+        ("Gain 5 Block. Block does not decay for 1 turn.", &turns(1), "player.block = 5"),
+        ("获得格挡6和rage 2。施加poison 3。", "", "player.block = 6, player.status.rage = 2, enemy.status.poison = 3"),
+        ("Take no damage this turn.", &turns(2), "hp_lost = 2"),
+        ("Reduce the cost of all cards in your hand by 1 this turn.", "'jab', 'it'", "energy = 8"),
+        ("Stun the enemy.", &turns(2), "enemy.block = 1, enemy.status.stun = 0"),
+        ("Gain 4 Block or draw a card.", "'second'", "player.block = 0, 'size(hand)' = 3"),
         // Foes attack once the turn has ended.
         ("Whenever you are attacked this turn, deal 4 damage back.", &turns(2), "enemy.hp = 96"),
         ("Take 1 less damage this turn.", &turns(2), "hp_lost = 3"),
@@ -85,11 +104,24 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Gain 4 Block. Heal for the damage dealt.",
         "获得4点格挡，抽等量牌。",
         "Gain 1 Energy for the rest of combat.",
+        "Give an ally 5 Block. Poison 2.",
+        "When this dies, draw a card.",
+        "Heal the target for 4.",
+        "Draw a card. If it is an Attack, gain 1 Energy.",
+        "Deal 8 damage. Deal 12 if the enemy has Poison.",
         "",
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
         listed.says(&[&format!("NOT WHOLLY READ\n  it: {text}")]);
     }
+}
+
+#[test]
+fn an_unplayable_cards_trigger_works_from_the_hand() {
+    let project = game("it.text = 'Unplayable. At the end of your turn, lose 2 HP.'");
+    let test = "hand = ['it'], plays = ['end_turn'], expect.hp_lost = 2";
+    project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
+    project.ashlab(&["test"]).exits(0);
 }
 
 #[test]
@@ -161,6 +193,38 @@ fn costs_under_a_games_own_word_are_asked_for_and_types_are_known_by_sight() {
     project.edit("game.spec.toml", "[statuses]", "[phrases.energy]\nOil = true");
     rules(&project, &["Spin (X): Deal 2 damage X times.", "Wick (1): Whenever you play an Attack card, gain 1 Oil."]);
     from_sheet("cards.csv", "Name,Text\nGaff,Deal 6 damage.\n", &["every card is free"]);
+}
+
+#[test]
+fn a_games_own_word_for_block_is_known_by_its_numbers() {
+    let sheet = "name,cost,block,text\n盾,1,5,获得5点罡气\n壁,2,9,获得9点罡气，获得1层身法\n步,0,,获得1层身法\n";
+    let project = from_sheet("cards.csv", sheet, &["`罡气` was taken for block", "2 of 3 cards"]);
+    rules(&project, &["盾 (1): Gain 5 Block."]);
+    let sheet = "name,cost,block,text\nBur,1,5,Gain 5 Block and 5 Thorns.\nBriar,2,9,Gain 9 Block and 1 Thorns.\n";
+    from_sheet("cards.csv", sheet, &["2 of 2 cards"]);
+}
+
+#[test]
+fn a_creature_keeps_its_body_under_any_usual_heads_and_with_one_stat() {
+    for (heads, imp, zap) in [
+        ("Card Strength,Card HP", "2,3", ","),
+        ("atk,defense", "2,3", "0,0"),
+        ("Strength,Rarity", "3,rare", "4,rare"),
+        ("attack,hp", "2,3", "*,"),
+    ] {
+        let sheet = format!(
+            "name,cost,type,{heads},text\nImp,1,Unit,{imp},\"Death: Draw a card. Spell Ward, Ranged 2\"
+Zap,1,Spell,{zap},Destroy all enemy units.\nRat,1,Unit,{imp},\n"
+        );
+        let project = from_sheet("cards.csv", &sheet, &["a table of creatures", "spell_ward = { ... }"]);
+        let spec = project.read("game.spec.toml").replace("<choose: a number>", "0");
+        project.write("game.spec.toml", spec.replace("[statuses]", "[statuses]\nspell_ward = {}\nranged = {}"));
+        let expect =
+            "'size(board)' = 1, 'sum(allies.hp over allies)' = 33, 'sum(allies.status.ranged over allies)' = 2";
+        let test = format!("opponents = [{{}}], turn = 9, plays = ['Imp', 'Zap'], expect = {{ {expect} }}");
+        project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
+        project.ashlab(&["test"]).exits(0);
+    }
 }
 
 #[test]
@@ -276,6 +340,13 @@ fn new_asks_only_what_it_must_and_writes_nothing_that_fails_for_another_reason()
 fn ones_own_word_for_a_plain_effect_is_not_put_on_other_cards() {
     let project = game("zap = { cost = 1, text = 'Smite for 9.' }\n[phrases]\n'Smite for {n}' = { damage = 'n' }");
     rules(&project, &["jab (1): Deal 6 damage.", "zap (1): Deal 9 damage."]);
+}
+
+#[test]
+fn rules_under_an_unusual_head_are_not_dropped() {
+    let sheet =
+        "name,cost,attack,health,ability_text\nFaun,2,1,3,回合开始：可进化（进化2）\nImp,1,1,1,登场时，抽1张牌\n";
+    rules(&from_sheet("cards.csv", sheet, &["1 of 2 cards"]), &["Imp (1): Draw 1 card."]);
 }
 
 #[test]

@@ -1,28 +1,24 @@
-//! A spec for a sheet of cards, creatures or enemies.
+//! A spec for a sheet of cards or of enemies.
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::heads::{self, CARD_KEYS, POWERS, find, has_amounts};
+use super::heads::{self, CARD_KEYS, find, has_amounts};
 use super::mapping::{EFFECTS, Mapping};
-use super::{Reading, Subject, TableKind, key, prose, quoted};
+use super::{Reading, Subject, TableKind, creatures, key, prose, quoted};
+use crate::game::battle::text::Unread;
 use crate::sheet::{Column, Table, fold};
 use crate::source::{Node, Result};
 
 const CARDS: &str = include_str!("../../../templates/new/cards.spec.toml.in");
-const CREATURES: &str = include_str!("../../../templates/new/creatures.spec.toml.in");
 const ENEMIES: &str = include_str!("../../../templates/new/enemies.spec.toml.in");
 const STARTING_CARDS: usize = 4;
-const DUEL_CARDS: usize = 15;
 
 pub(super) fn recognise(table: &Table) -> Option<(TableKind, String)> {
     let head = |words: &str| find(table, words, has_amounts).map(|index| &table.columns[index].head.text);
-    let cost = head(heads::COSTS).or(head("energy 能量"));
-    Some(match (cost, head(POWERS), head(heads::HEALTHS)) {
-        (Some(cost), Some(power), Some(health)) => {
-            (TableKind::Creatures, format!("it has the columns `{cost}`, `{power}` and `{health}`"))
-        }
+    Some(match (head(heads::COSTS).or(head("energy 能量")), head(heads::HEALTHS), head(heads::ATTACKS)) {
+        _ if let Some(why) = creatures::recognise(table) => (TableKind::Creatures, why),
         (Some(cost), ..) => (TableKind::Cards, format!("it has the column of costs `{cost}`")),
-        (None, _, Some(health)) if let Some(attack) = head(heads::ATTACKS) => {
+        (None, Some(health), Some(attack)) => {
             (TableKind::Enemies, format!("it has `{health}` and `{attack}`, and no costs"))
         }
         _ => (TableKind::Cards, format!("`{}` reads like rules", table.columns[prose::rules(table)?].head.text)),
@@ -35,16 +31,16 @@ fn median(numbers: &[Option<f64>]) -> Option<f64> {
     numbers.get(numbers.len().saturating_sub(1) / 2).copied()
 }
 
-fn deck<'a>(ids: impl Iterator<Item = &'a str>, copies: usize) -> String {
+pub(super) fn deck<'a>(ids: impl Iterator<Item = &'a str>, copies: usize) -> String {
     Vec::from_iter(ids.map(|id| format!("{} = {copies}", key(id)))).join(", ")
 }
 
-fn number_of(card: &Node, key: &str) -> Option<f64> {
+pub(super) fn number_of(card: &Node, key: &str) -> Option<f64> {
     card.get(key)?.number().map(|number| number.to_f64())
 }
 
 /// The rows that are cards of a spec, which one that is not wholly read is not.
-fn cards_in<'a>(spec: &'a Node, ids: &'a Column) -> Vec<(&'a str, &'a Node)> {
+pub(super) fn cards_in<'a>(spec: &'a Node, ids: &'a Column) -> Vec<(&'a str, &'a Node)> {
     ids.cells.iter().filter_map(|id| Some((&*id.text, spec.at(["cards", &id.text])?))).collect()
 }
 
@@ -78,9 +74,25 @@ fn map_cards(map: &mut Mapping, ids: &Column) {
     map.keywords();
 }
 
+/// The game's own word for block. It is no status yet, and in most texts it alone follows the card's number for block.
+fn word_for_block(map: &Mapping, unread: &Unread) -> Option<String> {
+    let (text, blocks) = (map.text?, map.numbers(map.column_for("n.block")));
+    let rows = text.cells.iter().zip(blocks).filter_map(|(cell, block)| Some((cell, block.filter(|it| *it > 0.0)?)));
+    let rows = Vec::from_iter(rows.map(|(cell, block)| (fold(&cell.text), block.to_string())));
+    let names_it = |word: &str, (text, block): &(String, String)| {
+        let numbers = |text: &str| Vec::from_iter(text.split(|mark: char| !mark.is_ascii_digit()).map(String::from));
+        let before =
+            text.split_once(word).and_then(|(before, _)| numbers(before).into_iter().rfind(|it| !it.is_empty()));
+        before.as_ref() == Some(block) && numbers(text).iter().filter(|number| *number == block).count() == 1
+    };
+    let is_usual =
+        |word: &&str| rows.len() > 1 && 3 * rows.iter().filter(|row| names_it(word, row)).count() > 2 * rows.len();
+    unread.statuses().find(is_usual).map(String::from)
+}
+
 /// A line of `[rules]`, if some cards are powers. One that only gives strength would otherwise be played again and again.
 fn rule_for_powers(map: &Mapping) -> String {
-    let types = map.uses.iter().position(|it| it.as_deref() == Some("type")).map(|at| &map.table.columns[at].cells);
+    let types = map.column_for("type").map(|column| &column.cells);
     let powers = types.into_iter().flatten().filter(|cell| ["power", "能力", "能力牌"].contains(&&*fold(&cell.text)));
     let tests = IndexSet::<String>::from_iter(powers.map(|cell| format!("card.type == '{}'", cell.text)));
     match Vec::from_iter(tests).join(" or ") {
@@ -107,10 +119,15 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
         map.ask_what_cards_do();
     }
 
-    let template = &CARDS.replace("@POWERS@", &rule_for_powers(&map));
+    let mut template = CARDS.replace("@POWERS@", &rule_for_powers(&map));
     // The stand-ins are scaled to the sheet, so that the first audit has fights to judge.
     let blanks = [("DECK", ""), ("ENERGY", "3"), ("HP", "1"), ("FOE", "1"), ("LOW", "1"), ("HIGH", "1")];
-    let (spec, unread) = map.tried(template, &blanks)?;
+    let (mut spec, mut unread) = map.tried(&template, &blanks)?;
+    if let Some(word) = word_for_block(&map, &unread) {
+        template += &format!("\n[phrases.block]\n{} = true\n", key(&word));
+        map.reading.notes.push(format!("`{word}` was taken for block, as the numbers say. `[phrases.block]` says so."));
+        (spec, unread) = map.tried(&template, &blanks)?;
+    }
     let mut cards = cards_in(&spec, ids);
     let [cost, damage] =
         ["cost", "damage"].map(|key| median(&Vec::from_iter(cards.iter().map(|(_, card)| number_of(card, key)))));
@@ -129,44 +146,9 @@ fn cards(mut map: Mapping, ids: &Column) -> Result<Reading> {
     let deck = if copies.is_some() { String::new() } else { format!("deck = {{ {deck} }}\n") };
     let [hp, foe, low, high] = [14.0, 8.0, 1.5, 2.5].map(|times| (times * damage).ceil().to_string());
     map.finish(
-        template,
+        &template,
         &[("DECK", &deck), ("ENERGY", &energy.to_string()), ("HP", &hp), ("FOE", &foe), ("LOW", &low), ("HIGH", &high)],
     )
-}
-
-fn creatures(mut map: Mapping, ids: &Column) -> Result<Reading> {
-    map.rules_text();
-    map.fill("name", heads::NAMES, |_| true);
-    let [cost, ..] = [
-        ("cost", &*format!("{} energy 能量", heads::COSTS)),
-        ("power", POWERS),
-        ("health", &*format!("{} def defense defence 防御", heads::HEALTHS)),
-    ]
-    .map(|(target, words)| map.fill(target, words, has_amounts));
-    if let Some(column) = cost {
-        map.costs(column);
-    }
-    if map.text.is_some() {
-        map.types();
-    }
-    map.keywords();
-    map.settle_the_rest("cards", false)?;
-    let (spec, _) = map.tried(CREATURES, &[("DECK", "")])?;
-    let mut cards = cards_in(&spec, ids);
-    let others = cards.extract_if(.., |(_, card)| number_of(card, "health") <= Some(0.0)).count();
-    if map.text.is_none() {
-        map.reading.notes.push("Only cost, attack and health are read. Until the spec says what else a card does, it is judged by those alone.".into());
-        map.reading
-            .notes
-            .extend((others > 0).then(|| format!("{others} cards have no health, and so do nothing yet.")));
-    }
-    map.reading.notes.push("`--as costs` instead prices attack and health from your own costs, with no play.".into());
-    cards.sort_by(|one, other| {
-        number_of(one.1, "cost").unwrap_or(0.0).total_cmp(&number_of(other.1, "cost").unwrap_or(0.0))
-    });
-    let size = cards.len().min(DUEL_CARDS);
-    let deck = deck((0..size).map(|nth| cards[nth * cards.len() / size].0), (2 * DUEL_CARDS).div_ceil(size.max(1)));
-    map.finish(CREATURES, &[("DECK", &deck)])
 }
 
 fn enemies(mut map: Mapping) -> Result<Reading> {
@@ -192,7 +174,7 @@ pub(super) fn spec(subject: &Subject, kind: TableKind) -> Result<Reading> {
     let ids = map.ids()?;
     let mut reading = match kind {
         TableKind::Cards => cards(map, ids),
-        TableKind::Creatures => creatures(map, ids),
+        TableKind::Creatures => creatures::spec(map, ids),
         _ => enemies(map),
     }?;
     reading.notes.push(

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::heads::{self, distinct, filled, find, is_numeric, names_each_row, squeezed, two_sides};
-use super::{Reading, Subject, TableKind, formula_name, listed, quoted};
+use super::{Reading, Subject, TableKind, formula_name, listed, prose, quoted};
 use crate::sheet::{Cell, Column, Grid, GridHints, Table, fold};
 use crate::source::{Error, Result};
 
@@ -24,7 +24,8 @@ pub(super) fn recognise_pairs(table: &Table) -> Option<(TableKind, String)> {
         HashSet::<_>::from_iter(first.cells.iter().zip(&second.cells).map(|(one, other)| (&one.text, &other.text)));
     let why = format!("`{}` and `{}` name the same decks, and no pair comes twice", first.head.text, second.head.text);
     // A card may name another, such as its upgrade.
-    let is_cards = names_each_row(first) && find(table, heads::COSTS, heads::has_amounts).is_some();
+    let is_cards =
+        names_each_row(first) && find(table, heads::COSTS, heads::has_amounts).or(prose::rules(table)).is_some();
     (!is_cards && pairs.len() == first.cells.len() && table.columns.iter().any(is_numeric))
         .then_some((TableKind::Matchups, why))
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::heads::{self, distinct, filled, find, has_word, is_numeric, is_results, names_each_row, with_any_of};
-use super::{Reading, Subject, TableKind, formula_name, key, listed, picks, quoted};
+use super::{Reading, Subject, TableKind, formula_name, key, listed, picks, prose, quoted};
 use crate::sheet::{Answers, Column, Table};
 use crate::source::{Error, Result};
 
@@ -65,6 +65,7 @@ pub(super) fn recognise(table: &Table, is_long: bool) -> Option<(TableKind, Stri
             && !table.columns.iter().all(is_numeric)
             && !names_each_row(&table.columns[0])
             && find(table, heads::COSTS, |_| true).is_none()
+            && find(table, heads::NAMES, |_| true).and(prose::rules(table)).is_none()
             && with_any_of(table, &PRICES, is_numeric).is_empty() =>
         {
             "its rows repeat, and no column names them".into()

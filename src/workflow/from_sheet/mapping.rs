@@ -63,16 +63,30 @@ impl<'a> Mapping<'a> {
 
     /// A game's own word for its energy may head the costs.
     pub fn ask_what_cards_cost(&mut self) {
+        if !self.ask_for_numbers("cost", "which column has the costs", "delete this line, if every card is free") {
+            self.reading.notes.push("No column has costs, so every card is free.".into());
+        }
+    }
+
+    /// Says whether there is any column to choose from.
+    pub fn ask_for_numbers(&mut self, target: &str, question: &str, otherwise: &str) -> bool {
         let free = self.free_columns().into_iter().map(|(_, column)| column);
         let numbers = Vec::from_iter(free.filter(|it| is_numeric(it) && !is_bookkeeping(&it.head.text)));
-        if numbers.is_empty() {
-            return self.reading.notes.push("No column has costs, so every card is free.".into());
-        }
         let heads = Vec::from_iter(numbers.iter().map(|column| &*column.head.text)).join(" or ");
-        let is_a_cost = |cell: &Cell| cell.text.parse::<u8>().is_ok() || fold(&cell.text) == "x";
-        let likeliest = numbers.into_iter().find(|column| filled(column).all(is_a_cost));
-        let options = format!("{heads}; or delete this line, if every card is free");
-        self.ask_for_a_column("cost", "which column has the costs", &options, likeliest);
+        let is_small = |cell: &Cell| match target {
+            "cost" => cell.text.parse::<u8>().is_ok() || fold(&cell.text) == "x",
+            _ => cell.text.parse::<i16>().is_ok(),
+        };
+        let is_tried = |column: &Column| self.stand_ins.iter().any(|(_, it)| it.ends_with(&quoted(&column.head.text)));
+        let likeliest = numbers.iter().find(|column| filled(column).all(is_small) && !is_tried(column));
+        if !numbers.is_empty() {
+            self.ask_for_a_column(target, question, &format!("{heads}; or {otherwise}"), likeliest.copied());
+        }
+        !numbers.is_empty()
+    }
+
+    pub fn column_for(&self, target: &str) -> Option<&'a Column> {
+        self.uses.iter().position(|it| it.as_deref() == Some(target)).map(|at| &self.table.columns[at])
     }
 
     /// By its head or, where a text may speak of them, by the usual types in it.
@@ -239,6 +253,14 @@ impl<'a> Mapping<'a> {
             words.push((own, word));
         }
         self.add_words("cost", words);
+    }
+
+    /// A creature's stat may be printed as a sign, such as `*`, for one that its text works out.
+    pub fn stats(&mut self, stat: &str, column: Option<&Column>) {
+        let signs = column.into_iter().flat_map(distinct).filter(|own| !own.contains(char::is_numeric));
+        let words =
+            signs.map(|own| (own, self.choose(format!("what a {stat} of {own} is"), "a number", "1"))).collect();
+        self.add_words(stat, words);
     }
 
     /// An effect's name and its amount, under heads that may be numbered.

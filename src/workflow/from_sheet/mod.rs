@@ -1,6 +1,7 @@
 //! `ashlab new --from`: what kind of table a sheet is, and the experiment that suits it.
 
 mod costs;
+mod creatures;
 mod entries;
 mod grids;
 mod heads;

@@ -7,6 +7,8 @@ use crate::sheet::{Cell, Column, Table, fold};
 
 /// From the likeliest.
 const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext skilltext rules rule description carddescription desc effect cardeffect effects ability info tooltip 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
+/// Parts of other heads, such as `ability_text`.
+const RULES_HINTS: [&str; 4] = ["text", "desc", "描述", "效果"];
 const OTHER_PROSE: [&str; 13] =
     ["flavo", "lore", "quote", "note", "comment", "upgrade", "plus", "art", "image", "prompt", "备注", "背景", "升级"];
 const RULE_WORDS: [&str; 14] = [
@@ -34,7 +36,9 @@ pub fn rules(table: &Table) -> Option<usize> {
     };
     let has_sentences = |column: &Column| filled(column).any(|cell| cell.text.ends_with(['.', '。']));
     let named = table.columns.iter().position(|column| column.is_renamed && column.name == "text");
-    named.or_else(|| heads::find(table, RULES_HEADS, |column| 3.0 * share(column) >= 1.0)).or_else(|| {
+    let has_some = |column: &Column| 3.0 * share(column) >= 1.0;
+    let hinted = || heads::with_any_of(table, &RULES_HINTS, |it| has_some(it) && !is_other(it)).first().copied();
+    named.or_else(|| heads::find(table, RULES_HEADS, has_some)).or_else(hinted).or_else(|| {
         table.columns.iter().position(|column| share(column) > 0.5 && has_sentences(column) && !is_other(column))
     })
 }
