@@ -1,5 +1,7 @@
 //! What each fight costs, and which stand far above those round them.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexSet;
 
 use super::advice::{Case, Dial, oddest_dials};
@@ -29,18 +31,18 @@ pub struct Fight {
     pub fatal: Measure,
     /// Where a run meets it on average.
     pub floor: Option<f64>,
-    /// The act and the floor on which it was first met, and last.
-    span: [(u16, u16); 2],
+    /// Each act and floor on which it was met.
+    places: BTreeSet<(u16, u16)>,
 }
 
 impl Fight {
     fn closes_its_act(&self, all: &[Fight]) -> bool {
-        let [_, last] = self.span;
-        self.floor.is_some() && !all.iter().any(|other| other.span[0].0 == last.0 && other.span[0] > last)
+        let Some(&(act, floor)) = self.places.last().filter(|_| self.floor.is_some()) else { return false };
+        !all.iter().flat_map(|other| &other.places).any(|place| place.0 == act && place.1 > floor)
     }
 
     fn can_stand_in_for(&self, other: &Fight) -> bool {
-        self.span[0] <= other.span[1] && other.span[0] <= self.span[1]
+        !self.places.is_disjoint(&other.places)
     }
 }
 
@@ -61,10 +63,9 @@ fn meetings(played: &Played, site: usize) -> impl Iterator<Item = (&Bout, u64, u
 impl Study<'_> {
     fn fight(&self, played: &Played, site: usize, full_hp: f64) -> Fight {
         let each = |of: fn(&Bout) -> f32| meetings(played, site).map(move |(bout, ..)| of(bout));
-        let places = || meetings(played, site).map(|(bout, ..)| (bout.act, bout.floor));
         Fight {
             site,
-            span: [places().min(), places().max()].map(Option::unwrap_or_default),
+            places: meetings(played, site).map(|(bout, ..)| (bout.act, bout.floor)).collect(),
             cost: Measure::of(each(|bout| bout.cost), full_hp),
             fatal: Measure::of(each(|bout| bout.is_fatal.into()), 1.0),
             floor: self.battles[0].is_run().then(|| mean(each(|bout| bout.floor.into()))),
