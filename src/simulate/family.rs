@@ -6,7 +6,7 @@ use crate::game::battle::{Battle, Cast, Options};
 use crate::game::board::BoardSpec;
 use crate::game::poker::PokerSpec;
 use crate::policy::PolicySet;
-use crate::source::{Error, Kind, Node, Placed, Problem, Result};
+use crate::source::{Error, Errors, Kind, Node, Placed, Problem, Result};
 
 use super::Edit;
 
@@ -54,12 +54,24 @@ impl Family {
         Ok(Vec::new())
     }
 
-    /// Checks a spec in which an edit has made a key that `before` lacks.
-    pub fn check_new_key(before: &Node, spec: &Node, edit: &Edit) -> Result<()> {
+    /// Checks some edits, each of which makes a key that a spec lacks.
+    pub fn check_new_keys(before: &Node, edits: &[Edit]) -> Result<()> {
+        // A large game is slow to compile, so they are tried one by one only to find the fault.
+        if edits.len() > 1 && Family::check_edited(before, edits).is_ok() {
+            return Ok(());
+        }
+        Errors::all(edits.chunks(1).map(|edit| Family::check_edited(before, edit))).map(drop)
+    }
+
+    fn check_edited(before: &Node, edits: &[Edit]) -> Result<()> {
+        let (edit, spec) = (&edits[0], &mut before.clone());
+        edits.iter().try_for_each(|edit| edit.apply(spec).map(drop))?;
         match (Family::of(spec), edit.path.split_last()) {
             (Family::Battle, _) => {
-                let entry = edit.entry().map(|(section, id)| (section, Placed::at(id.into(), &edit.place)));
-                Battle::compile(spec, Cast::Nobody, Options { also: entry.as_slice(), ..Options::default() }).map(drop)
+                let entry =
+                    |edit: &Edit| edit.entry().map(|(section, id)| (section, Placed::at(id.into(), &edit.place)));
+                let also = &Vec::from_iter(edits.iter().filter_map(entry));
+                Battle::compile(spec, Cast::Nobody, Options { also, ..Options::default() }).map(drop)
             }
             // The program would pass over a misspelt parameter in silence.
             (Family::External, Some((key, above))) => {

@@ -80,6 +80,7 @@ pub fn try_knobs(grid: &Grid) -> Result<()> {
         };
         (0..knob.cases.len()).filter(move |case| !repeats(case)).map(move |case| (dim, case))
     });
+    let mut new_keys = Vec::new();
     let tried = Errors::all(trials.map(|(dim, case)| {
         let (mut position, dims) = (last, fillers | Dims::one(dim));
         position[dim] = case;
@@ -95,11 +96,14 @@ pub fn try_knobs(grid: &Grid) -> Result<()> {
             };
             edit.apply(&mut spec)?;
             // Other knobs may be what makes a value right, so only a key that is new here is checked further.
-            let before = grid.spec.as_ref().filter(|before| before.at(&edit.path).is_none());
-            before.map_or(Ok(()), |before| Family::check_new_key(before, &spec, &edit))
+            if grid.spec.as_ref().is_some_and(|before| before.at(&edit.path).is_none()) {
+                new_keys.push(edit.into_owned());
+            }
+            Ok(())
         }))
     }));
-    tried.map(drop)
+    let checked = grid.spec.as_ref().map_or(Ok(()), |spec| Family::check_new_keys(spec, &new_keys));
+    Errors::both(tried, checked).map(drop)
 }
 
 impl Planner<'_> {

@@ -159,11 +159,18 @@ impl Code {
     /// The conditions that `and` joins, in order.
     pub fn conjuncts(&self) -> Vec<Code> {
         let Op::And = self.checked.root.op else { return vec![self.clone()] };
-        let part = |root: &Typed| Code {
-            checked: Checked { root: Arc::new(root.clone()), ..self.checked.clone() },
-            ..self.clone()
+        let part = |root: &Typed| {
+            let checked = Checked { root: Arc::new(root.clone()), ..self.checked.clone() };
+            let part = Code {
+                expr: Expr::Unknown,
+                checked,
+                meanings: self.meanings.clone(),
+                dice: self.dice.clone(),
+                ..*self
+            };
+            if matches!(root.op, Op::And) { part.conjuncts() } else { vec![part.lowered()] }
         };
-        self.checked.root.args.iter().flat_map(|arg| part(arg).lowered().conjuncts()).collect()
+        self.checked.root.args.iter().flat_map(part).collect()
     }
 
     fn lower(&self, part: &Typed) -> Expr {
