@@ -152,6 +152,29 @@ impl Cells<'_> {
             }
         }
     }
+
+    fn play_in_turns(
+        &self,
+        cells: &[(usize, &Cell)],
+        offsets: Range<u64>,
+        desk: &mut Desk,
+        shard: &mut Shard,
+    ) -> Result<()> {
+        for offset in offsets {
+            for &(index, cell) in cells {
+                let Some(seed) = self.seeds[cell.seeds].get(offset) else { continue };
+                let in_context = |error: Error| {
+                    let position = self.shape.position(cell.index, &ORIGIN);
+                    error.context(format!("{}, on seed {seed}", self.shape.in_cell(&position)))
+                };
+                cell.table
+                    .play(Round { cell: index, offset, seed, dealer: cell.dealer }, desk, shard)
+                    .map_err(in_context)?;
+            }
+            shard.close_seed()?;
+        }
+        Ok(())
+    }
 }
 
 impl Block for Cells<'_> {
@@ -163,19 +186,9 @@ impl Block for Cells<'_> {
         self.play_in_lanes(offsets.clone(), shard);
         let others: Vec<_> = self.cells.iter().enumerate().filter(|(_, cell)| cell.table.lanes().is_none()).collect();
         let mut desk = Desk::default();
-        for offset in offsets {
-            for &(index, cell) in &others {
-                let Some(seed) = self.seeds[cell.seeds].get(offset) else { continue };
-                let in_context = |error: Error| {
-                    let position = self.shape.position(cell.index, &ORIGIN);
-                    error.context(format!("{}, on seed {seed}", self.shape.in_cell(&position)))
-                };
-                cell.table
-                    .play(Round { cell: index, offset, seed, dealer: cell.dealer }, &mut desk, shard)
-                    .map_err(in_context)?;
-            }
-            shard.close_seed()?;
-        }
-        Ok(())
+        // A processor gets used to one game. Cells take turns only where they share a deal, or a probe compares them.
+        let are_apart = shard.samples.is_empty();
+        let mut groups = others.chunk_by(|(_, one), (_, other)| !are_apart || one.dealer == other.dealer);
+        groups.try_for_each(|cells| self.play_in_turns(cells, offsets.clone(), &mut desk, shard))
     }
 }
