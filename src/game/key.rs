@@ -9,6 +9,7 @@ pub struct Key {
     /// Whether to keep apart even the states that differ only in what a policy might read, such as the order of the hand.
     pub is_strict: bool,
     /// Whether to merge states that seldom differ in play, though the rules could tell them apart.
+    /// Such a key serves one turn's search, for which 64 bits are enough.
     pub is_loose: bool,
 }
 
@@ -29,11 +30,11 @@ impl Key {
 
     #[inline(always)]
     pub fn add(&mut self, word: u64) {
-        let [a, b] = self.lanes;
-        self.lanes = [
-            fold(a ^ word ^ 0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15),
-            fold(b.wrapping_add(word) ^ 0x1319_8a2e_0370_7344, 0xbf58_476d_1ce4_e5b9),
-        ];
+        let [a, b] = &mut self.lanes;
+        *a = fold(*a ^ word ^ 0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15);
+        if !self.is_loose {
+            *b = fold(b.wrapping_add(word) ^ 0x1319_8a2e_0370_7344, 0xbf58_476d_1ce4_e5b9);
+        }
     }
 
     #[inline(always)]

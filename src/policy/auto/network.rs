@@ -68,8 +68,12 @@ impl Row {
     pub fn dot(&self, other: &Row) -> f32 {
         let mut lanes = [0.0; LANES];
         for (own, others) in self.0.iter().zip(&other.0) {
-            (0..LANES).for_each(|lane| lanes[lane] += own[lane] * others[lane]);
+            for lane in 0..LANES {
+                lanes[lane] += own[lane] * others[lane];
+            }
         }
+        // The compiler would otherwise work on two lanes at a time, as the last sums do.
+        let lanes = std::hint::black_box(lanes);
         let halves: [f32; 8] = std::array::from_fn(|lane| lanes[lane] + lanes[lane + 8]);
         let quarters: [f32; 4] = std::array::from_fn(|lane| halves[lane] + halves[lane + 4]);
         (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
@@ -108,6 +112,11 @@ fn add_rows(mut sum: Row, rows: &[Row], features: impl Iterator<Item = (usize, f
 #[multiversion(targets("x86_64+avx2"))]
 fn hidden_units<I: Iterator<Item = (usize, f32)>>(rows: &[Row], features: I) -> Row {
     add_rows(rows[BIAS], rows, features).bent()
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn evaluate<I: Iterator<Item = (usize, f32)>>(network: &Network, features: I, head: Head) -> [f32; OUTPUTS] {
+    network.outputs(&add_rows(network.rows[BIAS], &network.rows, features).bent(), head)
 }
 
 #[multiversion(targets("x86_64+avx2"))]
@@ -173,7 +182,7 @@ impl Network {
 
     #[inline(always)]
     pub fn outputs(&self, hidden: &Row, head: Head) -> [f32; OUTPUTS] {
-        std::array::from_fn(|output| self.output_row(output, head).dot(hidden))
+        [self.output_row(0, head).dot(hidden), self.output_row(1, head).dot(hidden)]
     }
 
     /// A further output, whose weights are the rows of a choice's features.
@@ -183,6 +192,6 @@ impl Network {
 
     #[inline(always)]
     pub fn evaluate(&self, features: impl Iterator<Item = (usize, f32)>, head: Head) -> [f32; OUTPUTS] {
-        self.outputs(&self.hidden(features), head)
+        evaluate(self, features, head)
     }
 }

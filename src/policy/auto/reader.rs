@@ -88,15 +88,16 @@ impl Reader {
         seen: &'a mut Observation,
     ) -> impl Iterator<Item = (usize, f32)> + use<'a> {
         self.features.observe(view, player, seen);
-        seen.drain().map(|(feature, value)| (self.rows[feature] as usize, value))
+        let rows = &self.rows[..];
+        seen.drain().map(move |(feature, value)| (rows[feature] as usize, value))
     }
 
     /// A run's features, each with what it is about.
     pub fn between_fights(&self, view: View, player: usize, seen: &mut Observation) -> Vec<(Part, (u32, f32))> {
         self.features.observe(view, player, seen);
         self.features.observe_map(view, seen);
-        let mut all =
-            Vec::from_iter(seen.drain().map(|(at, value)| (self.features.run.parts[at], (self.rows[at], value))));
+        let (parts, rows) = (&self.features.run.parts[..], &self.rows[..]);
+        let mut all = Vec::from_iter(seen.drain().map(|(at, value)| (parts[at], (rows[at], value))));
         all.retain(|(_, (_, value))| *value != 0.0);
         all
     }

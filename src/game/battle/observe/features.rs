@@ -4,7 +4,7 @@ use super::choices::ChoiceFeatures;
 use super::route::RoomKinds;
 use super::run::RunFeatures;
 use super::stock::Stock;
-use crate::game::battle::pieces::{DISCARD, DRAW, EXHAUST, GONE, HAND, NO_MOVE, RESOLVING, each_bit};
+use crate::game::battle::pieces::{Card, DISCARD, DRAW, EXHAUST, GONE, HAND, NO_MOVE, RESOLVING, each_bit};
 use crate::game::battle::rules::{Battle, Role};
 use crate::game::battle::spec::Audience;
 use crate::game::battle::state::{Interlude, MapFloor, Unit};
@@ -66,6 +66,21 @@ impl Observation {
         *total += amount;
     }
 
+    /// `add` for each card's kind.
+    #[inline(always)]
+    fn add_cards(&mut self, first: usize, cards: &[Card]) {
+        if self.present.len() < self.count + cards.len() {
+            self.present.resize(self.count + cards.len(), 0);
+        }
+        let (totals, present, mut count) = (&mut self.by_index[..], &mut self.present[..], self.count);
+        for index in cards.iter().map(|card| first + usize::from(card.kind)) {
+            present[count] = index as u32;
+            count += usize::from(totals[index].to_bits() == 0);
+            totals[index] += PER_CARD;
+        }
+        self.count = count;
+    }
+
     #[inline(always)]
     fn add_on_scale(&mut self, first: usize, number: i64) {
         let step = (doublings(number) * STEPS_PER_DOUBLING).min(SCALE as f32 - 1.001);
@@ -87,8 +102,8 @@ impl Observation {
     /// Gives each feature with its value, and leaves nothing.
     #[inline(always)]
     pub fn drain(&mut self) -> impl Iterator<Item = (usize, f32)> {
-        let (values, present) = (&mut self.by_index, &self.present[..std::mem::take(&mut self.count)]);
-        present.iter().map(|&index| (index as usize, std::mem::take(&mut values[index as usize])))
+        let (values, present) = (&mut self.by_index[..], &self.present[..std::mem::take(&mut self.count)]);
+        present.iter().map(move |&index| (index as usize, std::mem::take(&mut values[index as usize])))
     }
 }
 
@@ -403,9 +418,10 @@ impl Features {
                 let (placed, counters) =
                     (self.cards[side][place], if side == OWN { battle.names.counters.len() } else { 0 });
                 // Most cards count the same whether they are seen or not, and that is quicker.
-                let is_plain = placed == unseen && is_counted && zone != HAND && counters == 0;
+                let is_plain = |card: &Card| counters == 0 || !state.may_have_numbers(*card);
+                let is_plain = placed == unseen && is_counted && zone != HAND && cards.iter().all(is_plain);
                 let (plain, others) = cards.split_at(if is_plain { cards.len() } else { 0 });
-                plain.iter().for_each(|card| seen.add(placed + 1 + usize::from(card.kind), PER_CARD));
+                seen.add_cards(placed + 1, plain);
                 for (slot, &card) in others.iter().enumerate() {
                     let is_known = slot < foreseen && (is_in_view || zone != DRAW && battle.sees(player, pile, card));
                     let kind = 1 + usize::from(card.kind);
@@ -418,7 +434,7 @@ impl Features {
                     if is_known && zone == HAND {
                         seen.add(self.cards[side][HELD] + kind, PER_CARD);
                     }
-                    for counter in 0..counters {
+                    for counter in 0..if state.may_have_numbers(card) { counters } else { 0 } {
                         let count = view.card_number(card, counter);
                         if count != 0 {
                             seen.add_number(self.counters + PER_NUMBER * counter, count);

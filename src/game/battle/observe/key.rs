@@ -14,8 +14,8 @@ impl Battle {
     pub fn card_likeness(&self, card_numbers: &[i64], card: Card) -> u64 {
         let (identity, stride) = (self.face(card).identity, self.card_numbers.stride);
         let (first, mut likeness) = (usize::from(card.id) * stride, identity);
-        for index in 0..stride {
-            if let Some(&number) = card_numbers.get(first + index).filter(|number| **number != 0) {
+        for (index, &number) in card_numbers.get(first..first + stride).unwrap_or_default().iter().enumerate() {
+            if number != 0 {
                 likeness = likeness.wrapping_add(hash(hash(identity, index as u64), number as u64));
             }
         }
@@ -26,8 +26,22 @@ impl Battle {
 impl View<'_> {
     #[inline(always)]
     fn likeness(self, card: Card) -> u64 {
-        let of_card = if card.is_card() { self.battle.card_likeness(&self.state.card_numbers, card) } else { 0 };
+        let numbers = if self.state.may_have_numbers(card) { &self.state.card_numbers[..] } else { &[] };
+        let of_card = if card.is_card() { self.battle.card_likeness(numbers, card) } else { 0 };
         if card.is_unit() { hash(of_card, card.unit.into()) } else { of_card }
+    }
+
+    /// The same for the same cards in any order. A pile of units is always in order, and so never a bag.
+    #[inline(always)]
+    fn bag(self, cards: &[Card]) -> u64 {
+        let sum = cards.iter().fold(0, |sum: u64, card| sum.wrapping_add(self.battle.face(*card).identity));
+        if self.state.now.numbered == 0 {
+            return sum;
+        }
+        let numbered = cards.iter().filter(|card| self.state.may_have_numbers(**card));
+        numbered.fold(sum, |sum, card| {
+            sum.wrapping_add(self.likeness(*card).wrapping_sub(self.battle.face(*card).identity))
+        })
     }
 
     /// The card that a choice plays or picks.
@@ -79,15 +93,16 @@ impl View<'_> {
         key.finish()
     }
 
-    fn order_matters(self, key: &Key) -> bool {
-        self.battle.traits.order_matters && !key.is_loose
-    }
-
+    #[inline(always)]
     pub fn observe(self, player: usize, key: &mut Key) {
         let (View { battle, state }, now) = (self, &self.state.now);
         let tallies = battle.traits.tallies_matter || key.is_strict;
         key.add((now.fight as u64) << 53 | (now.active as u64) << 50 | (now.turn as u64) << 32 | u64::from(now.living));
-        self.observe_piles(player, tallies, key);
+        if key.is_loose {
+            key.add(self.bags(player));
+        } else {
+            self.observe_piles(player, tallies, key);
+        }
         if tallies {
             for seat in &state.seats[..battle.seats.len()] {
                 [seat.played, seat.played_before_turn, seat.turns].into_iter().for_each(|count| key.add(count as u64));
@@ -102,10 +117,7 @@ impl View<'_> {
                 false => {
                     let kind = &battle.kinds[usize::from(unit.kind)];
                     let last = if self.is_secretive(index) { 0xff } else { 0 };
-                    (
-                        u64::from(unit.kind) << 8 | u64::from(intent),
-                        unit.history & kind.next.iter().fold(last, |mask, rule| mask | rule.mask),
-                    )
+                    (u64::from(unit.kind) << 8 | u64::from(intent), unit.history & (kind.memory | last))
                 }
             };
             [unit.hp as u64 ^ (index as u64) << 48, unit.max_hp as u64 ^ face << 40, block as u64, recalled]
@@ -126,15 +138,28 @@ impl View<'_> {
         self.is_secretive(unit) && (player + 1 < self.battle.players || self.state.now.undecided >> unit & 1 == 1)
     }
 
+    /// All piles in one number, for a loose key. Order counts only among units, and among the cards that are known in a face-down pile.
+    fn bags(self, player: usize) -> u64 {
+        let View { battle, state } = self;
+        let mut all = 0_u64;
+        for pile in (0..state.piles.count()).filter(|pile| state.piles.len(*pile) > 0) {
+            let cards = state.piles.get(pile);
+            let (rules, hidden) = (&battle.zones[battle.whereabouts(pile).1], battle.hidden_slots(state, player, pile));
+            let bag = self.bag(cards);
+            let mut seen = if hidden.is_empty() { bag } else { 0 };
+            all = all.wrapping_add(bag - seen);
+            if hidden.len() < cards.len() && (rules.hp.is_some() || rules.seen_by == Audience::Nobody) {
+                let known = cards[..hidden.start].iter().chain(&cards[hidden.end..]);
+                seen = known.fold(hidden.start as u64, |seen, card| hash(seen, self.likeness(*card)));
+            }
+            all = all.wrapping_add(hash(seen, (pile << 32 | cards.len()) as u64));
+        }
+        all
+    }
+
     fn observe_piles(self, player: usize, tallies: bool, key: &mut Key) {
         let (View { battle, state }, traits) = (self, &self.battle.traits);
-        let (order_matters, order) = (self.order_matters(key), self.order_matters(key) || key.is_strict);
-        let are_as_printed = state.card_numbers.iter().fold(0, |any, number| any | number) == 0;
-        // A pile of units is always in order, and so never a bag.
-        let bag = |cards: &[Card]| match are_as_printed {
-            true => cards.iter().fold(0, |sum: u64, card| sum.wrapping_add(battle.face(*card).identity)),
-            false => cards.iter().fold(0, |sum: u64, card| sum.wrapping_add(self.likeness(*card))),
-        };
+        let (order_matters, order) = (traits.order_matters, traits.order_matters || key.is_strict);
         for piles in battle.hidden_groups() {
             let mut unseen = 0_u64;
             for pile in piles {
@@ -164,14 +189,14 @@ impl View<'_> {
                         }
                     }
                 } else {
-                    unseen = unseen.wrapping_add(bag(hidden));
+                    unseen = unseen.wrapping_add(self.bag(hidden));
                 }
                 key.add(match is_ordered {
                     true => below
                         .iter()
                         .chain(above)
                         .fold(seen ^ (below.len() as u64) << 48, |seen, card| hash(seen, self.likeness(*card))),
-                    false => seen.wrapping_add(bag(below)).wrapping_add(bag(above)),
+                    false => seen.wrapping_add(self.bag(below)).wrapping_add(self.bag(above)),
                 });
             }
             key.add(unseen);
@@ -179,8 +204,9 @@ impl View<'_> {
     }
 
     /// What is under way.
+    #[inline(always)]
     fn observe_work(self, player: usize, key: &mut Key) {
-        let (state, order) = (self.state, self.order_matters(key) || key.is_strict);
+        let (state, order) = (self.state, self.battle.traits.order_matters && !key.is_loose || key.is_strict);
         // The frames of the phases hold nothing but a stale target.
         let phases =
             state.tasks.iter().position(|task| matches!(task.work, Work::Decide(..))).map_or(0, |decide| decide + 1);
@@ -221,6 +247,7 @@ impl View<'_> {
         }
     }
 
+    #[inline(always)]
     fn observe_run(self, player: usize, key: &mut Key) {
         let (state, run) = (self.state, self.state.now.run);
         key.add(u64::from(run.floor) << 48 | u64::from(run.fights) << 32 | u64::from(run.lineup));
