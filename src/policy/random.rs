@@ -60,7 +60,8 @@ impl Use {
 
     /// Without an `aim`, each target makes a play of its own.
     fn ways(&self) -> usize {
-        self.targets.count_ones().max(1) as usize
+        // Not every processor can count bits in one step.
+        if self.targets & self.targets.wrapping_sub(1) == 0 { 1 } else { self.targets.count_ones() as usize }
     }
 }
 

@@ -212,13 +212,13 @@ impl Rule {
         let place = &Cell::new(NEVER - 1);
         let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
         for ability in each_bit(offered & self.abilities) {
-            let cards = view.cards_for(ability);
-            let is_twin = |slot: usize| cards[..slot].iter().any(|other| other.kind == cards[slot].kind);
+            let (cards, [earliest @ .., without_a_card]) = (view.cards_for(ability), &self.earliest[..]) else { break };
+            let is_twin = move |slot: usize| cards[..slot].iter().any(|other| other.kind == cards[slot].kind);
             view.try_uses(
                 ability,
                 #[inline(always)]
-                |slot, kind| {
-                    self.earliest_place(kind) <= place.get()
+                move |slot, kind| {
+                    *earliest.get(usize::from(kind)).unwrap_or(without_a_card) <= place.get()
                         && (self.tells_copies_apart || cards.is_empty() || !is_twin(slot))
                 },
                 |slot, targets, is_usable| {

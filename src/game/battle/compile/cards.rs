@@ -8,7 +8,7 @@ use super::reach::upgrade_of;
 use crate::game::battle::formula::Context;
 use crate::game::battle::pieces::{DISCARD, ENERGY, GONE, HAND, Hook, PLAY, Pc};
 use crate::game::battle::rules::{Ability, Aim, Amount, CardKind, Holder, NumberKind, Op, Origin, Role, Subject};
-use crate::game::battle::spec::{AbilitySpec, Audience, CardSpec, Event, TargetSpec};
+use crate::game::battle::spec::{AbilitySpec, Audience, CardSpec, Event, Overflow, TargetSpec};
 use crate::game::hash_text;
 use crate::source::{Error, Place, Placed, Problem};
 
@@ -93,7 +93,10 @@ impl Compiler<'_> {
             this.ops.extend([Op::PutAway, Op::Stow]);
             plain.filter(|_| enters.is_none())
         });
-        enters.into_iter().for_each(|zone| self.check_listening(card, zone));
+        if let Some(zone) = enters {
+            self.check_listening(card, zone);
+            self.traits.crowded_zones |= u32::from(self.zones[zone].when_full == Overflow::Refuse) << zone;
+        }
         let mut numbers = self.starting_numbers(&face.statuses, Context::FIGHT.and(Context::CARD));
         face.statuses.keys().zip(&numbers).for_each(|(id, (_, stacks))| self.note_write(id, stacks.fixed()));
         if let Some(first) = face.statuses.values().next().filter(|_| self.zones.iter().all(|zone| zone.hp.is_none())) {

@@ -1,10 +1,12 @@
 //! Indexes triggers and modifiers by what holds them, so that play looks only at those on the table.
 
 use super::Compiler;
-use crate::game::battle::pieces::{ACQUIRED, CARD_MODIFIERS, Hook, HookSet, OWN_EVENTS, PLAIN_EVENTS, each_bit};
+use crate::game::battle::pieces::{
+    ACQUIRED, CARD_EVENTS, CARD_MODIFIERS, Hook, HookSet, OWN_EVENTS, UNIT_EVENTS, each_bit,
+};
 use crate::game::battle::rules::{
-    Boost, CardKind, CardModifier, Holder, Modifiers, ModifiersByEffect, PassiveSet, Passives, UnitKind, Wake, Wakes,
-    passive_bit,
+    Boost, CardKind, CardModifier, Holder, Modifiers, ModifiersByEffect, PassiveSet, Passives, Trigger, UnitKind, Wake,
+    Wakes, passive_bit,
 };
 use crate::game::battle::spec::Event;
 
@@ -12,8 +14,12 @@ fn those<T>(passives: &[T], test: impl Fn(&T) -> bool) -> PassiveSet {
     passives.iter().enumerate().filter(|(_, it)| test(it)).fold(0, |set, (index, _)| set | passive_bit(index))
 }
 
-/// The number and the kind of card that can hold a passive.
-type HeldBy = (Option<usize>, Option<u16>);
+/// What can hold a passive: the units that have a number, or a kind of card.
+pub enum HeldBy {
+    Nothing,
+    Number(usize),
+    Card(u16),
+}
 
 impl Wakes {
     pub(super) fn new(numbers: usize, cards: usize) -> Wakes {
@@ -23,16 +29,29 @@ impl Wakes {
 
     /// Gives a list a set in the state, and has each of its passives woken by what holds it.
     pub(super) fn enrol<T>(&mut self, all: Vec<T>, hooks: HookSet, held_by: impl Fn(&T) -> HeldBy) -> Passives<T> {
+        self.enrol_triggers(all, hooks, |passive| (held_by(passive), false))
+    }
+
+    /// `describe` also says whether it listens for what happens to others.
+    fn enrol_triggers<T>(
+        &mut self,
+        all: Vec<T>,
+        hooks: HookSet,
+        describe: impl Fn(&T) -> (HeldBy, bool),
+    ) -> Passives<T> {
         if all.is_empty() {
             return Passives::default();
         }
         let list = self.hooks.len();
         self.hooks.push(hooks);
-        for (index, (number, kind)) in all.iter().map(held_by).enumerate() {
+        for (index, (held_by, is_wide)) in all.iter().map(describe).enumerate() {
             let bit = passive_bit(index);
-            let wake = Wake { list, bit, hooks, sleeps: bit != passive_bit(usize::MAX) };
-            number.into_iter().for_each(|number| self.of_numbers[number].push(wake));
-            kind.into_iter().for_each(|kind| self.of_cards[usize::from(kind)].push(wake));
+            let wake = Wake { list, bit, hooks, sleeps: bit != passive_bit(usize::MAX), is_wide };
+            match held_by {
+                HeldBy::Nothing => {}
+                HeldBy::Number(number) => self.of_numbers[number].push(wake),
+                HeldBy::Card(kind) => self.of_cards[usize::from(kind)].push(wake),
+            }
         }
         Passives { all, list }
     }
@@ -69,8 +88,9 @@ impl Compiler<'_> {
         let kinds = (0..).zip(&by_kind).filter(|(_, set)| **set != 0).map(|(kind, _)| kind).collect();
         Modifiers {
             numbers: all.iter().map(|modifier| holder(modifier).number.unwrap_or(0)).collect(),
-            of_units: wakes.enrol(all, hooks, |modifier| (holder(modifier).number, None)),
-            in_piles: wakes.enrol(kinds, hooks, |kind| (None, Some(*kind))),
+            of_units: wakes
+                .enrol(all, hooks, |modifier| holder(modifier).number.map_or(HeldBy::Nothing, HeldBy::Number)),
+            in_piles: wakes.enrol(kinds, hooks, |kind| HeldBy::Card(*kind)),
             piles: self.piles_of(zones).into_iter().map(|(pile, _)| pile).collect(),
             by_kind,
         }
@@ -124,13 +144,17 @@ impl Compiler<'_> {
                     all_zones |= zones;
                 }
             }
-            listeners.is_wide = listeners.triggers.iter().any(|it| it.whose.is_some() || it.by.is_some());
+            listeners.is_wide = listeners.triggers.iter().any(Trigger::is_wide);
             listeners.piles = self.piles_of(all_zones);
-            listeners.of_units = wakes.enrol(of_units, hook.bit(), |(number, _)| (Some(*number), None));
+            let of_a_unit = |&(number, at): &(usize, usize)| (HeldBy::Number(number), listeners.triggers[at].is_wide());
+            listeners.of_units = wakes.enrol_triggers(of_units, hook.bit(), of_a_unit);
+            let of_a_card = |kind: &u16| (HeldBy::Card(*kind), listeners.is_wide);
             [listeners.in_piles, listeners.about_itself] =
-                [in_piles, about_itself].map(|kinds| wakes.enrol(kinds, hook.bit(), |kind| (None, Some(*kind))));
+                [in_piles, about_itself].map(|kinds| wakes.enrol_triggers(kinds, hook.bit(), of_a_card));
             let decays = std::mem::take(&mut listeners.decays.all);
-            listeners.decays = wakes.enrol(decays, hook.bit(), |decay| (Some(decay.number), None));
+            listeners.decays = wakes.enrol(decays, hook.bit(), |decay| HeldBy::Number(decay.number));
+            let spared = std::mem::take(&mut listeners.spared.all);
+            listeners.spared = wakes.enrol(spared, hook.bit(), |at| HeldBy::Number(*at));
         }
         self.listeners = all;
     }
@@ -141,7 +165,9 @@ pub fn drop_heeded_summaries(cards: &mut [CardKind], kinds: &mut [UnitKind], wak
     let moves = kinds.iter_mut().flat_map(|kind| &mut kind.moves).map(|known| &mut known.program);
     for program in cards.iter_mut().map(|card| &mut card.program).chain(moves) {
         program.plain.take_if(|plain| {
-            plain.status.is_some_and(|(number, ..)| wakes.hooks_of(number) & (PLAIN_EVENTS | ACQUIRED) != 0)
+            plain
+                .status
+                .is_some_and(|(number, ..)| wakes.hooks_of(number) & (UNIT_EVENTS | CARD_EVENTS | ACQUIRED) != 0)
         });
     }
 }

@@ -26,7 +26,7 @@ use crate::expr::Formula;
 use crate::game::battle::formula::{Context, Names, RULES_SOURCE};
 use crate::game::battle::migrate::spelt_out;
 use crate::game::battle::pieces::{
-    ACQUIRED, ENEMY_TEAM, GAIN_EVENTS, HAND, Hook, HookSet, MAX_EVENTS, MAX_ZONES, PLAY,
+    ACQUIRED, ENEMY_TEAM, GAIN_EVENTS, HAND, Hook, HookSet, MAX_EVENTS, MAX_ZONES, PLAY, each_bit,
 };
 use crate::game::battle::rules::{
     Amount, Aura, Battle, CardKind, CardModifier, Holder, Lineup, Listeners, NumberKind, Op, Origin, Profile, Role,
@@ -36,6 +36,7 @@ use crate::game::battle::spec::{AbilitySpec, Deaths, EffectSpec, Event, Pick, St
 use crate::source::{Error, Errors, Node, Place, Placed, Result};
 use actions::Body;
 use cast::Roster;
+use listeners::HeldBy;
 use reach::Reach;
 
 const MAX_TURNS: i64 = 100_000;
@@ -326,16 +327,15 @@ impl<'a> Compiler<'a> {
         let boosts = self.boosts();
         let auras = std::mem::take(&mut self.auras);
         let auras = self.index_modifiers(auras, 0, |aura| aura.holder, &mut wakes);
+        self.listeners[Hook::on(Event::CardResolved).index()].spared.all = sparing;
         self.index_triggers(&mut wakes);
-        let resolved = Hook::on(Event::CardResolved);
-        self.listeners[resolved.index()].spared = wakes.enrol(sparing, resolved.bit(), |at| (Some(*at), None));
         let [damage_dealt, damage_taken, block_gained] =
-            [damage_dealt, damage_taken, block_gained].map(|all| wakes.enrol(all, 0, |it| (Some(it.status), None)));
+            [damage_dealt, damage_taken, block_gained].map(|all| wakes.enrol(all, 0, |it| HeldBy::Number(it.status)));
         let flagged = |has_flag: fn(&StatusFace) -> bool| {
             let statuses = (names.first_status()..).zip(reach.statuses.values());
             Vec::from_iter(statuses.filter(|(_, status)| has_flag(&status.face)).map(|(at, _)| at))
         };
-        let block_keepers = wakes.enrol(flagged(|status| status.keep_block), 0, |at| (Some(*at), None));
+        let block_keepers = wakes.enrol(flagged(|status| status.keep_block), 0, |at| HeldBy::Number(*at));
         let (shelters, blindfolds) = (flagged(|status| status.untargetable), flagged(|status| status.hides_moves));
         numbers
             .iter_mut()
@@ -433,6 +433,8 @@ impl<'a> Compiler<'a> {
             );
         }
         let lost_if = self.condition(&written.lost_if, Context::SEEN);
+        let zones = lost_if.as_ref().map_or(0, |condition| condition.expr.needs_empty());
+        let piles_to_empty = |piles: &[u8; MAX_ZONES]| each_bit(zones).map(|zone| piles[zone].into()).collect();
         Settings {
             energy: self.amount_or(&written.energy, Context::SEEN, 3),
             draw: self.amount_or(&written.draw, Context::SEEN, 5),
@@ -441,7 +443,7 @@ impl<'a> Compiler<'a> {
             shuffle: written.shuffle,
             deaths: written.deaths,
             both_die: written.both_die,
-            lost_if_empty: lost_if.as_ref().map_or(0, |condition| condition.expr.needs_empty()),
+            lost_if_empty: self.pile_indices()[..self.names.seats].iter().map(piles_to_empty).collect(),
             lost_if,
             score: written.score.iter().filter_map(|score| self.rank(score, Context::SEEN)).collect(),
             initiative: self.initiative,

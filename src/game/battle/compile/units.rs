@@ -56,6 +56,7 @@ impl Compiler<'_> {
                 .map(|(_, moves)| moves.len())
                 .sum(),
             next: Vec::new(),
+            memory: 0,
             thinks: false,
             place: place.clone(),
         }
@@ -118,6 +119,7 @@ impl Compiler<'_> {
         kind.moves = enemy.moves.iter().map(|(id, it)| self.enemy_move(id, it, kind.source, enemy.thinks)).collect();
         kind.thinks = enemy.thinks;
         kind.next = enemy.next.values().map(|rule| self.next(rule, enemy)).collect();
+        kind.memory = kind.next.iter().fold(0, |memory, rule| memory | rule.mask);
         kind
     }
 
@@ -204,7 +206,7 @@ impl Compiler<'_> {
                 let weights = match fixed.collect::<Option<Vec<_>>>() {
                     Some(fixed) => {
                         let mut totals = vec![0; fixed.len()];
-                        self.errors.keep(running_totals(&fixed, &mut totals, &odds.place));
+                        self.errors.keep(running_totals(fixed.into_iter(), &mut totals, &odds.place));
                         Weights::Fixed(totals)
                     }
                     None => Weights::Computed(weights, odds.place.clone()),

@@ -24,6 +24,12 @@ impl Card {
         self.kind != Card::NONE.kind
     }
 
+    /// A bit that it shares with few other cards.
+    #[inline(always)]
+    pub fn mark(self) -> u64 {
+        1 << (self.id % 64)
+    }
+
     #[inline(always)]
     pub fn is_unit(self) -> bool {
         usize::from(self.unit) != NOBODY

@@ -17,10 +17,10 @@ pub const HARM_EVENTS: HookSet = Hook::around(&[Event::Attacked, Event::Damaged,
 pub const BLOCK_EVENTS: HookSet = Hook::around(&[Event::BlockGained]);
 pub const GAIN_EVENTS: HookSet = Hook::around(&[Event::DebuffIncoming, Event::Gained]);
 pub const ACQUIRED: HookSet = Hook::on(Event::Acquired).bit();
-pub const CARD_EVENTS: HookSet = Hook::around(&[Event::CardPlayed, Event::CardResolved]);
-/// While nothing listens for these, a plain program does just what it says.
-pub const PLAIN_EVENTS: HookSet =
-    HARM_EVENTS | BLOCK_EVENTS | GAIN_EVENTS | CARD_EVENTS | CARD_MODIFIERS | Hook::around(&[Event::Death]);
+pub const DEATH_EVENTS: HookSet = Hook::around(&[Event::Death]);
+/// All that a plain program can set off, and what its being played as a card adds.
+pub const UNIT_EVENTS: HookSet = HARM_EVENTS | BLOCK_EVENTS | GAIN_EVENTS | DEATH_EVENTS;
+pub const CARD_EVENTS: HookSet = Hook::around(&[Event::CardPlayed, Event::CardResolved]) | CARD_MODIFIERS;
 const SHARED_BIT: u8 = 62;
 const _: () = assert!(2 * Event::ALL.len() <= SHARED_BIT as usize);
 

@@ -1,7 +1,7 @@
 //! Using an ability, and the life of a card from being played to being put away.
 
 use super::{Flow, Happening, Play, Stop};
-use crate::game::battle::pieces::{Card, EXHAUST, GONE, HAND, NO_ZONE, PLAIN_EVENTS, PLAY, RESOLVING, bit};
+use crate::game::battle::pieces::{CARD_EVENTS, Card, EXHAUST, GONE, HAND, NO_ZONE, PLAY, RESOLVING, bit};
 use crate::game::battle::rules::{Aim, Plain, Program};
 use crate::game::battle::spec::Spot;
 use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
@@ -46,7 +46,10 @@ impl<'a> Play<'a> {
     fn play_as_printed(&mut self, card: Card, price: i64, slot: usize, target: usize) -> Flow {
         let (battle, face, seat) = (self.battle, self.battle.face(card), self.state.now.deciding);
         let played = Happening::Played { seat, card, target, is_automatic: false };
-        if let Some(plain) = face.program.plain.as_ref().filter(|_| !self.state.listens_for(PLAIN_EVENTS)) {
+        if let Some(plain) = &face.program.plain
+            && !self.state.listens_for(CARD_EVENTS)
+            && self.state.is_plain_between(seat, target)
+        {
             self.see(played);
             let flow = self.run_plain(plain, card, face.source, seat, target);
             self.state.piles.push(battle.pile(face.after_play, seat), card);
@@ -69,7 +72,7 @@ impl<'a> Play<'a> {
         self.call(&face.program, frame)
     }
 
-    /// Nothing may be listening for `PLAIN_EVENTS`.
+    /// Nothing may be listening for what happens to the two units.
     #[inline(always)]
     pub(super) fn run_plain(&mut self, plain: &Plain, card: Card, source: u16, me: usize, target: usize) -> Flow {
         let by = || Frame { source, ..Frame::of(me, target, me) };

@@ -10,8 +10,9 @@ use crate::game::battle::state::{Candidate, ChangeKind, Ending, Flags, Frame, Wo
 
 impl Play<'_> {
     #[inline]
-    pub(super) fn card_number(&mut self, card: Card, index: usize) -> &mut i64 {
-        &mut self.state.card_numbers[usize::from(card.id) * self.battle.card_numbers.stride + index]
+    pub(super) fn set_card_number(&mut self, card: Card, index: usize, value: i64) {
+        self.state.card_numbers[usize::from(card.id) * self.battle.card_numbers.stride + index] = value;
+        self.state.now.numbered |= if value == 0 { 0 } else { card.mark() };
     }
 
     /// For a card that is about to be.
@@ -48,7 +49,7 @@ impl Play<'_> {
         }
         let copy = Card { unit: original.unit, ..self.mint(original.kind, frame.seat())? };
         for at in (0..self.battle.card_numbers.stride).filter(|at| Some(*at) != self.battle.card_numbers.left) {
-            *self.card_number(copy, at) = self.view().card_number(original, at);
+            self.set_card_number(copy, at, self.view().card_number(original, at));
         }
         Ok(copy)
     }
@@ -146,7 +147,7 @@ impl Play<'_> {
         if let Some(left) = self.battle.card_numbers.left
             && self.battle.zones[self.battle.whereabouts(pile.into()).1].is_stacked
         {
-            *self.card_number(card, left) = (self.view().card_number(card, left) - 1).max(0);
+            self.set_card_number(card, left, (self.view().card_number(card, left) - 1).max(0));
             return self.mint(card.kind, self.state.now.active);
         }
         self.state.piles.remove(pile.into(), slot.into());
@@ -173,7 +174,8 @@ impl Play<'_> {
                 pile: pile as u8,
                 slot: slot as u16,
             });
-            *self.card_number(stack.map_or(card, |stack| stack.card), left) += 1;
+            let top = stack.map_or(card, |stack| stack.card);
+            self.set_card_number(top, left, self.view().card_number(top, left) + 1);
             if let Some(stack) = stack {
                 return Ok(stack);
             }
@@ -222,7 +224,7 @@ impl Play<'_> {
             self.battle.face(card).cost.as_ref().map(|cost| if let Amount::Fixed(cost) = cost { *cost } else { -1 })
         };
         if let Some(at) = self.battle.card_numbers.cost.filter(|_| printed(old) != printed(card)) {
-            (*self.card_number(card, at), *self.card_number(card, at + 1)) = (0, 0);
+            [at, at + 1].into_iter().for_each(|at| self.set_card_number(card, at, 0));
         }
         self.see(Happening::Transformed { seat, old, card });
         let (hook, occasion) =
@@ -240,9 +242,9 @@ impl Play<'_> {
         let changed = |cost: i64| if is_change { cost + amount } else { amount }.max(0);
         let cost = changed(if this_turn { fleeting.unwrap_or(lasting) } else { lasting });
         if !this_turn {
-            *self.card_number(card, at + 1) = fleeting.filter(|_| is_change).map_or(0, |cost| changed(cost) + 1);
+            self.set_card_number(card, at + 1, fleeting.filter(|_| is_change).map_or(0, |cost| changed(cost) + 1));
         }
-        *self.card_number(card, at + usize::from(this_turn)) = cost + 1;
+        self.set_card_number(card, at + usize::from(this_turn), cost + 1);
         self.state.now.is_repriced = true;
         self.see(Happening::Repriced { seat: frame.seat(), card, cost });
         Ok(())

@@ -2,7 +2,7 @@
 //! While nothing listens, only the change is made.
 
 use super::{Flow, Happening, Play};
-use crate::game::battle::pieces::{BLOCK_EVENTS, GAIN_EVENTS, HARM_EVENTS, Hook, Quantity, Tally, bit};
+use crate::game::battle::pieces::{BLOCK_EVENTS, DEATH_EVENTS, GAIN_EVENTS, HARM_EVENTS, Hook, Quantity, Tally, bit};
 use crate::game::battle::spec::{Deaths, Event};
 use crate::game::battle::state::{ChangeKind, Flags, Frame, NO_LOCALS, Underway, Work};
 
@@ -35,7 +35,7 @@ impl Play<'_> {
     /// `how` says whether it is an attack, or passes block.
     #[inline(always)]
     pub(super) fn harm(&mut self, unit: usize, damage: i64, how: Flags, by: &Frame) -> Flow {
-        if self.state.listens_for(HARM_EVENTS) {
+        if self.state.heeds(HARM_EVENTS, unit) {
             return self.start_harm(unit, damage, how, by);
         }
         let blocked = if how.has(Flags::DIRECT) { 0 } else { self.absorb(unit, damage) };
@@ -53,7 +53,7 @@ impl Play<'_> {
 
     #[inline(always)]
     pub(super) fn give_block(&mut self, unit: usize, amount: i64, by: &Frame) -> Flow {
-        if self.state.listens_for(BLOCK_EVENTS) {
+        if self.state.heeds(BLOCK_EVENTS, unit) {
             return self.block_in_stages(Stages::of(ChangeKind::Block), &mut by.doing(unit, amount));
         }
         self.add_block(unit, amount, by.source)
@@ -62,7 +62,7 @@ impl Play<'_> {
     #[inline(always)]
     pub(super) fn give(&mut self, unit: usize, number: usize, change: i64, by: &Frame) -> Flow {
         // A status may listen for its own coming.
-        if self.state.listens_for(GAIN_EVENTS) || self.battle.numbers[number].hears_gains {
+        if self.state.heeds(GAIN_EVENTS, unit) || self.battle.numbers[number].hears_gains {
             let frame = &mut Frame { number: number as u16, ..by.doing(unit, change) };
             return self.gain_in_stages(Stages::of(ChangeKind::Gain), frame);
         }
@@ -203,7 +203,7 @@ impl Play<'_> {
     #[inline(always)]
     fn announce(&mut self, hook: Hook, stages: &mut Stages, frame: &mut Frame) -> Flow<bool> {
         if stages.next() {
-            if !self.state.listens_for(hook.bit()) || !self.is_due(hook, frame) {
+            if !self.is_heard(hook, frame) || !self.is_due(hook, frame) {
                 return Ok(stages.next());
             }
             frame.reply = self.open_reply(frame.amount);
@@ -221,11 +221,20 @@ impl Play<'_> {
     #[inline(always)]
     fn after(&mut self, event: Event, stages: &mut Stages, frame: &Frame) -> Flow {
         let hook = Hook::on(event);
-        if !(stages.next() && self.state.listens_for(hook.bit()) && self.is_due(hook, frame)) {
+        if !(stages.next() && self.is_heard(hook, frame) && self.is_due(hook, frame)) {
             return Ok(());
         }
         let flow = self.fire_about(hook, frame);
         self.or_later(flow, || (stages.rest(), *frame))
+    }
+
+    #[inline(always)]
+    fn is_heard(&self, hook: Hook, frame: &Frame) -> bool {
+        let event = Event::ALL[hook.event()];
+        match event == Event::Appeared || event.has_card() {
+            true => self.state.listens_for(hook.bit()),
+            false => self.state.heeds(hook.bit(), frame.target()),
+        }
     }
 
     #[inline(always)]
@@ -286,7 +295,7 @@ impl Play<'_> {
     }
 
     pub(super) fn die(&mut self, frame: &Frame) -> Flow {
-        match (self.state.is_alive(frame.target()), self.state.listens_for(Hook::around(&[Event::Death]))) {
+        match (self.state.is_alive(frame.target()), self.state.heeds(DEATH_EVENTS, frame.target())) {
             (false, _) => Ok(()),
             (true, true) => self.die_in_stages(Stages::of(ChangeKind::Death), &mut { *frame }),
             (true, false) => {

@@ -1,7 +1,7 @@
 //! Drawing, revealing and reshuffling.
 
 use super::changes::Stages;
-use super::{Flow, Happening, Play};
+use super::{Attention, Flow, Happening, Play};
 use crate::game::Source;
 use crate::game::battle::pieces::{Card, DRAW, HAND, Hook, HookSet, MAX_CARDS, Tally};
 use crate::game::battle::rules::Amount;
@@ -34,7 +34,7 @@ impl Play<'_> {
         while due > 0 && (self.state.piles.len(deck) > 0 || self.reshuffle(DRAW, seat)) {
             let (held, at_once) = (self.state.piles.len(hand), self.settle_the_top(deck, due));
             self.state.piles.deal(deck, hand, at_once);
-            for slot in held..held + if self.is_watched { at_once } else { 0 } {
+            for slot in held..held + if self.attention == Attention::None { 0 } else { at_once } {
                 self.see(Happening::Drew { seat, card: self.state.piles.get(hand)[slot] });
             }
             self.tally(frame, Tally::Drawn, at_once as i64);

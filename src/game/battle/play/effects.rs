@@ -158,7 +158,7 @@ impl<'a> Play<'a> {
             _ if frame.card.id == Card::NONE.id => {}
             Effect::Count(counter, amount) => {
                 let total = self.view().card_number(frame.card, *counter) + self.roll(amount, frame)?;
-                *self.card_number(frame.card, *counter) = bounded(total, &self.battle.place)?;
+                self.set_card_number(frame.card, *counter, bounded(total, &self.battle.place)?);
             }
             Effect::Reprice { amount, is_change, this_turn } => {
                 let amount = self.roll(amount, frame)?;

@@ -8,14 +8,21 @@ use crate::game::battle::spec::{BothDie, Event, Verdict};
 use crate::game::battle::state::{Ending, Frame, Task, Work};
 
 impl Play<'_> {
+    /// Whether a glance shows that there is nothing to settle.
+    #[inline(always)]
+    pub(super) fn is_settled(&self) -> bool {
+        let is_quiet = self.state.now.doomed == 0 && self.state.later.is_empty() && self.battle.boosts.is_empty();
+        is_quiet && (self.battle.settings.lost_if.is_none() || self.view().are_all_stocked())
+    }
+
     /// Modifiers are counted, the dying die one at a time, and then comes what was put off until `later`.
     /// Says whether to do it again would change nothing.
     #[inline(always)]
     pub(super) fn settle(&mut self) -> Flow<bool> {
-        let is_quiet = self.state.now.doomed == 0 && self.state.later.is_empty() && self.battle.boosts.is_empty();
-        if is_quiet { self.are_all_still_in() } else { self.settle_in_full() }
+        if self.is_settled() { Ok(true) } else { self.settle_in_full() }
     }
 
+    #[inline(never)]
     fn settle_in_full(&mut self) -> Flow<bool> {
         loop {
             let has_changed = !self.battle.boosts.is_empty() && self.refresh_boosts()?;

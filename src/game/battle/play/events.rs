@@ -87,7 +87,7 @@ impl Play<'_> {
     #[inline(always)]
     pub(super) fn go_round(&mut self, dispatch: Dispatch, occasion: &Frame) -> Flow {
         let listeners = &self.battle.listeners[dispatch.hook.index()];
-        if self.holders_of(listeners) & dispatch.units != 0 {
+        if self.state.awake[listeners.of_units.list] != 0 {
             self.go_round_units(listeners, dispatch, occasion)?;
         }
         if self.state.candidates.len() > dispatch.cards as usize {
@@ -109,7 +109,6 @@ impl Play<'_> {
 
     #[inline(never)]
     fn go_round_units(&mut self, listeners: &Listeners, mut dispatch: Dispatch, occasion: &Frame) -> Flow {
-        let of_units = &listeners.of_units;
         while dispatch.units != 0 {
             if dispatch.trigger == 0 && !dispatch.units.is_power_of_two() {
                 // Those after the first that has any of the triggers may yet gain one.
@@ -117,24 +116,28 @@ impl Play<'_> {
                 dispatch.units = self.state.ranked_from(self.state.leftmost(holders), dispatch.units);
             }
             let unit = self.state.leftmost(dispatch.units);
-            while let Some((index, &(number, trigger))) = of_units
-                .indexed(self.state.awake[of_units.list], dispatch.trigger as usize)
-                .find(|(_, (number, _))| self.state.numbers.holders(*number) & bit(unit) != 0)
-            {
-                dispatch.trigger = index as u32 + 1;
-                let stacks = self.view().number(unit, number) - self.spared(listeners, unit, number);
-                let is_there = self.state.is_alive(unit) || listeners.is_farewell && dispatch.subjects == bit(unit);
-                if stacks != 0 && is_there {
-                    self.trigger(
-                        listeners,
-                        trigger,
-                        Listener { unit, stacks, card: self.state.units[unit].card },
-                        dispatch,
-                        occasion,
-                    )?;
-                }
-            }
+            self.reach_unit(listeners, unit, &mut dispatch, occasion)?;
             (dispatch.units, dispatch.trigger) = (dispatch.units & !bit(unit), 0);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn reach_unit(&mut self, listeners: &Listeners, unit: usize, dispatch: &mut Dispatch, occasion: &Frame) -> Flow {
+        let of_units = &listeners.of_units;
+        while let Some(index) = of_units.next_of(self.state.awake[of_units.list], dispatch.trigger as usize) {
+            let (number, trigger) = of_units.all[index];
+            dispatch.trigger = index as u32 + 1;
+            let stacks = self.view().number(unit, number);
+            if stacks == 0 {
+                continue;
+            }
+            let stacks = stacks - self.spared(listeners, unit, number);
+            let is_there = self.state.is_alive(unit) || listeners.is_farewell && dispatch.subjects == bit(unit);
+            if stacks != 0 && is_there {
+                let holder = Listener { unit, stacks, card: self.state.units[unit].card };
+                self.trigger(listeners, trigger, holder, dispatch, occasion)?;
+            }
         }
         Ok(())
     }
@@ -150,7 +153,7 @@ impl Play<'_> {
                     listeners,
                     trigger.into(),
                     Listener { unit, stacks: 1, card: found.card },
-                    dispatch,
+                    &dispatch,
                     occasion,
                 )?;
             }
@@ -169,13 +172,13 @@ impl Play<'_> {
         (self.state.is_alive(seat) && self.view().find_in_pile(found).is_some()).then_some(seat)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn trigger(
         &mut self,
         listeners: &Listeners,
         index: usize,
         holder: Listener,
-        dispatch: Dispatch,
+        dispatch: &Dispatch,
         occasion: &Frame,
     ) -> Flow {
         let trigger = &listeners.triggers[index];
@@ -190,10 +193,10 @@ impl Play<'_> {
             return self.spend_step();
         }
         let flow = self.run_trigger(listeners, trigger, holder, occasion);
-        self.or_later(flow, || (Work::Dispatch(dispatch), *occasion))
+        self.or_later(flow, || (Work::Dispatch(*dispatch), *occasion))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn run_trigger(&mut self, listeners: &Listeners, trigger: &Trigger, holder: Listener, occasion: &Frame) -> Flow {
         let frame = &mut self.frame_for_trigger(listeners, trigger, holder, occasion);
         if let Some(threshold) = &trigger.threshold {
@@ -229,29 +232,26 @@ impl Play<'_> {
     #[inline(always)]
     fn frame_for_trigger(&self, listeners: &Listeners, trigger: &Trigger, holder: Listener, occasion: &Frame) -> Frame {
         let (state, Listener { unit, stacks, card }) = (&*self.state, holder);
-        let is_about_another = (trigger.whose.is_some() || trigger.by.is_some())
-            && occasion.target() != unit
-            && occasion.target() < state.units.len();
+        let is_about_another = trigger.is_wide() && occasion.target() != unit && occasion.target() < state.units.len();
         let target = match (is_about_another, state.living_foes(unit) & bit(occasion.cause.into()) != 0) {
             (true, _) => occasion.target(),
             (false, true) => occasion.cause.into(),
             (false, false) => state.first_foe(unit),
         };
-        Frame {
-            card: if listeners.has_card { occasion.card } else { card },
-            this: card,
-            stacks,
-            amount: if occasion.reply == NO_LOCALS { occasion.amount } else { state.locals[occasion.reply as usize] },
-            number: if listeners.has_number { occasion.number } else { trigger.holder.number.unwrap_or(0) as u16 },
-            source: trigger.holder.source,
-            origin: occasion.source,
-            me: unit as u8,
-            target: target as u8,
-            seat: state.units[unit].seat,
-            subject: occasion.target,
-            flags: occasion.flags.with(Flags::IN_TRIGGER),
-            ..*occasion
+        let mut frame = *occasion;
+        if !listeners.has_card {
+            frame.card = card;
         }
+        if !listeners.has_number {
+            frame.number = trigger.holder.number.unwrap_or(0) as u16;
+        }
+        if occasion.reply != NO_LOCALS {
+            frame.amount = state.locals[occasion.reply as usize];
+        }
+        (frame.this, frame.stacks, frame.source, frame.origin) = (card, stacks, trigger.holder.source, occasion.source);
+        (frame.me, frame.target, frame.seat) = (unit as u8, target as u8, state.units[unit].seat);
+        (frame.subject, frame.flags) = (occasion.target, occasion.flags.with(Flags::IN_TRIGGER));
+        frame
     }
 
     #[inline(never)]

@@ -23,7 +23,7 @@ mod units;
 mod waking;
 mod watcher;
 
-pub use watcher::{Happening, Watcher};
+pub use watcher::{Attention, Happening, Watcher};
 
 use crate::game::battle::formula::Code;
 use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
@@ -66,7 +66,7 @@ pub struct Play<'a> {
     chance: &'a mut dyn Chance,
     watcher: &'a mut dyn Watcher,
     is_seeded: bool,
-    is_watched: bool,
+    attention: Attention,
     /// Of triggers and cards inside each other.
     depth: u32,
     rehearsal: Option<Rehearsal>,
@@ -80,8 +80,8 @@ impl<'a> Play<'a> {
         chance: &'a mut dyn Chance,
         watcher: &'a mut dyn Watcher,
     ) -> Self {
-        let (is_seeded, is_watched) = (chance.seed().is_some(), !watcher.is_idle());
-        Play { battle, state, chance, watcher, is_seeded, is_watched, depth: 0, rehearsal: None }
+        let (is_seeded, attention) = (chance.seed().is_some(), watcher.attention());
+        Play { battle, state, chance, watcher, is_seeded, attention, depth: 0, rehearsal: None }
     }
 
     #[inline(always)]
@@ -93,12 +93,12 @@ impl<'a> Play<'a> {
     #[inline(always)]
     pub fn apply(&mut self, choice: Choice) -> Result<()> {
         let waiting = self.state.tasks.len();
-        if self.is_watched {
+        if self.attention == Attention::Full {
             self.show_table(Some(choice));
         }
         match (choice, self.state.now.offered != 0 && self.state.now.undecided == 0) {
             (Choice::Take { ability, slot, target }, true) => match self.take(ability, slot, target) {
-                Ok(()) if !self.battle.traits.settles && self.state.asks.is_empty() => {}
+                Ok(()) if self.is_tidy() => {}
                 flow => self.advance(flow, waiting)?,
             },
             _ => self.answer(choice)?,
@@ -106,7 +106,7 @@ impl<'a> Play<'a> {
         if cfg!(debug_assertions) {
             self.view().check();
         }
-        if self.is_watched && self.state.is_over() {
+        if self.attention == Attention::Full && self.state.is_over() {
             self.show_table(None);
         }
         Ok(())
@@ -187,6 +187,13 @@ impl<'a> Play<'a> {
         Err(error.context(
             playing.map_or_else(String::new, |card| format!("while playing `{}`", self.battle.face(*card).id)),
         ))
+    }
+
+    /// Whether a glance shows that the player can act again at once.
+    #[inline(always)]
+    fn is_tidy(&self) -> bool {
+        let is_settled = || self.is_settled() && self.state.is_alive(self.state.now.deciding);
+        self.state.asks.is_empty() && (!self.battle.traits.settles || is_settled())
     }
 
     /// What has to be over before a player acts again.
@@ -296,7 +303,7 @@ impl<'a> Play<'a> {
 
     #[inline(always)]
     fn see(&mut self, happening: Happening) {
-        if self.is_watched {
+        if self.attention >= happening.needs() {
             std::hint::cold_path();
             self.watcher.see(View { battle: self.battle, state: self.state }, happening);
         }

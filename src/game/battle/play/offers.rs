@@ -7,7 +7,6 @@ use crate::game::battle::pieces::{Offered, Pc, Tally};
 use crate::game::battle::rules::{Goods, MAX_DRAWS, Offer, running_totals};
 use crate::game::battle::state::{ChangeKind, Ending, Frame, Interlude, Picking, Work};
 use crate::game::battle::view::View;
-use crate::source::Result;
 
 impl Play<'_> {
     pub(super) fn start_offer(&mut self, op: Pc, offer: &Offer, frame: &Frame) -> Flow {
@@ -23,8 +22,11 @@ impl Play<'_> {
             for _ in 0..count {
                 self.spend_step()?;
                 // A pool that has nothing left at all starts afresh.
-                if self.view().open_entries(entries, &[], frame).next().transpose()?.is_none() {
-                    self.state.spent.retain(|entry| !entries.contains(&usize::from(*entry)));
+                let is_its_own = |entry: &u16| entries.contains(&usize::from(*entry));
+                if self.state.spent.iter().any(is_its_own)
+                    && self.view().open_entries(entries, &[], frame).next().transpose()?.is_none()
+                {
+                    self.state.spent.retain(|entry| !is_its_own(entry));
                 }
                 let Some(offered) = self.draw_from(entries, offer.currency.is_some(), start, frame)? else { break };
                 self.state.offers.push(offered);
@@ -45,19 +47,26 @@ impl Play<'_> {
     ) -> Flow<Option<Offered>> {
         let (battle, stream) = (self.battle, self.stream(frame));
         let (view, drawn) = (View { battle, state: self.state }, &self.state.offers[start..]);
-        let (open, odds): (Vec<_>, Vec<_>) = view.open_entries(entries, drawn, frame).collect::<Result<_>>()?;
-        let Some(first) = open.first() else { return Ok(None) };
+        let mut open = Vec::with_capacity(entries.len());
+        for entry in view.open_entries(entries, drawn, frame) {
+            open.push(entry?);
+        }
+        let Some((first, _)) = open.first() else { return Ok(None) };
         let mut totals = vec![0; open.len()];
-        running_totals(&odds, &mut totals, &battle.pool_entries[usize::from(*first)].place)?;
-        let index = open[self.chance.weighted(stream, &totals)];
+        running_totals(
+            open.iter().map(|(_, odds)| *odds),
+            &mut totals,
+            &battle.pool_entries[usize::from(*first)].place,
+        )?;
+        let (index, _) = open[self.chance.weighted(stream, &totals)];
         let entry = &battle.pool_entries[usize::from(index)];
         let mut offered = if let Goods::Pool(inner) = &entry.goods {
             let offered = Offered { entry: index, item: 0, price: 0 };
             self.see(Happening::Offered { seat: frame.seat(), offered, is_roll: true });
             self.draw_from(inner, is_priced && entry.price.is_none(), start, frame)?.unwrap_or(offered)
         } else {
-            let items = view.open_items(index, drawn, frame)?;
-            Offered { entry: index, item: items[self.chance.below(stream, items.len() as u64) as usize], price: 0 }
+            let item = view.pick_item(index, drawn, frame, |count| self.chance.below(stream, count as u64) as usize)?;
+            Offered { entry: index, item, price: 0 }
         };
         if let Some(price) = entry.price.as_ref().filter(|_| is_priced) {
             offered.price = self.roll(price, &self.view().frame_about(offered, frame))?.max(0);

@@ -15,6 +15,7 @@ impl<'a> Play<'a> {
         picker
     }
 
+    #[inline(never)]
     pub(super) fn start_picking(&mut self, op: Pc, picker: &Picker, frame: &Frame) -> Flow {
         let (due, start) = (self.roll(&picker.count, frame)?, self.state.candidates.len());
         if !picker.manner.is_transfer {
@@ -25,10 +26,14 @@ impl<'a> Play<'a> {
                 return Ok(());
             }
             self.gather(picker, start, frame)?;
-            if self.state.candidates.len() == start {
-                return Ok(());
-            }
-            return self.pick(Picking { op, start: start as u32, due }, None, frame);
+            return match self.state.candidates[start..] {
+                [] => Ok(()),
+                [only] if picker.pick == Pick::All && due > 0 && !picker.manner.takes_stacks_again => {
+                    self.state.candidates.truncate(start);
+                    if is_in_place(self.view(), only) { self.handle(picker, only, frame) } else { Ok(()) }
+                }
+                _ => self.pick(Picking { op, start: start as u32, due }, None, frame),
+            };
         }
         let mut ask = Ask { op, due, seat: frame.seat, source: frame.source, locals: frame.locals };
         if matches!(picker.pick, Pick::Chosen | Pick::Any) {
@@ -127,24 +132,28 @@ impl<'a> Play<'a> {
                 self.state.candidates.insert(start + index, candidate);
             }
             picking.due -= 1;
-            self.spend_step()?;
-            self.tally(frame, Tally::Picked, 1);
-            let flow = self.run(picker.body, &mut self.frame_for_body(picker, candidate, frame));
+            let flow = self.handle(picker, candidate, frame);
             self.or_later(flow, || (Work::Pick(picking), *frame))?;
         }
         self.state.candidates.truncate(start);
         Ok(())
     }
 
+    #[inline(always)]
+    fn handle(&mut self, picker: &Picker, candidate: Candidate, frame: &Frame) -> Flow {
+        self.spend_step()?;
+        self.tally(frame, Tally::Picked, 1);
+        self.run(picker.body, &mut self.frame_for_body(picker, candidate, frame))
+    }
+
     #[inline]
     fn frame_for_body(&self, picker: &Picker, candidate: Candidate, frame: &Frame) -> Frame {
-        let about = frame.about(candidate);
-        if !picker.acts {
-            return about;
+        let (mut about, card) = (frame.about(candidate), candidate.card);
+        if picker.acts {
+            let me = if card.is_unit() { card.unit.into() } else { self.battle.whereabouts(candidate.pile.into()).0 };
+            (about.me, about.seat, about.target, about.this) = (me as u8, self.state.units[me].seat, frame.me, card);
         }
-        let owner = || self.battle.whereabouts(candidate.pile.into()).0;
-        let me = if candidate.card.is_unit() { candidate.card.unit.into() } else { owner() };
-        Frame { me: me as u8, seat: self.state.units[me].seat, target: frame.me, this: candidate.card, ..about }
+        about
     }
 }
 

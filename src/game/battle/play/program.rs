@@ -92,7 +92,27 @@ impl Play<'_> {
                     self.affect(pc, effect, unit, frame)
                 }
                 Op::AwaitAsks if self.state.asks.is_empty() => continue,
-                Op::Fire(hook, _) if !self.state.listens_for(hook.bit()) => continue,
+                Op::Fire(hook, subject) if !self.is_heard_from(*hook, *subject, frame) => continue,
+                Op::Announce(hook, subject) if !self.is_heard_from(*hook, *subject, frame) => {
+                    next += 1;
+                    continue;
+                }
+                Op::CountDown(index, to) => {
+                    let left = self.local(frame, *index);
+                    (next, *left) = (if *left > 0 { next } else { *to }, (*left).max(1) - 1);
+                    if *left > 0 {
+                        self.spend_step()?;
+                    }
+                    continue;
+                }
+                Op::JumpIfLeft(index, to) => {
+                    next = if *self.local(frame, *index) > 0 { *to } else { next };
+                    continue;
+                }
+                Op::JumpIfCancelled(to) => {
+                    next = if self.is_cancelled(frame) { *to } else { next };
+                    continue;
+                }
                 Op::Fire(hook, subject) => self.fire_from(*hook, *subject, NO_LOCALS, frame),
                 Op::MarkExhausted => {
                     frame.flags = frame.flags.with(Flags::EXHAUSTS);
@@ -168,17 +188,7 @@ impl Play<'_> {
                 );
             }
             Op::Let(index, amount) => *self.local(frame, *index) = self.roll(amount, frame)?,
-            Op::CountDown(index, to) => {
-                let left = (*self.local(frame, *index)).max(0);
-                *self.local(frame, *index) = (left - 1).max(0);
-                jump_if(left == 0, to);
-                if left > 1 {
-                    self.spend_step()?;
-                }
-            }
-            Op::JumpIfLeft(index, to) => jump_if(*self.local(frame, *index) > 0, to),
             Op::JumpIfNone(index, to) => jump_if(*self.local(frame, *index) == 0, to),
-            Op::JumpIfCancelled(to) => jump_if(self.is_cancelled(frame), to),
             Op::Sift(condition, missed, to) => {
                 self.sift(condition, *missed, frame)?;
                 jump_if(frame.targets == 0, to);
@@ -187,7 +197,6 @@ impl Play<'_> {
             Op::StopSpending => self.state.now.spender = None,
             Op::TurnOver(actors) => self.turn_over(*actors, frame),
             Op::AwaitAsks => self.await_asks(frame)?,
-            Op::Announce(hook, _) if !self.state.listens_for(hook.bit()) => jump_if(true, &(pc + 2)),
             Op::Announce(hook, subject) => {
                 let reply = self.open_reply(frame.amount);
                 self.fire_from(*hook, *subject, reply, frame)?;
@@ -243,23 +252,40 @@ impl Play<'_> {
         self.run(branch.body, &mut { *frame })
     }
 
+    #[inline(always)]
+    fn is_heard_from(&self, hook: Hook, subject: Subject, frame: &Frame) -> bool {
+        let is_alone = || match subject {
+            Subject::Oneself => true,
+            Subject::Actor => {
+                frame.me() >= self.battle.seats.len() || self.state.now.owned[frame.me()] == bit(frame.me())
+            }
+            _ => false,
+        };
+        self.state.listens_for(hook.bit()) && (self.state.heeds(hook.bit(), frame.me()) || !is_alone())
+    }
+
     fn fire_from(&mut self, hook: Hook, subject: Subject, reply: u32, frame: &Frame) -> Flow {
         let (now, me) = (&self.state.now, frame.me());
-        let about = |unit: usize| Frame { reply, ..frame.doing(unit, 0) };
-        let (subjects, occasion) = match subject {
-            Subject::Everyone => (now.living, Frame { cause: 0, ..about(NOBODY) }),
-            Subject::Actor if me < self.battle.seats.len() => (now.owned[me] & now.living, about(me)),
-            Subject::Actor | Subject::Oneself => (bit(me) & now.living, about(me)),
-            Subject::Target => (bit(frame.target()) & now.living, about(frame.target())),
+        let (subjects, about) = match subject {
+            Subject::Everyone => (now.living, NOBODY),
+            Subject::Actor if me < self.battle.seats.len() => (now.owned[me], me),
             Subject::Arrival if frame.flags.has(Flags::REPEATED) => return Ok(()),
-            Subject::Arrival => (bit(me) & now.living, Frame { cause: frame.seat, card: frame.card, ..about(me) }),
+            Subject::Actor | Subject::Oneself | Subject::Arrival => (bit(me), me),
+            Subject::Target => (bit(frame.target()), frame.target()),
             Subject::Card if !frame.flags.has(Flags::PLAYED) => return Ok(()),
             Subject::Card => {
-                let occasion = Frame { cause: frame.seat, aim: frame.target, reply, ..frame.at(frame.seat()) };
-                (self.audience_of_card(hook, frame.seat()), occasion)
+                let occasion = &mut frame.at(frame.seat());
+                (occasion.cause, occasion.aim, occasion.reply) = (frame.seat, frame.target, reply);
+                return self.dispatch(hook, self.audience_of_card(hook, frame.seat()), occasion);
             }
         };
-        self.dispatch(hook, subjects, &occasion)
+        let occasion = &mut Frame { reply, ..frame.doing(about, 0) };
+        match subject {
+            Subject::Everyone => occasion.cause = 0,
+            Subject::Arrival => (occasion.cause, occasion.card) = (frame.seat, frame.card),
+            _ => {}
+        }
+        self.dispatch(hook, subjects & now.living, occasion)
     }
 
     fn aim(&mut self, targets: &Targets, frame: &Frame) -> Flow<u32> {

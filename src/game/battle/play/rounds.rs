@@ -1,13 +1,14 @@
 //! The built-in steps of a phase: rounds, turns and the enemies' intents.
 
 use super::{Flow, Happening, Play};
-use crate::game::battle::pieces::{Card, PLAIN_EVENTS};
-use crate::game::battle::pieces::{ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
+use crate::game::battle::pieces::{Card, ENEMY_TEAM, ENERGY, MAX_STEPS_PER_ROUND, NO_MOVE, bit, each_bit};
 use crate::game::battle::rules::NumberKind;
 use crate::game::battle::rules::{Actors, Carry, Next, Order, Ratio, Weights, running_totals};
 use crate::game::battle::state::Frame;
 use crate::game::battle::view::allows;
-use crate::source::{Error, Result};
+use crate::source::{Error, Place, Result};
+
+const FEW_MOVES: usize = 8;
 
 impl Play<'_> {
     #[inline(always)]
@@ -163,9 +164,9 @@ impl Play<'_> {
     pub(super) fn make_move(&mut self, enemy: usize) -> Flow {
         let unit = &self.state.units[enemy];
         let kind = &self.battle.kinds[usize::from(unit.kind)];
-        let program = &kind.moves[usize::from(unit.intent)].program;
-        match program.plain.as_ref().filter(|_| !self.state.listens_for(PLAIN_EVENTS)) {
-            Some(plain) => self.run_plain(plain, Card::NONE, kind.source, enemy, self.state.first_foe(enemy)),
+        let (program, target) = (&kind.moves[usize::from(unit.intent)].program, self.state.first_foe(enemy));
+        match program.plain.as_ref().filter(|_| self.state.is_plain_between(enemy, target)) {
+            Some(plain) => self.run_plain(plain, Card::NONE, kind.source, enemy, target),
             None => self.call(program, &mut self.view().frame_for_move(enemy)),
         }
     }
@@ -231,7 +232,10 @@ impl Play<'_> {
             return Ok(moves[match order {
                 Order::Single => 0,
                 Order::Weighted(Weights::Fixed(totals)) => self.chance.next_move(totals),
-                Order::Weighted(Weights::Computed(weights, place)) => self.weigh(enemy, weights, place)?,
+                Order::Weighted(Weights::Computed(weights, place)) => match weights.len() {
+                    ..=FEW_MOVES => self.weigh::<FEW_MOVES>(enemy, weights, place)?,
+                    _ => self.weigh::<{ NO_MOVE as usize }>(enemy, weights, place)?,
+                },
                 Order::Cycle(at) => {
                     let step = self.view().number(enemy, *at) as usize;
                     self.write_number(enemy, *at, if step + 1 < moves.len() { step as i64 + 1 } else { 0 });
@@ -244,13 +248,12 @@ impl Play<'_> {
     }
 
     #[inline(never)]
-    fn weigh(&mut self, enemy: usize, weights: &[Ratio], place: &crate::source::Place) -> Result<usize> {
-        const MOST: usize = NO_MOVE as usize;
+    fn weigh<const MOST: usize>(&mut self, enemy: usize, weights: &[Ratio], place: &Place) -> Result<usize> {
         let (ratios, totals) = (&mut [(0, 1); MOST][..weights.len()], &mut [0; MOST][..weights.len()]);
         for (ratio, weight) in ratios.iter_mut().zip(weights) {
             *ratio = self.view().ratio(weight, &self.view().frame_for_move(enemy))?;
         }
-        running_totals(ratios, totals, place)?;
+        running_totals(ratios.iter().copied(), totals, place)?;
         Ok(self.chance.next_move(totals))
     }
 }

@@ -113,8 +113,8 @@ impl Play<'_> {
             let original = self.state.piles.get(deck)[slot];
             let copy = self.state.piles.get(draw).iter().filter(|other| other.kind == original.kind).count() as u16;
             let card = Card { kind: original.kind, copy, id: self.new_id(original.kind)?, ..Card::NONE };
-            for at in 0..self.battle.card_numbers.stride {
-                *self.card_number(card, at) = self.view().card_number(original, at);
+            for at in 0..if self.state.may_have_numbers(original) { self.battle.card_numbers.stride } else { 0 } {
+                self.set_card_number(card, at, self.view().card_number(original, at));
             }
             self.state.piles.push(draw, card);
         }
@@ -158,7 +158,12 @@ impl Play<'_> {
         while let Some((hero, at, value)) = self.state.resting_numbers.pop() {
             self.write_number(hero.into(), at as usize, value);
         }
-        self.state.now.is_repriced &= self.state.card_numbers.iter().any(|number| *number != 0);
+        if battle.card_numbers.left.is_none() {
+            let cards = (0..).zip(self.state.card_numbers.chunks(battle.card_numbers.stride.max(1)));
+            let numbered = cards.filter(|(_, numbers)| numbers.iter().any(|number| *number != 0));
+            self.state.now.numbered = numbered.fold(0, |marks, (id, _)| marks | Card { id, ..Card::NONE }.mark());
+        }
+        self.state.now.is_repriced &= self.state.now.numbered != 0;
         self.refresh_listeners();
         self.next_scene();
         if each_bit(self.state.now.living).all(|hero| self.state.units[hero].hp == 0) {

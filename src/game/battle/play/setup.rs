@@ -76,6 +76,7 @@ impl Play<'_> {
             thought_on: turns,
             in_order: u32::MAX,
             card_ids,
+            numbered: if battle.card_numbers.left.is_some() { u64::MAX } else { 0 },
             steps_left: MAX_STEPS_PER_ROUND,
             ..Now::default()
         };

@@ -118,22 +118,42 @@ pub enum Happening {
     Event(Hook),
 }
 
+/// How much of a game a watcher wants to see.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Attention {
+    None,
+    /// Draws, plays, and a run's floors, fights and offers.
+    Outline,
+    Full,
+}
+
+impl Happening {
+    #[inline(always)]
+    pub fn needs(&self) -> Attention {
+        use Happening::{Drew, FightBegins, FightEnds, Floor, Offered, Played, Took, Used};
+        match self {
+            Drew { .. } | Played { .. } | Used { .. } => Attention::Outline,
+            Floor | FightBegins | FightEnds | Offered { .. } | Took { .. } => Attention::Outline,
+            _ => Attention::Full,
+        }
+    }
+}
+
 pub trait Watcher {
     fn see(&mut self, view: View, happening: Happening);
 
     /// A decision is about to be made or, with none, the game has ended.
     fn pause(&mut self, _: View, _: Option<Choice>) {}
 
-    /// Whether it wants to see nothing of this game.
-    fn is_idle(&self) -> bool {
-        false
+    fn attention(&self) -> Attention {
+        Attention::Full
     }
 }
 
 impl Watcher for () {
     fn see(&mut self, _: View, _: Happening) {}
 
-    fn is_idle(&self) -> bool {
-        true
+    fn attention(&self) -> Attention {
+        Attention::None
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::passives::PassiveSet;
 use super::program::{Amount, Program, Selector};
 use crate::game::battle::formula::Code;
+use crate::game::battle::pieces::MAX_ZONES;
 use crate::game::battle::spec::{Audience, Overflow, Spot};
 
 pub struct CardKind {
@@ -42,20 +43,29 @@ pub struct CardKind {
 
 /// What listing a hand needs of a kind of card, packed close.
 pub struct PriceTag {
+    /// It is 0 where it varies.
     pub price: i64,
     pub modifiers: PassiveSet,
-    /// Whether its price is fixed, and all that there is to check.
-    pub is_all: bool,
+    /// What there is to check besides a fixed price.
+    pub hurdles: Hurdles,
     /// Whether it can be aimed at any foe.
     pub aims: bool,
 }
 
+/// A bit for each zone in which a card needs room, and those below.
+pub type Hurdles = u64;
+/// The ability that uses the card may ask for more.
+pub const ABILITY: Hurdles = 1 << MAX_ZONES;
+/// The card has a formula for its price, or a selector for its target.
+pub const FORMULAS: Hurdles = 2 << MAX_ZONES;
+
 impl CardKind {
     pub fn price_tag(&self) -> PriceTag {
+        let has_formulas = self.price.is_none() || matches!(self.aim, Aim::Selected { .. });
         PriceTag {
             price: self.price.unwrap_or(0),
             modifiers: self.modifiers,
-            is_all: self.price.is_some() && self.enters.is_none() && !matches!(self.aim, Aim::Selected { .. }),
+            hurdles: ABILITY | self.enters.map_or(0, |zone| 1 << zone) | if has_formulas { FORMULAS } else { 0 },
             aims: matches!(self.aim, Aim::AnyFoe),
         }
     }

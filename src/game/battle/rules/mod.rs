@@ -101,8 +101,8 @@ pub struct Settings {
     pub deaths: Deaths,
     pub both_die: BothDie,
     pub lost_if: Option<Code>,
-    /// A bit for each zone that has to be empty for `lost_if` to hold.
-    pub lost_if_empty: u32,
+    /// By seat, the piles that have to be empty for `lost_if` to hold.
+    pub lost_if_empty: Vec<Vec<usize>>,
     pub score: Vec<Code>,
     /// Where a unit keeps its initiative.
     pub initiative: Option<usize>,
@@ -127,6 +127,8 @@ pub struct Traits {
     pub reads_slots: bool,
     /// A bit for each ability that has to be used while it can be.
     pub required_abilities: u32,
+    /// A bit for each zone that takes played cards, and refuses them when it is full.
+    pub crowded_zones: u32,
     pub has_innate: bool,
     pub starts_with_units: bool,
     /// Whether any card can be ethereal or retained.

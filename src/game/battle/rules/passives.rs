@@ -28,9 +28,8 @@ pub fn passive_bit(index: usize) -> PassiveSet {
 impl<T> Passives<T> {
     /// Those of a set, in order, with their indices.
     #[inline(always)]
-    pub fn indexed(&self, mut set: PassiveSet, from: usize) -> impl Iterator<Item = (usize, &T)> {
-        let mut in_tail = from.max(63);
-        set &= PassiveSet::MAX << from.min(63);
+    pub fn indexed(&self, mut set: PassiveSet) -> impl Iterator<Item = (usize, &T)> {
+        let mut in_tail = 63;
         std::iter::from_fn(move || {
             let mut index = (set != 0).then(|| set.trailing_zeros() as usize)?;
             if index < 63 {
@@ -43,9 +42,16 @@ impl<T> Passives<T> {
         })
     }
 
+    /// The index of the first of a set, from one on.
+    #[inline(always)]
+    pub fn next_of(&self, set: PassiveSet, from: usize) -> Option<usize> {
+        let rest = set >> from.min(63);
+        (rest != 0).then(|| from + rest.trailing_zeros() as usize).filter(|index| *index < self.all.len())
+    }
+
     #[inline(always)]
     pub fn among(&self, set: PassiveSet) -> impl Iterator<Item = &T> {
-        self.indexed(set, 0).map(|(_, passive)| passive)
+        self.indexed(set).map(|(_, passive)| passive)
     }
 }
 
@@ -69,13 +75,15 @@ pub struct Wake {
     pub hooks: HookSet,
     /// Whether its bit is for this holder alone, and goes when that does.
     pub sleeps: bool,
+    /// Whether it listens for what happens to others than its holder.
+    pub is_wide: bool,
 }
 
 /// The passives of each number, and of each kind of card.
 pub struct Wakes {
     pub of_numbers: Vec<Vec<Wake>>,
     pub of_cards: Vec<Vec<Wake>>,
-    /// By list, what it listens for.
+    /// By list, what it listens for. Those that listen for the same are next to each other.
     pub hooks: Vec<HookSet>,
     /// What is listened for even if nothing is awake.
     pub always: HookSet,
@@ -154,6 +162,13 @@ pub struct Trigger {
     /// By kind of the event's card, whether the start of its `if` already fails. It may be empty.
     pub ignores: Vec<bool>,
     pub program: Program,
+}
+
+impl Trigger {
+    #[inline(always)]
+    pub fn is_wide(&self) -> bool {
+        self.whose.is_some() || self.by.is_some()
+    }
 }
 
 pub struct Modifier {

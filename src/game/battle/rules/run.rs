@@ -51,7 +51,7 @@ pub struct PoolEntry {
 /// What an entry stands for, besides its action.
 pub enum Goods {
     Nothing,
-    /// One of these kinds for which the conditions hold.
+    /// One of these kinds, which are in order, for which the conditions hold.
     Card {
         kinds: Vec<u16>,
         conditions: Vec<Code>,

@@ -57,6 +57,8 @@ pub struct UnitKind {
     /// The index of its first move among those of all kinds.
     pub first_move: usize,
     pub next: Vec<Next>,
+    /// The part of a unit's history that any of those reads.
+    pub memory: u64,
     pub thinks: bool,
     pub place: Place,
 }
@@ -106,12 +108,16 @@ pub enum Weights {
 }
 
 /// Turns weights into the running totals of whole numbers.
-pub fn running_totals(weights: &[(i64, i64)], totals: &mut [u64], place: &Place) -> Result<()> {
+pub fn running_totals(
+    weights: impl Iterator<Item = (i64, i64)> + Clone,
+    totals: &mut [u64],
+    place: &Place,
+) -> Result<()> {
     let mut fill = || {
-        let common =
-            weights.iter().try_fold(1_i64, |common, (_, bottom)| (common / common.gcd(bottom)).checked_mul(*bottom))?;
+        let mut bottoms = weights.clone().map(|(_, bottom)| bottom).filter(|bottom| *bottom != 1);
+        let common = bottoms.try_fold(1_i64, |common, bottom| (common / common.gcd(&bottom)).checked_mul(bottom))?;
         let mut total = 0_u64;
-        for ((top, bottom), running) in weights.iter().zip(&mut *totals) {
+        for ((top, bottom), running) in weights.clone().zip(&mut *totals) {
             total = total.checked_add(u64::try_from(top.checked_mul(common / bottom)?).ok()?)?;
             *running = total;
         }

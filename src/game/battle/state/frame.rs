@@ -134,7 +134,10 @@ impl Frame {
 
     #[inline(always)]
     pub fn at(&self, target: usize) -> Frame {
-        Frame { target: target as u8, ..*self }
+        // This copies whole words, where `..*self` would go field by field.
+        let mut frame = *self;
+        frame.target = target as u8;
+        frame
     }
 
     /// For something that this frame does to a unit: it keeps who acts, and where the results go.
@@ -161,7 +164,9 @@ impl Frame {
     #[inline(always)]
     pub fn about(&self, candidate: Candidate) -> Frame {
         let Candidate { card, pile, slot } = candidate;
-        Frame { card, pile, slot, target: if card.is_unit() { card.unit } else { self.target }, ..*self }
+        let mut frame = self.at(if card.is_unit() { card.unit } else { self.target }.into());
+        (frame.card, frame.pile, frame.slot) = (card, pile, slot);
+        frame
     }
 }
 

@@ -12,7 +12,9 @@ pub use run::{Interlude, MapFloor, Marks, Progress, Room};
 pub use tampering::{Change, Tamper, Tampering};
 pub use task::{ChangeKind, Dispatch, Picking, Task, Underway, Work};
 
-use super::pieces::{Card, FixedVec, HookSet, MAX_DICE_TERMS, MAX_UNITS, NOBODY, Offered, Pc, Piles, bit, each_bit};
+use super::pieces::{
+    Card, FixedVec, HookSet, MAX_DICE_TERMS, MAX_UNITS, NOBODY, Offered, Pc, Piles, UNIT_EVENTS, bit, each_bit,
+};
 use crate::game::{Action, MAX_PLAYERS, Outcome};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -163,6 +165,8 @@ pub struct Now {
     pub unmoved: u32,
     /// Whether any card may have a cost of its own.
     pub is_repriced: bool,
+    /// The `Card::mark` of each card that may have a number other than 0.
+    pub numbered: u64,
     /// How many card ids are taken.
     pub card_ids: u16,
     pub fight: usize,
@@ -191,6 +195,8 @@ pub struct State {
     pub numbers: Numbers,
     /// For each list of triggers or modifiers, a bit for each that something on the table holds.
     pub awake: FixedVec<u64, 1024>,
+    /// By unit, the events about it that something may listen for.
+    pub heeded: [HookSet; MAX_UNITS],
     /// `CardNumbers::stride` numbers for each card id.
     pub card_numbers: Vec<i64>,
     /// What waits for an answer. The question is the last, and the game is over when there is none.
@@ -233,7 +239,7 @@ macro_rules! clone_by_field {
 }
 
 clone_by_field!(
-    now seats hp_lost payoffs rolled piles units numbers awake tasks tampering;
+    now seats hp_lost payoffs rolled piles units numbers awake heeded tasks tampering;
     mostly empty: card_numbers locals candidates asks later offers spent map resting_numbers
 );
 
@@ -248,9 +254,26 @@ impl State {
         self.now.listening & any_of != 0
     }
 
+    /// For events that are about one unit alone.
+    #[inline(always)]
+    pub fn heeds(&self, any_of: HookSet, unit: usize) -> bool {
+        self.listens_for(any_of & self.heeded[unit % MAX_UNITS])
+    }
+
+    /// Whether a plain program does just what it says, when one unit aims it at another.
+    #[inline(always)]
+    pub fn is_plain_between(&self, unit: usize, target: usize) -> bool {
+        !self.listens_for(UNIT_EVENTS & (self.heeded[unit % MAX_UNITS] | self.heeded[target % MAX_UNITS]))
+    }
+
     #[inline(always)]
     pub fn is_alive(&self, unit: usize) -> bool {
         u64::from(self.now.living).wrapping_shr(unit as u32) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn may_have_numbers(&self, card: Card) -> bool {
+        self.now.numbered & card.mark() != 0
     }
 
     #[inline(always)]

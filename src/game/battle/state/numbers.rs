@@ -1,6 +1,6 @@
 //! The numbers of all units. What a game could have, but no unit has, costs nothing to copy or to look through.
 
-use crate::game::battle::pieces::{NOBODY, bit, each_index};
+use crate::game::battle::pieces::{NOBODY, bit, each_bit, each_index};
 
 /// So many units' values share a cache line with `holders`.
 const NEAR_UNITS: usize = 7;
@@ -88,26 +88,35 @@ impl Numbers {
     /// Visits each unit, number and value that is not 0, of some units.
     #[inline(always)]
     pub fn each_value(&self, units: u32, mut visit: impl FnMut(usize, usize, i64)) {
-        self.held().for_each(|number| {
-            let column = &self.columns[number];
-            for unit in each_index(0, (column.holders & units).into()).filter(|unit| column.values[*unit] != 0) {
-                visit(unit, number, column.values[unit]);
+        for (word, held) in self.held.iter().enumerate() {
+            for number in each_index(word, *held) {
+                let column = &self.columns[number];
+                for unit in each_bit(column.holders & units) {
+                    if column.values[unit] != 0 {
+                        visit(unit, number, column.values[unit]);
+                    }
+                }
             }
-        });
+        }
     }
 
-    /// Says whether the number has gained its first holder, or lost its last.
+    /// Says whether the unit has to join the number's holders, or to leave them.
     #[inline(always)]
     pub fn set(&mut self, unit: usize, number: usize, value: i64) -> bool {
         let column = &mut self.columns[number];
-        let before = column.holders;
         column.values[unit] = value;
-        column.holders = if value == 0 { before & !bit(unit) } else { before | bit(unit) };
-        let has_turned = (before == 0) != (column.holders == 0);
-        if has_turned {
+        (column.holders & bit(unit) == 0) != (value == 0)
+    }
+
+    /// Has a unit join or leave a number's holders, and gives them.
+    #[inline(always)]
+    pub fn turn_holder(&mut self, unit: usize, number: usize) -> u32 {
+        let holders = &mut self.columns[number].holders;
+        *holders ^= bit(unit);
+        if *holders & !bit(unit) == 0 {
             self.held[number / 64] ^= 1 << (number % 64);
         }
-        has_turned
+        *holders
     }
 
     /// Takes up to all that a unit has. A currency runs out every turn, so this leaves its holders as they are.

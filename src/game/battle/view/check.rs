@@ -1,7 +1,7 @@
 //! What has to hold of a state between any two actions. A debug build checks it after each.
 
 use super::View;
-use crate::game::battle::pieces::{HookSet, MAX_AMOUNT, bit};
+use crate::game::battle::pieces::{HookSet, MAX_AMOUNT, bit, each_bit};
 use crate::game::battle::rules::Wake;
 
 /// Only a loop makes so many cards. To go through them all after each of its plays would take minutes.
@@ -44,6 +44,8 @@ impl View<'_> {
                 let (word, mark) = (&mut seen[usize::from(card.id / 64)], 1 << (card.id % 64));
                 assert!(card.id < state.now.card_ids && *word & mark == 0, "{card:?} is in two places, or has no id");
                 *word |= mark;
+                let is_blank = || (0..self.battle.card_numbers.stride).all(|at| self.card_number(*card, at) == 0);
+                assert!(state.may_have_numbers(*card) || is_blank(), "the numbers of {card:?} would be missed");
                 if card.is_unit() {
                     assert_eq!(
                         usize::from(state.units[card.unit.into()].pile),
@@ -61,10 +63,15 @@ impl View<'_> {
         let (wakes, state) = (&self.battle.wakes, self.state);
         let audible = if state.now.run.is_between_fights { wakes.between_fights } else { HookSet::MAX };
         let cards = (0..state.piles.count()).flat_map(|pile| state.piles.get(pile));
-        let of_cards = cards.flat_map(|card| &wakes.of_cards[usize::from(card.kind)]);
-        for Wake { list, bit, hooks, .. } in state.numbers.held().flat_map(|at| &wakes.of_numbers[at]).chain(of_cards) {
-            let is_heard = hooks & audible & !state.now.listening == 0;
-            assert!(state.awake[*list] & bit != 0 && is_heard, "a listener would be missed");
+        let heroes = bit(self.battle.seats.len()) - 1;
+        let of_cards = cards.map(|card| (&wakes.of_cards[usize::from(card.kind)], heroes));
+        let of_numbers = state.numbers.held().map(|at| (&wakes.of_numbers[at], state.numbers.holders(at)));
+        for (wakes, holders) in of_numbers.chain(of_cards) {
+            for &Wake { list, bit, hooks, is_wide, .. } in wakes {
+                let subjects = each_bit(if is_wide { u32::MAX } else { holders });
+                let heeded = subjects.fold(state.now.listening, |heeded, unit| heeded & state.heeded[unit]);
+                assert!(state.awake[list] & bit != 0 && hooks & audible & !heeded == 0, "a listener would be missed");
+            }
         }
         let seated = bit(state.units.len()).wrapping_sub(1);
         assert!(state.numbers.held().all(|at| state.numbers.holders(at) & !seated == 0), "a number has no unit");

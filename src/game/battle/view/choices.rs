@@ -5,7 +5,9 @@ use super::allows;
 use crate::game::battle::pieces::MAX_UNITS;
 use crate::game::battle::pieces::{CHOICES, Card, NOBODY, Offered, PLAY, Who, bit, each_bit};
 use crate::game::battle::rules::CardKind;
-use crate::game::battle::rules::{Ability, Aim, Amount, Branch, Goods, Op, Origin, PassiveSet, Picker};
+use crate::game::battle::rules::{
+    ABILITY, Ability, Aim, Amount, Branch, FORMULAS, Goods, Op, Origin, PassiveSet, Picker,
+};
 use crate::game::battle::spec::{Overflow, Pick};
 use crate::game::battle::state::{Candidate, Choice, Flags, Frame, Interlude, Picking, Work};
 use crate::source::Result;
@@ -18,6 +20,12 @@ pub enum Question {
     Pick { may_pass: bool },
     /// Which move this thinking enemy makes.
     Move(usize),
+}
+
+/// A market has many stacks that a policy never buys. Apart from its caller, this loop keeps all in registers.
+#[inline(never)]
+fn next_wanted(cards: &[Card], from: usize, wanted: &impl Fn(usize, u16) -> bool) -> usize {
+    (from..cards.len()).find(|slot| wanted(*slot, cards[*slot].kind)).unwrap_or(cards.len())
 }
 
 impl<'a> View<'a> {
@@ -256,13 +264,24 @@ impl<'a> View<'a> {
                 let aims = [bit(self.state.first_foe(seat)), self.state.targetable_foes(seat)];
                 let (tags, is_as_printed) = (&self.battle.price_tags[..], !self.state.now.is_repriced);
                 let is_simple = ability.is_unconditional && aims[1] != 0;
+                let full = each_bit(self.battle.traits.crowded_zones).filter(|zone| self.refuses_more(*zone, seat));
+                let hurdles = full.fold(if is_simple { FORMULAS } else { ABILITY }, |all, zone| all | 1 << zone);
                 let listed = ability.price_list.as_ref().map(|(number, owed)| (owed, self.number(seat, *number)));
-                for (slot, card) in cards.iter().enumerate().filter(|(slot, card)| wanted(*slot, card.kind)) {
+                let mut next = 0;
+                while let Some(card) = cards.get(next) {
+                    let slot = next;
+                    next += 1;
+                    if !wanted(slot, card.kind) {
+                        next = next_wanted(cards, next, &wanted);
+                        continue;
+                    }
                     let tag = &tags[usize::from(card.kind)];
-                    let (targets, is_usable) = if is_simple & tag.is_all & (tag.modifiers & in_force == 0) {
+                    let (targets, is_usable) = if (tag.hurdles & hurdles) | (tag.modifiers & in_force) == 0 {
                         let price = if is_as_printed { tag.price } else { self.repriced(*card).unwrap_or(tag.price) };
                         (aims[usize::from(tag.aims)], price <= purse)
-                    } else if listed.is_some_and(|(owed, means)| owed[usize::from(card.kind)] > means) {
+                    } else if listed.is_some_and(|(owed, means)| owed[usize::from(card.kind)] > means)
+                        || is_simple && is_as_printed && tag.modifiers & in_force == 0 && tag.price > purse.max(0)
+                    {
                         continue;
                     } else {
                         let targets = if is_simple {

@@ -63,7 +63,7 @@ impl View<'_> {
     #[inline(never)]
     fn open_among(self, wanted: PassiveSet) -> PassiveSet {
         let (modifiers, mut open) = (&self.battle.card_modifiers, 0);
-        for (index, modifier) in modifiers.of_units.indexed(wanted & self.held(modifiers), 0) {
+        for (index, modifier) in modifiers.of_units.indexed(wanted & self.held(modifiers)) {
             let (gates, mut holds) = (&modifier.conditions[..modifier.gates], modifier.gates == 0);
             if !holds {
                 let test = |frame: &mut Frame| all_hold(gates, self, frame).map(|here| holds |= here);

@@ -37,6 +37,8 @@ impl View<'_> {
             Expr::OfItem(entries) => *entry(entries, item.kind.into())?,
             Expr::LeftOfItem => Some(self.left_in_stack(item)),
             Expr::Read(Variable::Turn) => Some(self.state.now.turn),
+            Expr::Read(Variable::Floor) => Some(self.state.now.run.floor.into()),
+            Expr::Read(Variable::IsOwnTurn) => Some((self.state.now.active == frame.seat()).into()),
             Expr::Read(variable) => self.read(variable, frame, item),
             Expr::Binary(operator, args) => self.apply(*operator, args, frame, item),
             Expr::Reduce { join, if_empty, dim, of } => self.reduce(*join, *dim, of, frame)?.or(*if_empty),
@@ -163,8 +165,9 @@ impl View<'_> {
             Expr::All(tests) if let [test @ Test { of: Expr::LeftOfItem, .. }] = &tests[..] => {
                 let (numbers, layout) = (&self.state.card_numbers[..], &self.battle.card_numbers);
                 let (at, stride) = (layout.left?, layout.stride);
-                let (numbers, test) = (numbers.get(at..)?, Test { of: Expr::Unknown, ..*test });
-                Some(cards.iter().map(|card| i64::from(test.passes(numbers[usize::from(card.id) * stride]))).sum())
+                let (numbers, within) = (numbers.get(at..)?, Test { of: Expr::Unknown, is_negated: false, ..*test });
+                let count = cards.iter().filter(|card| within.passes(numbers[usize::from(card.id) * stride])).count();
+                Some(if test.is_negated { cards.len() - count } else { count } as i64)
             }
             _ => sum(cards, |card| self.evaluate(of, frame, card)),
         }

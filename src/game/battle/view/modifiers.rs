@@ -144,7 +144,7 @@ impl<'a> View<'a> {
     /// Those that have a holder on the table, and perhaps a few more.
     #[inline(always)]
     pub fn held<T>(self, modifiers: &Modifiers<T>) -> PassiveSet {
-        let numbers = modifiers.of_units.indexed(self.state.awake[modifiers.of_units.list], 0);
+        let numbers = modifiers.of_units.indexed(self.state.awake[modifiers.of_units.list]);
         let is_held =
             |index: &usize| self.state.numbers.holders(modifiers.numbers[*index]) & self.state.now.living != 0;
         let mut held = numbers.map(|(index, _)| index).filter(is_held).fold(0, |held, index| held | passive_bit(index));

@@ -44,18 +44,28 @@ impl View<'_> {
         Ok(has_any.then_some((index, odds)))
     }
 
-    /// Each thing that an entry can stand for, other than what has been `drawn`.
-    pub fn open_items(self, entry: u16, drawn: &[Offered], frame: &Frame) -> Result<Vec<u16>> {
-        match &self.battle.pool_entries[usize::from(entry)].goods {
-            // A pool of cards is long, and few of them have been drawn.
-            Goods::Card { kinds, conditions, .. } if conditions.is_empty() => {
-                let mut open = kinds.clone();
-                let taken = drawn.iter().filter_map(|other| self.battle.offered_card(*other));
-                taken.for_each(|taken| open.retain(|kind| *kind != taken));
-                Ok(open)
+    /// One of the things that an entry can stand for, other than what has been `drawn`. `pick` is told how many there are.
+    pub fn pick_item(
+        self,
+        entry: u16,
+        drawn: &[Offered],
+        frame: &Frame,
+        pick: impl FnOnce(usize) -> usize,
+    ) -> Result<u16> {
+        let kinds = match &self.battle.pool_entries[usize::from(entry)].goods {
+            Goods::Nothing | Goods::Pool(_) => return Ok([0][pick(1)]),
+            Goods::Card { kinds, conditions, .. } if conditions.is_empty() => kinds,
+            _ => {
+                let open: Vec<u16> = self.each_open_item(entry, drawn, frame).collect::<Result<_>>()?;
+                return Ok(open[pick(open.len())]);
             }
-            _ => self.each_open_item(entry, drawn, frame).collect(),
-        }
+        };
+        // A pool of cards is long, and few of them have been drawn.
+        let taken = drawn.iter().filter_map(|other| kinds.binary_search(&self.battle.offered_card(*other)?).ok());
+        let mut taken = Vec::from_iter(taken);
+        taken.sort_unstable();
+        let nth = pick(kinds.len() - taken.len());
+        Ok(kinds[taken.into_iter().fold(nth, |at, taken| at + usize::from(taken <= at))])
     }
 
     fn each_open_item(self, entry: u16, drawn: &[Offered], frame: &Frame) -> impl Iterator<Item = Result<u16>> {

@@ -11,18 +11,32 @@ use crate::source::Result;
 impl View<'_> {
     /// Adds the candidates to a list: units from left to right, and cards by seat from one's own and then by slot.
     pub fn select(self, selector: &Selector, frame: &Frame, found: &mut Vec<Candidate>) -> Result<()> {
-        let (start, mut best) = (found.len(), i64::MIN);
-        self.each_source(selector, frame, |candidate| {
-            if !selector.takes_all() {
-                let Some(value) = self.rank(selector, frame, candidate)?.filter(|value| *value >= best) else {
-                    return Ok(());
-                };
-                found.truncate(if value > best { start } else { found.len() });
-                best = value;
-            }
+        let start = found.len();
+        selector.sources.iter().try_for_each(|among| self.list(among, selector, frame, found))?;
+        if selector.takes_all() { Ok(()) } else { self.keep_the_best(selector, frame, found, start) }
+    }
+
+    #[inline(never)]
+    fn list(self, among: &Among, selector: &Selector, frame: &Frame, found: &mut Vec<Candidate>) -> Result<()> {
+        self.each_of(among, selector, frame, |candidate| {
             found.push(candidate);
             Ok(())
         })
+    }
+
+    /// Of the candidates from `start` on.
+    #[inline(never)]
+    fn keep_the_best(self, selector: &Selector, frame: &Frame, found: &mut Vec<Candidate>, start: usize) -> Result<()> {
+        let (mut kept, mut best) = (start, i64::MIN);
+        for index in start..found.len() {
+            if let Some(value) = self.rank(selector, frame, found[index])?.filter(|value| *value >= best) {
+                kept = if value > best { start } else { kept };
+                (found[kept], best) = (found[index], value);
+                kept += 1;
+            }
+        }
+        found.truncate(kept);
+        Ok(())
     }
 
     /// A bit for each candidate that is a unit.
@@ -34,9 +48,11 @@ impl View<'_> {
             }
         };
         let Some(mut fit) = self.units_of(selector, frame) else {
-            self.each_source(selector, frame, |candidate| {
-                self.rank(selector, frame, candidate).map(|rank| enter(candidate.card.unit.into(), rank))
-            })?;
+            for among in &selector.sources {
+                self.each_of(among, selector, frame, |candidate| {
+                    self.rank(selector, frame, candidate).map(|rank| enter(candidate.card.unit.into(), rank))
+                })?;
+            }
             return Ok(units);
         };
         let about = &mut { *frame };
@@ -75,49 +91,41 @@ impl View<'_> {
     }
 
     #[inline(always)]
-    fn each_source(
+    fn each_of(
         self,
+        among: &Among,
         selector: &Selector,
         frame: &Frame,
         mut offer: impl FnMut(Candidate) -> Result<()>,
     ) -> Result<()> {
         let state = self.state;
-        for among in &selector.sources {
-            let units = match among {
-                Among::Zone(zone) => {
-                    self.offer_zone(*zone, selector, frame, &mut offer)?;
-                    continue;
-                }
-                Among::Pool(kinds) => {
-                    let unminted = |&kind| Candidate { card: Card { kind, ..Card::NONE }, pile: NO_ZONE, slot: 0 };
-                    kinds.iter().map(unminted).try_for_each(&mut offer)?;
-                    continue;
-                }
-                Among::Players => {
-                    let seats = self.seats_on(selector.side, frame).filter(|seat| state.is_alive(*seat));
-                    let mut seats = seats.filter(|seat| !selector.others || *seat != frame.seat());
-                    seats.try_for_each(|seat| offer(self.candidate_of(seat)))?;
-                    continue;
-                }
-                Among::Card | Among::This if frame.card.is_card() || frame.this.is_card() => {
-                    let card = if matches!(among, Among::Card) { frame.card } else { frame.this };
-                    match self.find(Candidate { card, ..frame.candidate() }) {
-                        Some(found) => offer(found)?,
-                        None if !card.is_card() => offer(self.candidate_of(frame.me()))?,
-                        None => {}
-                    }
-                    continue;
-                }
-                Among::Card => 0,
-                Among::This => bit(frame.me()),
-                Among::Units => self.units_on(selector, frame),
-                Among::Target => bit(frame.target()),
-                Among::Subject => bit(frame.subject.into()),
-                Among::Adjacent => self.adjacent(frame.me()),
-            };
-            state.left_to_right(units & state.now.living).try_for_each(|unit| offer(self.candidate_of(unit)))?;
-        }
-        Ok(())
+        let units = match among {
+            Among::Zone(zone) => return self.offer_zone(*zone, selector, frame, &mut offer),
+            Among::Pool(kinds) => {
+                let unminted = |&kind| Candidate { card: Card { kind, ..Card::NONE }, pile: NO_ZONE, slot: 0 };
+                return kinds.iter().map(unminted).try_for_each(offer);
+            }
+            Among::Players => {
+                let seats = self.seats_on(selector.side, frame).filter(|seat| state.is_alive(*seat));
+                let mut seats = seats.filter(|seat| !selector.others || *seat != frame.seat());
+                return seats.try_for_each(|seat| offer(self.candidate_of(seat)));
+            }
+            Among::Card | Among::This if frame.card.is_card() || frame.this.is_card() => {
+                let card = if matches!(among, Among::Card) { frame.card } else { frame.this };
+                return match self.find(Candidate { card, ..frame.candidate() }) {
+                    Some(found) => offer(found),
+                    None if !card.is_card() => offer(self.candidate_of(frame.me())),
+                    None => Ok(()),
+                };
+            }
+            Among::Card => 0,
+            Among::This => bit(frame.me()),
+            Among::Units => self.units_on(selector, frame),
+            Among::Target => bit(frame.target()),
+            Among::Subject => bit(frame.subject.into()),
+            Among::Adjacent => self.adjacent(frame.me()),
+        };
+        state.left_to_right(units & state.now.living).try_for_each(|unit| offer(self.candidate_of(unit)))
     }
 
     #[inline(always)]

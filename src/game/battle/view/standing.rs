@@ -63,11 +63,8 @@ impl View<'_> {
     /// Whether a glance at the piles shows that `rules.lost_if` holds for nobody.
     #[inline(always)]
     pub fn are_all_stocked(self) -> bool {
-        let has_cards = |seat: usize| {
-            let zones = each_bit(self.battle.settings.lost_if_empty);
-            zones.map(|zone| self.state.piles.len(self.battle.pile(zone, seat))).any(|cards| cards > 0)
-        };
-        (0..self.battle.seats.len()).all(has_cards)
+        let has_cards = |piles: &Vec<usize>| piles.iter().any(|pile| self.state.piles.len(*pile) > 0);
+        self.battle.settings.lost_if_empty.iter().all(has_cards)
     }
 
     /// The first seat, from one on, that `rules.lost_if` puts out.

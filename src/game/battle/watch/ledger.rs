@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::counted::Counted;
 use super::run_counts::RunTally;
 use crate::game::battle::pieces::{ENERGY, Hook, bit};
-use crate::game::battle::play::{Happening, Watcher};
+use crate::game::battle::play::{Attention, Happening, Watcher};
 use crate::game::battle::rules::{Battle, Role};
 use crate::game::battle::spec::Event;
 use crate::game::battle::view::View;
@@ -39,8 +39,8 @@ pub struct Counter<'a> {
 }
 
 impl Watcher for Counter<'_> {
-    fn is_idle(&self) -> bool {
-        self.counts.is_empty() && self.run.is_none()
+    fn attention(&self) -> Attention {
+        if self.counts.is_empty() && self.run.is_none() { Attention::None } else { Attention::Outline }
     }
 
     fn see(&mut self, view: View, happening: Happening) {
