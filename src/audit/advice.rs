@@ -16,6 +16,8 @@ const CONFIRMATIONS: usize = 2;
 const MOST_DIALS: usize = 2;
 /// A first search aims inside this share of what a confirmation allows.
 pub const CAUTION: f64 = 0.5;
+/// A change that leaves more than this share of a fault is not worth naming.
+const EASED: f64 = 0.7;
 /// It does not tell apart two values that differ by a smaller share.
 const GRAIN: f64 = 0.08;
 
@@ -105,7 +107,8 @@ pub enum Turned {
     Serves(Mend),
     /// The fault remains at one value, and turns into its opposite at the other.
     Between(i64, i64),
-    Remains(Dial),
+    /// It went as far as it could, and left this gap.
+    Remains(Dial, f64),
 }
 
 impl Turned {
@@ -114,8 +117,10 @@ impl Turned {
         match self {
             Turned::Serves(mend) => mend.to.to_string(),
             Turned::Between(near, far) => format!("between {} and {}", near.min(far), near.max(far)),
-            Turned::Remains(Dial { to: 0, .. }) => "not even 0".into(),
-            Turned::Remains(dial) => format!("{} than {}", if dial.to > dial.from { "more" } else { "less" }, dial.to),
+            Turned::Remains(Dial { to: 0, .. }, _) => "not even 0".into(),
+            Turned::Remains(dial, _) => {
+                format!("{} than {}", if dial.to > dial.from { "more" } else { "less" }, dial.to)
+            }
         }
     }
 
@@ -127,6 +132,14 @@ impl Turned {
 impl<'a> Case<'a> {
     pub fn of_dials(dials: Vec<Dial>, allowed: [f64; 2], gap: Gap<'a>, effect: Effect<'a>) -> Case<'a> {
         Case { dials, cost: None, allowed, is_all_or_nothing: false, gap, effect }
+    }
+
+    /// Of changes that all fall short, the one that does most, if that is much.
+    fn nearest(&self, study: &Study, turns: &[&Turned]) -> Result<Option<Mend>> {
+        let short =
+            turns.iter().filter_map(|it| if let Turned::Remains(dial, gap) = it { Some((dial, *gap)) } else { None });
+        let Some((dial, gap)) = short.min_by(|one, other| one.1.total_cmp(&other.1)) else { return Ok(None) };
+        Ok((gap < EASED * (self.gap)(study, Purpose::Mending, 4)?.mean).then(|| dial.clone()))
     }
 
     /// Seeks another value: beyond the one that was tried if that left a gap above 0, and otherwise short of it.
@@ -144,12 +157,13 @@ impl<'a> Case<'a> {
             return Ok(Turned::Serves(dial.clone()));
         }
         let (mut near, mut far, mut next, mut gap_when_far) = (dial.from, dial.to, dial.to, None);
+        let mut gap_when_near = f64::MAX;
         loop {
             let mended = study.varied(|it| it.played.mends.push(Mend { to: next, ..dial.clone() }));
             let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok().map(|gap| gap.mean);
             work::check_wanted()?;
             match gap {
-                Some(gap) if gap > caution * self.allowed[1] => near = next,
+                Some(gap) if gap > caution * self.allowed[1] => (near, gap_when_near) = (next, gap),
                 _ => (far, gap_when_far) = (next, gap),
             }
             if near.abs_diff(far) < 2 || ratio(near, far) < 1.0 + GRAIN {
@@ -161,7 +175,7 @@ impl<'a> Case<'a> {
         // Until it has learnt again, a player buys a weakened ware as eagerly as before, so a fair one would seem too weak.
         let can_tell_too_far = study.catalogue.supply != Supply::Market;
         Ok(match gap_when_far {
-            None => Turned::Remains(Dial { to: near, ..dial.clone() }),
+            None => Turned::Remains(Dial { to: near, ..dial.clone() }, gap_when_near),
             Some(gap) if can_tell_too_far && gap < -self.allowed[0] => Turned::Between(near, far),
             Some(_) => Turned::Serves(Mend { to: far, ..dial.clone() }),
         })
@@ -174,63 +188,83 @@ impl Study<'_> {
         self.aims.map_or(MOST_MENDED, |aims| aims.most_changes)
     }
 
-    /// Gives each discovery the number that mends its case, if that holds on fresh seeds once `auto` has learnt again.
-    /// Returns, for each, what came of turning its cost.
+    /// The least change that mends a case or, failing that, the one that comes nearest. It also gives what came of turning its cost.
+    fn propose(&self, case: &Case, taken: &[Option<Mend>]) -> Result<(Option<Mend>, Option<Turned>)> {
+        let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
+        let by_cost = case.cost.as_ref().filter(is_allowed).map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
+        let mut by_dials = Vec::new();
+        for dial in case.dials.iter().filter(is_allowed) {
+            by_dials.push(case.turn(self, dial, CAUTION)?);
+            if matches!(by_dials.last(), Some(Turned::Serves(_))) {
+                break;
+            }
+        }
+        let turns = Vec::from_iter(by_dials.iter().chain(&by_cost));
+        let mut found = Vec::from_iter(turns.iter().filter_map(|turned| turned.mend()));
+        if found.is_empty() {
+            found.extend(case.nearest(self, &turns)?);
+        }
+        let free = found.into_iter().filter(|mend| taken.iter().flatten().all(|other| other.path != mend.path));
+        Ok((free.min_by(|one, other| self.catalogue.size_of(one).total_cmp(&self.catalogue.size_of(other))), by_cost))
+    }
+
+    /// Gives each discovery the number that mends its case. Returns, for each, what came of turning its cost.
     pub(super) fn advise(&self, cases: Vec<(&mut Discovery, Case)>) -> Result<Vec<Option<Turned>>> {
         // A naive player's numbers are not worth suggesting.
-        let is_wanted = self.aims.is_some() || self.learns() && !self.is_hurried();
-        let cases = Vec::from_iter(cases.into_iter().filter(|_| is_wanted));
-        let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
-        let (mut cases, mut costs, mut mends) = (cases, Vec::new(), Vec::<Option<Mend>>::new());
+        if self.aims.is_none() && (!self.learns() || self.is_hurried()) {
+            return Ok(Vec::new());
+        }
+        let (mut costs, mut mends) = (Vec::new(), Vec::new());
         for (_, case) in &cases {
-            let by_cost =
-                case.cost.as_ref().filter(is_allowed).map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
-            let by_dial = case
-                .dials
-                .iter()
-                .filter(is_allowed)
-                .find_map(|dial| case.turn(self, dial, CAUTION).map(|it| it.mend()).transpose());
-            let found = by_dial.transpose()?.into_iter().chain(by_cost.as_ref().and_then(Turned::mend));
-            let free = found.filter(|mend| mends.iter().flatten().all(|other| other.path != mend.path));
-            mends.push(free.min_by(|one, other| self.catalogue.size_of(one).total_cmp(&self.catalogue.size_of(other))));
-            costs.push(by_cost);
+            let (mend, cost) = self.propose(case, &mends)?;
+            mends.push(mend);
+            costs.push(cost);
         }
-        if self.aims.is_some() {
-            for ((discovery, _), mend) in cases.into_iter().zip(mends) {
-                discovery.advice = mend.map(|mend| Advice { mend, summary: text("") });
-            }
-            return Ok(costs);
+        if self.aims.is_none() {
+            return self.confirm_mends(cases, mends).map(|()| costs);
         }
+        for ((discovery, _), mend) in cases.into_iter().zip(mends) {
+            discovery.advice = mend.map(|mend| Advice { mend, summary: text("") });
+        }
+        Ok(costs)
+    }
+
+    /// A mend becomes advice if it holds on fresh seeds, once `auto` has learnt again.
+    fn confirm_mends(&self, mut cases: Vec<(&mut Discovery, Case)>, mut mends: Vec<Option<Mend>>) -> Result<()> {
+        let mut falling_short = vec![None; cases.len()];
         for tries_left in (0..CONFIRMATIONS).rev() {
             let all: Vec<Mend> = mends.iter().flatten().cloned().collect();
             let Ok(mended) = self.varied(|it| (it.played.mends, it.learnt.mends) = (all.clone(), all)) else { break };
             let mut has_moved = false;
-            for ((discovery, case), mend) in cases.iter_mut().zip(&mut mends).filter(|((it, _), _)| it.advice.is_none())
-            {
-                let Some(tried) = mend.clone() else { continue };
+            for (((discovery, case), mend), short) in cases.iter_mut().zip(&mut mends).zip(&mut falling_short) {
+                let Some(tried) = mend.clone().filter(|_| discovery.advice.is_none()) else { continue };
                 let gap = (case.gap)(&mended, Purpose::Confirming, 1).ok();
                 work::check_wanted()?;
-                match gap {
-                    Some(gap) if (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean) => {
-                        discovery.advice = Some(self.advice(tried, (case.effect)(gap)))
-                    }
-                    // A player who has learnt the mended game makes more of it, so a nerf may fall short and a buff go too far.
-                    Some(gap) if tries_left > 0 => {
-                        let other = case.turn_again(&mended, &tried, gap)?;
-                        has_moved |= other.is_some();
-                        *mend = other.or(mend.take());
-                    }
-                    _ => {}
+                let Some(gap) = gap else { continue };
+                let advice = self.advice(tried.clone(), (case.effect)(gap));
+                if (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean) {
+                    discovery.advice = Some(advice);
+                    continue;
+                }
+                if gap.mean > 0.0 {
+                    *short = Some(advice.summary);
+                }
+                // A player who has learnt the mended game makes more of it, so a nerf may fall short and a buff go too far.
+                if tries_left > 0
+                    && let Some(other) = case.turn_again(&mended, &tried, gap)?
+                {
+                    (*mend, has_moved) = (Some(other), true);
                 }
             }
             if !has_moved {
                 break;
             }
         }
-        for (discovery, _) in cases.into_iter().filter(|(discovery, _)| discovery.advice.is_none()) {
+        for ((discovery, _), short) in cases.into_iter().zip(falling_short).filter(|((it, _), _)| it.advice.is_none()) {
             discovery.sentences.push(say("audit_no_mend", []));
+            discovery.sentences.extend(short.map(|summary| say("audit_nearest", [summary])));
         }
-        Ok(costs)
+        Ok(())
     }
 
     fn advice(&self, mend: Mend, effect: Words) -> Advice {

@@ -73,7 +73,7 @@ impl Study<'_> {
         for dial in self.difficulty_dials(scale)?.into_iter().filter(is_free).take(MOST_ENEMIES) {
             let turned = case.turn(&study, &dial, 0.5)?;
             let mend = match &turned {
-                Turned::Serves(mend) | Turned::Remains(mend) => mend.clone(),
+                Turned::Serves(mend) | Turned::Remains(mend, _) => mend.clone(),
                 Turned::Between(near, _) => Mend { to: *near, ..dial },
             };
             study = study.varied(|it| it.played.mends.push(mend.clone()))?;

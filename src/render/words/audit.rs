@@ -10,6 +10,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_likely", "This is likely: over {} games, chance alone would give it in fewer than 1 audit of {}.", "结论很可能成立：共 {} 局，单凭运气得出此结果的审查不到 1/{}。"),
     ("audit_by_the_rules", "This is sure: it follows from the rules.", "结论可靠：由规则直接得出。"),
     ("audit_no_mend", "No single number was found that mends it.", "没有找到能单独修好它的数值。"),
+    ("audit_nearest", "This came nearest: {}", "最接近的是：{}"),
     ("audit_strong", "{} is too strong: it is worth {}, where a typical one is worth {}.", "{} 过强：它值 {}，而同类一般只值 {}。"),
     ("audit_weak", "{} is too weak: it is worth {}, where a typical one is worth {}.", "{} 过弱：它值 {}，而同类一般值 {}。"),
     ("audit_beaten", "{} is beaten outright by {}, which is the same but has {}.", "{} 被 {} 完全压制：后者别的都相同，只是 {}。"),
