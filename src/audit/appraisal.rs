@@ -195,7 +195,9 @@ impl Footing<'_> {
         });
         let gap = |(first, second): (Vec<_>, Vec<_>)| worth_of(&first, 0, 0.0).minus(worth_of(&second, 0, 0.0));
         let gaps = Vec::from_iter(first?.into_iter().zip(second?).map(gap));
-        let spread = TO_SPREAD * median(gaps.iter().map(|gap| gap.mean.abs()));
+        // A weaker player gains more from every card. That is skill, and no luck.
+        let shift = if study.has_a_shorter_second_learning() { median(gaps.iter().map(|gap| gap.mean)) } else { 0.0 };
+        let spread = TO_SPREAD * median(gaps.iter().map(|gap| (gap.mean - shift).abs()));
         let noise = median(gaps.iter().map(|gap| gap.error));
         Ok(((spread * spread - noise * noise).max(0.0) / 2.0).sqrt())
     }
