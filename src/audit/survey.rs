@@ -28,6 +28,7 @@ const FAIR_WINS: f64 = 0.3;
 const NARROW: f32 = 0.15;
 /// Of all games.
 const MANY_TIMEOUTS: f64 = 0.1;
+const ONE_WINNER: &str = "audit_one_winner";
 
 /// The game in which cards are weighed, and what is at stake in it.
 pub struct Footing<'a> {
@@ -106,7 +107,7 @@ impl<'a> Study<'a> {
         let is_easy = as_it_is.stake <= HARDLY * as_it_is.range;
         let (scales, why): (&[i64], _) = match self.catalogue.is_versus {
             true if wins().all(|share| share < HARDLY) => (&[], "audit_no_winner"),
-            true if wins().any(|share| share > 1.0 - HARDLY) => (&[], "audit_one_winner"),
+            true if wins().any(|share| share > 1.0 - HARDLY) => (&[], ONE_WINNER),
             false if is_easy => (&HARDER, "audit_all_alike"),
             false if as_it_is.won < HARDLY && !self.battles[0].has_objective() => (&EASIER, "audit_all_lost"),
             _ => return Ok(Ok(as_it_is)),
@@ -173,7 +174,11 @@ impl<'a> Study<'a> {
             review.discoveries.push(Discovery { is_inconclusive: true, ..partial });
         }
         match self.footing()? {
-            Err(why) => review.discoveries.push(Discovery { is_inconclusive: true, ..cannot(why) }),
+            Err(why) => {
+                // It follows its cause, the edge of a seat that always wins.
+                let weight = if why == ONE_WINNER { 0.5 } else { f64::MAX };
+                review.discoveries.push(Discovery { is_inconclusive: true, weight, ..cannot(why) })
+            }
             Ok(footing) => {
                 review.discoveries.extend(footing.study.variant.played.foe_hp.map(|it| self.scaling(it)).transpose()?)
             }
