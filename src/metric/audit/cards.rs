@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::super::{DimensionName, Metric, MetricPlan, Slice};
 use super::{ANY, column, estimate, or_usual, rounded};
-use crate::audit::{NOT_JUDGED, Verdict};
+use crate::audit::{NOT_JUDGED, Verdict, worth};
 use crate::expr::{Type, Value};
 use crate::game::battle::text::Wording;
 use crate::source::{Problem, Result};
@@ -15,7 +15,8 @@ use crate::source::{Problem, Result};
 /// What each card is worth to `auto`, in decks that people would have: in the chance of a win between players, and otherwise in the HP that it saves in a fight.
 /// It raises `TOO_STRONG` and `TOO_WEAK`. Outputs, by card: the estimates `value`, `early`, `late` and `best`; `partners`, which make its best deck;
 /// `picked`, the share of the games offering it in which `auto` takes it; `best_against` and `worst_against`, where fights clearly differ;
-/// `rule`, in words, and the designer's own `text`; `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; and `games`. `open` counts the verdicts that more games might change.
+/// `rule`, in words, and the designer's own `text`; `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; `games`;
+/// and `rank`, by worth, with a deck's cards before any others, such as potions. `open` counts the verdicts that more games might change.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Worth {
@@ -53,7 +54,7 @@ impl Metric for Worth {
         let texts = ["partners", "best_against", "worst_against", "fair", "verdict", "rule", "text"];
         texts.into_iter().try_for_each(|name| plan.output(name, Type::Text, along))?;
         plan.output("picked", Type::Fraction, along)?;
-        ["cost", "games"].into_iter().try_for_each(|name| plan.output(name, Type::Integer, along))?;
+        ["cost", "games", "rank"].into_iter().try_for_each(|name| plan.output(name, Type::Integer, along))?;
         plan.output("open", Type::Integer, &[])
     }
 
@@ -73,6 +74,9 @@ impl Metric for Worth {
             let ids = &Vec::from_iter(ids.iter().map(Value::text));
             let section = if self.of == Goods::Cards { "cards" } else { "statuses" };
             let open = found.worths.iter().filter(|it| it.appraisal.verdict == Verdict::Open).count();
+            let standing = |worth::Worth { appraisal, .. }: &worth::Worth| {
+                (catalogue.items[appraisal.item].zone == Some(catalogue.home), appraisal.all.mean)
+            };
             let outputs = [
                 estimate(rows, ANY, |it| Some(it.appraisal.all)),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[0])),
@@ -88,6 +92,7 @@ impl Metric for Worth {
                 column(rows, |it| it.picked.map(rounded)),
                 column(all, |(item, _)| catalogue.cost(item)),
                 column(rows, |it| it.appraisal.all.games as usize),
+                column(rows, |it| 1 + rows.iter().flatten().filter(|other| standing(other) > standing(it)).count()),
                 vec![vec![(!found.worths.is_empty()).then_some(open).into()]],
             ];
             Ok((outputs.concat(), found.review))
