@@ -1,6 +1,6 @@
 //! A spec for a sheet whose cards stay on the table and fight.
 
-use super::entries::{cards_in, deck, number_of};
+use super::decks::{cards_in, deck, number_of};
 use super::heads::{self, HEALTHS, POWERS, distinct, find, has_amounts};
 use super::mapping::Mapping;
 use super::{Reading, prose};

@@ -2,12 +2,13 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::decks::{cards_in, deck, number_of};
 use super::heads::{self, CARD_KEYS, find, has_amounts};
 use super::mapping::{EFFECTS, Mapping};
 use super::{Reading, Subject, TableKind, creatures, key, prose, quoted};
 use crate::game::battle::text::Unread;
 use crate::sheet::{Column, Table, fold};
-use crate::source::{Node, Result};
+use crate::source::Result;
 
 const CARDS: &str = include_str!("../../../templates/new/cards.spec.toml.in");
 const ENEMIES: &str = include_str!("../../../templates/new/enemies.spec.toml.in");
@@ -29,19 +30,6 @@ fn median(numbers: &[Option<f64>]) -> Option<f64> {
     let mut numbers = Vec::from_iter(numbers.iter().flatten().copied().filter(|number| *number > 0.0));
     numbers.sort_by(f64::total_cmp);
     numbers.get(numbers.len().saturating_sub(1) / 2).copied()
-}
-
-pub(super) fn deck<'a>(ids: impl Iterator<Item = &'a str>, copies: usize) -> String {
-    Vec::from_iter(ids.map(|id| format!("{} = {copies}", key(id)))).join(", ")
-}
-
-pub(super) fn number_of(card: &Node, key: &str) -> Option<f64> {
-    card.get(key)?.number().map(|number| number.to_f64())
-}
-
-/// The rows that are cards of a spec, which one that is not wholly read is not.
-pub(super) fn cards_in<'a>(spec: &'a Node, ids: &'a Column) -> Vec<(&'a str, &'a Node)> {
-    ids.cells.iter().filter_map(|id| Some((&*id.text, spec.at(["cards", &id.text])?))).collect()
 }
 
 fn map_cards(map: &mut Mapping, ids: &Column) {

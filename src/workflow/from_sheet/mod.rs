@@ -2,6 +2,7 @@
 
 mod costs;
 mod creatures;
+mod decks;
 mod entries;
 mod grids;
 mod heads;
