@@ -36,6 +36,15 @@ pub struct Mapping<'a> {
     stand_ins: Vec<(String, String)>,
 }
 
+/// The word or sign that follows every number in a column, as in `2 mana`.
+fn unit_of(column: &Column) -> Option<&str> {
+    let numbers = column.cells.iter().filter(|cell| cell.text.starts_with(|first: char| first.is_ascii_digit()));
+    let mut units = numbers.map(|cell| cell.text.trim_start_matches(|mark: char| mark.is_ascii_digit()).trim_start());
+    let is_a_word =
+        |unit: &&str| !unit.is_empty() && !unit.contains(|mark: char| mark.is_numeric() || mark.is_ascii_punctuation());
+    units.next().filter(is_a_word).filter(|first| fold(first) != "x" && units.all(|unit| unit == *first))
+}
+
 impl<'a> Mapping<'a> {
     pub fn new(subject: &'a Subject, table: &'a Table, reading: Reading) -> Mapping<'a> {
         let (uses, lines) = (vec![None; table.columns.len()], String::new());
@@ -232,14 +241,18 @@ impl<'a> Mapping<'a> {
         let is_known = |cost: &str| {
             ["x", UNPLAYABLE].contains(&&*fold(cost)) || self.text.is_some() && with_upgrade(cost).is_some()
         };
+        let unit = unit_of(column);
+        let amount = |cost: &str| cost.strip_suffix(unit?)?.trim().parse::<u32>().ok();
         let is_odd = |cost: &&str| {
             cost.starts_with('-')
+                || amount(cost).is_some()
                 || !is_known(cost)
                     && (self.text.is_some() && fold(cost).parse::<f64>().is_err() || !cost.contains(char::is_numeric))
         };
         for own in Vec::from_iter(distinct(column).into_iter().filter(is_odd)) {
             let word = match own {
                 "-1" => quoted("X"),
+                _ if let Some(amount) = amount(own) => amount.to_string(),
                 _ if heads::is_among(own, "no false 不可打出 无法打出") => quoted(UNPLAYABLE),
                 _ => self.choose(
                     format!("what a cost of {own} is"),
