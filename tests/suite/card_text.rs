@@ -81,6 +81,7 @@ fn sentences_play_as_they_read() {
         ("Lose 2 HP each turn for 3 turns.", &turns(5), "hp_lost = 6"),
         // Each copy keeps its own time.
         ("Lose 2 HP each turn for 3 turns.", &format!("'it', {}", turns(1)), "hp_lost = 4"),
+        ("Deal 7 damage twice (14 total).", "", "dealt = 14"),
         ("每回合失去2点生命，持续3回合", &format!("'it', {}", turns(5)), "hp_lost = 12"),
     ] {
         plays(text, then, expect);
@@ -109,6 +110,7 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Heal the target for 4.",
         "Draw a card. If it is an Attack, gain 1 Energy.",
         "Deal 8 damage. Deal 12 if the enemy has Poison.",
+        "Deal 7 damage twice (21 total).",
         "",
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
@@ -225,6 +227,13 @@ Zap,1,Spell,{zap},Destroy all enemy units.\nRat,1,Unit,{imp},\n"
         project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
         project.ashlab(&["test"]).exits(0);
     }
+}
+
+#[test]
+fn a_summoned_creature_has_to_be_the_one_that_the_text_describes() {
+    let sheet = "name,cost,attack,health,text\nImp,1 ⭐,2,3,\nCall,2 ⭐,0,0,Summon a 2/3 Imp.\nLie,2 ⭐,0,0,Summon a 3/2 Imp.\n";
+    let listed = from_sheet("cards.csv", sheet, &[]).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
+    listed.says(&["Summon 1 Imp.", "NOT WHOLLY READ\n  Lie: "]);
 }
 
 #[test]

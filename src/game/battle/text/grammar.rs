@@ -79,6 +79,8 @@ pub struct Phrase {
     pub template: Node,
     /// A constant without which it is not used.
     pub needs: Option<String>,
+    /// Formulas about what it has read, of which one has to hold.
+    pub check: Option<Node>,
     pub is_built_in: bool,
 }
 
@@ -106,6 +108,7 @@ pub struct Grammar {
     takes: Vec<Formula>,
     fields: Option<Node>,
     statuses: Option<Node>,
+    cards: Option<Node>,
 }
 
 fn kind_named(name: &str) -> Option<&'static str> {
@@ -128,6 +131,7 @@ fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<
         }
     }
     let needs = template.remove("needs").and_then(|constant| whole_slot(&constant).map(String::from));
+    let check = is_built_in.then(|| template.remove("check")).flatten();
     if STEP_KINDS.contains(&kind) {
         let is_action = |node: &Node| node.table().is_some() || whole_slot(node).is_some();
         if let Some(stranger) = template.as_many().iter().find(|node| !is_action(node)) {
@@ -136,7 +140,7 @@ fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<
         }
         template = list(steps_of(&template), &value.place);
     }
-    Ok(Phrase { pattern, template, needs, is_built_in })
+    Ok(Phrase { pattern, template, needs, check, is_built_in })
 }
 
 fn read_phrases(table: Option<&Node>, is_built_in: bool) -> Result<Phrases> {
@@ -175,8 +179,8 @@ impl Grammar {
         let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
         let takes = entries("zones").filter_map(|(_, zone)| Some(Formula(zone.get("takes")?.clone()))).collect();
         let (names, constants) = Default::default();
-        let [fields, statuses] = ["card_fields", "statuses"].map(|section| spec.get(section).cloned());
-        let mut grammar = Grammar { phrases, names, constants, takes, fields, statuses };
+        let [fields, statuses, cards] = ["card_fields", "statuses", "cards"].map(|section| spec.get(section).cloned());
+        let mut grammar = Grammar { phrases, names, constants, takes, fields, statuses, cards };
         grammar.add_names(spec);
         let first = |section: &str, test: &dyn Fn(&str, &Node) -> bool| {
             entries(section).find(|(id, it)| test(id, it)).map(|(id, _)| id)
@@ -269,27 +273,34 @@ impl Grammar {
         self.fields.as_ref().is_some_and(|fields| fields.get(key).is_some())
     }
 
-    pub fn home_of(&self, card: &Node) -> Home {
-        let printed = |name: &str| match name.strip_prefix("card.")? {
-            tag if let Some(tag) = tag.strip_prefix("tag.") => {
+    /// Whether a formula holds of what is printed on a card.
+    fn holds(&self, formula: &Formula, card: Option<&Node>) -> bool {
+        let printed = |name: &str| match (name.strip_prefix("card.")?, card?) {
+            (tag, card) if let Some(tag) = tag.strip_prefix("tag.") => {
                 Some(card.get("tags").into_iter().flat_map(Node::as_many).any(|own| own.text() == Some(tag)).into())
             }
-            field => Some(
+            (field, card) => Some(
                 card.get(field).or(self.fields.as_ref().and_then(|it| it.get(field))).map_or("".into(), Value::of_node),
             ),
         };
-        let is_taken = |formula: &Formula| {
+        let value = || {
             let row: Vec<(String, Value)> =
                 formula.names().into_iter().map(|it| Some((it.clone(), printed(&it)?))).collect::<Option<_>>()?;
             let types =
                 row.iter().map(|(name, value)| Some((name.clone(), value.ty()?))).collect::<Option<Vec<_>>>()?;
             formula.check_row(&types).and_then(|checked| checked.on_row(|nth| row[nth].1.clone())).ok()
         };
-        if self.takes.iter().any(|formula| is_taken(formula) == Some(true.into())) {
-            Home::Permanent
-        } else {
-            Home::Spell
-        }
+        value() == Some(true.into())
+    }
+
+    /// A phrase's `check`, with its slots filled in and the card that it names.
+    pub fn passes(&self, check: &Node, card: Option<Node>) -> bool {
+        let card = card.and_then(|id| self.cards.as_ref()?.get(id.text()?));
+        check.as_many().iter().any(|formula| self.holds(&Formula(formula.clone()), card))
+    }
+
+    pub fn home_of(&self, card: &Node) -> Home {
+        if self.takes.iter().any(|formula| self.holds(formula, Some(card))) { Home::Permanent } else { Home::Spell }
     }
 
     /// What a name with no slot stands for, on an entry with this id.

@@ -181,6 +181,9 @@ impl<'a> Reader<'a> {
                         .map(|slot| slot.1.clone())
                         .or_else(|| (self.constant)(name))
                 };
+                if let Some(check) = &phrase.check {
+                    self.grammar.passes(&fill(check, &slot)?, slot("card")).then_some(())?;
+                }
                 let mut value = fill(&phrase.template, &slot)?;
                 if phrase.is_built_in {
                     relocate(&mut value, &phrase.template.place, self.place);
