@@ -105,10 +105,12 @@ fn ratio(one: i64, other: i64) -> f64 {
 /// What came of turning a dial.
 pub enum Turned {
     Serves(Mend),
-    /// The fault remains at one value, and turns into its opposite at the other.
-    Between(i64, i64),
-    /// It went as far as it could, and left this gap.
-    Remains(Dial, f64),
+    /// The furthest change that leaves the fault, and the gap that it leaves. The next value, if there is one, turns the fault into its opposite.
+    Remains {
+        dial: Dial,
+        gap: f64,
+        too_far: Option<i64>,
+    },
 }
 
 impl Turned {
@@ -116,9 +118,11 @@ impl Turned {
     pub fn describe(&self) -> String {
         match self {
             Turned::Serves(mend) => mend.to.to_string(),
-            Turned::Between(near, far) => format!("between {} and {}", near.min(far), near.max(far)),
-            Turned::Remains(Dial { to: 0, .. }, _) => "not even 0".into(),
-            Turned::Remains(dial, _) => {
+            Turned::Remains { dial, too_far: Some(far), .. } => {
+                format!("between {} and {}", dial.to.min(*far), dial.to.max(*far))
+            }
+            Turned::Remains { dial: Dial { to: 0, .. }, .. } => "not even 0".into(),
+            Turned::Remains { dial, .. } => {
                 format!("{} than {}", if dial.to > dial.from { "more" } else { "less" }, dial.to)
             }
         }
@@ -136,8 +140,9 @@ impl<'a> Case<'a> {
 
     /// Of changes that all fall short, the one that does most, if that is much.
     fn nearest(&self, study: &Study, turns: &[&Turned]) -> Result<Option<Mend>> {
-        let short =
-            turns.iter().filter_map(|it| if let Turned::Remains(dial, gap) = it { Some((dial, *gap)) } else { None });
+        let short = turns
+            .iter()
+            .filter_map(|it| if let Turned::Remains { dial, gap, .. } = it { Some((dial, *gap)) } else { None });
         let Some((dial, gap)) = short.min_by(|one, other| one.1.total_cmp(&other.1)) else { return Ok(None) };
         Ok((gap < EASED * (self.gap)(study, Purpose::Mending, 4)?.mean).then(|| dial.clone()))
     }
@@ -148,7 +153,10 @@ impl<'a> Case<'a> {
         let dial =
             if gap.mean > 0.0 { dial.map(|dial| Dial { from: tried.to, ..dial.clone() }) } else { Some(tried.clone()) };
         let found = dial.map(|dial| self.turn(study, &dial, 1.0)).transpose()?.and_then(|turned| turned.mend());
-        Ok(found.filter(|mend| mend.to != tried.to).map(|mend| Mend { from: tried.from, ..mend }))
+        // A few games can hide that the next value would do, where this one is known to go too far.
+        let step_back =
+            Some(tried.to + (tried.from - tried.to).signum()).filter(|to| gap.mean < 0.0 && *to != tried.from);
+        Ok(found.map(|mend| mend.to).filter(|to| *to != tried.to).or(step_back).map(|to| Mend { to, ..tried.clone() }))
     }
 
     /// It halves the range. A value that the game refuses counts as too far.
@@ -174,9 +182,11 @@ impl<'a> Case<'a> {
         }
         // Until it has learnt again, a player buys a weakened ware as eagerly as before, so a fair one would seem too weak.
         let can_tell_too_far = study.catalogue.supply != Supply::Market;
+        let remains =
+            |too_far| Turned::Remains { dial: Dial { to: near, ..dial.clone() }, gap: gap_when_near, too_far };
         Ok(match gap_when_far {
-            None => Turned::Remains(Dial { to: near, ..dial.clone() }, gap_when_near),
-            Some(gap) if can_tell_too_far && gap < -self.allowed[0] => Turned::Between(near, far),
+            None => remains(None),
+            Some(gap) if can_tell_too_far && gap < -self.allowed[0] => remains(Some(far)),
             Some(_) => Turned::Serves(Mend { to: far, ..dial.clone() }),
         })
     }

@@ -72,12 +72,9 @@ impl Study<'_> {
         let is_free = |dial: &Dial| aims.allows(dial) && mends.iter().all(|mend| mend.path[..2] != dial.path[..2]);
         for dial in self.difficulty_dials(scale)?.into_iter().filter(is_free).take(MOST_ENEMIES) {
             let turned = case.turn(&study, &dial, 0.5)?;
-            let mend = match &turned {
-                Turned::Serves(mend) | Turned::Remains(mend, _) => mend.clone(),
-                Turned::Between(near, _) => Mend { to: *near, ..dial },
-            };
+            let (Turned::Serves(mend) | Turned::Remains { dial: mend, .. }) = &turned;
             study = study.varied(|it| it.played.mends.push(mend.clone()))?;
-            found.extend((mend.to != mend.from).then(|| (mend, finding(rate, aim))));
+            found.extend((mend.to != mend.from).then(|| (mend.clone(), finding(rate, aim))));
             if matches!(turned, Turned::Serves(_)) {
                 break;
             }
