@@ -252,7 +252,7 @@ impl<'a> Mapping<'a> {
         for own in Vec::from_iter(distinct(column).into_iter().filter(is_odd)) {
             let word = match own {
                 "-1" => quoted("X"),
-                _ if let Some(amount) = amount(own) => amount.to_string(),
+                _ if let Some(amount) = amount(own) => quoted(&amount.to_string()),
                 _ if heads::is_among(own, "no false 不可打出 无法打出") => quoted(UNPLAYABLE),
                 _ => self.choose(
                     format!("what a cost of {own} is"),
