@@ -23,6 +23,8 @@ const DWARFED: f64 = 10.0;
 const TO_SPREAD: f64 = 1.4826;
 /// Any good ware helps the one player who may buy it, so it has to be worth so many times the least that matters.
 const WARE_ALLOWANCE: f64 = 5.0;
+/// Fewer useful cards than one in so many are outliers, which make the rest useless.
+const PEERS_PER_USEFUL: usize = 5;
 /// Cards that a second learning plays too.
 const SECOND_OPINIONS: usize = 24;
 pub const NOT_JUDGED: &str = "not judged";
@@ -70,8 +72,9 @@ impl Band {
         useful.sort_by(|one, other| other.mean.total_cmp(&one.mean));
         // Where a card takes the place of another, half of them are worth less than 0 in any case.
         let is_mostly_useless = all.centre < 0.0 && footing.study.catalogue.supply != Supply::Decks;
+        let are_enough = useful.len() >= FEWEST_PEERS.max(peers.len().div_ceil(PEERS_PER_USEFUL));
         // Among so few, the strongest would stretch the band far enough to hold itself.
-        let raised = (is_mostly_useless && useful.len() >= FEWEST_PEERS).then(|| Band::around(&useful[1..], footing));
+        let raised = (is_mostly_useless && are_enough).then(|| Band::around(&useful[1..], footing));
         match raised.filter(|raised| raised.centre + raised.above > all.centre + all.above) {
             Some(raised) => {
                 let below = raised.centre - all.centre + all.below;
