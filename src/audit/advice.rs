@@ -36,8 +36,8 @@ pub struct Case<'a> {
     pub cost: Option<Dial>,
     /// How far the gap may lie below 0, and above.
     pub allowed: [f64; 2],
-    /// Whether a dial has to be turned the whole way.
-    pub is_all_or_nothing: bool,
+    /// A change that ends a rivalry, and whether the rules alone show that it serves. It comes before any dial.
+    pub untangling: Option<(Mend, bool)>,
     pub gap: Gap<'a>,
     pub effect: Effect<'a>,
 }
@@ -135,7 +135,15 @@ impl Turned {
 
 impl<'a> Case<'a> {
     pub fn of_dials(dials: Vec<Dial>, allowed: [f64; 2], gap: Gap<'a>, effect: Effect<'a>) -> Case<'a> {
-        Case { dials, cost: None, allowed, is_all_or_nothing: false, gap, effect }
+        Case { dials, cost: None, allowed, untangling: None, gap, effect }
+    }
+
+    /// There is none if the game refuses the value.
+    fn gap_after(&self, study: &Study, mend: &Mend) -> Result<Option<f64>> {
+        let mended = study.varied(|it| it.played.mends.push(mend.clone()));
+        let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok();
+        work::check_wanted()?;
+        Ok(gap.map(|gap| gap.mean))
     }
 
     /// Of changes that all fall short, the one that does most, if that is much.
@@ -149,6 +157,9 @@ impl<'a> Case<'a> {
 
     /// Seeks another value: beyond the one that was tried if that left a gap above 0, and otherwise short of it.
     fn turn_again(&self, study: &Study, tried: &Mend, gap: Measure) -> Result<Option<Mend>> {
+        if gap.mean < 0.0 && self.untangling.as_ref().is_some_and(|(mend, _)| mend == tried) {
+            return Ok(None);
+        }
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
         let dial =
             if gap.mean > 0.0 { dial.map(|dial| Dial { from: tried.to, ..dial.clone() }) } else { Some(tried.clone()) };
@@ -161,15 +172,10 @@ impl<'a> Case<'a> {
 
     /// It halves the range. A value that the game refuses counts as too far.
     pub fn turn(&self, study: &Study, dial: &Dial, caution: f64) -> Result<Turned> {
-        if self.is_all_or_nothing {
-            return Ok(Turned::Serves(dial.clone()));
-        }
         let (mut near, mut far, mut next, mut gap_when_far) = (dial.from, dial.to, dial.to, None);
         let mut gap_when_near = f64::MAX;
         loop {
-            let mended = study.varied(|it| it.played.mends.push(Mend { to: next, ..dial.clone() }));
-            let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok().map(|gap| gap.mean);
-            work::check_wanted()?;
+            let gap = self.gap_after(study, &Mend { to: next, ..dial.clone() })?;
             match gap {
                 Some(gap) if gap > caution * self.allowed[1] => (near, gap_when_near) = (next, gap),
                 _ => (far, gap_when_far) = (next, gap),
@@ -201,6 +207,11 @@ impl Study<'_> {
     /// The least change that mends a case or, failing that, the one that comes nearest. It also gives what came of turning its cost.
     fn propose(&self, case: &Case, taken: &[Option<Mend>]) -> Result<(Option<Mend>, Option<Turned>)> {
         let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
+        if let Some((mend, is_sure)) = case.untangling.as_ref().filter(|(mend, _)| is_allowed(&mend))
+            && (*is_sure || case.gap_after(self, mend)?.is_some_and(|gap| gap <= CAUTION * case.allowed[1]))
+        {
+            return Ok((Some(mend.clone()), None));
+        }
         let by_cost = case.cost.as_ref().filter(is_allowed).map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
         let mut by_dials = Vec::new();
         for dial in case.dials.iter().filter(is_allowed) {

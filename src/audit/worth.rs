@@ -44,7 +44,7 @@ struct Flag {
     at: usize,
     discovery: Discovery,
     /// If the finding is that one of the two beats the other outright.
-    rival: Option<usize>,
+    rivalry: Option<Rivalry>,
 }
 
 impl Study<'_> {
@@ -187,7 +187,7 @@ impl Footing<'_> {
             );
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - typical).abs());
             let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
-            flags.push(Flag { at, discovery: Discovery { is_of_a_dead_card: is_dead, ..discovery }, rival: None });
+            flags.push(Flag { at, discovery: Discovery { is_of_a_dead_card: is_dead, ..discovery }, rivalry: None });
         }
         self.flag_rivals(worths, &mut flags);
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
@@ -267,7 +267,7 @@ impl Footing<'_> {
                 discovery.sentences.push(say("audit_lead", [self.study.size(lead)]));
                 discovery = discovery.measured(lead, bar, lead.above(0.0));
             }
-            flags.push(Flag { at, discovery, rival: Some(nearest.other_than(card)) });
+            flags.push(Flag { at, discovery, rivalry: Some(nearest) });
         }
     }
 
@@ -293,13 +293,15 @@ impl Footing<'_> {
         let mut yardsticks = Vec::from_iter(typical.take(YARDSTICKS));
         // Anything short of that would leave one card beaten by another.
         let sound = peers.iter().filter(|it| !matches!(it.verdict, Verdict::Strong | Verdict::Weak)).map(|it| it.item);
-        let has_rivals = own.zone.is_some() && (flag.rival.is_some() || self.study.aims.is_some());
-        let whole_way = has_rivals.then(|| catalogue.untangling(*item, &Vec::from_iter(sound), is_strong)).flatten();
-        if let Some(rival) = flag.rival {
-            yardsticks = vec![rival];
-        }
-        if let Some(dial) = &whole_way {
-            (dials, cost) = (vec![dial.clone()], None);
+        let has_rivals = own.zone.is_some() && (flag.rivalry.is_some() || self.study.aims.is_some());
+        let untangling = has_rivals.then(|| catalogue.untangling(*item, &Vec::from_iter(sound), is_strong)).flatten();
+        let mut allowed = if is_strong { [band.below, band.above] } else { [band.above, band.below] };
+        if let Some(rivalry) = flag.rivalry {
+            yardsticks = vec![rivalry.other_than(*item)];
+            // Where only play shows that one is better, it is the lead that has to go.
+            if !rivalry.is_plain {
+                allowed[1] = allowed[1].min(band.least / CAUTION);
+            }
         }
         let (cards, sign) = ([vec![*item], yardsticks].concat(), if is_strong { 1.0 } else { -1.0 });
         let gap = move |study: &Study, purpose: Purpose, part: u64| {
@@ -315,8 +317,8 @@ impl Footing<'_> {
                 [self.study.amount(now), self.study.size(Measure { mean: sign * gap.mean, ..gap })],
             )
         };
-        let allowed = if is_strong { [band.below, band.above] } else { [band.above, band.below] };
+        let is_plain = flag.rivalry.is_some_and(|rivalry| rivalry.is_plain);
         let case = Case::of_dials(dials, allowed, Box::new(gap), Box::new(effect));
-        Case { cost, is_all_or_nothing: whole_way.is_some(), ..case }
+        Case { cost, untangling: untangling.map(|mend| (mend, is_plain)), ..case }
     }
 }
