@@ -5,7 +5,7 @@ use super::chart::{Anchor, Canvas, GREY, INK, RED, Rect, Scale, clip, colour, le
 use super::figure::take_named;
 use super::table::sort_rows;
 use super::{FigureData, FigurePlan, Format, Renderer};
-use crate::array::{Position, Shape};
+use crate::array::{ORIGIN, Position, Shape};
 use crate::expr::{Checked, Dims, Formula};
 use crate::metric::DimensionName;
 use crate::source::{Problem, Result};
@@ -63,19 +63,28 @@ impl Renderer for Bar {
         let ([lines, _], notation, labels) =
             (data.lines([&self.x_line, &None])?, data.notation(series, false), data.optional(&self.labels)?);
         let width = data.width(WIDTH) * if data.is_narrow { 0.6 } else { 1.0 };
+        let bars_in = |panel: &Position, row: usize| Vec::from_iter(split.positions(&down.position(row, panel)));
+        let rows_in = |panel: &Position| {
+            let has_a_bar = |row: &usize| bars_in(panel, *row).iter().any(|bar| series.number(bar).is_some());
+            let mut rows = Vec::from_iter((0..down.cells()).filter(has_a_bar));
+            sort_rows(&mut rows, &down, panel, sort, self.ascending);
+            rows.truncate(self.top.unwrap_or(usize::MAX));
+            rows
+        };
+        let shown_in =
+            |panel: Position| Vec::from_iter(rows_in(&panel).into_iter().flat_map(|row| bars_in(&panel, row)));
         let scale = Scale::of(
             &data.axes.x_range,
-            series.extent().chain(lines.iter().map(|line| line.0)).chain([0.0]),
+            series
+                .extent_at(rest.positions(&ORIGIN).flat_map(shown_in))
+                .chain(lines.iter().map(|line| line.0))
+                .chain([0.0]),
             width,
             false,
         );
         let name_height = if data.is_narrow { NAME_HEIGHT } else { 0.0 };
         panels(data, &rest, |panel| {
-            let bars = |row: usize| split.positions(&down.position(row, panel)).collect::<Vec<Position>>();
-            let mut rows: Vec<usize> =
-                (0..down.cells()).filter(|&row| bars(row).iter().any(|bar| series.number(bar).is_some())).collect();
-            sort_rows(&mut rows, &down, panel, sort, self.ascending);
-            rows.truncate(self.top.unwrap_or(usize::MAX));
+            let (rows, bars) = (rows_in(panel), |row: usize| bars_in(panel, row));
             let mut canvas = Canvas::default();
             if rows.is_empty() {
                 return canvas;

@@ -138,7 +138,10 @@ impl Series {
 
     /// Every number that a scale has to cover.
     pub fn extent(&self) -> impl Iterator<Item = f64> {
-        let cells = self.array.shape.positions(&ORIGIN);
+        self.extent_at(self.array.shape.positions(&ORIGIN))
+    }
+
+    pub fn extent_at(&self, cells: impl Iterator<Item = Position>) -> impl Iterator<Item = f64> {
         cells.flat_map(|position| {
             self.number(&position).into_iter().chain(self.interval(&position).into_iter().flatten())
         })

@@ -128,6 +128,17 @@ fn a_cell_stays_text_in_a_spreadsheet_that_splits_at_semicolons() {
 }
 
 #[test]
+fn bars_that_are_left_out_do_not_stretch_the_axis() {
+    let chart = |far: i64| {
+        let project = Project::empty();
+        let rows = format!("data.d.rows = {{ a.v = 3, b.v = 2, c.v = {far} }}");
+        project.attempt(&format!("{rows}\nfigures.b = {{ kind = 'bar', of = 'd.v', sort = 'd.v', top = 2 }}")).exits(0);
+        project.read("out/m/b.svg")
+    };
+    assert_eq!(chart(-900), chart(1));
+}
+
+#[test]
 fn a_png_whose_glyphs_no_font_has_is_refused() {
     // No font has a character of the last private plane.
     let body =
