@@ -94,12 +94,14 @@ def test_a_worker_killed_in_mid_shard_changes_no_byte(book):
     book.ashlab("run", *flags(book, address))
 
 
-def test_an_audit_gives_the_same_on_a_cluster(project):
+def test_an_audit_and_a_patch_are_the_same_on_a_cluster(project):
     project.ashlab("new")
-    few = ["audit", "game.spec.toml", "--json", "--no-cache", "--set", "seeds.count=60"]
-    here = project.ashlab(*few).stdout
+    few = ["game.spec.toml", "--json", "--no-cache", "--set", "seeds.count=60"]
+    jobs = [["audit", *few], ["tune", *few, "--set", "policies.auto.effort=0"]]
+    here = [project.ashlab(*job).stdout for job in jobs]
+    assert '"fix"' in here[1]
     with cluster(project.folder / "far") as (address, *_):
-        assert project.ashlab(*few, *flags(project, address)[1:]).stdout == here
+        assert [project.ashlab(*job, *flags(project, address)[1:]).stdout for job in jobs] == here
 
 
 def test_auto_learns_the_same_on_a_cluster(project):
