@@ -64,6 +64,12 @@ impl Gradient {
         self.roles[row] = role;
     }
 
+    #[inline(always)]
+    fn add_input(&mut self, row: usize, slopes: &Row, value: f32) {
+        self.add_to(row, Role::Input, slopes, value);
+        self.values[row] += value;
+    }
+
     pub fn add(&mut self, network: &Network, errors: Errors) {
         self.fit(network);
         propagate(self, network, errors);
@@ -89,11 +95,11 @@ fn propagate(gradient: &mut Gradient, network: &Network, errors: Errors) {
         *slope = if unit > floor { *slope } else { 0.0 };
     }
     gradient.hidden.add_times(hidden, 1.0);
-    for (row, value) in widened(features).map(|(feature, value)| (FIRST_FEATURE + feature, value)).chain([(BIAS, 1.0)])
-    {
-        gradient.add_to(row, Role::Input, &back, value);
-        gradient.values[row] += value;
+    // A chain of the two would not be inlined, and `back` could then not stay in registers.
+    for (feature, value) in widened(features) {
+        gradient.add_input(FIRST_FEATURE + feature, &back, value);
     }
+    gradient.add_input(BIAS, &back, 1.0);
 }
 
 #[derive(Deserialize, Serialize)]

@@ -81,6 +81,23 @@ impl Observation {
         self.count = count;
     }
 
+    /// The features of so many kinds from `counted`, once more from `first`, as shares of a size.
+    fn add_shares(&mut self, first: usize, counted: usize, kinds: usize, size: f32) {
+        let known = self.count;
+        self.present.resize(self.present.len().max(2 * known + 1), 0);
+        let (old, new) = self.present.split_at_mut(known);
+        let mut added = 0;
+        for kind in old.iter().map(|index| index.wrapping_sub(counted as u32)) {
+            new[added] = kind;
+            added += usize::from((kind as usize) < kinds);
+        }
+        for kind in &mut new[..added] {
+            self.by_index[first + *kind as usize] = self.by_index[counted + *kind as usize] / size;
+            *kind += first as u32;
+        }
+        self.count += added;
+    }
+
     #[inline(always)]
     fn add_on_scale(&mut self, first: usize, number: i64) {
         let step = (doublings(number) * STEPS_PER_DOUBLING).min(SCALE as f32 - 1.001);
@@ -457,13 +474,8 @@ impl Features {
             seen.add_on_scale(scale, (seen.by_index[cards[CYCLING]] / PER_ANY_CARD + 0.5) as i64);
         }
         for (cards, &shares) in self.cards.iter().zip(&self.shares) {
-            let (first, size) = (cards[CYCLING] + 1, seen.by_index[cards[CYCLING]].max(PER_ANY_CARD));
-            for nth in 0..seen.count {
-                let index = seen.present[nth] as usize;
-                if let Some(kind) = index.checked_sub(first).filter(|kind| *kind < kinds) {
-                    seen.add(shares + kind, seen.by_index[index] / size);
-                }
-            }
+            let size = seen.by_index[cards[CYCLING]].max(PER_ANY_CARD);
+            seen.add_shares(shares, cards[CYCLING] + 1, kinds, size);
         }
     }
 
