@@ -201,24 +201,26 @@ impl Contest<'_> {
     }
 }
 
-impl Rule {
-    #[inline(always)]
-    fn earliest_place(&self, kind: u16) -> i64 {
-        self.earliest.get(usize::from(kind)).or(self.earliest.last()).copied().unwrap_or(NEVER)
-    }
+/// The last of a rule's `earliest` is for a choice with no card.
+#[inline(always)]
+fn earliest_place(earliest: &[i64], kind: u16) -> i64 {
+    let [of_cards @ .., without_a_card] = earliest else { return NEVER };
+    *of_cards.get(usize::from(kind)).unwrap_or(without_a_card)
+}
 
+impl Rule {
     #[inline(never)]
     fn best_use(&self, view: View, offered: u32, mind: &mut Mind) -> Result<Option<Choice>> {
         let place = &Cell::new(NEVER - 1);
         let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
         for ability in each_bit(offered & self.abilities) {
-            let (cards, [earliest @ .., without_a_card]) = (view.cards_for(ability), &self.earliest[..]) else { break };
+            let (cards, earliest @ [_, ..]) = (view.cards_for(ability), &self.earliest[..]) else { break };
             let is_twin = move |slot: usize| cards[..slot].iter().any(|other| other.kind == cards[slot].kind);
             view.try_uses(
                 ability,
                 #[inline(always)]
                 move |slot, kind| {
-                    *earliest.get(usize::from(kind)).unwrap_or(without_a_card) <= place.get()
+                    earliest_place(earliest, kind) <= place.get()
                         && (self.tells_copies_apart || cards.is_empty() || !is_twin(slot))
                 },
                 |slot, targets, is_usable| {
@@ -238,7 +240,7 @@ impl Rule {
         let mut contest = Contest { rule: self, view, mind, is_open: None, winner: None, place };
         let answers = slots.iter().map(|slot| Choice::answer(*slot as usize));
         answers
-            .filter(|answer| self.earliest_place(view.frame_for(*answer).card.kind) != NEVER)
+            .filter(|answer| earliest_place(&self.earliest, view.frame_for(*answer).card.kind) != NEVER)
             .try_for_each(|answer| contest.enter(answer))?;
         Ok(contest.winner)
     }

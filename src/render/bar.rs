@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -71,20 +73,17 @@ impl Renderer for Bar {
             rows.truncate(self.top.unwrap_or(usize::MAX));
             rows
         };
-        let shown_in =
-            |panel: Position| Vec::from_iter(rows_in(&panel).into_iter().flat_map(|row| bars_in(&panel, row)));
+        let rows_by_panel = BTreeMap::from_iter(rest.positions(&ORIGIN).map(|panel| (panel, rows_in(&panel))));
+        let shown = rows_by_panel.iter().flat_map(|(panel, rows)| rows.iter().flat_map(|row| bars_in(panel, *row)));
         let scale = Scale::of(
             &data.axes.x_range,
-            series
-                .extent_at(rest.positions(&ORIGIN).flat_map(shown_in))
-                .chain(lines.iter().map(|line| line.0))
-                .chain([0.0]),
+            series.extent_at(shown).chain(lines.iter().map(|line| line.0)).chain([0.0]),
             width,
             false,
         );
         let name_height = if data.is_narrow { NAME_HEIGHT } else { 0.0 };
         panels(data, &rest, |panel| {
-            let (rows, bars) = (rows_in(panel), |row: usize| bars_in(panel, row));
+            let (rows, bars) = (&rows_by_panel[panel], |row: usize| bars_in(panel, row));
             let mut canvas = Canvas::default();
             if rows.is_empty() {
                 return canvas;

@@ -78,6 +78,8 @@ impl Metric for Worth {
                 (catalogue.items[appraisal.item].zone == Some(catalogue.home), appraisal.all.mean)
             };
             let outputs = [
+            let mut standings = Vec::from_iter(rows.iter().flatten().map(|worth| standing(worth)));
+            standings.sort_by(|one, other| other.0.cmp(&one.0).then(other.1.total_cmp(&one.1)));
                 estimate(rows, ANY, |it| Some(it.appraisal.all)),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[0])),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[1])),
@@ -92,7 +94,7 @@ impl Metric for Worth {
                 column(rows, |it| it.picked.map(rounded)),
                 column(all, |(item, _)| catalogue.cost(item)),
                 column(rows, |it| it.appraisal.all.games as usize),
-                column(rows, |it| 1 + rows.iter().flatten().filter(|other| standing(other) > standing(it)).count()),
+                column(rows, |it| 1 + standings.partition_point(|other| *other > standing(it))),
                 vec![vec![(!found.worths.is_empty()).then_some(open).into()]],
             ];
             Ok((outputs.concat(), found.review))

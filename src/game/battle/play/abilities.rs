@@ -1,7 +1,7 @@
 //! Using an ability, and the life of a card from being played to being put away.
 
 use super::{Flow, Happening, Play, Stop};
-use crate::game::battle::pieces::{CARD_EVENTS, Card, EXHAUST, GONE, HAND, NO_ZONE, PLAY, RESOLVING, bit};
+use crate::game::battle::pieces::{Card, EXHAUST, GONE, HAND, NO_ZONE, PLAY, RESOLVING, bit};
 use crate::game::battle::rules::{Aim, Plain, Program};
 use crate::game::battle::spec::Spot;
 use crate::game::battle::state::{ChangeKind, Flags, Frame, Work};
@@ -47,8 +47,7 @@ impl<'a> Play<'a> {
         let (battle, face, seat) = (self.battle, self.battle.face(card), self.state.now.deciding);
         let played = Happening::Played { seat, card, target, is_automatic: false };
         if let Some(plain) = &face.program.plain
-            && !self.state.listens_for(CARD_EVENTS)
-            && self.state.is_plain_between(seat, target)
+            && self.state.is_a_plain_play(seat, target)
         {
             self.see(played);
             let flow = self.run_plain(plain, card, face.source, seat, target);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::{Happening, Play, Rehearsal, Watcher};
-use crate::game::battle::pieces::{CARD_EVENTS, NO_MOVE, bit, each_bit};
+use crate::game::battle::pieces::{NO_MOVE, bit, each_bit};
 use crate::game::battle::rules::{Effect, Op, Shown};
 use crate::game::battle::state::{Ending, Flags, Frame, State};
 use crate::game::battle::view::View;
@@ -103,8 +103,7 @@ impl View<'_> {
             None if frame.card.is_card() => &self.battle.face(frame.card).program,
             None => return Ok(Preview::default()),
         };
-        let is_plain = !self.state.listens_for(CARD_EVENTS) && self.state.is_plain_between(frame.me(), frame.target());
-        let Some(plain) = program.plain.filter(|_| is_plain) else {
+        let Some(plain) = program.plain.filter(|_| self.state.is_a_plain_play(frame.me(), frame.target())) else {
             return self.rehearse(frame, program.sees_cards, Rehearsal::Use);
         };
         let reaches = self.state.targetable_foes(frame.me()) & bit(frame.target()) != 0;

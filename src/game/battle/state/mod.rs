@@ -13,7 +13,8 @@ pub use tampering::{Change, Tamper, Tampering};
 pub use task::{ChangeKind, Dispatch, Picking, Task, Underway, Work};
 
 use super::pieces::{
-    Card, FixedVec, HookSet, MAX_DICE_TERMS, MAX_UNITS, NOBODY, Offered, Pc, Piles, UNIT_EVENTS, bit, each_bit,
+    CARD_EVENTS, Card, FixedVec, HookSet, MAX_DICE_TERMS, MAX_UNITS, NOBODY, Offered, Pc, Piles, UNIT_EVENTS, bit,
+    each_bit,
 };
 use crate::game::{Action, MAX_PLAYERS, Outcome};
 
@@ -264,6 +265,18 @@ impl State {
     #[inline(always)]
     pub fn is_plain_between(&self, unit: usize, target: usize) -> bool {
         !self.listens_for(UNIT_EVENTS & (self.heeded[unit % MAX_UNITS] | self.heeded[target % MAX_UNITS]))
+    }
+
+    /// The same for a program that is played as a card.
+    #[inline(always)]
+    pub fn is_a_plain_play(&self, unit: usize, target: usize) -> bool {
+        !self.heeds_plays() && self.is_plain_between(unit, target)
+    }
+
+    /// Whether any trigger or modifier is waiting for a card to be played.
+    #[inline(always)]
+    pub fn heeds_plays(&self) -> bool {
+        self.listens_for(CARD_EVENTS)
     }
 
     #[inline(always)]
