@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::game::battle::pieces::DISCARD;
+use crate::game::battle::rules::{Op, Role};
 use crate::game::battle::{Battle, Profile, Section};
 
 type Set = BTreeSet<String>;
@@ -101,6 +103,26 @@ impl Battle {
         let stays = |word: &String| self.number_index(word).is_some_and(|at| !is_currency(at));
         let lasts = |it: &Profile| !it.modifies.is_empty() || !it.listens_for.is_empty();
         self.profile(id).is_some_and(|profile| lasts(profile) || profile.writes.keys().any(stays))
+    }
+
+    /// There is none for a status.
+    pub fn resource_index(&self, id: &str) -> Option<usize> {
+        self.number_index(id).filter(|number| self.numbers[*number].role == Role::Resource)
+    }
+
+    /// Whether an ability is paid for with a number.
+    pub fn is_spent(&self, number: usize) -> bool {
+        self.abilities.iter().any(|it| it.currency == number || it.pay.iter().any(|(paid, _)| *paid == number))
+    }
+
+    pub fn discards_hands(&self) -> bool {
+        !self.settings.keep_hand && self.ops.iter().any(|op| matches!(op, Op::ClearHand))
+    }
+
+    /// Whether a kind of card ends a turn among the discards, played or not.
+    pub fn comes_round(&self, kind: usize) -> bool {
+        let card = &self.cards[kind];
+        card.after_play == DISCARD && card.enters.is_none() && !card.retain
     }
 }
 

@@ -14,6 +14,7 @@ mod learnt;
 mod lesson;
 mod luck;
 mod math;
+mod money;
 mod network;
 mod pilot;
 mod plans;

@@ -47,6 +47,9 @@ impl Player<'_> {
         let judge = self.learnt.judge(self.reader, level);
         if self.style.instinct != Instinct::None {
             view.distinct_choices(&mut pilot.glance.choices)?;
+            if let Some(obvious) = self.reader.obvious(view, &pilot.glance.choices)? {
+                return Ok(obvious);
+            }
             let is_instinct = self.style.instinct == Instinct::All || pilot.glance.is_about_gains(view, self.reader);
             if is_instinct && pilot.glance.choices.len() > 1 {
                 return self.by_instinct(view, pilot, random);

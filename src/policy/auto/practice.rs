@@ -173,7 +173,7 @@ impl Practice {
         self.weighed.clear();
         self.features.clear();
         // The turn at hand, and whose it is.
-        let (mut turn, mut decisions) = (None, 0);
+        let (mut turn, mut decisions, mut unweighed) = (None, 0, 0);
         while !state.is_over() && decisions < MOST_DECISIONS {
             let (view, player) = (View { battle, state: &state }, battle.player_of(state.now.deciding));
             let is_new_turn = state.now.offered != 0 && turn.is_none_or(|(id, _)| id != view.turn_id());
@@ -186,6 +186,10 @@ impl Practice {
             let choice = match self.glance.choices[..] {
                 [] => usual_choice(view)?,
                 [only] => only,
+                _ if let Some(obvious) = reader.obvious(view, &self.glance.choices)? => {
+                    unweighed += 1;
+                    obvious
+                }
                 _ => self.meet(view, player, &plans[player].1, reader, round, &mut random)?,
             };
             Play::new(battle, &mut state, &mut luck, &mut ()).apply(choice)?;
@@ -208,7 +212,7 @@ impl Practice {
         }
         self.look_back(results, weights, round);
         let raw_margin = if state.is_over() { reader.raw_margin(view, 0)? } else { None };
-        Ok(Summary { positions: 1 + self.moments.len() as u64, raw_margin, attempts })
+        Ok(Summary { positions: 1 + unweighed + self.moments.len() as u64, raw_margin, attempts })
     }
 
     /// Each position is pulled towards what followed, and each choice is made likelier by how much better that was than expected.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::deck_model::Matchup;
 use super::judge::{Baseline, Level, Outlook, RUN_MARGIN, Yardstick};
 use super::learnt::Learnt;
+use super::money::Money;
 use super::network::Head;
 use super::plans::Core;
 use crate::game::battle::{Battle, Choice, Features, HORIZONS, Interlude, Observation, Part, Reward, Stock, View};
@@ -36,6 +37,7 @@ pub struct Reader {
     kinds: Vec<Option<u16>>,
     /// The kinds of those that are not plain.
     fancy: Vec<u16>,
+    money: Money,
     goal: Goal,
     pub full_hp: f32,
     /// By kind of card, `Battle::sets_up`.
@@ -74,6 +76,7 @@ impl Reader {
                 .filter_map(|(kind, is_plain)| kind.filter(|_| !is_plain))
                 .collect(),
             kinds,
+            money: Money::of(battle, &features.stock),
             full_hp: View { battle, state }.health(0).1.max(1) as f32,
             features,
             goal,
@@ -157,6 +160,11 @@ impl Reader {
 
     pub fn stock(&self) -> &Stock {
         &self.features.stock
+    }
+
+    /// The one of some choices that needs no thought, if there is one.
+    pub fn obvious(&self, view: View, choices: &[Choice]) -> Result<Option<Choice>> {
+        self.money.obvious(view, self.stock(), choices)
     }
 
     /// The kinds of the wares that have rules of their own.

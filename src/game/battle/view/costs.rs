@@ -1,10 +1,10 @@
 //! What a card costs, and the rest that modifiers make of it.
 
 use super::{View, all_hold, allows, bounded};
-use crate::game::battle::pieces::{CARD_MODIFIERS, Card, ENERGY};
-use crate::game::battle::rules::{Amount, CardModifier, PassiveSet, passive_bit};
+use crate::game::battle::pieces::{CARD_MODIFIERS, Card, ENERGY, HAND};
+use crate::game::battle::rules::{Ability, Amount, CardModifier, Origin, PassiveSet, passive_bit};
 use crate::game::battle::spec::Side;
-use crate::game::battle::state::{Flags, Frame};
+use crate::game::battle::state::{Choice, Flags, Frame};
 use crate::source::Result;
 
 /// What modifiers make of one card.
@@ -37,6 +37,14 @@ impl View<'_> {
     /// The kind of the card or the unit that an ability would use.
     pub fn kind_used(self, ability: usize, slot: usize) -> u16 {
         self.frame_for_use(ability, slot, 0).card.kind
+    }
+
+    /// The kind of card that a choice of an ability plays from the hand, unless a turn has only so many such plays.
+    pub fn played_freely(self, choice: Choice) -> Option<u16> {
+        let Choice::Take { ability, slot, .. } = choice else { return None };
+        let Ability { from, body, per_turn, .. } = &self.battle.abilities[ability];
+        (*from == Origin::Zone(HAND) && body.is_none() && per_turn.is_none())
+            .then(|| self.cards_for(ability)[slot].kind)
     }
 
     /// Visits each use that can be paid for, whatever question is open.
