@@ -1,10 +1,12 @@
 //! What is to be learnt, and how much learning that takes.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 
 use super::learnt::Learnt;
 use super::search::Breadth;
-use crate::game::battle::{Battle, Tampering};
+use crate::game::battle::{Battle, Stock, Tampering};
 use crate::game::hash;
 
 /// Those of the first round. No one game may use more than its share of the whole course.
@@ -17,6 +19,10 @@ const VERSUS_POSITIONS: u64 = 30_000_000;
 const VARIED_FIGHTS: u64 = 2;
 const VARIED_RUNS: u64 = 4;
 const VARIED_MARKETS: u64 = 4;
+/// Where no deck is built, a small game is soon learnt. It takes longer by the square of its kinds of card, between these.
+const KINDS_OF_A_DUEL: RangeInclusive<usize> = 15..=40;
+/// A brief refit is that of a course no longer than this.
+const BRIEF_COURSE: u64 = 4_000_000;
 const MAX_DOZENS: usize = 8;
 /// A longer run takes longer by the square of its length, up to so many times.
 const FLOORS_OF_AN_ACT: usize = 16;
@@ -92,6 +98,10 @@ impl Course {
                 (runs * length).min(MAX_LONG_RUN) * RUN_POSITIONS * dozens / MAX_DOZENS as u64
             }
             (_, true) if dozens > 2 && largest.market_zones().next().is_some() => markets * VERSUS_POSITIONS,
+            (_, true) if Stock::of(largest).is_empty() => {
+                let kinds = largest.card_kinds().clamp(*KINDS_OF_A_DUEL.start(), *KINDS_OF_A_DUEL.end());
+                VERSUS_POSITIONS * kinds.pow(2) as u64 / KINDS_OF_A_DUEL.end().pow(2) as u64
+            }
             (_, true) if dozens > 1 => VERSUS_POSITIONS,
             (_, true) => VERSUS_POSITIONS / 4,
             _ => fights * FIGHT_POSITIONS * dozens,
