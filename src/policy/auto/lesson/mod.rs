@@ -99,11 +99,13 @@ enum Favourite {
     Kind(u16),
 }
 
+/// It plays all that it can before it buys or passes.
 pub fn spend_most(view: View, choices: &mut Vec<Choice>, random: &mut Stream) -> Result<Choice> {
     view.distinct_choices(choices)?;
-    let mut best = ((i64::MIN, 0), Choice::Pass);
+    let mut best = ((false, i64::MIN, 0), Choice::Pass);
     for &choice in choices.iter() {
-        let rank = (view.outlay(choice)? - random.below(2) as i64, random.next());
+        let is_a_play = view.state.now.offered != 0 && view.card_of(choice).is_some_and(|(_, is_shared)| !is_shared);
+        let rank = (is_a_play, view.outlay(choice)? - random.below(2) as i64, random.next());
         best = if rank > best.0 { (rank, choice) } else { best };
     }
     Ok(best.1)
