@@ -139,11 +139,17 @@ impl<'a> Case<'a> {
     }
 
     /// There is none if the game refuses the value.
-    fn gap_after(&self, study: &Study, mend: &Mend) -> Result<Option<f64>> {
-        let mended = study.varied(|it| it.played.mends.push(mend.clone()));
+    fn gap_after(&self, study: &Study, mend: &Mend) -> Result<Option<Measure>> {
+        let mended = study.varied(|it| {
+            it.played.mends.push(mend.clone());
+            // Elsewhere a card is handed out. A market's player would buy it as eagerly as before, or shun it as before.
+            if study.catalogue.supply == Supply::Market {
+                (it.learnt.mends, it.is_rough) = (it.played.mends.clone(), true);
+            }
+        });
         let gap = mended.and_then(|mended| (self.gap)(&mended, Purpose::Mending, 4)).ok();
         work::check_wanted()?;
-        Ok(gap.map(|gap| gap.mean))
+        Ok(gap)
     }
 
     /// Of changes that all fall short, the one that does most, if that is much.
@@ -177,7 +183,7 @@ impl<'a> Case<'a> {
         loop {
             let gap = self.gap_after(study, &Mend { to: next, ..dial.clone() })?;
             match gap {
-                Some(gap) if gap > caution * self.allowed[1] => (near, gap_when_near) = (next, gap),
+                Some(gap) if gap.mean > caution * self.allowed[1] => (near, gap_when_near) = (next, gap.mean),
                 _ => (far, gap_when_far) = (next, gap),
             }
             if near.abs_diff(far) < 2 || ratio(near, far) < 1.0 + GRAIN {
@@ -186,13 +192,12 @@ impl<'a> Case<'a> {
             let middle = ((near as f64 + 1.0) * (far as f64 + 1.0)).sqrt() - 1.0;
             next = (middle.round() as i64).clamp(near.min(far) + 1, near.max(far) - 1);
         }
-        // Until it has learnt again, a player buys a weakened ware as eagerly as before, so a fair one would seem too weak.
-        let can_tell_too_far = study.catalogue.supply != Supply::Market;
         let remains =
             |too_far| Turned::Remains { dial: Dial { to: near, ..dial.clone() }, gap: gap_when_near, too_far };
         Ok(match gap_when_far {
             None => remains(None),
-            Some(gap) if can_tell_too_far && gap < -self.allowed[0] => remains(Some(far)),
+            // These are few games, and a confirmation has the last word.
+            Some(gap) if gap.mean + gap.error < -self.allowed[0] => remains(Some(far)),
             Some(_) => Turned::Serves(Mend { to: far, ..dial.clone() }),
         })
     }
@@ -208,7 +213,7 @@ impl Study<'_> {
     fn propose(&self, case: &Case, taken: &[Option<Mend>]) -> Result<(Option<Mend>, Option<Turned>)> {
         let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
         if let Some((mend, is_sure)) = case.untangling.as_ref().filter(|(mend, _)| is_allowed(&mend))
-            && (*is_sure || case.gap_after(self, mend)?.is_some_and(|gap| gap <= CAUTION * case.allowed[1]))
+            && (*is_sure || case.gap_after(self, mend)?.is_some_and(|gap| gap.mean <= CAUTION * case.allowed[1]))
         {
             return Ok((Some(mend.clone()), None));
         }

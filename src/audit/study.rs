@@ -28,6 +28,8 @@ pub struct Variant {
     pub learnt: Edition,
     /// Whether the player is that of a second learning.
     pub is_second_opinion: bool,
+    /// Whether the player has had only a brief refit for the mends that it has learnt.
+    pub is_rough: bool,
     /// By fight of the catalogue, how much it decides a run. With none, all count alike.
     pub weights: Vec<f32>,
 }
@@ -147,6 +149,7 @@ impl<'a> Study<'a> {
             }
             _ => None,
         };
+        let auto = if self.variant.is_rough && unmended != *edition { &auto.briefly() } else { auto };
         let learning = grid.recall_or_learn(self.key_with(auto, &format!("{edition:?}")), |notebook| {
             let (study, draftable) = (self.varied(|it| it.played = edition.clone())?, self.catalogue.draftable());
             let vary = |bench: usize, seed: u64| study.lesson(bench, seed, &draftable);

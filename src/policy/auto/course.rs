@@ -146,6 +146,10 @@ impl Course {
         })
     }
 
+    pub fn made_brief(self) -> Course {
+        Course { positions: self.positions.min(BRIEF_COURSE), games_in_a_share: 1, ..self }
+    }
+
     /// The seed of a game by its number, and which of the battles it is.
     pub fn game(&self, number: u64, battles: &[Battle]) -> (u64, usize) {
         let seed = hash(self.seed, number);

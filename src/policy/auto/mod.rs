@@ -80,6 +80,8 @@ pub struct AutoSpec {
     /// With `random`, it adds cards to its deck at random, and plays them as well as ever. That shows how much the choice of cards matters.
     #[serde(default)]
     picks: Picks,
+    #[serde(skip)]
+    is_brief: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
@@ -105,6 +107,11 @@ impl AutoSpec {
             self.course(Syllabus { battles, vary: None, earlier: None }).is_some_and(|it| it.positions > LONG_COURSE);
         let effort = if is_long { self.effort().saturating_sub(2).max(1) } else { self.effort() };
         AutoSpec { effort: Some(Placed::at(effort as u8, place)), seed: !self.seed, ..self.clone() }
+    }
+
+    /// For a refit that only has to show roughly what a change does.
+    pub fn briefly(&self) -> AutoSpec {
+        AutoSpec { is_brief: true, ..self.clone() }
     }
 
     fn effort(&self) -> usize {
@@ -141,8 +148,8 @@ impl AutoSpec {
     }
 
     /// All of itself that a learning depends on.
-    pub fn learning_key(&self) -> [u64; 2] {
-        [self.effort() as u64, self.seed]
+    pub fn learning_key(&self) -> [u64; 3] {
+        [self.effort() as u64, self.seed, self.is_brief.into()]
     }
 
     pub fn player(&self, learnt: Arc<Learnt>, battle: &Battle) -> Result<Auto> {
@@ -157,7 +164,8 @@ impl AutoSpec {
     fn course(&self, syllabus: Syllabus) -> Option<Course> {
         let breadths = AutoSpec::breadths(self.effort().min(LEARNING_EFFORT), false);
         let [in_earnest, _] = AutoSpec::breadths(self.effort().min(USUAL_EFFORT.into()), true);
-        Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, in_earnest, self.seed)
+        let course = Course::for_syllabus(syllabus, LADDER[self.effort()].0, breadths, in_earnest, self.seed)?;
+        Some(if self.is_brief { course.made_brief() } else { course })
     }
 
     pub fn learn(&self, syllabus: Syllabus, notebook: &mut dyn Notebook, helpers: Helpers) -> Result<Learnt> {
