@@ -76,6 +76,7 @@ pub fn with_powers(mut spec: Node) -> Result<Node> {
 /// A power that `lasts` is a status for each turn of it, which hands its copies on to the next. So each copy keeps its own time.
 fn stages_of(id: &str, mut status: Node) -> Result<Vec<(String, Node)>> {
     let Some(lasts) = status.remove("lasts") else { return Ok(vec![(id.into(), status)]) };
+    let waits = status.remove("waits").is_some_and(|flag| flag.data == Data::Bool(true));
     let (Data::Int(count @ 1..=LONGEST_POWER), Some(event), None) =
         (&lasts.data, status.get("ends").and_then(Node::text), status.get("ends_if"))
     else {
@@ -89,8 +90,11 @@ fn stages_of(id: &str, mut status: Node) -> Result<Vec<(String, Node)>> {
             stage.insert("name", Node::new_text(&format!("{name} ({left} left)"), place));
         }
         if left > 1 {
+            if waits {
+                ["on", "before"].into_iter().for_each(|triggers| _ = stage.remove(triggers));
+            }
             let hand_on = Node::from_json(&serde_json::json!({ "later": { "gain": { id_at(left - 1): 1 } } }), place);
-            let actions = Vec::from_iter(status.at(["on", event]).cloned().into_iter().chain([hand_on]));
+            let actions = Vec::from_iter(stage.at(["on", event]).cloned().into_iter().chain([hand_on]));
             let under = |key: &str, inner: Node| Node::new_table(Table::from_iter([(key.into(), inner)]), place);
             stage.overlay(
                 &under("on", under(event, under("then", Node::new(Data::List(actions.into()), place)))),

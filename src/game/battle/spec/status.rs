@@ -25,6 +25,9 @@ impl StatusSpec {
                 "a status counts down with `decay`",
             ));
         }
+        if face.waits {
+            return Err(Error::at(&node.place, "only a power that `lasts` can wait", "add `lasts`, or remove `waits`"));
+        }
         Ok(Placed::of(StatusSpec { face, passives }, node))
     }
 }
@@ -51,6 +54,9 @@ pub struct StatusFace {
     pub ends_if: Option<Formula>,
     /// For a card's `lasting`: each copy ends only at this many of its `ends` events, from 1 to 12.
     pub lasts: Option<Placed<u8>>,
+    /// With `lasts`: its triggers wait for the last of those turns.
+    #[serde(default)]
+    pub waits: bool,
     /// For `card_resolved`, as a trigger or as its end: the card that gives it counts too. By default the next card is the first.
     #[serde(default)]
     pub counts_own_card: bool,

@@ -19,7 +19,8 @@ pub const PASSIVES: [&str; 7] =
     ["on", "before", "modify", "damage_dealt", "damage_taken", "block_gained", "keep_block"];
 const SCOPES: [&str; 4] = ["whose", "by", "while_in", "heard"];
 /// How a step says when it ends, and how a power does.
-pub const ENDS: [(&str, &str); 3] = [("until", "ends"), ("until_if", "ends_if"), ("lasts", "lasts")];
+pub const ENDS: [(&str, &str); 4] =
+    [("until", "ends"), ("until_if", "ends_if"), ("lasts", "lasts"), ("waits", "waits")];
 /// As `held`: the trigger is about the card itself.
 pub const THIS: &str = "this";
 /// The target of an earlier step.
