@@ -152,6 +152,13 @@ impl Node {
         (self.place, self.key) = (child.place.clone(), child.key.clone());
     }
 
+    /// Into the table under a key, which is made if need be.
+    pub fn insert_under(&mut self, section: &str, key: &str, value: Node) {
+        let mut table = self.get(section).cloned().unwrap_or_else(|| Node::new_table(Table::new(), &self.place));
+        table.insert(key, value);
+        self.insert(section, table);
+    }
+
     /// What kind of value this is, for messages.
     pub fn describe(&self) -> &'static str {
         match self.data {

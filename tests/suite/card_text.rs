@@ -82,6 +82,29 @@ fn sentences_play_as_they_read() {
         // Each copy keeps its own time.
         ("Lose 2 HP each turn for 3 turns.", &format!("'it', {}", turns(1)), "hp_lost = 4"),
         ("Deal 7 damage twice (14 total).", "", "dealt = 14"),
+        ("After you play a card, gain Block equal to the number of cards in your hand.", "'jab'", "player.block = 1"),
+        ("In 2 turns, deal 20 damage.", &turns(1), "dealt = 0"),
+        ("In 2 turns, deal 20 damage.", &turns(4), "dealt = 20"),
+        ("At the end of 2 turns, deal 20 damage.", &format!("'it', {}", turns(2)), "dealt = 40"),
+        ("Gain 2 Rage for 2 turns.", &turns(1), "player.status.rage = 2"),
+        ("Gain 2 Rage for 2 turns.", &turns(2), "player.status.rage = 0"),
+        ("Deal 5 damage. If you played an Attack this turn, deal 3 more.", "'jab', 'it'", "dealt = 19"),
+        ("Deal 2 damage for each Attack played this turn.", "'jab', 'end_turn', 'it'", "dealt = 6"),
+        ("If you lost HP this turn, deal 7 damage. Lose 1 HP.", "'it'", "dealt = 7"),
+        ("If you have discarded a card this turn, deal 7 damage. Discard a card.", "'jab', 'it'", "dealt = 7"),
+        ("Your next Attack is played twice. Draw a card.", "'jab', 'jab'", "dealt = 18"),
+        ("This turn, your next Attack is played twice. Draw a card.", "'jab', 'jab'", "dealt = 18"),
+        ("The enemy deals 1 less damage this turn.", &turns(2), "hp_lost = 3"),
+        ("The enemy skips its next turn. Gain 0 Block this turn.", &turns(2), "hp_lost = 2"),
+        ("Give the enemy 3 Block. Remove 5 Block from the enemy.", "", "enemy.block = 0"),
+        ("Gain 4 Block. Lose all Block. Deal that much damage.", "", "dealt = 4, player.block = 0"),
+        ("Spend all Energy. Deal 2 damage for each Energy spent.", "", "dealt = 16, energy = 0"),
+        ("Apply 3 Poison. Consume all Poison. Deal 2 damage per stack.", "", "dealt = 6, enemy.status.poison = 0"),
+        ("Your Attacks apply 1 Poison.", "'jab'", "enemy.status.poison = 1"),
+        ("Whenever you deal unblocked damage, gain 1 Block.", "'jab'", "player.block = 1"),
+        ("Exhaust a card. Gain Energy equal to its cost.", "'jab'", "energy = 9"),
+        ("Gain 1 max Energy.", &turns(1), "energy = 10"),
+        ("手牌费用-1", "'jab', 'end_turn'", "'size(hand)' = 5, played = 2"),
         ("每回合失去2点生命，持续3回合", &format!("'it', {}", turns(5)), "hp_lost = 12"),
     ] {
         plays(text, then, expect);
@@ -111,11 +134,41 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Draw a card. If it is an Attack, gain 1 Energy.",
         "Deal 8 damage. Deal 12 if the enemy has Poison.",
         "Deal 7 damage twice (21 total).",
+        "Deal 3 damage to this creature.",
         "",
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
         listed.says(&[&format!("NOT WHOLLY READ\n  it: {text}")]);
     }
+}
+
+#[test]
+fn sentences_about_creatures_play_as_they_read() {
+    let duel = std::fs::read_to_string(repository("templates/duel/game.spec.toml")).unwrap();
+    let with = |text: &str| {
+        let (project, card) = (Project::empty(), format!("[cards]\nit = {{ type = 'spell', text = {text:?} }}"));
+        project.write("game.spec.toml", duel.replace("[cards]", &card));
+        project
+    };
+    let (own, foes) = ("sum(allies.power over allies)", "sum(enemies.power over enemies)");
+    for (text, then, figure, value) in [
+        ("Give a friendly creature +2 Attack this turn.", "", own, 4),
+        ("Give a friendly creature +2 Attack this turn.", "'end_turn', 'end_turn'", own, 2),
+        ("Your creatures get +1/+3 until end of turn.", "", "sum(allies.hp over allies)", 22),
+        ("Give an enemy creature -1 Attack this turn.", "", foes, 2),
+        ("Give an enemy creature -1 Attack this turn.", "'end_turn', 'end_turn'", foes, 3),
+        ("Exile an enemy creature that costs 3 or less.", "", "size(enemies)", 1),
+        ("Deal damage to an enemy creature equal to its Attack.", "", "size(enemies)", 1),
+        ("Deal 2 damage to both heroes.", "", "player.hp", 13),
+    ] {
+        let table = "player.zones.pool = ['ray'], opponents = [{ zones.pool = ['eel'] }], hand = ['it']";
+        let test = format!("tests.it = {{ {table}, plays = ['it', {then}], expect.'{figure}' = {value} }}");
+        with(text)
+            .write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\n{test}"))
+            .ashlab(&["test"])
+            .exits(0);
+    }
+    rules(&with("Deal 3 damage to a creature and 1 damage to adjacent creatures."), &["NOT WHOLLY READ\n  it"]);
 }
 
 #[test]

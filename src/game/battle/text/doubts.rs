@@ -1,6 +1,6 @@
 //! Sentences that are each read, and leave their card's meaning open all the same.
 
-use super::unpack::{Home, words_in};
+use super::unpack::{Home, SAME, is_crowd, words_in};
 use crate::game::battle::spec::tree::picking_keys;
 use crate::source::Node;
 
@@ -48,6 +48,14 @@ fn speaks_of_another_card(steps: &[Node]) -> bool {
     steps.iter().any(|step| step.get("if").and_then(Node::text).is_some_and(|test| test.contains("card.type")))
 }
 
+/// As in "Deal 3 damage to a creature and 1 to adjacent creatures". Only the card's own neighbours can be picked.
+fn may_mean_a_targets_neighbours(steps: &[Node], home: Home) -> bool {
+    let targets = Vec::from_iter(steps.iter().flat_map(Node::with_descendants).filter_map(|step| step.get("target")));
+    let is_adjacent = |target: &&Node| target.text() == Some("adjacent");
+    let is_picked = |target: &&Node| !is_adjacent(target) && !is_crowd(target) && target.text() != Some(SAME);
+    targets.iter().any(is_adjacent) && (home == Home::Spell || targets.iter().any(is_picked))
+}
+
 /// `is_a_tally` holds for a status that is only counted, such as gold.
 pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool) -> Option<&'static str> {
     let all = || steps.iter().flat_map(Node::with_descendants);
@@ -59,6 +67,7 @@ pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool
         Home::Spell if may_be_for_one_turn(steps) => Some("It could mean the end of this turn, or of each."),
         _ if all().any(heals_the_target) => Some("It could heal an enemy, or a friend."),
         _ if may_replace_an_amount(steps) => Some("The larger amount could be instead of the first, or on top of it."),
+        _ if may_mean_a_targets_neighbours(steps, home) => Some("It could mean the neighbours of its target."),
         _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),
     }

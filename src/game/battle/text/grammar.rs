@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use super::pattern::Pattern;
-use super::template::{pieces, whole_slot, with_braces};
+use super::template::{fill, pieces, whole_slot, with_braces};
 use super::tokens::words_of;
-use super::unpack::{Home, list, steps_of};
+use super::unpack::{Home, list, steps_of, words_in};
 use super::usual;
 use crate::expr::{Formula, Value};
 use crate::source::{Data, Error, Errors, File, Node, Problem, Result, parse_toml};
@@ -15,7 +15,7 @@ const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
 pub const STEP_KINDS: [&str; 8] = ["effect", "clause", "sentence", "do", "gains", "aura", "guard", "traits"];
-const OTHER_KINDS: [&str; 31] = [
+const OTHER_KINDS: [&str; 32] = [
     "n",
     "times",
     "each",
@@ -39,6 +39,7 @@ const OTHER_KINDS: [&str; 31] = [
     "foe",
     "might",
     "rest",
+    "now",
     "creature",
     "creatures",
     "stat",
@@ -157,9 +158,12 @@ fn read_phrases(table: Option<&Node>, is_built_in: bool) -> Result<Phrases> {
     Ok(phrases)
 }
 
-fn built_in() -> Result<&'static Phrases> {
-    static ALL: LazyLock<Result<Phrases>> =
-        LazyLock::new(|| read_phrases(parse_toml(&File::new("phrases.toml", BUILT_IN))?.get("phrases"), true));
+/// The phrases, and the statuses that some of them give.
+fn built_in() -> Result<&'static (Phrases, Option<Node>)> {
+    static ALL: LazyLock<Result<(Phrases, Option<Node>)>> = LazyLock::new(|| {
+        let file = parse_toml(&File::new("phrases.toml", BUILT_IN))?;
+        Ok((read_phrases(file.get("phrases"), true)?, file.get("statuses").cloned()))
+    });
     ALL.as_ref().map_err(Error::clone)
 }
 
@@ -175,7 +179,7 @@ fn is_a_debuff(status: &Node) -> bool {
 impl Grammar {
     pub fn of(spec: &Node) -> Result<Grammar> {
         let mut phrases = read_phrases(spec.get("phrases"), false)?;
-        built_in()?.iter().for_each(|(kind, all)| phrases.entry(kind).or_default().extend(all.iter().cloned()));
+        built_in()?.0.iter().for_each(|(kind, all)| phrases.entry(kind).or_default().extend(all.iter().cloned()));
         let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
         let takes = entries("zones").filter_map(|(_, zone)| Some(Formula(zone.get("takes")?.clone()))).collect();
         let (names, constants) = Default::default();
@@ -248,7 +252,8 @@ impl Grammar {
         for (_, card) in entries("cards") {
             texts(card.get("type")).iter().filter(is_plain).for_each(|word| self.add_name("type", word, None));
             texts(card.get("tags")).iter().for_each(|word| self.add_name("tag", word, None));
-            card.get("count").into_iter().flat_map(Node::keys).for_each(|word| self.add_name("counter", word, None));
+            let counters = card.with_descendants().filter_map(|action| action.get("count")).flat_map(Node::keys);
+            counters.for_each(|word| self.add_name("counter", word, None));
         }
         texts(spec.get("words")).iter().filter(is_plain).for_each(|word| self.add_name("type", word, None));
         if let Some(Names { ids: types, .. }) = self.names.get_mut("type") {
@@ -262,6 +267,16 @@ impl Grammar {
 
     pub fn phrases(&self, kind: &str) -> &[Arc<Phrase>] {
         self.phrases.get(kind).map_or(&[], |phrases| phrases)
+    }
+
+    /// Adds each built-in status that a spec's rules give, unless it has one of that id.
+    pub fn supply_statuses(&self, spec: &mut Node) -> Result<()> {
+        for (id, status) in built_in()?.1.iter().flat_map(Node::entries) {
+            let is_needed = spec.at(["statuses", id]).is_none() && words_in(spec).any(|word| word == id);
+            let status = is_needed.then(|| fill(status, &|name| self.constants.get(name).cloned())).flatten();
+            status.into_iter().for_each(|status| spec.insert_under("statuses", id, status));
+        }
+        Ok(())
     }
 
     /// Whether a status has no rule, and is only counted.

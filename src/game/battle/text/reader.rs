@@ -17,8 +17,8 @@ const LONGEST_NAME: usize = 12;
 pub const STRANGER: char = '?';
 /// These are not taken for the name of a status, and nor is a Chinese name that holds one.
 const COMMON_WORDS: &str = "a the and or to of if for this that it card cards damage turn turns time times more less extra random all each dmg \
-    block armor armour shield defense defence hp health life energy mana heal draw deal gain discard destroy kill summon \
-    牌 卡 张 点 层 回合 伤害 的 并 或 和 次 护甲 护盾 格挡 生命 能量 敌 所有 状态 效果 随机 额外 永久 临时 目标 自身 当前 数值 无";
+    block armor armour shield defense defence hp health life energy mana heal draw deal gain discard destroy kill summon buff buffs debuff debuffs your my its their max \
+    牌 卡 张 点 层 回合 伤害 的 并 或 和 次 护甲 护盾 格挡 生命 能量 敌 所有 状态 效果 等于 增益 减益 负面 随机 额外 永久 临时 目标 自身 当前 数值 无";
 /// Nor are these, where creatures have an attack.
 const WORDS_FOR_ATTACK: [&str; 6] = ["attack", "atk", "power", "strength", "攻击", "攻击力"];
 

@@ -133,13 +133,14 @@ pub fn with_text(mut spec: Node) -> Result<(Node, Unread)> {
     }
     let cards = spec.get("cards").and_then(|cards| errors.keep(read_cards(&grammar, cards, &mut unread)));
     errors.check()?;
-    let Some(mut cards) = cards else { return Ok((spec, unread)) };
+    let Some(mut cards) = cards else { return grammar.supply_statuses(&mut spec).map(|()| (spec, unread)) };
     loop {
         drop_dependants(&mut cards, &mut unread);
         let mut whole = spec.clone();
         declare_types(&mut whole, &cards, &unread);
         whole.insert("cards", cards.clone());
         drop_from_decks(&mut whole, &unread);
+        grammar.supply_statuses(&mut whole)?;
         if unread.with_text == 0 || !drop_refused(&whole, &mut cards, &mut unread) {
             return Ok((whole, unread));
         }
