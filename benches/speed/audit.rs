@@ -4,10 +4,10 @@ use std::process::Command;
 
 use serde_json::Value as Json;
 
-use super::planted::{GENRES, faults, fixes, game, has_false_alarm, pool};
+use super::planted::{GENRES, faults, fixes, game, pool};
 use super::{Bench, Stopwatch, peak_megabytes, race, words};
 
-const FIRST_SEED: u64 = 101;
+const FIRST_SEED: u64 = 201;
 
 impl Bench {
     fn audit(&self, spec: &str) -> Command {
@@ -49,9 +49,10 @@ impl Bench {
                     uncleared.extend(game.finding(&self.audited(&game.spec, &flags)).map(|_| fault));
                 }
             }
-            let cries_wolf = |seed: &u64| has_false_alarm(&self.audited(&game(genre, "", FIRST_SEED + seed).spec, &[]));
+            let cries_wolf =
+                |seed: &u64| self.audited(&game(genre, "", FIRST_SEED + seed).spec, &[])["findings"][0].is_object();
             println!(
-                "{genre}: of {planted} faults, {first} came first (90%) and {missed:?} were missed; of {mended} suggested numbers, {uncleared:?} did not clear (10%); {} of {} sound games raised a card finding (5%)",
+                "{genre}: of {planted} faults, {first} came first (90%) and {missed:?} were missed; of {mended} suggested numbers, {uncleared:?} did not clear (10%); {} of {} sound games raised a finding (5%)",
                 (0..3 * games).filter(cries_wolf).count(),
                 3 * games
             );

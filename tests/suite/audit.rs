@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::planted::{GENRES, faults, game, has_false_alarm};
+use crate::planted::{GENRES, faults, game};
 use crate::project::{Project, finding_ids, numbers, repository, values};
 
 pub const QUICK: [&str; 7] =
@@ -38,10 +38,10 @@ fn a_fault_planted_in_a_battle_is_found_with_a_replay() {
 
 #[test]
 #[ignore = "slow"]
-fn equal_cards_raise_no_card_finding() {
+fn a_sound_game_raises_no_finding() {
     for genre in GENRES {
         let (_, results) = audit(&game(genre, "", 1).spec, &["--set", "seeds.count=60"]);
-        assert!(!has_false_alarm(&results), "{}", results["findings"]);
+        assert!(finding_ids(&results).is_empty(), "{}", results["findings"]);
         assert!(numbers(&results, "worth.value").iter().any(|worth| worth.is_finite()), "{}", results["findings"]);
     }
 }

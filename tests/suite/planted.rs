@@ -3,12 +3,14 @@
 use serde_json::Value as Json;
 
 pub const GENRES: [&str; 4] = ["battle", "run", "duel", "market"];
-const CARD_FINDINGS: [&str; 4] = ["TOO_STRONG", "TOO_WEAK", "BROKEN_PAIR", "INFINITE"];
+/// A toss decides who really moves first, so that neither seat is better.
+const TOSS: &str = "rules.on.fight_start.then = { if = 'goes_first', chance = 0.5, gain.late = 1 }
+    statuses.late = { ends = 'round_end', before.turn_start.cancel = true }";
 
 /// The faults that a genre can have, by the id of the finding that each should raise.
 pub fn faults(genre: &str) -> Vec<&'static str> {
     let own = if matches!(genre, "battle" | "run") { "SPIKE" } else { "SEAT_EDGE" };
-    CARD_FINDINGS.into_iter().chain([own, "ONE_WAY_TO_PLAY"]).collect()
+    vec!["TOO_STRONG", "TOO_WEAK", "BROKEN_PAIR", "INFINITE", own, "ONE_WAY_TO_PLAY"]
 }
 
 pub struct Planted {
@@ -16,13 +18,6 @@ pub struct Planted {
     fault: &'static str,
     /// The label that the finding has to be about.
     culprit: String,
-}
-
-/// A duel's decks are padded with a dud, which really is too weak.
-pub fn has_false_alarm(results: &Json) -> bool {
-    let is_false =
-        |finding: &Json| CARD_FINDINGS.iter().any(|id| finding["id"] == *id) && finding["at"]["card"] != "dud";
-    results["findings"].as_array().unwrap().iter().any(is_false)
 }
 
 impl Planted {
@@ -77,7 +72,7 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
         _ => {}
     }
     let rest = match genre {
-        "duel" => duel(count, fault, dice),
+        "duel" => duel(count, 3, fault, dice),
         "market" => market(count, fault, dice),
         _ => dungeon(genre == "run", power, fault, dice),
     };
@@ -127,7 +122,7 @@ pub fn pool(genre: &str, count: usize, spoilt: usize, seed: u64) -> Pool {
     let mut cards = Vec::from_iter((0..count).map(&mut card));
     cards.iter_mut().filter(|_| !is_market).for_each(|card| card[2] = power * card[0] - card[1]);
     let rest = match genre {
-        "duel" => duel(count, "", dice).replace(" = 2,", " = 1,").replace(" = 2 }", " = 1 }").replace("dud = 8, ", ""),
+        "duel" => duel(count, 1, "", dice),
         "market" => market(count, "", dice),
         _ => dungeon(genre == "run", power, "", dice),
     };
@@ -168,14 +163,15 @@ fn dungeon(is_run: bool, power: i64, fault: &str, dice: &mut Draws) -> String {
     text + if is_run { floors } else { "" }
 }
 
-fn duel(count: usize, fault: &str, dice: &mut Draws) -> String {
-    let deck = |cards: std::ops::Range<usize>| Vec::from_iter(cards.map(|nth| format!("c{nth} = 2"))).join(", ");
+fn duel(count: usize, copies: usize, fault: &str, dice: &mut Draws) -> String {
+    let deck = |cards: std::ops::Range<usize>| Vec::from_iter(cards.map(|nth| format!("c{nth} = {copies}"))).join(", ");
     let [first, second] = if fault == "ONE_WAY_TO_PLAY" { [0..count / 2 + 1, 1..count] } else { [0..count, 0..count] };
-    let opening = if fault == "SEAT_EDGE" { "if(goes_first, 4, 0)" } else { "if(goes_first, 1, 2)" };
+    let (opening, toss) = if fault == "SEAT_EDGE" { ("if(goes_first, 2, 0)", "") } else { ("1", TOSS) };
+    // With equal cards and no luck in the draw, the first to move would always win.
     format!(
-        "rules = {{ energy = 3, draw = 1, unplayed = 'keep', turn_limit = 80, on.fight_start.draw = '{opening}' }}
-        player.hp = {}\ncards.dud.unplayable = true
-        decks.d0.cards = {{ dud = 8, {} }}\ndecks.d1.cards = {{ dud = 8, {} }}",
+        "rules.energy = 3\nrules.draw = 'd3 - 1'\nrules.unplayed = 'keep'\nrules.turn_limit = 80
+        rules.on.fight_start.draw = '{opening}'\n{toss}
+        player.hp = {}\ndecks.d0.cards = {{ {} }}\ndecks.d1.cards = {{ {} }}",
         dice.roll(55, 75),
         deck(first),
         deck(second),
@@ -184,11 +180,11 @@ fn duel(count: usize, fault: &str, dice: &mut Draws) -> String {
 
 fn market(count: usize, fault: &str, dice: &mut Draws) -> String {
     let piles = Vec::from_iter((0..count).map(|nth| format!("c{nth} = 8"))).join(", ");
-    let draw = if fault == "SEAT_EDGE" { "if(goes_first, 5, 4)" } else { "4" };
+    let (draw, toss) = if fault == "SEAT_EDGE" { ("if(goes_first, 5, 4)", "") } else { ("4", TOSS) };
     // With nowhere for played cards to wait, one that draws can find its twin again.
     let waits = if fault == "INFINITE" { "discard" } else { "stall" };
     format!(
-        "rules = {{ seats = 2, energy = 0, draw = '{draw}', turn_limit = 30, score = 'copies.orchard' }}
+        "rules.seats = 2\nrules.energy = 0\nrules.draw = '{draw}'\nrules.turn_limit = 60\nrules.score = 'copies.orchard'\n{toss}
         player.deck = {{ penny = 7, weed = 2 }}\ncard_fields.price = 0\nnumbers.coins.each_turn = 0\nzones.stall = {{}}
         zones.market = {{ shared = true, stacked = true, cards = {{ {piles}, orchard = {} }} }}\nabilities.play.to = '{waits}'
         abilities.buy = {{ from = 'market', per_turn = 1, pay.coins = 'card.price', do.move = {{ from = 'this', to = 'discard' }} }}
