@@ -84,12 +84,13 @@ fn sentences_play_as_they_read() {
         ("Deal 7 damage twice (14 total).", "", "dealt = 14"),
         ("After you play a card, gain Block equal to the number of cards in your hand.", "'jab'", "player.block = 1"),
         ("In 2 turns, deal 20 damage.", &turns(1), "dealt = 0"),
-        ("In 2 turns, deal 20 damage.", &turns(4), "dealt = 20"),
-        ("At the end of 2 turns, deal 20 damage.", &format!("'it', {}", turns(2)), "dealt = 40"),
+        ("In 2 turns, deal 20 damage.", &turns(4), "dealt = 19"),
+        ("At the end of 2 turns, deal 20 damage.", &format!("'it', {}", turns(2)), "dealt = 39"),
         ("Gain 2 Rage for 2 turns.", &turns(1), "player.status.rage = 2"),
         ("Gain 2 Rage for 2 turns.", &turns(2), "player.status.rage = 0"),
         ("Deal 5 damage. If you played an Attack this turn, deal 3 more.", "'jab', 'it'", "dealt = 19"),
         ("Deal 2 damage for each Attack played this turn.", "'jab', 'end_turn', 'it'", "dealt = 6"),
+        ("Deal 2 damage for each Attack played this turn.", "'jab', 'it'", "dealt = 8"),
         ("If you lost HP this turn, deal 7 damage. Lose 1 HP.", "'it'", "dealt = 7"),
         ("If you have discarded a card this turn, deal 7 damage. Discard a card.", "'jab', 'it'", "dealt = 7"),
         ("Your next Attack is played twice. Draw a card.", "'jab', 'jab'", "dealt = 18"),
@@ -135,6 +136,7 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Deal 8 damage. Deal 12 if the enemy has Poison.",
         "Deal 7 damage twice (21 total).",
         "Deal 3 damage to this creature.",
+        "Whenever you play an Attack, reduce this card's cost by 1.",
         "",
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);

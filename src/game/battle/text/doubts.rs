@@ -1,6 +1,6 @@
 //! Sentences that are each read, and leave their card's meaning open all the same.
 
-use super::unpack::{Home, SAME, is_crowd, words_in};
+use super::unpack::{Home, SAME, THIS, is_crowd, words_in};
 use crate::game::battle::spec::tree::picking_keys;
 use crate::source::Node;
 
@@ -56,6 +56,15 @@ fn may_mean_a_targets_neighbours(steps: &[Node], home: Home) -> bool {
     targets.iter().any(is_adjacent) && (home == Home::Spell || targets.iter().any(is_picked))
 }
 
+/// As in "Whenever you play a card, reduce this card's cost by 1". In such a trigger the keys would change the card that was played.
+fn changes_the_wrong_card(step: &Node) -> bool {
+    let is_about_a_card = step.at(["when", "event"]).and_then(Node::text).is_some_and(|it| it.starts_with("card_"));
+    let mut effects = step.get("do").into_iter().flat_map(Node::as_many);
+    is_about_a_card
+        && step.get("held").and_then(Node::text) != Some(THIS)
+        && effects.any(|effect| effect.get("reprice").or(effect.get("count")).is_some())
+}
+
 /// `is_a_tally` holds for a status that is only counted, such as gold.
 pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool) -> Option<&'static str> {
     let all = || steps.iter().flat_map(Node::with_descendants);
@@ -68,6 +77,7 @@ pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool
         _ if all().any(heals_the_target) => Some("It could heal an enemy, or a friend."),
         _ if may_replace_an_amount(steps) => Some("The larger amount could be instead of the first, or on top of it."),
         _ if may_mean_a_targets_neighbours(steps, home) => Some("It could mean the neighbours of its target."),
+        _ if steps.iter().any(changes_the_wrong_card) => Some("It could mean this card, or the one that sets it off."),
         _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),
     }
