@@ -186,15 +186,17 @@ impl Footing<'_> {
 
     /// The error that the luck of a learning adds to a card's worth: how far a second learning differs on the same scenes, beyond their noise.
     pub(super) fn learning_error(&self) -> Result<f64> {
-        let (study, cards) = (&self.study, self.study.catalogue.draftable());
+        let (study, home) = (&self.study, Some(self.study.catalogue.home));
         if !study.learns() || study.is_hurried() {
             return Ok(0.0);
         }
-        let cards = Vec::from_iter(cards.iter().copied().filter(|card| !study.catalogue.items[*card].is_lasting));
+        // In a small game the first learning has then played these games already.
+        let mut cards = study.catalogue.indices(|item| item.role != Role::Staple && item.zone == home);
+        cards.retain(|card| self.stage_of(*card).0 == study.usual_stage());
         let cards = Vec::from_iter(cards.iter().copied().step_by(cards.len().div_ceil(SECOND_OPINIONS).max(1)));
         let [first, second] = [false, true].map(|is_second| {
             let study = study.varied(|it| it.is_second_opinion = is_second)?;
-            self.gains(&study, &cards, Purpose::Survey, [0, 1, 2], Skill::Good)
+            self.gains(&study, &cards, Purpose::Worth, [0, 1, 2], Skill::Good)
         });
         let gap = |(first, second): (Vec<_>, Vec<_>)| worth_of(&first, 0, 0.0).minus(worth_of(&second, 0, 0.0));
         let gaps = Vec::from_iter(first?.into_iter().zip(second?).map(gap));
@@ -219,7 +221,7 @@ impl Footing<'_> {
             return Ok(false);
         }
         // Foes that were scaled up to match a broken card would make it seem needed.
-        let as_written = study.varied(|it| it.played.foe_hp = it.played.foe_hp.filter(|scale| *scale < 100))?;
+        let as_written = study.varied(|it| it.played.foes = it.played.foes.filter(|foes| foes.hp < 100))?;
         let played = as_written.scores(Stage::Telling, Purpose::Survey, vec![trial], 0..study.games(8))?;
         Ok(mean(played.scores[0].iter().map(|score| f32::from(*score > 0.0))) < HARDLY)
     }
