@@ -9,7 +9,7 @@ use super::aims::Aims;
 use super::measure::{Bar, Measure};
 use super::review::{Advice, Discovery, Review, Words, percent, say, text};
 use super::study::Study;
-use super::subject::{Mend, Subject};
+use super::subject::{Mend, Scaling, Subject};
 use crate::game::battle::text::Wording;
 use crate::source::{Result, dotted_path};
 
@@ -21,6 +21,8 @@ pub struct Inspection {
     discoveries: Vec<Discovery>,
     /// By section and id.
     pub worths: IndexMap<(&'static str, String), Measure>,
+    /// Those that the worths were weighed against.
+    foes: Option<Scaling>,
     pub clear_rate: Option<Measure>,
     pub viable_ways: Option<usize>,
     /// Whether every method has had its say.
@@ -43,6 +45,7 @@ pub struct Change {
     reason: Discovery,
     /// Of its card or relic, when that finding was made.
     worth: Option<Measure>,
+    foes: Option<Scaling>,
 }
 
 #[derive(Default)]
@@ -52,6 +55,8 @@ pub struct Findings {
     pub after: Inspection,
     /// The findings that the patch leaves.
     pub left: usize,
+    /// Whether the worths before and after were weighed against different foes.
+    is_rescaled: bool,
     pub review: Review,
 }
 
@@ -71,7 +76,8 @@ impl Changes {
             Some(known) if known.mend.from == mend.to => _ = self.0.shift_remove(&mend.path),
             Some(known) => known.mend.to = mend.to,
             None if has_room => {
-                let change = Change { mend: mend.clone(), reason: reason.headline(), worth: seen.worth_at(mend) };
+                let (worth, foes) = (seen.worth_at(mend), seen.foes);
+                let change = Change { mend: mend.clone(), reason: reason.headline(), worth, foes };
                 self.0.insert(mend.path.clone(), change);
             }
             None => return false,
@@ -83,7 +89,7 @@ impl Changes {
     fn withdraw_the_futile(&mut self, seen: &Inspection) -> Vec<String> {
         let is_futile = |change: &Change| {
             let gain = seen.worth_at(&change.mend).zip(change.worth).map(|(now, then)| now.minus(then));
-            change.reason.is_of_a_dead_card && gain.is_some_and(|gain| gain.low() <= 0.0)
+            change.reason.is_of_a_dead_card && change.foes == seen.foes && gain.is_some_and(|gain| gain.low() <= 0.0)
         };
         self.0.extract_if(.., |_, change| is_futile(change)).map(|(path, _)| path[1].clone()).collect()
     }
@@ -102,7 +108,9 @@ impl Findings {
 
     pub fn has_moved(&self, section: &'static str, id: &str) -> bool {
         let bar = Bar { tests: 2 * self.before.worths.len() };
-        self.worths(section, id).is_some_and(|[before, after]| bar.is_cleared(after.minus(before).above(0.0).abs()))
+        self.worths(section, id)
+            .filter(|_| !self.is_rescaled)
+            .is_some_and(|[before, after]| bar.is_cleared(after.minus(before).above(0.0).abs()))
     }
 }
 
@@ -117,6 +125,7 @@ impl<'a> Study<'a> {
         let mut found = Inspection { clear_rate: self.clear_rate()?, ..Inspection::default() };
         let mut weigh = |section: &'static str| {
             let weighed = self.worth(section != "cards")?;
+            found.foes = found.foes.or(weighed.foes);
             for appraisal in weighed.worths.iter().map(|worth| &worth.appraisal) {
                 let twins = self.catalogue.twins_of(appraisal.item);
                 found.worths.extend(twins.map(|item| ((section, item.id.clone()), appraisal.all)));
@@ -197,6 +206,7 @@ impl<'a> Study<'a> {
             _ => self.patched(changes.mends()).and_then(|study| study.inspect(true).map(|seen| (study, seen)))?,
         };
         let is_full = changes.0.len() >= aims.most_changes;
+        hopeless.extend(changes.0.values().filter(|it| it.reason.is_of_a_dead_card).map(|it| it.mend.path[1].clone()));
         for discovery in after.discoveries.iter_mut().filter(|it| it.is_of_a_dead_card) {
             discovery.advice.take_if(|advice| hopeless.contains(&advice.mend.path[1]));
         }
@@ -208,8 +218,9 @@ impl<'a> Study<'a> {
 
         // An outlier that was mended earlier had squeezed every other card's worth.
         before.worths.extend(changes.0.values().rev().filter_map(|change| key_of(&change.mend).zip(change.worth)));
+        let is_rescaled = changes.0.values().map(|it| it.foes).chain([before.foes]).any(|foes| foes != after.foes);
         let mut findings =
-            Findings { changes: changes.mends(), left: left.len(), before, after, ..Findings::default() };
+            Findings { changes: changes.mends(), left: left.len(), is_rescaled, before, after, ..Findings::default() };
         let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
         let notes = Vec::from_iter(changes.0.into_values().map(|change| self.note_on(change, &findings, &wording)));
         findings.review = Review { remarks: self.side_effects(&findings), discoveries: notes };
@@ -225,7 +236,9 @@ impl<'a> Study<'a> {
         if let Some(rule) = rule.filter(|_| mend.path[2] != self.catalogue.cost_key) {
             summary = say("patch_rule", [summary, text(rule)]);
         }
-        if let Some([before, after]) = key.and_then(|(section, id)| findings.worths(section, &id)) {
+        if let Some([before, after]) =
+            key.and_then(|(section, id)| findings.worths(section, &id)).filter(|_| !findings.is_rescaled)
+        {
             summary = say("patch_worth", [summary, self.size(before), self.size(after)]);
         }
         Discovery { advice: Some(Advice { mend, summary }), ..reason }
@@ -239,6 +252,7 @@ impl<'a> Study<'a> {
         let mut remarks = vec![say("patch_confirmed", [text(changes.len()), text(findings.left)])];
         let rates = before.clear_rate.zip(after.clear_rate);
         remarks.extend(rates.map(|(was, is)| say("patch_clear_rate", [percent(was.mean), percent(is.mean)])));
+        remarks.extend(findings.is_rescaled.then(|| say("patch_rescaled", [])));
         let ways = before.viable_ways.zip(after.viable_ways);
         remarks.extend(ways.map(|(were, are)| say("patch_ways", [text(were), text(are)])));
         let others = before.worths.keys().filter(|(section, id)| !findings.has_changed(section, id));

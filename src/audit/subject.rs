@@ -31,8 +31,32 @@ pub struct Mend {
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Edition {
     pub mends: Vec<Mend>,
-    /// In hundredths.
-    pub foe_hp: Option<i64>,
+    pub foes: Option<Scaling>,
+}
+
+/// In hundredths of what the enemies have.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Scaling {
+    pub hp: i64,
+    pub damage: i64,
+}
+
+impl Scaling {
+    /// Their damage, by a status that each of them has. The engine scales their HP.
+    fn apply(self, spec: &mut Node) {
+        const STATUS: &str = "scaled by the audit";
+        if self.damage == 100 {
+            return;
+        }
+        let place = spec.place.clone();
+        let status = serde_json::json!({ "damage_dealt": { "times": format!("{} / 100", self.damage) } });
+        spec.insert_under("statuses", STATUS, Node::from_json(&status, &place));
+        let enemies = spec.get_mut("enemies").and_then(Node::table_mut).into_iter().flat_map(|all| all.values_mut());
+        // One that is `like` another has its statuses too.
+        for enemy in enemies.filter(|enemy| enemy.get("hp").is_some()) {
+            enemy.insert_under("statuses", STATUS, Node::new_number(1.into(), &place));
+        }
+    }
 }
 
 impl Mend {
@@ -92,10 +116,12 @@ impl<'a> Subject<'a> {
     pub fn compile(&self, edition: &Edition, cards: &[&str]) -> Result<(Vec<Venue>, Vec<Battle>)> {
         let place = &self.grid.manifest.place;
         let also: Vec<_> = cards.iter().map(|id| (Section::Cards, Placed::at((*id).into(), place))).collect();
-        let options = Options { also: &also, thinkers: Thinkers::IfAny, foe_hp: edition.foe_hp, ..Options::default() };
+        let foe_hp = edition.foes.map(|foes| foes.hp);
+        let options = Options { also: &also, thinkers: Thinkers::IfAny, foe_hp, ..Options::default() };
         let of_encounter = |(index, id): (usize, Option<&str>)| {
             let (mut spec, encounter) = self.grid.spec(self.grid.game_dims(), &self.position, id)?;
             self.patch.iter().chain(&edition.mends).try_for_each(|mend| mend.apply(&mut spec))?;
+            edition.foes.into_iter().for_each(|foes| foes.apply(&mut spec));
             if self.is_duel() {
                 return self.duels(&spec, options);
             }

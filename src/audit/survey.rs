@@ -7,6 +7,7 @@ use super::measure::{Bar, Measure, mean};
 use super::review::{Discovery, Filed, Review, Words, listing, percent, say, text};
 use super::scene::{MOST_OPEN, Purpose, Stage};
 use super::study::Study;
+use super::subject::Scaling;
 use super::trial::Trial;
 use crate::expr::Dims;
 use crate::game::battle::View;
@@ -19,16 +20,30 @@ pub const HARDLY: f64 = 0.02;
 /// The least difference that is worth a finding is one card's share of what is at stake, in a deck of at least so many; or this much of an even share of wins.
 const SMALLEST_DECK: f64 = 10.0;
 const OF_AN_EVEN_SHARE: f64 = 0.06;
-/// Hundredths of the foes' HP that are tried, until a fight costs this share of the HP, or that share of them is won.
-const HARDER: [i64; 5] = [150, 200, 300, 500, 1000];
-const EASIER: [i64; 5] = [70, 50, 30, 20, 10];
+/// Hundredths of the foes' HP and damage that are tried, until a fight costs this share of the HP, or that share of them is won.
+/// Damage comes first: against foes that only last longer, block would count for everything.
+const HARDER: [[i64; 2]; 7] = [[100, 150], [100, 200], [150, 200], [200, 200], [300, 300], [500, 300], [1000, 300]];
+const EASIER: [[i64; 2]; 5] = [[70, 100], [50, 100], [30, 100], [20, 100], [10, 100]];
 const FAIR_COST: f64 = 0.15;
 const FAIR_WINS: f64 = 0.3;
 /// A fight that is won or lost by less than this share of full HP was close.
 const NARROW: f32 = 0.15;
 /// Of all games.
 const MANY_TIMEOUTS: f64 = 0.1;
-const ONE_WINNER: &str = "audit_one_winner";
+
+/// Why no card can be judged: the key of a phrase, and the weight of its finding.
+#[derive(Clone, Copy)]
+pub struct Obstacle(&'static str, f64);
+
+impl Obstacle {
+    fn foremost(key: &'static str) -> Obstacle {
+        Obstacle(key, f64::MAX)
+    }
+
+    fn discovery(self) -> Discovery {
+        Discovery::new("CANNOT_JUDGE", None, say("audit_cannot", [say(self.0, [])]), self.1)
+    }
+}
 
 /// The game in which cards are weighed, and what is at stake in it.
 pub struct Footing<'a> {
@@ -42,6 +57,13 @@ pub struct Footing<'a> {
     pub least: f64,
     /// The share of games that are won.
     won: f64,
+}
+
+impl Footing<'_> {
+    /// Whether a fight costs next to nothing.
+    fn is_free(&self) -> bool {
+        self.stake <= HARDLY * self.range
+    }
 }
 
 impl<'a> Study<'a> {
@@ -87,48 +109,61 @@ impl<'a> Study<'a> {
     }
 
     /// Why no card can be judged, where the spec alone shows it.
-    fn plain_obstacle(&self) -> Option<&'static str> {
+    fn plain_obstacle(&self) -> Option<Obstacle> {
         let catalogue = &self.catalogue;
         let peers = || catalogue.items.iter().filter(|item| item.role == Role::Peer);
         let is_a_label = |key: &str| ["name", "type", "tags", &catalogue.cost_key].contains(&key);
         let does_nothing = |item: &Item| item.links.does.is_empty() && item.entry.keys().all(is_a_label);
-        peers().all(does_nothing).then(|| if peers().next().is_none() { "audit_no_cards" } else { "audit_idle_cards" })
+        let key = if peers().next().is_none() { "audit_no_cards" } else { "audit_idle_cards" };
+        peers().all(does_nothing).then(|| Obstacle::foremost(key))
     }
 
-    /// There is none, but the key of a reason, where no card can be judged. If cards cannot be told apart as the game is, its foes are scaled.
-    pub(super) fn footing(&self) -> Result<Result<Footing<'a>, &'static str>> {
+    /// If cards cannot be told apart as the game is, its foes are scaled.
+    pub(super) fn footing(&self) -> Result<Result<Footing<'a>, Obstacle>> {
         if let Some(why) = self.plain_obstacle() {
             return Ok(Err(why));
         }
-        let survey = self.survey()?;
-        let weights = self.weights(&survey)?;
-        let as_it_is = self.varied(|it| it.weights = weights)?.into_footing(Trial::default())?;
+        let (survey, as_it_is, has_objective) = (self.survey()?, self.as_it_is()?, self.battles[0].has_objective());
         let wins = || (0..self.catalogue.players).map(|player| survey.share(|record| record.wins[player] == 1.0));
-        let is_easy = as_it_is.stake <= HARDLY * as_it_is.range;
-        let (scales, why): (&[i64], _) = match self.catalogue.is_versus {
-            true if wins().all(|share| share < HARDLY) => (&[], "audit_no_winner"),
-            true if wins().any(|share| share > 1.0 - HARDLY) => (&[], ONE_WINNER),
-            false if is_easy => (&HARDER, "audit_all_alike"),
-            false if as_it_is.won < HARDLY && !self.battles[0].has_objective() => (&EASIER, "audit_all_lost"),
-            _ => return Ok(Ok(as_it_is)),
+        // Even a broken card could then save too little to stand out.
+        let is_cramped = as_it_is.stake < FAIR_COST * as_it_is.range && wins().all(|share| share > 1.0 - HARDLY);
+        let (scalings, obstacle): (&[[i64; 2]], _) = match self.catalogue.is_versus {
+            true if wins().all(|share| share < HARDLY) => (&[], Some(Obstacle::foremost("audit_no_winner"))),
+            // It follows its cause, the edge of a seat that always wins.
+            true if wins().any(|share| share > 1.0 - HARDLY) => (&[], Some(Obstacle("audit_one_winner", 0.5))),
+            false if as_it_is.is_free() => (&HARDER, Some(Obstacle::foremost("audit_all_alike"))),
+            false if is_cramped && !has_objective => (&HARDER, None),
+            false if as_it_is.won < HARDLY && !has_objective => (&EASIER, Some(Obstacle::foremost("audit_all_lost"))),
+            _ => (&[], None),
         };
-        for &scale in scales {
-            let scaled = as_it_is.study.varied(|it| it.played.foe_hp = Some(scale))?.into_footing(Trial::default())?;
+        for foes in scalings.iter().map(|&[hp, damage]| Some(Scaling { hp, damage })) {
+            let scaled = as_it_is.study.varied(|it| it.played.foes = foes)?.into_footing(Trial::default())?;
             if scaled.won >= FAIR_WINS && scaled.stake > FAIR_COST * scaled.range {
                 let weights = self.weights(&scaled.study.survey()?)?;
-                let relearnt = scaled.study.varied(|it| (it.learnt.foe_hp, it.weights) = (Some(scale), weights))?;
+                let relearnt = scaled.study.varied(|it| (it.learnt.foes, it.weights) = (foes, weights))?;
                 return relearnt.into_footing(Trial::default()).map(Ok);
             }
         }
-        Ok(Err(why))
+        Ok(obstacle.map_or(Ok(as_it_is), Err))
     }
 
-    /// `TOO_EASY` names what the player starts with that makes it so.
-    fn scaling(&self, scale: i64) -> Result<Discovery> {
-        if scale < 100 {
-            return Ok(Discovery::new("TOO_HARD", None, say("audit_too_hard", [text(scale)]), 10.0));
+    fn as_it_is(&self) -> Result<Footing<'a>> {
+        let weights = self.weights(&self.survey()?)?;
+        self.varied(|it| it.weights = weights)?.into_footing(Trial::default())
+    }
+
+    /// Says why the foes were scaled. `TOO_EASY` names what the player starts with that makes it so.
+    fn explain_scaling(&self, foes: Scaling, review: &mut Review) -> Result<()> {
+        let (as_it_is, scaled) = (self.as_it_is()?, say("audit_scaled", [text(foes.hp), text(foes.damage)]));
+        if foes.hp < 100 {
+            review.discoveries.push(Discovery::new("TOO_HARD", None, say("audit_too_hard", [scaled]), 10.0));
+            return Ok(());
         }
-        let mut discovery = Discovery::new("TOO_EASY", None, say("audit_too_easy", [text(scale)]), 0.05);
+        if !as_it_is.is_free() {
+            review.remarks.push(say("audit_cramped", [self.amount(as_it_is.stake), scaled]));
+            return Ok(());
+        }
+        let mut discovery = Discovery::new("TOO_EASY", None, say("audit_too_easy", [scaled]), 0.05);
         for item in
             self.catalogue.indices(|item| item.starting_copies > 0 || item.zone.is_none() && item.role == Role::Basic)
         {
@@ -138,7 +173,8 @@ impl<'a> Study<'a> {
                 discovery.sentences.push(say("audit_easy_by", fills));
             }
         }
-        Ok(discovery)
+        review.discoveries.push(discovery);
+        Ok(())
     }
 
     fn unfinished_games(&self, survey: &Played) -> Vec<Discovery> {
@@ -158,7 +194,6 @@ impl<'a> Study<'a> {
     /// What every method has to say.
     pub(super) fn overview(&self) -> Result<Review> {
         let (catalogue, mut review) = (&self.catalogue, Review::default());
-        let cannot = |why| Discovery::new("CANNOT_JUDGE", None, say("audit_cannot", [say(why, [])]), f64::MAX);
         if !catalogue.unmet.is_empty() {
             let names = Vec::from_iter(catalogue.unmet.iter().map(|id| catalogue.name_in("enemies", id)));
             let key = if self.battles[0].is_run() { "audit_unmet_in_run" } else { "audit_unmet" };
@@ -166,7 +201,7 @@ impl<'a> Study<'a> {
             review.discoveries.push(Discovery::new("NOT_PLAYED", None, sentence, 0.0));
         }
         if let Some(why) = self.plain_obstacle() {
-            review.discoveries.push(cannot(why));
+            review.discoveries.push(why.discovery());
             return Ok(review);
         }
         if self.is_hurried() {
@@ -174,14 +209,11 @@ impl<'a> Study<'a> {
             review.discoveries.push(Discovery { is_inconclusive: true, ..partial });
         }
         match self.footing()? {
-            Err(why) => {
-                // It follows its cause, the edge of a seat that always wins.
-                let weight = if why == ONE_WINNER { 0.5 } else { f64::MAX };
-                review.discoveries.push(Discovery { is_inconclusive: true, weight, ..cannot(why) })
+            Err(why) => review.discoveries.push(Discovery { is_inconclusive: true, ..why.discovery() }),
+            Ok(footing) if let Some(foes) = footing.study.variant.played.foes => {
+                self.explain_scaling(foes, &mut review)?
             }
-            Ok(footing) => {
-                review.discoveries.extend(footing.study.variant.played.foe_hp.map(|it| self.scaling(it)).transpose()?)
-            }
+            Ok(_) => {}
         }
         let survey = self.survey()?;
         review.discoveries.extend(self.unfinished_games(&survey));

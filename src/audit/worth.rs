@@ -10,6 +10,7 @@ use super::review::{Discovery, Review, Words, listing, say, text};
 use super::rivals::Rivalry;
 use super::scene::Purpose;
 use super::study::Study;
+use super::subject::Scaling;
 use super::survey::{Footing, HARDLY};
 use super::trial::{Skill, Trial};
 use crate::source::{Node, Result};
@@ -36,6 +37,8 @@ pub struct Worth {
 #[derive(Default)]
 pub struct Findings {
     pub worths: Vec<Worth>,
+    /// The foes that they were weighed against, unless those are as written.
+    pub foes: Option<Scaling>,
     pub review: Review,
 }
 
@@ -66,9 +69,9 @@ impl Study<'_> {
             }
         };
         let mut worths = Vec::from_iter(footing.appraisals(of_relics)?.into_iter().map(worth));
-        let mut review = Review::default();
+        let (mut review, foes) = (Review::default(), footing.study.variant.played.foes);
         if self.is_hurried() {
-            return Ok(Findings { worths, review });
+            return Ok(Findings { worths, foes, review });
         }
         footing.weigh_in_best_decks(&mut worths)?;
         review.discoveries = footing.judge(&mut worths)?;
@@ -100,7 +103,7 @@ impl Study<'_> {
                     .map(|error| say("audit_luck", [self.amount(error)])),
             );
         }
-        Ok(Findings { worths, review })
+        Ok(Findings { worths, foes, review })
     }
 }
 
@@ -283,11 +286,12 @@ impl Footing<'_> {
         let mut dials = oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_strong);
         let mut cost = catalogue.cost_dial(own, is_strong);
         if flag.discovery.is_of_a_dead_card {
-            // It keeps its character: one change, which at most doubles a number or takes 1 off its cost.
-            let is_unchanged = self.study.subject.patch.iter().all(|mend| mend.path[1] != own.id);
-            dials.retain(|dial| is_unchanged && dial.from > 0);
+            // It keeps its character: only one number changes, and is at most doubled or, if it is its cost, halved.
+            let earlier = || self.study.subject.patch.iter().filter(|mend| mend.path[1] == own.id);
+            let is_the_one = |dial: &Dial| earlier().all(|mend| mend.path == dial.path);
+            dials.retain(|dial| is_the_one(dial) && dial.from > 0);
             dials.iter_mut().for_each(|dial| dial.to = dial.to.min(2 * dial.from));
-            cost = cost.filter(|_| is_unchanged).map(|cost| Dial { to: cost.from - 1, ..cost });
+            cost = cost.filter(is_the_one).map(|cost| Dial { to: cost.from / 2, ..cost });
         }
         let typical = peers.iter().map(|peer| peer.item).filter(|peer| peer != item && !band.is_given);
         let mut yardsticks = Vec::from_iter(typical.take(YARDSTICKS));

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value as Json;
 
 use crate::audit::{QUICK, audit, measure};
-use crate::project::{Project, finding_ids, repository, values};
+use crate::project::{Project, finding_ids, values};
 
 const FEW: [&str; 2] = ["--set", "seeds.count=60"];
 
@@ -132,6 +132,15 @@ fn a_game_that_is_too_easy_or_too_hard_is_weighed_against_scaled_foes() {
 }
 
 #[test]
+fn a_card_that_ends_the_fight_stands_out_where_block_would_have_saved_nearly_all() {
+    let spec = fight(60, "bomb = { cost = 2, damage = 70, exhaust = true }").replace("hp = 50,", "hp = 300,");
+    let (project, results) = measure(&spec, "worth", 200);
+    assert_eq!(of_card(&results, "worth.verdict", "bomb"), "too strong", "{}", values(&results, "worth.value"));
+    assert!(values(&results, "worth.foe_damage").as_i64() > Some(100) && !finding_ids(&results).contains(&"TOO_EASY"));
+    assert!(project.read("out/m/report.md").contains("too little to save"));
+}
+
+#[test]
 fn an_enemy_that_a_kept_manifest_leaves_out_is_named() {
     let flags = ["--set", "seeds.count=8", "--set", "policies.auto.effort=0"];
     let (project, _) = audit(&fight(40, ""), &flags);
@@ -176,11 +185,17 @@ fn a_ware_that_does_nothing_is_raised_to_its_peers_and_no_further() {
 #[test]
 #[ignore = "slow"]
 fn a_ware_gets_its_nerf_though_a_player_who_has_not_learnt_that_would_buy_too_many() {
-    let spec = std::fs::read_to_string(repository("templates/market/game.spec.toml")).unwrap();
-    // At a lower effort a higher price mends it too.
-    let results = Project::empty().write("g.spec.toml", spec).ashlab(&QUICK[..3]).exits(0).json();
-    let fix = &first(&results, "TOO_STRONG")["fix"];
-    assert!(fix["path"] == "cards.goose.gain.coins" && fix["to"] == 1, "{}", results["findings"]);
+    let game = crate::planted::game("market", "TOO_STRONG", 1);
+    let (_, results) = measure(&game.spec, "worth", 600);
+    let fix = &game.finding(&results).unwrap_or(&Json::Null)["fix"];
+    assert!(fix["path"].to_string().contains("gain.coins") && fix["to"] == 2, "{}", results["findings"]);
+}
+
+#[test]
+fn a_naive_player_plays_its_money_before_it_buys() {
+    let flags = [&FEW[..], &["--set", "policies.auto.effort=0"]].concat();
+    let (_, results) = audit(&crate::planted::game("market", "", 1).spec, &flags);
+    assert!(finding_ids(&results).is_empty(), "{}", results["findings"]);
 }
 
 #[test]

@@ -17,6 +17,7 @@ use crate::source::{Problem, Result};
 /// `picked`, the share of the games offering it in which `auto` takes it; `best_against` and `worst_against`, where fights clearly differ;
 /// `rule`, in words, and the designer's own `text`; `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; `games`;
 /// and `rank`, by worth, with a deck's cards before any others, such as potions. `open` counts the verdicts that more games might change.
+/// `foe_hp` and `foe_damage` are 100, unless the foes had to be scaled: they are then the percentages that were played.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Worth {
@@ -55,7 +56,7 @@ impl Metric for Worth {
         texts.into_iter().try_for_each(|name| plan.output(name, Type::Text, along))?;
         plan.output("picked", Type::Fraction, along)?;
         ["cost", "games", "rank"].into_iter().try_for_each(|name| plan.output(name, Type::Integer, along))?;
-        plan.output("open", Type::Integer, &[])
+        ["open", "foe_hp", "foe_damage"].into_iter().try_for_each(|name| plan.output(name, Type::Integer, &[]))
     }
 
     fn compute(&self, slice: &Slice) -> Result<Vec<Vec<Value>>, Problem> {
@@ -77,9 +78,9 @@ impl Metric for Worth {
             let standing = |worth::Worth { appraisal, .. }: &worth::Worth| {
                 (catalogue.items[appraisal.item].zone == Some(catalogue.home), appraisal.all.mean)
             };
-            let outputs = [
             let mut standings = Vec::from_iter(rows.iter().flatten().map(|worth| standing(worth)));
             standings.sort_by(|one, other| other.0.cmp(&one.0).then(other.1.total_cmp(&one.1)));
+            let outputs = [
                 estimate(rows, ANY, |it| Some(it.appraisal.all)),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[0])),
                 estimate(rows, ANY, |it| Some(it.appraisal.halves?[1])),
@@ -96,6 +97,8 @@ impl Metric for Worth {
                 column(rows, |it| it.appraisal.all.games as usize),
                 column(rows, |it| 1 + standings.partition_point(|other| *other > standing(it))),
                 vec![vec![(!found.worths.is_empty()).then_some(open).into()]],
+                vec![vec![found.foes.map_or(100, |foes| foes.hp).into()]],
+                vec![vec![found.foes.map_or(100, |foes| foes.damage).into()]],
             ];
             Ok((outputs.concat(), found.review))
         })
