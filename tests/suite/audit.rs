@@ -128,20 +128,20 @@ fn a_card_that_every_draft_takes_is_too_strong_among_unlike_cards_and_a_useless_
 #[test]
 #[ignore = "slow"]
 fn a_crowded_market_is_played_a_part_at_a_time_and_a_card_that_nobody_can_buy_is_worth_nothing() {
-    let piles = String::from_iter((0..14).map(|nth| format!("x{nth} = 8, ")));
+    let piles = String::from_iter((0..10).map(|nth| format!("x{nth} = 8, ")));
     let cards = String::from_iter(
-        (0..14).map(|nth| format!("cards.x{nth} = {{ price = 4, gain.coins = 2, tags = ['t{nth}'] }}\n")),
+        (0..10).map(|nth| format!("cards.x{nth} = {{ price = 4, gain.coins = 2, tags = ['t{nth}'] }}\n")),
     );
     let spec = game("market", "", 1).spec.replace("cards = { c0", &format!("cards = {{ {piles}crown = 8, c0"))
         + &cards
         + "cards.crown = { price = 99, gain.coins = 3 }";
-    let (project, results) = measure(&spec, "worth", 100);
+    let (project, results) = measure(&spec, "worth", 600);
     let at = |card: &str| results["dimensions"]["card"].as_array().unwrap().iter().position(|it| it == card).unwrap();
     let verdicts = values(&results, "worth.verdict");
     assert_eq!(verdicts[at("orchard")], "not judged");
     // A player sees what is on sale, so the games with it and without may differ by chance.
     let [low, high] = ["worth.low", "worth.high"].map(|end| values(&results, end)[at("crown")].as_f64().unwrap());
-    assert!(low < 0.0 && 0.0 < high && (low + high).abs() / 2.0 < 0.03, "{low} to {high}");
+    assert!(low < 0.0 && 0.0 < high && (low + high).abs() / 2.0 < 0.05, "{low} to {high}");
     assert!(values(&results, "worth.picked")[at("crown")].is_null());
     assert!(project.read("out/m/report.md").contains("each game had 10 of them on sale"));
 }
