@@ -2,16 +2,12 @@
 
 use super::catalogue::{Catalogue, Item, Supply, whole};
 use super::measure::{Measure, median};
-use super::review::{Advice, Discovery, Words, say, text};
+use super::review::Words;
 use super::scene::Purpose;
 use super::study::Study;
 use super::subject::Mend;
-use crate::source::{Node, Result, dotted_path, work};
+use crate::source::{Node, Result, work};
 
-/// Of each method's findings, so many of the worst are given a number.
-const MOST_MENDED: usize = 3;
-/// A number that fails on fresh seeds is sought again, and confirmed so many times in all.
-const CONFIRMATIONS: usize = 2;
 /// Numbers of one entry that are tried, besides its cost.
 const MOST_DIALS: usize = 2;
 /// A first search aims inside this share of what a confirmation allows.
@@ -128,7 +124,7 @@ impl Turned {
         }
     }
 
-    fn mend(&self) -> Option<Mend> {
+    pub fn mend(&self) -> Option<Mend> {
         if let Turned::Serves(mend) = self { Some(mend.clone()) } else { None }
     }
 }
@@ -139,9 +135,9 @@ impl<'a> Case<'a> {
     }
 
     /// There is none if the game refuses the value.
-    fn gap_after(&self, study: &Study, mend: &Mend) -> Result<Option<Measure>> {
+    fn gap_after(&self, study: &Study, mends: &[Mend]) -> Result<Option<Measure>> {
         let mended = study.varied(|it| {
-            it.played.mends.push(mend.clone());
+            it.played.mends.extend_from_slice(mends);
             // Elsewhere a card is handed out. A market's player would buy it as eagerly as before, or shun it as before.
             if study.catalogue.supply == Supply::Market {
                 (it.learnt.mends, it.is_rough) = (it.played.mends.clone(), true);
@@ -152,24 +148,49 @@ impl<'a> Case<'a> {
         Ok(gap)
     }
 
+    /// Its untangling, if that is known or seen to serve.
+    pub fn untangled(&self, study: &Study) -> Result<Option<&Mend>> {
+        let Some((mend, is_sure)) = &self.untangling else { return Ok(None) };
+        let is_enough = |gap: Measure| gap.mean <= CAUTION * self.allowed[1];
+        Ok((*is_sure || self.gap_after(study, std::slice::from_ref(mend))?.is_some_and(is_enough)).then_some(mend))
+    }
+
+    /// Whether changes to other entries mend it, as a payoff's nerf does for the card that feeds it.
+    pub fn is_mended_by(&self, study: &Study, others: &[Mend]) -> Result<bool> {
+        if others.is_empty() || self.untangling.as_ref().is_some_and(|(_, is_sure)| *is_sure) {
+            return Ok(false);
+        }
+        let Some(gap) = self.gap_after(study, others)?.filter(|gap| gap.mean <= self.allowed[1]) else {
+            return Ok(false);
+        };
+        self.is_eased(study, gap.mean)
+    }
+
+    fn is_eased(&self, study: &Study, gap: f64) -> Result<bool> {
+        Ok(gap < EASED * (self.gap)(study, Purpose::Mending, 4)?.mean)
+    }
+
     /// Of changes that all fall short, the one that does most, if that is much.
-    fn nearest(&self, study: &Study, turns: &[&Turned]) -> Result<Option<Mend>> {
+    pub fn nearest(&self, study: &Study, turns: &[&Turned]) -> Result<Option<Mend>> {
         let short = turns
             .iter()
             .filter_map(|it| if let Turned::Remains { dial, gap, .. } = it { Some((dial, *gap)) } else { None });
         let Some((dial, gap)) = short.min_by(|one, other| one.1.total_cmp(&other.1)) else { return Ok(None) };
-        Ok((gap < EASED * (self.gap)(study, Purpose::Mending, 4)?.mean).then(|| dial.clone()))
+        Ok(self.is_eased(study, gap)?.then(|| dial.clone()))
     }
 
     /// Seeks another value: beyond the one that was tried if that left a gap above 0, and otherwise short of it.
-    fn turn_again(&self, study: &Study, tried: &Mend, gap: Measure) -> Result<Option<Mend>> {
+    pub fn turn_again(&self, study: &Study, tried: &Mend, gap: Measure) -> Result<Option<Mend>> {
         if gap.mean < 0.0 && self.untangling.as_ref().is_some_and(|(mend, _)| mend == tried) {
             return Ok(None);
         }
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
         let dial =
             if gap.mean > 0.0 { dial.map(|dial| Dial { from: tried.to, ..dial.clone() }) } else { Some(tried.clone()) };
-        let found = dial.map(|dial| self.turn(study, &dial, 1.0)).transpose()?.and_then(|turned| turned.mend());
+        // A value that only just served in a few games would fall short again as often as not.
+        let cautions = if gap.mean > 0.0 { &[CAUTION, 1.0][..] } else { &[1.0] };
+        let mut turns = dial.iter().flat_map(|dial| cautions.iter().map(|caution| self.turn(study, dial, *caution)));
+        let found = turns.find_map(|turned| turned.map(|turned| turned.mend()).transpose()).transpose()?;
         // A few games can hide that the next value would do, where this one is known to go too far.
         let step_back =
             Some(tried.to + (tried.from - tried.to).signum()).filter(|to| gap.mean < 0.0 && *to != tried.from);
@@ -181,7 +202,7 @@ impl<'a> Case<'a> {
         let (mut near, mut far, mut next, mut gap_when_far) = (dial.from, dial.to, dial.to, None);
         let mut gap_when_near = f64::MAX;
         loop {
-            let gap = self.gap_after(study, &Mend { to: next, ..dial.clone() })?;
+            let gap = self.gap_after(study, &[Mend { to: next, ..dial.clone() }])?;
             match gap {
                 Some(gap) if gap.mean > caution * self.allowed[1] => (near, gap_when_near) = (next, gap.mean),
                 _ => (far, gap_when_far) = (next, gap),
@@ -200,102 +221,5 @@ impl<'a> Case<'a> {
             Some(gap) if gap.mean + gap.error < -self.allowed[0] => remains(Some(far)),
             Some(_) => Turned::Serves(Mend { to: far, ..dial.clone() }),
         })
-    }
-}
-
-impl Study<'_> {
-    /// Of each method's findings.
-    pub(super) fn most_mended(&self) -> usize {
-        self.aims.map_or(MOST_MENDED, |aims| aims.most_changes)
-    }
-
-    /// The least change that mends a case or, failing that, the one that comes nearest. It also gives what came of turning its cost.
-    fn propose(&self, case: &Case, taken: &[Option<Mend>]) -> Result<(Option<Mend>, Option<Turned>)> {
-        let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
-        if let Some((mend, is_sure)) = case.untangling.as_ref().filter(|(mend, _)| is_allowed(&mend))
-            && (*is_sure || case.gap_after(self, mend)?.is_some_and(|gap| gap.mean <= CAUTION * case.allowed[1]))
-        {
-            return Ok((Some(mend.clone()), None));
-        }
-        let by_cost = case.cost.as_ref().filter(is_allowed).map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
-        let mut by_dials = Vec::new();
-        for dial in case.dials.iter().filter(is_allowed) {
-            by_dials.push(case.turn(self, dial, CAUTION)?);
-            if matches!(by_dials.last(), Some(Turned::Serves(_))) {
-                break;
-            }
-        }
-        let turns = Vec::from_iter(by_dials.iter().chain(&by_cost));
-        let mut found = Vec::from_iter(turns.iter().filter_map(|turned| turned.mend()));
-        if found.is_empty() {
-            found.extend(case.nearest(self, &turns)?);
-        }
-        let free = found.into_iter().filter(|mend| taken.iter().flatten().all(|other| other.path != mend.path));
-        Ok((free.min_by(|one, other| self.catalogue.size_of(one).total_cmp(&self.catalogue.size_of(other))), by_cost))
-    }
-
-    /// Gives each discovery the number that mends its case. Returns, for each, what came of turning its cost.
-    pub(super) fn advise(&self, cases: Vec<(&mut Discovery, Case)>) -> Result<Vec<Option<Turned>>> {
-        // A naive player's numbers are not worth suggesting.
-        if self.aims.is_none() && (!self.learns() || self.is_hurried()) {
-            return Ok(Vec::new());
-        }
-        let (mut costs, mut mends) = (Vec::new(), Vec::new());
-        for (_, case) in &cases {
-            let (mend, cost) = self.propose(case, &mends)?;
-            mends.push(mend);
-            costs.push(cost);
-        }
-        if self.aims.is_none() {
-            return self.confirm_mends(cases, mends).map(|()| costs);
-        }
-        for ((discovery, _), mend) in cases.into_iter().zip(mends) {
-            discovery.advice = mend.map(|mend| Advice { mend, summary: text("") });
-        }
-        Ok(costs)
-    }
-
-    /// A mend becomes advice if it holds on fresh seeds, once `auto` has learnt again.
-    fn confirm_mends(&self, mut cases: Vec<(&mut Discovery, Case)>, mut mends: Vec<Option<Mend>>) -> Result<()> {
-        let mut falling_short = vec![None; cases.len()];
-        for tries_left in (0..CONFIRMATIONS).rev() {
-            let all: Vec<Mend> = mends.iter().flatten().cloned().collect();
-            let Ok(mended) = self.varied(|it| (it.played.mends, it.learnt.mends) = (all.clone(), all)) else { break };
-            let mut has_moved = false;
-            for (((discovery, case), mend), short) in cases.iter_mut().zip(&mut mends).zip(&mut falling_short) {
-                let Some(tried) = mend.clone().filter(|_| discovery.advice.is_none()) else { continue };
-                let gap = (case.gap)(&mended, Purpose::Confirming, 1).ok();
-                work::check_wanted()?;
-                let Some(gap) = gap else { continue };
-                let advice = self.advice(tried.clone(), (case.effect)(gap));
-                if (-case.allowed[0]..=case.allowed[1]).contains(&gap.mean) {
-                    discovery.advice = Some(advice);
-                    continue;
-                }
-                if gap.mean > 0.0 {
-                    *short = Some(advice.summary);
-                }
-                // A player who has learnt the mended game makes more of it, so a nerf may fall short and a buff go too far.
-                if tries_left > 0
-                    && let Some(other) = case.turn_again(&mended, &tried, gap)?
-                {
-                    (*mend, has_moved) = (Some(other), true);
-                }
-            }
-            if !has_moved {
-                break;
-            }
-        }
-        for ((discovery, _), short) in cases.into_iter().zip(falling_short).filter(|((it, _), _)| it.advice.is_none()) {
-            discovery.sentences.push(say("audit_no_mend", []));
-            discovery.sentences.extend(short.map(|summary| say("audit_nearest", [summary])));
-        }
-        Ok(())
-    }
-
-    fn advice(&self, mend: Mend, effect: Words) -> Advice {
-        let name = text(self.catalogue.name_in(&mend.path[0], &mend.path[1]));
-        let key = text(dotted_path(&mend.path[2..]));
-        Advice { summary: say("audit_change", [name, key, text(mend.from), text(mend.to), effect]), mend }
     }
 }

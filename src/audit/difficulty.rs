@@ -107,7 +107,7 @@ impl Study<'_> {
         let shown = telling(meetings(survey, site).map(|(bout, ..)| bout.cost)).first().copied().unwrap_or(0);
         let (_, offset, nth) = meetings(survey, site).nth(shown as usize)?;
         let showing = Showing::Game {
-            variant: self.variant.clone(),
+            variant: self.variant.clone().into(),
             stage: Stage::Whole,
             purpose: Purpose::Survey,
             trial: Trial::default(),

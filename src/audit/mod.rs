@@ -15,6 +15,7 @@ mod games;
 pub mod loops;
 mod measure;
 pub mod patch;
+mod proposals;
 mod review;
 mod rivals;
 mod scene;

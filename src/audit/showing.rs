@@ -14,7 +14,14 @@ use crate::source::Result;
 
 pub enum Showing {
     /// The first of `offsets` in which the trial's cards are played.
-    Game { variant: Variant, stage: Stage, purpose: Purpose, trial: Trial, offsets: Vec<u64>, fight: Option<usize> },
+    Game {
+        variant: Box<Variant>,
+        stage: Stage,
+        purpose: Purpose,
+        trial: Trial,
+        offsets: Vec<u64>,
+        fight: Option<usize>,
+    },
     /// A deck of only these items.
     Loop(Vec<usize>),
 }
@@ -65,7 +72,7 @@ impl Study<'_> {
     }
 
     pub(super) fn showing(&self, stage: Stage, purpose: Purpose, trial: Trial, offsets: Vec<u64>) -> Showing {
-        Showing::Game { variant: self.variant.clone(), stage, purpose, trial, offsets, fight: None }
+        Showing::Game { variant: self.variant.clone().into(), stage, purpose, trial, offsets, fight: None }
     }
 
     fn replay(&self, stage: Stage, purpose: Purpose, trial: &Trial, offset: u64) -> Result<Replay> {
@@ -123,7 +130,7 @@ impl Study<'_> {
         let (study, stage, purpose, trial, offsets, fight) = match showing {
             Showing::Loop(cards) => return self.show_loop(cards),
             Showing::Game { variant, stage, purpose, trial, offsets, fight } => {
-                (self.varied(|own| *own = variant.clone())?, *stage, *purpose, trial, offsets, *fight)
+                (self.varied(|own| own.clone_from(variant))?, *stage, *purpose, trial, offsets, *fight)
             }
         };
         let is_played = |Record { bench, played, .. }: &Record, item: &usize| {

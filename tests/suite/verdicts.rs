@@ -141,6 +141,16 @@ fn a_card_that_ends_the_fight_stands_out_where_block_would_have_saved_nearly_all
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_card_that_only_feeds_a_broken_one_gets_no_number_of_its_own() {
+    let (_, results) = measure(&crate::planted::game("battle", "BROKEN_PAIR", 201).spec, "worth", 400);
+    let about =
+        |card: &str| results["findings"].as_array().unwrap().iter().find(|it| it["at"]["card"] == card).unwrap();
+    assert!(about("c7")["fix"].is_object() && about("c6")["fix"].is_null(), "{}", results["findings"]);
+    assert!(about("c6")["message"].to_string().contains("beside the change to c7"));
+}
+
+#[test]
 fn an_enemy_that_a_kept_manifest_leaves_out_is_named() {
     let flags = ["--set", "seeds.count=8", "--set", "policies.auto.effort=0"];
     let (project, _) = audit(&fight(40, ""), &flags);

@@ -9,6 +9,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_sure", "This is sure: over {} games, chance alone would give it in fewer than 1 audit of {}.", "结论可靠：共 {} 局，单凭运气得出此结果的审查不到 1/{}。"),
     ("audit_likely", "This is likely: over {} games, chance alone would give it in fewer than 1 audit of {}.", "结论很可能成立：共 {} 局，单凭运气得出此结果的审查不到 1/{}。"),
     ("audit_by_the_rules", "This is sure: it follows from the rules.", "结论可靠：由规则直接得出。"),
+    ("audit_follows", "It needs no change of its own beside the change to {}. On fresh seeds, after auto had learnt again, {}.", "改动 {} 之后，它自身无需改动。auto 重新学习后，在新种子上{}。"),
     ("audit_no_mend", "No single number was found that mends it.", "没有找到能单独修好它的数值。"),
     ("audit_nearest", "This came nearest: {}", "最接近的是：{}"),
     ("audit_strong", "{} is too strong: it is worth {}, where a typical one is worth {}.", "{} 过强：它值 {}，而同类一般只值 {}。"),
