@@ -187,9 +187,9 @@ impl<'a> Case<'a> {
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);
         let dial =
             if gap.mean > 0.0 { dial.map(|dial| Dial { from: tried.to, ..dial.clone() }) } else { Some(tried.clone()) };
-        // A value that only just served in a few games would fall short again as often as not.
-        let cautions = if gap.mean > 0.0 { &[CAUTION, 1.0][..] } else { &[1.0] };
-        let mut turns = dial.iter().flat_map(|dial| cautions.iter().map(|caution| self.turn(study, dial, *caution)));
+        // A value that only just serves in a few games would fall short as often as not.
+        let mut turns =
+            dial.iter().flat_map(|dial| [CAUTION, 1.0].into_iter().map(|caution| self.turn(study, dial, caution)));
         let found = turns.find_map(|turned| turned.map(|turned| turned.mend()).transpose()).transpose()?;
         // A few games can hide that the next value would do, where this one is known to go too far.
         let step_back =

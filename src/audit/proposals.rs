@@ -10,7 +10,7 @@ use crate::source::{Result, dotted_path, work};
 /// Of each method's findings, so many of the worst are given a number.
 const MOST_MENDED: usize = 3;
 /// A number that fails on fresh seeds is sought again, and confirmed so many times in all.
-const CONFIRMATIONS: usize = 2;
+const CONFIRMATIONS: usize = 3;
 
 #[derive(Default)]
 struct Proposal {
