@@ -143,7 +143,10 @@ fn a_card_that_ends_the_fight_stands_out_where_block_would_have_saved_nearly_all
 #[test]
 #[ignore = "slow"]
 fn a_card_that_only_feeds_a_broken_one_gets_no_number_of_its_own() {
-    let (_, results) = measure(&crate::planted::game("battle", "BROKEN_PAIR", 201).spec, "worth", 400);
+    let manifest = "spec = 'g.spec.toml'\nseeds.count = 400\npolicies.auto = { kind = 'auto', effort = 1 }\nmetrics.worth.kind = 'worth'";
+    let encounters = String::from_iter((0..4).map(|nth| format!("\nencounters.e{nth}.enemies = ['e{nth}']")));
+    let (project, game) = (Project::empty(), crate::planted::game("battle", "BROKEN_PAIR", 201));
+    let results = project.write("g.spec.toml", game.spec).results(&format!("{manifest}{encounters}"));
     let about =
         |card: &str| results["findings"].as_array().unwrap().iter().find(|it| it["at"]["card"] == card).unwrap();
     assert!(about("c7")["fix"].is_object() && about("c6")["fix"].is_null(), "{}", results["findings"]);
