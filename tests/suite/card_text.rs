@@ -540,3 +540,26 @@ fn a_sheets_starting_deck_is_found_and_each_slip_on_the_way_says_what_to_do() {
     let results = project.edit("game.spec.toml", "[player]", "[player]\ndeck.Jab = 1").results(manifest);
     assert!(results["notes"].to_string().contains("changed by `player.deck`"), "{}", results["notes"]);
 }
+
+#[test]
+fn an_upgrade_or_an_heir_that_changes_what_a_text_says_is_read_again() {
+    let project = game(
+        "a = { n.damage = 6, text = 'Deal {damage} damage.', upgraded.n.damage = 9 }
+        b = { like = 'a', n.damage = 12 }
+        c = { text = 'Deal 6 damage. Exhaust.', upgraded = { text = 'Deal 7 damage.', upgraded.damage = 8 } }
+        d = { text = 'Deal 6 damage.', keywords = ['Exhaust'], upgraded.keywords = [] }
+        e = { damage = 6, keywords = ['Exhaust'], upgraded.keywords = ['Retain'] }
+        f = { n.damage = 6, text = 'Deal {damage} damage.', upgraded = { n.damage = 9, draw = 1 } }
+        g = { damage = 6, text = 'A label.', upgraded = { cost = 0, text = 'A better label.' } }",
+    );
+    project.ashlab(&["list", "cards", "game.spec.toml"]).exits(0).says(&[
+        "a+ (0): Deal 9 damage.\n",
+        "b (0): Deal 12 damage.\n",
+        "c+ (0): Deal 7 damage.\n",
+        "c++ (0): Deal 8 damage.\n",
+        "d+ (0): Deal 6 damage.\n",
+        "e+ (0): Deal 6 damage. Retain.\n",
+        "f+ (0): Deal 9 damage. Draw 1 card.\n",
+        "g+ (0): Deal 6 damage.\n",
+    ]);
+}

@@ -40,7 +40,7 @@ pub use selector::{
     Exhaust, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
 };
 pub use sheets::{FLAGS, SheetsSpec, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets};
-pub use shorthand::{with_powers, with_upgrades};
+pub use shorthand::{with_powers, with_upgrades, with_upgrades_of};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
 pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};
 

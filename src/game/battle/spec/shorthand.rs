@@ -20,12 +20,19 @@ fn any_card_has(spec: &Node, key: &str) -> bool {
 }
 
 /// Makes each `upgraded` a card of its own, which is `like` the first and has a `+` after its id.
-pub fn with_upgrades(mut spec: Node) -> Result<Node> {
+pub fn with_upgrades(spec: Node) -> Result<Node> {
+    with_upgrades_of(spec, |_| true)
+}
+
+/// The same for some of the cards.
+pub fn with_upgrades_of(mut spec: Node, is_wanted: impl Fn(&Node) -> bool) -> Result<Node> {
     let Some(written) = spec.get("cards").filter(|_| any_card_has(&spec, "upgraded")).cloned() else { return Ok(spec) };
     let mut cards = Table::new();
     for (id, card) in written.entries() {
-        let (mut id, mut card) = (id.to_owned(), card.clone());
-        while let Some(mut upgrade) = has_table(&card, "upgraded").then(|| card.remove("upgraded")).flatten() {
+        let (is_split, mut id, mut card) = (is_wanted(card), id.to_owned(), card.clone());
+        while let Some(mut upgrade) =
+            (is_split && has_table(&card, "upgraded")).then(|| card.remove("upgraded")).flatten()
+        {
             if written.get(&format!("{id}+")).is_some() {
                 return Err(Error::at(
                     upgrade.key_place(),

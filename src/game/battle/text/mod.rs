@@ -7,6 +7,7 @@
 mod doubts;
 mod entry;
 mod grammar;
+mod heirs;
 mod pack;
 mod pattern;
 mod reader;

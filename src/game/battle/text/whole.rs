@@ -1,45 +1,31 @@
 //! A spec with its texts read, and without the cards that were not.
 
-use super::entry::{Entry, is_rule_key};
+use super::entry::Entry;
 use super::grammar::Grammar;
+use super::heirs::{Heir, is_reworded_by_an_upgrade};
 use super::tokens::Sentence;
 use super::unpack::{Home, list};
 use super::unread::{Gap, Unread};
 use crate::game::battle::Battle;
 use crate::game::battle::spec::tree::tables_at;
-use crate::game::battle::spec::{WORDED, is_current, resolve_like, with_upgrades};
+use crate::game::battle::spec::{WORDED, is_current, with_upgrades, with_upgrades_of};
 use crate::source::{Data, Error, Errors, Node, Place, Result};
-
-/// An heir's own text replaces its parent's rule.
-fn without_parent(section: &Node, id: &str, entry: &Node) -> Result<Node> {
-    if entry.get("like").is_none()
-        || entry.get("text").is_none()
-        || entry.entries().any(|(key, value)| is_rule_key(key, value))
-    {
-        return Ok(entry.clone());
-    }
-    let mut whole = resolve_like(section, "entry", id, entry.key_place())?;
-    whole
-        .table_mut()
-        .into_iter()
-        .for_each(|keys| keys.retain(|key, value| &**key != "like" && !is_rule_key(key, value)));
-    Ok(whole)
-}
 
 fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<Node> {
     let (mut cards, mut errors) =
         (Node { data: Data::Table(Default::default()), ..written.clone() }, Errors::default());
     for (id, own) in written.entries() {
-        let node = &if grammar.is_own_field("text") { own.clone() } else { without_parent(written, id, own)? };
+        let heir = if grammar.is_own_field("text") { Heir::plain(own) } else { Heir::of(written, id, own)? };
+        let node = &heir.worded;
         let entry = Entry { grammar, id, node, home: grammar.home_of(node) };
         let Some(texts) = errors.keep(entry.texts()).filter(|texts| !texts.is_empty()) else {
-            cards.insert(id, own.clone());
+            cards.insert(id, heir.with_later_keys(node.clone()));
             continue;
         };
         unread.with_text += 1;
         let name = node.get("name").and_then(Node::text).unwrap_or(id);
         match entry.read(&texts, false) {
-            Ok(card) => cards.insert(id, card),
+            Ok(card) => cards.insert(id, heir.with_later_keys(card)),
             Err(gaps) => unread.add(id, node, gaps),
         }
         let (upgrade_id, has_upgrade) =
@@ -49,7 +35,7 @@ fn read_cards(grammar: &Grammar, written: &Node, unread: &mut Unread) -> Result<
             && let Ok(mut upgrade) = (Entry { id: &upgrade_id, ..entry }).read(&texts, true)
         {
             upgrade.insert("name", Node::new_text(&format!("{name}+"), &node.place));
-            cards.insert(&upgrade_id, upgrade);
+            cards.insert(&upgrade_id, heir.with_later_keys(upgrade));
         }
     }
     errors.check().map(|()| cards)
@@ -116,10 +102,12 @@ pub fn with_text(mut spec: Node) -> Result<(Node, Unread)> {
         Some(_) => {}
     }
     let (mut grammar, mut errors) = (Grammar::of(&spec)?, Errors::default());
+    spec = with_upgrades_of(spec, |card| !grammar.is_own_field("text") && is_reworded_by_an_upgrade(card))?;
     if let Some(written) = spec.get("statuses").cloned() {
         for (id, own) in written.entries().filter(|(_, status)| is_worded(status)) {
-            let status = Entry { grammar: &grammar, id, node: &without_parent(&written, id, own)?, home: Home::Status }
-                .read_or_refuse();
+            let status =
+                Entry { grammar: &grammar, id, node: &Heir::of(&written, id, own)?.worded, home: Home::Status }
+                    .read_or_refuse();
             errors.keep(status).zip(spec.at_mut(["statuses", id])).into_iter().for_each(|(status, own)| *own = status);
         }
         // What a status does decides how a card may speak of it.
