@@ -1,11 +1,11 @@
 //! The search for the least change to one number that mends a finding.
 
-use super::catalogue::{Catalogue, Item, Supply, whole};
+use super::catalogue::{Catalogue, FEWEST_PEERS, Item, Supply};
 use super::measure::{Measure, median};
+use super::mend::{Mend, whole};
 use super::review::Words;
 use super::scene::Purpose;
 use super::study::Study;
-use super::subject::Mend;
 use crate::source::{Node, Result, work};
 
 /// Numbers of one entry that are tried, besides its cost.
@@ -34,6 +34,8 @@ pub struct Case<'a> {
     pub allowed: [f64; 2],
     /// A change that ends a rivalry, and whether the rules alone show that it serves. It comes before any dial.
     pub untangling: Option<(Mend, bool)>,
+    /// Whether no change to another entry can stand in for its own.
+    pub stands_alone: bool,
     pub gap: Gap<'a>,
     pub effect: Effect<'a>,
 }
@@ -79,9 +81,16 @@ impl Catalogue {
     /// How large a change is. One that brings a number nearer to its usual value counts for less, and one that takes it away for more.
     /// Of two that both go towards it, the number that was further out is the one at fault.
     pub(super) fn size_of(&self, Mend { path, from, to }: &Mend) -> f64 {
-        let entries = self.spec.get(&path[0]).into_iter().flat_map(Node::children);
-        let alike = entries.flat_map(numbers_in).filter(|(other, _)| other.last() == path.last());
-        let usual = median(alike.map(|(_, number)| number.abs() as f64)).round() as i64;
+        let values = |is_alike: &dyn Fn(&Node) -> bool| {
+            let entries = self.spec.get(&path[0]).into_iter().flat_map(Node::children).filter(|entry| is_alike(entry));
+            let alike = entries.flat_map(numbers_in).filter(|(other, _)| other.last() == path.last());
+            Vec::from_iter(alike.map(|(_, number)| number.abs() as f64))
+        };
+        // What is usual depends on the cost.
+        let cost = |entry: Option<&Node>| whole(entry?.get(&self.cost_key)).filter(|_| path[2] != self.cost_key);
+        let at_its_cost = values(&|entry| cost(Some(entry)) == cost(self.spec.at(&path[..2])));
+        let usual = median(if at_its_cost.len() > FEWEST_PEERS { at_its_cost } else { values(&|_| true) });
+        let usual = usual.round() as i64;
         (ratio(*from, *to) * ratio(*to, usual) + 0.01) / ratio(*from, usual)
     }
 
@@ -131,7 +140,7 @@ impl Turned {
 
 impl<'a> Case<'a> {
     pub fn of_dials(dials: Vec<Dial>, allowed: [f64; 2], gap: Gap<'a>, effect: Effect<'a>) -> Case<'a> {
-        Case { dials, cost: None, allowed, untangling: None, gap, effect }
+        Case { dials, cost: None, allowed, untangling: None, stands_alone: false, gap, effect }
     }
 
     /// There is none if the game refuses the value.

@@ -1,9 +1,8 @@
 //! What a designer asks of a patch, besides that the audit finds nothing.
 
-use super::catalogue::Item;
-use super::subject::Mend;
+use super::catalogue::{Catalogue, Item};
+use super::mend::Mend;
 use crate::sheet::fold;
-use crate::source::Node;
 
 /// The field of a card that picks its band.
 pub const RARITY: &str = "rarity";
@@ -28,8 +27,10 @@ impl Aims {
         !self.is_locked(&mend.path[1])
     }
 
-    pub fn band_of(&self, item: &Item, spec: &Node) -> Option<[f64; 2]> {
-        let rarity = item.entry.get(RARITY).or(item.zone.and(spec.at(["card_fields", RARITY])))?.text()?;
+    /// Only a deck's cards have one. A potion of the same rarity is on another scale.
+    pub fn band_of(&self, item: &Item, Catalogue { spec, home, .. }: &Catalogue) -> Option<[f64; 2]> {
+        item.zone.filter(|zone| zone == home)?;
+        let rarity = item.entry.get(RARITY).or(spec.at(["card_fields", RARITY]))?.text()?;
         self.bands.iter().find(|(own, _)| fold(own) == fold(rarity)).map(|(_, band)| *band)
     }
 }

@@ -261,6 +261,15 @@ impl Footing<'_> {
             open.truncate(MOST_OPEN + items.len() / 20);
         }
         let off = |it: &Appraisal| (it.all.mean - it.band.centre).abs();
+        // A band is a wish and no accusation, so a patch starts from the best guess. It is then changed only for what is sure.
+        for it in appraisals.iter_mut().filter(|it| it.band.is_given && self.study.subject.patch.is_empty()) {
+            it.verdict = match it.band.excesses(it.all) {
+                _ if !it.is_a_peer(&self.study.catalogue.items) => it.verdict,
+                [strong, _] if strong > 0.0 => Verdict::Strong,
+                [_, weak] if weak > 0.0 => Verdict::Weak,
+                _ => it.verdict,
+            };
+        }
         let worst = appraisals.iter().filter(|it| it.verdict == Verdict::Strong).map(off).fold(0.0, f64::max);
         let is_dwarfed =
             |it: &&mut Appraisal| matches!(it.verdict, Verdict::Strong | Verdict::Weak) && DWARFED * off(it) < worst;
@@ -277,7 +286,7 @@ impl Footing<'_> {
         let peers = Vec::from_iter(appraisals.iter().filter(|it| it.is_a_peer(items)).map(|it| it.all));
         let (band, bar) = (Band::of(&peers, self), self.card_bar());
         for Appraisal { item, all, verdict, band: own, .. } in appraisals {
-            let given = self.study.aims.and_then(|aims| aims.band_of(&items[*item], &self.study.catalogue.spec));
+            let given = self.study.aims.and_then(|aims| aims.band_of(&items[*item], &self.study.catalogue));
             let band = given.map_or(band, |[low, high]| {
                 let reach = (high - low) / 2.0;
                 Band { centre: low + reach, above: reach, below: reach, is_given: true, ..band }

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::games::{Desk, Record, Table};
+use super::mend::Mend;
 use super::review::Notebook;
 use super::scene::{GROUP, Purpose, Setting, Stage};
 use super::study::{Study, Variant};
-use super::subject::{Mend, Subject};
+use super::subject::Subject;
 use super::trial::Trial;
 use crate::array::ORIGIN;
 use crate::game::battle::Tamper;
@@ -86,10 +87,14 @@ impl Study<'_> {
         self.count.div_ceil(part).next_multiple_of(GROUP)
     }
 
-    fn play_group(&self, order: &Order, group: u64, desk: &mut Desk) -> Result<Played> {
+    /// Its scenes are from the `source`.
+    fn play_group(&self, order: &Order, source: &Study, group: u64, desk: &mut Desk) -> Result<Played> {
         let mut played = Played::join([], order.trials.len());
         desk.is_thorough = false;
-        let scenes = self.scenes(order.stage, order.purpose, group, desk)?;
+        let scenes = match order.purpose {
+            Purpose::Pairing if self.battles[0].is_run() => source.kept_scenes(order.stage, group, desk)?,
+            purpose => source.scenes(order.stage, purpose, group, desk)?,
+        };
         desk.is_thorough = order.keeps_records;
         for scene in scenes {
             // Many trials have the same control, which is played once.
@@ -124,7 +129,11 @@ impl Study<'_> {
         advance: &(dyn Fn(u64) -> Result<()> + Sync),
     ) -> Result<Played> {
         let groups = (groups.start as usize..groups.end as usize).into_par_iter().with_max_len(1);
-        let play = |desk: &mut Desk, group: usize| advance(1).and_then(|()| self.play_group(order, group as u64, desk));
+        let as_learnt = if order.purpose == Purpose::Pairing { self.as_learnt()? } else { None };
+        let source = as_learnt.as_ref().unwrap_or(self);
+        let play = |desk: &mut Desk, group: usize| {
+            advance(1).and_then(|()| self.play_group(order, source, group as u64, desk))
+        };
         let played = Vec::from_par_iter(groups.map_init(Desk::default, play));
         Ok(Played::join(played.into_iter().collect::<Result<Vec<_>>>()?, order.trials.len()))
     }

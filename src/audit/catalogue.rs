@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::measure::median;
+use super::mend::whole;
 use super::subject::{Edition, Subject};
 use crate::game::battle::spec::resolve_like;
 use crate::game::battle::{Battle, Links, Reward, Section, Stock, View};
@@ -75,10 +76,6 @@ pub struct Catalogue {
     pub on_sale: usize,
     /// The ids of the enemies that no game can meet.
     pub unmet: Vec<String>,
-}
-
-pub fn whole(node: Option<&Node>) -> Option<i64> {
-    node?.number()?.to_i64()
 }
 
 /// By id, the most copies of a card that any seat starts with in one of some zones.

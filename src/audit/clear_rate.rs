@@ -3,10 +3,10 @@
 use super::advice::{Case, Dial, Turned, numbers_in};
 use super::aims::Aims;
 use super::measure::Measure;
+use super::mend::Mend;
 use super::review::{Discovery, percent, say, text};
 use super::scene::{Purpose, Stage};
 use super::study::Study;
-use super::subject::Mend;
 use super::trial::Trial;
 use crate::game::Outcome;
 use crate::source::Result;

@@ -245,7 +245,7 @@ impl Footing<'_> {
             }
         }
         found.sort_by(|one, other| other.0.weight.total_cmp(&one.0.weight));
-        let cases = found.iter_mut().take(study.most_mended()).map(|(discovery, combo)| {
+        let cases = found.iter_mut().take(study.most_mended).map(|(discovery, combo)| {
             let case = self.combo_case(combo, line, discovery.size.unwrap_or_default().mean);
             (discovery, case)
         });

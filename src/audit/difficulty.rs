@@ -82,7 +82,7 @@ impl Study<'_> {
         let mut spikes = Vec::from_iter(fights.iter().filter_map(|fight| self.spike(fight, &fights, &survey, full_hp)));
         spikes.sort_by(|one, other| other.0.weight.total_cmp(&one.0.weight));
         let (mut discoveries, cases): (Vec<_>, Vec<_>) = spikes.into_iter().unzip();
-        self.advise(discoveries.iter_mut().zip(cases).take(self.most_mended()).collect())?;
+        self.advise(discoveries.iter_mut().zip(cases).take(self.most_mended).collect())?;
         Ok(Findings { fights, review: Review { discoveries, remarks: Vec::new() } })
     }
 

@@ -249,7 +249,7 @@ impl Study<'_> {
         let described = known.iter().take(MOST_REPORTED).map(|sets| self.describe_loop(scene, sets));
         let mut discoveries = described.collect::<Result<Vec<_>>>()?;
         let cases = discoveries.iter_mut().zip(known.iter().map(|sets| self.loop_case(sets)));
-        self.advise(cases.take(self.most_mended()).collect())?;
+        self.advise(cases.take(self.most_mended).collect())?;
         let more = known.len().checked_sub(MOST_REPORTED + 1).map(|more| say("audit_more_loops", [text(more + 1)]));
         Ok(Findings { loops: known.len(), review: Review { discoveries, remarks: Vec::from_iter(more) } })
     }

@@ -7,13 +7,16 @@ use indexmap::IndexMap;
 
 use super::aims::Aims;
 use super::measure::{Bar, Measure};
+use super::mend::Mend;
 use super::review::{Advice, Discovery, Review, Words, percent, say, text};
 use super::study::Study;
-use super::subject::{Mend, Scaling, Subject};
+use super::subject::{Scaling, Subject};
 use crate::game::battle::text::Wording;
-use crate::source::{Result, dotted_path};
+use crate::source::Result;
 
-const ROUNDS: usize = 5;
+const MOST_ROUNDS: usize = 5;
+/// A round weighs every card, so a large pool gets fewer: this many cards and relics in all, or one round.
+const MOST_WEIGHED: usize = 500;
 
 /// What an audit of one version has found.
 #[derive(Default)]
@@ -31,6 +34,10 @@ pub struct Inspection {
 
 fn key_of(mend: &Mend) -> Option<(&'static str, String)> {
     ["cards", "statuses"].into_iter().find(|section| *section == mend.path[0]).map(|it| (it, mend.path[1].clone()))
+}
+
+fn changes_a_relic(patch: &[Mend]) -> bool {
+    patch.iter().any(|mend| mend.path[0] == "statuses")
 }
 
 impl Inspection {
@@ -84,15 +91,6 @@ impl Changes {
         }
         true
     }
-
-    /// Takes back each change to a dead card that has not surely raised its worth, and gives those cards.
-    fn withdraw_the_futile(&mut self, seen: &Inspection) -> Vec<String> {
-        let is_futile = |change: &Change| {
-            let gain = seen.worth_at(&change.mend).zip(change.worth).map(|(now, then)| now.minus(then));
-            change.reason.is_of_a_dead_card && change.foes == seen.foes && gain.is_some_and(|gain| gain.low() <= 0.0)
-        };
-        self.0.extract_if(.., |_, change| is_futile(change)).map(|(path, _)| path[1].clone()).collect()
-    }
 }
 
 impl Findings {
@@ -115,16 +113,21 @@ impl Findings {
 }
 
 impl<'a> Study<'a> {
-    fn patched(&self, patch: Vec<Mend>) -> Result<Study<'a>> {
+    /// Unless it `seeks_numbers`, its findings go without.
+    fn patched(&self, patch: Vec<Mend>, seeks_numbers: bool) -> Result<Study<'a>> {
         let study = Study::new(Subject { patch, ..self.subject.clone() }, Default::default(), self.notebook)?;
-        Ok(study.aiming_at(self.aims))
+        let mut study = study.aiming_at(self.aims);
+        study.most_mended *= usize::from(seeks_numbers);
+        Ok(study)
     }
 
     /// Unless it has to be whole, it leaves out the slow methods once it has a number to change.
-    fn inspect(&self, is_whole: bool) -> Result<Inspection> {
+    /// Relics take longest of all, so the `original` weighs them until one is changed.
+    fn inspect(&self, original: &Study, is_whole: bool) -> Result<Inspection> {
         let mut found = Inspection { clear_rate: self.clear_rate()?, ..Inspection::default() };
         let mut weigh = |section: &'static str| {
-            let weighed = self.worth(section != "cards")?;
+            let is_as_it_was = section != "cards" && !changes_a_relic(&self.subject.patch);
+            let weighed = if is_as_it_was { original } else { self }.worth(section != "cards")?;
             found.foes = found.foes.or(weighed.foes);
             for appraisal in weighed.worths.iter().map(|worth| &worth.appraisal) {
                 let twins = self.catalogue.twins_of(appraisal.item);
@@ -176,13 +179,13 @@ impl<'a> Study<'a> {
     }
 
     pub fn patch(&self, aims: &Aims, is_chinese: bool) -> Result<Findings> {
-        let (mut before, mut changes) = (self.inspect(true)?, Changes::default());
-        let (mut mends_the_dead, mut hopeless) = (true, Vec::new());
+        let (mut before, mut changes) = (self.inspect(self, true)?, Changes::default());
+        let (rounds, mut mends_the_dead) =
+            ((MOST_WEIGHED / self.catalogue.items.len().max(1)).clamp(1, MOST_ROUNDS), true);
         let mut latest: Option<(Study, Inspection)> = None;
         let has_eased_a_spike = |changes: &Changes| changes.0.values().any(|change| change.reason.id == "SPIKE");
-        for round in 1..=ROUNDS {
+        for round in 1..=rounds {
             let (study, seen) = latest.as_ref().map_or((self, &before), |(study, seen)| (study, seen));
-            let withdrawn = changes.withdraw_the_futile(seen);
             let mut taken = study.take_advice(seen, mends_the_dead, &mut changes, aims);
             // Each dead card that is mended crowds out another, so they all share one round.
             mends_the_dead &= changes.0.values().all(|change| !change.reason.is_of_a_dead_card);
@@ -193,23 +196,20 @@ impl<'a> Study<'a> {
                     taken.extend(changes.add(&mend, &reason, seen, aims.most_changes).then_some(mend));
                 }
             }
-            if taken.is_empty() && withdrawn.is_empty() {
+            if taken.is_empty() {
                 break;
             }
-            hopeless.extend(withdrawn);
-            let study = self.patched(changes.mends())?;
-            let seen = study.inspect(round == ROUNDS)?;
+            let study = self.patched(changes.mends(), round < rounds || changes.0.len() < aims.most_changes)?;
+            let seen = study.inspect(self, round == rounds)?;
             latest = Some((study, seen));
         }
+        let is_full = changes.0.len() >= aims.most_changes;
         let (study, mut after) = match latest {
             Some((study, seen)) if seen.is_whole => (study, seen),
-            _ => self.patched(changes.mends()).and_then(|study| study.inspect(true).map(|seen| (study, seen)))?,
+            _ => {
+                self.patched(changes.mends(), !is_full).and_then(|it| it.inspect(self, true).map(|seen| (it, seen)))?
+            }
         };
-        let is_full = changes.0.len() >= aims.most_changes;
-        hopeless.extend(changes.0.values().filter(|it| it.reason.is_of_a_dead_card).map(|it| it.mend.path[1].clone()));
-        for discovery in after.discoveries.iter_mut().filter(|it| it.is_of_a_dead_card) {
-            discovery.advice.take_if(|advice| hopeless.contains(&advice.mend.path[1]));
-        }
         let mut left = Vec::from_iter(after.discoveries.drain(..).map(|it| unmended(it, aims, is_full)));
         let aim = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() });
         let aim = aim.or(before.clear_rate.filter(|_| !has_eased_a_spike(&changes)));
@@ -229,19 +229,18 @@ impl<'a> Study<'a> {
     }
 
     fn note_on(&self, Change { mend, reason, .. }: Change, findings: &Findings, wording: &Wording) -> Discovery {
-        let (name, key) = (text(self.catalogue.name_in(&mend.path[0], &mend.path[1])), key_of(&mend));
-        let mut summary =
-            say("patch_change", [name, text(dotted_path(&mend.path[2..])), text(mend.from), text(mend.to)]);
+        let (key, is_a_cost) = (key_of(&mend), mend.path[2] == self.catalogue.cost_key);
+        let mut advice = self.plain_advice(mend);
         let rule = key.as_ref().and_then(|(section, id)| wording.rule(section, id));
-        if let Some(rule) = rule.filter(|_| mend.path[2] != self.catalogue.cost_key) {
-            summary = say("patch_rule", [summary, text(rule)]);
+        if let Some(rule) = rule.filter(|_| !is_a_cost) {
+            advice.summary = say("patch_rule", [advice.summary, text(rule)]);
         }
         if let Some([before, after]) =
             key.and_then(|(section, id)| findings.worths(section, &id)).filter(|_| !findings.is_rescaled)
         {
-            summary = say("patch_worth", [summary, self.size(before), self.size(after)]);
+            advice.summary = say("patch_worth", [advice.summary, self.size(before), self.size(after)]);
         }
-        Discovery { advice: Some(Advice { mend, summary }), ..reason }
+        Discovery { advice: Some(advice), ..reason }
     }
 
     fn side_effects(&self, findings: &Findings) -> Vec<Words> {
@@ -253,6 +252,8 @@ impl<'a> Study<'a> {
         let rates = before.clear_rate.zip(after.clear_rate);
         remarks.extend(rates.map(|(was, is)| say("patch_clear_rate", [percent(was.mean), percent(is.mean)])));
         remarks.extend(findings.is_rescaled.then(|| say("patch_rescaled", [])));
+        let has_relics = self.catalogue.items.iter().any(|item| item.zone.is_none());
+        remarks.extend((has_relics && !changes_a_relic(changes)).then(|| say("patch_same_relics", [])));
         let ways = before.viable_ways.zip(after.viable_ways);
         remarks.extend(ways.map(|(were, are)| say("patch_ways", [text(were), text(are)])));
         let others = before.worths.keys().filter(|(section, id)| !findings.has_changed(section, id));
@@ -268,9 +269,9 @@ impl<'a> Study<'a> {
 fn unmended(discovery: Discovery, aims: &Aims, is_full: bool) -> Discovery {
     let is_locked = discovery.at.iter().flat_map(|(_, label)| label.split(" & ")).any(|id| aims.is_locked(id));
     let why = match discovery.advice {
-        Some(_) if is_full => "patch_full",
+        _ if is_locked && discovery.advice.is_none() => "patch_locked",
+        _ if is_full => "patch_full",
         Some(_) => "patch_unsettled",
-        None if is_locked => "patch_locked",
         None => "patch_no_number",
     };
     let mut headline = discovery.headline();

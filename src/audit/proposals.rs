@@ -1,14 +1,12 @@
 //! The numbers that one method's findings are given together, and their confirmation.
 
 use super::advice::{CAUTION, Case, Dial, Turned};
+use super::mend::Mend;
 use super::review::{Advice, Discovery, Words, listing, say, text};
 use super::scene::Purpose;
 use super::study::Study;
-use super::subject::Mend;
 use crate::source::{Result, dotted_path, work};
 
-/// Of each method's findings, so many of the worst are given a number.
-const MOST_MENDED: usize = 3;
 /// A number that fails on fresh seeds is sought again, and confirmed so many times in all.
 const CONFIRMATIONS: usize = 3;
 
@@ -28,11 +26,6 @@ fn mends_of<'a>(proposals: impl IntoIterator<Item = &'a Proposal>) -> Vec<Mend> 
 }
 
 impl Study<'_> {
-    /// Of each method's findings.
-    pub(super) fn most_mended(&self) -> usize {
-        self.aims.map_or(MOST_MENDED, |aims| aims.most_changes)
-    }
-
     fn propose(&self, case: &Case, taken: &[Mend]) -> Result<Proposal> {
         let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
         if case.untangling.as_ref().is_some_and(|(mend, _)| is_allowed(&mend))
@@ -67,7 +60,7 @@ impl Study<'_> {
         order.sort_by(|one, other| size(&proposals[*other]).total_cmp(&size(&proposals[*one])));
         for nth in order {
             let others = mends_of(proposals[..nth].iter().chain(&proposals[nth + 1..]));
-            if cases[nth].1.is_mended_by(self, &others)? {
+            if !cases[nth].1.stands_alone && cases[nth].1.is_mended_by(self, &others)? {
                 (proposals[nth].mend, proposals[nth].follows) = (None, true);
             }
         }
@@ -82,14 +75,16 @@ impl Study<'_> {
         }
         let mut proposals = Vec::new();
         for (_, case) in &cases {
-            proposals.push(self.propose(case, &mends_of(&proposals))?);
+            let taken = mends_of(&proposals);
+            let has_room = taken.len() < self.most_mended;
+            proposals.push(if has_room { self.propose(case, &taken)? } else { Proposal::default() });
         }
         self.drop_needless(&cases, &mut proposals)?;
         if self.aims.is_none() {
             self.confirm_mends(cases, &mut proposals)?;
         } else {
             for ((discovery, _), proposal) in cases.into_iter().zip(&proposals) {
-                discovery.advice = proposal.mend.clone().map(|mend| Advice { mend, summary: text("") });
+                discovery.advice = proposal.mend.clone().map(|mend| self.plain_advice(mend));
             }
         }
         Ok(proposals.into_iter().map(|proposal| proposal.cost).collect())
@@ -151,13 +146,24 @@ impl Study<'_> {
         }
         let gap = (case.gap)(&self.relearnt(held)?, Purpose::Confirming, 1)?;
         let names = Vec::from_iter(held.iter().map(|mend| self.catalogue.name_in(&mend.path[0], &mend.path[1])));
-        let fills = [listing(names.iter().map(String::as_str), MOST_MENDED), (case.effect)(gap)];
+        let fills = [listing(names.iter().map(String::as_str), self.most_mended), (case.effect)(gap)];
         Ok((gap.mean <= case.allowed[1]).then(|| say("audit_follows", fills)))
     }
 
     fn advice(&self, mend: Mend, effect: Words) -> Advice {
-        let name = text(self.catalogue.name_in(&mend.path[0], &mend.path[1]));
-        let key = text(dotted_path(&mend.path[2..]));
-        Advice { summary: say("audit_change", [name, key, text(mend.from), text(mend.to), effect]), mend }
+        let advice = self.plain_advice(mend);
+        Advice { summary: say("audit_confirmed", [advice.summary, effect]), ..advice }
+    }
+
+    /// It says only what changes.
+    pub(super) fn plain_advice(&self, mend: Mend) -> Advice {
+        let (name, key) = (self.catalogue.name_in(&mend.path[0], &mend.path[1]), dotted_path(&mend.path[2..]));
+        let upgrades = mend.of_upgrades(&self.catalogue.spec);
+        let steps = |mend: &Mend| format!("{} → {}", mend.from, mend.to);
+        let mut change = text(steps(&mend));
+        if !upgrades.is_empty() {
+            change = say("audit_upgraded", [change, text(Vec::from_iter(upgrades.iter().map(steps)).join(", "))]);
+        }
+        Advice { summary: say("audit_change", [text(name), text(key), change]), mend, upgrades }
     }
 }

@@ -5,8 +5,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::measure::{Bar, Measure};
+use super::mend::Mend;
+use super::scene::Scene;
 use super::showing::{Showing, Shown};
-use super::subject::Mend;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Words {
@@ -57,6 +58,8 @@ pub struct Discovery {
 /// A number that mends a finding.
 pub struct Advice {
     pub mend: Mend,
+    /// What its card's upgrades change with it.
+    pub upgrades: Vec<Mend>,
     /// What it changes, and what that was measured to do.
     pub summary: Words,
 }
@@ -127,6 +130,8 @@ pub struct Notebook {
     pub is_hurried: AtomicBool,
     /// Each step's results, by a hash of all that they depend on.
     steps: Mutex<HashMap<u128, Vec<u8>>>,
+    /// Likewise, the groups of scenes that are met again and again.
+    scenes: Mutex<HashMap<u128, Vec<Scene>>>,
     /// By metric and cell.
     reviews: Mutex<BTreeMap<(String, Vec<usize>), Filed>>,
 }
@@ -134,6 +139,10 @@ pub struct Notebook {
 impl Notebook {
     pub(super) fn steps(&self) -> MutexGuard<'_, HashMap<u128, Vec<u8>>> {
         self.steps.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn scenes(&self) -> MutexGuard<'_, HashMap<u128, Vec<Scene>>> {
+        self.scenes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn reviews(&self) -> MutexGuard<'_, BTreeMap<(String, Vec<usize>), Filed>> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::advice::numbers_in;
 use super::catalogue::Catalogue;
-use super::subject::Mend;
+use super::mend::{Mend, whole};
 use crate::source::Node;
 
 /// More of these does not hurt the player, unless the card says whom they are for. So leaving one out is the same as 0.
@@ -39,7 +39,7 @@ fn without_numbers(node: &Node) -> serde_json::Value {
             sorted.into_iter().collect()
         }
         (_, Some(items)) => items.iter().map(without_numbers).collect(),
-        _ if super::catalogue::whole(Some(node)).is_some() => serde_json::Value::Null,
+        _ if whole(Some(node)).is_some() => serde_json::Value::Null,
         _ => node.to_json(),
     }
 }

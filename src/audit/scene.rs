@@ -36,7 +36,7 @@ pub enum Stage {
 }
 
 /// Each has seeds of its own, so that nothing is confirmed on the games that suggested it.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 pub enum Purpose {
     Survey,
     Worth,
@@ -45,6 +45,8 @@ pub enum Purpose {
     Ways,
     Mending,
     Confirming,
+    /// Its scenes are from the game as it was learnt, so that every number that is tried meets the same decks and the same luck.
+    Pairing,
 }
 
 /// What is kept of a scene.
@@ -109,6 +111,16 @@ impl Study<'_> {
             }
         }
         Ok(scenes)
+    }
+
+    /// For scenes that many numbers will meet, since a run takes far longer to reach its fight than the fight does.
+    pub(super) fn kept_scenes(&self, stage: Stage, group: u64, desk: &mut Desk) -> Result<Vec<Scene>> {
+        let key = self.key_of(&format!("scenes {stage:?} {group}"));
+        if let Some(scenes) = self.notebook.scenes().get(&key) {
+            return Ok(scenes.clone());
+        }
+        self.scenes(stage, Purpose::Pairing, group, desk)
+            .inspect(|it| _ = self.notebook.scenes().insert(key, it.clone()))
     }
 
     pub(super) fn site_of(&self, bench: usize, lineup: u32) -> usize {
@@ -241,7 +253,7 @@ impl Purpose {
             Purpose::BestDeck => "games played with a card's partners",
             Purpose::Screening => "games played with sets of cards",
             Purpose::Ways => "games played in each way",
-            Purpose::Mending => "games played with other numbers",
+            Purpose::Mending | Purpose::Pairing => "games played with other numbers",
             Purpose::Confirming => "games played to confirm a finding",
         }
     }

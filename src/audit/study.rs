@@ -19,6 +19,7 @@ use crate::source::{Error, Errors, Result};
 
 /// Games for each card, in a manifest with no `seeds`.
 const USUAL_GAMES: u64 = 1000;
+const MOST_MENDED: usize = 3;
 const GAMES: std::ops::RangeInclusive<u64> = 8..=1_000_000;
 
 /// All that sets one study of a subject apart from another.
@@ -54,6 +55,8 @@ pub struct Study<'a> {
     pub notebook: &'a Notebook,
     /// With these it is a round of a patch, in which every finding gets a number and none is confirmed.
     pub aims: Option<&'a Aims>,
+    /// Of each method's findings, so many of the worst are given a number.
+    pub most_mended: usize,
     auto: AutoSpec,
     players: OnceLock<Result<Players>>,
     key: Key,
@@ -77,6 +80,7 @@ impl<'a> Study<'a> {
             // No patch is judged on the games that suggested it.
             first_seed: subject.patch.iter().fold(first_seed, |seed, mend| hash(seed, hash_text(&format!("{mend:?}")))),
             aims: None,
+            most_mended: MOST_MENDED,
             count: seeds.map_or(USUAL_GAMES, |seeds| seeds.count),
             auto: grid.first_auto(position)?,
             players: OnceLock::new(),
@@ -88,7 +92,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn aiming_at(self, aims: Option<&'a Aims>) -> Study<'a> {
-        Study { aims, ..self }
+        Study { aims, most_mended: aims.map_or(MOST_MENDED, |aims| aims.most_changes), ..self }
     }
 
     pub(super) fn varied(&self, change: impl FnOnce(&mut Variant)) -> Result<Study<'a>> {
@@ -113,6 +117,17 @@ impl<'a> Study<'a> {
             venues,
             ..*self
         })
+    }
+
+    /// The game without the numbers that `auto` has not learnt, if there are any and a state of that game is one of this.
+    pub(super) fn as_learnt(&self) -> Result<Option<Study<'a>>> {
+        if self.variant.played.mends == self.variant.learnt.mends {
+            return Ok(None);
+        }
+        let other = self.varied(|it| it.played.mends = it.learnt.mends.clone())?;
+        other.players_with(|| Ok(self.players()?.learnt.clone()))?;
+        let is_alike = self.battles.iter().zip(&other.battles).all(|(own, other)| own.has_the_layout_of(other));
+        Ok(is_alike.then_some(other))
     }
 
     pub fn learns(&self) -> bool {

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::mend::Mend;
 use crate::array::Position;
 use crate::game::battle::{Battle, Cast, Options, Section, Thinkers};
 use crate::game::{Game, Key};
 use crate::simulate::learning::duels_to_learn;
-use crate::simulate::{ENGINE, Edit, Family, Grid, Operation, add_node, add_text};
+use crate::simulate::{ENGINE, Family, Grid, add_node, add_text};
 use crate::source::{Error, Errors, Node, Placed, Result};
 
 #[derive(Clone)]
@@ -17,14 +18,6 @@ pub struct Subject<'a> {
     pub encounters: Vec<(String, String)>,
     /// Numbers that stand as if they were written in the spec.
     pub patch: Vec<Mend>,
-}
-
-/// A number of the spec, and another value for it.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Mend {
-    pub path: Vec<String>,
-    pub from: i64,
-    pub to: i64,
 }
 
 /// How a game differs from the one that is written.
@@ -56,14 +49,6 @@ impl Scaling {
         for enemy in enemies.filter(|enemy| enemy.get("hp").is_some()) {
             enemy.insert_under("statuses", STATUS, Node::new_number(1.into(), &place));
         }
-    }
-}
-
-impl Mend {
-    fn apply(&self, spec: &mut Node) -> Result<()> {
-        let (place, path) = (spec.place.clone(), self.path.clone());
-        let value = Node::new_number(self.to.into(), &place);
-        Edit { path, operation: Operation::Set, value, place }.apply(spec).map(drop)
     }
 }
 

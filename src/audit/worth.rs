@@ -2,21 +2,19 @@
 
 use indexmap::IndexMap;
 
-use super::advice::{CAUTION, Case, Dial, oddest_dials};
-use super::appraisal::{Appraisal, Verdict, worth_of};
+use super::advice::CAUTION;
+use super::appraisal::{Appraisal, Verdict};
 use super::catalogue::{Role, Supply};
-use super::measure::{Measure, mean, telling};
+use super::measure::{Measure, telling};
 use super::review::{Discovery, Review, Words, listing, say, text};
 use super::rivals::Rivalry;
 use super::scene::Purpose;
 use super::study::Study;
 use super::subject::Scaling;
 use super::survey::{Footing, HARDLY};
-use super::trial::{Skill, Trial};
+use super::trial::Trial;
 use crate::source::{Node, Result};
 
-/// Typical cards that are measured again with a mended one, since mending it changes what they are worth.
-const YARDSTICKS: usize = 2;
 /// A card that is too weak is only left on the shelf, so it matters less than one as far above.
 const WEAK_WEIGHT: f64 = 0.4;
 /// A fight is named as a card's best or worst only if it was played so often.
@@ -184,10 +182,12 @@ impl Footing<'_> {
                 Verdict::Weak => ("audit_weak", WEAK_WEIGHT, band.centre),
                 _ => continue,
             };
-            let sentence = say(
-                key,
-                [text(&self.study.catalogue.items[item].name), self.study.size(all), self.study.amount(typical)],
-            );
+            let (name, size) = (text(&self.study.catalogue.items[item].name), self.study.size(all));
+            let [least, most] = [band.centre - band.below, band.centre + band.above].map(|it| self.study.amount(it));
+            let (sentence, weight) = match band.is_given {
+                true => (say("patch_off_band", [name, size, least, most]), 1.0),
+                false => (say(key, [name, size, self.study.amount(typical)]), weight),
+            };
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - typical).abs());
             let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
             flags.push(Flag { at, discovery: Discovery { is_of_a_dead_card: is_dead, ..discovery }, rivalry: None });
@@ -195,8 +195,11 @@ impl Footing<'_> {
         self.flag_rivals(worths, &mut flags);
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
         let appraisals = Vec::from_iter(worths.iter().map(|worth| worth.appraisal.clone()));
-        let cases =
-            Vec::from_iter(flags.iter().take(self.study.most_mended()).map(|flag| self.case(flag, &appraisals)));
+        // A patch passes over a card that no number helps.
+        let most = self.study.most_mended * if self.study.aims.is_some() { 2 } else { 1 };
+        let case =
+            |it: &Flag| self.card_case(&appraisals[it.at], it.rivalry, it.discovery.is_of_a_dead_card, &appraisals);
+        let cases = Vec::from_iter(flags.iter().take(most).map(case));
         let costs = self.study.advise(flags.iter_mut().map(|flag| &mut flag.discovery).zip(cases).collect())?;
         flags.iter().zip(costs).for_each(|(flag, cost)| worths[flag.at].fair = cost.map(|cost| cost.describe()));
         Ok(flags.into_iter().map(|flag| flag.discovery).collect())
@@ -272,57 +275,5 @@ impl Footing<'_> {
             }
             flags.push(Flag { at, discovery, rivalry: Some(nearest) });
         }
-    }
-
-    fn case(&self, flag: &Flag, appraisals: &[Appraisal]) -> Case<'_> {
-        let (catalogue, Appraisal { item, all, band, verdict, .. }) = (&self.study.catalogue, &appraisals[flag.at]);
-        let (own, is_strong, band) = (&catalogue.items[*item], *verdict == Verdict::Strong, *band);
-        let section = if own.zone.is_some() { "cards" } else { "statuses" };
-        let mut peers = Vec::from_iter(
-            appraisals.iter().filter(|it| it.is_a_peer(&catalogue.items) && catalogue.items[it.item].zone == own.zone),
-        );
-        peers.sort_by(|one, other| (one.all.mean - band.centre).abs().total_cmp(&(other.all.mean - band.centre).abs()));
-        let entries = Vec::from_iter(peers.iter().map(|peer| &catalogue.items[peer.item].entry));
-        let mut dials = oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_strong);
-        let mut cost = catalogue.cost_dial(own, is_strong);
-        if flag.discovery.is_of_a_dead_card {
-            // It keeps its character: only one number changes, and is at most doubled or, if it is its cost, halved.
-            let earlier = || self.study.subject.patch.iter().filter(|mend| mend.path[1] == own.id);
-            let is_the_one = |dial: &Dial| earlier().all(|mend| mend.path == dial.path);
-            dials.retain(|dial| is_the_one(dial) && dial.from > 0);
-            dials.iter_mut().for_each(|dial| dial.to = dial.to.min(2 * dial.from));
-            cost = cost.filter(is_the_one).map(|cost| Dial { to: cost.from / 2, ..cost });
-        }
-        let typical = peers.iter().map(|peer| peer.item).filter(|peer| peer != item && !band.is_given);
-        let mut yardsticks = Vec::from_iter(typical.take(YARDSTICKS));
-        // Anything short of that would leave one card beaten by another.
-        let sound = peers.iter().filter(|it| !matches!(it.verdict, Verdict::Strong | Verdict::Weak)).map(|it| it.item);
-        let has_rivals = own.zone.is_some() && (flag.rivalry.is_some() || self.study.aims.is_some());
-        let untangling = has_rivals.then(|| catalogue.untangling(*item, &Vec::from_iter(sound), is_strong)).flatten();
-        let mut allowed = if is_strong { [band.below, band.above] } else { [band.above, band.below] };
-        if let Some(rivalry) = flag.rivalry {
-            yardsticks = vec![rivalry.other_than(*item)];
-            // Where only play shows that one is better, it is the lead that has to go.
-            if !rivalry.is_plain {
-                allowed[1] = allowed[1].min(band.least / CAUTION);
-            }
-        }
-        let (cards, sign) = ([vec![*item], yardsticks].concat(), if is_strong { 1.0 } else { -1.0 });
-        let gap = move |study: &Study, purpose: Purpose, part: u64| {
-            let gains = self.gains(study, &cards, purpose, [0, 1, part], Skill::Good)?;
-            let typical = mean(gains[1..].iter().map(|gains| worth_of(gains, 0, 0.0).mean as f32));
-            let gap = worth_of(&gains[0], 0, self.range).less(if gains.len() > 1 { typical } else { band.centre });
-            Ok(Measure { mean: sign * gap.mean, ..gap })
-        };
-        let now = all.mean - band.centre;
-        let effect = move |gap: Measure| {
-            say(
-                "audit_worth_effect",
-                [self.study.amount(now), self.study.size(Measure { mean: sign * gap.mean, ..gap })],
-            )
-        };
-        let is_plain = flag.rivalry.is_some_and(|rivalry| rivalry.is_plain);
-        let case = Case::of_dials(dials, allowed, Box::new(gap), Box::new(effect));
-        Case { cost, untangling: untangling.map(|mend| (mend, is_plain)), ..case }
     }
 }

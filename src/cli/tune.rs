@@ -60,7 +60,8 @@ fn patch_the_pool(
     if fixes.is_empty() {
         return Ok(passed);
     }
-    let edits = Errors::all(fixes.iter().map(|fix| Edit::from_flag(&format!("{}={}", fix.path, fix.to))))?;
+    let changes = fixes.iter().flat_map(|fix| [&fix.change].into_iter().chain(&fix.upgrades));
+    let edits = Errors::all(changes.map(|change| Edit::from_flag(&change.setting())))?;
     let patch = match edits.iter().map(|edit| &edit.path).collect::<BTreeSet<_>>().len() == edits.len() {
         true => Patch::of(&experiment.loaded, &edits),
         false => Err(Error::new("there are several patches here, one for each cell", "pick one with `--only`")),

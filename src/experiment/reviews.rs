@@ -8,10 +8,10 @@ use indexmap::IndexSet;
 use super::Experiment;
 use super::threshold::labels_at;
 use crate::array::Position;
-use crate::audit::{Discovery, Filed, Shown, Words};
-use crate::render::{Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline, steps};
+use crate::audit::{Advice, Discovery, Filed, Mend, Shown, Words};
+use crate::render::{Change, Finding, Fix, Results, Severity, Size, Suggestion, excerpt, for_shell, outline, steps};
 use crate::simulate::SILENT;
-use crate::source::{Error, Result};
+use crate::source::{Error, Result, dotted_path};
 
 impl Experiment {
     /// From the one that matters most, each with the game that shows it.
@@ -37,10 +37,11 @@ impl Experiment {
         let mut at = labels_at(&self.names.store.space.only(filed.dims), &filed.cell);
         at.extend(found.at.iter().map(|(dimension, label)| (dimension.clone(), label.as_str().into())));
         let rounded = |number: f64| (number * 1e6).round() / 1e6;
-        let fix = found.advice.as_ref().map(|advice| {
-            let (path, to) = (crate::source::dotted_path(&advice.mend.path), advice.mend.to);
-            let flag = format!("--set {}", for_shell(&format!("{path}={to}")));
-            Fix { path, from: advice.mend.from, to, summary: self.lang.say(&advice.summary), flag }
+        let fix = found.advice.as_ref().map(|Advice { mend, upgrades, summary }| {
+            let number = |mend: &Mend| Change { path: dotted_path(&mend.path), from: mend.from, to: mend.to };
+            let (change, upgrades) = (number(mend), Vec::from_iter(upgrades.iter().map(number)));
+            let flags = [&change].into_iter().chain(&upgrades).map(|it| format!("--set {}", for_shell(&it.setting())));
+            Fix { flag: Vec::from_iter(flags).join(" "), summary: self.lang.say(summary), change, upgrades }
         });
         let advice = fix.as_ref().map(|fix| self.lang.phrase("audit_mend", &[&fix.summary, &fix.flag]));
         let (first, rest) = found.sentences.split_at(1);

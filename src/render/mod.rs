@@ -31,7 +31,7 @@ pub use figure::{Drawn, Figure, FigureData, FigurePlan, Series};
 pub use message::{Message, undotted};
 pub use replay::{excerpt, outline, tell};
 pub use report::Report;
-pub use results::{Finding, Fix, Results, Severity, Size, Suggestion};
+pub use results::{Change, Finding, Fix, Results, Severity, Size, Suggestion};
 pub use stability::{Flip, Limit, Stability, Survival, briefly};
 pub use stored::{Stored, lay_out};
 pub use tabletop::{glossary, heading, steps};

@@ -56,12 +56,29 @@ pub struct Size {
     pub games: u64,
 }
 
-/// A number of the spec, and the value that mends a finding.
+/// A number of the spec, and another value for it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Fix {
+pub struct Change {
     pub path: String,
     pub from: i64,
     pub to: i64,
+}
+
+impl Change {
+    /// As `--set` takes it.
+    pub fn setting(&self) -> String {
+        format!("{}={}", self.path, self.to)
+    }
+}
+
+/// The change that mends a finding.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Fix {
+    #[serde(flatten)]
+    pub change: Change,
+    /// The same number in the card's upgrades, which changes with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub upgrades: Vec<Change>,
     /// The change in words, with its measured effect.
     #[serde(default)]
     pub summary: String,

@@ -61,6 +61,32 @@ fn a_patch_is_written_into_the_text_and_keeps_the_game_as_hard() {
 }
 
 #[test]
+fn an_upgrade_follows_its_card_however_it_is_written() {
+    let ways = [
+        "damage = 40, exhaust = true, upgraded.damage = 60",
+        "text = 'Deal 40 (60) damage. Exhaust.'",
+        "text = 'Deal 40 damage. Exhaust.', upgraded.text = 'Deal 60 damage. Exhaust.'",
+    ];
+    for rule in ways {
+        let project = game(&format!("bomb = {{ cost = 1, {rule} }}"));
+        let results = tune(&project, &["--apply"], 0);
+        let fix = fixes(&results).find(|fix| fix["path"] == "cards.bomb.damage").unwrap();
+        let [to, upgraded] = [&fix["to"], &fix["upgrades"][0]["to"]].map(|it| it.as_i64().unwrap());
+        assert!((2 * upgraded - 3 * to).abs() <= 1, "{fix}");
+        let patched = rule.replace("40", &to.to_string()).replace("60", &upgraded.to_string());
+        assert!(project.read("g.spec.toml").contains(&patched), "{patched}");
+    }
+}
+
+#[test]
+fn a_band_is_met_by_easing_a_drawback_where_no_other_number_can() {
+    let project = game("gamble = { rarity = 'rare', damage = '4 + 4', lose_hp = 2 }");
+    let results = tune(&project, &["--set", "metrics.patch.bands={rare=[1,8]}"], 0);
+    assert_eq!(paths(&results), ["cards.gamble.lose_hp"]);
+    assert!(results["findings"][0]["message"].as_str().unwrap().contains("outside its band"));
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_designer_can_lock_a_card_give_a_rarity_its_band_and_set_the_clear_rate() {
     let project = game("bomb = { cost = 1, rarity = 'rare', text = 'Deal 40 damage. Exhaust.' }");

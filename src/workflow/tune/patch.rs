@@ -48,6 +48,18 @@ fn is_in_a_text(loaded: &Loaded, edit: &Edit) -> bool {
     })
 }
 
+/// The card `ID+` may be written as the table `upgraded` of `ID`.
+fn written_at<'a>(root: &'a Node, path: &[String]) -> Option<&'a Node> {
+    root.at(path).or_else(|| {
+        let base = path.get(1)?.strip_suffix('+')?;
+        written_at(root, &[&[path[0].clone(), base.into(), "upgraded".into()], &path[2..]].concat())
+    })
+}
+
+fn spot((place, text): &(Place, String)) -> (&Path, &Range<usize>, &str) {
+    (&place.file.path, &place.span, text)
+}
+
 fn out_of_reach(edit: &Edit) -> Error {
     let cause = format!("`{}` is not written where it could be changed in place", edit.path.join("."));
     Error::at(&edit.place, cause, "make the change yourself, or write the number out in a TOML or CSV file")
@@ -98,6 +110,8 @@ impl Patch {
         let splices = edits.iter().map(|edit| Ok((splice(loaded, edit).ok_or_else(|| out_of_reach(edit))?, edit)));
         let mut splices = splices.collect::<Result<Vec<_>>>()?;
         splices.sort_by_key(|((place, _), _)| std::cmp::Reverse(place.span.start));
+        // A card and its upgrade may share a number.
+        splices.dedup_by(|(one, _), (other, _)| !one.0.span.is_empty() && spot(one) == spot(other));
         let mut patch = Patch::default();
         for ((place, text), edit) in splices {
             let path = &place.file.path;
@@ -111,7 +125,7 @@ impl Patch {
             })?;
             changed.replace_range(span, &saved.with_own_line_ends(&text));
             let reread = parse_toml(&File::new(path, changed.trim_start_matches('\u{feff}'))).ok();
-            let number = reread.and_then(|root| root.at(&edit.path).and_then(Node::number));
+            let number = reread.and_then(|root| written_at(&root, &edit.path)?.number());
             if has_extension(&place.file, &["toml"]) && number != edit.value.number() && !is_in_a_text(loaded, edit) {
                 return Err(out_of_reach(edit));
             }
