@@ -17,6 +17,8 @@ use crate::source::{Node, Result};
 
 /// A card that is too weak is only left on the shelf, so it matters less than one as far above.
 const WEAK_WEIGHT: f64 = 0.4;
+/// The share of a run for which a card that was taken early is taken to have its partners.
+const BUILT_ROUND: f64 = 0.5;
 /// A fight is named as a card's best or worst only if it was played so often.
 const FEWEST_MEETINGS: u64 = 30;
 
@@ -30,6 +32,15 @@ pub struct Worth {
     pub picked: Option<f64>,
     /// The fights in which it gains most and least, where they clearly differ.
     pub sites: Option<[String; 2]>,
+}
+
+impl Worth {
+    /// A card that is taken early in a run can be built round, so its early worth gets a share of what its best deck adds.
+    fn build_round(&mut self) {
+        let (Some((best, _)), Some([early, _])) = (&self.best, &mut self.appraisal.halves) else { return };
+        let lift = best.minus(self.appraisal.all);
+        *early = early.less(-BUILT_ROUND * lift.mean).widened(BUILT_ROUND * lift.error);
+    }
 }
 
 #[derive(Default)]
@@ -73,6 +84,7 @@ impl Study<'_> {
         }
         footing.weigh_in_best_decks(&mut worths)?;
         review.discoveries = footing.judge(&mut worths)?;
+        worths.iter_mut().filter(|_| self.catalogue.supply == Supply::Rewards).for_each(Worth::build_round);
         for (verdict, key) in
             [(Verdict::Needed, "audit_needed"), (Verdict::Alone, "audit_alone"), (Verdict::Open, "audit_open")]
         {
