@@ -553,13 +553,22 @@ fn an_upgrade_or_an_heir_that_changes_what_a_text_says_is_read_again() {
         g = { damage = 6, text = 'A label.', upgraded = { cost = 0, text = 'A better label.' } }",
     );
     project.ashlab(&["list", "cards", "game.spec.toml"]).exits(0).says(&[
-        "a+ (0): Deal 9 damage.\n",
-        "b (0): Deal 12 damage.\n",
-        "c+ (0): Deal 7 damage.\n",
-        "c++ (0): Deal 8 damage.\n",
-        "d+ (0): Deal 6 damage.\n",
-        "e+ (0): Deal 6 damage. Retain.\n",
-        "f+ (0): Deal 9 damage. Draw 1 card.\n",
+        "a+: Deal 9 damage.\n",
+        " b: Deal 12 damage.\n",
+        "c+: Deal 7 damage.\n",
+        "c++: Deal 8 damage.\n",
+        "d+: Deal 6 damage.\n",
+        "e+: Deal 6 damage. Retain.\n",
+        "f+: Deal 9 damage. Draw 1 card.\n",
         "g+ (0): Deal 6 damage.\n",
     ]);
+}
+
+#[test]
+fn a_card_that_starts_from_an_unread_one_or_becomes_one_is_left_out_with_it() {
+    let project = game(
+        "odd = { cost = 1, text = 'Whistle.' }\nheir = { like = 'odd', cost = 2 }
+        grub = { cost = 1, damage = 1, upgrades_to = 'odd' }\nwand = { transform = { from = 'hand', into = 'odd' } }",
+    );
+    project.ashlab(&["validate", "game.spec.toml"]).exits(0).says(&["4 of 5 cards"]);
 }

@@ -57,7 +57,7 @@ impl Heir {
             let whole = resolve_like(section, "entry", id, entry.key_place())?;
             return Ok((!has_keys(entry)).then(|| Heir::plain(&only(&whole, |key, value| !is_rule_key(key, value)))));
         }
-        let parent = entry.get("like").and_then(|like| like.text().or(like.children().next()?.text()));
+        let parent = entry.get("like").and_then(|like| like.text().or_else(|| like.children().next()?.text()));
         let heir = parent.map(|parent| Heir::from_its_text(section, parent)).transpose()?.flatten();
         Ok(heir.map(|mut heir| {
             inherit(&mut heir.worded, &only(entry, |key, value| !is_rule_key(key, value)));

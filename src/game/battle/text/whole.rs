@@ -47,7 +47,7 @@ fn drop_dependants(cards: &mut Node, unread: &mut Unread) {
         let named = ["like", "into", "upgrades_to"]
             .into_iter()
             .filter_map(|key| node.get(key))
-            .flat_map(|it| it.text().or(it.children().next()?.text()));
+            .flat_map(|it| it.text().or_else(|| it.children().next()?.text()));
         let made = node.get("create").into_iter().flat_map(Node::children).flat_map(Node::keys);
         named.chain(made).find(|id| unread.cards.contains_key(*id))
     }
