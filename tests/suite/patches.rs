@@ -168,6 +168,15 @@ fn a_diff_of_two_audits_is_a_test() {
 }
 
 #[test]
+fn a_diff_does_not_compare_worths_that_were_weighed_against_different_foes() {
+    let project = game("");
+    project.write("m.toml", WORTH).write("old.spec.toml", GAME.replace("from = 8, to = 14", "from = 1, to = 3"));
+    let diff = project.ashlab(&["diff", "old.spec.toml", "m.toml", "--json"]).exits(0).json();
+    assert_eq!(diff["experiments"][0]["moved"], serde_json::json!([]));
+    assert!(diff["notes"].to_string().contains("scaled the foes differently"), "{diff}");
+}
+
+#[test]
 fn without_relearning_a_search_for_goals_learns_once_and_keeps_that() {
     let project = game("");
     let manifest = "format = 2\nspec = 'g.spec.toml'\npolicies.auto = { kind = 'auto', effort = 1, relearn = false }

@@ -34,6 +34,8 @@ pub struct Movements {
     pub seeds: u64,
     /// The metrics that have cells in only one of the versions.
     pub unmatched: Vec<String>,
+    /// Whether the versions' audits scaled their foes differently, so that their figures were not compared.
+    pub is_rescaled: bool,
 }
 
 /// One version: its metrics on all the seeds, and on each batch.
@@ -49,6 +51,15 @@ impl<'a> Played<'a> {
         trial.play_apart(&mut groups, 0..seeds, progress)?;
         let batches = groups.iter().map(|group| trial.rough(group)).collect();
         Ok(Played { whole: trial.sample(trial.pooled(&groups), seeds)?, batches, trial })
+    }
+
+    /// How an audit scaled the foes that it weighed the cards against.
+    fn foes(&self, name: &str) -> Option<Vec<&Value>> {
+        let names = &self.trial.experiment.names;
+        let is_a_scale = [".foe_hp", ".foe_damage"].iter().any(|part| name.ends_with(part));
+        let (_, symbol) = names.metrics.iter().find(|(own, _)| is_a_scale && own == name)?;
+        let array = &self.whole.store.arrays[*symbol];
+        Some(array.shape.positions(&ORIGIN).map(|position| array.at(&position)).collect())
     }
 }
 
@@ -88,6 +99,8 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
     let [old_names, names] = [old, new].map(|played| &played.trial.experiment.names);
     let (mut movements, mut tested, mut candidates) =
         (Movements { seeds: new.whole.seeds, ..Movements::default() }, 0_usize, Vec::new());
+    movements.is_rescaled =
+        names.metrics.iter().any(|(name, _)| old.foes(name).zip(new.foes(name)).is_some_and(|(was, is)| was != is));
     let (old_bounds, bounds) = (old_names.bounds(&old.whole.store, 1.0), names.bounds(&new.whole.store, 1.0));
     let is_spread = |name: &str| [".sd", ".n"].iter().any(|part| name.ends_with(part));
     for (name, symbol) in names.shown_metrics().filter(|(name, _)| !is_spread(name)) {
@@ -97,6 +110,9 @@ pub fn compare(old: &Played, new: &Played) -> Movements {
         };
         let (before, after) = (&old.whole.store.arrays[*old_symbol], &new.whole.store.arrays[*symbol]);
         let (is_sampled, is_audited) = (names.about[*symbol].is_sampled, names.about[*symbol].is_audited);
+        if is_audited && movements.is_rescaled {
+            continue;
+        }
         let cells_before = movements.cells;
         for position in after.shape.positions(&ORIGIN) {
             let Some(twin) = twin(&after.shape, &position, &before.shape) else { continue };

@@ -104,6 +104,10 @@ impl Comparison {
                     new.name
                 )
             }));
+            comparison.notes.extend(compared.metrics.is_rescaled.then(|| {
+                let name = &new.name;
+                format!("In `{name}`, the two audits scaled the foes differently, so their figures were not compared.")
+            }));
             comparison.experiments.push(compared);
             judges.push(new);
         }
