@@ -87,6 +87,19 @@ fn a_band_is_met_by_easing_a_drawback_where_no_other_number_can() {
 }
 
 #[test]
+fn a_runs_card_is_brought_into_its_band() {
+    let floors = "[acts.cave]\nfloors = [{ times = 4, fight = ['ogre'], then.offer.from.rewards = 2 }]";
+    let more = format!(
+        "tap = {{ cost = 1, rarity = 'rare', damage = 3, block = 3 }}\n{floors}\n[pools.rewards]\nany.cards = 'true'"
+    );
+    let project = game(&more);
+    project.edit("g.spec.toml", "hp = 40", "hp = 160");
+    let results = tune(&project, &["--set", "metrics.patch.bands={rare=[2,8]}"], 0);
+    let fix = fixes(&results).next().unwrap();
+    assert!(paths(&results)[0].starts_with("cards.tap.") && fix["to"].as_i64() <= Some(6), "{fix}");
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_designer_can_lock_a_card_give_a_rarity_its_band_and_set_the_clear_rate() {
     let project = game("bomb = { cost = 1, rarity = 'rare', text = 'Deal 40 damage. Exhaust.' }");

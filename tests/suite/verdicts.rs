@@ -141,6 +141,23 @@ fn a_card_that_ends_the_fight_stands_out_where_block_would_have_saved_nearly_all
 }
 
 #[test]
+fn a_card_that_can_be_built_round_is_worth_more_early_in_a_run() {
+    let more = "flint = { cost = 1, damage = 5, gain.spark = 2 }\nblaze = { cost = 1, damage = '3 + 9 * self.spark' }
+        [numbers.spark]\n[pools.rewards]\nany.cards = 'true'
+        [acts.cave]\nfloors = [{ times = 4, fight = ['troll'], then.offer.from.rewards = 2 }]";
+    let (project, spec) = (Project::empty(), fight(70, more).replace("hp = 50,", "hp = 160,"));
+    let results = project.write("g.spec.toml", spec).results(
+        "spec = 'g.spec.toml'\nseeds.count = 200\npolicies.auto = { kind = 'auto', effort = 0 }\nmetrics.worth.kind = 'worth'",
+    );
+    let of = |card: &str| {
+        ["value", "early", "best"].map(|it| of_card(&results, &format!("worth.{it}"), card).as_f64().unwrap_or(0.0))
+    };
+    let ([usual, early, best], [plain, plain_early, _]) = (of("blaze"), of("chop"));
+    assert!(usual + 2.0 < early && early < best, "{usual} {early} {best}");
+    assert!((plain - plain_early).abs() < 2.0, "{plain} {plain_early}");
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_card_that_only_feeds_a_broken_one_gets_no_number_of_its_own() {
     let manifest = "spec = 'g.spec.toml'\nseeds.count = 400\npolicies.auto = { kind = 'auto', effort = 1 }\nmetrics.worth.kind = 'worth'";

@@ -13,7 +13,8 @@ use crate::game::battle::text::Wording;
 use crate::source::{Problem, Result};
 
 /// What each card is worth to `auto`, in decks that people would have: in the chance of a win between players, and otherwise in the HP that it saves in a fight.
-/// It raises `TOO_STRONG` and `TOO_WEAK`. Outputs, by card: the estimates `value`, `early`, `late` and `best`; `partners`, which make its best deck;
+/// It raises `TOO_STRONG` and `TOO_WEAK`. Outputs, by card: the estimates `value`, `early`, `late` and `best`; `partners`, which make its best deck,
+/// half of whose gain counts in a run's `early`;
 /// `picked`, the share of the games offering it in which `auto` takes it; `best_against` and `worst_against`, where fights clearly differ;
 /// `rule`, in words, and the designer's own `text`; `cost`; `fair`, its fair cost as text, where other costs were played; `verdict`; `games`;
 /// and `rank`, by worth, with a deck's cards before any others, such as potions. `open` counts the verdicts that more games might change.
