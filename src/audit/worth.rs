@@ -106,12 +106,11 @@ impl Study<'_> {
                 unlisted.map(|(id, card)| card.get("name").and_then(Node::text).unwrap_or(id)),
             );
             review.remark_on("audit_staples", items.iter().filter(|it| it.role == Role::Staple).map(|it| &*it.name));
-            review.remarks.extend(
-                self.learns()
-                    .then(|| footing.learning_error())
-                    .transpose()?
-                    .map(|error| say("audit_luck", [self.amount(error)])),
-            );
+            if self.learns() {
+                let luck = footing.learning_error()?;
+                let remark = if luck > 0.0 { say("audit_luck", [self.amount(luck)]) } else { say("audit_no_luck", []) };
+                review.remarks.push(remark);
+            }
         }
         Ok(Findings { worths, foes, review })
     }

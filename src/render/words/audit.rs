@@ -101,6 +101,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_of_market", "auto played all {} seats. A card's worth is the chance of a win that a player gains when they alone may take it, with about half of the other cards closed to all. In half the games they buy it at the first chance, and in the rest when they like.", "{} 个座次都由 auto 操作。一张牌的价值，是只有一名玩家可以拿取它时该玩家增加的胜率，其余的牌约有一半对所有人关闭。一半对局中该玩家一有机会就买它，另一半则自行决定。"),
     ("audit_crowded", "The market has {} kinds of card to judge. Among so many only the one best plan shows, so each game had {} of them on sale, drawn at random.", "市场中有 {} 种待评判的牌；种类这么多时只能测出最强的一种打法。因此每局随机开放其中 {} 种。"),
     ("audit_staples", "These are not weighed, since they are basic supply or score points: {}.", "这些牌是基础供应或计分牌，没有估值：{}。"),
+    ("audit_no_luck", "A second learning's worths differ by no more than the noise of the games, so the intervals add nothing for the luck of a learning.", "第二次学习得出的价值，差异不超过对局的噪声，所以区间没有另计学习的运气。"),
     ("audit_luck", "A second learning shows that the luck of a learning moves a card's worth by about {}. The intervals of cards, relics and sets include that.", "第二次学习表明，学习的运气会使一张牌的价值变动约 {}。卡牌、遗物和组合的区间已计入这一点。"),
     ("audit_pairs", "{} sets of cards were played a little, and the likeliest {} were then measured afresh.", "共粗测了 {} 个组合，其中最有可能的 {} 个又重新实测。"),
     ("audit_won", "a win", "获胜"),
