@@ -196,7 +196,8 @@ impl Footing<'_> {
             let (name, size) = (text(&self.study.catalogue.items[item].name), self.study.size(all));
             let [least, most] = [band.centre - band.below, band.centre + band.above].map(|it| self.study.amount(it));
             let (sentence, weight) = match band.is_given {
-                true => (say("patch_off_band", [name, size, least, most]), 1.0),
+                // The narrower a band, the more it matters to be outside it.
+                true => (say("patch_off_band", [name, size, least, most]), band.least / band.above),
                 false => (say(key, [name, size, self.study.amount(typical)]), weight),
             };
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - typical).abs());
