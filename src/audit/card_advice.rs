@@ -6,13 +6,15 @@ use super::measure::{Measure, mean};
 use super::review::say;
 use super::rivals::Rivalry;
 use super::scene::Purpose;
-use super::study::Study;
+use super::study::{Study, Variant};
 use super::survey::Footing;
 use super::trial::Skill;
 use crate::source::Result;
 
 /// Typical cards that are measured again with a mended one, since mending it changes what they are worth.
 const YARDSTICKS: usize = 2;
+/// A card that is out of line by less than so many times what is allowed hardly shapes the game that it is weighed in.
+const MILD: f64 = 2.0;
 
 /// A card keeps its character if a number is at most doubled or halved.
 fn within_character(dial: Dial) -> Option<Dial> {
@@ -60,6 +62,20 @@ impl Footing<'_> {
         })
     }
 
+    /// A mild outlier's own numbers are sought by pairing. Any other change, and each confirmation, has it weighed afresh.
+    fn gap_of_an_outlier(&self, own: &Appraisal, allowed: f64, yardsticks: Vec<usize>) -> Gap<'_> {
+        let (afresh, paired) = (self.gap_to_peers(own, yardsticks), self.gap_by_pairing(own));
+        let (id, is_mild) =
+            (&self.study.catalogue.items[own.item].id, (own.all.mean - own.band.centre).abs() < MILD * allowed);
+        Box::new(move |study, purpose, part| {
+            let Variant { played, learnt, .. } = &study.variant;
+            let is_only_turned =
+                *learnt == self.study.variant.learnt && played.mends.iter().all(|it| it.path[1] == *id);
+            let can_pair = is_mild && is_only_turned && matches!(purpose, Purpose::Mending);
+            (if can_pair { &paired } else { &afresh })(study, purpose, part)
+        })
+    }
+
     /// There is a `rivalry` if the finding is that one of two cards beats the other outright.
     pub(super) fn card_case(
         &self,
@@ -99,7 +115,7 @@ impl Footing<'_> {
         let gap = match rivalry {
             Some(rivalry) => self.gap_to_peers(appraisal, vec![rivalry.other_than(item)]),
             None if is_a_wish => self.gap_by_pairing(appraisal),
-            None => self.gap_to_peers(appraisal, typical.collect()),
+            None => self.gap_of_an_outlier(appraisal, allowed[1], typical.collect()),
         };
         let (now, sign) = (appraisal.all.mean - band.centre, appraisal.sign());
         let effect = move |gap: Measure| {
