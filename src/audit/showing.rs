@@ -137,7 +137,12 @@ impl Study<'_> {
             self.catalogue.items[*item].zone.is_none() || study.kinds(*bench, *item).any(|kind| played.contains(&kind))
         };
         let plays_them = |record: &Record| trial.with.iter().all(|item| is_played(record, item));
-        let with = study.first_replay(stage, purpose, trial, offsets, plays_them)?;
+        // A game that is lost with the cards and without them shows little.
+        let wins_with_them = |it: &Record| plays_them(it) && (trial.with.is_empty() || it.outcome() == Outcome::Won);
+        let mut with = study.first_replay(stage, purpose, trial, offsets, wins_with_them)?;
+        if !wins_with_them(&with.record) {
+            with = study.first_replay(stage, purpose, trial, offsets, plays_them)?;
+        }
         let without = (!trial.with.is_empty())
             .then(|| study.replay(stage, purpose, &trial.control(), with.offset))
             .transpose()?;
