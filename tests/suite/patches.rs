@@ -87,6 +87,13 @@ fn a_band_is_met_by_easing_a_drawback_where_no_other_number_can() {
 }
 
 #[test]
+fn with_room_for_one_change_the_narrower_band_comes_first() {
+    let project = game("nick = { rarity = 'rare', damage = 9 }\nscratch = { rarity = 'epic', damage = 9 }");
+    let aims = ["--set", "metrics.patch.bands={rare=[-40,0],epic=[-1,0]}", "--set", "metrics.patch.max_changes=1"];
+    assert!(paths(&tune(&project, &aims, 1))[0].starts_with("cards.scratch."));
+}
+
+#[test]
 fn a_runs_card_is_brought_into_its_band() {
     let floors = "[acts.cave]\nfloors = [{ times = 4, fight = ['ogre'], then.offer.from.rewards = 2 }]";
     let more = format!(
