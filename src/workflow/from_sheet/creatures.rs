@@ -4,7 +4,7 @@ use super::decks::{cards_in, deck, number_of};
 use super::heads::{self, HEALTHS, POWERS, distinct, find, has_amounts};
 use super::mapping::Mapping;
 use super::{Reading, prose};
-use crate::sheet::{Column, Table};
+use crate::sheet::{Cell, Column, Table};
 use crate::source::Result;
 
 const TEMPLATE: &str = include_str!("../../../templates/new/creatures.spec.toml.in");
@@ -50,6 +50,10 @@ pub(super) fn recognise(table: &Table) -> Option<String> {
     match (cost, power.zip(health).or(power.zip(defence).filter(often_has_both))) {
         (Some(cost), Some((power, health))) => {
             Some(format!("it has the columns `{}`, `{}` and `{}`", cost.head.text, power.head.text, health.head.text))
+        }
+        // Every enemy has health.
+        (None, Some((power, health))) if has_text && health.cells.iter().any(Cell::is_void) => {
+            Some(format!("some of its cards have `{}` and `{}`", power.head.text, health.head.text))
         }
         _ => types(table)
             .filter(|_| has_text && table.columns.iter().any(heads::is_numeric))

@@ -21,6 +21,11 @@ fn is_bookkeeping(head: &str) -> bool {
     heads::is_among(head, BOOKKEEPING) || heads::squeezed(head).ends_with("id")
 }
 
+/// Any number of columns may hold keywords.
+fn keywords_at(column: usize) -> String {
+    format!("keywords.{}", column + 1)
+}
+
 /// The keys of a `[sheets]` table, as they are worked out.
 pub struct Mapping<'a> {
     pub subject: &'a Subject,
@@ -152,11 +157,12 @@ impl<'a> Mapping<'a> {
 
     /// A list that a card's rule may hang on is read as its keywords, so that a card with one that is unknown is left out.
     pub fn keywords(&mut self) {
-        let is_listed = |(_, column): &(usize, &Column)| prose::is_list_of_rules(column, self.text.is_some());
-        let lists = Vec::from_iter(self.free_columns().into_iter().filter(is_listed));
-        for (nth, (index, _)) in lists.iter().enumerate() {
-            let target = if lists.len() == 1 { "keywords".into() } else { format!("keywords.{}", nth + 1) };
-            self.assign(*index, &target, "`keywords`, each a sentence of the card's rule");
+        let is_listed = |(_, column): &(usize, &Column)| {
+            prose::is_list_of_rules(column, self.text.is_some())
+                || self.text.is_some_and(|text| prose::continues(column, text))
+        };
+        for (index, _) in Vec::from_iter(self.free_columns().into_iter().filter(is_listed)) {
+            self.assign(index, &keywords_at(index), "`keywords`, each a sentence of the card's rule");
         }
     }
 
@@ -318,7 +324,7 @@ impl<'a> Mapping<'a> {
     pub fn settle_the_rest(&mut self, section: &str, asks: bool) -> Result<()> {
         let (sheet, mut ignored) = (&self.subject.sheet, Vec::new());
         let known = sheet_keys(section, &sheet.place(&self.table.columns[0].head))?;
-        for (_, column) in self.free_columns() {
+        for (index, column) in self.free_columns() {
             let (name, head) = (fold(&column.name), &column.head.text);
             // Any other key would make a card's text its label.
             let suits_a_text = name == "tags" || FLAGS.contains(&&*name);
@@ -333,6 +339,13 @@ impl<'a> Mapping<'a> {
             if is_key {
                 self.does_something |= name.contains('.') || EFFECTS.contains(&&*name);
                 self.reading.tell(column, format!("`{name}`"));
+            } else if self.text.is_some_and(|text| prose::may_say_more(column, text)) {
+                let options = format!(
+                    "'{head}' to leave it out; or delete it here, and add the line columns.'{}' = '{head}' to read it after the text",
+                    keywords_at(index)
+                );
+                ignored.push(self.choose(format!("whether `{head}` is part of a card's rule"), &options, head));
+                self.reading.tell(column, "OPEN: it reads like more rules");
             } else if !is_numeric(column) && !is_refused_column(section, sheet, column)? {
                 let why = if filled(column).next().is_some() { "only text" } else { "empty" };
                 self.reading.tell(column, format!("left out: it is {why}"));

@@ -23,17 +23,44 @@ fn is_a_rule(cell: &&Cell) -> bool {
     is_sentence && (text.contains(char::is_numeric) || RULE_WORDS.iter().any(|word| text.contains(word)))
 }
 
+/// Of its filled cells, those that read like rules.
+fn share(column: &Column) -> f64 {
+    filled(column).filter(is_a_rule).count() as f64 / filled(column).count().max(1) as f64
+}
+
+/// By its head.
+fn is_other(column: &Column) -> bool {
+    let head = squeezed(&column.name);
+    OTHER_PROSE.iter().any(|part| head.contains(part))
+        || head.contains("name")
+        || is_among(&head, heads::NAMES)
+        || heads::meaning(&head, CARD_KEYS).is_some()
+}
+
+/// As `Effect 2` does for `Effect 1` or `Effect`.
+pub fn continues(column: &Column, text: &Column) -> bool {
+    let stem = |column: &Column| squeezed(&column.name).replace(char::is_numeric, "");
+    stem(column) == stem(text) && !is_numeric(column)
+}
+
+/// Whether it reads like rules that the text does not have. A translation or a summary has the text's numbers.
+pub fn may_say_more(column: &Column, text: &Column) -> bool {
+    let is_a_copy = |(own, text): &(&Cell, &Cell)| {
+        let numbers = Vec::from_iter(text.text.split(|mark: char| !mark.is_numeric()));
+        let has_number = |number: &str| numbers.contains(&number);
+        let mut own_numbers = own.text.split(|mark: char| !mark.is_numeric()).filter(|it| !it.is_empty()).peekable();
+        fold(&text.text).contains(&fold(&own.text)) || own_numbers.peek().is_some() && own_numbers.all(has_number)
+    };
+    let rules = Vec::from_iter(column.cells.iter().zip(&text.cells).filter(|(own, _)| is_a_rule(own)));
+    let is_a_caption = squeezed(&column.name).ends_with("label");
+    !is_other(column)
+        && !is_a_caption
+        && 3.0 * share(column) >= 1.0
+        && 2 * rules.iter().filter(|it| is_a_copy(it)).count() < rules.len()
+}
+
 /// A third of its cells have to read like rules, or most of them under a head that says nothing.
 pub fn rules(table: &Table) -> Option<usize> {
-    let share =
-        |column: &Column| filled(column).filter(is_a_rule).count() as f64 / filled(column).count().max(1) as f64;
-    let is_other = |column: &Column| {
-        let head = squeezed(&column.name);
-        OTHER_PROSE.iter().any(|part| head.contains(part))
-            || head.contains("name")
-            || is_among(&head, heads::NAMES)
-            || heads::meaning(&head, CARD_KEYS).is_some()
-    };
     let has_sentences = |column: &Column| filled(column).any(|cell| cell.text.ends_with(['.', '。']));
     let named = table.columns.iter().position(|column| column.is_renamed && column.name == "text");
     let has_some = |column: &Column| 3.0 * share(column) >= 1.0;

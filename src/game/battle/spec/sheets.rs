@@ -255,7 +255,8 @@ fn value_of(sheet: &Sheet, column: &Column, cell: &Cell, key: &str, default: Opt
         return Ok(Node::new_text(&cell.text, &place));
     }
     if LISTS.contains(&key) {
-        let words = cell.items();
+        let is_a_sentence = WORDED.contains(&key) && cell.text.ends_with(['.', '。']);
+        let words = if is_a_sentence { vec![cell.text.clone()] } else { cell.items() };
         return Ok(Node::new(
             Data::List(words.iter().map(|word| Node::new_text(word, &place)).collect::<Vec<_>>().into()),
             &place,
