@@ -250,6 +250,7 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
         // This turn has begun, and foes attack after it ends, so these would miss one of their turns.
         let event = step.at(["when", "event"]).and_then(Node::text);
         let is_early = (matches!(event, Some("turn_start" | "attacked"))
+            || event == Some("damaged") && step.at(["when", "whose"]).is_none()
             || has_any(&step, &["damage_taken", "keep_block"]))
             && until[0].as_ref().and_then(Node::text) == Some("turn_end");
         match (home, flag) {
