@@ -105,6 +105,11 @@ fn sentences_play_as_they_read() {
         ("Whenever you deal unblocked damage, gain 1 Block.", "'jab'", "player.block = 1"),
         ("Exhaust a card. Gain Energy equal to its cost.", "'jab'", "energy = 9"),
         ("Gain 1 max Energy.", &turns(1), "energy = 10"),
+        ("Attack 3. The enemy suffers 2 damage.", "", "dealt = 5"),
+        ("Apply Poison. Vs Poison: deal 2 damage.", "", "enemy.status.poison = 1, dealt = 2"),
+        ("Whenever you take damage this turn, heal 1 HP.", &turns(2), "player.hp = 47"),
+        ("本回合伤害提高2", "'jab'", "dealt = 8"),
+        ("下一张牌额外触发1次", "'jab'", "dealt = 12"),
         ("手牌费用-1", "'jab', 'end_turn'", "'size(hand)' = 5, played = 2"),
         ("每回合失去2点生命，持续3回合", &format!("'it', {}", turns(5)), "hp_lost = 12"),
     ] {
@@ -122,6 +127,8 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Deal 4 damage to all enemies. Apply 1 Weak.",
         "While this is in your hand, whenever you play a card, gain 1 Block.",
         "Deal 0.5 damage.",
+        "下一张牌额外触发2次",
+        "This turn, when damaged, heal 1 HP.",
         "+2 Poison.",
         "Gain 2 Poison. At the end of your turn, lose 2 Poison.",
         "Your opponent discards a card.",
@@ -196,6 +203,25 @@ fn an_unread_card_is_in_no_deck_and_gets_no_verdict() {
     assert_eq!(results["unread"].as_array().unwrap().len(), 5);
     assert_eq!(values(&results, "worth.rule")[1], "Deal 13 damage.");
     assert!(project.read("out/game-audit/report.md").lines().take(8).any(|line| line.contains("not wholly read: 5")));
+}
+
+#[test]
+fn only_the_part_of_a_sentence_that_is_not_read_needs_a_phrase() {
+    let project = game(
+        "a.text = 'Dusk: deal 2 damage.'\nb.text = 'Dusk: draw a card.'\nc.text = 'Deal 4 damage and hum 2 bars.'
+        d.text = 'If the moon is full, hum 3 bars.'\ne.text = 'Draw a card if the moon is full.'
+        f.text = 'Gain 2 Block for each star.'\ng.text = 'Next turn, hum 1 bars, then draw a card.'\n[phrases]\n",
+    );
+    let lines = [
+        ("trigger.\"Dusk\" = { event = ... }   # a, b", "'turn_end'"),
+        ("\"hum {n} bars\" = { ... }   # c, g", "heal = 'n'"),
+        ("if.\"the moon is full\" = ...   # e", "'turn == 2'"),
+        ("each.\"star\" = ...   # f", "'turn'"),
+    ];
+    project.ashlab(&["validate", "game.spec.toml"]).exits(0).says(&lines.map(|(line, _)| line));
+    let filled = lines.map(|(line, answer)| line.replace("...", answer)).join("\n");
+    project.write("game.spec.toml", project.read("game.spec.toml") + &filled);
+    assert!(!project.ashlab(&["list", "cards", "game.spec.toml"]).exits(0).out.contains("NOT WHOLLY READ"));
 }
 
 #[test]
@@ -411,6 +437,31 @@ fn rules_under_an_unusual_head_are_not_dropped() {
     let sheet =
         "name,cost,attack,health,ability_text\nFaun,2,1,3,回合开始：可进化（进化2）\nImp,1,1,1,登场时，抽1张牌\n";
     rules(&from_sheet("cards.csv", sheet, &["1 of 2 cards"]), &["Imp (1): Draw 1 card."]);
+}
+
+#[test]
+fn a_rule_that_goes_on_in_another_column_is_read_or_asked_about() {
+    let sheet = "name,cost,line1,line2\nDash,1,Draw 2 cards.,Hum.\nPoke,1,Deal 3 damage.,\"Next turn, draw 1 card.\"\n";
+    let project = from_sheet("cards.csv", sheet, &["1 of 2 cards", "# Dash"]);
+    rules(&project, &["Poke (1): Deal 3 damage. Next turn, draw 1 card."]);
+
+    let sheet = "name,cost,text,text_zh,rider\nPoke,1,Deal 3 damage.,造成3点伤害。,Gain 2 Block.\nJab,0,Deal 1 damage.,造成1点伤害。,\n";
+    let project = from_sheet("cards.csv", sheet, &["text_zh: left out", "open: whether `rider` is part"]);
+    let spec = project.read("game.spec.toml");
+    let open = spec.lines().find(|line| line.contains("<choose")).unwrap();
+    project.edit("game.spec.toml", open, "").edit(
+        "game.spec.toml",
+        "ignore = [",
+        "columns.'keywords.5' = 'rider'\nignore = [",
+    );
+    assert!(open.contains("columns.'keywords.5' = 'rider'"));
+    rules(&project, &["Poke (1): Deal 3 damage. Gain 2 Block."]);
+}
+
+#[test]
+fn cards_of_which_only_some_have_health_are_no_enemies() {
+    let sheet = "name,atk,hp,text\nImp,2,1,Battlecry: draw 1 card.\nZap,,,Deal 2 damage.\n";
+    from_sheet("cards.csv", sheet, &["a table of creatures"]);
 }
 
 #[test]

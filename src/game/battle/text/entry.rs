@@ -1,12 +1,15 @@
 //! The keys that the text of one card, status or move stands for.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 
 use super::doubts::doubt_about;
 use super::grammar::Grammar;
 use super::pack::pack_entry;
+use super::parts::parts_of;
 use super::reader::{Reader, Reading, STRANGER};
-use super::tokens::{Sentence, Token, sentences, words_of};
+use super::tokens::{Sentence, Token, sentences, shape_of, words_of};
 use super::unpack::{GUARDS, Home, LOOPS, PASSIVES, RECEIVED, is_aimless, list, steps_of, table, words_in};
 use super::unread::Gap;
 use crate::game::battle::spec::order::usual_rank;
@@ -35,13 +38,6 @@ pub fn with_upgrade(text: &str) -> Option<[i64; 2]> {
 /// Its name under `n`, as a card's own are compared with it.
 fn number_in_gap(name: &str) -> String {
     words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat()
-}
-
-fn gap_in(sentence: &Sentence, text: &str) -> Gap {
-    match sentence.open_gap(text) {
-        Some(name) => Gap::Other(format!("It has no number `n.{}` for the gap {{{name}}}.", number_in_gap(name))),
-        None => Gap::Sentence(sentence.shape(text)),
-    }
 }
 
 /// One card, status or move.
@@ -83,9 +79,12 @@ impl Entry<'_> {
         Errors::all(texts.into_iter().map(|text| Ok((text, sentences(text, fill)?))))
     }
 
+    fn constant(&self, name: &str) -> Option<Node> {
+        self.grammar.constant(name, self.id, self.node, self.home)
+    }
+
     fn reading(&self, text: &Node, tokens: &[Token]) -> Option<Reading> {
-        let constant = |name: &str| self.grammar.constant(name, self.id, self.node, self.home);
-        Reader::new(self.grammar, tokens, &text.place, &constant).reading()
+        Reader::new(self.grammar, tokens, &text.place, &|name| self.constant(name)).reading()
     }
 
     /// Of "Deal 9 damage Take 2 damage". A trait is no sentence here, as it may end "Destroy an enemy Dragon".
@@ -100,6 +99,20 @@ impl Entry<'_> {
             }
         }
         (start == tokens.len()).then_some(whole)
+    }
+
+    /// What a sentence that is not read lacks: as little of it as will do.
+    fn gap_in(&self, text: &Node, sentence: &Sentence) -> Gap {
+        let written = text.text().unwrap_or_default();
+        if let Some(name) = sentence.open_gap(written) {
+            return Gap::Other(format!("It has no number `n.{}` for the gap {{{name}}}.", number_in_gap(name)));
+        }
+        let (tokens, constant) = (&sentence.tokens[..], |name: &str| self.constant(name));
+        let lacks_only = |(kind, part): &(&'static str, Range<usize>)| {
+            Reader::new(self.grammar, tokens, &text.place, &constant).lacks_only(kind, part.clone())
+        };
+        let (kind, part) = parts_of(tokens).into_iter().find(lacks_only).unwrap_or(("effect", 0..tokens.len()));
+        Gap::Phrase(kind, shape_of(&tokens[part], written))
     }
 
     /// Each sentence with its reading. One such as "Otherwise, draw a card" is read together with its neighbour.
@@ -129,7 +142,7 @@ impl Entry<'_> {
             };
             match reading.filter(|reading| !gaps.is_empty() || fits(&reading.steps)) {
                 Some(reading) => whole.extend(reading),
-                None => _ = gaps.insert(gap_in(sentence, text.text().unwrap_or_default())),
+                None => _ = gaps.insert(self.gap_in(text, sentence)),
             }
         }
         let Reading { mut steps, elements } = whole;
@@ -257,7 +270,7 @@ impl Entry<'_> {
         let Some((text, _)) = texts.first() else { return Ok(self.node.clone()) };
         self.read(&texts, false).map_err(|gaps| {
             let hint = match &gaps[0] {
-                Gap::Sentence(_) => format!("write it in keys, or add this under [phrases]: {}", gaps[0].line()),
+                Gap::Phrase(..) => format!("write it in keys, or add this under [phrases]: {}", gaps[0].line()),
                 Gap::Status(_) => format!("add this under [statuses]: {}", gaps[0].line()),
                 Gap::Other(reason) => format!("write it in keys. {reason}"),
             };

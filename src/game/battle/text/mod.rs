@@ -9,6 +9,7 @@ mod entry;
 mod grammar;
 mod heirs;
 mod pack;
+mod parts;
 mod pattern;
 mod reader;
 mod template;

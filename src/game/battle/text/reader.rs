@@ -1,12 +1,13 @@
 //! A sentence to steps. It is read whole, by the first phrase that fits, or not at all.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::grammar::{Grammar, Phrase, STATUS_KINDS};
 use super::pattern::Op;
 use super::template::fill;
 use super::tokens::{Token, is_han};
-use super::unpack::{is_aimless, is_crowd};
+use super::unpack::{is_aimless, is_crowd, table};
 use super::usual;
 use crate::source::{Data, Node, Place};
 
@@ -92,6 +93,18 @@ impl<'a> Reader<'a> {
         elements.sort_by_key(|(key, _)| **key);
         let elements = elements.into_iter().filter_map(|(_, element)| element.clone()).collect();
         is_clear.then(|| Reading { steps: steps.to_vec(), elements })
+    }
+
+    /// Whether a part of the sentence is no phrase of its kind, and all the rest would be read if it were.
+    pub fn lacks_only(mut self, kind: &'a str, part: Range<usize>) -> bool {
+        self.admits_strangers = true;
+        if self.read(kind, part.start, part.end, false).is_some() {
+            return false;
+        }
+        let is_a_formula = ["if", "each"].contains(&kind);
+        let stand_in = if is_a_formula { Node::new_text("1", self.place) } else { table([], self.place) };
+        self.known = HashMap::from([((kind, part.start, part.end, false), Some(stand_in))]);
+        self.read("sentence", 0, self.tokens.len(), false).is_some()
     }
 
     fn name(&self, kind: &str, tokens: &[Token], may_be_plural: bool) -> Option<Node> {

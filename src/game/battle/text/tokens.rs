@@ -231,24 +231,21 @@ impl Sentence {
             .filter_map(|token| Some(gap(&text[token.span.start..])?.0))
             .find(|it| !it.starts_with(char::is_uppercase))
     }
+}
 
-    /// As the pattern of a phrase that would read it, and its numbers' slots.
-    pub fn shape(&self, text: &str) -> String {
-        let (mut shape, mut slots) =
-            (String::new(), ["n", "m", "k"].map(String::from).into_iter().chain((4..).map(|nth| format!("n{nth}"))));
-        for (nth, token) in self.tokens.iter().enumerate() {
-            if nth > 0 && text[self.tokens[nth - 1].span.end..token.span.start].contains(is_blank) {
-                shape.push(' ');
-            }
-            match token.value {
-                Some(_) => shape += &format!("{{{}}}", slots.next().unwrap_or_default()),
-                None => shape.extend(
-                    text[token.span.clone()]
-                        .chars()
-                        .flat_map(|mark| "()[]{}|~\\".contains(mark).then_some('\\').into_iter().chain([mark])),
-                ),
-            }
+/// As the pattern of a phrase that would read them, with a slot for each number.
+pub fn shape_of(tokens: &[Token], text: &str) -> String {
+    let (mut shape, mut slots) =
+        (String::new(), ["n", "m", "k"].map(String::from).into_iter().chain((4..).map(|nth| format!("n{nth}"))));
+    for (nth, token) in tokens.iter().enumerate() {
+        if nth > 0 && text[tokens[nth - 1].span.end..token.span.start].contains(is_blank) {
+            shape.push(' ');
         }
-        shape
+        let escaped = |mark: char| "()[]{}|~\\".contains(mark).then_some('\\').into_iter().chain([mark]);
+        match token.value {
+            Some(_) => shape += &format!("{{{}}}", slots.next().unwrap_or_default()),
+            None => shape.extend(text[token.span.clone()].chars().flat_map(escaped)),
+        }
     }
+    shape
 }

@@ -16,15 +16,19 @@ const SECTIONS: [Section; 3] = [
         "Say what these do. A rule that is filled in is only the usual one. For your own word for energy or block, write `WORD = true` under [phrases.energy] or [phrases.block] instead.",
         |gap| matches!(gap, Gap::Status(_)),
     ),
-    ("phrases", "Say what these mean, or write `{}` for one that is no rule.", |gap| matches!(gap, Gap::Sentence(_))),
+    (
+        "phrases",
+        "Say what these mean, or write `{}` for one that is no rule. An `if` or an `each` is a formula, and a `trigger` that is a condition can be an `if`.",
+        |gap| matches!(gap, Gap::Phrase(..)),
+    ),
     ("cards", "Write these in keys, or in other words.", |gap| matches!(gap, Gap::Other(_))),
 ];
 
 /// What keeps a card from being read.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub enum Gap {
-    /// The shape of a sentence that no phrase reads.
-    Sentence(String),
+    /// The kind and the shape of a phrase that would read a sentence, or the part of it that is not read.
+    Phrase(&'static str, String),
     /// The spec has none of this name.
     Status(String),
     /// Its sentences are read, and it has no rule all the same, for this reason.
@@ -43,7 +47,11 @@ impl Gap {
     /// A line for the spec. One that is yet to be filled in is no TOML, so it cannot pass for a rule that does nothing.
     pub fn line(&self) -> String {
         match self {
-            Gap::Sentence(shape) => format!("{} = {{ ... }}", toml::Value::from(shape.as_str())),
+            Gap::Phrase(kind, shape) => match (*kind, toml::Value::from(shape.as_str())) {
+                ("effect", shape) => format!("{shape} = {{ ... }}"),
+                ("trigger", shape) => format!("trigger.{shape} = {{ event = ... }}"),
+                (kind, shape) => format!("{kind}.{shape} = ..."),
+            },
             Gap::Status(id) => {
                 format!("{} = {{ {} }}", toml_key(id), usual::rule_of(id).unwrap_or("...").replace('@', &toml_key(id)))
             }
