@@ -129,7 +129,7 @@ impl Catalogue {
         let mut catalogue = Catalogue {
             supply,
             is_versus: first.is_versus(),
-            players: first.players(),
+            players: first.seated_players(),
             items: Vec::new(),
             home: first.home_zone(),
             cost_key: cost_key(whole, supply),

@@ -131,7 +131,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn learns(&self) -> bool {
-        self.auto.learns(&self.battles[0])
+        self.auto.learns()
     }
 
     pub fn is_hurried(&self) -> bool {
@@ -158,7 +158,7 @@ impl<'a> Study<'a> {
             (None, [encounter])
                 if is_run
                     && *edition == Edition::default()
-                    && let Some((_, learnt)) = grid.learning(auto, &self.battles[0], position, *encounter)? =>
+                    && let Some((_, learnt)) = grid.learning(auto, position, *encounter)? =>
             {
                 return Ok(learnt);
             }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::mend::Mend;
 use crate::array::Position;
-use crate::game::battle::{Battle, Cast, Options, Section, Thinkers};
-use crate::game::{Game, Key};
+use crate::game::Key;
+use crate::game::battle::{Battle, Cast, Options, Section};
 use crate::simulate::learning::duels_to_learn;
 use crate::simulate::{ENGINE, Family, Grid, add_node, add_text};
 use crate::source::{Error, Errors, Node, Placed, Result};
@@ -102,7 +102,7 @@ impl<'a> Subject<'a> {
         let place = &self.grid.manifest.place;
         let also: Vec<_> = cards.iter().map(|id| (Section::Cards, Placed::at((*id).into(), place))).collect();
         let foe_hp = edition.foes.map(|foes| foes.hp);
-        let options = Options { also: &also, thinkers: Thinkers::IfAny, foe_hp, ..Options::default() };
+        let options = Options { also: &also, thinkers: self.grid.thinkers(), foe_hp, ..Options::default() };
         let of_encounter = |(index, id): (usize, Option<&str>)| {
             let (mut spec, encounter) = self.grid.spec(self.grid.game_dims(), &self.position, id)?;
             self.patch.iter().chain(&edition.mends).try_for_each(|mend| mend.apply(&mut spec))?;
@@ -115,18 +115,15 @@ impl<'a> Subject<'a> {
         };
         let (venues, battles): (Vec<_>, Vec<_>) =
             Errors::all(self.ids().into_iter().enumerate().map(of_encounter))?.into_iter().flatten().unzip();
-        let refuse = |cause: &str, hint: &str| Err(Error::at(place, cause, hint));
-        let sort = |battle: &Battle| (battle.is_run(), battle.is_versus(), battle.players());
+        let sort =
+            |battle: &Battle| (battle.is_run(), battle.is_versus(), battle.seated_players(), battle.has_objective());
         match &battles[..] {
-            all if all.iter().any(Battle::has_thinkers) => refuse(
-                "an audit cannot judge fights against an enemy that thinks",
-                "leave those encounters out, or use `cfr`",
-            ),
             [first, rest @ ..] if rest.iter().all(|other| sort(other) == sort(first)) => Ok((venues, battles)),
-            _ => refuse(
+            _ => Err(Error::at(
+                place,
                 "an audit needs games of one sort: all runs, all fights, or all for the same number of players",
                 "give each sort a manifest of its own",
-            ),
+            )),
         }
     }
 

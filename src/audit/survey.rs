@@ -226,6 +226,7 @@ impl<'a> Study<'a> {
             Supply::Draft => say("audit_of_drafts", [text(self.dose())]),
             Supply::Market => say("audit_of_market", [text(catalogue.players)]),
         });
+        review.remarks.extend(self.battles[0].has_thinkers().then(|| say("audit_thinkers", [])));
         review.remark_on("audit_encounters", self.subject.encounters.iter().map(|(_, name)| name.as_str()));
         review
             .remarks

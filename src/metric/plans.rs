@@ -42,7 +42,7 @@ impl Metric for Plans {
         let encounter = slice.encounter().map(|axis| axis.labels()[position[axis.id]].to_string());
         slice.solve(|game| {
             let AnyGame::Battle(battle) = game else { return Ok(outputs) };
-            let learning = grid.learning(&grid.first_auto(position)?, &battle, position, encounter.as_deref())?;
+            let learning = grid.learning(&grid.first_auto(position)?, position, encounter.as_deref())?;
             let plans = learning.map(|(_, learnt)| learnt.listed_plans()).unwrap_or_default();
             if plans.is_empty() {
                 slice.note("`auto` has no plans here: no deck is built in this game, or it learns nothing");

@@ -95,7 +95,7 @@ impl Grid {
     }
 
     /// If any encounter can reach an enemy that thinks, all of them have that second player.
-    pub(super) fn thinkers(&self) -> Thinkers {
+    pub fn thinkers(&self) -> Thinkers {
         let enemies = self.spec.iter().flat_map(|spec| spec.get("enemies")).flat_map(Node::entries);
         let reaches_one = |id: Option<&str>| {
             let (spec, encounter) = self.spec(Dims::NONE, &ORIGIN, id).ok()?;

@@ -170,19 +170,14 @@ impl Grid {
     pub(super) fn battles_of(&self, (spec, encounter): &Game) -> Result<Vec<Battle>> {
         let is_duel = self.manifest.get("duel").is_some();
         let casts = if is_duel { duels_to_learn(spec) } else { vec![Cast::Encounter(encounter)] };
-        Errors::all(casts.into_iter().map(|cast| Battle::compile(spec, cast, Options::default())))
+        let options = Options { thinkers: self.thinkers(), ..Options::default() };
+        Errors::all(casts.into_iter().map(|cast| Battle::compile(spec, cast, options)))
     }
 
-    /// `battle` is the cell's own game. There is none where `auto` has nothing to learn.
-    pub fn learning(
-        &self,
-        auto: &AutoSpec,
-        battle: &Battle,
-        position: &Position,
-        encounter: Option<&str>,
-    ) -> Result<Option<Learning>> {
+    /// There is none where `auto` has nothing to learn.
+    pub fn learning(&self, auto: &AutoSpec, position: &Position, encounter: Option<&str>) -> Result<Option<Learning>> {
         let mut learning: Option<Learning> = None;
-        if !auto.learns(battle) {
+        if !auto.learns() {
             return Ok(learning);
         }
         let mut games = self.games_to_learn(self.relearnt_dims(auto), position, encounter)?;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::project::{Project, numbers, repository, values};
+use crate::project::{Project, finding_ids, numbers, repository, values};
 
 /// Information sets, terminals, the first player's value, the NashConv of uniform play, and CFR+'s exploitability at 10, 100 and 1,000.
 type Known = (u64, u64, Option<f64>, f64, Option<[f64; 3]>);
@@ -138,6 +138,54 @@ fn neither_side_of_a_fight_sees_what_the_other_hides() {
     let (player, enemy): (Vec<_>, Vec<_>) = firsts.partition(|name| name.contains("hand:"));
     // Three cards of four kinds, of two of which there are only two.
     assert_eq!((player.len(), enemy.len()), (18, 1));
+}
+
+#[test]
+fn auto_holds_either_side_of_a_fight_to_its_exact_value() {
+    let results = Project::from("thinking").results(
+        "spec = 'fight.spec.toml'\nseeds.count = 1000
+        policies = { exact = { kind = 'strategy', metric = 'solved' }, auto = { kind = 'auto', effort = 1 } }
+        metrics.solved = { kind = 'cfr', target = 0.01 }\nmetrics._gain = { kind = 'mean', of = 'payoff' }
+        metrics.gain.formula = \"_gain.value[seat = 'first']\"",
+    );
+    // Random play loses 1.7 as the player, and 10 as the enemy.
+    let gains = numbers(&results, "gain");
+    assert!(gains.len() == 4 && gains.iter().all(|gain| (gain - gains[0]).abs() < 0.7), "{gains:?}");
+}
+
+const DUELLISTS: &str = "format = 2\nkind = 'battle'\nrules = { energy = 2, draw = 3, turn_limit = 8 }
+    player = { hp = 30, deck = { strike = 4, guard = 3 } }
+    enemies.fencer = { hp = 24, thinks = true, moves = { lunge.damage = 9, parry = { damage = 4, block = 6 } } }
+    enemies.rat = { hp = 20, moves.bite.damage = 6 }
+    [cards]\nstrike = { cost = 1, damage = 6 }\nguard = { cost = 1, block = 4 }\njab = { cost = 0, damage = 2 }
+    bash = { cost = 2, damage = 11 }\nfeint = { cost = 1, damage = 3, block = 3 }\nwall = { cost = 2, block = 9 }
+    doom = { cost = 0, damage = 30 }\n";
+
+#[test]
+fn an_audit_finds_the_broken_card_against_an_enemy_that_thinks() {
+    let project = Project::empty();
+    project.write("game.spec.toml", DUELLISTS);
+    let results = project.results(
+        "spec = 'game.spec.toml'\nseeds.count = 100\npolicies.auto = { kind = 'auto', effort = 1 }
+        encounters = { one.enemies = ['fencer'], other.enemies = ['rat'] }\nmetrics.worth.kind = 'worth'",
+    );
+    assert_eq!(finding_ids(&results)[0], "TOO_STRONG");
+    assert!(results["findings"][0].to_string().contains("doom is too strong"), "{}", results["findings"]);
+    assert!(results["notes"].to_string().contains("each enemy that thinks"));
+}
+
+#[test]
+fn auto_plays_a_run_against_several_enemies_that_think() {
+    let floors =
+        "[acts.hall]\nfloors = [{ fight = ['rat'], then.offer.from.rewards = 2 }, { fight = ['fencer', 'fencer'] }]";
+    let project = Project::empty();
+    project.write("game.spec.toml", format!("{DUELLISTS}{floors}\n[pools.rewards]\nany.cards = 'true'"));
+    let results = project.edit("game.spec.toml", "hp = 30", "hp = 70").results(
+        "spec = 'game.spec.toml'\nseeds.count = 200\npolicies = { auto = { kind = 'auto', effort = 1 }, random.kind = 'random' }
+        metrics._won = { kind = 'mean', of = 'won' }\nmetrics.won.formula = \"_won.value[seat = 'first']\"",
+    );
+    let [both, against_random, by_random, _] = numbers(&results, "won")[..] else { panic!("{results}") };
+    assert!(by_random + 0.1 < both && both < against_random, "{by_random}, {both}, {against_random}");
 }
 
 fn exploitability(project: &Project, keys: &str) -> f64 {

@@ -44,7 +44,7 @@ impl Exam<'_> {
         let Syllabus { battles, vary, .. } = self.syllabus;
         let at = (seed % battles.len() as u64) as usize;
         let (battle, reader) = (&battles[at], &self.readers[at]);
-        let own = (hash(seed, 1) % battle.players() as u64) as usize;
+        let own = (hash(seed, 1) % battle.seated_players() as u64) as usize;
         let (mut luck, mut random, mut decisions) = (Seeded::new(seed), Stream::new(seed, 8), 0);
         // A plan that is best with every card on sale may be helpless without its own.
         let mut state = match vary {

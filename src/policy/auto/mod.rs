@@ -23,6 +23,7 @@ mod practice;
 mod reader;
 mod road;
 mod search;
+mod secrets;
 mod trainer;
 mod vocabulary;
 mod wares;
@@ -64,7 +65,7 @@ const LADDER: [(u64, [usize; 2], u32); 6] =
     [(0, [1, 1], 1), (1, [2, 2], 1), (2, [2, 4], 1), (4, [3, 10], 1), (8, [4, 6], 3), (16, [6, 10], 8)];
 
 /// Plays any card game well, with no rules written. It learns the game by playing it, and sees only what a player would.
-/// It is the policy of a manifest that needs one and has no `policies`. On a board, in poker or against an enemy that thinks, it plays as `mcts`.
+/// It is the policy of a manifest that needs one and has no `policies`. On a board or in poker, it plays as `mcts`.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AutoSpec {
@@ -139,8 +140,8 @@ impl AutoSpec {
         [breadth(worlds), breadth(if is_in_earnest { worlds + 2 } else { worlds })]
     }
 
-    pub fn learns(&self, battle: &Battle) -> bool {
-        LADDER[self.effort()].0 > 0 && !battle.has_thinkers()
+    pub fn learns(&self) -> bool {
+        LADDER[self.effort()].0 > 0
     }
 
     pub fn learns_as_long_as(&self, other: &AutoSpec) -> bool {
@@ -191,9 +192,6 @@ impl PolicyKind for AutoSpec {
     }
 
     fn for_cards(&self, setting: Setting, battle: &Battle) -> Result<Option<Policy>> {
-        if battle.has_thinkers() {
-            return Ok(None);
-        }
         // While a manifest is only being checked, nothing has been learnt.
         let learnt = setting.set.learnt.get(&setting.entry).cloned().unwrap_or_else(|| Learnt::nothing().into());
         Ok(Some(Policy::General(Box::new(self.player(learnt, battle)?))))
@@ -251,7 +249,7 @@ impl Auto {
 
     pub fn choose_in(&self, style: &Style, view: View, pilot: &mut Pilot, random: &mut Stream) -> Result<Choice> {
         let Auto { reader, learnt, breadths, picks } = self;
-        if *picks == Picks::Random {
+        if *picks == Picks::Random && view.state.now.undecided == 0 {
             view.distinct_choices(&mut pilot.choices)?;
             let choices = &pilot.choices;
             let is_pick = |choice: &Choice| *choice == Choice::Pass || reader.stock().gained(view, *choice).is_some();

@@ -5,7 +5,7 @@ use super::instinct::Glance;
 use super::judge::{Judge, Level};
 use super::search::{Breadth, Search, Workspace, usual_choice};
 use crate::game::Stream;
-use crate::game::battle::{Choice, View};
+use crate::game::battle::{Choice, Question, View};
 use crate::source::Result;
 
 /// After so many decisions in one turn that bring the foes no lower, the turn is taken for a loop, and ended.
@@ -63,6 +63,10 @@ impl Pilot {
 
     /// It leaves the distinct choices in `choices`.
     pub fn choose(&mut self, view: View, judge: Judge, breadth: Breadth, random: &mut Stream) -> Result<Choice> {
+        if let Question::Move(_) = view.question() {
+            self.choices.clear();
+            return Search::new(view, judge, &mut self.space).pick_a_move(view, breadth, random);
+        }
         let player = view.battle.player_of(view.state.now.deciding);
         view.distinct_choices(&mut self.choices)?;
         if self.choices.len() < 2 || self.is_looping(view, player) {

@@ -81,7 +81,8 @@ pub fn usual_choice(view: View) -> Result<Choice> {
     match view.question() {
         Question::Act(_) => return view.passing(),
         Question::Pick { may_pass: false } => view.answers(|slot| first = first.or(Some(slot)))?,
-        Question::Pick { may_pass: true } | Question::Move(_) => {}
+        Question::Pick { may_pass: true } => {}
+        Question::Move(_) => first = Some(0),
     }
     Ok(first.map_or(Choice::Pass, Choice::answer))
 }
@@ -109,24 +110,29 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn view<'n>(&self, node: &'n Node) -> View<'n>
+    pub(super) fn view<'n>(&self, node: &'n Node) -> View<'n>
     where
         'a: 'n,
     {
         View { battle: self.battle, state: &node.state }
     }
 
-    fn copy(&mut self, state: &State, luck: Seeded) -> Box<Node> {
+    pub(super) fn copy(&mut self, state: &State, luck: Seeded) -> Box<Node> {
         let mut copy = self.space.spare.pop().unwrap_or_default();
         copy.state.clone_from(state);
         (copy.luck, copy.step, copy.used, copy.ill_luck) = (luck, None, None, 0.0);
         copy
     }
 
-    fn world(&mut self, state: &State, random: &mut Stream) -> Box<Node> {
+    pub(super) fn recycle(&mut self, node: Boxed) {
+        self.space.spare.push(node);
+    }
+
+    /// All that a player cannot see is dealt afresh.
+    pub(super) fn world(&mut self, state: &State, player: usize, random: &mut Stream) -> Box<Node> {
         let mut world = self.copy(state, Seeded::new(random.next()));
         world.state.now.run.pauses = true;
-        self.battle.resample(&mut world.state, self.player, random);
+        self.battle.resample(&mut world.state, player, random);
         world
     }
 
@@ -151,7 +157,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether a position is still part of what is searched.
-    fn goes_on(&self, view: View) -> bool {
+    pub(super) fn goes_on(&self, view: View) -> bool {
         !self.is_leaf(view) && (self.turn.is_some() || view.state.now.offered == 0)
     }
 
@@ -163,7 +169,7 @@ impl<'a> Search<'a> {
     }
 
     /// What a position comes to if the player does no more in this phase.
-    fn finish(&mut self, node: &mut Node, nesting: usize) -> Result<f32> {
+    pub(super) fn finish(&mut self, node: &mut Node, nesting: usize) -> Result<f32> {
         let (turn, mut is_new_phase) = (self.turn, self.turn.is_none());
         while !self.is_leaf(self.view(node)) {
             let view = self.view(node);
@@ -182,7 +188,7 @@ impl<'a> Search<'a> {
             let has_rolled = !rolls.as_slice().is_empty();
             if let Some(before) = before {
                 let mean = has_rolled.then(|| self.mean_over(rolls, &before, choice, Watch::Enemies, nesting));
-                self.space.spare.push(before);
+                self.recycle(before);
                 if let Some(mean) = mean {
                     self.turn = turn;
                     return mean;
@@ -209,13 +215,13 @@ impl<'a> Search<'a> {
             let mut after = self.copy(&before.state, before.luck);
             self.play(&mut after, choice, watch, Some(outcome.quantile))?;
             mean += outcome.chance * self.finish(&mut after, nesting)?;
-            self.space.spare.push(after);
+            self.recycle(after);
         }
         Ok(mean)
     }
 
     /// The position after a choice, as this world has it.
-    fn child(&mut self, parent: &Node, choice: Choice, nesting: usize) -> Result<Boxed> {
+    pub(super) fn child(&mut self, parent: &Node, choice: Choice, nesting: usize) -> Result<Boxed> {
         let mut child = self.copy(&parent.state, parent.luck);
         let is_reply = choice == Choice::Pass && parent.state.now.offered != 0;
         let watch = if is_reply { Watch::Enemies } else { Watch::All };
@@ -232,7 +238,7 @@ impl<'a> Search<'a> {
     fn finish_a_copy(&mut self, node: &Node, nesting: usize) -> Result<f32> {
         let mut copy = self.copy(&node.state, node.luck);
         let score = self.finish(&mut copy, nesting);
-        self.space.spare.push(copy);
+        self.recycle(copy);
         score
     }
 
@@ -291,7 +297,7 @@ impl<'a> Search<'a> {
                     child.key = if goes_on { key_of(view, self.player) } else { 0 };
                     // A line that came here by a roll is another line than one that is sure to.
                     if child.key != 0 && child.ill_luck == parent.ill_luck && beam.seen.contains(&child.key) {
-                        self.space.spare.push(child);
+                        self.recycle(child);
                         continue;
                     }
                     beam.seen.extend((child.ill_luck == 0.0).then_some(child.key));
@@ -309,7 +315,7 @@ impl<'a> Search<'a> {
                     if goes_on { &mut beam.brood } else { &mut self.space.spare }.push(child);
                 }
                 self.admit_brood(&mut beam, width, root.state.now.offered)?;
-                self.space.spare.push(parent);
+                self.recycle(parent);
             }
             beam.frontier.extend(beam.next.drain(..).rev());
         }
@@ -332,7 +338,7 @@ impl<'a> Search<'a> {
         random: &mut Stream,
     ) -> Result<()> {
         const OUTRIGHT: f32 = 1000.0;
-        let world = self.world(state, random);
+        let world = self.world(state, self.player, random);
         for (&choice, appeal) in choices.iter().zip(appeals) {
             let (mut line, mut next) = (self.copy(&world.state, world.luck), Some(choice));
             let mut is_sure = true;
@@ -347,9 +353,9 @@ impl<'a> Search<'a> {
                 Some(Outcome::Lost) => -OUTRIGHT,
                 _ => 0.0,
             };
-            self.space.spare.push(line);
+            self.recycle(line);
         }
-        self.space.spare.push(world);
+        self.recycle(world);
         Ok(())
     }
 
@@ -367,6 +373,9 @@ impl<'a> Search<'a> {
             self.replies = Replies::SureSoFar;
         }
         let view = View { battle: self.battle, state };
+        if view.thinkers() != 0 {
+            return self.plan_blind(view, breadth, random, plan);
+        }
         if self.is_a_fight_of_a_run()
             && breadth.width_in_doubt > breadth.width
             && self.judge.outlook(view, self.player, self.level, &mut self.space.seen)?.win < SAFE
@@ -378,11 +387,15 @@ impl<'a> Search<'a> {
             plan.push(Step { key: view.loose_key(self.player), choice });
             return Ok(());
         }
-        let world = self.world(state, random);
-        self.positions_at_most = self.space.positions + breadth.positions;
-        self.beam(&world, breadth.width, 0, Some(plan))?;
-        self.space.spare.push(world);
+        let world = self.world(state, self.player, random);
+        self.best_line(&world, breadth, plan)?;
+        self.recycle(world);
         Ok(())
+    }
+
+    pub(super) fn best_line(&mut self, world: &Node, breadth: Breadth, plan: &mut Vec<Step>) -> Result<()> {
+        self.positions_at_most = self.space.positions + breadth.positions;
+        self.beam(world, breadth.width, 0, Some(plan)).map(drop)
     }
 
     /// A score for each distinct choice.
@@ -396,7 +409,7 @@ impl<'a> Search<'a> {
         view.distinct_choices(&mut choices)?;
         let mut totals = vec![0.0; choices.len()];
         for _ in 0..worlds {
-            let world = self.world(state, random);
+            let world = self.world(state, self.player, random);
             for (&choice, total) in choices.iter().zip(&mut totals) {
                 let mut child = self.child(&world, choice, 0)?;
                 self.positions_at_most = self.space.positions + positions / choices.len() as u64;
@@ -404,9 +417,9 @@ impl<'a> Search<'a> {
                 let goes_on = self.goes_on(view);
                 let score = if goes_on { self.beam(&child, width, 0, None)? } else { self.finish(&mut child, 0)? };
                 *total += score + child.ill_luck - if choice == Choice::Pass { 0.0 } else { self.cost_of_a_play };
-                self.space.spare.push(child);
+                self.recycle(child);
             }
-            self.space.spare.push(world);
+            self.recycle(world);
             // Between fights nothing is hidden, so worlds differ only in their rolls.
             if self.level == Level::Run && !self.has_rolled {
                 break;

@@ -32,6 +32,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_idle_cards", "none of them does anything", "没有任何一张牌有效果"),
     ("audit_no_winner", "hardly any game has a winner", "几乎没有对局分出胜负"),
     ("audit_one_winner", "the same seat wins nearly every game", "同一座次几乎赢下所有对局"),
+    ("audit_thinkers", "auto also picked the moves of each enemy that thinks.", "会思考的敌人，其行动也由 auto 选择。"),
     ("audit_provisional", "Provisional: auto has learnt nothing here, so these are a naive player's verdicts.", "初步结果：auto 尚未学习，这些只是新手玩家的结论。"),
     ("audit_mostly_useless", "Most cards are not worth adding to a deck. So the typical card is taken from among those that are.", "大多数牌不值得加入卡组，因此“典型的牌”只从值得加入的牌中选取。"),
     ("audit_needed", "These are weighed but not judged, since a deck hardly ever wins without them: {}.", "没有这些牌卡组几乎无法获胜，因此只估值，不评判：{}。"),

@@ -109,8 +109,8 @@ impl Simulation<'_> {
                 // What a metric has solved differs from one game to the next.
                 sets[set] = self.grid.policies(policy_shape.dims(), position)?;
             }
-            if let Some(battle) = arenas[at].battle().filter(|_| sets[set].autos().next().is_some()) {
-                self.teach(&mut sets[set], battle, position)?;
+            if arenas[at].battle().is_some() && sets[set].autos().next().is_some() {
+                self.teach(&mut sets[set], position)?;
             }
             cells.push(Cell {
                 table: arenas[at].clone().seat(&sets[set], &self.seating(position)?)?,

@@ -79,11 +79,11 @@ impl<'a> Simulation<'a> {
     }
 
     /// Has each `auto` at a cell's table learn its game.
-    fn teach(&self, set: &mut PolicySet, battle: &Battle, position: &Position) -> Result<Vec<Learning>> {
+    fn teach(&self, set: &mut PolicySet, position: &Position) -> Result<Vec<Learning>> {
         let (encounter, mut learnings) = (self.lineup.encounter(position), Vec::new());
         for member in self.seating(position)?.members {
             let Some(auto) = set.auto(member.entry).map(|auto| auto.reseeded(self.other_learning)) else { continue };
-            if let Some((key, learnt)) = self.grid.learning(&auto, battle, position, encounter.as_deref())? {
+            if let Some((key, learnt)) = self.grid.learning(&auto, position, encounter.as_deref())? {
                 set.learnt.insert(member.entry, learnt.clone());
                 learnings.push((key, learnt));
             }
@@ -92,8 +92,8 @@ impl<'a> Simulation<'a> {
     }
 
     pub fn learnings(&self, position: &Position) -> Result<Vec<Learning>> {
-        let AnyGame::Battle(battle) = self.game(position, &[])? else { return Ok(Vec::new()) };
-        self.teach(&mut self.grid.policies(self.shape.dims(), position)?, &battle, position)
+        let AnyGame::Battle(_) = self.game(position, &[])? else { return Ok(Vec::new()) };
+        self.teach(&mut self.grid.policies(self.shape.dims(), position)?, position)
     }
 
     /// A cell's encounter, and its decks.

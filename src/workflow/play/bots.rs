@@ -42,10 +42,10 @@ impl Bots {
             _ = lesson.join();
             set_cancelled(false);
         }
-        let (battle, (grid, encounter)) = (rules.battle(setup)?, (rules.grid.clone(), setup.encounter.clone()));
+        let (grid, encounter) = (rules.grid.clone(), setup.encounter.clone());
         self.subject = Some((grid.clone(), encounter.clone()));
         self.lesson = Some(std::thread::spawn(move || {
-            let learning = grid.learning(&grid.first_auto(&ORIGIN)?, &battle, &ORIGIN, encounter.as_deref())?;
+            let learning = grid.learning(&grid.first_auto(&ORIGIN)?, &ORIGIN, encounter.as_deref())?;
             Ok(learning.map(|(_, learnt)| learnt))
         }));
         Ok(())
@@ -73,7 +73,7 @@ impl Bots {
         match &self.learnt {
             Some(learnt) => _ = set.learnt.insert(entry, learnt.clone()),
             // One that has learnt nothing would see no good in any card, and pass.
-            None if set.auto(entry).is_some_and(|auto| auto.learns(&version.battle)) => {
+            None if set.auto(entry).is_some_and(|auto| auto.learns()) => {
                 return Policy::novice(&version.battle);
             }
             None => {}

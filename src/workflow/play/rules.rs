@@ -9,7 +9,7 @@ use crate::array::ORIGIN;
 use crate::experiment::{Experiment, FileKind, Lab, Loaded, Overrides};
 use crate::expr::Dims;
 use crate::game::battle::text::Wording;
-use crate::game::battle::{Battle, Cast, Options, Section, Thinkers};
+use crate::game::battle::{Battle, Cast, Options, Section};
 use crate::policy::is_auto;
 use crate::simulate::{Family, Grid};
 use crate::source::{Error, Files, Node, Origin, Place, Placed, Result};
@@ -161,7 +161,7 @@ impl Rules {
             )
         };
         let also = [ids(Section::Cards, "cards"), ids(Section::Statuses, "statuses")].concat();
-        let options = Options { thinkers: Thinkers::IfAny, ..Options::default() };
+        let options = Options { thinkers: self.grid.thinkers(), ..Options::default() };
         Battle::compile(&spec, cast, Options { also: &also, ..options })
             .or_else(|_| Battle::compile(&spec, cast, options))
     }

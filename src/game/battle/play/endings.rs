@@ -193,7 +193,7 @@ impl Play<'_> {
             _ => self.state.tasks.clear(),
         }
         let Some(payoff) = &self.battle.settings.payoff else { return Ok(()) };
-        for player in 0..self.battle.players - usize::from(self.battle.has_thinkers) {
+        for player in 0..self.battle.seated_players() {
             let worth = payoff.number(self.view(), &self.view().frame_of_player(player))?;
             self.state.payoffs[player] = worth.to_f64().unwrap_or(0.0);
         }

@@ -26,7 +26,7 @@ mod watcher;
 pub use watcher::{Attention, Happening, Watcher};
 
 use crate::game::battle::formula::Code;
-use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING, each_bit};
+use crate::game::battle::pieces::{ENEMY_TEAM, RESOLVING};
 use crate::game::battle::rules::{Amount, Battle};
 use crate::game::battle::state::{Choice, Ending, Frame, Interlude, Picking, State, Task, Work};
 use crate::game::battle::view::{OVERFLOW, View, bounded};
@@ -212,8 +212,7 @@ impl<'a> Play<'a> {
         let (view, now) = (View { battle: self.battle, state: self.state }, &self.state.now);
         let is_new_round = self.battle.has_thinkers && now.thought_on != now.turns && self.rehearsal.is_none();
         if is_new_round {
-            let thinkers = each_bit(now.living).filter(|unit| view.is_secretive(*unit)).map(|unit| 1 << unit).sum();
-            (self.state.now.undecided, self.state.now.thought_on) = (thinkers, self.state.now.turns);
+            (self.state.now.undecided, self.state.now.thought_on) = (view.thinkers(), self.state.now.turns);
         }
         if let Some(Task { work, frame }) = self.state.tasks.last() {
             self.state.now.deciding = frame.seat();

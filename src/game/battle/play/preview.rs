@@ -201,9 +201,7 @@ impl View<'_> {
         if self.battle.is_versus() && !guess.ignores_draws {
             self.battle.deal_unseen(scratch, self.player_in(frame), &mut Stream::new(0, 0));
         }
-        for unit in
-            each_bit(scratch.now.living).filter(|unit| frame.flags.has(Flags::BLIND) && self.is_secretive(*unit))
-        {
+        for unit in each_bit(self.thinkers()).filter(|_| frame.flags.has(Flags::BLIND)) {
             (scratch.units[unit].intent, scratch.units[unit].block) = (NO_MOVE, 0);
         }
         let mut meter = Meter { actor: frame.me(), seen: Preview::default() };

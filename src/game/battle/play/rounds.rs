@@ -173,9 +173,7 @@ impl Play<'_> {
 
     /// A thinking enemy picks its move, whose block is up at once.
     pub(super) fn think(&mut self, enemy: usize, index: usize) {
-        self.battle.commit(&mut self.state.units[enemy], index);
-        self.state.now.undecided &= !bit(enemy);
-        self.state.now.unpicked &= !bit(enemy);
+        self.battle.commit(self.state, enemy, index);
         self.see(Happening::Shows(enemy));
     }
 

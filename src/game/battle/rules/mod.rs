@@ -250,6 +250,11 @@ impl Battle {
         self.has_thinkers
     }
 
+    /// All but the enemies who think.
+    pub fn seated_players(&self) -> usize {
+        self.players - usize::from(self.has_thinkers)
+    }
+
     pub fn card_kinds(&self) -> usize {
         self.cards.len()
     }
@@ -258,8 +263,10 @@ impl Battle {
         !self.settings.score.is_empty()
     }
 
+    /// Whether it is played for something other than a win.
     pub fn has_objective(&self) -> bool {
-        self.settings.payoff.is_some()
+        let written = &self.names.spec.rules.settings;
+        if self.has_thinkers { written.payoff.is_some() } else { written.objective.is_some() }
     }
 
     #[inline(always)]

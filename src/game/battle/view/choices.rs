@@ -117,12 +117,20 @@ impl<'a> View<'a> {
                     visit(Choice::Pass);
                 }
             }
-            Question::Move(unit) => {
-                let moves = &self.battle.kinds[usize::from(self.state.units[unit].kind)].moves;
-                (0..moves.len()).for_each(|slot| visit(Choice::answer(slot)));
-            }
+            Question::Move(unit) => (0..self.move_count(unit)).for_each(|slot| visit(Choice::answer(slot))),
         }
         Ok(())
+    }
+
+    pub fn move_count(self, enemy: usize) -> usize {
+        self.battle.kinds[usize::from(self.state.units[enemy].kind)].moves.len()
+    }
+
+    /// A bit for each living enemy that picks its move unseen.
+    #[inline]
+    pub fn thinkers(self) -> u32 {
+        let living = if self.battle.has_thinkers { self.state.now.living } else { 0 };
+        each_bit(living).filter(|unit| self.is_secretive(*unit)).map(|unit| 1 << unit).sum()
     }
 
     /// Whether there is anything to do but pass.

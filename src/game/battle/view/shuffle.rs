@@ -3,10 +3,9 @@
 use wide::i32x4;
 
 use super::View;
-use crate::game::battle::pieces::{Card, DRAW, Piles, each_bit};
+use crate::game::battle::pieces::{Card, DRAW, Piles, bit, each_bit};
 use crate::game::battle::rules::Battle;
 use crate::game::battle::spec::{Audience, Shuffle};
-use crate::game::battle::state::Unit;
 use crate::game::battle::state::{Candidate, State};
 use crate::game::random::shuffle_key;
 use crate::game::{Stream, hash};
@@ -106,8 +105,11 @@ impl Battle {
     }
 
     /// Gives a thinking enemy the move that it has picked.
-    pub fn commit(&self, enemy: &mut Unit, index: usize) {
-        (enemy.intent, enemy.block) = (index as u8, self.kinds[usize::from(enemy.kind)].moves[index].guard);
+    pub fn commit(&self, state: &mut State, enemy: usize, index: usize) {
+        let unit = &mut state.units[enemy];
+        (unit.intent, unit.block) = (index as u8, self.kinds[usize::from(unit.kind)].moves[index].guard);
+        state.now.undecided &= !bit(enemy);
+        state.now.unpicked &= !bit(enemy);
     }
 
     /// Deals afresh all that a player cannot see. The result depends only on what they can.
@@ -135,11 +137,9 @@ impl Battle {
             }
             state.candidates.truncate(first);
         }
-        for unit in each_bit(state.now.living & !state.now.undecided).filter(|_| player == 0) {
-            if (View { battle: self, state }).is_secretive(unit) {
-                let moves = self.kinds[usize::from(state.units[unit].kind)].moves.len();
-                self.commit(&mut state.units[unit], random.below(moves as u64) as usize);
-            }
+        for enemy in each_bit(View { battle: self, state }.thinkers() & !state.now.undecided).filter(|_| player == 0) {
+            let moves = View { battle: self, state }.move_count(enemy);
+            self.commit(state, enemy, random.below(moves as u64) as usize);
         }
     }
 }
