@@ -81,7 +81,7 @@ impl Footing<'_> {
         &self,
         appraisal: &Appraisal,
         rivalry: Option<Rivalry>,
-        is_dead: bool,
+        is_a_wish: bool,
         all: &[Appraisal],
     ) -> Case<'_> {
         let (catalogue, &Appraisal { item, band, verdict, .. }) = (&self.study.catalogue, appraisal);
@@ -95,7 +95,6 @@ impl Footing<'_> {
         let mut dials = turned(is_strong);
         let mut cost = catalogue.cost_dial(own, is_strong);
         // Such a card is only unlike what the designer wishes, and may be as it was meant.
-        let is_a_wish = is_dead || band.is_given && rivalry.is_none();
         if is_a_wish {
             // A number may be a drawback, and pairing shows which way it works.
             dials.extend(turned(!is_strong));

@@ -76,8 +76,12 @@ impl Changes {
         self.0.values().map(|change| change.mend.clone()).collect()
     }
 
-    /// Says whether there was room for it. A number that is back where it began is no change.
+    /// Says whether there was room for it, which the latest wish makes for a fault. A number that is back where it began is no change.
     fn add(&mut self, mend: &Mend, reason: &Discovery, seen: &Inspection, most: usize) -> bool {
+        if self.0.len() >= most && !reason.is_a_wish && !self.0.contains_key(&mend.path) {
+            let latest_wish = self.0.values().rposition(|change| change.reason.is_a_wish);
+            latest_wish.into_iter().for_each(|at| _ = self.0.shift_remove_index(at));
+        }
         let has_room = self.0.len() < most;
         match self.0.get_mut(&mend.path) {
             Some(known) if known.mend.from == mend.to => _ = self.0.shift_remove(&mend.path),

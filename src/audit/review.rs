@@ -52,6 +52,8 @@ pub struct Discovery {
     pub advice: Option<Advice>,
     /// Whether it is only that nobody takes a card.
     pub(super) is_of_a_dead_card: bool,
+    /// Whether it is that, or only that a card is outside the band that the designer has given.
+    pub(super) is_a_wish: bool,
     pub(super) showing: Option<Showing>,
 }
 
@@ -76,6 +78,7 @@ impl Discovery {
             is_inconclusive: false,
             advice: None,
             is_of_a_dead_card: false,
+            is_a_wish: false,
             showing: None,
         }
     }
@@ -83,7 +86,7 @@ impl Discovery {
     /// Its first sentence alone.
     pub(super) fn headline(&self) -> Discovery {
         let bare = Discovery::new(self.id, None, self.sentences[0].clone(), self.weight);
-        Discovery { at: self.at.clone(), is_of_a_dead_card: self.is_of_a_dead_card, ..bare }
+        Discovery { at: self.at.clone(), is_of_a_dead_card: self.is_of_a_dead_card, is_a_wish: self.is_a_wish, ..bare }
     }
 
     /// For a size that lies so many errors past its line.

@@ -202,15 +202,15 @@ impl Footing<'_> {
             };
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - typical).abs());
             let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
-            flags.push(Flag { at, discovery: Discovery { is_of_a_dead_card: is_dead, ..discovery }, rivalry: None });
+            let discovery = Discovery { is_of_a_dead_card: is_dead, is_a_wish: is_dead || band.is_given, ..discovery };
+            flags.push(Flag { at, discovery, rivalry: None });
         }
         self.flag_rivals(worths, &mut flags);
         flags.sort_by(|one, other| other.discovery.weight.total_cmp(&one.discovery.weight));
         let appraisals = Vec::from_iter(worths.iter().map(|worth| worth.appraisal.clone()));
         // A patch passes over a card that no number helps.
         let most = self.study.most_mended * if self.study.aims.is_some() { 2 } else { 1 };
-        let case =
-            |it: &Flag| self.card_case(&appraisals[it.at], it.rivalry, it.discovery.is_of_a_dead_card, &appraisals);
+        let case = |it: &Flag| self.card_case(&appraisals[it.at], it.rivalry, it.discovery.is_a_wish, &appraisals);
         let cases = Vec::from_iter(flags.iter().take(most).map(case));
         let costs = self.study.advise(flags.iter_mut().map(|flag| &mut flag.discovery).zip(cases).collect())?;
         flags.iter().zip(costs).for_each(|(flag, cost)| worths[flag.at].fair = cost.map(|cost| cost.describe()));

@@ -87,10 +87,12 @@ fn a_band_is_met_by_easing_a_drawback_where_no_other_number_can() {
 }
 
 #[test]
-fn with_room_for_one_change_the_narrower_band_comes_first() {
+fn with_room_for_one_change_the_clear_rate_comes_first_and_then_the_narrower_band() {
     let project = game("nick = { rarity = 'rare', damage = 9 }\nscratch = { rarity = 'epic', damage = 9 }");
     let aims = ["--set", "metrics.patch.bands={rare=[-40,0],epic=[-1,0]}", "--set", "metrics.patch.max_changes=1"];
     assert!(paths(&tune(&project, &aims, 1))[0].starts_with("cards.scratch."));
+    let harder = tune(&project, &[&aims[..], &["--set", "metrics.patch.clear_rate=0.5"]].concat(), 1);
+    assert_eq!(paths(&harder), ["enemies.ogre.hp"]);
 }
 
 #[test]
