@@ -26,8 +26,24 @@ struct Status {
     name: Mutex<String>,
     fights: AtomicU64,
     planned_fights: u64,
-    /// When the activity at hand was first heard of, and how far it was then.
-    first_heard: Mutex<Option<(Instant, Activity)>>,
+    pace: Mutex<Option<Pace>>,
+}
+
+/// Of the activity at hand.
+struct Pace {
+    /// When it was first heard of, and how far it was then.
+    since: Instant,
+    first: u64,
+    latest: Activity,
+}
+
+/// To the end of an activity's budget, at the pace so far. One that has gone back is another of its kind.
+fn time_left(pace: &mut Option<Pace>, activity: Activity, now: Instant) -> Option<Duration> {
+    pace.take_if(|Pace { latest, .. }| latest.budget != activity.budget || latest.done > activity.done);
+    let pace = pace.get_or_insert(Pace { since: now, first: activity.done, latest: activity });
+    pace.latest = activity;
+    let to_come = activity.budget.saturating_sub(activity.done) as f64 / (activity.done - pace.first) as f64;
+    Duration::try_from_secs_f64((now - pace.since).as_secs_f64() * to_come).ok()
 }
 
 /// It ends, and clears itself, when dropped.
@@ -39,15 +55,6 @@ pub struct Bar {
 }
 
 impl Status {
-    /// To the end of an activity's budget, at the pace so far.
-    fn time_left(&self, now: Activity) -> Option<Duration> {
-        let mut first_heard = self.first_heard.lock().unwrap_or_else(PoisonError::into_inner);
-        first_heard.take_if(|(_, first)| first.budget != now.budget || first.done > now.done);
-        let (since, first) = first_heard.get_or_insert((Instant::now(), now));
-        let to_come = now.budget.saturating_sub(now.done) as f64 / (now.done - first.done) as f64;
-        Duration::try_from_secs_f64(since.elapsed().as_secs_f64() * to_come).ok()
-    }
-
     fn text(&self, activity: Option<Activity>) -> String {
         let (fights, planned, elapsed) =
             (self.fights.load(Ordering::Relaxed), self.planned_fights, self.start.elapsed());
@@ -60,7 +67,9 @@ impl Status {
             parts.push(format!("{} fights", HumanCount(fights)));
         }
         parts.extend(activity.map(|activity @ Activity { what, done, budget }| {
-            let left = self.time_left(activity).map(|left| format!(", up to {} left", HumanDuration(left)));
+            let left =
+                time_left(&mut self.pace.lock().unwrap_or_else(PoisonError::into_inner), activity, Instant::now());
+            let left = left.map(|left| format!(", up to {} left", HumanDuration(left)));
             format!("{} {what}, of at most {}{}", HumanCount(done), HumanCount(budget), left.unwrap_or_default())
         }));
         format!("working{}: {}", self.name.lock().unwrap_or_else(PoisonError::into_inner), parts.join("; "))
@@ -79,7 +88,7 @@ impl Bar {
             name: Mutex::default(),
             fights: 0.into(),
             planned_fights,
-            first_heard: Mutex::default(),
+            pace: Mutex::default(),
         });
         let style = ProgressStyle::with_template("{wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let (drawn, (stop, stopped)) = (ProgressBar::no_length().with_style(style), channel());
@@ -132,5 +141,20 @@ impl Drop for Bar {
             drop(stop);
             _ = thread.join();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_batch_of_games_has_a_pace_of_its_own() {
+        let (start, mut pace) = (Instant::now(), None);
+        let lefts = [(0, 0), (90, 90), (100, 10), (110, 20)].map(|(seconds, done)| {
+            let activity = Activity { what: "games", done, budget: 100 };
+            time_left(&mut pace, activity, start + Duration::from_secs(seconds)).map(|left| left.as_secs())
+        });
+        assert_eq!(lefts, [None, Some(10), None, Some(80)]);
     }
 }
