@@ -47,9 +47,14 @@ impl Footing<'_> {
         let (band, mut needs_skill, mut only_for_naive) = (Band::of(&naive, self), Vec::new(), Vec::new());
         for (good, naive) in good.iter().zip(&naive) {
             let (name, [strong, weak]) = (catalogue.items[good.item].name.as_str(), band.excesses(*naive));
+            // The line may have moved where the card has not.
+            let shift = naive.less(band.median).minus(good.all.less(good.band.median));
             match good.verdict {
-                Verdict::Strong if naive.high() < band.centre + band.above => needs_skill.push(name),
-                Verdict::Weak if naive.low() > band.centre - band.below => needs_skill.push(name),
+                _ if shift.low() < 0.0 && shift.high() > 0.0 => {}
+                Verdict::Strong if shift.mean < 0.0 && naive.high() < band.centre + band.above => {
+                    needs_skill.push(name)
+                }
+                Verdict::Weak if shift.mean > 0.0 && naive.low() > band.centre - band.below => needs_skill.push(name),
                 Verdict::Fair if self.card_bar().is_cleared(strong.max(weak)) => only_for_naive.push(name),
                 _ => {}
             }
