@@ -459,6 +459,17 @@ fn a_rule_that_goes_on_in_another_column_is_read_or_asked_about() {
 }
 
 #[test]
+fn a_card_is_not_beaten_outright_by_one_that_differs_in_a_column_of_the_sheet() {
+    let sheet =
+        "name,cost,text,Damage Type,value,range,copies\nPoke,1,Deal 5 damage.,,5,1,6\nJab,1,Deal 6 damage.,,6,1,0
+Flare,1,Deal 4 damage.,fire,4,1,0\nDart,1,Deal 4 damage.,,4,3,0\nTap,1,Deal 3 damage.,,3,1,0\n";
+    let project = from_sheet("cards.csv", sheet, &["Damage Type: `damagetype`, a field", "value: left out"]);
+    let results = project.results("spec = 'game.spec.toml'\nseeds.count = 40\nmetrics.worth.kind = 'worth'");
+    let findings = results["findings"].to_string();
+    assert!(findings.contains("outright") && !findings.contains("Flare") && !findings.contains("Dart"), "{findings}");
+}
+
+#[test]
 fn cards_of_which_only_some_have_health_are_no_enemies() {
     let sheet = "name,atk,hp,text\nImp,2,1,Battlecry: draw 1 card.\nZap,,,Deal 2 damage.\n";
     from_sheet("cards.csv", sheet, &["a table of creatures"]);
@@ -584,7 +595,7 @@ fn a_sheets_starting_deck_is_found_and_each_slip_on_the_way_says_what_to_do() {
         project.edit("game.spec.toml", old, new).ashlab(&["validate", "game.spec.toml"])
     };
     validate("# gold", "gold").refuses(&["in place of `...`"]);
-    validate("copies =", "columns.rarity = 'Rarity'\ncopies =").refuses(&["card_fields.rarity"]);
+    validate("copies =", "columns.tier = 'Rarity'\ncopies =").refuses(&["card_fields.tier"]);
     validate("copies =", "ignore = ['Copies in Starter']\ncopies =").refuses(&["take it out of `ignore`"]);
     let project = from_sheet("cards.csv", sheet, &[]);
     let manifest = "spec = 'game.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.won = 'wins'";

@@ -17,7 +17,7 @@ const BOOKKEEPING: &str = "price gold rarity level tier weight set version dbfid
 
 const TYPES: &str = "attack skill power spell 攻击 技能 能力 法术";
 
-fn is_bookkeeping(head: &str) -> bool {
+pub fn is_bookkeeping(head: &str) -> bool {
     heads::is_among(head, BOOKKEEPING) || heads::squeezed(head).ends_with("id")
 }
 
@@ -34,6 +34,8 @@ pub struct Mapping<'a> {
     /// By column: the key that it fills, or another word for its use.
     pub uses: Vec<Option<String>>,
     pub lines: String,
+    /// The names of the cards' own fields.
+    pub fields: Vec<String>,
     pub does_something: bool,
     /// The column whose words are the cards' rules.
     pub text: Option<&'a Column>,
@@ -52,8 +54,18 @@ fn unit_of(column: &Column) -> Option<&str> {
 
 impl<'a> Mapping<'a> {
     pub fn new(subject: &'a Subject, table: &'a Table, reading: Reading) -> Mapping<'a> {
-        let (uses, lines) = (vec![None; table.columns.len()], String::new());
-        Mapping { subject, table, reading, uses, lines, does_something: false, text: None, stand_ins: Vec::new() }
+        let (uses, (lines, fields)) = (vec![None; table.columns.len()], Default::default());
+        Mapping {
+            subject,
+            table,
+            reading,
+            uses,
+            lines,
+            fields,
+            does_something: false,
+            text: None,
+            stand_ins: Vec::new(),
+        }
     }
 
     fn choose(&mut self, question: String, options: &str, stand_in: &str) -> String {
@@ -112,12 +124,17 @@ impl<'a> Mapping<'a> {
         }
     }
 
+    fn spec_text(&self, template: &str, fills: &[(&str, &str)], source: &str) -> String {
+        let fields = String::from_iter(self.fields.iter().map(|name| format!("\ncard_fields.{} = \"\"", key(name))));
+        fill(template, &[fills, &[("SOURCE", source), ("FIELDS", &fields)]].concat())
+    }
+
     /// The spec as it would be read, with its open choices answered.
     pub fn tried(&self, template: &str, fills: &[(&str, &str)]) -> Result<(Node, Unread)> {
         let lines =
             self.stand_ins.iter().fold(self.lines.clone(), |lines, (choice, answer)| lines.replace(choice, answer));
         let source = self.subject.address.keys(&quoted(&self.subject.address.path.to_string_lossy())) + &lines;
-        let text = fill(template, &[fills, &[("SOURCE", &source)]].concat());
+        let text = self.spec_text(template, fills, &source);
         with_text(with_sheets(parse_toml(&File::new("game.spec.toml", text))?)?.0)
     }
 
@@ -126,13 +143,13 @@ impl<'a> Mapping<'a> {
         let (spec, unread) = self.tried(template, fills)?;
         Battle::compile_whole(&with_upgrades(spec)?)?;
         let source = self.subject.keys.clone() + &self.lines;
-        let text = fill(template, &[fills, &[("SOURCE", &source)]].concat()) + &unread.stubs();
+        let text = self.spec_text(template, fills, &source) + &unread.stubs();
         self.reading.files.push(("game.spec.toml".into(), text));
         self.reading.unread = unread;
         Ok(self.reading)
     }
 
-    fn free_columns(&self) -> Vec<(usize, &'a Column)> {
+    pub fn free_columns(&self) -> Vec<(usize, &'a Column)> {
         self.table.columns.iter().enumerate().filter(|(index, _)| self.uses[*index].is_none()).collect()
     }
 
@@ -322,6 +339,9 @@ impl<'a> Mapping<'a> {
 
     /// Keeps the columns that are keys as they stand, and skips the rest. Numbers that may be effects are left to the user.
     pub fn settle_the_rest(&mut self, section: &str, asks: bool) -> Result<()> {
+        if section == "cards" {
+            self.keep_as_fields(asks)?;
+        }
         let (sheet, mut ignored) = (&self.subject.sheet, Vec::new());
         let known = sheet_keys(section, &sheet.place(&self.table.columns[0].head))?;
         for (index, column) in self.free_columns() {
@@ -346,7 +366,7 @@ impl<'a> Mapping<'a> {
                 );
                 ignored.push(self.choose(format!("whether `{head}` is part of a card's rule"), &options, head));
                 self.reading.tell(column, "OPEN: it reads like more rules");
-            } else if !is_numeric(column) && !is_refused_column(section, sheet, column)? {
+            } else if !is_numeric(column) && !is_refused_column(section, sheet, column, &self.fields)? {
                 let why = if filled(column).next().is_some() { "only text" } else { "empty" };
                 self.reading.tell(column, format!("left out: it is {why}"));
             } else if asks

@@ -4,6 +4,7 @@ mod costs;
 mod creatures;
 mod decks;
 mod entries;
+mod fields;
 mod grids;
 mod heads;
 mod logs;

@@ -29,7 +29,7 @@ fn share(column: &Column) -> f64 {
 }
 
 /// By its head.
-fn is_other(column: &Column) -> bool {
+pub fn is_other(column: &Column) -> bool {
     let head = squeezed(&column.name);
     OTHER_PROSE.iter().any(|part| head.contains(part))
         || head.contains("name")
@@ -43,20 +43,32 @@ pub fn continues(column: &Column, text: &Column) -> bool {
     stem(column) == stem(text) && !is_numeric(column)
 }
 
-/// Whether it reads like rules that the text does not have. A translation or a summary has the text's numbers.
-pub fn may_say_more(column: &Column, text: &Column) -> bool {
-    let is_a_copy = |(own, text): &(&Cell, &Cell)| {
-        let numbers = Vec::from_iter(text.text.split(|mark: char| !mark.is_numeric()));
-        let has_number = |number: &str| numbers.contains(&number);
-        let mut own_numbers = own.text.split(|mark: char| !mark.is_numeric()).filter(|it| !it.is_empty()).peekable();
-        fold(&text.text).contains(&fold(&own.text)) || own_numbers.peek().is_some() && own_numbers.all(has_number)
+fn is_a_copy((own, text): &(&Cell, &Cell)) -> bool {
+    let numbers = |cell: &Cell| {
+        Vec::from_iter(cell.text.split(|mark: char| !mark.is_numeric()).filter(|it| !it.is_empty()).map(String::from))
     };
-    let rules = Vec::from_iter(column.cells.iter().zip(&text.cells).filter(|(own, _)| is_a_rule(own)));
+    let (own_numbers, known) = (numbers(own), numbers(text));
+    match own_numbers.is_empty() {
+        true => fold(&text.text).contains(&fold(&own.text)),
+        false => own_numbers.iter().all(|number| known.contains(number)),
+    }
+}
+
+/// Whether most of some cells only say again what their texts do. A translation or a summary has the text's numbers.
+fn are_copies(column: &Column, text: &Column, is_wanted: fn(&&Cell) -> bool) -> bool {
+    let cells = Vec::from_iter(column.cells.iter().zip(&text.cells).filter(|(own, _)| is_wanted(own)));
+    2 * cells.iter().filter(|it| is_a_copy(it)).count() >= cells.len()
+}
+
+/// For a column of numbers.
+pub fn repeats(column: &Column, text: &Column) -> bool {
+    are_copies(column, text, |cell| !cell.is_void() && cell.text != "0")
+}
+
+/// Whether it reads like rules that the text does not have.
+pub fn may_say_more(column: &Column, text: &Column) -> bool {
     let is_a_caption = squeezed(&column.name).ends_with("label");
-    !is_other(column)
-        && !is_a_caption
-        && 3.0 * share(column) >= 1.0
-        && 2 * rules.iter().filter(|it| is_a_copy(it)).count() < rules.len()
+    !is_other(column) && !is_a_caption && 3.0 * share(column) >= 1.0 && !are_copies(column, text, is_a_rule)
 }
 
 /// A third of its cells have to read like rules, or most of them under a head that says nothing.

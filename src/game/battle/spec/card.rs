@@ -19,6 +19,8 @@ pub struct CardSpec {
     pub exhausts: bool,
 }
 
+pub const BUILT_IN_FIELDS: [&str; 3] = ["id", "slot", "tag"];
+
 /// The commonest keys. A sheet's column of one of these names always fills that key, and no field of a designer's own can have one.
 /// Any other key gives way to such a field.
 pub const RESERVED_CARD_KEYS: [&str; 35] = [
@@ -127,7 +129,7 @@ struct Upgrade {
 
 impl CardSpec {
     pub fn read(node: &Node, own_fields: &Entries<Scalar>) -> Result<CardSpec> {
-        let is_taken = |key: &str| RESERVED_CARD_KEYS.contains(&key) || ["id", "slot", "tag"].contains(&key);
+        let is_taken = |key: &str| RESERVED_CARD_KEYS.contains(&key) || BUILT_IN_FIELDS.contains(&key);
         let clashes = own_fields.iter().filter(|(key, _)| is_taken(key));
         Errors::all(clashes.map(|(key, field)| {
             Err::<(), _>(Error::at(

@@ -39,7 +39,9 @@ pub use run::{ActSpec, Fight, Floor, OfferSpec, PoolEntry, PoolEntrySpec};
 pub use selector::{
     Exhaust, Handling, Pick, Receiver, SOURCES, SelectorSpec, Side, Spot, TARGET_WORDS, TargetSpec, TransferSpec,
 };
-pub use sheets::{FLAGS, SheetsSpec, UNPLAYABLE, WORDED, is_refused_column, sheet_keys, with_sheets};
+pub use sheets::{
+    FLAGS, SheetsSpec, UNPLAYABLE, WORDED, is_free_for_a_field, is_refused_column, sheet_keys, with_sheets,
+};
 pub use shorthand::{with_powers, with_upgrades, with_upgrades_of};
 pub use status::{ModifierSpec, StatusFace, StatusSpec};
 pub use table::{AbilitySpec, Audience, Keyword, NumberSpec, Overflow, PhaseStep, ZoneSpec};

@@ -2,9 +2,10 @@
 
 use schemars::JsonSchema;
 
+use super::card::{BUILT_IN_FIELDS, CardFace};
 use super::entries::COLLECTIONS;
 use super::order::{effect_keys, order_as_usual};
-use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, card::CardFace, is_current};
+use super::{ActionSpec, EnemySpec, Passives, RESERVED_CARD_KEYS, SOURCES, TARGET_WORDS, is_current};
 use crate::sheet::{Answers, Cell, Column, Sheet, SheetSource, fold};
 use crate::source::{Data, Error, Errors, Node, Place, Problem, Result, Table, parse_key_path, suggest};
 
@@ -103,9 +104,17 @@ pub fn sheet_keys(section: &str, place: &Place) -> Result<Vec<&'static str>> {
     heads_of(section, place).map(|heads| heads.always)
 }
 
-/// Whether a column that is no key would be refused, and not skipped as remarks.
-pub fn is_refused_column(section: &str, sheet: &Sheet, column: &Column) -> Result<bool> {
-    Ok(!matches!(path_of(sheet, column, &heads_of(section, &sheet.place(&column.head))?).as_deref(), Ok([])))
+/// Whether a field of one's own can have this name, and hide no key of a card.
+pub fn is_free_for_a_field(name: &str, place: &Place) -> Result<bool> {
+    let Heads { always, unless_remarks } = heads_of("cards", place)?;
+    Ok(![&always[..], &unless_remarks, &BUILT_IN_FIELDS].concat().contains(&name))
+}
+
+/// Whether a column that is no key would be refused, and not skipped as remarks, in a spec with these fields of its own.
+pub fn is_refused_column(section: &str, sheet: &Sheet, column: &Column, fields: &[String]) -> Result<bool> {
+    let mut known: Heads = heads_of(section, &sheet.place(&column.head))?;
+    known.always.extend(fields.iter().map(String::as_str));
+    Ok(!matches!(path_of(sheet, column, &known).as_deref(), Ok([])))
 }
 
 fn deck_of(sheet: &Sheet, ids: &Column, copies: &Column) -> Result<Node> {
