@@ -208,7 +208,10 @@ impl Footing<'_> {
         let line = (LEASTS * self.least).max(OF_THE_STAKE * self.stake);
         let suspects = synergies.iter().take(CONFIRMED).filter(|synergy| value(synergy) > line);
         let discoveries = self.confirm(&Vec::from_iter(suspects.map(|synergy| &synergy.combo)), line, luck)?;
-        let remarks = vec![say("audit_pairs", [text(synergies.len()), text(measured.len())])];
+        let remarks = vec![match synergies.len() {
+            0 => say("audit_no_pairs", []),
+            played => say("audit_pairs", [text(played), text(measured.len())]),
+        }];
         Ok(Findings { synergies, review: Review { discoveries, remarks } })
     }
 

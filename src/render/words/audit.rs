@@ -104,6 +104,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_staples", "These are not weighed, since they are basic supply or score points: {}.", "这些牌是基础供应或计分牌，没有估值：{}。"),
     ("audit_no_luck", "A second learning's worths differ by no more than the noise of the games, so the intervals add nothing for the luck of a learning.", "第二次学习得出的价值，差异不超过对局的噪声，所以区间没有另计学习的运气。"),
     ("audit_luck", "A second learning shows that the luck of a learning moves a card's worth by about {}. The intervals of cards, relics and sets include that.", "第二次学习表明，学习的运气会使一张牌的价值变动约 {}。卡牌、遗物和组合的区间已计入这一点。"),
+    ("audit_no_pairs", "No card reads what another writes, so no sets of cards were played.", "没有哪张牌用到别的牌的效果，所以没有测试组合。"),
     ("audit_pairs", "{} sets of cards were played a little, and the likeliest {} were then measured afresh.", "共粗测了 {} 个组合，其中最有可能的 {} 个又重新实测。"),
     ("audit_won", "a win", "获胜"),
     ("audit_lost", "a loss", "落败"),
