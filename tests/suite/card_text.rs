@@ -476,6 +476,12 @@ fn cards_of_which_only_some_have_health_are_no_enemies() {
 }
 
 #[test]
+fn a_creature_that_is_not_read_yet_has_its_place_in_the_sample_deck() {
+    let sheet = "name,cost,atk,hp,text\nOx,3,3,4,\nImp,1,2,1,Hum 2 bars.\nZap,1,,,Deal 2 damage.\n";
+    assert!(from_sheet("cards.csv", sheet, &["1 of 3 cards"]).read("game.spec.toml").contains("{ Ox = 4, Imp = 2 }"));
+}
+
+#[test]
 fn a_blank_key_is_a_column_like_any_other() {
     let sheet = r#"[{"id":"nick","spiritCost":1,"text":"Deal 6 damage.","":""},
         {"id":"gash","spiritCost":2,"text":"Deal 9 damage.","":"Done"}]"#;

@@ -1,6 +1,6 @@
 //! A spec for a sheet whose cards stay on the table and fight.
 
-use super::decks::{cards_in, deck, number_of};
+use super::decks::deck;
 use super::heads::{self, HEALTHS, POWERS, distinct, find, has_amounts};
 use super::mapping::Mapping;
 use super::{Reading, prose};
@@ -9,6 +9,7 @@ use crate::source::Result;
 
 const TEMPLATE: &str = include_str!("../../../templates/new/creatures.spec.toml.in");
 const DUEL_CARDS: usize = 15;
+const MOST_COPIES: usize = 4;
 const TYPES: &str = "minion unit creature monster character follower 生物 随从 单位 怪兽 角色";
 /// In a sheet with no creatures, these are a card's damage and block.
 const STRENGTHS: &str = "strength str 力量 战力";
@@ -97,10 +98,13 @@ pub(super) fn spec(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map.settle_the_rest("cards", false)?;
     let [takes, hp] = board(&map, health.is_some());
     let template = &TEMPLATE.replace("@TAKES@", &takes).replace("@HP@", &hp);
-    let (spec, _) = map.tried(template, &[("DECK", "")])?;
-    let mut cards = cards_in(&spec, ids);
-    let stat = if health.is_some() { "health" } else { "power" };
-    let others = cards.extract_if(.., |(_, card)| number_of(card, stat) <= Some(0.0)).count();
+    let (spec, unread) = map.tried(template, &[("DECK", "")])?;
+    let (costs, bodies) =
+        (map.numbers(cost), map.numbers(map.column_for(if health.is_some() { "health" } else { "power" })));
+    let (mut rows, id) = (Vec::from_iter(0..ids.cells.len()), |row: &usize| &*ids.cells[*row].text);
+    rows.sort_by(|one, other| costs[*one].unwrap_or(0.0).total_cmp(&costs[*other].unwrap_or(0.0)));
+    let is_read = |id: &&str| spec.at(["cards", id]).is_some();
+    let others = rows.extract_if(.., |row| bodies[*row] <= Some(0.0)).filter(|row| is_read(&id(row))).count();
     let notes = &mut map.reading.notes;
     if map.text.is_none() {
         notes.push("Only cost, attack and health are read. Until the spec says what else a card does, it is judged by those alone.".into());
@@ -108,10 +112,19 @@ pub(super) fn spec(mut map: Mapping, ids: &Column) -> Result<Reading> {
     }
     notes.extend(health.is_none().then(|| "No column has health, so a creature has as much as it has attack.".into()));
     notes.push("`--as costs` instead prices attack and health from your own costs, with no play.".into());
-    cards.sort_by(|one, other| {
-        number_of(one.1, "cost").unwrap_or(0.0).total_cmp(&number_of(other.1, "cost").unwrap_or(0.0))
-    });
-    let size = cards.len().min(DUEL_CARDS);
-    let deck = deck((0..size).map(|nth| cards[nth * cards.len() / size].0), (2 * DUEL_CARDS).div_ceil(size.max(1)));
-    map.finish(template, &[("DECK", &deck)])
+    let read = Vec::from_iter(rows.iter().map(id).filter(is_read));
+    let waiting = Vec::from_iter(rows.iter().map(id).filter(|id| unread.cards.contains_key(*id)));
+    map.finish(template, &[("DECK", &sample_deck(&read, &waiting))])
+}
+
+/// From creatures in the order of their costs. Where few are read, others join the deck once they are.
+fn sample_deck(read: &[&str], waiting: &[&str]) -> String {
+    fn spread<'a>(ids: &[&'a str], most: usize) -> impl Iterator<Item = &'a str> {
+        let size = ids.len().min(most);
+        (0..size).map(move |nth| ids[nth * ids.len() / size])
+    }
+    let size = read.len().min(DUEL_CARDS);
+    let copies = (2 * DUEL_CARDS).div_ceil(size.max(1)).min(if waiting.is_empty() { usize::MAX } else { MOST_COPIES });
+    let parts = [deck(spread(read, size), copies), deck(spread(waiting, 2 * (DUEL_CARDS - size)), 2)];
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ")
 }
