@@ -1,6 +1,6 @@
-//! Keeping a patched game as hard as it is meant to be, by the numbers of the enemies that matter most.
+//! Keeping a patched game as hard as it is meant to be: by the numbers of the enemies that matter most, or else by doing less.
 
-use super::advice::{Case, Dial, Turned, numbers_in};
+use super::advice::{CAUTION, Case, Dial, Turned, numbers_in};
 use super::aims::Aims;
 use super::measure::Measure;
 use super::mend::Mend;
@@ -16,6 +16,14 @@ const LEEWAY: f64 = 0.03;
 /// An enemy's number changes by at most this factor, so that it stays the enemy that it was.
 const MOST_SCALED: f64 = 1.5;
 const MOST_ENEMIES: usize = 4;
+
+#[derive(Default)]
+pub struct Remedy {
+    /// To enemies, each with its reason.
+    pub changes: Vec<(Mend, Discovery)>,
+    /// The mends that were only wishes, and that the enemies cannot make up for.
+    pub given_up: Vec<Mend>,
+}
 
 pub fn is_off(rate: Measure, aim: Measure) -> bool {
     let gap = rate.minus(aim);
@@ -55,30 +63,46 @@ impl Study<'_> {
         Ok(indexmap::IndexSet::<&str>::from_iter(ids).into_iter().filter_map(dial).collect())
     }
 
-    /// What brings the game back to a clear rate once it has these mends, each with its reason.
-    pub(super) fn towards_clear_rate(
-        &self,
-        mends: &[Mend],
-        aim: Measure,
-        aims: &Aims,
-    ) -> Result<Vec<(Mend, Discovery)>> {
-        let (mut study, mut found) = (self.varied(|it| it.played.mends = mends.to_vec())?, Vec::new());
-        let Some(rate) = study.clear_rate()?.filter(|rate| is_off(*rate, aim)) else { return Ok(found) };
+    /// What brings the game back to a clear rate once it has these mends, each of which comes with its reason.
+    pub(super) fn towards_clear_rate(&self, taken: &[(Mend, Discovery)], aim: Measure, aims: &Aims) -> Result<Remedy> {
+        let with = |mends: &[Mend]| self.varied(|it| it.played.mends = mends.to_vec());
+        let (mut mends, mut remedy) = (Vec::from_iter(taken.iter().map(|(mend, _)| mend.clone())), Remedy::default());
+        let Some(rate) = with(&mends)?.clear_rate()?.filter(|rate| is_off(*rate, aim)) else { return Ok(remedy) };
         let (sign, scale) = if rate.mean > aim.mean { (1.0, MOST_SCALED) } else { (-1.0, 1.0 / MOST_SCALED) };
         let gap = move |study: &Study, purpose: Purpose, _| {
             study.share_won(purpose).map(|rate| Measure { mean: sign * (rate.mean - aim.mean), ..rate })
         };
         let case = Case::of_dials(Vec::new(), [LEEWAY; 2], Box::new(gap), Box::new(|_| text("")));
-        let is_free = |dial: &Dial| aims.allows(dial) && mends.iter().all(|mend| mend.path[..2] != dial.path[..2]);
+        let is_free = |dial: &Dial| aims.allows(dial) && taken.iter().all(|(it, _)| it.path[..2] != dial.path[..2]);
+        let mut left = (rate.mean - aim.mean).abs();
         for dial in self.difficulty_dials(scale)?.into_iter().filter(is_free).take(MOST_ENEMIES) {
-            let turned = case.turn(&study, &dial, 0.5)?;
-            let (Turned::Serves(mend) | Turned::Remains { dial: mend, .. }) = &turned;
-            study = study.varied(|it| it.played.mends.push(mend.clone()))?;
-            found.extend((mend.to != mend.from).then(|| (mend.clone(), finding(rate, aim))));
-            if matches!(turned, Turned::Serves(_)) {
-                break;
+            match case.turn(&with(&mends)?, &dial, CAUTION)? {
+                Turned::Serves(mend) => {
+                    remedy.changes.push((mend, finding(rate, aim)));
+                    return Ok(remedy);
+                }
+                Turned::Remains { dial, gap, .. } if gap < left - CAUTION * LEEWAY => {
+                    mends.push(dial.clone());
+                    remedy.changes.push((dial, finding(rate, aim)));
+                    left = gap;
+                }
+                Turned::Remains { .. } => {}
             }
         }
-        Ok(found)
+        if left <= LEEWAY {
+            return Ok(remedy);
+        }
+        let culprit = if rate.mean > aim.mean { "TOO_WEAK" } else { "TOO_STRONG" };
+        let wishes = taken.iter().filter(|(_, reason)| reason.is_a_wish && reason.id == culprit);
+        let mut wishes = Vec::from_iter(wishes.map(|(mend, _)| mend.clone()));
+        // It keeps the most that it can, by halving the range.
+        let (mut kept, mut too_many) = (0, wishes.len());
+        while kept + 1 < too_many {
+            let count = kept.midpoint(too_many);
+            let fewer = Vec::from_iter(mends.iter().filter(|mend| !wishes[count..].contains(mend)).cloned());
+            let is_near = gap(&with(&fewer)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY;
+            *(if is_near { &mut kept } else { &mut too_many }) = count;
+        }
+        Ok(Remedy { given_up: wishes.split_off(kept), ..remedy })
     }
 }

@@ -86,7 +86,7 @@ impl Changes {
         match self.0.get_mut(&mend.path) {
             Some(known) if known.mend.from == mend.to => _ = self.0.shift_remove(&mend.path),
             Some(known) => known.mend.to = mend.to,
-            None if has_room => {
+            None if has_room && mend.to != mend.from => {
                 let (worth, foes) = (seen.worth_at(mend), seen.foes);
                 let change = Change { mend: mend.clone(), reason: reason.headline(), worth, foes };
                 self.0.insert(mend.path.clone(), change);
@@ -153,12 +153,18 @@ impl<'a> Study<'a> {
         Ok(found)
     }
 
-    /// The mends that are new. An entry gets one a round, for its worst finding, and its twins get the same.
-    fn take_advice(&self, seen: &Inspection, mends_the_dead: bool, changes: &mut Changes, aims: &Aims) -> Vec<Mend> {
-        let mut taken = Vec::<Mend>::new();
+    /// The mends that are new, each with its reason. An entry gets one a round, for its worst finding, and its twins get the same.
+    fn take_advice(
+        &self,
+        seen: &Inspection,
+        mends_the_dead: bool,
+        changes: &mut Changes,
+        aims: &Aims,
+    ) -> Vec<(Mend, Discovery)> {
+        let mut taken = Vec::<(Mend, Discovery)>::new();
         let discoveries = seen.discoveries.iter().filter(|it| mends_the_dead || !it.is_of_a_dead_card);
         for (discovery, Advice { mend, .. }) in discoveries.filter_map(|it| Some((it, it.advice.as_ref()?))) {
-            if taken.iter().any(|other| other.path[..2] == mend.path[..2]) {
+            if taken.iter().any(|(other, _)| other.path[..2] == mend.path[..2]) {
                 continue;
             }
             let item = self.catalogue.items.iter().find(|item| item.id == mend.path[1] && mend.path[0] == "cards");
@@ -175,7 +181,7 @@ impl<'a> Study<'a> {
                     reason.sentences = vec![say("patch_twin", names)];
                 }
                 if aims.allows(&mend) && changes.add(&mend, &reason, seen, aims.most_changes) {
-                    taken.push(mend);
+                    taken.push((mend, reason));
                 }
             }
         }
@@ -186,7 +192,7 @@ impl<'a> Study<'a> {
         let (mut before, mut changes) = (self.inspect(self, true)?, Changes::default());
         let (rounds, mut mends_the_dead) =
             ((MOST_WEIGHED / self.catalogue.items.len().max(1)).clamp(1, MOST_ROUNDS), true);
-        let mut latest: Option<(Study, Inspection)> = None;
+        let (mut latest, mut given_up) = (None::<(Study, Inspection)>, Vec::new());
         let has_eased_a_spike = |changes: &Changes| changes.0.values().any(|change| change.reason.id == "SPIKE");
         for round in 1..=rounds {
             let (study, seen) = latest.as_ref().map_or((self, &before), |(study, seen)| (study, seen));
@@ -196,9 +202,13 @@ impl<'a> Study<'a> {
             // A spike's difficulty was the fault, so no other enemy is to make up for it.
             let kept = before.clear_rate.filter(|_| !has_eased_a_spike(&changes));
             if let Some(aim) = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() }).or(kept) {
-                for (mend, reason) in study.towards_clear_rate(&taken, aim, aims)? {
-                    taken.extend(changes.add(&mend, &reason, seen, aims.most_changes).then_some(mend));
+                let remedy = study.towards_clear_rate(&taken, aim, aims)?;
+                for (mend, reason) in taken.extract_if(.., |(mend, _)| remedy.given_up.contains(mend)) {
+                    changes.add(&Mend { to: mend.from, ..mend.clone() }, &reason, seen, aims.most_changes);
+                    given_up.push(mend.path[1].clone());
                 }
+                let has_room = |(mend, reason): &(Mend, Discovery)| changes.add(mend, reason, seen, aims.most_changes);
+                taken.extend(remedy.changes.into_iter().filter(has_room));
             }
             if taken.is_empty() {
                 break;
@@ -214,11 +224,13 @@ impl<'a> Study<'a> {
                 self.patched(changes.mends(), !is_full).and_then(|it| it.inspect(self, true).map(|seen| (it, seen)))?
             }
         };
-        let mut left = Vec::from_iter(after.discoveries.drain(..).map(|it| unmended(it, aims, is_full)));
+        let mut left = Vec::from_iter(after.discoveries.drain(..).map(|it| unmended(it, aims, is_full, &given_up)));
         let aim = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() });
         let aim = aim.or(before.clear_rate.filter(|_| !has_eased_a_spike(&changes)));
         let missed = after.clear_rate.zip(aim).filter(|(rate, aim)| super::clear_rate::is_off(*rate, *aim));
-        left.extend(missed.map(|(rate, aim)| unmended(super::clear_rate::finding(rate, aim), aims, is_full)));
+        // It comes before all else that is left.
+        let missed = missed.map(|(rate, aim)| Discovery { weight: f64::MAX, ..super::clear_rate::finding(rate, aim) });
+        left.extend(missed.map(|it| unmended(it, aims, is_full, &[])));
 
         // An outlier that was mended earlier had squeezed every other card's worth.
         before.worths.extend(changes.0.values().rev().filter_map(|change| key_of(&change.mend).zip(change.worth)));
@@ -270,10 +282,11 @@ impl<'a> Study<'a> {
 }
 
 /// It ranks after every change, and says why it got none.
-fn unmended(discovery: Discovery, aims: &Aims, is_full: bool) -> Discovery {
+fn unmended(discovery: Discovery, aims: &Aims, is_full: bool, given_up: &[String]) -> Discovery {
     let is_locked = discovery.at.iter().flat_map(|(_, label)| label.split(" & ")).any(|id| aims.is_locked(id));
     let why = match discovery.advice {
         _ if is_locked && discovery.advice.is_none() => "patch_locked",
+        _ if discovery.is_a_wish && discovery.at.iter().any(|(_, id)| given_up.contains(id)) => "patch_given_up",
         _ if is_full => "patch_full",
         Some(_) => "patch_unsettled",
         None => "patch_no_number",

@@ -96,6 +96,16 @@ fn with_room_for_one_change_the_clear_rate_comes_first_and_then_the_narrower_ban
 }
 
 #[test]
+fn a_band_is_given_up_where_it_would_make_the_game_too_hard() {
+    let project = game("axe = { cost = 1, rarity = 'rare', damage = 14 }");
+    project.edit("g.spec.toml", "hp = 40", "hp = 24").edit("g.spec.toml", "deck = { ", "deck = { axe = 2, ");
+    let aims = ["--set", "metrics.patch.bands={rare=[-9,0]}", "--set", "metrics.patch.lock=['ogre']"];
+    let results = tune(&project, &aims, 1);
+    assert!(paths(&results).iter().all(|path| !path.starts_with("cards.axe")), "{}", results["findings"]);
+    assert!(results["findings"].to_string().contains("further than the enemies can make up for"));
+}
+
+#[test]
 fn a_runs_card_is_brought_into_its_band() {
     let floors = "[acts.cave]\nfloors = [{ times = 4, fight = ['ogre'], then.offer.from.rewards = 2 }]";
     let more = format!(

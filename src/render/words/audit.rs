@@ -67,6 +67,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("patch_ways", "Viable ways to play: {} before, and {} after.", "可行的打法：此前 {} 种，此后 {} 种。"),
     ("patch_rescaled", "The patch changed how far the audit has to scale the foes, so a worth before cannot be held against one after.", "补丁改变了审计对敌人的缩放幅度，因此改动前后的价值不可直接比较。"),
     ("patch_moved", "These were not changed, but their worth moved: {}.", "这些没有改动，但价值有变化：{}。"),
+    ("patch_given_up", "A number would help, but it would move the clear rate further than the enemies can make up for.", "改一个数值会有帮助，但通关率的变动会超出敌人所能弥补的范围。"),
     ("patch_full", "The patch has all the changes that it may.", "补丁的改动数已达上限。"),
     ("patch_same_relics", "No relic was changed, so none was weighed again.", "没有改动任何遗物，因此没有重新衡量遗物。"),
     ("patch_unsettled", "A number would help, but it was not confirmed. Apply the patch, and tune again.", "改一个数值会有帮助，但尚未确认。请先应用补丁，再调一次。"),
