@@ -95,14 +95,20 @@ impl Study<'_> {
         let culprit = if rate.mean > aim.mean { "TOO_WEAK" } else { "TOO_STRONG" };
         let wishes = taken.iter().filter(|(_, reason)| reason.is_a_wish && reason.id == culprit);
         let mut wishes = Vec::from_iter(wishes.map(|(mend, _)| mend.clone()));
-        // It keeps the most that it can, by halving the range.
-        let (mut kept, mut too_many) = (0, wishes.len());
-        while kept + 1 < too_many {
-            let count = kept.midpoint(too_many);
+        let kept = most_that_serve(wishes.len(), |count| {
             let fewer = Vec::from_iter(mends.iter().filter(|mend| !wishes[count..].contains(mend)).cloned());
-            let is_near = gap(&with(&fewer)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY;
-            *(if is_near { &mut kept } else { &mut too_many }) = count;
-        }
+            Ok(gap(&with(&fewer)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY)
+        })?;
         Ok(Remedy { given_up: wishes.split_off(kept), ..remedy })
     }
+}
+
+/// The largest count that serves, or else 0. It halves the range.
+fn most_that_serve(mut too_many: usize, serves: impl Fn(usize) -> Result<bool>) -> Result<usize> {
+    let mut most = 0;
+    while most + 1 < too_many {
+        let count = most.midpoint(too_many);
+        *(if serves(count)? { &mut most } else { &mut too_many }) = count;
+    }
+    Ok(most)
 }

@@ -21,7 +21,7 @@ fn sorts_cards(column: &Column) -> bool {
 }
 
 fn tells_cards_apart(column: &Column, text: Option<&Column>, asks: bool) -> bool {
-    let is_all_alike = distinct(column).len() == usize::from(filled(column).count() == column.cells.len());
+    let is_all_alike = column.cells.windows(2).all(|pair| pair[0].text == pair[1].text);
     let is_telling = match is_numeric(column) {
         true => !heads::names_each_row(column) && text.map_or(!asks, |text| !prose::repeats(column, text)),
         false => sorts_cards(column) && text.is_none_or(|text| !prose::may_say_more(column, text)),
