@@ -470,6 +470,14 @@ Flare,1,Deal 4 damage.,fire,4,1,0\nDart,1,Deal 4 damage.,,4,3,0\nTap,1,Deal 3 da
 }
 
 #[test]
+fn a_column_that_may_be_chosen_for_the_costs_is_not_taken_for_a_field() {
+    let sheet = "name,fuel,text\nPoke,1,Deal 5 damage.\nJab,1,Deal 6 damage.\nAxe,2,Deal 9 damage.\n";
+    let project = from_sheet("cards.csv", sheet, &["open: which column has the costs"]);
+    project.edit("game.spec.toml", "<choose: fuel; or delete this line, if every card is free>", "fuel");
+    rules(&project, &["Axe (2): Deal 9 damage."]);
+}
+
+#[test]
 fn cards_of_which_only_some_have_health_are_no_enemies() {
     let sheet = "name,atk,hp,text\nImp,2,1,Battlecry: draw 1 card.\nZap,,,Deal 2 damage.\n";
     from_sheet("cards.csv", sheet, &["a table of creatures"]);
@@ -601,7 +609,7 @@ fn a_sheets_starting_deck_is_found_and_each_slip_on_the_way_says_what_to_do() {
         project.edit("game.spec.toml", old, new).ashlab(&["validate", "game.spec.toml"])
     };
     validate("# gold", "gold").refuses(&["in place of `...`"]);
-    validate("copies =", "columns.tier = 'Rarity'\ncopies =").refuses(&["card_fields.tier"]);
+    validate("copies =", "columns.provenance = 'Rarity'\ncopies =").refuses(&["card_fields.provenance"]);
     validate("copies =", "ignore = ['Copies in Starter']\ncopies =").refuses(&["take it out of `ignore`"]);
     let project = from_sheet("cards.csv", sheet, &[]);
     let manifest = "spec = 'game.spec.toml'\nseeds = [1]\npolicies.p.kind = 'random'\nmetrics.won = 'wins'";

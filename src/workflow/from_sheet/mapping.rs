@@ -82,6 +82,11 @@ impl<'a> Mapping<'a> {
         self.stand_ins.push((open, likeliest.map(|column| line(quoted(&column.head.text))).unwrap_or_default()));
     }
 
+    /// Whether the user has yet to name a column of numbers.
+    pub fn awaits_a_column(&self) -> bool {
+        self.stand_ins.iter().any(|(open, _)| open.starts_with("\ncolumns."))
+    }
+
     pub fn ask_what_cards_do(&mut self) {
         let options = "the head of a column; or delete this line, and write each card's effects under [cards]";
         self.ask_for_a_column("damage", "what the cards do, since no column says that", options, None);
