@@ -227,13 +227,7 @@ impl<'a> Study<'a> {
         let mut left = Vec::from_iter(after.discoveries.drain(..).map(|it| unmended(it, aims, is_full, &given_up)));
         let aim = aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() });
         let aim = aim.or(before.clear_rate.filter(|_| !has_eased_a_spike(&changes)));
-        let miss = |rate: Option<Measure>| rate.zip(aim).filter(|(rate, aim)| super::clear_rate::is_off(*rate, *aim));
-        // A refit is short, and can leave `auto` weaker than it was. That is no fault of the patch.
-        if let Some((refitted, _)) = miss(after.clear_rate).filter(|(rate, aim)| rate.mean < aim.mean) {
-            let as_it_was = self.varied(|it| it.played.mends = changes.mends())?.clear_rate()?;
-            after.clear_rate = as_it_was.filter(|rate| rate.mean > refitted.mean).or(after.clear_rate);
-        }
-        let missed = miss(after.clear_rate);
+        let missed = after.clear_rate.zip(aim).filter(|(rate, aim)| super::clear_rate::is_off(*rate, *aim));
         // It comes before all else that is left.
         let missed = missed.map(|(rate, aim)| Discovery { weight: f64::MAX, ..super::clear_rate::finding(rate, aim) });
         left.extend(missed.map(|it| unmended(it, aims, is_full, &[])));

@@ -66,6 +66,8 @@ pub struct Course {
     pub games_in_a_share: u64,
     /// The chance of a random choice in a fight, at the end of the course.
     pub curiosity: f32,
+    /// A refit starts as boldly as a course does with this share to go.
+    pub refit_heat: f32,
     /// Whether it checks that learning still helps.
     pub has_exams: bool,
     /// By `Level`.
@@ -114,6 +116,7 @@ impl Course {
             rounds: 250,
             games_in_a_share: (positions / VERSUS_POSITIONS).isqrt().max(1),
             curiosity: 0.01,
+            refit_heat: 0.2,
             has_exams: true,
             methods: [
                 Method { rate: 0.001, decay: 2.0 * restraint, replays: 6, batch: 256 },
@@ -130,6 +133,8 @@ impl Course {
             (true, _) => Course {
                 breadths: breadths.map(|breadth| breadth.of_width(1)),
                 recalls: [Recall { trace: 0.45, rounds: 40 }, Recall { trace: 0.8, rounds: 5 }],
+                // Its deck model rests on far more fights than a refit plays, and a bolder one would trade those for its own few.
+                refit_heat: 0.04,
                 ..long
             },
             (_, true) => Course { methods: [Method { rate: 0.002, decay: 0.3, replays: 10, batch: 128 }; 2], ..long },

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::course::Method;
 use super::deck_model::{Bout, DeckModel, Forecast};
 use super::road::Meeting;
-use super::trainer::Trainer;
+use super::trainer::{Outdated, Trainer};
 use super::vocabulary::Vocabulary;
 use crate::game::Stream;
 
@@ -22,7 +22,7 @@ pub struct Fitter {
 }
 
 impl Fitter {
-    pub fn new(model: &DeckModel, vocabulary: &Vocabulary, outdated: &[u32]) -> Fitter {
+    pub fn new(model: &DeckModel, vocabulary: &Vocabulary, outdated: Outdated) -> Fitter {
         Fitter {
             model: model.clone(),
             trainer: Trainer::new(&model.network, vocabulary, outdated),

@@ -16,7 +16,7 @@ use super::lesson::Experience;
 use super::plans::Plans;
 use super::practice::{Practice, Round};
 use super::reader::Reader;
-use super::trainer::Trainer;
+use super::trainer::{Outdated, Trainer};
 use super::vocabulary::Vocabulary;
 use super::wares::Wares;
 use crate::game::Stream;
@@ -27,9 +27,10 @@ const MAX_ROUND: u64 = 200_000;
 const RUNS_IN_A_CLEAR_RATE: f32 = 500.0;
 /// The share of its first rate at which a network still learns at the end.
 const LAST_RATE: f32 = 0.05;
-/// A refit takes this share of a course, and starts as boldly as one does with that share to go.
+/// A refit takes this share of a course.
 const REFIT_LENGTH: f32 = 0.08;
-const REFIT_HEAT: f32 = 0.2;
+/// A refit is too short and gentle to turn its view of a changed card round, unless that card's weights start at so many times a course's rate.
+const OUTDATED_PACE: f32 = 2.4;
 
 /// A round of practice has so many shares, each for any thread.
 const PRACTICE_SHARES: u64 = 8;
@@ -130,22 +131,23 @@ impl Student {
             Some(earlier) => earlier.carried_over(vocabulary, plans),
             None => Learnt::blank(vocabulary, plans, &mut random),
         };
-        let outdated = learnt.vocabulary.features_of(&learnt.plans.changed_cards(), battles);
+        let features = &learnt.vocabulary.features_of(&learnt.plans.changed_cards(), battles);
+        let outdated = Outdated { features, haste: OUTDATED_PACE / course.refit_heat };
         let learner = |level: Level| {
-            let trainer = Trainer::new(&learnt.networks[level as usize], &learnt.vocabulary, &outdated);
+            let trainer = Trainer::new(&learnt.networks[level as usize], &learnt.vocabulary, outdated);
             Learner::new(trainer, course.methods[level as usize], course.recalls[level as usize])
         };
         let stretch = match earlier {
             None => Stretch { stage: Stage::Exploring, start: 0, end: course.positions, heat: 1.0 },
             Some(_) => {
                 let end = (course.positions as f32 * REFIT_LENGTH) as u64;
-                Stretch { stage: Stage::Refitting, start: 0, end, heat: REFIT_HEAT }
+                Stretch { stage: Stage::Refitting, start: 0, end, heat: course.refit_heat }
             }
         };
         Ok(Student {
             practises: !learnt.plans.is_empty() && !battles[0].is_run(),
             learners: [Level::Fight, Level::Run].map(learner),
-            fitter: Fitter::new(&learnt.deck_model, &learnt.vocabulary, &outdated),
+            fitter: Fitter::new(&learnt.deck_model, &learnt.vocabulary, outdated),
             learnt,
             random,
             played: 0,
@@ -162,6 +164,11 @@ impl Student {
     fn left(&self) -> f32 {
         let Stretch { start, end, heat, .. } = self.stretch;
         heat * (1.0 - ((self.positions - start) as f32 / (end - start) as f32).min(1.0))
+    }
+
+    /// How fast it learns, as a share of a course's first rate.
+    fn pace(&self) -> f32 {
+        self.left() + LAST_RATE * self.stretch.heat
     }
 
     /// Cuts the course short once more learning no longer helps. Practice is never cut short, since it often gains most after a long stall.
@@ -196,7 +203,8 @@ impl Student {
         course: &Course,
         practices: &mut [Practice],
     ) -> Result<()> {
-        let (left, trainer) = (self.left(), &mut self.learners[Level::Fight as usize].trainer);
+        let (left, pace) = (self.left(), self.pace());
+        let trainer = &mut self.learners[Level::Fight as usize].trainer;
         let round = Round { learnt: &self.learnt, network: trainer.in_training(), left };
         let play = |(share, practice): (usize, &mut Practice)| {
             let first = self.played + share as u64 * course.games_in_a_share;
@@ -208,7 +216,7 @@ impl Student {
         let shares = Vec::from_par_iter(practices.par_iter_mut().enumerate().map(play));
         let games = shares.into_iter().flatten().collect::<Result<Vec<_>>>()?;
         practices.iter_mut().for_each(|practice| trainer.take(&mut practice.gradient));
-        trainer.step(PRACTICE_RATE * (LAST_RATE + left), PRACTICE_DECAY);
+        trainer.step(PRACTICE_RATE * pace, PRACTICE_DECAY);
         if left > 0.8 {
             self.learnt.yardstick.measure_spread(games.iter().filter_map(|game| game.raw_margin), self.played == 0);
         }
@@ -223,7 +231,8 @@ impl Student {
 
     /// Some games with a search. The last round is studied while this one is played.
     fn take_round(&mut self, syllabus: Syllabus, readers: &[Reader], course: &Course, helpers: Helpers) -> Result<()> {
-        let (left, usual_round) = (self.left(), (course.positions / course.rounds).min(MAX_ROUND));
+        let (left, pace) = (self.left(), self.pace());
+        let usual_round = (course.positions / course.rounds).min(MAX_ROUND);
         let Student { learnt, learners, fitter, random, played, stretch, positions, games, unstudied, .. } = self;
         let assignment = Assignment {
             learnt: Cow::Borrowed(learnt),
@@ -236,11 +245,11 @@ impl Student {
         let study = || {
             for (level, learner) in learners.iter_mut().enumerate() {
                 let fresh = unstudied.iter_mut().flat_map(|game| std::mem::take(&mut game.episodes[level]));
-                learner.study(fresh.collect(), LAST_RATE + left, random);
+                learner.study(fresh.collect(), pace, random);
             }
             let runs = Vec::from_iter(unstudied.iter_mut().map(|game| std::mem::take(&mut game.meetings)));
             let bouts = unstudied.drain(..).flat_map(|game| game.bouts).collect();
-            fitter.study(&runs, bouts, course.deck_method, LAST_RATE + left, random);
+            fitter.study(&runs, bouts, course.deck_method, pace, random);
         };
         let round = rayon::join(play, study).0?;
         learnt.networks = learners.each_ref().map(|learner| learner.trainer.network());

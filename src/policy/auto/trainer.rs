@@ -14,10 +14,15 @@ const SQUARE_DECAY: f32 = 0.998;
 /// Slopes well under this move a weight less, so that a feature that is seldom met is not thrown about.
 const LEAST_SLOPE: f32 = 0.01;
 
-/// A refit is too short and gentle to turn its view of a card round, unless that card's weights move so many times as fast.
-const OUTDATED_HASTE: f32 = 12.0;
 /// How much one batch moves the usual values.
 const USUAL_RATE: f32 = 0.02;
+
+/// Features of which what was learnt no longer holds, and how many times as fast as the others they learn.
+#[derive(Clone, Copy)]
+pub struct Outdated<'a> {
+    pub features: &'a [u32],
+    pub haste: f32,
+}
 
 /// What a row of weights is for.
 #[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
@@ -125,10 +130,9 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    /// What was learnt of the `outdated` features no longer holds.
-    pub fn new(network: &Network, vocabulary: &Vocabulary, outdated: &[u32]) -> Trainer {
+    pub fn new(network: &Network, vocabulary: &Vocabulary, outdated: Outdated) -> Trainer {
         let (zeros, mut hastes) = (vec![Row::ZERO; network.rows.len()], vec![1.0; network.rows.len()]);
-        outdated.iter().for_each(|feature| hastes[FIRST_FEATURE + *feature as usize] = OUTDATED_HASTE);
+        outdated.features.iter().for_each(|feature| hastes[FIRST_FEATURE + *feature as usize] = outdated.haste);
         Trainer {
             own: network.unblended(&vocabulary.blends),
             blended: network.clone(),
