@@ -86,12 +86,12 @@ impl Footing<'_> {
     ) -> Case<'_> {
         let (catalogue, &Appraisal { item, band, verdict, .. }) = (&self.study.catalogue, appraisal);
         let (own, is_strong) = (&catalogue.items[item], verdict == Verdict::Strong);
-        let section = if own.zone.is_some() { "cards" } else { "statuses" };
         let is_a_peer = |it: &&Appraisal| it.is_a_peer(&catalogue.items) && catalogue.items[it.item].zone == own.zone;
         let mut peers = Vec::from_iter(all.iter().filter(is_a_peer));
         peers.sort_by(|one, other| (one.all.mean - band.centre).abs().total_cmp(&(other.all.mean - band.centre).abs()));
         let entries = Vec::from_iter(peers.iter().map(|peer| &catalogue.items[peer.item].entry));
-        let turned = |is_down| oddest_dials(section, &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_down);
+        let turned =
+            |is_down| oddest_dials(own.section(), &[(&own.id, &own.entry)], &entries, &catalogue.cost_key, is_down);
         let mut dials = turned(is_strong);
         let mut cost = catalogue.cost_dial(own, is_strong);
         // Such a card is only unlike what the designer wishes, and may be as it was meant.

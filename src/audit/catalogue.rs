@@ -58,6 +58,17 @@ pub struct Item {
     pub twin: usize,
 }
 
+impl Item {
+    /// Its table in the spec.
+    pub fn section(&self) -> &'static str {
+        if self.zone.is_some() { "cards" } else { "statuses" }
+    }
+
+    pub fn is_owned_at_first(&self) -> bool {
+        self.starting_copies > 0 || self.zone.is_none() && self.role == Role::Basic
+    }
+}
+
 pub struct Catalogue {
     pub supply: Supply,
     pub is_versus: bool,
@@ -211,11 +222,10 @@ impl Catalogue {
                 }
             }
         }
-        battles
-            .iter()
-            .filter(|_| !self.is_versus)
-            .flat_map(Battle::starting_statuses)
-            .for_each(|id| list(id, None, Role::Basic));
+        for battle in battles.iter().filter(|_| !self.is_versus) {
+            let start = battle.start_pausing(&mut Seeded::new(1), None, &mut ())?;
+            battle.starting_statuses(&start).for_each(|id| list(id, None, Role::Basic));
+        }
         let peers = listed.iter().filter(|((_, zone), role)| *zone == home && **role == Role::Peer).count();
         if peers < FEWEST_PEERS && self.supply == Supply::Unsaid {
             listed.iter_mut().filter(|((_, zone), _)| *zone == home).for_each(|(_, role)| *role = Role::Peer);

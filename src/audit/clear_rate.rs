@@ -1,10 +1,14 @@
-//! Keeping a patched game as hard as it is meant to be: by the numbers of the enemies that matter most, or else by doing less.
+//! Keeping a patched game as hard as it is meant to be: by the enemies that matter most, by what the player starts with, or else by doing less.
 
 use super::advice::{CAUTION, Case, Dial, Turned, numbers_in};
 use super::aims::Aims;
+use super::catalogue::Role;
+use super::changes::{Change, mends_of};
+use super::inspection::Inspection;
 use super::measure::Measure;
 use super::mend::Mend;
 use super::review::{Discovery, percent, say, text};
+use super::rivals::PLAIN_GOODS;
 use super::scene::{Purpose, Stage};
 use super::study::Study;
 use super::trial::Trial;
@@ -13,25 +17,19 @@ use crate::source::Result;
 
 /// A smaller move of the clear rate does not matter.
 const LEEWAY: f64 = 0.03;
-/// An enemy's number changes by at most this factor, so that it stays the enemy that it was.
+/// A number changes by at most this factor, so that an enemy or a card stays what it was.
 const MOST_SCALED: f64 = 1.5;
-const MOST_ENEMIES: usize = 4;
+const MOST_TURNED: usize = 4;
 
-#[derive(Default)]
-pub struct Remedy {
-    /// To enemies, each with its reason.
-    pub changes: Vec<(Mend, Discovery)>,
-    /// The mends that were only wishes, and that the enemies cannot make up for.
-    pub given_up: Vec<Mend>,
+/// The designer's, or else the rate that there was. A spike's difficulty was the fault, so nothing is to make up for easing it.
+pub fn aim<'a>(aims: &Aims, before: &Inspection, changes: impl IntoIterator<Item = &'a Change>) -> Option<Measure> {
+    let kept = before.clear_rate.filter(|_| changes.into_iter().all(|change| change.reason.id != "SPIKE"));
+    aims.clear_rate.map(|mean| Measure { mean, ..Measure::default() }).or(kept)
 }
 
-pub fn is_off(rate: Measure, aim: Measure) -> bool {
-    let gap = rate.minus(aim);
-    gap.mean.abs() > LEEWAY && (gap.low() > 0.0 || gap.high() < 0.0)
-}
-
-pub fn finding(rate: Measure, aim: Measure) -> Discovery {
-    Discovery::new("CLEAR_RATE", None, say("patch_off_rate", [percent(rate.mean), percent(aim.mean)]), 0.0)
+pub fn miss(rate: Measure, aim: Measure) -> Option<Discovery> {
+    let (gap, sentence) = (rate.minus(aim), say("patch_off_rate", [percent(rate.mean), percent(aim.mean)]));
+    (gap.mean.abs() > LEEWAY && gap.leaves_out_0()).then(|| Discovery::new("CLEAR_RATE", None, sentence, 0.0))
 }
 
 impl Study<'_> {
@@ -45,61 +43,93 @@ impl Study<'_> {
         (!self.catalogue.is_versus).then(|| self.share_won(Purpose::Survey)).transpose()
     }
 
-    /// For each enemy, from the one whose fights take most HP: its own HP or, where that is no plain number, its hardest hit.
-    fn difficulty_dials(&self, scale: f64) -> Result<Vec<Dial>> {
+    /// An entry's own HP or, where that is no plain number, the most that it deals, blocks or heals.
+    fn main_dial(&self, section: &str, id: &str, scale: f64) -> Option<Dial> {
+        let numbers = numbers_in(self.catalogue.spec.at([section, id])?);
+        let goods = numbers.iter().filter(|(path, _)| path.last().is_some_and(|key| PLAIN_GOODS.contains(&&**key)));
+        let main = goods.max_by_key(|(path, number)| (path.last().is_some_and(|key| key == "damage"), *number));
+        let (path, from) = numbers.iter().find(|(path, _)| path == &["hp"]).or(main)?;
+        let to = ((*from as f64 * scale).round() as i64).max(1);
+        (to != *from).then(|| Dial { path: [&[section.into(), id.into()], &path[..]].concat(), from: *from, to })
+    }
+
+    /// From the enemy whose fights take most HP.
+    fn costliest_enemies(&self, scale: f64) -> Result<Vec<Dial>> {
         let mut tolls = indexmap::IndexMap::<usize, (usize, f32)>::new();
         for record in &self.survey()?.records {
             record.true_bouts().iter().for_each(|it| tolls.entry(it.site).or_insert((record.bench, 0.0)).1 += it.cost);
         }
         tolls.sort_by(|_, one, _, other| other.1.total_cmp(&one.1));
         let ids = tolls.iter().flat_map(|(site, (bench, _))| self.enemies_at(*bench, *site));
-        let dial = |id: &str| {
-            let numbers = numbers_in(self.catalogue.spec.at(["enemies", id])?);
-            let hits = numbers.iter().filter(|(path, _)| path.last().is_some_and(|key| key == "damage"));
-            let (path, from) = numbers.iter().find(|(path, _)| path == &["hp"]).or(hits.max_by_key(|hit| hit.1))?;
-            let to = ((*from as f64 * scale).round() as i64).max(1);
-            (to != *from).then(|| Dial { path: [&["enemies".into(), id.into()], &path[..]].concat(), from: *from, to })
-        };
-        Ok(indexmap::IndexSet::<&str>::from_iter(ids).into_iter().filter_map(dial).collect())
+        let ids = indexmap::IndexSet::<&str>::from_iter(ids);
+        Ok(ids.into_iter().filter_map(|id| self.main_dial("enemies", id, scale)).collect())
     }
 
-    /// What brings the game back to a clear rate once it has these mends, each of which comes with its reason.
-    pub(super) fn towards_clear_rate(&self, taken: &[(Mend, Discovery)], aim: Measure, aims: &Aims) -> Result<Remedy> {
-        let with = |mends: &[Mend]| self.varied(|it| it.played.mends = mends.to_vec());
-        let (mut mends, mut remedy) = (Vec::from_iter(taken.iter().map(|(mend, _)| mend.clone())), Remedy::default());
-        let Some(rate) = with(&mends)?.clear_rate()?.filter(|rate| is_off(*rate, aim)) else { return Ok(remedy) };
-        let (sign, scale) = if rate.mean > aim.mean { (1.0, MOST_SCALED) } else { (-1.0, 1.0 / MOST_SCALED) };
-        let gap = move |study: &Study, purpose: Purpose, _| {
-            study.share_won(purpose).map(|rate| Measure { mean: sign * (rate.mean - aim.mean), ..rate })
-        };
-        let case = Case::of_dials(Vec::new(), [LEEWAY; 2], Box::new(gap), Box::new(|_| text("")));
-        let is_free = |dial: &Dial| aims.allows(dial) && taken.iter().all(|(it, _)| it.path[..2] != dial.path[..2]);
-        let mut left = (rate.mean - aim.mean).abs();
-        for dial in self.difficulty_dials(scale)?.into_iter().filter(is_free).take(MOST_ENEMIES) {
-            match case.turn(&with(&mends)?, &dial, CAUTION)? {
-                Turned::Serves(mend) => {
-                    remedy.changes.push((mend, finding(rate, aim)));
-                    return Ok(remedy);
-                }
+    /// These are in every fight, so one number can do what those of many enemies cannot. Relics come first, and then the commonest cards.
+    fn starting_kit(&self, scale: f64) -> Vec<Dial> {
+        let items = self.catalogue.items.iter();
+        let mut kit = Vec::from_iter(items.filter(|item| item.role == Role::Basic && item.is_owned_at_first()));
+        kit.sort_by_key(|item| (item.zone.is_some(), std::cmp::Reverse(item.starting_copies)));
+        kit.into_iter().filter_map(|item| self.main_dial(item.section(), &item.id, scale)).collect()
+    }
+
+    fn with_more(&self, mends: &[Mend]) -> Result<Study<'_>> {
+        self.varied(|it| it.played.mends.extend_from_slice(mends))
+    }
+
+    /// Turns each dial in turn as far as it helps, until the gap is closed. It gives the gap that is left too.
+    fn close_gap(&self, case: &Case, dials: &[Dial], mut left: f64) -> Result<(Vec<Mend>, f64)> {
+        let mut mends = Vec::new();
+        for dial in dials.iter().take(MOST_TURNED) {
+            match case.turn(&self.with_more(&mends)?, dial, CAUTION)? {
+                Turned::Serves(mend) => return Ok(([mends, vec![mend]].concat(), 0.0)),
                 Turned::Remains { dial, gap, .. } if gap < left - CAUTION * LEEWAY => {
-                    mends.push(dial.clone());
-                    remedy.changes.push((dial, finding(rate, aim)));
+                    mends.push(dial);
                     left = gap;
                 }
                 Turned::Remains { .. } => {}
             }
         }
-        if left <= LEEWAY {
-            return Ok(remedy);
+        Ok((mends, left))
+    }
+
+    /// Adds to a round's changes what brings the game back to a clear rate. It takes out the wishes that nothing makes up for, and gives their ids.
+    pub(super) fn keep_clear_rate(
+        &self,
+        changes: &mut Vec<Change>,
+        aim: Measure,
+        seen: &Inspection,
+        aims: &Aims,
+    ) -> Result<Vec<String>> {
+        // One who still took the cards that were nerfed would make the game seem harder than it is.
+        let changed = self.relearnt(&mends_of(changes))?;
+        let rate = changed.share_won(Purpose::Survey)?;
+        let Some(reason) = miss(rate, aim) else { return Ok(Vec::new()) };
+        let (sign, scale) = if rate.mean > aim.mean { (1.0, MOST_SCALED) } else { (-1.0, 1.0 / MOST_SCALED) };
+        let gap = move |study: &Study, purpose: Purpose, _| {
+            study.share_won(purpose).map(|rate| Measure { mean: sign * (rate.mean - aim.mean), ..rate })
+        };
+        let case = Case::of_dials(Vec::new(), [LEEWAY; 2], Box::new(gap), Box::new(|_| text("")));
+        let turn = |mut dials: Vec<Dial>| {
+            dials.retain(|dial| aims.allows(dial) && !changes.iter().any(|change| change.is_of_the_same_entry(dial)));
+            changed.close_gap(&case, &dials, (rate.mean - aim.mean).abs())
+        };
+        let (mut remedy, mut left) = turn(self.costliest_enemies(scale)?)?;
+        if left > LEEWAY {
+            let with_the_kit = turn([self.starting_kit(1.0 / scale), remedy.clone()].concat())?;
+            (remedy, left) = if with_the_kit.1 < left { with_the_kit } else { (remedy, left) };
         }
         let culprit = if rate.mean > aim.mean { "TOO_WEAK" } else { "TOO_STRONG" };
-        let wishes = taken.iter().filter(|(_, reason)| reason.is_a_wish && reason.id == culprit);
-        let mut wishes = Vec::from_iter(wishes.map(|(mend, _)| mend.clone()));
+        let wishes = changes.iter().filter(|it| left > LEEWAY && it.reason.need.is_a_wish() && it.reason.id == culprit);
+        let wishes = Vec::from_iter(wishes.map(|wish| wish.mend.clone()));
+        changes.extend(remedy.into_iter().map(|mend| Change::new(mend, reason.headline(), seen)));
         let kept = most_that_serve(wishes.len(), |count| {
-            let fewer = Vec::from_iter(mends.iter().filter(|mend| !wishes[count..].contains(mend)).cloned());
-            Ok(gap(&with(&fewer)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY)
+            let mut fewer = mends_of(changes);
+            fewer.retain(|mend| !wishes[count..].contains(mend));
+            Ok(gap(&self.relearnt(&fewer)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY)
         })?;
-        Ok(Remedy { given_up: wishes.split_off(kept), ..remedy })
+        changes.retain(|change| !wishes[kept..].contains(&change.mend));
+        Ok(wishes[kept..].iter().map(|mend| mend.path[1].clone()).collect())
     }
 }
 

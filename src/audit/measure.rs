@@ -63,6 +63,10 @@ impl Measure {
         self.mean + USUAL_REACH * self.error
     }
 
+    pub fn leaves_out_0(self) -> bool {
+        self.low() > 0.0 || self.high() < 0.0
+    }
+
     /// How many errors it lies above a line.
     pub fn above(self, line: f64) -> f64 {
         (self.mean - line) / self.error.max(f64::MIN_POSITIVE)

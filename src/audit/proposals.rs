@@ -90,7 +90,7 @@ impl Study<'_> {
         Ok(proposals.into_iter().map(|proposal| proposal.cost).collect())
     }
 
-    fn relearnt(&self, mends: &[Mend]) -> Result<Study<'_>> {
+    pub(super) fn relearnt(&self, mends: &[Mend]) -> Result<Study<'_>> {
         self.varied(|it| (it.played.mends, it.learnt.mends) = (mends.to_vec(), mends.to_vec()))
     }
 

@@ -37,6 +37,22 @@ pub fn listing<'a>(names: impl IntoIterator<Item = &'a str>, most: usize) -> Wor
     }
 }
 
+/// Why something should change.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Fault,
+    /// A card is only outside the band that the designer has given.
+    Band,
+    /// It is only that nobody takes it.
+    DeadCard,
+}
+
+impl Need {
+    pub fn is_a_wish(self) -> bool {
+        self != Need::Fault
+    }
+}
+
 pub struct Discovery {
     pub id: &'static str,
     /// A dimension and a label.
@@ -50,10 +66,7 @@ pub struct Discovery {
     /// Whether it only says what is not known.
     pub is_inconclusive: bool,
     pub advice: Option<Advice>,
-    /// Whether it is only that nobody takes a card.
-    pub(super) is_of_a_dead_card: bool,
-    /// Whether it is that, or only that a card is outside the band that the designer has given.
-    pub(super) is_a_wish: bool,
+    pub(super) need: Need,
     pub(super) showing: Option<Showing>,
 }
 
@@ -77,8 +90,7 @@ impl Discovery {
             size: None,
             is_inconclusive: false,
             advice: None,
-            is_of_a_dead_card: false,
-            is_a_wish: false,
+            need: Need::Fault,
             showing: None,
         }
     }
@@ -86,7 +98,7 @@ impl Discovery {
     /// Its first sentence alone.
     pub(super) fn headline(&self) -> Discovery {
         let bare = Discovery::new(self.id, None, self.sentences[0].clone(), self.weight);
-        Discovery { at: self.at.clone(), is_of_a_dead_card: self.is_of_a_dead_card, is_a_wish: self.is_a_wish, ..bare }
+        Discovery { at: self.at.clone(), need: self.need, ..bare }
     }
 
     /// For a size that lies so many errors past its line.

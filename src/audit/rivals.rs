@@ -9,7 +9,7 @@ use super::mend::{Mend, whole};
 use crate::source::Node;
 
 /// More of these does not hurt the player, unless the card says whom they are for. So leaving one out is the same as 0.
-const PLAIN_GOODS: [&str; 4] = ["damage", "plain_damage", "block", "heal"];
+pub const PLAIN_GOODS: [&str; 4] = ["damage", "plain_damage", "block", "heal"];
 
 #[derive(Clone, Copy)]
 pub struct Rivalry {

@@ -50,7 +50,7 @@ impl Footing<'_> {
             // The line may have moved where the card has not.
             let shift = naive.less(band.median).minus(good.all.less(good.band.median));
             match good.verdict {
-                _ if shift.low() < 0.0 && shift.high() > 0.0 => {}
+                _ if !shift.leaves_out_0() => {}
                 Verdict::Strong if shift.mean < 0.0 && naive.high() < band.centre + band.above => {
                     needs_skill.push(name)
                 }

@@ -164,9 +164,7 @@ impl<'a> Study<'a> {
             return Ok(());
         }
         let mut discovery = Discovery::new("TOO_EASY", None, say("audit_too_easy", [scaled]), 0.05);
-        for item in
-            self.catalogue.indices(|item| item.starting_copies > 0 || item.zone.is_none() && item.role == Role::Basic)
-        {
+        for item in self.catalogue.indices(Item::is_owned_at_first) {
             let without = self.varied(|_| {})?.into_footing(Trial { without: vec![item], ..Trial::default() })?;
             if without.stake > 2.0 * HARDLY * without.range {
                 let fills = [text(&self.catalogue.items[item].name), self.amount(without.stake)];

@@ -6,7 +6,7 @@ use super::advice::CAUTION;
 use super::appraisal::{Appraisal, Verdict};
 use super::catalogue::{Role, Supply};
 use super::measure::{Measure, telling};
-use super::review::{Discovery, Review, Words, listing, say, text};
+use super::review::{Discovery, Need, Review, Words, listing, say, text};
 use super::rivals::Rivalry;
 use super::scene::Purpose;
 use super::study::Study;
@@ -202,7 +202,8 @@ impl Footing<'_> {
             };
             let discovery = self.discovery(appraisal, sentence, weight * (all.mean - typical).abs());
             let discovery = discovery.measured(all, self.card_bar(), strong.max(weak));
-            let discovery = Discovery { is_of_a_dead_card: is_dead, is_a_wish: is_dead || band.is_given, ..discovery };
+            let wish = is_dead.then_some(Need::DeadCard).or(band.is_given.then_some(Need::Band));
+            let discovery = Discovery { need: wish.unwrap_or(Need::Fault), ..discovery };
             flags.push(Flag { at, discovery, rivalry: None });
         }
         self.flag_rivals(worths, &mut flags);
@@ -210,7 +211,8 @@ impl Footing<'_> {
         let appraisals = Vec::from_iter(worths.iter().map(|worth| worth.appraisal.clone()));
         // A patch passes over a card that no number helps.
         let most = self.study.most_mended * if self.study.aims.is_some() { 2 } else { 1 };
-        let case = |it: &Flag| self.card_case(&appraisals[it.at], it.rivalry, it.discovery.is_a_wish, &appraisals);
+        let case =
+            |it: &Flag| self.card_case(&appraisals[it.at], it.rivalry, it.discovery.need.is_a_wish(), &appraisals);
         let cases = Vec::from_iter(flags.iter().take(most).map(case));
         let costs = self.study.advise(flags.iter_mut().map(|flag| &mut flag.discovery).zip(cases).collect())?;
         flags.iter().zip(costs).for_each(|(flag, cost)| worths[flag.at].fair = cost.map(|cost| cost.describe()));
