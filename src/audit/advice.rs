@@ -32,8 +32,10 @@ pub struct Case<'a> {
     pub cost: Option<Dial>,
     /// How far the gap may lie below 0, and above.
     pub allowed: [f64; 2],
-    /// A change that ends a rivalry, and whether the rules alone show that it serves. It comes before any dial.
-    pub untangling: Option<(Mend, bool)>,
+    /// Changes that end a rivalry, from the least. They come before any dial.
+    pub untanglings: Vec<Mend>,
+    /// Whether the rules alone show the fault, so that any of those mends it.
+    pub is_plain: bool,
     /// Whether no change to another entry can stand in for its own.
     pub stands_alone: bool,
     pub gap: Gap<'a>,
@@ -140,7 +142,7 @@ impl Turned {
 
 impl<'a> Case<'a> {
     pub fn of_dials(dials: Vec<Dial>, allowed: [f64; 2], gap: Gap<'a>, effect: Effect<'a>) -> Case<'a> {
-        Case { dials, cost: None, allowed, untangling: None, stands_alone: false, gap, effect }
+        Case { dials, cost: None, allowed, untanglings: Vec::new(), is_plain: false, stands_alone: false, gap, effect }
     }
 
     /// There is none if the game refuses the value.
@@ -157,16 +159,21 @@ impl<'a> Case<'a> {
         Ok(gap)
     }
 
-    /// Its untangling, if that is known or seen to serve.
-    pub fn untangled(&self, study: &Study) -> Result<Option<&Mend>> {
-        let Some((mend, is_sure)) = &self.untangling else { return Ok(None) };
-        let is_enough = |gap: Measure| gap.mean <= CAUTION * self.allowed[1];
-        Ok((*is_sure || self.gap_after(study, std::slice::from_ref(mend))?.is_some_and(is_enough)).then_some(mend))
+    /// The least untangling that is seen to bring its card into line. Failing that, the least mends a plain fault.
+    pub fn untangled(&self, study: &Study, is_allowed: impl Fn(&&Mend) -> bool) -> Result<Option<Mend>> {
+        let allowed = Vec::from_iter(self.untanglings.iter().filter(is_allowed).cloned());
+        let is_in_line = |gap: Measure| (-self.allowed[0] - gap.error..=CAUTION * self.allowed[1]).contains(&gap.mean);
+        for mend in allowed.iter().filter(|_| allowed.len() > 1 || !self.is_plain) {
+            if self.gap_after(study, std::slice::from_ref(mend))?.is_some_and(is_in_line) {
+                return Ok(Some(mend.clone()));
+            }
+        }
+        Ok(allowed.into_iter().next().filter(|_| self.is_plain))
     }
 
     /// Whether changes to other entries mend it, as a payoff's nerf does for the card that feeds it.
     pub fn is_mended_by(&self, study: &Study, others: &[Mend]) -> Result<bool> {
-        if others.is_empty() || self.untangling.as_ref().is_some_and(|(_, is_sure)| *is_sure) {
+        if others.is_empty() || self.is_plain && !self.untanglings.is_empty() {
             return Ok(false);
         }
         let Some(gap) = self.gap_after(study, others)?.filter(|gap| gap.mean <= self.allowed[1]) else {
@@ -190,7 +197,7 @@ impl<'a> Case<'a> {
 
     /// Seeks another value: beyond the one that was tried if that left a gap above 0, and otherwise short of it.
     pub fn turn_again(&self, study: &Study, tried: &Mend, gap: Measure) -> Result<Option<Mend>> {
-        if gap.mean < 0.0 && self.untangling.as_ref().is_some_and(|(mend, _)| mend == tried) {
+        if gap.mean < 0.0 && self.untanglings.contains(tried) {
             return Ok(None);
         }
         let dial = self.dials.iter().chain(&self.cost).find(|dial| dial.path == tried.path && dial.to != tried.to);

@@ -104,7 +104,7 @@ impl Footing<'_> {
         // Anything short of that would leave one card beaten by another.
         let sound = peers.iter().filter(|it| !matches!(it.verdict, Verdict::Strong | Verdict::Weak)).map(|it| it.item);
         let has_rivals = own.zone.is_some() && (rivalry.is_some() || self.study.aims.is_some());
-        let untangling = has_rivals.then(|| catalogue.untangling(item, &Vec::from_iter(sound), is_strong)).flatten();
+        let untanglings = catalogue.untanglings(item, &Vec::from_iter(sound.filter(|_| has_rivals)), is_strong);
         let mut allowed = if is_strong { [band.below, band.above] } else { [band.above, band.below] };
         // Where only play shows that one is better, it is the lead that has to go.
         if rivalry.is_some_and(|rivalry| !rivalry.is_plain) {
@@ -121,7 +121,7 @@ impl Footing<'_> {
             let gap = Measure { mean: sign * gap.mean, ..gap };
             say("audit_worth_effect", [self.study.amount(now), self.study.size(gap)])
         };
-        let untangling = untangling.map(|mend| (mend, rivalry.is_some_and(|rivalry| rivalry.is_plain)));
-        Case { cost, untangling, stands_alone: is_a_wish, ..Case::of_dials(dials, allowed, gap, Box::new(effect)) }
+        let is_plain = rivalry.is_some_and(|rivalry| rivalry.is_plain);
+        Case { cost, untanglings, is_plain, stands_alone: is_a_wish, ..Case::of_dials(dials, allowed, gap, Box::new(effect)) }
     }
 }

@@ -28,10 +28,8 @@ fn mends_of<'a>(proposals: impl IntoIterator<Item = &'a Proposal>) -> Vec<Mend> 
 impl Study<'_> {
     fn propose(&self, case: &Case, taken: &[Mend]) -> Result<Proposal> {
         let is_allowed = |dial: &&Dial| self.aims.is_none_or(|aims| aims.allows(dial));
-        if case.untangling.as_ref().is_some_and(|(mend, _)| is_allowed(&mend))
-            && let Some(mend) = case.untangled(self)?
-        {
-            return Ok(Proposal { mend: Some(mend.clone()), serves: true, ..Proposal::default() });
+        if let Some(mend) = case.untangled(self, is_allowed)? {
+            return Ok(Proposal { mend: Some(mend), serves: true, ..Proposal::default() });
         }
         let by_cost = case.cost.as_ref().filter(is_allowed).map(|cost| case.turn(self, cost, CAUTION)).transpose()?;
         let mut by_dials = Vec::new();

@@ -114,8 +114,9 @@ impl Catalogue {
         }
     }
 
-    /// The least change to one number after which a card neither beats any of the others outright, nor is beaten. There is none if it does neither now.
-    pub fn untangling(&self, card: usize, others: &[usize], is_weakened: bool) -> Option<Mend> {
+    /// For each number, the least change after which a card neither beats any of the others outright, nor is beaten.
+    /// The least of all comes first. There are none if it does neither now.
+    pub fn untanglings(&self, card: usize, others: &[usize], is_weakened: bool) -> Vec<Mend> {
         let (shape, own) = self.shape(card);
         let others = others.iter().filter(|other| **other != card).map(|other| self.shape(*other));
         let others = Vec::from_iter(others.filter(|other| other.0 == shape).map(|other| other.1));
@@ -137,7 +138,8 @@ impl Catalogue {
             })?;
             Some(Mend { path: [&["cards".into(), self.items[card].id.clone()], &path[..]].concat(), from: *from, to })
         };
-        let mends = own.numbers.iter().filter(|_| is_tangled(&own)).filter_map(least_for);
-        mends.min_by(|one, other| self.size_of(one).total_cmp(&self.size_of(other)))
+        let mut mends = Vec::from_iter(own.numbers.iter().filter(|_| is_tangled(&own)).filter_map(least_for));
+        mends.sort_by(|one, other| self.size_of(one).total_cmp(&self.size_of(other)));
+        mends
     }
 }

@@ -274,6 +274,8 @@ impl Footing<'_> {
             if is_strong && own.len() > 1 {
                 sentence = say("audit_beats_more", [sentence, listing(own[1..].iter().map(|it| name(it.worse)), 4)]);
             }
+            // To be beaten is a fault, and shows why nobody takes a card.
+            flags.retain(|flag| flag.at != at || flag.discovery.need != Need::DeadCard);
             if let Some(flag) = flags.iter_mut().find(|flag| flag.at == at) {
                 flag.discovery.sentences.push(sentence);
                 continue;
