@@ -122,6 +122,12 @@ impl Footing<'_> {
             say("audit_worth_effect", [self.study.amount(now), self.study.size(gap)])
         };
         let is_plain = rivalry.is_some_and(|rivalry| rivalry.is_plain);
-        Case { cost, untanglings, is_plain, stands_alone: is_a_wish, ..Case::of_dials(dials, allowed, gap, Box::new(effect)) }
+        Case {
+            cost,
+            untanglings,
+            is_plain,
+            stands_alone: is_a_wish,
+            ..Case::of_dials(dials, allowed, gap, Box::new(effect))
+        }
     }
 }

@@ -86,23 +86,25 @@ impl Study<'_> {
         Ok(Replay { record, offset, seed: scene.seed, player: scene.player, entries, start })
     }
 
-    /// The first of some games that is wanted, or else the last.
+    /// The first of some games that passes all the `tests`, or else the first that gets furthest through them.
     pub(super) fn first_replay(
         &self,
         stage: Stage,
         purpose: Purpose,
         trial: &Trial,
         offsets: &[u64],
-        is_wanted: impl Fn(&Record) -> bool,
+        tests: &[&dyn Fn(&Record) -> bool],
     ) -> Result<Replay> {
-        let mut replay = self.replay(stage, purpose, trial, offsets.first().copied().unwrap_or(0))?;
+        let passed = |replay: &Replay| tests.iter().take_while(|test| test(&replay.record)).count();
+        let mut best = self.replay(stage, purpose, trial, offsets.first().copied().unwrap_or(0))?;
         for &next in offsets.iter().skip(1) {
-            if is_wanted(&replay.record) {
+            if passed(&best) == tests.len() {
                 break;
             }
-            replay = self.replay(stage, purpose, trial, next)?;
+            let replay = self.replay(stage, purpose, trial, next)?;
+            best = if passed(&replay) > passed(&best) { replay } else { best };
         }
-        Ok(replay)
+        Ok(best)
     }
 
     /// Such as "Strike ×4, Bash", for each kind with its copies.
@@ -138,11 +140,8 @@ impl Study<'_> {
         };
         let plays_them = |record: &Record| trial.with.iter().all(|item| is_played(record, item));
         // A game that is lost with the cards and without them shows little.
-        let wins_with_them = |it: &Record| plays_them(it) && (trial.with.is_empty() || it.outcome() == Outcome::Won);
-        let mut with = study.first_replay(stage, purpose, trial, offsets, wins_with_them)?;
-        if !wins_with_them(&with.record) {
-            with = study.first_replay(stage, purpose, trial, offsets, plays_them)?;
-        }
+        let wins_with_them = |it: &Record| trial.with.is_empty() || it.outcome() == Outcome::Won;
+        let with = study.first_replay(stage, purpose, trial, offsets, &[&plays_them, &wins_with_them])?;
         let without = (!trial.with.is_empty())
             .then(|| study.replay(stage, purpose, &trial.control(), with.offset))
             .transpose()?;

@@ -161,7 +161,7 @@ impl Footing<'_> {
                 study.catalogue.supply != Supply::Market
                     || own.any(|kind| taken.iter().take(FIRST_BUYS).any(|it| *it == kind))
             };
-            let record = study.first_replay(stage, Purpose::Ways, &trial, &way.telling(), is_of_the_theme)?.record;
+            let record = study.first_replay(stage, Purpose::Ways, &trial, &way.telling(), &[&is_of_the_theme])?.record;
             way.sample = match study.catalogue.supply {
                 Supply::Market => study.in_order(record.bench, record.taken.into_iter().take(FIRST_BUYS)),
                 _ => study.deck_of(&record),
