@@ -102,9 +102,11 @@ impl Grid {
             let options = Options { thinkers: Thinkers::IfAny, ..Options::default() };
             Battle::compile(&spec, Cast::Encounter(&encounter), options).ok().map(|battle| battle.has_thinkers())
         };
-        let has_any = enemies.into_iter().any(|(_, enemy)| enemy.get("thinks").is_some())
-            && self.encounter_ids().into_iter().filter_map(reaches_one).any(|thinks| thinks);
-        if has_any { Thinkers::Always } else { Thinkers::Scripted }
+        *self.thinkers.get_or_init(|| {
+            let has_any = enemies.into_iter().any(|(_, enemy)| enemy.get("thinks").is_some())
+                && self.encounter_ids().into_iter().filter_map(reaches_one).any(|thinks| thinks);
+            if has_any { Thinkers::Always } else { Thinkers::Scripted }
+        })
     }
 
     /// How many seats the game has, where policies play each other.

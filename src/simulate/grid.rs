@@ -13,6 +13,7 @@ use super::edit::Edit;
 use super::{Family, Knob, Reseeding, Seeds};
 use crate::array::Position;
 use crate::expr::Dims;
+use crate::game::battle::Thinkers;
 use crate::game::battle::spec::EncounterSpec;
 use crate::policy::PolicySet;
 use crate::source::{Error, Errors, Node, Problem, Result};
@@ -46,6 +47,7 @@ pub struct Grid {
     /// The `each` knobs, by what stands for them in a path.
     placeholders: Vec<(String, usize)>,
     rounded: AtomicBool,
+    pub(super) thinkers: OnceLock<Thinkers>,
     /// By metric and cell.
     solutions: Mutex<BTreeMap<(String, Vec<usize>), Solution>>,
 }
@@ -92,6 +94,7 @@ impl Grid {
             paths,
             placeholders,
             rounded: AtomicBool::new(false),
+            thinkers: OnceLock::new(),
             solutions: Mutex::default(),
         })
     }
