@@ -68,10 +68,8 @@ fn word_for_block(map: &Mapping, unread: &Unread) -> Option<String> {
     let rows = text.cells.iter().zip(blocks).filter_map(|(cell, block)| Some((cell, block.filter(|it| *it > 0.0)?)));
     let rows = Vec::from_iter(rows.map(|(cell, block)| (fold(&cell.text), block.to_string())));
     let names_it = |word: &str, (text, block): &(String, String)| {
-        let numbers = |text: &str| Vec::from_iter(text.split(|mark: char| !mark.is_ascii_digit()).map(String::from));
-        let before =
-            text.split_once(word).and_then(|(before, _)| numbers(before).into_iter().rfind(|it| !it.is_empty()));
-        before.as_ref() == Some(block) && numbers(text).iter().filter(|number| *number == block).count() == 1
+        let before = text.split_once(word).and_then(|(before, _)| prose::numbers_in(before).next_back());
+        before == Some(block) && prose::numbers_in(text).filter(|number| number == block).count() == 1
     };
     let is_usual =
         |word: &&str| rows.len() > 1 && 3 * rows.iter().filter(|row| names_it(word, row)).count() > 2 * rows.len();

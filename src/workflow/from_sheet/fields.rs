@@ -32,7 +32,7 @@ fn tells_cards_apart(column: &Column, text: Option<&Column>, asks: bool) -> bool
 impl Mapping<'_> {
     /// Keeps each such column as a field of the cards, whose values are text. With no text, numbers are left to one who `asks` about them.
     pub fn keep_as_fields(&mut self, asks: bool) -> Result<()> {
-        let may_be_chosen = self.awaits_a_column();
+        let may_be_chosen = self.awaits_a_column;
         for (index, column) in self.free_columns().into_iter().filter(|(_, it)| !(may_be_chosen && is_numeric(it))) {
             let (name, place) = (squeezed(&column.name), self.subject.sheet.place(&column.head));
             // As `heal target` is of `heal`.

@@ -113,3 +113,8 @@ pub fn two_sides(table: &Table) -> Option<[usize; 2]> {
             && !pair.iter().all(|index| names_each_row(&table.columns[*index]) && table.columns[*index].cells.len() > 4)
     })
 }
+
+/// A head such as `Effect 2`, as its words and its number.
+pub fn stem_and_number(column: &Column) -> (String, String) {
+    squeezed(&column.name).chars().partition(|mark| !mark.is_numeric())
+}

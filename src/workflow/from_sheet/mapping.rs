@@ -39,6 +39,8 @@ pub struct Mapping<'a> {
     pub does_something: bool,
     /// The column whose words are the cards' rules.
     pub text: Option<&'a Column>,
+    /// Whether the user has yet to name a column of numbers.
+    pub awaits_a_column: bool,
     /// Each open choice in `lines`, with an answer by which the rest of the spec can be tried.
     stand_ins: Vec<(String, String)>,
 }
@@ -64,6 +66,7 @@ impl<'a> Mapping<'a> {
             fields,
             does_something: false,
             text: None,
+            awaits_a_column: false,
             stand_ins: Vec::new(),
         }
     }
@@ -79,12 +82,8 @@ impl<'a> Mapping<'a> {
         let line = |head: String| format!("\ncolumns.{target} = {head}");
         let open = line(self.reading.choose(question.into(), options));
         self.lines += &open;
+        self.awaits_a_column = true;
         self.stand_ins.push((open, likeliest.map(|column| line(quoted(&column.head.text))).unwrap_or_default()));
-    }
-
-    /// Whether the user has yet to name a column of numbers.
-    pub fn awaits_a_column(&self) -> bool {
-        self.stand_ins.iter().any(|(open, _)| open.starts_with("\ncolumns."))
     }
 
     pub fn ask_what_cards_do(&mut self) {
@@ -307,13 +306,9 @@ impl<'a> Mapping<'a> {
     /// An effect's name and its amount, under heads that may be numbered.
     pub fn effects(&mut self) {
         let (table, mut pairs) = (self.table, Vec::new());
-        let split = |column: &Column| {
-            let head = heads::squeezed(&column.name);
-            (head.replace(char::is_numeric, ""), head.replace(|mark: char| !mark.is_numeric(), ""))
-        };
         for (index, names) in table.columns.iter().enumerate() {
-            let (stem, number) = split(names);
-            let is_amounts = |column: &Column| matches!(split(column), (stem, own) if own == number && heads::is_among(&stem, heads::EFFECT_AMOUNTS));
+            let (stem, number) = heads::stem_and_number(names);
+            let is_amounts = |column: &Column| matches!(heads::stem_and_number(column), (stem, own) if own == number && heads::is_among(&stem, heads::EFFECT_AMOUNTS));
             let amounts = table.columns.iter().position(|column| is_amounts(column) && has_amounts(column));
             let is_names = heads::is_among(&stem, heads::EFFECT_NAMES)
                 && !is_numeric(names)

@@ -1,6 +1,6 @@
 //! Finding a sheet's rules among its columns of words.
 
-use super::heads::{self, CARD_KEYS, filled, is_among, is_numeric, squeezed};
+use super::heads::{self, CARD_KEYS, filled, is_among, is_numeric, squeezed, stem_and_number};
 use super::mapping::EFFECTS;
 use crate::game::battle::text::{CHECKED_NUMBERS, gaps};
 use crate::sheet::{Cell, Column, Table, fold};
@@ -39,18 +39,17 @@ pub fn is_other(column: &Column) -> bool {
 
 /// As `Effect 2` does for `Effect 1` or `Effect`.
 pub fn continues(column: &Column, text: &Column) -> bool {
-    let stem = |column: &Column| squeezed(&column.name).replace(char::is_numeric, "");
-    stem(column) == stem(text) && !is_numeric(column)
+    stem_and_number(column).0 == stem_and_number(text).0 && !is_numeric(column)
+}
+
+pub fn numbers_in(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|mark: char| !mark.is_numeric()).filter(|digits| !digits.is_empty())
 }
 
 fn is_a_copy((own, text): &(&Cell, &Cell)) -> bool {
-    let numbers = |cell: &Cell| {
-        Vec::from_iter(cell.text.split(|mark: char| !mark.is_numeric()).filter(|it| !it.is_empty()).map(String::from))
-    };
-    let (own_numbers, known) = (numbers(own), numbers(text));
-    match own_numbers.is_empty() {
-        true => fold(&text.text).contains(&fold(&own.text)),
-        false => own_numbers.iter().all(|number| known.contains(number)),
+    match numbers_in(&own.text).next() {
+        None => fold(&text.text).contains(&fold(&own.text)),
+        Some(_) => numbers_in(&own.text).all(|number| numbers_in(&text.text).any(|known| known == number)),
     }
 }
 
