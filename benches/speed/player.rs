@@ -134,6 +134,9 @@ impl Bench {
             100.0 * mean(&numbers(&results, "won")),
             SEEDS as f64 / playing
         );
+        let manifest = self.manifest("auto", &format!("seeds = {{ from = {FIRST_SEED}, count = {SEEDS} }}\n{body}"));
+        let refitted = self.timed(&manifest, 2, &["--set", "cards.body_slam.cost=0"]).0;
+        println!("after a refit for one buff: {:.1}% (no fewer)", 100.0 * mean(&numbers(&refitted, "won")));
     }
 
     pub fn auto_run(&self) {

@@ -43,6 +43,8 @@ pub enum Verdict {
     Needed,
     /// It has too few peers.
     Alone,
+    /// It is weak, but part of its rule may be yet to be written.
+    Unfinished,
 }
 
 /// What is typical of some peers, and how far a fair card may lie above and below that.
@@ -135,7 +137,7 @@ impl Appraisal {
             Verdict::Open => "open",
             Verdict::BuildAround => "needs its deck",
             Verdict::Basic => "basic",
-            Verdict::Needed | Verdict::Alone => NOT_JUDGED,
+            Verdict::Needed | Verdict::Alone | Verdict::Unfinished => NOT_JUDGED,
         }
     }
 }

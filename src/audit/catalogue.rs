@@ -54,6 +54,8 @@ pub struct Item {
     pub links: Links,
     /// Whether it does a run any good that one fight cannot show.
     pub is_lasting: bool,
+    /// Whether it gives a status that does nothing.
+    pub gives_a_blank: bool,
     /// The first item that is the same but for its name. That one is played for both.
     pub twin: usize,
 }
@@ -251,6 +253,7 @@ impl Catalogue {
             self.items.push(Item {
                 name: entry.get("name").and_then(Node::text).unwrap_or(&id).into(),
                 is_lasting: zone.is_none() || links.does.iter().any(|word| whole.is_lasting(word)),
+                gives_a_blank: links.does.iter().any(|word| whole.is_blank_status(word)),
                 starting_copies: 0,
                 links,
                 role,

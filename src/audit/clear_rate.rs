@@ -2,7 +2,7 @@
 
 use super::advice::{CAUTION, Case, Dial, Turned, numbers_in};
 use super::aims::Aims;
-use super::catalogue::Role;
+use super::catalogue::{Item, Role};
 use super::changes::{Change, mends_of};
 use super::inspection::Inspection;
 use super::measure::Measure;
@@ -17,8 +17,10 @@ use crate::source::Result;
 
 /// A smaller move of the clear rate does not matter.
 const LEEWAY: f64 = 0.03;
-/// A number changes by at most this factor, so that an enemy or a card stays what it was.
+/// A number changes by at most this factor, so that an enemy or a relic stays what it was.
 const MOST_SCALED: f64 = 1.5;
+/// A starting card's changes by less, since every other card is chosen against it.
+const MOST_SCALED_IN_A_CARD: f64 = 1.2;
 const MOST_TURNED: usize = 4;
 
 /// The designer's, or else the rate that there was. A spike's difficulty was the fault, so nothing is to make up for easing it.
@@ -30,6 +32,10 @@ pub fn aim<'a>(aims: &Aims, before: &Inspection, changes: impl IntoIterator<Item
 pub fn miss(rate: Measure, aim: Measure) -> Option<Discovery> {
     let (gap, sentence) = (rate.minus(aim), say("patch_off_rate", [percent(rate.mean), percent(aim.mean)]));
     (gap.mean.abs() > LEEWAY && gap.leaves_out_0()).then(|| Discovery::new("CLEAR_RATE", None, sentence, 0.0))
+}
+
+fn scale(factor: f64, is_raised: bool) -> f64 {
+    if is_raised { factor } else { 1.0 / factor }
 }
 
 impl Study<'_> {
@@ -54,7 +60,7 @@ impl Study<'_> {
     }
 
     /// From the enemy whose fights take most HP.
-    fn costliest_enemies(&self, scale: f64) -> Result<Vec<Dial>> {
+    fn costliest_enemies(&self, is_raised: bool) -> Result<Vec<Dial>> {
         let mut tolls = indexmap::IndexMap::<usize, (usize, f32)>::new();
         for record in &self.survey()?.records {
             record.true_bouts().iter().for_each(|it| tolls.entry(it.site).or_insert((record.bench, 0.0)).1 += it.cost);
@@ -62,35 +68,42 @@ impl Study<'_> {
         tolls.sort_by(|_, one, _, other| other.1.total_cmp(&one.1));
         let ids = tolls.iter().flat_map(|(site, (bench, _))| self.enemies_at(*bench, *site));
         let ids = indexmap::IndexSet::<&str>::from_iter(ids);
-        Ok(ids.into_iter().filter_map(|id| self.main_dial("enemies", id, scale)).collect())
+        Ok(ids.into_iter().filter_map(|id| self.main_dial("enemies", id, scale(MOST_SCALED, is_raised))).collect())
     }
 
     /// These are in every fight, so one number can do what those of many enemies cannot. Relics come first, and then the commonest cards.
-    fn starting_kit(&self, scale: f64) -> Vec<Dial> {
+    fn starting_kit(&self, is_raised: bool) -> Vec<Dial> {
         let items = self.catalogue.items.iter();
         let mut kit = Vec::from_iter(items.filter(|item| item.role == Role::Basic && item.is_owned_at_first()));
         kit.sort_by_key(|item| (item.zone.is_some(), std::cmp::Reverse(item.starting_copies)));
-        kit.into_iter().filter_map(|item| self.main_dial(item.section(), &item.id, scale)).collect()
+        let dial = |item: &Item| {
+            let most = if item.zone.is_some() { MOST_SCALED_IN_A_CARD } else { MOST_SCALED };
+            self.main_dial(item.section(), &item.id, scale(most, is_raised))
+        };
+        kit.into_iter().filter_map(dial).collect()
     }
 
     fn with_more(&self, mends: &[Mend]) -> Result<Study<'_>> {
         self.varied(|it| it.played.mends.extend_from_slice(mends))
     }
 
-    /// Turns each dial in turn as far as it helps, until the gap is closed. It gives the gap that is left too.
-    fn close_gap(&self, case: &Case, dials: &[Dial], mut left: f64) -> Result<(Vec<Mend>, f64)> {
-        let mut mends = Vec::new();
-        for dial in dials.iter().take(MOST_TURNED) {
-            match case.turn(&self.with_more(&mends)?, dial, CAUTION)? {
-                Turned::Serves(mend) => return Ok(([mends, vec![mend]].concat(), 0.0)),
-                Turned::Remains { dial, gap, .. } if gap < left - CAUTION * LEEWAY => {
-                    mends.push(dial);
-                    left = gap;
-                }
-                Turned::Remains { .. } => {}
+    /// Of some dials that serve together, the fewest that do, with the last one turned no further than it has to be.
+    /// It starts from them all, since at a low clear rate what one does alone is lost in the noise.
+    fn least_of(&self, mut dials: Vec<Dial>, case: &Case) -> Result<Vec<Mend>> {
+        for nth in (0..dials.len()).rev() {
+            let others = [&dials[..nth], &dials[nth + 1..]].concat();
+            if !others.is_empty()
+                && (case.gap)(&self.with_more(&others)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY
+            {
+                dials = others;
             }
         }
-        Ok((mends, left))
+        let Some(last) = dials.pop() else { return Ok(dials) };
+        let eased = match case.turn(&self.with_more(&dials)?, &last, CAUTION)? {
+            Turned::Serves(mend) => Some(mend),
+            Turned::Remains { dial, .. } => Some(dial).filter(|dial| dial.to != dial.from),
+        };
+        Ok(dials.into_iter().chain(eased).collect())
     }
 
     /// Adds to a round's changes what brings the game back to a clear rate. It takes out the wishes that nothing makes up for, and gives their ids.
@@ -105,21 +118,26 @@ impl Study<'_> {
         let changed = self.relearnt(&mends_of(changes))?;
         let rate = changed.share_won(Purpose::Survey)?;
         let Some(reason) = miss(rate, aim) else { return Ok(Vec::new()) };
-        let (sign, scale) = if rate.mean > aim.mean { (1.0, MOST_SCALED) } else { (-1.0, 1.0 / MOST_SCALED) };
+        let is_too_easy = rate.mean > aim.mean;
+        let (sign, culprit) = if is_too_easy { (1.0, "TOO_WEAK") } else { (-1.0, "TOO_STRONG") };
         let gap = move |study: &Study, purpose: Purpose, _| {
             study.share_won(purpose).map(|rate| Measure { mean: sign * (rate.mean - aim.mean), ..rate })
         };
         let case = Case::of_dials(Vec::new(), [LEEWAY; 2], Box::new(gap), Box::new(|_| text("")));
-        let turn = |mut dials: Vec<Dial>| {
+        let (mut remedy, mut left) = (Vec::new(), (rate.mean - aim.mean).abs());
+        for mut dials in [self.costliest_enemies(is_too_easy)?, self.starting_kit(!is_too_easy)] {
             dials.retain(|dial| aims.allows(dial) && !changes.iter().any(|change| change.is_of_the_same_entry(dial)));
-            changed.close_gap(&case, &dials, (rate.mean - aim.mean).abs())
-        };
-        let (mut remedy, mut left) = turn(self.costliest_enemies(scale)?)?;
-        if left > LEEWAY {
-            let with_the_kit = turn([self.starting_kit(1.0 / scale), remedy.clone()].concat())?;
-            (remedy, left) = if with_the_kit.1 < left { with_the_kit } else { (remedy, left) };
+            dials.truncate(MOST_TURNED);
+            let at_the_limit = gap(&changed.with_more(&dials)?, Purpose::Mending, 1)?.mean;
+            if at_the_limit <= CAUTION * LEEWAY {
+                (remedy, left) = (changed.least_of(dials, &case)?, 0.0);
+            } else if at_the_limit < left - CAUTION * LEEWAY {
+                (remedy, left) = (dials, at_the_limit);
+            }
+            if left <= LEEWAY {
+                break;
+            }
         }
-        let culprit = if rate.mean > aim.mean { "TOO_WEAK" } else { "TOO_STRONG" };
         let wishes = changes.iter().filter(|it| left > LEEWAY && it.reason.need.is_a_wish() && it.reason.id == culprit);
         let wishes = Vec::from_iter(wishes.map(|wish| wish.mend.clone()));
         changes.extend(remedy.into_iter().map(|mend| Change::new(mend, reason.headline(), seen)));

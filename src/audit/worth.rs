@@ -85,9 +85,12 @@ impl Study<'_> {
         footing.weigh_in_best_decks(&mut worths)?;
         review.discoveries = footing.judge(&mut worths)?;
         worths.iter_mut().filter(|_| self.catalogue.supply == Supply::Rewards).for_each(Worth::build_round);
-        for (verdict, key) in
-            [(Verdict::Needed, "audit_needed"), (Verdict::Alone, "audit_alone"), (Verdict::Open, "audit_open")]
-        {
+        for (verdict, key) in [
+            (Verdict::Needed, "audit_needed"),
+            (Verdict::Alone, "audit_alone"),
+            (Verdict::Unfinished, "audit_unfinished_cards"),
+            (Verdict::Open, "audit_open"),
+        ] {
             let with_it = worths.iter().filter(|worth| worth.appraisal.verdict == verdict);
             review.remark_on(key, with_it.map(|worth| &*items[worth.appraisal.item].name));
         }
@@ -181,6 +184,9 @@ impl Footing<'_> {
                 appraisal.band.below = band.least.max(band.centre / CAUTION);
             }
             appraisal.verdict = match appraisal.verdict {
+                verdict if (is_dead || verdict == Verdict::Weak) && self.study.catalogue.items[item].gives_a_blank => {
+                    Verdict::Unfinished
+                }
                 _ if is_dead => Verdict::Weak,
                 Verdict::Weak if has_a_deck => Verdict::BuildAround,
                 Verdict::Weak if halves.iter().flatten().any(is_useful) => Verdict::Fair,

@@ -96,13 +96,20 @@ fn with_room_for_one_change_the_clear_rate_comes_first_and_then_the_narrower_ban
 }
 
 #[test]
-fn a_band_is_given_up_where_it_would_make_the_game_too_hard() {
+fn where_no_enemy_can_make_up_for_a_band_a_starting_card_does_or_it_is_given_up() {
     let project = game("axe = { cost = 1, rarity = 'rare', damage = 14 }");
     project.edit("g.spec.toml", "hp = 40", "hp = 24").edit("g.spec.toml", "deck = { ", "deck = { axe = 2, ");
-    let aims = ["--set", "metrics.patch.bands={rare=[-9,0]}", "--set", "metrics.patch.lock=['ogre']"];
-    let results = tune(&project, &aims, 1);
+    let locking = |ids: &str| {
+        let (band, lock) = ("metrics.patch.bands={rare=[-9,0]}", format!("metrics.patch.lock=[{ids}]"));
+        project.ashlab(&[&["tune", "g.spec.toml", "--json", "--set", band, "--set", &lock], &QUICK[..]].concat()).json()
+    };
+    let results = locking("'ogre'");
+    assert!(paths(&results)[0].starts_with("cards.axe") && paths(&results).contains(&"cards.jab.damage"), "{results}");
+    let [before, after] = ["before", "after"].map(|when| numbers(&results, &format!("patch.clear_{when}"))[0]);
+    assert!((before - after).abs() < 0.1, "{before} {after}");
+    let results = locking("'ogre', 'jab', 'guard'");
     assert!(paths(&results).iter().all(|path| !path.starts_with("cards.axe")), "{}", results["findings"]);
-    assert!(results["findings"].to_string().contains("further than the enemies can make up for"));
+    assert!(results["findings"].to_string().contains("further than other changes can make up for"));
 }
 
 #[test]
@@ -158,6 +165,14 @@ fn where_most_cards_go_untaken_none_of_them_is_called_dead() {
     project.write("g.spec.toml", format!("{head}{}", String::from_iter((0..10).map(card))));
     let flags = ["tune", "g.spec.toml", "--json", "--set", "policies.auto.effort=1", "--set", "seeds.count=200"];
     assert_eq!(values(&project.ashlab(&flags).exits(0).json(), "patch.changes"), 0);
+}
+
+#[test]
+fn a_beaten_card_gets_the_change_that_makes_it_worth_playing() {
+    let project = game("slow_cut = { cost = 4, damage = 7, block = 1 }");
+    let results = tune(&project, &[], 0);
+    let fix = fixes(&results).next().unwrap();
+    assert_eq!((paths(&results), &fix["to"]), (vec!["cards.slow_cut.cost"], &1.into()));
 }
 
 #[test]

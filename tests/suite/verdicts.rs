@@ -297,3 +297,23 @@ fn a_broken_card_does_not_hide_among_the_few_that_are_worth_taking_beside_it() {
     let (_, results) = audit(&spec, &[]);
     assert_eq!(of_card(&results, "worth.verdict", "kraken"), "too strong", "{}", values(&results, "worth.value"));
 }
+
+#[test]
+fn a_card_is_not_called_weak_for_a_status_that_has_no_rule_yet() {
+    let verdict = |more: &str| {
+        let spec =
+            fight(50, &format!("singe = {{ cost = 2, apply.burn = 9 }}\n{more}\n[statuses]\nburn.debuff = true"));
+        of_card(&audit(&spec, &["--set", "policies.auto.effort=0"]).1, "worth.verdict", "singe").clone()
+    };
+    assert_eq!(verdict(""), "not judged");
+    assert_eq!(verdict("fan = { cost = 1, damage = '7 + min(target.burn, 1)' }"), "too weak");
+}
+
+#[test]
+fn a_relic_that_a_run_gives_at_its_start_is_weighed() {
+    let run = "[statuses]\nflask.on.fight_end.heal = 5\n[pools.loot]\nany.cards = 'true'
+        [acts.cave]\nstart.gain.flask = 1\nfloors = [{ times = 3, fight = ['troll'], then.offer.from.loot = 2 }]";
+    let (_, results) = audit(&fight(30, run), &["--set", "policies.auto.effort=0"]);
+    assert_eq!(results["dimensions"]["relic"], serde_json::json!(["flask"]));
+    assert!(values(&results, "relics.value")[0].as_f64() > Some(2.0), "{}", values(&results, "relics.value"));
+}

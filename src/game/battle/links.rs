@@ -115,6 +115,16 @@ impl Battle {
         self.abilities.iter().any(|it| it.currency == number || it.pay.iter().any(|(paid, _)| *paid == number))
     }
 
+    /// Whether a status has no rule, and nothing reads it or is paid with it. So it may be a stub that is yet to be filled in.
+    pub fn is_blank_status(&self, id: &str) -> bool {
+        const NO_RULE: [&str; 6] = ["name", "debuff", "decay", "ends", "signed", "kept"];
+        let Some((entry, number)) = self.names.spec.statuses.raw(id).zip(self.number_index(id)) else { return false };
+        let is_paid_with = |op: &Op| matches!(op, Op::Offer(offer) if offer.currency == Some(number));
+        entry.keys().all(|key| NO_RULE.contains(&key))
+            && !self.profiles().any(|(_, profile)| profile.reads.contains(id))
+            && !(self.read_by_score().contains(id) || self.is_spent(number) || self.ops.iter().any(is_paid_with))
+    }
+
     pub fn discards_hands(&self) -> bool {
         !self.settings.keep_hand && self.ops.iter().any(|op| matches!(op, Op::ClearHand))
     }

@@ -71,11 +71,11 @@ impl Battle {
         })
     }
 
-    /// The statuses that the first player's seats start with, as written or as a run's `start` gives them for good.
+    /// The statuses that the first player's seats start with, as written or as a run gives them before its first floor.
     pub fn starting_statuses<'a>(&'a self, start: &'a State) -> impl Iterator<Item = &'a str> {
         let of_seat = move |seat: usize| {
             let written = self.kinds[self.seats[seat].kind].numbers.iter().map(|(at, _)| *at);
-            let is_given = move |at: &usize| self.numbers[*at].is_kept && self.has_status(start, seat, *at);
+            let is_given = move |at: &usize| self.is_run() && self.has_status(start, seat, *at);
             written.chain((0..self.numbers.len()).filter(is_given))
         };
         let ids = self.seats_of(0).flat_map(of_seat).filter_map(|at| Some(&*self.numbers.get(at)?.id));

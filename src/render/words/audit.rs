@@ -37,6 +37,7 @@ pub const WORDS: &[(&str, &str, &str)] = &[
     ("audit_mostly_useless", "Most cards are not worth adding to a deck. So the typical card is taken from among those that are.", "大多数牌不值得加入卡组，因此“典型的牌”只从值得加入的牌中选取。"),
     ("audit_needed", "These are weighed but not judged, since a deck hardly ever wins without them: {}.", "没有这些牌卡组几乎无法获胜，因此只估值，不评判：{}。"),
     ("audit_alone", "These are not judged, since there are fewer than three of their kind: {}.", "同类不足三个，因此不作评判：{}。"),
+    ("audit_unfinished_cards", "These are weak as they stand, but are not judged, since each gives a status that has no rule and that nothing reads: {}.", "这些牌目前偏弱，但它们给予的状态没有规则，也没有任何规则用到，因此不作评判：{}。"),
     ("audit_open", "These lie too near the line for a verdict, which more games might give: {}.", "这些太接近界线，尚无结论，增加对局也许能判定：{}。"),
     ("audit_left_out", "These cards are not weighed, since a player never chooses to take them: {}.", "玩家不会主动拿取这些牌，因此没有估值：{}。"),
     ("audit_skill", "Skill is worth {} over naive play, and {} over random play.", "技巧比新手打法多得 {}，比随机打法多得 {}。"),
