@@ -17,7 +17,13 @@ impl Bench {
         let keyed = |nth| {
             format!("target = 'all', damage = {nth}, block = {nth}, then = {{ if = 'self.status.weak > 0', draw = 2 }}")
         };
-        let [text, keys] = race(3, [validate("text", &worded), validate("keys", &keyed)]);
+        let strange = |nth| match nth {
+            1 => keyed(nth),
+            _ => format!("text = 'When the moon rises, deal {nth} damage. Gain {nth} Block for each gizmo. Scry 2.'"),
+        };
+        let [text, keys, unread] =
+            race(3, [validate("text", &worded), validate("keys", &keyed), validate("unread", &strange)]);
+        println!("1,000 cards that are not read: {unread:.2} s, {:.1}x as long as in keys", unread / keys);
         println!("1,000 cards of three sentences: {text:.2} s (under 1), {:.1}x as long as in keys", text / keys);
     }
 }

@@ -108,9 +108,8 @@ impl Entry<'_> {
             return Gap::Other(format!("It has no number `n.{}` for the gap {{{name}}}.", number_in_gap(name)));
         }
         let (tokens, constant) = (&sentence.tokens[..], |name: &str| self.constant(name));
-        let lacks_only = |(kind, part): &(&'static str, Range<usize>)| {
-            Reader::new(self.grammar, tokens, &text.place, &constant).lacks_only(kind, part.clone())
-        };
+        let mut reader = Reader::new(self.grammar, tokens, &text.place, &constant);
+        let lacks_only = |(kind, part): &(&'static str, Range<usize>)| reader.lacks_only(kind, part.clone());
         let (kind, part) = parts_of(tokens).into_iter().find(lacks_only).unwrap_or(("effect", 0..tokens.len()));
         Gap::Phrase(kind, shape_of(&tokens[part], written))
     }

@@ -46,6 +46,30 @@ fn initial(word: Option<&str>) -> u128 {
     word.and_then(|word| word.chars().next()).map_or(1, |first| 2 << (u32::from(first) % (u128::BITS - 1)))
 }
 
+/// The words of one sentence. Most phrases need some other, and are passed over once for all its parts.
+pub struct Vocabulary<'a> {
+    words: Vec<&'a str>,
+    initials: u128,
+}
+
+impl<'a> Vocabulary<'a> {
+    pub fn of(words: impl Iterator<Item = &'a str>) -> Vocabulary<'a> {
+        let words = Vec::from_iter(words);
+        Vocabulary { initials: words.iter().fold(0, |bits, word| bits | initial(Some(word))), words }
+    }
+
+    /// Whether it has all the words of one of some forms.
+    pub fn can_spell(&self, forms: &[Vec<Part>]) -> bool {
+        let has = |word: &String| self.initials & initial(Some(word)) != 0 && self.words.contains(&word.as_str());
+        let is_there = |part: &Part| match part {
+            Part::Text(_, words) => words.iter().all(has),
+            Part::Choice(forms) => self.can_spell(forms),
+            Part::Slot(..) | Part::Plural => true,
+        };
+        forms.iter().any(|form| form.iter().all(is_there))
+    }
+}
+
 fn initials_of(ops: &[Op]) -> Vec<u128> {
     let mut all = vec![0; ops.len()];
     // A fork only ever leads forwards.

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::grammar::{Grammar, Phrase, STATUS_KINDS};
-use super::pattern::Op;
+use super::pattern::{Op, Vocabulary};
 use super::template::fill;
 use super::tokens::{Token, is_han};
 use super::unpack::{is_aimless, is_crowd, table};
@@ -48,6 +49,9 @@ pub struct Reader<'a> {
     admits_strangers: bool,
     /// By kind and span. What is being read has no value yet, so a phrase cannot start with itself for ever.
     known: HashMap<(&'a str, usize, usize, bool), Option<Node>>,
+    vocabulary: Vocabulary<'a>,
+    /// By kind, the phrases that the sentence has the words for.
+    likely: HashMap<&'a str, Rc<[&'a Phrase]>>,
     tries: u32,
 }
 
@@ -74,7 +78,9 @@ impl<'a> Reader<'a> {
         place: &'a Place,
         constant: &'a dyn Fn(&str) -> Option<Node>,
     ) -> Reader<'a> {
-        Reader { grammar, tokens, place, constant, admits_strangers: false, known: HashMap::new(), tries: 0 }
+        let vocabulary = Vocabulary::of(tokens.iter().flat_map(|token| singulars(&token.word)));
+        let (known, likely) = Default::default();
+        Reader { grammar, tokens, place, constant, admits_strangers: false, known, vocabulary, likely, tries: 0 }
     }
 
     /// Failing any other, the reading that it would have if its statuses were known, whose names then start with `STRANGER`.
@@ -96,8 +102,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether a part of the sentence is no phrase of its kind, and all the rest would be read if it were.
-    pub fn lacks_only(mut self, kind: &'a str, part: Range<usize>) -> bool {
-        self.admits_strangers = true;
+    pub fn lacks_only(&mut self, kind: &'a str, part: Range<usize>) -> bool {
+        (self.admits_strangers, self.known, self.tries) = (true, HashMap::new(), 0);
         if self.read(kind, part.start, part.end, false).is_some() {
             return false;
         }
@@ -167,14 +173,18 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let value = literal.or_else(|| {
-            let constant = self.constant;
-            let mut phrases = grammar.phrases(kind).iter().filter(|phrase| phrase.applies(constant));
-            phrases.find_map(|phrase| {
+            self.likely_phrases(kind).iter().find_map(|phrase| {
                 self.could_go_on(phrase, 0, start, end).then(|| self.run(phrase, 0, start, end, &mut Vec::new()))?
             })
         });
         self.known.insert(key, value.clone());
         value
+    }
+
+    fn likely_phrases(&mut self, kind: &'a str) -> Rc<[&'a Phrase]> {
+        let is_likely = |it: &&Phrase| self.vocabulary.can_spell(&it.pattern.forms) && it.applies(self.constant);
+        let all = || self.grammar.phrases(kind).iter().map(|phrase| &**phrase).filter(is_likely).collect();
+        self.likely.entry(kind).or_insert_with(all).clone()
     }
 
     fn could_go_on(&self, phrase: &Phrase, op: usize, at: usize, end: usize) -> bool {
