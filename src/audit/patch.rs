@@ -28,6 +28,8 @@ pub struct Findings {
     pub left: usize,
     /// Whether the worths before and after were weighed against different foes.
     is_rescaled: bool,
+    /// Whether the relics' worths after are only those from before.
+    keeps_its_relics: bool,
     pub review: Review,
 }
 
@@ -103,13 +105,14 @@ impl<'a> Study<'a> {
             changes: mends_of(&changes),
             left: left.len(),
             is_rescaled,
+            keeps_its_relics: study.keeps_its_relics(),
             before,
             after,
             ..Findings::default()
         };
         let wording = Wording::of(&study.subject.spec()?, is_chinese)?;
-        let notes = changes.into_iter().map(|change| study.note_on(change, &findings, &wording));
-        findings.review = Review { discoveries: notes.chain(left).collect(), remarks: study.side_effects(&findings) };
+        let notes = changes.into_iter().map(|change| self.note_on(change, &findings, &wording));
+        findings.review = Review { discoveries: notes.chain(left).collect(), remarks: self.side_effects(&findings) };
         Ok(findings)
     }
 
@@ -120,7 +123,7 @@ impl<'a> Study<'a> {
         if let Some(rule) = rule.filter(|_| !is_a_cost) {
             advice.summary = say("patch_rule", [advice.summary, text(rule)]);
         }
-        let is_weighed_again = |(section, _): &(&str, String)| *section == "cards" || !self.keeps_its_relics();
+        let is_weighed_again = |(section, _): &(&str, String)| *section == "cards" || !findings.keeps_its_relics;
         let weighed = key.filter(|key| is_weighed_again(key) && !findings.is_rescaled);
         if let Some([before, after]) = weighed.and_then(|(section, id)| findings.worths(section, &id)) {
             advice.summary = say("patch_worth", [advice.summary, self.size(before), self.size(after)]);
@@ -138,7 +141,7 @@ impl<'a> Study<'a> {
         remarks.extend(rates.map(|(was, is)| say("patch_clear_rate", [percent(was.mean), percent(is.mean)])));
         remarks.extend(findings.is_rescaled.then(|| say("patch_rescaled", [])));
         let has_relics = self.catalogue.items.iter().any(|item| item.zone.is_none());
-        remarks.extend((has_relics && self.keeps_its_relics()).then(|| say("patch_same_relics", [])));
+        remarks.extend((has_relics && findings.keeps_its_relics).then(|| say("patch_same_relics", [])));
         let ways = before.viable_ways.zip(after.viable_ways);
         remarks.extend(ways.map(|(were, are)| say("patch_ways", [text(were), text(are)])));
         let others = before.worths.keys().filter(|(section, id)| !findings.has_changed(section, id));

@@ -301,12 +301,12 @@ fn a_broken_card_does_not_hide_among_the_few_that_are_worth_taking_beside_it() {
 #[test]
 fn a_card_is_not_called_weak_for_a_status_that_has_no_rule_yet() {
     let verdict = |more: &str| {
-        let spec =
-            fight(50, &format!("singe = {{ cost = 2, apply.burn = 9 }}\n{more}\n[statuses]\nburn.debuff = true"));
+        let stub = "cards.singe = { cost = 1, apply.burn = 9 }\nstatuses.burn.debuff = true\n";
+        let spec = crate::planted::game("battle", "", 1).spec + stub + more;
         of_card(&audit(&spec, &["--set", "policies.auto.effort=0"]).1, "worth.verdict", "singe").clone()
     };
     assert_eq!(verdict(""), "not judged");
-    assert_eq!(verdict("fan = { cost = 1, damage = '7 + min(target.burn, 1)' }"), "too weak");
+    assert_eq!(verdict("cards.fan = { cost = 1, damage = '7 + min(target.status.burn, 1)' }"), "too weak");
 }
 
 #[test]
