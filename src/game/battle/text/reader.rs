@@ -1,6 +1,5 @@
 //! A sentence to steps. It is read whole, by the first phrase that fits, or not at all.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -24,7 +23,10 @@ const COMMON_WORDS: &str = "a the and or to of if for this that it card cards da
 /// Nor are these, where creatures have an attack.
 const WORDS_FOR_ATTACK: [&str; 6] = ["attack", "atk", "power", "strength", "攻击", "攻击力"];
 
+type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
 type Bindings<'p> = Vec<(&'p str, Node)>;
+/// A kind of phrase, its first token and its end, and whether it may be plural.
+type Span<'a> = (&'a str, usize, usize, bool);
 
 #[derive(Default)]
 pub struct Reading {
@@ -47,8 +49,8 @@ pub struct Reader<'a> {
     constant: &'a dyn Fn(&str) -> Option<Node>,
     /// Whether any word may be a status.
     admits_strangers: bool,
-    /// By kind and span. What is being read has no value yet, so a phrase cannot start with itself for ever.
-    known: HashMap<(&'a str, usize, usize, bool), Option<Node>>,
+    /// What is being read has no value yet, so a phrase cannot start with itself for ever.
+    known: HashMap<Span<'a>, Option<Node>>,
     vocabulary: Vocabulary<'a>,
     /// By kind, the phrases that the sentence has the words for.
     likely: HashMap<&'a str, Rc<[&'a Phrase]>>,
@@ -87,7 +89,7 @@ impl<'a> Reader<'a> {
     pub fn reading(mut self) -> Option<Reading> {
         let all = self.tokens.len();
         let steps = self.read("sentence", 0, all, false).or_else(|| {
-            (self.admits_strangers, self.known) = (true, HashMap::new());
+            (self.admits_strangers, self.known) = (true, HashMap::default());
             self.read("sentence", 0, all, false)
         })?;
         // In "apply 1 Weak and deal 4 damage to all enemies", the first may be for all of them too.
@@ -103,14 +105,19 @@ impl<'a> Reader<'a> {
 
     /// Whether a part of the sentence is no phrase of its kind, and all the rest would be read if it were.
     pub fn lacks_only(&mut self, kind: &'a str, part: Range<usize>) -> bool {
-        (self.admits_strangers, self.known, self.tries) = (true, HashMap::new(), 0);
+        (self.admits_strangers, self.tries) = (true, 0);
         if self.read(kind, part.start, part.end, false).is_some() {
             return false;
         }
         let is_a_formula = ["if", "each"].contains(&kind);
         let stand_in = if is_a_formula { Node::new_text("1", self.place) } else { table([], self.place) };
-        self.known = HashMap::from([((kind, part.start, part.end, false), Some(stand_in))]);
-        self.read("sentence", 0, self.tokens.len(), false).is_some()
+        // What was read elsewhere in the sentence holds for the next part too.
+        let is_elsewhere = |&(_, start, end, _): &Span, _: &mut Option<Node>| start > part.start || end < part.end;
+        self.known.retain(is_elsewhere);
+        self.known.insert((kind, part.start, part.end, false), Some(stand_in));
+        let is_read = self.read("sentence", 0, self.tokens.len(), false).is_some();
+        self.known.retain(is_elsewhere);
+        is_read
     }
 
     fn name(&self, kind: &str, tokens: &[Token], may_be_plural: bool) -> Option<Node> {
