@@ -134,7 +134,8 @@ impl Study<'_> {
             } else if at_the_limit < left - CAUTION * LEEWAY {
                 (remedy, left) = (dials, at_the_limit);
             }
-            if left <= LEEWAY {
+            // The player's own things are touched only where no enemy helps.
+            if !remedy.is_empty() {
                 break;
             }
         }
