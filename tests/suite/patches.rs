@@ -99,15 +99,13 @@ fn with_room_for_one_change_the_clear_rate_comes_first_and_then_the_narrower_ban
 fn where_no_enemy_can_make_up_for_a_band_a_starting_card_does_or_it_is_given_up() {
     let project = game("axe = { cost = 1, rarity = 'rare', damage = 14 }");
     project.edit("g.spec.toml", "hp = 40", "hp = 24").edit("g.spec.toml", "deck = { ", "deck = { axe = 2, ");
-    let locking = |ids: &str| {
-        let (band, lock) = ("metrics.patch.bands={rare=[-9,0]}", format!("metrics.patch.lock=[{ids}]"));
-        project.ashlab(&[&["tune", "g.spec.toml", "--json", "--set", band, "--set", &lock], &QUICK[..]].concat()).json()
-    };
-    let results = locking("'ogre'");
+    let band = ["--set", "metrics.patch.bands={rare=[-9,0]}"];
+    let flags = [&["tune", "g.spec.toml", "--json", "--set", "metrics.patch.lock=['ogre']"], &band[..], &QUICK[..]];
+    let results = project.ashlab(&flags.concat()).json();
     assert!(paths(&results)[0].starts_with("cards.axe") && paths(&results).contains(&"cards.jab.damage"), "{results}");
     let [before, after] = ["before", "after"].map(|when| numbers(&results, &format!("patch.clear_{when}"))[0]);
     assert!((before - after).abs() < 0.1, "{before} {after}");
-    let results = locking("'ogre', 'jab', 'guard'");
+    let results = tune(&project, &[band, ["--set", "metrics.patch.lock=['ogre', 'jab', 'guard']"]].concat(), 1);
     assert!(paths(&results).iter().all(|path| !path.starts_with("cards.axe")), "{}", results["findings"]);
     assert!(results["findings"].to_string().contains("further than other changes can make up for"));
 }
