@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, Once, OnceLock, PoisonError};
 use std::time::SystemTime;
 
 use serde::Serialize;
@@ -15,11 +15,12 @@ use serde::de::DeserializeOwned;
 use super::ENGINE;
 use crate::source::Result;
 
-/// Past this, a run removes the oldest files first.
+/// Past this, a run removes the files that were last used longest ago. Drafts have as much again, since one can take half of it.
 pub const MAX_CACHE_BYTES: u64 = 256 << 20;
 const FILE_BYTES: u64 = 16 << 20;
 pub const FOLDER: &str = ".cache";
 const EXTENSION: &str = "shards";
+const DRAFT: &str = ".draft.shards";
 const CHECKSUM: usize = 16;
 
 /// Results to be written as one record.
@@ -48,6 +49,8 @@ struct Contents {
     results: Vec<u8>,
     /// Sorted by key, and then by the range of seeds.
     index: Vec<([u64; 2], u64, u64, Range<u32>)>,
+    /// Where each file's results start, and whether it has been marked as used.
+    files: Vec<(u32, PathBuf, Once)>,
 }
 
 pub struct Cache {
@@ -63,7 +66,8 @@ pub struct Cache {
 pub struct Segment {
     pub path: PathBuf,
     pub bytes: u64,
-    pub written: SystemTime,
+    used: SystemTime,
+    is_draft: bool,
     /// Whether this engine wrote it. No other's is read.
     pub is_current: bool,
 }
@@ -72,30 +76,32 @@ pub fn folder_in(out: &Path) -> PathBuf {
     out.join(FOLDER)
 }
 
-/// The newest first. A link may lead anywhere, so it is taken for no part of a cache.
+/// The one that was last used first. A link may lead anywhere, so it is taken for no part of a cache.
 pub fn segments(folder: &Path) -> Vec<Segment> {
     let segment = |entry: fs::DirEntry| {
         let (about, path) = (entry.metadata().ok()?, entry.path());
         let is_current = entry.file_name().to_string_lossy().starts_with(ENGINE);
         (about.is_file() && path.extension()? == EXTENSION).then_some(Segment {
             bytes: about.len(),
-            written: about.modified().ok()?,
+            used: about.modified().ok()?,
+            is_draft: path.to_string_lossy().ends_with(DRAFT),
             is_current,
             path,
         })
     };
     let entries = fs::read_dir(folder).into_iter().filter(|_| !folder.is_symlink());
     let mut segments: Vec<Segment> = entries.flatten().flatten().filter_map(segment).collect();
-    segments.sort_by_key(|segment| std::cmp::Reverse(segment.written));
+    segments.sort_by_key(|segment| std::cmp::Reverse(segment.used));
     segments
 }
 
-/// The files to keep, which are this engine's newest, and the rest.
+/// The files to keep, which are those of this engine that were last used, and the rest.
 pub fn sort_out(folder: &Path, max_bytes: u64) -> (Vec<Segment>, Vec<Segment>) {
-    let mut total = 0;
+    let mut totals = [0; 2];
     segments(folder).into_iter().partition(|segment| {
-        total += if segment.is_current { segment.bytes } else { 0 };
-        segment.is_current && total <= max_bytes
+        let total = &mut totals[usize::from(segment.is_draft)];
+        *total += if segment.is_current { segment.bytes } else { 0 };
+        segment.is_current && *total <= max_bytes
     })
 }
 
@@ -105,7 +111,10 @@ fn halves(key: u128) -> [u64; 2] {
 
 impl Contents {
     /// It stops at the first record that is not whole.
-    fn add(&mut self, mut file: &[u8]) {
+    fn add(&mut self, path: PathBuf) {
+        let bytes = fs::read(&path).unwrap_or_default();
+        let mut file = &bytes[..];
+        self.files.push((self.results.len() as u32, path, Once::new()));
         while let Ok(((checksum, mut record), rest)) = postcard::take_from_bytes::<([u8; CHECKSUM], &[u8])>(file) {
             if blake3::hash(record).as_bytes()[..CHECKSUM] != checksum {
                 return;
@@ -118,6 +127,12 @@ impl Contents {
             }
             file = rest;
         }
+    }
+
+    /// Gives the file that a result came from today's date.
+    fn mark_as_used(&self, result: &Range<u32>) {
+        let (_, path, once) = &self.files[self.files.partition_point(|file| file.0 <= result.start) - 1];
+        once.call_once(|| _ = File::options().write(true).open(path).and_then(|it| it.set_modified(SystemTime::now())));
     }
 }
 
@@ -138,7 +153,7 @@ impl Cache {
             if self.may_write && kept.iter().chain(&rest).map(|segment| segment.bytes).sum::<u64>() > MAX_CACHE_BYTES {
                 rest.iter().for_each(|segment| _ = fs::remove_file(&segment.path));
             }
-            kept.iter().for_each(|segment| contents.add(&fs::read(&segment.path).unwrap_or_default()));
+            kept.into_iter().filter(|segment| !segment.is_draft).for_each(|segment| contents.add(segment.path));
             contents.index.sort_unstable_by_key(|(key, start, end, _)| (*key, *start, std::cmp::Reverse(*end)));
             contents
         })
@@ -152,7 +167,8 @@ impl Cache {
         mut missing: impl FnMut(Range<u64>),
         mut found: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let (Contents { results, index }, key, mut done) = (self.contents(), halves(key), offsets.start);
+        let contents @ Contents { results, index, .. } = self.contents();
+        let (key, mut done) = (halves(key), offsets.start);
         for (_, start, end, at) in
             index[index.partition_point(|entry| entry.0 < key)..].iter().take_while(|entry| entry.0 == key)
         {
@@ -164,6 +180,9 @@ impl Cache {
             };
             if *start > done {
                 missing(done..*start);
+            }
+            if self.may_write {
+                contents.mark_as_used(at);
             }
             found(result)?;
             done = *end;
@@ -195,10 +214,10 @@ impl Cache {
     }
 
     fn draft_path(&self, key: u128) -> PathBuf {
-        self.folder.join(format!("{ENGINE}-{key:032x}.{EXTENSION}"))
+        self.folder.join(format!("{ENGINE}-{key:032x}{DRAFT}"))
     }
 
-    /// Keeps unfinished work in a file of its own, in place of the last draft. A later run can `get` it.
+    /// Keeps unfinished work in a file of its own, in place of the last draft.
     pub fn keep_draft(&self, key: u128, draft: &impl Serialize) -> io::Result<()> {
         if !self.may_write {
             return Ok(());
@@ -207,6 +226,12 @@ impl Cache {
         batch.add(Some(key), &(0..1), draft);
         file.write_all(&batch.record())?;
         Ok(file.persist(self.draft_path(key)).map(drop)?)
+    }
+
+    pub fn draft<T: DeserializeOwned>(&self, key: u128) -> Option<T> {
+        let (mut contents, path) = (Contents::default(), self.draft_path(key));
+        segments(&self.folder).into_iter().filter(|it| it.path == path).for_each(|it| contents.add(it.path));
+        postcard::from_bytes(&contents.results).ok()
     }
 
     pub fn drop_draft(&self, key: u128) {

@@ -95,7 +95,7 @@ struct Draft<'a> {
 
 impl Notebook for Draft<'_> {
     fn read(&self) -> Option<Student> {
-        self.cache?.get(self.key)
+        self.cache?.draft(self.key)
     }
 
     fn write(&mut self, student: &Student) {
@@ -215,7 +215,7 @@ impl Grid {
             if let Some(learnt) = self.cache.as_ref().and_then(|cache| cache.get(key)) {
                 return Ok(learnt);
             }
-            let mut draft = Draft { cache: self.cache.as_deref(), key: !key, due: Instant::now() + DRAFT_PERIOD };
+            let mut draft = Draft { cache: self.cache.as_deref(), key, due: Instant::now() + DRAFT_PERIOD };
             let (learnt, mut batch) = (on_other_threads(|| learn(&mut draft))?, Batch::default());
             batch.add(Some(key), &(0..1), &learnt);
             if let Some(cache) = draft.cache {

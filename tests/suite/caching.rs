@@ -1,7 +1,9 @@
 //! The cache, and runs that are cut short.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value as Json;
 
@@ -59,6 +61,27 @@ fn only_what_is_new_is_played() {
     assert!(project.ashlab(&["cache", "--prune"]).exits(0).out.starts_with("removed 3 B in 1 files"));
     project.ashlab(&["cache", "--prune", "0"]).exits(0);
     assert!(segments(&project).is_empty() && project.path("out/.cache/notes.txt").exists());
+}
+
+#[test]
+fn what_is_still_used_outlasts_newer_files_and_no_draft_crowds_it_out() {
+    let project = project(300);
+    played(&project);
+    let [used] = &segments(&project)[..] else { panic!("one run leaves one file") };
+    let ago = |hours: u64| SystemTime::now() - Duration::from_secs(3600 * hours);
+    let mebibyte_beside_it = |ending: &str| {
+        let file = File::create(used.with_extension(ending)).unwrap();
+        file.set_len(1 << 20).map(|()| file).unwrap()
+    };
+    File::options().write(true).open(used).unwrap().set_modified(ago(2)).unwrap();
+    mebibyte_beside_it("idle.shards").set_modified(ago(1)).unwrap();
+    assert_eq!(played(&project), 0);
+    mebibyte_beside_it("draft.shards");
+    project.ashlab(&["cache", "--prune", "1"]).exits(0);
+    assert_eq!(
+        ["shards", "draft.shards", "idle.shards"].map(|it| used.with_extension(it).exists()),
+        [true, true, false]
+    );
 }
 
 #[test]
