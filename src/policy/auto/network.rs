@@ -109,22 +109,22 @@ fn add_rows(mut sum: Row, rows: &[Row], features: impl Iterator<Item = (usize, f
     sum
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn hidden_units<I: Iterator<Item = (usize, f32)>>(rows: &[Row], features: I) -> Row {
     add_rows(rows[BIAS], rows, features).bent()
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn evaluate<I: Iterator<Item = (usize, f32)>>(network: &Network, features: I, head: Head) -> [f32; OUTPUTS] {
     network.outputs(&add_rows(network.rows[BIAS], &network.rows, features).bent(), head)
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn sum_of_rows<I: Iterator<Item = (usize, f32)>>(rows: &[Row], features: I) -> Row {
     add_rows(Row::ZERO, rows, features)
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn read_out(rows: &[Row], hidden: &Row, features: &[(u32, f32)]) -> f32 {
     add_rows(Row::ZERO, rows, widened(features)).dot(hidden)
 }

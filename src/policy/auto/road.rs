@@ -160,7 +160,7 @@ fn usual_kits(mut seen: Vec<Kits>) -> Vec<Kit> {
 }
 
 /// By horizon, for a kit that differs by so much from the usual.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn margins(difference: &Row, foes: &[Foe], weights: &[(u32, [f32; HORIZONS])]) -> [f32; HORIZONS] {
     let mut means = [0.0; HORIZONS];
     for (lineup, shares) in weights {

@@ -81,7 +81,7 @@ impl Gradient {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn propagate(gradient: &mut Gradient, network: &Network, errors: Errors) {
     let Errors { features, hidden, head, outputs, appeals } = errors;
     let mut back = Row::ZERO;
@@ -243,7 +243,7 @@ impl Trainer {
     }
 }
 
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn descend(trainer: &mut Trainer, rate: f32, decay: f32) {
     trainer.centre();
     let mut shift = trainer.usual_sum();
