@@ -19,8 +19,9 @@ const VERSUS_POSITIONS: u64 = 30_000_000;
 const VARIED_FIGHTS: u64 = 2;
 const VARIED_RUNS: u64 = 4;
 const VARIED_MARKETS: u64 = 4;
-/// Where no deck is built, a small game is soon learnt. It takes longer by the square of its kinds of card, between these.
+/// A small game between players is soon learnt. It takes longer by the square of its kinds of card, between these, and sooner where decks are built.
 const KINDS_OF_A_DUEL: RangeInclusive<usize> = 15..=40;
+const KINDS_OF_A_MARKET: RangeInclusive<usize> = 12..=24;
 /// A brief refit is that of a course no longer than this.
 const BRIEF_COURSE: u64 = 4_000_000;
 const MAX_DOZENS: usize = 8;
@@ -94,18 +95,18 @@ impl Course {
         let dozens = largest.card_kinds().div_ceil(12).clamp(1, MAX_DOZENS) as u64;
         let [fights, runs, markets] =
             if vary.is_some() { [VARIED_FIGHTS, VARIED_RUNS, VARIED_MARKETS] } else { [1; 3] };
+        let by_the_square = |range: RangeInclusive<usize>| {
+            let kinds = largest.card_kinds().clamp(*range.start(), *range.end());
+            VERSUS_POSITIONS * kinds.pow(2) as u64 / range.end().pow(2) as u64
+        };
         let usual = match (largest.is_run(), largest.is_versus()) {
             (true, _) => {
                 let length = (largest.floors().pow(2) / FLOORS_OF_AN_ACT.pow(2)).max(1) as u64;
                 (runs * length).min(MAX_LONG_RUN) * RUN_POSITIONS * dozens / MAX_DOZENS as u64
             }
             (_, true) if dozens > 2 && largest.market_zones().next().is_some() => markets * VERSUS_POSITIONS,
-            (_, true) if Stock::of(largest).is_empty() => {
-                let kinds = largest.card_kinds().clamp(*KINDS_OF_A_DUEL.start(), *KINDS_OF_A_DUEL.end());
-                VERSUS_POSITIONS * kinds.pow(2) as u64 / KINDS_OF_A_DUEL.end().pow(2) as u64
-            }
-            (_, true) if dozens > 1 => VERSUS_POSITIONS,
-            (_, true) => VERSUS_POSITIONS / 4,
+            (_, true) if Stock::of(largest).is_empty() => by_the_square(KINDS_OF_A_DUEL),
+            (_, true) => by_the_square(KINDS_OF_A_MARKET),
             _ => fights * FIGHT_POSITIONS * dozens,
         };
         let positions = usual * quarters / 4;
