@@ -47,15 +47,15 @@ fn initial(word: Option<&str>) -> u128 {
 }
 
 /// The words of one sentence. Most phrases need some other, and are passed over once for all its parts.
-pub struct Vocabulary<'a> {
+pub struct WordSet<'a> {
     words: Vec<&'a str>,
     initials: u128,
 }
 
-impl<'a> Vocabulary<'a> {
-    pub fn of(words: impl Iterator<Item = &'a str>) -> Vocabulary<'a> {
+impl<'a> WordSet<'a> {
+    pub fn of(words: impl Iterator<Item = &'a str>) -> WordSet<'a> {
         let words = Vec::from_iter(words);
-        Vocabulary { initials: words.iter().fold(0, |bits, word| bits | initial(Some(word))), words }
+        WordSet { initials: words.iter().fold(0, |bits, word| bits | initial(Some(word))), words }
     }
 
     /// Whether it has all the words of one of some forms.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::grammar::{Grammar, Phrase, STATUS_KINDS};
-use super::pattern::{Op, Vocabulary};
+use super::pattern::{Op, WordSet};
 use super::template::fill;
 use super::tokens::{Token, is_han};
 use super::unpack::{is_aimless, is_crowd, table};
@@ -51,7 +51,7 @@ pub struct Reader<'a> {
     admits_strangers: bool,
     /// What is being read has no value yet, so a phrase cannot start with itself for ever.
     known: HashMap<Span<'a>, Option<Node>>,
-    vocabulary: Vocabulary<'a>,
+    words: WordSet<'a>,
     /// By kind, the phrases that the sentence has the words for.
     likely: HashMap<&'a str, Rc<[&'a Phrase]>>,
     tries: u32,
@@ -80,9 +80,9 @@ impl<'a> Reader<'a> {
         place: &'a Place,
         constant: &'a dyn Fn(&str) -> Option<Node>,
     ) -> Reader<'a> {
-        let vocabulary = Vocabulary::of(tokens.iter().flat_map(|token| singulars(&token.word)));
+        let words = WordSet::of(tokens.iter().flat_map(|token| singulars(&token.word)));
         let (known, likely) = Default::default();
-        Reader { grammar, tokens, place, constant, admits_strangers: false, known, vocabulary, likely, tries: 0 }
+        Reader { grammar, tokens, place, constant, admits_strangers: false, known, words, likely, tries: 0 }
     }
 
     /// Failing any other, the reading that it would have if its statuses were known, whose names then start with `STRANGER`.
@@ -189,7 +189,7 @@ impl<'a> Reader<'a> {
     }
 
     fn likely_phrases(&mut self, kind: &'a str) -> Rc<[&'a Phrase]> {
-        let is_likely = |it: &&Phrase| self.vocabulary.can_spell(&it.pattern.forms) && it.applies(self.constant);
+        let is_likely = |it: &&Phrase| self.words.can_spell(&it.pattern.forms) && it.applies(self.constant);
         let all = || self.grammar.phrases(kind).iter().map(|phrase| &**phrase).filter(is_likely).collect();
         self.likely.entry(kind).or_insert_with(all).clone()
     }
