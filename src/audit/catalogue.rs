@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::measure::median;
-use super::mend::whole;
+use super::mend::{Mend, whole};
 use super::subject::{Edition, Subject};
 use crate::game::battle::spec::resolve_like;
 use crate::game::battle::{Battle, Links, Reward, Section, Stock, View};
@@ -16,6 +16,8 @@ use crate::source::{Node, Result};
 pub const FILLER_COPIES: usize = 3;
 /// Fewer cards than this have no typical worth.
 pub const FEWEST_PEERS: usize = 3;
+/// The spec's tables of cards, and of relics.
+pub const SECTIONS: [&str; 2] = ["cards", "statuses"];
 /// Deals that are looked at, since a market may be drawn for each.
 const SAMPLED_DEALS: u64 = 64;
 
@@ -60,10 +62,14 @@ pub struct Item {
     pub twin: usize,
 }
 
+fn section_of(zone: Option<usize>) -> &'static str {
+    SECTIONS[usize::from(zone.is_none())]
+}
+
 impl Item {
     /// Its table in the spec.
     pub fn section(&self) -> &'static str {
-        if self.zone.is_some() { "cards" } else { "statuses" }
+        section_of(self.zone)
     }
 
     pub fn is_owned_at_first(&self) -> bool {
@@ -240,7 +246,7 @@ impl Catalogue {
             HashSet::<&String>::from_iter(whole.profiles().flat_map(|(_, it)| it.reads.iter().chain(&it.makes)));
         let (score, mut firsts) = (whole.read_by_score(), HashMap::new());
         for ((id, zone), role) in listed {
-            let section = if zone.is_some() { "cards" } else { "statuses" };
+            let section = section_of(zone);
             let all = self.spec.get(section).unwrap_or(&self.spec);
             let Ok(entry) = resolve_like(all, section, &id, &self.spec.place) else { continue };
             let rule = Vec::from_iter(entry.entries().filter(|(key, _)| !["name", "like", "text"].contains(key)));
@@ -275,6 +281,10 @@ impl Catalogue {
 
     pub fn name_in(&self, section: &str, id: &str) -> String {
         self.spec.at([section, id, "name"]).and_then(Node::text).unwrap_or(id).into()
+    }
+
+    pub fn item_of(&self, mend: &Mend) -> Option<&Item> {
+        self.items.iter().find(|item| mend.path[..2] == [item.section(), &item.id])
     }
 
     /// Of twins it gives the first.

@@ -61,7 +61,7 @@ impl Study<'_> {
                 continue;
             }
             next.push(Change::new(mend.clone(), discovery.headline(), seen));
-            let item = catalogue.items.iter().find(|item| mend.path[..2] == ["cards", &item.id]);
+            let item = catalogue.item_of(mend).filter(|item| item.zone.is_some());
             let twins = item.into_iter().flat_map(|item| catalogue.twins_of(item.twin)).map(|twin| &twin.id);
             // One that is `like` another follows it unaided.
             for id in twins.filter(|id| **id != mend.path[1] && catalogue.spec.at(["cards", id, "like"]).is_none()) {

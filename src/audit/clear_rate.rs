@@ -15,8 +15,10 @@ use super::trial::Trial;
 use crate::game::Outcome;
 use crate::source::Result;
 
+pub const MISSED: &str = "CLEAR_RATE";
 /// A smaller move of the clear rate does not matter.
 const LEEWAY: f64 = 0.03;
+const NEAR_ENOUGH: f64 = CAUTION * LEEWAY;
 /// A number changes by at most this factor, so that an enemy or a relic stays what it was.
 const MOST_SCALED: f64 = 1.5;
 /// A starting card's changes by less, since every other card is chosen against it.
@@ -31,7 +33,7 @@ pub fn aim<'a>(aims: &Aims, before: &Inspection, changes: impl IntoIterator<Item
 
 pub fn miss(rate: Measure, aim: Measure) -> Option<Discovery> {
     let (gap, sentence) = (rate.minus(aim), say("patch_off_rate", [percent(rate.mean), percent(aim.mean)]));
-    (gap.mean.abs() > LEEWAY && gap.leaves_out_0()).then(|| Discovery::new("CLEAR_RATE", None, sentence, 0.0))
+    (gap.mean.abs() > LEEWAY && gap.leaves_out_0()).then(|| Discovery::new(MISSED, None, sentence, 0.0))
 }
 
 fn scale(factor: f64, is_raised: bool) -> f64 {
@@ -92,9 +94,7 @@ impl Study<'_> {
     fn least_of(&self, mut dials: Vec<Dial>, case: &Case) -> Result<Vec<Mend>> {
         for nth in (0..dials.len()).rev() {
             let others = [&dials[..nth], &dials[nth + 1..]].concat();
-            if !others.is_empty()
-                && (case.gap)(&self.with_more(&others)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY
-            {
+            if !others.is_empty() && (case.gap)(&self.with_more(&others)?, Purpose::Mending, 1)?.mean <= NEAR_ENOUGH {
                 dials = others;
             }
         }
@@ -104,6 +104,19 @@ impl Study<'_> {
             Turned::Remains { dial, .. } => Some(dial).filter(|dial| dial.to != dial.from),
         };
         Ok(dials.into_iter().chain(eased).collect())
+    }
+
+    /// The mends from the first set of dials that narrows a gap, and what is left of it.
+    fn first_that_helps(&self, sets: [Vec<Dial>; 2], case: &Case, gap: f64) -> Result<(Vec<Mend>, f64)> {
+        for dials in sets.into_iter().filter(|dials| !dials.is_empty()) {
+            let at_the_limit = (case.gap)(&self.with_more(&dials)?, Purpose::Mending, 1)?.mean;
+            if at_the_limit <= NEAR_ENOUGH {
+                return Ok((self.least_of(dials, case)?, 0.0));
+            } else if at_the_limit < gap - NEAR_ENOUGH {
+                return Ok((dials, at_the_limit));
+            }
+        }
+        Ok((Vec::new(), gap))
     }
 
     /// Adds to a round's changes what brings the game back to a clear rate. It takes out the wishes that nothing makes up for, and gives their ids.
@@ -124,28 +137,20 @@ impl Study<'_> {
             study.share_won(purpose).map(|rate| Measure { mean: sign * (rate.mean - aim.mean), ..rate })
         };
         let case = Case::of_dials(Vec::new(), [LEEWAY; 2], Box::new(gap), Box::new(|_| text("")));
-        let (mut remedy, mut left) = (Vec::new(), (rate.mean - aim.mean).abs());
-        for mut dials in [self.costliest_enemies(is_too_easy)?, self.starting_kit(!is_too_easy)] {
+        // The player's own things are touched only where no enemy helps.
+        let mut levers = [self.costliest_enemies(is_too_easy)?, self.starting_kit(!is_too_easy)];
+        for dials in &mut levers {
             dials.retain(|dial| aims.allows(dial) && !changes.iter().any(|change| change.is_of_the_same_entry(dial)));
             dials.truncate(MOST_TURNED);
-            let at_the_limit = gap(&changed.with_more(&dials)?, Purpose::Mending, 1)?.mean;
-            if at_the_limit <= CAUTION * LEEWAY {
-                (remedy, left) = (changed.least_of(dials, &case)?, 0.0);
-            } else if at_the_limit < left - CAUTION * LEEWAY {
-                (remedy, left) = (dials, at_the_limit);
-            }
-            // The player's own things are touched only where no enemy helps.
-            if !remedy.is_empty() {
-                break;
-            }
         }
+        let (remedy, left) = changed.first_that_helps(levers, &case, (rate.mean - aim.mean).abs())?;
         let wishes = changes.iter().filter(|it| left > LEEWAY && it.reason.need.is_a_wish() && it.reason.id == culprit);
         let wishes = Vec::from_iter(wishes.map(|wish| wish.mend.clone()));
         changes.extend(remedy.into_iter().map(|mend| Change::new(mend, reason.headline(), seen)));
         let kept = most_that_serve(wishes.len(), |count| {
             let mut fewer = mends_of(changes);
             fewer.retain(|mend| !wishes[count..].contains(mend));
-            Ok(gap(&self.relearnt(&fewer)?, Purpose::Mending, 1)?.mean <= CAUTION * LEEWAY)
+            Ok(gap(&self.relearnt(&fewer)?, Purpose::Mending, 1)?.mean <= NEAR_ENOUGH)
         })?;
         changes.retain(|change| !wishes[kept..].contains(&change.mend));
         Ok(wishes[kept..].iter().map(|mend| mend.path[1].clone()).collect())

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::catalogue::Role;
+use super::catalogue::SECTIONS;
 use super::measure::Measure;
 use super::mend::Mend;
 use super::review::Discovery;
@@ -26,21 +26,16 @@ pub struct Inspection {
 
 /// That of its card or relic in `Inspection::worths`.
 pub fn key_of(mend: &Mend) -> Option<(&'static str, String)> {
-    ["cards", "statuses"].into_iter().find(|section| *section == mend.path[0]).map(|it| (it, mend.path[1].clone()))
+    SECTIONS.into_iter().find(|section| *section == mend.path[0]).map(|it| (it, mend.path[1].clone()))
 }
 
 impl Study<'_> {
-    /// Relics take longest of all to weigh, so a patch keeps their worths until it changes one that a run can offer.
-    pub(super) fn keeps_its_relics(&self) -> bool {
-        let mut offered = self.catalogue.items.iter().filter(|item| item.zone.is_none() && item.role == Role::Peer);
-        offered.all(|relic| self.subject.patch.iter().all(|mend| mend.path[..2] != ["statuses", &relic.id]))
-    }
-
     /// Unless it has to be whole, it leaves out the slow methods once it has a number to change.
-    pub(super) fn inspect(&self, original: &Study, is_whole: bool) -> Result<Inspection> {
+    /// Its relics' worths are those of an `earlier` version, if it is given one.
+    pub(super) fn inspect(&self, earlier: Option<&Study>, is_whole: bool) -> Result<Inspection> {
         let mut found = Inspection { clear_rate: self.clear_rate()?, ..Inspection::default() };
         let mut weigh = |of_relics: bool| {
-            let weigher = if of_relics && self.keeps_its_relics() { original } else { self };
+            let weigher = earlier.filter(|_| of_relics).unwrap_or(self);
             let weighed = weigher.worth(of_relics)?;
             found.foes = found.foes.or(weighed.foes);
             for appraisal in weighed.worths.iter().map(|worth| &worth.appraisal) {

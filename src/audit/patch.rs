@@ -4,6 +4,7 @@
 //! and audits the patched game on seeds of its own. So the last round confirms the whole patch, and says what is left.
 
 use super::aims::Aims;
+use super::catalogue::SECTIONS;
 use super::changes::{Change, mends_of, merged};
 use super::clear_rate;
 use super::inspection::{Inspection, key_of};
@@ -45,12 +46,13 @@ impl Findings {
     }
 
     /// Against the others of its section, since the nerf of an outlier lifts them all.
-    pub fn has_moved(&self, section: &'static str, id: &str) -> bool {
-        let shift = |id: &str| self.worths(section, id).map(|[before, after]| after.minus(before));
-        let ids = self.before.worths.keys().filter(|key| key.0 == section);
-        let usual = median(ids.filter_map(|(_, id)| Some(shift(id)?.mean)));
+    pub fn moved(&self, section: &'static str) -> Vec<&str> {
+        let shift = |id| self.worths(section, id).map(|[before, after]| (id, after.minus(before)));
+        let keys = self.before.worths.keys().filter(|key| key.0 == section && !self.is_rescaled);
+        let shifts = Vec::from_iter(keys.filter_map(|(_, id)| shift(id.as_str())));
+        let usual = median(shifts.iter().map(|(_, shift)| shift.mean));
         let bar = Bar { tests: 2 * self.before.worths.len() };
-        !self.is_rescaled && shift(id).is_some_and(|shift| bar.is_cleared(shift.above(usual).abs()))
+        shifts.into_iter().filter(|(_, shift)| bar.is_cleared(shift.above(usual).abs())).map(|(id, _)| id).collect()
     }
 }
 
@@ -63,8 +65,14 @@ impl<'a> Study<'a> {
         Ok(study)
     }
 
+    /// Relics take longest of all to weigh, so a patch keeps this game's worths until it changes one for a fault of its own.
+    fn for_the_relics_of(&self, changes: &[Change]) -> Option<&Study<'a>> {
+        let mut of_faults = changes.iter().filter(|change| change.reason.id != clear_rate::MISSED);
+        of_faults.all(|it| self.catalogue.item_of(&it.mend).is_none_or(|item| item.zone.is_some())).then_some(self)
+    }
+
     pub fn patch(&self, aims: &Aims, is_chinese: bool) -> Result<Findings> {
-        let (mut before, mut changes) = (self.inspect(self, true)?, Vec::<Change>::new());
+        let (mut before, mut changes) = (self.inspect(None, true)?, Vec::<Change>::new());
         let rounds = (MOST_WEIGHED / self.catalogue.items.len().max(1)).clamp(1, MOST_ROUNDS);
         let (mut latest, mut given_up) = (None::<(Study, Inspection)>, Vec::new());
         for round in 1..=rounds {
@@ -79,7 +87,7 @@ impl<'a> Study<'a> {
             }
             changes = patch;
             let study = self.patched(mends_of(&changes), round < rounds || changes.len() < aims.most_changes)?;
-            let seen = study.inspect(self, round == rounds)?;
+            let seen = study.inspect(self.for_the_relics_of(&changes), round == rounds)?;
             latest = Some((study, seen));
         }
         let is_full = changes.len() >= aims.most_changes;
@@ -87,7 +95,7 @@ impl<'a> Study<'a> {
             Some((study, seen)) if seen.is_whole => (study, seen),
             _ => {
                 let study = self.patched(mends_of(&changes), !is_full)?;
-                let seen = study.inspect(self, true)?;
+                let seen = study.inspect(self.for_the_relics_of(&changes), true)?;
                 (study, seen)
             }
         };
@@ -105,7 +113,7 @@ impl<'a> Study<'a> {
             changes: mends_of(&changes),
             left: left.len(),
             is_rescaled,
-            keeps_its_relics: study.keeps_its_relics(),
+            keeps_its_relics: self.for_the_relics_of(&changes).is_some(),
             before,
             after,
             ..Findings::default()
@@ -144,9 +152,9 @@ impl<'a> Study<'a> {
         remarks.extend((has_relics && findings.keeps_its_relics).then(|| say("patch_same_relics", [])));
         let ways = before.viable_ways.zip(after.viable_ways);
         remarks.extend(ways.map(|(were, are)| say("patch_ways", [text(were), text(are)])));
-        let others = before.worths.keys().filter(|(section, id)| !findings.has_changed(section, id));
-        let moved = others.filter(|(section, id)| findings.has_moved(section, id));
-        let names = Vec::from_iter(moved.map(|(section, id)| self.catalogue.name_in(section, id)));
+        let moved = SECTIONS.into_iter().flat_map(|it| findings.moved(it).into_iter().map(move |id| (it, id)));
+        let others = moved.filter(|(section, id)| !findings.has_changed(section, id));
+        let names = Vec::from_iter(others.map(|(section, id)| self.catalogue.name_in(section, id)));
         let mut review = Review { remarks, ..Review::default() };
         review.remark_on("patch_moved", names.iter().map(String::as_str));
         review.remarks

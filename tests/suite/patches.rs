@@ -124,6 +124,18 @@ fn a_runs_card_is_brought_into_its_band() {
 }
 
 #[test]
+fn a_starting_relic_that_is_too_strong_is_weighed_again_once_it_is_weakened() {
+    let relic = |id: &str, block: i64| format!("{id}.on.turn_start.block = {block}\n");
+    let relics = [("aegis", 9), ("bead", 1), ("charm", 1), ("drum", 1)].map(|(id, block)| relic(id, block)).concat();
+    let run = "[pools.loot]\nany.cards = 'true'\n[pools.chest]\nany.statuses = ['bead', 'charm', 'drum']
+        [acts.cave]\nstart.gain.aegis = 1\nfloors = [{ times = 3, fight = ['ogre'], then.offer.from = { loot = 2, chest = 1 } }]";
+    let project = game(&format!("[statuses]\n{relics}{run}"));
+    project.edit("g.spec.toml", "hp = 40", "hp = 160");
+    let results = tune(&project, &[], 0);
+    assert_eq!(paths(&results)[0], "statuses.aegis.on.turn_start.block", "{}", results["findings"]);
+}
+
+#[test]
 #[ignore = "slow"]
 fn a_designer_can_lock_a_card_give_a_rarity_its_band_and_set_the_clear_rate() {
     let project = game("bomb = { cost = 1, rarity = 'rare', text = 'Deal 40 damage. Exhaust.' }");

@@ -97,11 +97,12 @@ impl Metric for Patch {
                     Vec::from_iter(own.map(|it| format!("{} {} → {}", dotted_path(&it.path[2..]), it.from, it.to)));
                 Value::from((!own.is_empty()).then(|| own.join(", ")).as_deref())
             };
+            let moved = found.moved("cards");
             let outputs = [
                 estimate(ids, ANY, |id| Some(found.worths("cards", id)?[0])),
                 estimate(ids, ANY, |id| Some(found.worths("cards", id)?[1])),
                 column(ids, change),
-                column(ids, |id| found.has_changed("cards", id) || found.has_moved("cards", id)),
+                column(ids, |id| found.has_changed("cards", id) || moved.contains(id)),
                 estimate(&[found.before.clear_rate], SHARE, |rate| Some(*rate)),
                 estimate(&[found.after.clear_rate], SHARE, |rate| Some(*rate)),
                 vec![vec![found.changes.len().into()], vec![found.left.into()]],
