@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::planted::{GENRES, faults, fixes, game, pool};
 use super::{Bench, Stopwatch, peak_megabytes, race, words};
 
-const FIRST_SEED: u64 = 201;
+const FIRST_SEED: u64 = 401;
 
 impl Bench {
     fn audit(&self, spec: &str) -> Command {

@@ -74,7 +74,7 @@ pub fn game(genre: &str, fault: &'static str, seed: u64) -> Planted {
     let rest = match genre {
         "duel" => duel(count, 3, fault, dice),
         "market" => market(count, fault, dice),
-        _ => dungeon(genre == "run", power, fault, dice),
+        _ => dungeon(genre == "run", 1, power, fault, dice),
     };
     let culprit = match fault {
         "SPIKE" => "e2".into(),
@@ -113,18 +113,23 @@ pub fn fixes(results: &Json) -> impl Iterator<Item = &Json> {
 
 pub fn pool(genre: &str, count: usize, spoilt: usize, seed: u64) -> Pool {
     let dice = &mut Draws(blake3::Hasher::new().update(format!("pool {genre} {seed}").as_bytes()).finalize_xof());
+    // Against a dungeon's foes, a point of block saves about as much HP as one and a half of damage.
+    // That varies from game to game, so a card there trades at most a quarter of its damage for it.
+    let (grain, halves_in_a_block) = if matches!(genre, "battle" | "run") { (3, 3) } else { (1, 2) };
     let (is_market, power) = (genre == "market", dice.roll(8, 10));
     let keys = if is_market { ["price", "gain.coins", "gain.spark"] } else { ["cost", "damage", "block"] };
     let mut card = |_| match dice.roll(1, 2) {
         _ if is_market => [4, 2, dice.roll(1, 40)],
-        cost => [cost, dice.roll(power * cost / 2, power * cost), 0],
+        cost => {
+            let block = dice.roll(0, power * cost / 2);
+            [cost, grain * power * cost - block * halves_in_a_block / 2, block]
+        }
     };
     let mut cards = Vec::from_iter((0..count).map(&mut card));
-    cards.iter_mut().filter(|_| !is_market).for_each(|card| card[2] = power * card[0] - card[1]);
     let rest = match genre {
         "duel" => duel(count, 1, "", dice),
         "market" => market(count, "", dice),
-        _ => dungeon(genre == "run", power, "", dice),
+        _ => dungeon(genre == "run", grain, power, "", dice),
     };
     let written = |cards: &[[i64; 3]]| {
         let keys = |card: &[i64; 3]| Vec::from_iter(keys.iter().zip(card).map(|(key, it)| format!("{key} = {it}")));
@@ -146,16 +151,19 @@ pub fn pool(genre: &str, count: usize, spoilt: usize, seed: u64) -> Pool {
     Pool { sound, spoilt: written(&cards), spoilings }
 }
 
-fn dungeon(is_run: bool, power: i64, fault: &str, dice: &mut Draws) -> String {
+/// All its amounts are `grain` times as large, so that they can differ by less.
+fn dungeon(is_run: bool, grain: i64, power: i64, fault: &str, dice: &mut Draws) -> String {
     let mut text = format!(
         "player = {{ hp = {}, deck = {{ jab = 5, duck = 4 }} }}\ncard_fields.basic = false
-        cards.jab = {{ cost = 1, damage = {}, basic = true }}\ncards.duck = {{ cost = 1, block = 3, basic = true }}\n",
-        if is_run { 150 } else { 70 },
-        power / 2,
+        cards.jab = {{ cost = 1, damage = {}, basic = true }}\ncards.duck = {{ cost = 1, block = {}, basic = true }}\n",
+        grain * if is_run { 150 } else { 70 },
+        grain * power / 2,
+        grain * 3,
     );
     for nth in 0..4 {
-        let bite = dice.roll(7, 9) * if fault == "SPIKE" && nth == 2 { dice.roll(3, 4) } else { 1 };
-        text += &format!("enemies.e{nth} = {{ hp = {}, moves.bite.damage = {bite} }}\n", power * dice.roll(6, 8));
+        let bite = grain * dice.roll(7, 9) * if fault == "SPIKE" && nth == 2 { dice.roll(3, 4) } else { 1 };
+        text +=
+            &format!("enemies.e{nth} = {{ hp = {}, moves.bite.damage = {bite} }}\n", grain * power * dice.roll(6, 8));
     }
     let floors = "acts.cave.floors = [{ times = 5, roll = 'rooms', then.offer = { from.rewards = 2, skip = true } }]
         pools.rewards.any.cards = 'not card.basic'
