@@ -25,6 +25,8 @@ const TO_SPREAD: f64 = 1.4826;
 const WARE_ALLOWANCE: f64 = 5.0;
 /// Fewer useful cards than one in so many are outliers, which make the rest useless.
 const PEERS_PER_USEFUL: usize = 5;
+/// With more kinds of fight than this each is met seldom, so a card gets twice the games.
+const MANY_FIGHTS: usize = 25;
 /// Cards that a second learning plays too.
 const SECOND_OPINIONS: usize = 24;
 pub const NOT_JUDGED: &str = "not judged";
@@ -147,16 +149,31 @@ pub fn worth_of(gains: &[(f32, Setting)], when: usize, range: f64) -> Measure {
     Measure::weighed(gains.iter().map(|(gain, setting)| (*gain, setting.weights[when])), range)
 }
 
+/// Less what all the cards gain in each scene. That is mostly the luck of the draw, or a weaker player's need of any card, and moves no verdict.
+fn beside_the_others(mut cards: Vec<Vec<(f32, Setting)>>) -> Vec<Vec<(f32, Setting)>> {
+    for scene in 0..cards.first().map_or(0, Vec::len) {
+        let usual = mean(cards.iter().map(|gains| gains[scene].0)) as f32;
+        cards.iter_mut().for_each(|gains| gains[scene].0 -= usual);
+    }
+    cards
+}
+
 impl Footing<'_> {
-    /// Where an item is tried, and what part of a card's games it gets. A run to its end takes far longer than a fight.
-    pub(super) fn stage_of(&self, item: usize) -> (Stage, u64) {
-        let (catalogue, usual) = (&self.study.catalogue, self.study.usual_stage());
+    /// Where an item is tried, and one part in so many of its games. A run to its end takes far longer than a fight.
+    pub(super) fn games_of(&self, item: usize, parts: u64) -> (Stage, u64) {
+        let (Study { catalogue, battles, .. }, usual) = (&self.study, self.study.usual_stage());
+        let games = |part: u64| self.study.games(part * parts);
         match &catalogue.items[item] {
-            Item { is_lasting: true, zone, .. } if self.study.battles[0].is_run() => {
-                (Stage::Onward, if zone.is_some() { 4 } else { 16 })
+            Item { is_lasting: true, zone, .. } if battles[0].is_run() => {
+                (Stage::Onward, games(if zone.is_some() { 4 } else { 16 }))
             }
-            Item { zone, .. } => (usual, if usual == Stage::Telling && *zone == Some(catalogue.home) { 1 } else { 4 }),
+            Item { zone, .. } if usual != Stage::Telling || *zone != Some(catalogue.home) => (usual, games(4)),
+            _ => (usual, games(1) * if catalogue.fights.len() > MANY_FIGHTS { 2 } else { 1 }),
         }
+    }
+
+    pub(super) fn stage_of(&self, item: usize) -> Stage {
+        self.games_of(item, 1).0
     }
 
     /// By item, what having it does in each scene. Its scenes are those from one multiple of its games to another, in parts of that many.
@@ -169,15 +186,14 @@ impl Footing<'_> {
         skill: Skill,
     ) -> Result<Vec<Vec<(f32, Setting)>>> {
         let (mut by_stage, mut all) = (Vec::<(_, Vec<usize>)>::new(), vec![Vec::new(); items.len()]);
-        for (nth, stage) in items.iter().map(|item| self.stage_of(*item)).enumerate() {
+        for (nth, stage) in items.iter().map(|item| self.games_of(*item, parts)).enumerate() {
             match by_stage.iter_mut().find(|(known, _)| *known == stage) {
                 Some((_, members)) => members.push(nth),
                 None => by_stage.push((stage, vec![nth])),
             }
         }
-        for ((stage, part), members) in by_stage {
+        for ((stage, games), members) in by_stage {
             let trial = |nth: &usize| Trial { skills: [skill; 2], ..study.trial_of(items[*nth]) };
-            let games = study.games(part * parts);
             let played = study.gains(stage, purpose, members.iter().map(trial).collect(), from * games..to * games)?;
             for (nth, gains) in members.into_iter().zip(played.scores) {
                 all[nth] = gains.into_iter().zip(played.settings.iter().copied()).collect();
@@ -194,16 +210,15 @@ impl Footing<'_> {
         }
         // In a small game the first learning has then played these games already.
         let mut cards = study.catalogue.indices(|item| item.role != Role::Staple && item.zone == home);
-        cards.retain(|card| self.stage_of(*card).0 == study.usual_stage());
+        cards.retain(|card| self.stage_of(*card) == study.usual_stage());
         let cards = Vec::from_iter(cards.iter().copied().step_by(cards.len().div_ceil(SECOND_OPINIONS).max(1)));
         let [first, second] = [false, true].map(|is_second| {
             let study = study.varied(|it| it.is_second_opinion = is_second)?;
-            self.gains(&study, &cards, Purpose::Worth, [0, 1, 2], Skill::Good)
+            self.gains(&study, &cards, Purpose::Worth, [0, 1, 2], Skill::Good).map(beside_the_others)
         });
         let gap = |(first, second): (Vec<_>, Vec<_>)| worth_of(&first, 0, 0.0).minus(worth_of(&second, 0, 0.0));
         let gaps = Vec::from_iter(first?.into_iter().zip(second?).map(gap));
-        // A weaker player gains more from every card. That is skill, and no luck.
-        let shift = if study.has_a_shorter_second_learning() { median(gaps.iter().map(|gap| gap.mean)) } else { 0.0 };
+        let shift = median(gaps.iter().map(|gap| gap.mean));
         let spread = TO_SPREAD * median(gaps.iter().map(|gap| (gap.mean - shift).abs()));
         let noise = median(gaps.iter().map(|gap| gap.error));
         Ok(((spread * spread - noise * noise).max(0.0) / 2.0).sqrt())

@@ -43,8 +43,8 @@ impl Footing<'_> {
 
     /// What a card's other numbers gain over those that it has, in the same scenes.
     fn paired_effect(&self, changed: &Study, item: usize) -> Result<Measure> {
-        let (stage, part) = self.stage_of(item);
-        let play = |it: &Study| it.scores(stage, Purpose::Pairing, vec![it.trial_of(item)], 0..it.games(2 * part));
+        let (stage, games) = self.games_of(item, 2);
+        let play = |it: &Study| it.scores(stage, Purpose::Pairing, vec![it.trial_of(item)], 0..games);
         let (before, after) = (play(&self.study)?, play(changed)?);
         let gains = after.scores[0].iter().zip(&before.scores[0]).map(|(after, before)| after - before);
         let luck = if changed.variant.is_rough { self.learning_error()? } else { 0.0 };

@@ -12,7 +12,7 @@ use super::review::{Discovery, Review, say, text};
 use super::scene::Purpose;
 use super::study::Study;
 use super::survey::Footing;
-use super::trial::Trial;
+use super::trial::{Gift, Trial};
 use crate::game::hash_text;
 use crate::source::Result;
 
@@ -144,7 +144,7 @@ impl Study<'_> {
         let with = cards.iter().flat_map(|card| vec![*card; self.copies_in_a_set()]).collect();
         let mut without = combo.cards();
         without.dedup();
-        Trial { without, with, swaps: true, ..Trial::default() }
+        Trial { without, with, gift: Gift::Swapped, ..Trial::default() }
     }
 
     pub fn combos(&self) -> Result<Findings> {

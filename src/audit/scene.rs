@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::catalogue::Supply;
 use super::games::{Desk, Table};
 use super::study::Study;
-use super::trial::Trial;
+use super::trial::{Gift, Trial};
 use crate::game::battle::{Change, Interlude, State, Tamper, Tampering, View};
 use crate::game::{Seeded, Stream, hash};
 use crate::source::Result;
@@ -197,7 +197,12 @@ impl Study<'_> {
                 let again = item.filter(|_| random.below(4) == 0);
                 let item =
                     *item.insert(again.unwrap_or_else(|| draftable[random.below(draftable.len() as u64) as usize]));
-                self.give(&Scene { bench, player, seed: random.next(), ..Scene::default() }, item, false, &mut changes);
+                self.give(
+                    &Scene { bench, player, seed: random.next(), ..Scene::default() },
+                    item,
+                    Gift::Added,
+                    &mut changes,
+                );
             }
         }
         Tampering { changes, ..Tampering::default() }
@@ -213,7 +218,7 @@ impl Study<'_> {
                 (best.1.clone(), Scene { seed: random.next(), bench: scene.bench, ..Scene::default() });
             for _ in 0..OFFERED {
                 let (mut changes, item) = (before.clone(), draftable[random.below(draftable.len() as u64) as usize]);
-                self.give(&hero, item, false, &mut changes);
+                self.give(&hero, item, Gift::Added, &mut changes);
                 offered.extend(self.kinds(scene.bench, item).next());
                 let worth = self.prospects(scene, &changes, desk)?;
                 // A player who has learnt nothing sees no difference, and takes the first.

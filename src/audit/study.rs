@@ -182,16 +182,9 @@ impl<'a> Study<'a> {
         self.players_with(|| match (self.learns(), self.variant.is_second_opinion) {
             (false, _) => Ok(Learnt::nothing().into()),
             (_, false) => self.learning(&self.variant.learnt, &self.auto),
-            (_, true) => self.learning(&self.variant.learnt, &self.second_opinion()),
+            (_, true) => self
+                .learning(&self.variant.learnt, &self.auto.second_opinion(&self.battles, &self.catalogue.spec.place)),
         })
-    }
-
-    fn second_opinion(&self) -> AutoSpec {
-        self.auto.second_opinion(&self.battles, &self.catalogue.spec.place)
-    }
-
-    pub(super) fn has_a_shorter_second_learning(&self) -> bool {
-        !self.second_opinion().learns_as_long_as(&self.auto)
     }
 
     pub(super) fn players_with(&self, learn: impl FnOnce() -> Result<Arc<Learnt>>) -> Result<&Players> {

@@ -22,6 +22,17 @@ pub enum Skill {
     Random,
 }
 
+/// How a copy comes into a deck.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub enum Gift {
+    #[default]
+    Added,
+    /// It takes the place of another card, so that the deck keeps its size.
+    Swapped,
+    /// It is drawn just when any other card would have been, so two cards' games differ only by what they do.
+    Disguised,
+}
+
 /// What is done to the measured player. Its numbers are items of the catalogue.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Trial {
@@ -29,8 +40,7 @@ pub struct Trial {
     pub without: Vec<usize>,
     /// Then they get a copy for each of these, and they alone may take more. In a market they have to buy even the first.
     pub with: Vec<usize>,
-    /// Whether each copy takes the place of another card, so that the deck keeps its size.
-    pub swaps: bool,
+    pub gift: Gift,
     /// Theirs, and that of the other players.
     pub skills: [Skill; 2],
 }
@@ -66,7 +76,8 @@ impl Study<'_> {
     pub(super) fn trial_of(&self, item: usize) -> Trial {
         let stays =
             self.catalogue.supply == Supply::Decks || self.catalogue.items[item].starting_copies >= FILLER_COPIES;
-        Trial { without: Vec::from_iter((!stays).then_some(item)), with: vec![item; self.dose()], ..Trial::default() }
+        let without = Vec::from_iter((!stays).then_some(item));
+        Trial { without, with: vec![item; self.dose()], gift: Gift::Disguised, ..Trial::default() }
     }
 
     /// The kinds of card that a seat has in a zone as a scene begins.
@@ -81,7 +92,7 @@ impl Study<'_> {
         cards.iter().map(|card| card.kind).chain(drafted).collect()
     }
 
-    pub(super) fn give(&self, scene: &Scene, item: usize, swaps: bool, changes: &mut Vec<Change>) {
+    pub(super) fn give(&self, scene: &Scene, item: usize, gift: Gift, changes: &mut Vec<Change>) {
         let (battle, zone) = (&self.battles[scene.bench], self.catalogue.items[item].zone);
         let (Some(slot), seats) = (self.slots[scene.bench][item], Vec::from_iter(battle.seats_of(scene.player))) else {
             return;
@@ -99,11 +110,20 @@ impl Study<'_> {
         let mut in_turn = seats.iter().copied().cycle().skip(scene.seed as usize % seats.len()).take(seats.len());
         let Some(seat) = in_turn.find(|seat| is_deck || !has_it(*seat)) else { return };
         let copies = changes.iter().filter(|change| matches!(change.edit, Tamper::Swap(_, own) if own == kind)).count();
-        let edit = match is_deck && (swaps || self.catalogue.supply == Supply::Decks) {
-            true => Tamper::Swap(hash(hash(scene.seed, item as u64), copies as u64), kind),
-            false => Tamper::Add(kind),
+        let disguised = changes.iter().filter(|change| matches!(change.edit, Tamper::Disguise(_))).count();
+        let (name, nth) = if gift == Gift::Disguised { (u64::MAX, disguised) } else { (item as u64, copies) };
+        let swaps = match self.catalogue.supply {
+            Supply::Decks => true,
+            Supply::Draft => false,
+            _ => gift == Gift::Swapped,
         };
-        changes.push(Change { seat, zone, edit });
+        let edit = if is_deck && swaps {
+            Tamper::Swap(hash(hash(scene.seed, name), nth as u64), kind)
+        } else {
+            Tamper::Add(kind)
+        };
+        let disguise = (gift == Gift::Disguised).then_some(Tamper::Disguise(nth as u8));
+        changes.extend([edit].into_iter().chain(disguise).map(|edit| Change { seat, zone, edit }));
     }
 
     /// A card that a deck starts with gives way to another at random, or the hole that it left would count for it.
@@ -156,7 +176,7 @@ impl Study<'_> {
             let changes = &mut tampering.changes;
             changes.extend(&scene.drafted);
             trial.without.iter().for_each(|item| self.take_away(scene, *item, trial, changes));
-            trial.with.iter().for_each(|item| self.give(scene, *item, trial.swaps && supply != Supply::Draft, changes));
+            trial.with.iter().for_each(|item| self.give(scene, *item, trial.gift, changes));
         }
         tampering
     }

@@ -136,7 +136,7 @@ impl Footing<'_> {
         let (study, partners) = (&self.study, self.study.catalogue.partners());
         let mut wanted = Vec::from_iter(worths.iter_mut().map(|worth| (partners[worth.appraisal.item].clone(), worth)));
         wanted.retain(|(partners, worth)| {
-            !partners.is_empty() && self.stage_of(worth.appraisal.item).0 == study.usual_stage()
+            !partners.is_empty() && self.stage_of(worth.appraisal.item) == study.usual_stage()
         });
         let both = |(partners, worth): &(Vec<usize>, &mut Worth)| {
             let own = study.trial_of(worth.appraisal.item);
@@ -144,7 +144,10 @@ impl Footing<'_> {
             [Trial { with: [&company[..], &own.with].concat(), ..own.clone() }, Trial { with: company, ..own }]
         };
         let trials = wanted.iter().flat_map(both).collect();
-        let played = study.scores(study.usual_stage(), Purpose::BestDeck, trials, 0..study.games(4))?;
+        // In a run the result is part of the early worth, and has to be about as sure.
+        let parts = if study.catalogue.supply == Supply::Rewards { 2 } else { 4 };
+        let games = wanted.iter().map(|(_, worth)| self.games_of(worth.appraisal.item, parts).1).max().unwrap_or(0);
+        let played = study.scores(study.usual_stage(), Purpose::BestDeck, trials, 0..games)?;
         for ((partners, worth), pair) in wanted.into_iter().zip(played.scores.chunks(2)) {
             let best = Measure::of_gains(&pair[0], &pair[1], self.range);
             worth.best = (best.mean > worth.appraisal.all.mean).then_some((best, partners));
@@ -233,7 +236,7 @@ impl Footing<'_> {
             sentence = say("audit_with_twins", [sentence, text(twins.join(", "))]);
         }
         let offsets = telling(appraisal.gains.iter().map(|(gain, _)| if is_strong { *gain } else { -gain }));
-        let showing = self.study.showing(self.stage_of(item).0, Purpose::Worth, self.study.trial_of(item), offsets);
+        let showing = self.study.showing(self.stage_of(item), Purpose::Worth, self.study.trial_of(item), offsets);
         let at = (if items[item].zone.is_some() { "card" } else { "relic" }, &*items[item].id);
         Discovery::new(
             if is_strong { "TOO_STRONG" } else { "TOO_WEAK" },

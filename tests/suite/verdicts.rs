@@ -310,6 +310,16 @@ fn a_card_is_not_called_weak_for_a_status_that_has_no_rule_yet() {
 }
 
 #[test]
+fn two_cards_that_do_the_same_meet_the_same_draws_whatever_they_are_called() {
+    let run = "club = { cost = 1, damage = 8, tags = ['wood'] }\nmace = { cost = 1, damage = 8, tags = ['iron'] }
+        [pools.loot]\nany.cards = \"card.id != 'club' and card.id != 'mace'\"\n[pools.never]\nany.cards = 'true'
+        [acts.cave]\nfloors = [{ times = 3, fight = ['troll'], then.offer.from.loot = 2 }, { offer.from.never = 1 }]";
+    let (_, results) = audit(&fight(50, run), &["--set", "policies.auto.effort=0"]);
+    let [club, mace] = ["club", "mace"].map(|card| of_card(&results, "worth.value", card).as_f64().unwrap());
+    assert!(club == mace && club > 1.0, "{club} {mace}");
+}
+
+#[test]
 fn a_relic_that_a_run_gives_at_its_start_is_weighed() {
     let run = "[statuses]\nflask.on.fight_end.heal = 5\n[pools.loot]\nany.cards = 'true'
         [acts.cave]\nstart.gain.flask = 1\nfloors = [{ times = 3, fight = ['troll'], then.offer.from.loot = 2 }]";

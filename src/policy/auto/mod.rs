@@ -144,10 +144,6 @@ impl AutoSpec {
         LADDER[self.effort()].0 > 0
     }
 
-    pub fn learns_as_long_as(&self, other: &AutoSpec) -> bool {
-        self.effort() == other.effort()
-    }
-
     /// All of itself that a learning depends on.
     pub fn learning_key(&self) -> [u64; 3] {
         [self.effort() as u64, self.seed, self.is_brief.into()]

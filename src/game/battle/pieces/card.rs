@@ -7,7 +7,7 @@ use super::ids::NOBODY;
 #[repr(C, align(8))]
 pub struct Card {
     pub kind: u16,
-    /// With the kind, it gives the card its place in a shuffle.
+    /// With the kind, it gives the card its place in a shuffle. One of the `DISGUISES` does so alone.
     pub copy: u16,
     /// No two cards of a fight share one.
     pub id: u16,
@@ -18,6 +18,13 @@ pub struct Card {
 
 impl Card {
     pub const NONE: Card = Card { kind: u16::MAX, copy: 0, id: u16::MAX, unit: NOBODY as u8, known_to: 0 };
+    /// Copy numbers that no deck reaches, and no created card.
+    pub const DISGUISES: u16 = 0x8000;
+
+    #[inline(always)]
+    pub fn is_disguised(self) -> bool {
+        self.copy & !0xff == Card::DISGUISES
+    }
 
     #[inline(always)]
     pub fn is_card(self) -> bool {

@@ -27,6 +27,11 @@ impl Play<'_> {
         Ok(id)
     }
 
+    /// The number of one more copy of a kind in a deck.
+    pub(super) fn next_copy(&self, kind: u16, pile: usize) -> u16 {
+        self.state.piles.get(pile).iter().filter(|card| card.kind == kind && !card.is_disguised()).count() as u16
+    }
+
     /// Created copies count down from the top, clear of the deck's own.
     fn new_copy_number(&mut self, seat: usize) -> Flow<u16> {
         if usize::from(self.state.seats[seat].created) == MAX_CARDS {

@@ -111,7 +111,7 @@ impl Play<'_> {
     fn copy_deck(&mut self, deck: usize, draw: usize) -> Flow {
         for slot in 0..self.state.piles.len(deck) {
             let original = self.state.piles.get(deck)[slot];
-            let copy = self.state.piles.get(draw).iter().filter(|other| other.kind == original.kind).count() as u16;
+            let copy = if original.is_disguised() { original.copy } else { self.next_copy(original.kind, draw) };
             let card = Card { kind: original.kind, copy, id: self.new_id(original.kind)?, ..Card::NONE };
             for at in 0..if self.state.may_have_numbers(original) { self.battle.card_numbers.stride } else { 0 } {
                 self.set_card_number(card, at, self.view().card_number(original, at));

@@ -120,6 +120,12 @@ impl Play<'_> {
                 Tamper::Add(kind) | Tamper::Swap(_, kind) if cards.len() < self.battle.zones[zone].limit => {
                     self.bring_in(kind, pile, (hash(luck, nth) % (cards.len() as u64 + 1)) as usize)?;
                 }
+                Tamper::Disguise(nth) => {
+                    let next_id = self.state.now.card_ids;
+                    let is_the_last = |card: &&mut Card| card.id >= first_new_id && card.id + 1 == next_id;
+                    let last = self.state.piles.get_mut(pile).iter_mut().find(is_the_last);
+                    last.into_iter().for_each(|card| card.copy = Card::DISGUISES + u16::from(nth));
+                }
                 Tamper::Remove(kind) => {
                     while let Some(slot) = self.state.piles.get(pile).iter().position(|card| card.kind == kind) {
                         self.state.piles.remove(pile, slot);
@@ -137,8 +143,7 @@ impl Play<'_> {
     }
 
     fn bring_in(&mut self, kind: u16, pile: usize, slot: usize) -> Flow {
-        let copy = self.state.piles.get(pile).iter().filter(|card| card.kind == kind).count() as u16;
-        let card = Card { kind, copy, id: self.new_id(kind)?, ..Card::NONE };
+        let card = Card { kind, copy: self.next_copy(kind, pile), id: self.new_id(kind)?, ..Card::NONE };
         self.state.piles.insert(pile, slot, card);
         Ok(())
     }

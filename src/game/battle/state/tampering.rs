@@ -14,6 +14,8 @@ pub enum Tamper {
     Add(u16),
     /// It takes the place of the card that a random number picks, of those that no change has brought. If there is none, it is added.
     Swap(u64, u16),
+    /// The card that came in last takes the place in every shuffle that this number gives it, whatever its kind.
+    Disguise(u8),
     /// Every card of this kind goes.
     Remove(u16),
     Empty,

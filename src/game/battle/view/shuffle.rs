@@ -61,7 +61,8 @@ impl Battle {
             return minstd(1 + key % (MINSTD_MODULUS - 1), pile);
         }
         // Each copy has its own rank, so adding a card leaves the order of the others alone.
-        let rank = |card: &Card| (hash(key ^ self.face(*card).identity, card.copy.into()) >> 37) as u32;
+        let identity = |card: Card| if card.is_disguised() { 0 } else { self.face(card).identity };
+        let rank = |card: &Card| (hash(key ^ identity(*card), card.copy.into()) >> 37) as u32;
         match pile.len() {
             0..=8 => sort_small::<8>(pile, rank),
             9..=12 => sort_small::<12>(pile, rank),
