@@ -42,6 +42,7 @@ fn sentences_play_as_they_read() {
         ("Your next Attack deals double damage.", "'jab'", "dealt = 12"),
         ("If you have no Block, spit 3 and lose 1 HP.", "", "enemy.status.poison = 6, hp_lost = 1"),
         ("Deal 3 damage to yourself.", "", "hp_lost = 3, enemy.hp = 100"),
+        ("Next turn: gain 4 Block; deal 3 damage. Deal 1 damage.", "", "dealt = 1, player.block = 0"),
         ("Deal 9 minus 3 minus 2 damage.", "", "dealt = 4"),
         ("[On play]: 對敵人造成4點傷害", "", "dealt = 4"),
         ("Deal 5 damage. If the target has Poison, deal double damage. Apply 1 Poison.", "'it'", "dealt = 15"),
@@ -148,6 +149,18 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
         listed.says(&[&format!("NOT WHOLLY READ\n  it: {text}")]);
+    }
+}
+
+#[test]
+fn a_sentence_is_not_read_where_it_could_hang_on_the_wrong_one_before_it() {
+    for text in [
+        "You may discard a card; if you do, gain 1 Block. You may discard a card; if you do, deal 9 damage.",
+        "Next turn: +2 Cards\n+1 Energy",
+        "You may lose 2 HP. If you do, discard a card.",
+        "At the end of your turn, discard a card. If you do, gain 1 Block.",
+    ] {
+        rules(&game(&format!("it = {{ cost = 1, text = {text:?} }}")), &["NOT WHOLLY READ\n  it"]);
     }
 }
 
@@ -461,8 +474,8 @@ fn a_rule_that_goes_on_in_another_column_is_read_or_asked_about() {
 #[test]
 fn a_card_is_not_beaten_outright_by_one_that_differs_in_a_column_of_the_sheet() {
     let sheet =
-        "name,cost,text,Damage Type,value,range,copies\nPoke,1,Deal 5 damage.,,5,1,6\nJab,1,Deal 6 damage.,,6,1,0
-Flare,1,Deal 4 damage.,fire,4,1,0\nDart,1,Deal 4 damage.,,4,3,0\nTap,1,Deal 3 damage.,,3,1,0\n";
+        "name,cost,text,Damage Type,value,range,copies\nPoke,1,Deal 9 damage.,,9,1,6\nJab,1,Deal 10 damage.,,10,1,0
+Flare,1,Deal 9 damage.,fire,9,1,0\nDart,1,Deal 9 damage.,,9,3,0\nTap,1,Deal 8 damage.,,8,1,0\n";
     let project = from_sheet("cards.csv", sheet, &["Damage Type: `damagetype`, a field", "value: left out"]);
     let results = project.results("spec = 'game.spec.toml'\nseeds.count = 40\nmetrics.worth.kind = 'worth'");
     let findings = results["findings"].to_string();

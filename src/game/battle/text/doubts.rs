@@ -8,13 +8,26 @@ fn has_no_recipient(step: &Node) -> bool {
     step.get("recipient").is_none() && ["heal", "block", "lose_hp"].iter().any(|key| step.get(key).is_some())
 }
 
+fn picks(step: &Node) -> bool {
+    words_in(step).any(|word| picking_keys().chain(["use"]).any(|key| key == word))
+}
+
 /// Whether it speaks of "that many" cards with no pick, or of "the damage dealt" with none.
 fn has_a_loose_end(steps: &[Node]) -> bool {
     let words = Vec::from_iter(steps.iter().flat_map(words_in));
     let reads = |result: &str| words.iter().any(|word| word.contains(result));
     let harms = ["damage", "plain_damage", "lose_hp", "set", "use"].iter().any(|key| words.contains(key));
-    let picks = picking_keys().chain(["use"]).any(|key| words.contains(&key));
-    reads("result.picked") && !picks || (reads("result.hp_lost") || reads("result.kills")) && !harms
+    reads("result.picked") && !steps.iter().any(picks) || (reads("result.hp_lost") || reads("result.kills")) && !harms
+}
+
+/// "If you do" is played as whether the latest pick took anything. That pick has to be the step before, even where a player declines it.
+fn asks_about_another_pick(steps: &[Node]) -> bool {
+    (1..steps.len()).any(|nth| {
+        let (last, earlier) = (&steps[nth - 1], &steps[..nth - 1]);
+        let may_be_skipped = last.get("choose").or(last.get("if")).is_some();
+        steps[nth].get("if").and_then(Node::text) == Some("result.picked > 0")
+            && (!picks(last) || last.get("when").is_some() || may_be_skipped && earlier.iter().any(picks))
+    })
 }
 
 /// As in "Gain 2 Strength. At the end of your turn, lose 2 Strength".
@@ -79,6 +92,7 @@ pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool
         _ if may_mean_a_targets_neighbours(steps, home) => Some("It could mean the neighbours of its target."),
         _ if steps.iter().any(changes_the_wrong_card) => Some("It could mean this card, or the one that sets it off."),
         _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
+        _ if asks_about_another_pick(steps) => Some("Its \"if you do\" can follow only its one pick of cards."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),
     }
 }

@@ -144,6 +144,20 @@ fn style(text: &str) -> Option<(String, usize)> {
     (STYLES.contains(&&*name) || BREAKS.contains(&&*name)).then_some((name, length))
 }
 
+/// What stands for a mark that would end a sentence, where a colon before it may hold for what follows.
+/// It does in "Next turn: +1 Card; +1 Buy". After a new line that is open, so it gives a mark that no built-in phrase has.
+fn joint(before: &[Token], mark: &str, after: &str) -> Option<&'static str> {
+    let joint = match mark {
+        ";" => ",",
+        "\\n" => ";",
+        _ => return None,
+    };
+    let clause = String::from_iter(after.chars().take(LONGEST_SENTENCE).take_while(|mark| !ENDS.contains(mark)));
+    let may_go_on = if joint == "," { !clause.trim().is_empty() } else { clause.trim().starts_with('+') };
+    let is_in_a_list = before.iter().any(|token| token.word == ":") && before.last()?.word != ":";
+    (may_go_on && is_in_a_list && !clause.contains([':', '：'])).then_some(joint)
+}
+
 /// `fill` gives the number for the name in a gap.
 pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec<Sentence>> {
     let text = node.text().unwrap_or_default();
@@ -168,6 +182,10 @@ pub fn sentences(node: &Node, fill: impl Fn(&str) -> Option<Node>) -> Result<Vec
         let (span, style) = (at..at + length, style(rest).filter(|_| value.is_none()));
         let word = plain(&text[span.clone()]);
         at += length;
+        if let Some(joint) = joint(&tokens, if first == '\n' { "\\n" } else { &word }, &text[at..]) {
+            tokens.push(Token { word: joint.into(), value: None, has_a_capital: false, span });
+            continue;
+        }
         let is_break = word == "\\n" || style.as_ref().is_some_and(|(name, _)| BREAKS.contains(&&**name));
         if is_break || ENDS.contains(&first) && depth == 0 {
             all.extend((!tokens.is_empty()).then(|| Sentence { tokens: std::mem::take(&mut tokens) }));
@@ -244,6 +262,7 @@ pub fn shape_of(tokens: &[Token], text: &str) -> String {
         let escaped = |mark: char| "()[]{}|~\\".contains(mark).then_some('\\').into_iter().chain([mark]);
         match token.value {
             Some(_) => shape += &format!("{{{}}}", slots.next().unwrap_or_default()),
+            None if token.word == ";" => shape.push(';'),
             None => shape.extend(text[token.span.clone()].chars().flat_map(escaped)),
         }
     }
