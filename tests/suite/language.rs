@@ -364,3 +364,23 @@ fn a_counter_that_nothing_in_this_fight_writes_reads_as_0() {
     let more = "statuses.bottle.on.turn_start.each = { from = 'hand', do.count.bottled = 1 }\ncards.swig.damage = '1 + card.count.bottled'";
     holds(OGRES, more, &["plays = ['swig'], expect.enemy.hp = 99"]);
 }
+
+#[test]
+fn an_empty_pile_leaves_the_rest_of_a_formula_as_it_reads() {
+    for (formula, dealt) in [
+        ("6 + sum(hand.cost over hand)", 6),
+        ("6 + 2 * max(hand.cost over hand)", 6),
+        ("6 + floor(mean(hand.cost over hand))", 6),
+        ("6 * product(hand.cost over hand)", 6),
+        ("6 + sum(draw_pile.cost where draw_pile.cost > 1 over draw_pile)", 6),
+        ("if(sum(hand.cost over hand) < 2, 6, 1)", 6),
+        ("if(all(hand.cost > 1 over hand), 6, 1)", 6),
+        ("default(sum(hand.cost over hand), 6)", 6),
+        ("6 // sum(hand.cost over hand)", 0),
+    ] {
+        let test = format!("hand = ['it'], draw_pile = ['jab'], plays = ['it'], expect.dealt = {dealt}");
+        holds(OGRES, &format!("cards.it.damage = '{formula}'"), &[&test]);
+    }
+    let test = "hand = ['it'], plays = ['it'], expect.dealt = 0";
+    holds(OGRES, "cards.it = { if = 'min(hand.cost over hand) < 5', damage = 6 }", &[test]);
+}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::dice::Dice;
+use super::empties::fill_empties;
 use super::expr::Expr;
 use super::names::Names;
 use super::scope::{Context, FightScope, Local, Meaning};
@@ -50,7 +51,11 @@ impl Names {
 
     pub fn compile(&self, formula: &Formula, context: Context, locals: &[Local]) -> Result<Code> {
         let mut scope = FightScope::new(self, context, locals);
-        let checked = formula.check(&mut scope)?;
+        let mut checked = formula.check(&mut scope)?;
+        // A metric leaves out a game in which it has no value.
+        if !context.has(Context::PAYOFF) {
+            fill_empties(Arc::make_mut(&mut checked.root), false);
+        }
         if let Some(dim) = checked.root.dims.first() {
             let name = crate::expr::Scope::dimension_name(&scope, dim);
             let cause = format!("this has a value for each of `{name}`, where one is needed");
@@ -194,6 +199,12 @@ impl Code {
             (Op::And, 2) => Expr::all([arg(0), arg(1)]),
             (Op::Or, 2) => Expr::Either([arg(0), arg(1)].into()),
             (Op::If, _) => Expr::If([arg(0), arg(1), arg(2)].into()),
+            (Op::Default, _) => match (arg(0), arg(1)) {
+                (Expr::Reduce { join, if_empty, dim, of }, Expr::Constant(fallback)) => {
+                    Expr::Reduce { join, if_empty: if_empty.or(Some(fallback)), dim, of }
+                }
+                _ => Expr::Unknown,
+            },
             (Op::Reduce { reduction, over, .. }, _) if over.len() == 1 && part.dims.is_empty() => {
                 let dim = over.first().filter(|dim| *dim >= FIRST_ZONE || !counts_the_dead(&part.args[0]));
                 let Some((dim, (join, if_empty))) = dim.zip(joining(*reduction)) else { return Expr::Unknown };

@@ -2,6 +2,7 @@
 
 mod code;
 mod dice;
+mod empties;
 mod expr;
 mod names;
 mod printed;
