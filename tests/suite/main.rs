@@ -32,6 +32,7 @@ mod ironclad;
 mod knobs;
 mod language;
 mod logs;
+mod market_sheets;
 mod migration;
 mod misreads;
 mod notes;

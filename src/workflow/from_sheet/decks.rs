@@ -16,3 +16,10 @@ pub(super) fn number_of(card: &Node, key: &str) -> Option<f64> {
 pub(super) fn cards_in<'a>(spec: &'a Node, ids: &'a Column) -> Vec<(&'a str, &'a Node)> {
     ids.cells.iter().filter_map(|id| Some((&*id.text, spec.at(["cards", &id.text])?))).collect()
 }
+
+/// Of those above 0.
+pub(super) fn median(numbers: &[Option<f64>]) -> Option<f64> {
+    let mut numbers = Vec::from_iter(numbers.iter().flatten().copied().filter(|number| *number > 0.0));
+    numbers.sort_by(f64::total_cmp);
+    numbers.get(numbers.len().saturating_sub(1) / 2).copied()
+}

@@ -2,10 +2,10 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::decks::{cards_in, deck, number_of};
+use super::decks::{cards_in, deck, median, number_of};
 use super::heads::{self, CARD_KEYS, find, has_amounts};
 use super::mapping::{EFFECTS, Mapping};
-use super::{Reading, Subject, TableKind, creatures, key, prose, quoted};
+use super::{Reading, Subject, TableKind, creatures, key, market, prose, quoted};
 use crate::game::battle::text::Unread;
 use crate::sheet::{Column, Table, fold};
 use crate::source::Result;
@@ -18,18 +18,13 @@ pub(super) fn recognise(table: &Table) -> Option<(TableKind, String)> {
     let head = |words: &str| find(table, words, has_amounts).map(|index| &table.columns[index].head.text);
     Some(match (head(heads::COSTS).or(head("energy 能量")), head(heads::HEALTHS), head(heads::ATTACKS)) {
         _ if let Some(why) = creatures::recognise(table) => (TableKind::Creatures, why),
+        _ if let Some(why) = market::recognise(table) => (TableKind::Market, why),
         (Some(cost), ..) => (TableKind::Cards, format!("it has the column of costs `{cost}`")),
         (None, Some(health), Some(attack)) => {
             (TableKind::Enemies, format!("it has `{health}` and `{attack}`, and no costs"))
         }
         _ => (TableKind::Cards, format!("`{}` reads like rules", table.columns[prose::rules(table)?].head.text)),
     })
-}
-
-fn median(numbers: &[Option<f64>]) -> Option<f64> {
-    let mut numbers = Vec::from_iter(numbers.iter().flatten().copied().filter(|number| *number > 0.0));
-    numbers.sort_by(f64::total_cmp);
-    numbers.get(numbers.len().saturating_sub(1) / 2).copied()
 }
 
 fn map_cards(map: &mut Mapping, ids: &Column) {
@@ -154,6 +149,7 @@ pub(super) fn spec(subject: &Subject, kind: TableKind) -> Result<Reading> {
     let reading = Reading::new(match kind {
         TableKind::Cards => "a table of cards",
         TableKind::Creatures => "a table of creatures",
+        TableKind::Market => "a table of cards to buy",
         _ => "a table of enemies",
     });
     let mut map = Mapping::new(subject, table, reading);
@@ -161,6 +157,7 @@ pub(super) fn spec(subject: &Subject, kind: TableKind) -> Result<Reading> {
     let mut reading = match kind {
         TableKind::Cards => cards(map, ids),
         TableKind::Creatures => creatures::spec(map, ids),
+        TableKind::Market => market::spec(map, ids),
         _ => enemies(map),
     }?;
     reading.notes.push(

@@ -46,7 +46,7 @@ pub struct Mapping<'a> {
 }
 
 /// The word or sign that follows every number in a column, as in `2 mana`.
-fn unit_of(column: &Column) -> Option<&str> {
+pub fn unit_of(column: &Column) -> Option<&str> {
     let numbers = column.cells.iter().filter(|cell| cell.text.starts_with(|first: char| first.is_ascii_digit()));
     let mut units = numbers.map(|cell| cell.text.trim_start_matches(|mark: char| mark.is_ascii_digit()).trim_start());
     let is_a_word =
@@ -209,7 +209,7 @@ impl<'a> Mapping<'a> {
         Some(&self.table.columns[index])
     }
 
-    fn add_words(&mut self, column: &str, words: Vec<(&str, String)>) {
+    pub fn add_words(&mut self, column: &str, words: Vec<(&str, String)>) {
         if !words.is_empty() && !self.subject.source.words.contains_key(column) {
             let pairs = Vec::from_iter(words.iter().map(|(own, word)| format!("{} = {word}", key(own))));
             self.lines += &format!("\nwords.{} = {{ {} }}", key(column), pairs.join(", "));

@@ -9,6 +9,7 @@ mod grids;
 mod heads;
 mod logs;
 mod mapping;
+mod market;
 mod matches;
 mod picks;
 mod prose;
@@ -40,6 +41,8 @@ pub enum TableKind {
     Cards,
     /// A row for each card, of which some stay on the table and fight
     Creatures,
+    /// A row for each card, which players buy to win by points
+    Market,
     /// A row for each enemy
     Enemies,
     /// A row for each card, whose stats are to be priced
@@ -263,7 +266,9 @@ pub fn read(request: &Request, name: &str) -> Result<Reading> {
     let (kind, why) = request.kind.map_or_else(|| subject.kind(), |kind| Ok((Some(kind), "`--as` says so".into())))?;
     let Some(kind) = kind else { return Ok(subject.undecided(&why)) };
     let mut reading = match kind {
-        TableKind::Cards | TableKind::Creatures | TableKind::Enemies => entries::spec(&subject, kind),
+        TableKind::Cards | TableKind::Creatures | TableKind::Market | TableKind::Enemies => {
+            entries::spec(&subject, kind)
+        }
         TableKind::Costs => costs::curve(&subject),
         TableKind::Matchups => grids::matchups(&subject),
         TableKind::Payoffs => grids::payoffs(&subject),
