@@ -74,6 +74,8 @@ pub struct Body {
     /// The status whose trigger it is, and the same once the trigger has changed its stacks.
     pub own_status: Option<usize>,
     pub changed_own_status: Option<usize>,
+    /// Whether it is a trigger before its holder's own turn, and the holder can be a creature.
+    pub may_rest: bool,
     pub expansion_depth: usize,
     /// How often each of the loops round this point runs, where that is fixed.
     pub loops: Vec<Option<i64>>,

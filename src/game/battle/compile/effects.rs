@@ -93,6 +93,11 @@ impl Compiler<'_> {
             | EffectSpec::Rethink(false)
             | EffectSpec::Flee(false)
             | EffectSpec::Exhaust(Exhaust::ThisCard(false)) => {}
+            EffectSpec::Cancel(true) if self.body.may_rest => {
+                let resting = self.traits.resting.unwrap_or_else(|| self.reserve_number());
+                self.traits.resting = Some(resting);
+                self.emit(Op::SkipTurn(resting));
+            }
             EffectSpec::Cancel(true) => {
                 self.refuse_unless(is_before, key, "only a `debuff_incoming` or a `before` trigger can cancel");
                 self.emit(Op::Cancel);

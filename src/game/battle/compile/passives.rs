@@ -184,7 +184,11 @@ impl Compiler<'_> {
         let is_own_event = hook.event() >= Event::ALL.len();
         let heard =
             scope.heard.unwrap_or(if is_about_its_status || is_own_event { Heard::Always } else { Heard::InFights });
-        let body = Body { source: holder.source, own_status: status.map(|(_, number)| number), ..Body::default() };
+        let may_rest = hook == Hook::before(Event::TurnStart)
+            && scope.whose.is_none()
+            && self.zones.iter().any(|zone| zone.hp.is_some());
+        let own_status = status.map(|(_, number)| number);
+        let body = Body { source: holder.source, own_status, may_rest, ..Body::default() };
         if let Some((kind, _)) = holder.card.filter(|_| is_about_itself) {
             self.check_own_event(trigger, kind.into(), site);
         }

@@ -236,7 +236,8 @@ impl Play<'_> {
                 self.state.later.push((pc, Frame { locals: NO_LOCALS, reply: NO_LOCALS, flags, ..*frame }))
             }
             Op::End(verdict) => self.end(*verdict, frame)?,
-            Op::Cancel => self.state.locals[frame.reply as usize + 1] = 1,
+            Op::SkipTurn(resting) if frame.me != frame.subject => self.write_number(frame.me(), *resting, 1),
+            Op::Cancel | Op::SkipTurn(_) => self.state.locals[frame.reply as usize + 1] = 1,
             Op::SetAmount(amount) => {
                 frame.amount = self.roll(amount, frame)?;
                 self.state.locals[frame.reply as usize] = frame.amount;

@@ -61,8 +61,9 @@ impl Play<'_> {
     #[inline(always)]
     pub(super) fn begin_turn(&mut self, seat: usize) -> Flow {
         self.state.now.active = seat;
-        for (uses, _) in self.battle.abilities.iter().filter_map(|ability| ability.per_turn.as_ref()) {
-            each_bit(self.state.now.owned[seat]).for_each(|unit| self.write_number(unit, *uses, 0));
+        let uses = self.battle.abilities.iter().filter_map(|ability| Some(ability.per_turn.as_ref()?.0));
+        for number in uses.chain(self.battle.traits.resting) {
+            each_bit(self.state.now.owned[seat]).for_each(|unit| self.write_number(unit, number, 0));
         }
         let seat = &mut self.state.seats[seat];
         (seat.played_before_turn, seat.turns) = (seat.played, seat.turns + 1);

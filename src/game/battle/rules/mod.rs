@@ -129,6 +129,8 @@ pub struct Traits {
     pub required_abilities: u32,
     /// A bit for each zone that takes played cards, and refuses them when it is full.
     pub crowded_zones: u32,
+    /// The number that marks a creature whose turn has been cancelled.
+    pub resting: Option<usize>,
     pub has_innate: bool,
     pub starts_with_units: bool,
     /// Whether any card can be ethereal or retained.

@@ -97,6 +97,8 @@ pub enum Op {
     /// In a trigger, once its condition has held.
     Triggered,
     Cancel,
+    /// Cancels the turn that is about to start: all of it, or only the part of one of the seat's creatures, which this number marks.
+    SkipTurn(usize),
     SetAmount(Amount),
     Decay(usize),
 

@@ -259,7 +259,8 @@ impl<'a> View<'a> {
             }
             Origin::Nothing => Ok(()),
             Origin::Units => {
-                let own = each_bit(self.state.now.owned[seat] & self.state.now.living);
+                let resting = self.battle.traits.resting.map_or(0, |number| self.state.numbers.holders(number));
+                let own = each_bit(self.state.now.owned[seat] & self.state.now.living & !resting);
                 let own = own.filter(|unit| wanted(*unit, self.state.units[*unit].card.kind)).map(bit).sum();
                 let targets = &mut [0; MAX_UNITS];
                 let users = self.users(index, own, targets)?;
