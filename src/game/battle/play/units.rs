@@ -296,6 +296,8 @@ impl Play<'_> {
 
     pub(super) fn set(&mut self, unit: usize, quantity: Quantity, value: i64, by: &Frame) -> Flow {
         let (value, body) = (bounded(value, &self.battle.place)?, &mut self.state.units[unit]);
+        // Only a creature can shrink to nothing.
+        let has_shrunk = quantity == Quantity::MaxHp && value <= 0 && body.hp > 0 && body.card.is_card();
         match quantity {
             Quantity::Number(number) => {
                 let range = &self.battle.numbers[number].range;
@@ -304,12 +306,13 @@ impl Play<'_> {
             }
             Quantity::Block => body.block = value.max(0),
             Quantity::Hp => (body.hp, body.attacker) = (value.clamp(0, body.max_hp), by.me),
+            Quantity::MaxHp if has_shrunk => (body.max_hp, body.hp, body.attacker) = (1, 0, by.me),
             Quantity::MaxHp => (body.max_hp, body.hp) = (value.max(1), body.hp.min(value.max(1))),
         }
         let is_dying = body.hp == 0;
         self.state.now.doomed &= if is_dying { u32::MAX } else { !bit(unit) };
         self.see(Happening::Set { unit, quantity });
-        if is_dying && quantity == Quantity::Hp { self.succumb(&by.doing(unit, 0)) } else { Ok(()) }
+        if is_dying && (quantity == Quantity::Hp || has_shrunk) { self.succumb(&by.doing(unit, 0)) } else { Ok(()) }
     }
 
     /// Works out afresh what modifiers add to each unit's numbers, and says whether that has changed any.
