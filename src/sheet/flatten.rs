@@ -96,8 +96,10 @@ impl<'a> Columns<'a> {
             }
             Json::Array(items) if items.iter().any(is_nested) => {
                 self.lists.extend(items.iter().any(Json::is_object).then(|| head.clone()));
+                // What an upgrade does is no column of the card itself.
+                let is_own = !fold(&head).contains("upgrade");
                 for (nth, item) in items.iter().enumerate() {
-                    match as_effect(item).filter(|(kind, ..)| !row.contains_key(*kind)) {
+                    match as_effect(item).filter(|(kind, ..)| is_own && !row.contains_key(*kind)) {
                         Some((kind, amount, used)) => {
                             self.flatten(kind.into(), amount, row);
                             let others = item.as_object().into_iter().flatten().filter(|(key, _)| !used.contains(key));

@@ -1,6 +1,6 @@
 //! A spec for a sheet whose cards stay on the table and fight.
 
-use super::decks::deck;
+use super::decks::{deck, median};
 use super::heads::{self, HEALTHS, POWERS, distinct, find, has_amounts};
 use super::mapping::Mapping;
 use super::{Reading, prose};
@@ -10,6 +10,9 @@ use crate::source::Result;
 const TEMPLATE: &str = include_str!("../../../templates/new/creatures.spec.toml.in");
 const DUEL_CARDS: usize = 15;
 const MOST_COPIES: usize = 4;
+/// A player has at least so much HP, and outlasts so many blows of a middling creature.
+const USUAL_HP: f64 = 30.0;
+const FEWEST_BLOWS: f64 = 5.0;
 const TYPES: &str = "minion unit creature monster character follower 生物 随从 单位 怪兽 角色";
 /// In a sheet with no creatures, these are a card's damage and block.
 const STRENGTHS: &str = "strength str 力量 战力";
@@ -97,7 +100,8 @@ pub(super) fn spec(mut map: Mapping, ids: &Column) -> Result<Reading> {
     map.keywords();
     map.settle_the_rest("cards", false)?;
     let [takes, hp] = board(&map, health.is_some());
-    let template = &TEMPLATE.replace("@TAKES@", &takes).replace("@HP@", &hp);
+    let player_hp = USUAL_HP.max(FEWEST_BLOWS * median(&map.numbers(power)).unwrap_or(0.0)).round().to_string();
+    let template = &TEMPLATE.replace("@TAKES@", &takes).replace("@HP@", &hp).replace("@PLAYER_HP@", &player_hp);
     let (spec, unread) = map.tried(template, &[("DECK", "")])?;
     let (costs, bodies) =
         (map.numbers(cost), map.numbers(map.column_for(if health.is_some() { "health" } else { "power" })));

@@ -7,6 +7,8 @@ use crate::sheet::{Cell, Column, Table, fold};
 
 /// From the likeliest.
 const RULES_HEADS: &str = "text rulestext ruletext cardtext effecttext skilltext rules rule description carddescription desc effect cardeffect effects ability info tooltip 描述 卡牌描述 效果 卡牌效果 效果描述 说明";
+/// These head no flavour.
+const PLAIN_HEADS: &str = "text rulestext ruletext cardtext effecttext skilltext rules ability 效果 卡牌效果 效果描述";
 /// Parts of other heads, such as `ability_text`.
 const RULES_HINTS: [&str; 4] = ["text", "desc", "描述", "效果"];
 const OTHER_PROSE: [&str; 13] =
@@ -70,15 +72,18 @@ pub fn may_say_more(column: &Column, text: &Column) -> bool {
     !is_other(column) && !is_a_caption && 3.0 * share(column) >= 1.0 && !are_copies(column, text, is_a_rule)
 }
 
-/// A third of its cells have to read like rules, or most of them under a head that says nothing.
+/// A third of its cells have to read like rules: most of them under a head that says nothing, and any under a plain one.
 pub fn rules(table: &Table) -> Option<usize> {
     let has_sentences = |column: &Column| filled(column).any(|cell| cell.text.ends_with(['.', '。']));
     let named = table.columns.iter().position(|column| column.is_renamed && column.name == "text");
     let has_some = |column: &Column| 3.0 * share(column) >= 1.0;
     let hinted = || heads::with_any_of(table, &RULES_HINTS, |it| has_some(it) && !is_other(it)).first().copied();
-    named.or_else(|| heads::find(table, RULES_HEADS, has_some)).or_else(hinted).or_else(|| {
-        table.columns.iter().position(|column| share(column) > 0.5 && has_sentences(column) && !is_other(column))
-    })
+    let by_sight = || table.columns.iter().position(|it| share(it) > 0.5 && has_sentences(it) && !is_other(it));
+    // A creature's whole rule may be one word.
+    let has_bodies = heads::find(table, heads::HEALTHS, is_numeric).is_some();
+    let has_words = |column: &Column| filled(column).any(|cell| cell.text.contains(char::is_alphabetic));
+    let by_head = || heads::find(table, PLAIN_HEADS, |it| share(it) > 0.0 || has_bodies && has_words(it));
+    named.or_else(|| heads::find(table, RULES_HEADS, has_some)).or_else(hinted).or_else(by_sight).or_else(by_head)
 }
 
 /// Beside a text, a list of effects only says the same again.
