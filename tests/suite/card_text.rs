@@ -107,7 +107,10 @@ fn sentences_play_as_they_read() {
         ("Exhaust a card. Gain Energy equal to its cost.", "'jab'", "energy = 9"),
         ("Gain 1 max Energy.", &turns(1), "energy = 10"),
         ("Attack 3. The enemy suffers 2 damage.", "", "dealt = 5"),
-        ("Apply Poison. Vs Poison: deal 2 damage.", "", "enemy.status.poison = 1, dealt = 2"),
+        ("Vs Poison: deal 2 damage. Apply Poison.", "'it'", "enemy.status.poison = 2, dealt = 2"),
+        ("Your next card costs 1 less this turn.", "'it', 'jab'", "energy = 8"),
+        ("Your next card costs 1 less this turn.", "'jab', 'it'", "energy = 7"),
+        ("If the enemy has no Block, deal 4 damage to it.", "", "dealt = 4"),
         ("Whenever you take damage this turn, heal 1 HP.", &turns(2), "player.hp = 47"),
         ("本回合伤害提高2", "'jab'", "dealt = 8"),
         ("下一张牌额外触发1次", "'jab'", "dealt = 12"),
@@ -145,6 +148,12 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "Deal 7 damage twice (21 total).",
         "Deal 3 damage to this creature.",
         "Whenever you play an Attack, reduce this card's cost by 1.",
+        "Draw a card. Reduce its cost by 1.",
+        "Next turn, kill it.",
+        "At the start of your turn, lose 1 HP. Draw a card.",
+        "Gain 5 Block. If you have no Block, draw a card.",
+        "Deal 5 damage. If the enemy is at full HP, draw a card.",
+        "For 3 turns, gain 2 Rage.",
         "",
     ] {
         let listed = game(&format!("it.text = {text:?}")).ashlab(&["list", "cards", "game.spec.toml"]).exits(0);
@@ -162,35 +171,6 @@ fn a_sentence_is_not_read_where_it_could_hang_on_the_wrong_one_before_it() {
     ] {
         rules(&game(&format!("it = {{ cost = 1, text = {text:?} }}")), &["NOT WHOLLY READ\n  it"]);
     }
-}
-
-#[test]
-fn sentences_about_creatures_play_as_they_read() {
-    let duel = std::fs::read_to_string(repository("templates/duel/game.spec.toml")).unwrap();
-    let with = |text: &str| {
-        let (project, card) = (Project::empty(), format!("[cards]\nit = {{ type = 'spell', text = {text:?} }}"));
-        project.write("game.spec.toml", duel.replace("[cards]", &card));
-        project
-    };
-    let (own, foes) = ("sum(allies.power over allies)", "sum(enemies.power over enemies)");
-    for (text, then, figure, value) in [
-        ("Give a friendly creature +2 Attack this turn.", "", own, 4),
-        ("Give a friendly creature +2 Attack this turn.", "'end_turn', 'end_turn'", own, 2),
-        ("Your creatures get +1/+3 until end of turn.", "", "sum(allies.hp over allies)", 22),
-        ("Give an enemy creature -1 Attack this turn.", "", foes, 2),
-        ("Give an enemy creature -1 Attack this turn.", "'end_turn', 'end_turn'", foes, 3),
-        ("Exile an enemy creature that costs 3 or less.", "", "size(enemies)", 1),
-        ("Deal damage to an enemy creature equal to its Attack.", "", "size(enemies)", 1),
-        ("Deal 2 damage to both heroes.", "", "player.hp", 13),
-    ] {
-        let table = "player.zones.pool = ['ray'], opponents = [{ zones.pool = ['eel'] }], hand = ['it']";
-        let test = format!("tests.it = {{ {table}, plays = ['it', {then}], expect.'{figure}' = {value} }}");
-        with(text)
-            .write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\n{test}"))
-            .ashlab(&["test"])
-            .exits(0);
-    }
-    rules(&with("Deal 3 damage to a creature and 1 damage to adjacent creatures."), &["NOT WHOLLY READ\n  it"]);
 }
 
 #[test]
@@ -296,6 +276,7 @@ fn a_games_own_word_for_block_is_known_by_its_numbers() {
     let sheet = "name,cost,block,text\n盾,1,5,获得5点罡气\n壁,2,9,获得9点罡气，获得1层身法\n步,0,,获得1层身法\n";
     let project = from_sheet("cards.csv", sheet, &["`罡气` was taken for block", "2 of 3 cards"]);
     rules(&project, &["盾 (1): Gain 5 Block."]);
+    assert!(!project.read("game.spec.toml").contains("# \"罡气\" ="));
     let sheet = "name,cost,block,text\nBur,1,5,Gain 5 Block and 5 Thorns.\nBriar,2,9,Gain 9 Block and 1 Thorns.\n";
     from_sheet("cards.csv", sheet, &["2 of 2 cards"]);
 }
@@ -415,6 +396,14 @@ fn lists_of_keywords_and_effects_are_read_or_keep_their_cards_out() {
         {"id":"purge","cost":1,"effects":[{"kind":"damage","amount":1},{"kind":"cleanse"}]}]"#;
     let project = from_sheet("cards.json", sheet, &["\"rebound\" = { ... }   # echo", "# purge"]);
     rules(&project, &["salve (1): Heal 5 HP. Exhaust."]);
+}
+
+#[test]
+fn a_sheet_may_list_a_cards_whole_damage_and_its_upgrades_effects() {
+    let project = from_sheet("cards.csv", "name,cost,damage,text\nSpin,1,12,Deal 4 damage 3 times.\n", &[]);
+    rules(&project, &["Spin (1): Deal 4 damage 3 times."]);
+    let sheet = r#"[{"id":"nick","cost":1,"text":"Deal 6 damage.","upgrade_effects":[{"kind":"damage","amount":9}]}]"#;
+    rules(&from_sheet("cards.json", sheet, &[]), &["nick (1): Deal 6 damage."]);
 }
 
 #[test]

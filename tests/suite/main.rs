@@ -12,6 +12,7 @@ mod card_rules;
 mod card_text;
 mod comparing;
 mod compatibility;
+mod creature_text;
 mod deck_building;
 mod duels;
 mod engine;

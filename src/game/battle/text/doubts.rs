@@ -1,6 +1,10 @@
 //! Sentences that are each read, and leave their card's meaning open all the same.
 
-use super::unpack::{Home, SAME, THIS, is_crowd, words_in};
+use super::entry::Entry;
+use super::pack::{amends, is_action};
+use super::reader::Reading;
+use super::targets::doubt_about_targets;
+use super::unpack::{Home, THIS, words_in};
 use crate::game::battle::spec::tree::picking_keys;
 use crate::source::Node;
 
@@ -40,11 +44,6 @@ fn may_be_for_one_turn(steps: &[Node]) -> bool {
     later.filter_map(|step| step.get("gain")).flat_map(Node::keys).any(is_gained)
 }
 
-/// A card's usual target is an enemy, and whoever wrote "Heal the target" may have meant a friend.
-fn heals_the_target(step: &Node) -> bool {
-    step.get("heal").is_some() && step.get("target").and_then(Node::text) == Some("chosen")
-}
-
 /// As in "Deal 8 damage. Deal 12 if the target is Weak".
 fn may_replace_an_amount(steps: &[Node]) -> bool {
     let amount = |step: &Node, key: &str| step.get(key).and_then(Node::number).filter(|_| step.get("target").is_none());
@@ -61,14 +60,6 @@ fn speaks_of_another_card(steps: &[Node]) -> bool {
     steps.iter().any(|step| step.get("if").and_then(Node::text).is_some_and(|test| test.contains("card.type")))
 }
 
-/// As in "Deal 3 damage to a creature and 1 to adjacent creatures". Only the card's own neighbours can be picked.
-fn may_mean_a_targets_neighbours(steps: &[Node], home: Home) -> bool {
-    let targets = Vec::from_iter(steps.iter().flat_map(Node::with_descendants).filter_map(|step| step.get("target")));
-    let is_adjacent = |target: &&Node| target.text() == Some("adjacent");
-    let is_picked = |target: &&Node| !is_adjacent(target) && !is_crowd(target) && target.text() != Some(SAME);
-    targets.iter().any(is_adjacent) && (home == Home::Spell || targets.iter().any(is_picked))
-}
-
 /// As in "Whenever you play a card, reduce this card's cost by 1". In such a trigger the keys would change the card that was played.
 fn changes_the_wrong_card(step: &Node) -> bool {
     let is_about_a_card = step.at(["when", "event"]).and_then(Node::text).is_some_and(|it| it.starts_with("card_"));
@@ -78,19 +69,59 @@ fn changes_the_wrong_card(step: &Node) -> bool {
         && effects.any(|effect| effect.get("reprice").or(effect.get("count")).is_some())
 }
 
-/// `is_a_tally` holds for a status that is only counted, such as gold.
-pub fn doubt_about(steps: &[Node], home: Home, is_a_tally: impl Fn(&str) -> bool) -> Option<&'static str> {
-    let all = || steps.iter().flat_map(Node::with_descendants);
+/// As in "When this dies, deal 2 damage. Draw a card".
+pub fn may_go_on_with_a_trigger(first: &Reading, next: &Reading) -> bool {
+    let has_no_end = |step: &Node| step.get("when").is_some() && step.get("until").is_none();
+    first.starts_with_a_trigger
+        && first.steps.last().is_some_and(has_no_end)
+        && !next.starts_with_an_arrival
+        && next.steps.first().is_some_and(is_action)
+}
+
+/// As in "Gain 5 Block. If you have no Block, draw a card", which most games ask before the card does anything.
+fn asks_what_it_has_settled(steps: &[Node]) -> bool {
+    let settled = |step: &Node| {
+        let statuses = |key, whose| step.get(key).into_iter().flat_map(Node::keys).map(move |id| (whose, id));
+        let given = statuses("apply", "target").chain(statuses("gain", "self"));
+        let mut all = Vec::from_iter(given.map(|(whose, id)| format!("{whose}.status.{id}")));
+        all.extend(step.get("block").filter(|_| step.get("recipient").is_none()).map(|_| "self.block".into()));
+        all.extend(step.get("damage").into_iter().flat_map(|_| ["target.block".into(), "target.hp".into()]));
+        all
+    };
+    let is_about = |test: &str, figure: &String| {
+        test.strip_prefix(figure).is_some_and(|rest| [" > 0", " == 0", " == target.max_hp"].contains(&rest))
+    };
+    steps.iter().enumerate().filter(|(_, step)| !amends(step)).any(|(nth, step)| {
+        let test = step.get("if").and_then(Node::text);
+        test.is_some_and(|test| steps[..nth].iter().flat_map(settled).any(|figure| is_about(test, &figure)))
+    })
+}
+
+/// As in "After you play a creature", on a creature that has just been played.
+fn may_hear_itself(step: &Node, entry: &Entry) -> bool {
+    let word = |key| step.at(["when", key]).and_then(Node::text);
+    let is_of_its_sort = |test| entry.grammar.passes(test, Some(Node::new_text(entry.id, &step.place)));
+    (word("event"), word("whose")) == (Some("card_resolved"), Some("allies"))
+        && step.at(["when", "while_in"]).is_none()
+        && step.at(["when", "if"]).is_none_or(is_of_its_sort)
+}
+
+pub fn doubt_about(steps: &[Node], entry: &Entry) -> Option<&'static str> {
+    let Entry { grammar, home, .. } = *entry;
+    let (all, is_a_tally) = (|| steps.iter().flat_map(Node::with_descendants), |id: &str| grammar.is_a_tally(id));
     match home {
         Home::Permanent if all().filter_map(|step| step.get("gain")).flat_map(Node::keys).any(is_a_tally) => {
             Some("What it gains could be its own, or its owner's.")
         }
         Home::Permanent if all().any(has_no_recipient) => Some("It could mean its own HP or block, or its owner's."),
+        Home::Permanent if steps.iter().any(|step| may_hear_itself(step, entry)) => {
+            Some("Its own play could set it off, or not.")
+        }
         Home::Spell if may_be_for_one_turn(steps) => Some("It could mean the end of this turn, or of each."),
-        _ if all().any(heals_the_target) => Some("It could heal an enemy, or a friend."),
+        _ if let Some(doubt) = doubt_about_targets(steps, home, grammar.has_rivals()) => Some(doubt),
         _ if may_replace_an_amount(steps) => Some("The larger amount could be instead of the first, or on top of it."),
-        _ if may_mean_a_targets_neighbours(steps, home) => Some("It could mean the neighbours of its target."),
         _ if steps.iter().any(changes_the_wrong_card) => Some("It could mean this card, or the one that sets it off."),
+        _ if asks_what_it_has_settled(steps) => Some("Its condition could be asked before it acts, or after."),
         _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
         _ if asks_about_another_pick(steps) => Some("Its \"if you do\" can follow only its one pick of cards."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),

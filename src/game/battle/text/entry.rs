@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::doubts::doubt_about;
+use super::doubts::{doubt_about, may_go_on_with_a_trigger};
 use super::grammar::Grammar;
 use super::pack::pack_entry;
 use super::parts::parts_of;
@@ -38,6 +38,14 @@ pub fn with_upgrade(text: &str) -> Option<[i64; 2]> {
 /// Its name under `n`, as a card's own are compared with it.
 fn number_in_gap(name: &str) -> String {
     words_of(&if name.starts_with(char::is_numeric) { format!("v{name}") } else { name.into() }).concat()
+}
+
+/// A sheet may list all that a card deals, as 12 for "Deal 4 damage 3 times".
+fn total_of(key: &str, rule: &Node) -> i64 {
+    let whole = |action: &Node, key: &str| action.get(key)?.number()?.to_i64();
+    let times = |action: &Node| whole(action, "hits").filter(|_| key == "damage").or(whole(action, "repeat"));
+    let amounts = rule.with_descendants().filter_map(|it| whole(it, key)?.checked_mul(times(it).unwrap_or(1)));
+    amounts.fold(0, i64::saturating_add)
 }
 
 /// One card, status or move.
@@ -109,8 +117,9 @@ impl Entry<'_> {
         }
         let (tokens, constant) = (&sentence.tokens[..], |name: &str| self.constant(name));
         let mut reader = Reader::new(self.grammar, tokens, &text.place, &constant);
+        let parts = if reader.is_covered() { Vec::new() } else { parts_of(tokens) };
         let lacks_only = |(kind, part): &(&'static str, Range<usize>)| reader.lacks_only(kind, part.clone());
-        let (kind, part) = parts_of(tokens).into_iter().find(lacks_only).unwrap_or(("effect", 0..tokens.len()));
+        let (kind, part) = parts.into_iter().find(lacks_only).unwrap_or(("effect", 0..tokens.len()));
         Gap::Phrase(kind, shape_of(&tokens[part], written))
     }
 
@@ -132,7 +141,13 @@ impl Entry<'_> {
     pub fn read(&self, texts: &[(&Node, Vec<Sentence>)], is_upgraded: bool) -> Result<Node, Vec<Gap>> {
         let (mut whole, mut gaps) = (Reading::default(), IndexSet::new());
         let sentences = texts.iter().flat_map(|(text, all)| all.iter().map(|it| (*text, it.version(is_upgraded))));
-        for (text, sentence, reading) in self.readings(&Vec::from_iter(sentences)) {
+        let sentences = Vec::from_iter(sentences);
+        let readings = self.readings(&sentences);
+        let runs_on = readings.windows(2).any(|pair| match pair {
+            [(text, _, Some(first)), (same, _, Some(next))] => text == same && may_go_on_with_a_trigger(first, next),
+            _ => false,
+        });
+        for (text, sentence, reading) in readings {
             // One that makes no sense alone, as "Deal 4 more damage" does not, may after the sentence before it.
             let fits = |more: &Vec<Node>| {
                 [more.clone(), [&whole.steps[..], more].concat()]
@@ -144,7 +159,7 @@ impl Entry<'_> {
                 None => _ = gaps.insert(self.gap_in(text, sentence)),
             }
         }
-        let Reading { mut steps, elements } = whole;
+        let Reading { mut steps, elements, .. } = whole;
         self.hold_if_unplayable(&mut steps);
         let strangers = steps.iter().flat_map(words_in).flat_map(|text| text.split(STRANGER).skip(1));
         let names = strangers.filter_map(|rest| rest.split(|mark: char| !mark.is_alphanumeric() && mark != '_').next());
@@ -156,7 +171,8 @@ impl Entry<'_> {
         if is_blank && self.home == Home::Spell && self.node.get("unplayable").is_none() {
             return Err(vec![Gap::Other("Its text is blank. If it does nothing, write \"No effect\".".into())]);
         }
-        if let Some(doubt) = doubt_about(&steps, self.home, |id| self.grammar.is_a_tally(id)) {
+        let loose = "The sentence after its trigger could be part of it. Join the two with \"and\", or swap them.";
+        if let Some(doubt) = runs_on.then_some(loose).or_else(|| doubt_about(&steps, self)) {
             return Err(vec![Gap::Other(doubt.into())]);
         }
         let apart = || "Each sentence is read, but together they could mean two things, or need two powers.".to_owned();
@@ -228,6 +244,7 @@ impl Entry<'_> {
             let mut amounts = rule.with_descendants().filter_map(|node| node.get(key));
             match *key {
                 "hits" => listed > 1 && !words_in(rule).any(|word| ["hits", "repeat"].contains(&word)),
+                _ if total_of(key, rule) == listed => false,
                 _ => !amounts.any(|amount| amount.text().is_some() || amount.data == Data::Int(listed)),
             }
         };

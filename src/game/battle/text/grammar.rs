@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use super::pattern::Pattern;
 use super::template::{fill, pieces, whole_slot, with_braces};
 use super::tokens::words_of;
-use super::unpack::{Home, list, steps_of, words_in};
+use super::unpack::{Home, PASSIVES, RECEIVED, list, steps_of, words_in};
 use super::usual;
 use crate::expr::{Formula, Value};
 use crate::source::{Data, Error, Errors, File, Node, Problem, Result, parse_toml};
@@ -15,7 +15,7 @@ const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
 pub const STEP_KINDS: [&str; 8] = ["effect", "clause", "sentence", "do", "gains", "aura", "guard", "traits"];
-const OTHER_KINDS: [&str; 32] = [
+const OTHER_KINDS: [&str; 35] = [
     "n",
     "times",
     "each",
@@ -27,6 +27,8 @@ const OTHER_KINDS: [&str; 32] = [
     "cards",
     "some",
     "sort",
+    "own",
+    "turns",
     "zone",
     "pile",
     "block",
@@ -45,18 +47,22 @@ const OTHER_KINDS: [&str; 32] = [
     "stat",
     "limit",
     "arena",
+    "arrival",
     "when",
     "much",
     "status",
 ];
 /// The kinds that the spec's own names fill.
-const NAME_KINDS: [&str; 11] =
-    ["number", "card", "type", "tag", "field", "counter", "own_zone", "selector", "keyword", "event", "enemy"];
+const NAME_KINDS: [&str; 12] = [
+    "number", "card", "type", "species", "tag", "field", "counter", "own_zone", "selector", "keyword", "event", "enemy",
+];
 /// Any status; one that loses a stack each turn; one that is only there or not; one that costs a turn; a debuff; and any other.
 pub const STATUS_KINDS: [&str; 6] = ["status", "fading", "trait", "stun", "debuff", "boon"];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 17] = [
+const CONSTANTS: [&str; 19] = [
     "rivals",
+    "no_rivals",
+    "no_board",
     "debuffs",
     "board",
     "market",
@@ -83,11 +89,18 @@ pub struct Phrase {
     /// Formulas about what it has read, of which one has to hold.
     pub check: Option<Node>,
     pub is_built_in: bool,
+    /// Whether its "you" is whoever holds the rule.
+    is_about_its_holder: bool,
 }
 
 impl Phrase {
     pub fn applies(&self, constant: &dyn Fn(&str) -> Option<Node>) -> bool {
         self.needs.as_ref().is_none_or(|name| constant(name).is_some())
+    }
+
+    /// On a creature "you" is its owner, so a phrase that would give the creature itself cannot have that word.
+    pub fn can_have(&self, word: &str, constant: &dyn Fn(&str) -> Option<Node>) -> bool {
+        !self.is_about_its_holder || !["you", "your", "yourself", "你"].contains(&word) || constant("you").is_some()
     }
 }
 
@@ -121,6 +134,15 @@ fn slots_in(node: &Node) -> impl Iterator<Item = (&str, &Node)> {
     texts.flat_map(pieces).filter_map(move |(_, slot)| Some((slot?, node)))
 }
 
+fn is_about_its_holder(template: &Node) -> bool {
+    let changes_its_holder = |step: &Node| {
+        let is_received = |key: &str| RECEIVED.contains(&key) && step.get("recipient").is_none();
+        step.keys().any(|key| key == "gain" || is_received(key) || PASSIVES[3..].contains(&key))
+    };
+    words_in(template).any(|word| word == "self" || word.contains("self."))
+        || template.as_many().iter().any(changes_its_holder)
+}
+
 fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<Phrase> {
     let is_kind = |name: &str| kind_named(name).is_some() || NAME_KINDS.contains(&name) || STATUS_KINDS.contains(&name);
     let pattern = Pattern::parse(written, is_kind).map_err(|problem| problem.at(value.key_place()))?;
@@ -141,7 +163,8 @@ fn phrase(kind: &str, written: &str, value: &Node, is_built_in: bool) -> Result<
         }
         template = list(steps_of(&template), &value.place);
     }
-    Ok(Phrase { pattern, template, needs, check, is_built_in })
+    let is_about_its_holder = is_built_in && is_about_its_holder(&template);
+    Ok(Phrase { pattern, template, needs, check, is_built_in, is_about_its_holder })
 }
 
 fn read_phrases(table: Option<&Node>, is_built_in: bool) -> Result<Phrases> {
@@ -167,9 +190,14 @@ fn built_in() -> Result<&'static (Phrases, Option<Node>)> {
     ALL.as_ref().map_err(Error::clone)
 }
 
+/// Whether a status loses a stack each turn.
+fn fades(id: &str, status: &Node) -> bool {
+    status.get("decay").is_some() || status.at(["before", "turn_start", "gain", id]).is_some()
+}
+
 /// Whether a status is only there or not, so that a card can have it as a keyword.
-fn is_a_trait(status: &Node) -> bool {
-    status.get("decay").is_none() && !status.to_json().to_string().contains("stacks")
+fn is_a_trait(id: &str, status: &Node) -> bool {
+    !fades(id, status) && !status.to_json().to_string().contains("stacks")
 }
 
 fn is_a_debuff(status: &Node) -> bool {
@@ -239,9 +267,8 @@ impl Grammar {
         entries("card_fields").for_each(|(id, _)| self.add_name("field", id, None));
         for (id, status) in entries("statuses") {
             let side = if is_a_debuff(status) { "debuff" } else { "boon" };
-            let (fades, stuns) =
-                (status.get("decay").is_some(), status.at(["before", "turn_start", "cancel"]).is_some());
-            let kinds = [("fading", fades), ("trait", is_a_trait(status)), ("stun", fades && stuns), (side, true)];
+            let (fades, stuns) = (fades(id, status), status.at(["before", "turn_start", "cancel"]).is_some());
+            let kinds = [("fading", fades), ("trait", is_a_trait(id, status)), ("stun", fades && stuns), (side, true)];
             kinds.into_iter().filter(|kind| kind.1).for_each(|(kind, _)| self.add_name(kind, id, Some(status)));
         }
         let texts = |node: Option<&Node>| {
@@ -262,7 +289,19 @@ impl Grammar {
                 id.into_iter().for_each(|id| _ = types.entry(words_of(chinese).join(" ")).or_insert(id));
             }
         }
+        self.species().into_iter().for_each(|word| self.add_name("species", &word, None));
         texts(spec.get("events")).iter().for_each(|word| self.add_name("event", word, None));
+    }
+
+    /// The type that every creature has and no other card, which is then the game's word for one.
+    fn species(&self) -> Option<String> {
+        let cards = || self.cards.iter().flat_map(Node::children);
+        let is_a_creature = |card: &Node| self.home_of(card) == Home::Permanent;
+        let word = cards().find(|card| is_a_creature(card))?.get("type")?;
+        cards()
+            .all(|card| is_a_creature(card) == (card.get("type") == Some(word)))
+            .then(|| word.text())?
+            .map(Into::into)
     }
 
     pub fn phrases(&self, kind: &str) -> &[Arc<Phrase>] {
@@ -282,6 +321,11 @@ impl Grammar {
     /// Whether a status has no rule, and is only counted.
     pub fn is_a_tally(&self, id: &str) -> bool {
         self.statuses.as_ref().and_then(|all| all.get(id)).is_some_and(|status| status.keys().all(|key| key == "name"))
+    }
+
+    /// Whether each foe has a player behind it.
+    pub fn has_rivals(&self) -> bool {
+        self.constants.contains_key("rivals")
     }
 
     pub fn is_own_field(&self, key: &str) -> bool {
@@ -333,6 +377,7 @@ impl Grammar {
             _ if let Some(key) = name.strip_prefix("own_") => {
                 entry.at(["n", key]).filter(|it| it.data != Data::Int(0)).cloned()
             }
+            _ if let Some(lacked) = name.strip_prefix("no_") => word(name, !self.constants.contains_key(lacked)),
             _ => self.constants.get(name).cloned(),
         }
     }

@@ -12,6 +12,7 @@ mod pack;
 mod parts;
 mod pattern;
 mod reader;
+mod targets;
 mod template;
 mod tokens;
 mod unpack;

@@ -2,8 +2,8 @@
 
 use super::template::fill_text;
 use super::unpack::{
-    AIMED, ENDS, GUARDS, Home, LISTED, LOOPS, PASSIVES, RECEIVED, SAME, THIS, is_about_a_card, is_aimless, is_crowd,
-    list, reads_target, table,
+    AIMED, ENDS, GUARDS, Home, LISTED, LOOPS, NEWCOMERS, PASSIVES, RECEIVED, SAME, THIS, is_about_a_card, is_aimless,
+    is_crowd, is_picked, list, reads_target, table,
 };
 use crate::game::battle::spec::tree::picking_keys;
 use crate::source::{Data, Node, Place};
@@ -46,6 +46,11 @@ fn is_passive(step: &Node) -> bool {
     step.get("when").is_some() || has_any(step, &PASSIVES)
 }
 
+/// Whether a step is done when its card is played.
+pub fn is_action(step: &Node) -> bool {
+    !is_passive(step) && step.entries().all(|(key, value)| !is_flag(key, value) && key != "lasting")
+}
+
 fn may_be_a_friend(target: &Node) -> bool {
     match ["side", "from"].map(|key| target.get(key).and_then(Node::text)) {
         [Some(side), _] => side != "foes",
@@ -78,6 +83,10 @@ fn amendment(step: &Node) -> Option<(&str, &Node, &'static str)> {
     let (change, formula) =
         AMENDMENTS.iter().zip(formula).find_map(|(key, formula)| Some((inner.get(key)?, formula)))?;
     change.entries().next().map(|(key, amount)| (key, amount, formula))
+}
+
+pub fn amends(step: &Node) -> bool {
+    amendment(step).is_some()
 }
 
 fn only_amount(step: &mut Node) -> Option<&mut Node> {
@@ -159,12 +168,15 @@ fn join(action: &mut Node, step: &Node, is_same_target: bool) -> bool {
     let would_receive = |one: &Node, other: &Node| {
         one.get("recipient").is_some() && other.get("recipient").is_none() && has_any(other, &RECEIVED)
     };
+    // An action's targets are found before any of its effects.
+    let would_miss = has_any(action, &NEWCOMERS) && step.get("target").is_some();
     let would_aim = step.get("target").is_some()
         && action.get("target").is_none()
         && (is_aimless(action) || has_any(action, &AIMED));
     let is_apart = [&*action, step].into_iter().any(|it| is_guarded(it) || it.get("then").is_some());
     let can_join = !is_apart
         && !would_aim
+        && !would_miss
         && !would_receive(action, step)
         && !would_receive(step, action)
         && !step.entries().any(clashes);
@@ -275,6 +287,10 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
         }
     }
     let mut rule = pack(&actions, place).filter(|_| home != Home::Status || actions.is_empty())?;
+    // A creature can be played with nobody to aim at.
+    if let Some(target) = rule.get_mut("target").filter(|it| home == Home::Permanent && is_picked(it)) {
+        target.insert("optional", Node::new(Data::Bool(true), place));
+    }
     if let Some(end) = end {
         ENDS.into_iter().zip(end).for_each(|((_, key), end)| end.into_iter().for_each(|end| lasting.insert(key, end)));
         add_passive(&mut own, table([("lasting", lasting)], place))?;

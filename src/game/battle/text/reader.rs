@@ -33,6 +33,9 @@ pub struct Reading {
     pub steps: Vec<Node>,
     /// Such as the fire of "fire damage".
     pub elements: Vec<Node>,
+    /// Whether it starts as "Whenever you play a card," does, or as "Battlecry:" does.
+    pub starts_with_a_trigger: bool,
+    pub starts_with_an_arrival: bool,
 }
 
 impl Reading {
@@ -100,7 +103,18 @@ impl<'a> Reader<'a> {
         let mut elements = Vec::from_iter(self.known.iter().filter(|((kind, ..), _)| *kind == "element"));
         elements.sort_by_key(|(key, _)| **key);
         let elements = elements.into_iter().filter_map(|(_, element)| element.clone()).collect();
-        is_clear.then(|| Reading { steps: steps.to_vec(), elements })
+        let [starts_with_a_trigger, starts_with_an_arrival] = ["trigger", "arrival"].map(|first| {
+            self.known.iter().any(|(&(kind, start, ..), value)| (kind, start) == (first, 0) && value.is_some())
+        });
+        is_clear.then(|| Reading { steps: steps.to_vec(), elements, starts_with_a_trigger, starts_with_an_arrival })
+    }
+
+    /// Whether phrases cover the whole sentence, which may be unclear all the same.
+    pub fn is_covered(&mut self) -> bool {
+        self.admits_strangers = true;
+        let is_covered = self.read("sentence", 0, self.tokens.len(), false).is_some();
+        self.known.retain(|_, value| value.is_some());
+        is_covered
     }
 
     /// Whether a part of the sentence is no phrase of its kind, and all the rest would be read if it were.
@@ -175,7 +189,10 @@ impl<'a> Reader<'a> {
                 Some(value.clone())
             }
             _ if tokens.len() <= LONGEST_NAME && (grammar.phrases(kind).is_empty() || kind == "status") => {
-                self.name(kind, tokens, may_be_plural)
+                let name = self.name(kind, tokens, may_be_plural);
+                let is_strange = name.as_ref().and_then(Node::text).is_some_and(|id| id.starts_with(STRANGER));
+                let mut usual = ["block", "energy", "hp"].into_iter().filter(|_| is_strange);
+                name.filter(|_| usual.all(|other| self.read(other, start, end, false).is_none()))
             }
             _ => None,
         };
@@ -227,7 +244,7 @@ impl<'a> Reader<'a> {
             Op::Word(word, may_be_plural) => {
                 let own = &self.tokens[..end].get(at)?.word;
                 let fits = own == word || *may_be_plural && singulars(own).any(|form| form == word);
-                fits.then(|| self.run(phrase, op + 1, at + 1, end, bound))?
+                (fits && phrase.can_have(word, self.constant)).then(|| self.run(phrase, op + 1, at + 1, end, bound))?
             }
             Op::Slot(name, kind, may_be_plural) => (1..=end - at).find_map(|nth| {
                 // An amount takes all that it can, so that "9 minus 3 minus 2" is 4.

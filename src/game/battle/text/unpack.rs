@@ -15,6 +15,8 @@ pub const LISTED: [&str; 7] = ["apply", "gain", "set", "count", "use", "spawn", 
 pub const AIMED: [&str; 4] = ["damage", "plain_damage", "apply", "use"];
 /// They go to the target only with `recipient`.
 pub const RECEIVED: [&str; 8] = ["lose_hp", "heal", "block", "set", "remove", "intent", "rethink", "flee"];
+/// They can bring a card or a unit that was not there.
+pub const NEWCOMERS: [&str; 5] = ["create", "spawn", "move", "generate", "copy"];
 pub const PASSIVES: [&str; 7] =
     ["on", "before", "modify", "damage_dealt", "damage_taken", "block_gained", "keep_block"];
 const SCOPES: [&str; 4] = ["whose", "by", "while_in", "heard"];
@@ -79,6 +81,22 @@ pub fn is_about_a_card(step: &Node) -> bool {
 /// Whether two steps that both name a target mean the same units.
 pub fn is_crowd(target: &Node) -> bool {
     matches!(target.text(), Some("all" | "allies" | "self")) || target.get("pick").and_then(Node::text) == Some("all")
+}
+
+/// Whether a target is one that the player picks from the table.
+pub fn is_picked(target: &Node) -> bool {
+    target.get("from").is_some() && target.get("pick").is_none()
+}
+
+/// Whether a trigger's target can be a unit of its holder's own side.
+pub fn is_about_a_friend(when: &Node) -> bool {
+    matches!(when.get("whose").and_then(Node::text), Some("allies" | "other_allies" | "anyone"))
+}
+
+/// Whether a trigger's event happens to a unit, and is no card's or moment's.
+pub fn is_about_a_unit(when: &Node) -> bool {
+    let event = when.get("event").and_then(Node::text).unwrap_or_default();
+    !["card_", "turn_", "round_", "fight_"].iter().any(|start| event.starts_with(start))
 }
 
 fn effect_steps(action: &Node, key: &str, value: &Node) -> Vec<Node> {
@@ -173,11 +191,24 @@ fn trigger_step(key: &str, event: &str, trigger: &Node) -> Node {
     if key == "before" {
         when.insert(key, Node::new(Data::Bool(true), place));
     }
-    table([("when", when), ("do", list(steps_of(&action), place))], place)
+    let mut steps = steps_of(&action);
+    if is_about_a_friend(&when) && is_about_a_unit(&when) {
+        let aimless = steps.iter_mut().filter(|step| is_aimless(step) && step.get("do").is_none());
+        aimless.for_each(|step| step.insert("target", Node::new_text(SAME, place)));
+    }
+    table([("when", when), ("do", list(steps, place))], place)
+}
+
+/// A modifier reaches all that its `of` selects, as a target does only when it says so.
+fn reaching_all(mut modifier: Node) -> Node {
+    if let Some(of) = modifier.get_mut("of").filter(|of| is_picked(of)) {
+        of.insert("pick", Node::new_text("all", &of.place));
+    }
+    modifier
 }
 
 fn passive_steps(key: &str, value: &Node) -> Vec<Node> {
-    let step = |value: Node| table([(key, value.clone())], &value.place);
+    let step = |value: Node| table([(key, reaching_all(value.clone()))], &value.place);
     let each_addition = |modifier: &Node| match modifier.get("add").filter(|add| add.keys().count() > 1) {
         None => vec![step(modifier.clone())],
         Some(add) => Vec::from_iter(add.keys().map(|name| {

@@ -3,11 +3,8 @@
 /// Each rule is only offered: games differ. An `@` stands for the status's own id.
 const RULES: [(&str, &str); 10] = [
     ("vulnerable vulnerability 易伤", r#"debuff = true, decay = "round_end", grace = true, damage_taken.times = 1.5"#),
-    (
-        "weak weaken weakened weakness 虚弱",
-        r#"debuff = true, decay = "round_end", grace = true, damage_dealt.times = 0.75"#,
-    ),
-    ("frail 脆弱", r#"debuff = true, decay = "round_end", grace = true, block_gained.times = 0.75"#),
+    ("weak weaken weakened weakness 虚弱", r#"debuff = true, decay = "turn_end", damage_dealt.times = 0.75"#),
+    ("frail 脆弱", r#"debuff = true, decay = "turn_end", block_gained.times = 0.75"#),
     ("strength 力量", r#"signed = true, damage_dealt.add = "stacks""#),
     ("dexterity 敏捷", r#"signed = true, block_gained.add = "stacks""#),
     (
@@ -16,7 +13,7 @@ const RULES: [(&str, &str); 10] = [
     ),
     (
         "stun stunned freeze frozen 眩晕 冻结 冰冻",
-        r#"debuff = true, decay = "round_end", grace = true, before.turn_start.cancel = true"#,
+        r#"debuff = true, before.turn_start = { cancel = true, gain.@ = -1 }"#,
     ),
     ("regen regeneration 再生", r#"decay = "turn_end", on.turn_end.heal = "stacks""#),
     ("thorns 荆棘", r#"on.attacked.plain_damage = "stacks""#),
@@ -65,8 +62,12 @@ pub fn is_a_debuff(word: &str) -> bool {
     rule_has(word, "debuff = true")
 }
 
+pub fn is_a_boon(status: &str) -> bool {
+    rule_of(status).is_some() && !is_a_debuff(status)
+}
+
 pub fn stuns(word: &str) -> bool {
-    rule_has(word, "turn_start.cancel")
+    rule_has(word, "before.turn_start")
 }
 
 /// The statuses that a word could name, from the word itself.

@@ -132,6 +132,8 @@ impl<'a> Writer<'a> {
         self.tries += 1;
         (self.tries < PATIENCE && phrase.applies(self.constant)).then_some(())?;
         let form = phrase.pattern.spoken(self.is_chinese)?;
+        let mut own_words = form.iter().flat_map(|part| if let Part::Text(_, words) = part { &words[..] } else { &[] });
+        own_words.all(|word| phrase.can_have(word, self.constant)).then_some(())?;
         let slots = Vec::from_iter(
             form.iter()
                 .filter_map(|part| if let Part::Slot(name, kind) = part { Some((&**name, &**kind)) } else { None }),
@@ -292,7 +294,8 @@ fn polished(words: &str, is_chinese: bool) -> String {
         let is_attached = text.is_empty()
             || text.ends_with(['+', '(', '/', '-'])
             || word.starts_with([',', ':', ')', '%', '/'])
-            || ["'s", "'t", "'", "-"].contains(&word);
+            || ["'s", "'t", "'"].contains(&word)
+            || word == "-" && (text.ends_with("non") || text.ends_with(char::is_numeric));
         text += if is_attached { "" } else { " " };
         text += &if word == "a" && is_before_a_vowel {
             "an".into()
