@@ -110,6 +110,7 @@ fn sentences_play_as_they_read() {
         ("Vs Poison: deal 2 damage. Apply Poison.", "'it'", "enemy.status.poison = 2, dealt = 2"),
         ("Your next card costs 1 less this turn.", "'it', 'jab'", "energy = 8"),
         ("Your next card costs 1 less this turn.", "'jab', 'it'", "energy = 7"),
+        ("Play an Attack from your hand 3 times.", "'jab'", "dealt = 18"),
         ("If the enemy has no Block, deal 4 damage to it.", "", "dealt = 4"),
         ("Whenever you take damage this turn, heal 1 HP.", &turns(2), "player.hp = 47"),
         ("本回合伤害提高2", "'jab'", "dealt = 8"),
@@ -153,6 +154,8 @@ fn a_sentence_that_could_mean_two_things_is_not_read() {
         "At the start of your turn, lose 1 HP. Draw a card.",
         "Gain 5 Block. If you have no Block, draw a card.",
         "Deal 5 damage. If the enemy is at full HP, draw a card.",
+        "Draw 2 cards. If your hand is empty, gain 1 Energy.",
+        "Apply 2 Poison. If the enemy has Block, apply 4 Poison.",
         "For 3 turns, gain 2 Rage.",
         "",
     ] {

@@ -55,6 +55,19 @@ fn its_cards_are_bought_and_play_as_they_read() {
 }
 
 #[test]
+fn a_markets_sentence_is_not_read_for_the_wrong_player_or_the_wrong_number() {
+    let more = "Gift,$3,Action,Each other player draws a card and you draw 2 cards.
+Spite,$3,Action,\"Each other player discards a card, +2 Cards.\"\nSale,$4,Action,Your cards cost 1 less this turn.
+Chant,$4,Action,Play an Action card from your hand twice.\n";
+    let project = from_sheet(&format!("{SHEET}{more}"), &["# Spite", "or its price.   # Sale"]);
+    passes(
+        &project,
+        "gift = { hand = ['Gift'], draw_pile = ['Hut', 'Hut'], plays = ['Gift'], expect.'size(hand)' = 2 }
+        chant = { hand = ['Chant', 'Stall'], plays = ['Chant', 'Stall'], expect = { coins = 4, copies.Stall.in_play = 1 } }",
+    );
+}
+
+#[test]
 fn a_column_of_points_counts_and_what_the_sheet_lacks_has_a_stand_in() {
     let sheet =
         "name,price,VP,text\nMill,4,2,+2 Gold.\nWell,3,,Draw a card. +1 Gold.\nKeep,5,7,Draw 2 cards. Worth 7 VP.\n";

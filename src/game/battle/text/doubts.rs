@@ -46,12 +46,14 @@ fn may_be_for_one_turn(steps: &[Node]) -> bool {
 
 /// As in "Deal 8 damage. Deal 12 if the target is Weak".
 fn may_replace_an_amount(steps: &[Node]) -> bool {
-    let amount = |step: &Node, key: &str| step.get(key).and_then(Node::number).filter(|_| step.get("target").is_none());
+    let amount =
+        |step: &Node, path: &[&str]| step.at(path).and_then(Node::number).filter(|_| step.get("target").is_none());
     steps.windows(2).filter(|pair| pair[1].get("if").is_some()).any(|pair| {
         let guarded = pair[1].get("do").and_then(Node::list).and_then(<[_]>::first);
-        let is_larger =
-            |key| amount(&pair[0], key).is_some_and(|own| guarded.and_then(|it| amount(it, key)) > Some(own));
-        ["damage", "block"].into_iter().any(is_larger)
+        pair[0].entries().any(|(key, value)| {
+            let path = Vec::from_iter([key].into_iter().chain(value.keys().take(1)));
+            amount(&pair[0], &path).is_some_and(|own| guarded.and_then(|it| amount(it, &path)) > Some(own))
+        })
     })
 }
 
@@ -78,23 +80,38 @@ pub fn may_go_on_with_a_trigger(first: &Reading, next: &Reading) -> bool {
         && next.steps.first().is_some_and(is_action)
 }
 
+/// By an effect, the figures that it takes away from 0, or from their most.
+const SETTLED: [(&str, &[&str]); 6] = [
+    ("damage", &["target.block", "target.hp"]),
+    ("block", &["self.block"]),
+    ("heal", &["self.hp"]),
+    ("lose_hp", &["self.hp"]),
+    ("draw", &["size(hand)"]),
+    ("energy", &["energy"]),
+];
+
 /// As in "Gain 5 Block. If you have no Block, draw a card", which most games ask before the card does anything.
 fn asks_what_it_has_settled(steps: &[Node]) -> bool {
     let settled = |step: &Node| {
         let statuses = |key, whose| step.get(key).into_iter().flat_map(Node::keys).map(move |id| (whose, id));
         let given = statuses("apply", "target").chain(statuses("gain", "self"));
-        let mut all = Vec::from_iter(given.map(|(whose, id)| format!("{whose}.status.{id}")));
-        all.extend(step.get("block").filter(|_| step.get("recipient").is_none()).map(|_| "self.block".into()));
-        all.extend(step.get("damage").into_iter().flat_map(|_| ["target.block".into(), "target.hp".into()]));
-        all
+        let figures = SETTLED.iter().filter(|(key, _)| step.get(key).is_some() && step.get("recipient").is_none());
+        let figures = figures.flat_map(|(_, figures)| *figures).map(|figure| figure.to_string());
+        Vec::from_iter(given.map(|(whose, id)| format!("{whose}.status.{id}")).chain(figures))
     };
     let is_about = |test: &str, figure: &String| {
-        test.strip_prefix(figure).is_some_and(|rest| [" > 0", " == 0", " == target.max_hp"].contains(&rest))
+        let is_at_an_end = |rest: &str| [" > 0", " == 0"].contains(&rest) || rest.ends_with(".max_hp");
+        test.strip_prefix(figure).is_some_and(is_at_an_end)
     };
     steps.iter().enumerate().filter(|(_, step)| !amends(step)).any(|(nth, step)| {
         let test = step.get("if").and_then(Node::text);
         test.is_some_and(|test| steps[..nth].iter().flat_map(settled).any(|figure| is_about(test, &figure)))
     })
+}
+
+/// In a market, "cost" is more often a card's price.
+fn changes_a_cost(step: &Node) -> bool {
+    step.get("reprice").or(step.at(["modify", "cost"])).or(step.at(["modify", "add", "cost"])).is_some()
 }
 
 /// As in "After you play a creature", on a creature that has just been played.
@@ -118,10 +135,11 @@ pub fn doubt_about(steps: &[Node], entry: &Entry) -> Option<&'static str> {
             Some("Its own play could set it off, or not.")
         }
         Home::Spell if may_be_for_one_turn(steps) => Some("It could mean the end of this turn, or of each."),
-        _ if let Some(doubt) = doubt_about_targets(steps, home, grammar.has_rivals()) => Some(doubt),
+        _ if let Some(doubt) = doubt_about_targets(steps, home, grammar.has("rivals")) => Some(doubt),
         _ if may_replace_an_amount(steps) => Some("The larger amount could be instead of the first, or on top of it."),
         _ if steps.iter().any(changes_the_wrong_card) => Some("It could mean this card, or the one that sets it off."),
         _ if asks_what_it_has_settled(steps) => Some("Its condition could be asked before it acts, or after."),
+        _ if grammar.has("market") && all().any(changes_a_cost) => Some("It could mean a card's cost, or its price."),
         _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
         _ if asks_about_another_pick(steps) => Some("Its \"if you do\" can follow only its one pick of cards."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),

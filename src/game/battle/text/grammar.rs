@@ -15,7 +15,7 @@ const BUILT_IN: &str = include_str!("../../../../templates/phrases.toml");
 
 /// The kinds of phrase that give steps. The phrases of `[phrases]` itself are effects.
 pub const STEP_KINDS: [&str; 8] = ["effect", "clause", "sentence", "do", "gains", "aura", "guard", "traits"];
-const OTHER_KINDS: [&str; 35] = [
+const OTHER_KINDS: [&str; 36] = [
     "n",
     "times",
     "each",
@@ -39,6 +39,7 @@ const OTHER_KINDS: [&str; 35] = [
     "least",
     "most",
     "foe",
+    "rival",
     "might",
     "rest",
     "now",
@@ -207,6 +208,9 @@ fn is_a_debuff(status: &Node) -> bool {
 impl Grammar {
     pub fn of(spec: &Node) -> Result<Grammar> {
         let mut phrases = read_phrases(spec.get("phrases"), false)?;
+        // No built-in phrase may take apart a sentence that is one of the spec's own effects.
+        let own_effects = phrases.get("effect").cloned().unwrap_or_default();
+        phrases.entry("sentence").or_default().extend(own_effects);
         built_in()?.0.iter().for_each(|(kind, all)| phrases.entry(kind).or_default().extend(all.iter().cloned()));
         let entries = |section: &str| spec.get(section).into_iter().flat_map(Node::entries);
         let takes = entries("zones").filter_map(|(_, zone)| Some(Formula(zone.get("takes")?.clone()))).collect();
@@ -323,9 +327,9 @@ impl Grammar {
         self.statuses.as_ref().and_then(|all| all.get(id)).is_some_and(|status| status.keys().all(|key| key == "name"))
     }
 
-    /// Whether each foe has a player behind it.
-    pub fn has_rivals(&self) -> bool {
-        self.constants.contains_key("rivals")
+    /// Whether the game has what a constant names.
+    pub fn has(&self, constant: &str) -> bool {
+        self.constants.contains_key(constant)
     }
 
     pub fn is_own_field(&self, key: &str) -> bool {
@@ -377,7 +381,7 @@ impl Grammar {
             _ if let Some(key) = name.strip_prefix("own_") => {
                 entry.at(["n", key]).filter(|it| it.data != Data::Int(0)).cloned()
             }
-            _ if let Some(lacked) = name.strip_prefix("no_") => word(name, !self.constants.contains_key(lacked)),
+            _ if let Some(lacked) = name.strip_prefix("no_") => word(name, !self.has(lacked)),
             _ => self.constants.get(name).cloned(),
         }
     }
