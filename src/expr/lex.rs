@@ -17,7 +17,7 @@ const MARKS: [&str; 21] =
 const KEYWORDS: [&str; 6] = ["and", "or", "not", "in", "where", "over"];
 
 /// Letters, digits and combining marks of any script, but no punctuation that could be a slip of the keyboard.
-fn is_word(mark: char) -> bool {
+pub fn is_word(mark: char) -> bool {
     let punctuation = matches!(mark, '\u{80}'..='\u{bf}' | '\u{2000}'..='\u{2bff}' | '\u{3000}'..='\u{3004}' | '\u{3008}'..='\u{3020}');
     mark == '_' || mark.is_ascii_alphanumeric() || !(mark.is_ascii() || punctuation || ascii_twin(mark).is_some())
 }

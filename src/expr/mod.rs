@@ -15,6 +15,7 @@ pub use check::{Op, Scope, Symbol, Typed};
 pub use dims::Dims;
 pub use eval::{Env, evaluate, for_each_cell};
 pub use formula::{Checked, Fault, Formula};
+pub(crate) use lex::is_word;
 pub use operators::{Binary, Reduction, Unary};
 pub use powers::ways_to_choose;
 pub use value::{Type, Value};

@@ -402,9 +402,9 @@ fn lists_of_keywords_and_effects_are_read_or_keep_their_cards_out() {
 }
 
 #[test]
-fn a_sheet_may_list_a_cards_whole_damage_and_its_upgrades_effects() {
-    let project = from_sheet("cards.csv", "name,cost,damage,text\nSpin,1,12,Deal 4 damage 3 times.\n", &[]);
-    rules(&project, &["Spin (1): Deal 4 damage 3 times."]);
+fn a_sheet_may_list_a_cards_whole_damage_its_targets_and_its_upgrades_effects() {
+    let sheet = "name,cost,damage,targeting.selector,text\nSpin,1,12,all enemies,Deal 4 damage 3 times.\n";
+    rules(&from_sheet("cards.csv", sheet, &[]), &["Spin (1): Deal 4 damage to all enemies 3 times."]);
     let sheet = r#"[{"id":"nick","cost":1,"text":"Deal 6 damage.","upgrade_effects":[{"kind":"damage","amount":9}]}]"#;
     rules(&from_sheet("cards.json", sheet, &[]), &["nick (1): Deal 6 damage."]);
 }

@@ -10,12 +10,12 @@ Tower,$8,Victory,Worth 6 Victory Points
 Blight,$0,Curse,-1 VP
 Orchard,$4,Victory,Worth 1 VP for every 2 cards in your deck (rounded down).
 Inn,$3,Action,+1 Card. +2 Actions.
-Stall,$4,Action,+1 Buy. +$2.
+Stall,$4,Ａｃｔｉｏｎ,+1 Buy. +$2.
 Hag,$5,Action - Attack,Each other player gains a Blight card.
 Echo,$4,Action,You may play an Action card from your hand twice.
 Forge,$4,Action,Trash a card from your hand. Gain a card costing up to $2 more than it.
 Quarry,$4,Action,\"+1 Card. You may trash this card immediately. If you do, +$2.\"
-Pier,$3,Action,At the start of your next turn: +1 Action; +$1.
+Pier,$3,action,At the start of your next turn: +1 Action; +$1.
 Brew,$2P,Action,+3 Cards.
 ";
 

@@ -10,6 +10,8 @@ use crate::game::battle::text::Unread;
 use crate::sheet::{Column, Table, fold};
 use crate::source::Result;
 
+/// Other heads for a card's target. Left out, a card for all enemies would be played at one.
+const AIMS: &str = "targets targeting targetmode targetscope targetingmode targetingtype targetingselector 目标类型";
 const CARDS: &str = include_str!("../../../templates/new/cards.spec.toml.in");
 const ENEMIES: &str = include_str!("../../../templates/new/enemies.spec.toml.in");
 const STARTING_CARDS: usize = 4;
@@ -36,7 +38,8 @@ fn map_cards(map: &mut Mapping, ids: &Column) {
     for (target, words) in CARD_KEYS {
         let (words, test): (String, fn(&Column) -> bool) = match *target {
             "type" => continue,
-            "name" | "target" | "exhaust" => ((*words).into(), |_| true),
+            "name" | "exhaust" => ((*words).into(), |_| true),
+            "target" => (format!("{words} {AIMS}"), |column| !heads::is_numeric(column)),
             "cost" => (format!("{words} energy 能量"), has_amounts),
             _ if map.text.is_some() => continue,
             _ => (heads::as_amounts(words), has_amounts),

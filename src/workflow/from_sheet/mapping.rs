@@ -269,7 +269,8 @@ impl<'a> Mapping<'a> {
             ["x", UNPLAYABLE].contains(&&*fold(cost)) || self.text.is_some() && with_upgrade(cost).is_some()
         };
         let unit = unit_of(column);
-        let amount = |cost: &str| cost.strip_suffix(unit?)?.trim().parse::<u32>().ok();
+        let amount =
+            |cost: &str| cost.strip_prefix('$').or_else(|| cost.strip_suffix(unit?))?.trim().parse::<u32>().ok();
         let is_odd = |cost: &&str| {
             cost.starts_with('-')
                 || amount(cost).is_some()

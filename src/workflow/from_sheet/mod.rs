@@ -146,8 +146,7 @@ fn listed<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
 
 /// A column of some data, as a formula names it.
 fn formula_name(data: &str, column: &str) -> String {
-    let is_bare =
-        column.starts_with(char::is_alphabetic) && column.chars().all(|mark| mark.is_alphanumeric() || mark == '_');
+    let is_bare = column.starts_with(char::is_alphabetic) && column.chars().all(crate::expr::is_word);
     if is_bare { format!("{data}.{column}") } else { format!("{data}.`{column}`") }
 }
 

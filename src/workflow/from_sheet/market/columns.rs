@@ -69,11 +69,17 @@ fn map_prices(map: &mut Mapping, column: &Column) {
 fn map_types<'a>(map: &mut Mapping<'a>) -> Option<&'a str> {
     let index = find(map.table, &format!("{} types tags", heads::TYPE_HEADS), |_| true)?;
     map.assign(index, "tags", "`tags`, since a card may have several types");
-    let types = distinct(&map.table.columns[index]);
+    let column = &map.table.columns[index];
+    let types = distinct(column);
     let parts = |all: &'a str| all.split(['-', '–', '—', '/', ',', ';', '&', '、']).map(str::trim);
-    let compound = types.iter().filter(|all| parts(all).count() > 1 && !all.contains(';'));
-    map.add_words("tags", compound.map(|all| (*all, quoted(&Vec::from_iter(parts(all)).join("; ")))).collect());
-    types.into_iter().flat_map(parts).find(|part| heads::is_among(part, "action 行动 行动牌"))
+    // `Action` and `action` have to be one tag.
+    let tags = Vec::from_iter(types.iter().copied().flat_map(parts));
+    let first_spelling = |part: &'a str| tags.iter().copied().find(|tag| fold(tag) == fold(part)).unwrap_or(part);
+    let listed = |all: &'a str| Vec::from_iter(parts(all).map(first_spelling)).join("; ");
+    let is_respelt =
+        |all: &&'a str| filled(column).any(|cell| fold(&cell.text) == fold(all) && cell.text != listed(all));
+    map.add_words("tags", types.iter().copied().filter(is_respelt).map(|all| (all, quoted(&listed(all)))).collect());
+    tags.iter().copied().find(|tag| heads::is_among(tag, "action 行动 行动牌"))
 }
 
 /// Keeps a column of amounts as a field, if some card's text does not say its own. It gives the lines by which the others do not count twice.
