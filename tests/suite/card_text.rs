@@ -177,6 +177,21 @@ fn a_sentence_is_not_read_where_it_could_hang_on_the_wrong_one_before_it() {
 }
 
 #[test]
+fn in_an_enemys_move_you_are_the_player() {
+    for (text, expect) in [
+        ("Deals 5 damage to you.", "hp_lost = 5"),
+        ("对你造成5点伤害", "hp_lost = 5"),
+        ("You lose 3 HP. Take 2 damage.", "hp_lost = 3, enemy.hp = 98"),
+        ("You gain 2 Poison.", "player.status.poison = 2, enemy.status.poison = 0"),
+    ] {
+        let (project, test) = (game(""), format!("plays = ['end_turn'], expect = {{ {expect} }}"));
+        project.edit("game.spec.toml", "Gain 1 Block.", text);
+        project.write("game.test.toml", format!("format = 2\nspec = 'game.spec.toml'\ntests.it = {{ {test} }}"));
+        project.ashlab(&["test"]).exits(0);
+    }
+}
+
+#[test]
 fn an_unplayable_cards_trigger_works_from_the_hand() {
     let project = game("it.text = 'Unplayable. At the end of your turn, lose 2 HP.'");
     let test = "hand = ['it'], plays = ['end_turn'], expect.hp_lost = 2";
@@ -355,6 +370,7 @@ fn what_cannot_be_left_out_is_refused_at_its_place() {
     let refuses = |more: &str, parts: &[&str]| game(more).ashlab(&["validate", "game.spec.toml"]).refuses(parts);
     refuses(&format!("it.text = 'Deal {}1 damage.'", "1 plus ".repeat(60)), &["past the limit of 400 characters"]);
     refuses("[statuses.odd]\ntext = 'Hum.'", &["not wholly read", "\"Hum\" = { ... }"]);
+    refuses("[statuses.rot]\ntext = 'Deal 3 damage each turn.'", &["could mean its holder"]);
     refuses("[phrases]\n'Hum {n' = {}", &["brackets do not match"]);
     refuses("[phrases]\n'Hum {n}' = { draw = '{m}' }", &["unknown slot `m`"]);
 }

@@ -60,7 +60,7 @@ const NAME_KINDS: [&str; 12] = [
 /// Any status; one that loses a stack each turn; one that is only there or not; one that costs a turn; a debuff; and any other.
 pub const STATUS_KINDS: [&str; 6] = ["status", "fading", "trait", "stun", "debuff", "boon"];
 /// What a phrase may name with no slot. One that names what the game lacks is not used.
-const CONSTANTS: [&str; 19] = [
+const CONSTANTS: [&str; 20] = [
     "rivals",
     "no_rivals",
     "no_board",
@@ -73,6 +73,7 @@ const CONSTANTS: [&str; 19] = [
     "power",
     "this",
     "you",
+    "victim",
     "body",
     "permanent",
     "x",
@@ -99,9 +100,10 @@ impl Phrase {
         self.needs.as_ref().is_none_or(|name| constant(name).is_some())
     }
 
-    /// On a creature "you" is its owner, so a phrase that would give the creature itself cannot have that word.
+    /// On a creature or an enemy's move "you" is a player, so a phrase about the holder itself cannot have that word.
     pub fn can_have(&self, word: &str, constant: &dyn Fn(&str) -> Option<Node>) -> bool {
-        !self.is_about_its_holder || !["you", "your", "yourself", "你"].contains(&word) || constant("you").is_some()
+        let is_its_holder = || constant("you").is_some() && constant("victim").is_none();
+        !self.is_about_its_holder || !["you", "your", "yourself", "你"].contains(&word) || is_its_holder()
     }
 }
 
@@ -140,7 +142,7 @@ fn is_about_its_holder(template: &Node) -> bool {
         let is_received = |key: &str| RECEIVED.contains(&key) && step.get("recipient").is_none();
         step.keys().any(|key| key == "gain" || is_received(key) || PASSIVES[3..].contains(&key))
     };
-    words_in(template).any(|word| word == "self" || word.contains("self."))
+    words_in(template).any(|word| ["self", "{you}"].contains(&word) || word.contains("self."))
         || template.as_many().iter().any(changes_its_holder)
 }
 
@@ -373,6 +375,7 @@ impl Grammar {
             "this" => word(id, matches!(home, Home::Spell | Home::Permanent)),
             // On a creature, "you" is its owner, and not the one who hears its triggers.
             "you" => word("self", home != Home::Permanent),
+            "victim" => word("chosen", home == Home::Move),
             // Nothing hurts or heals a spell, so "when this dies" is not about its player.
             "body" => word("self", home != Home::Spell),
             "permanent" => word("self", home == Home::Permanent),

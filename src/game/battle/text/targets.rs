@@ -57,14 +57,28 @@ fn has_a_loose_pronoun(steps: &[Node], home: Home, mut has_subject: bool) -> boo
     })
 }
 
+/// Whether a trigger does something to the target that it is given, and picks no other.
+fn takes_any_target(body: &[Node]) -> bool {
+    let reaches =
+        |part: &Node| ["damage", "plain_damage", "apply", "recipient"].iter().any(|key| part.get(key).is_some());
+    unaimed(body).any(reaches) || targets(body).any(is_chosen)
+}
+
+/// As in a poison's "Deals 3 damage each turn", where the target would be a foe of its holder.
+fn may_mean_its_holder(step: &Node) -> bool {
+    matches!(
+        step.at(["when", "event"]).and_then(Node::text),
+        Some("turn_start" | "turn_end" | "round_start" | "round_end")
+    ) && step.get("do").and_then(Node::list).is_some_and(takes_any_target)
+}
+
 /// As in "Whenever a friendly creature dies, deal 1 damage". A trigger's target is the one that it is about.
 fn harms_whom_it_hears_of(step: &Node, home: Home) -> bool {
     let Some((when, body)) = step.get("when").zip(step.get("do").and_then(Node::list)) else { return false };
     let [event, whose] = ["event", "whose"].map(|key| when.get(key).and_then(Node::text));
     let is_about_its_holder = home != Home::Permanent && whose == Some("allies") && !is_about_a_unit(when);
-    let harms = |part: &Node| ["damage", "plain_damage", "apply"].iter().any(|key| part.get(key).is_some());
     (is_about_a_friend(when) && !is_about_its_holder || event == Some("death") && whose.is_some())
-        && (unaimed(body).any(harms) || targets(body).any(is_chosen))
+        && takes_any_target(body)
 }
 
 /// As in "Deal 2 damage to a creature. Deal 1 damage to the enemy". A card is played at one unit.
@@ -93,6 +107,7 @@ pub fn doubt_about_targets(steps: &[Node], home: Home, has_rivals: bool) -> Opti
         (may_mean_a_targets_neighbours(steps, home), "It could mean the neighbours of its target."),
         (has_a_loose_pronoun(steps, home, false), "Its \"it\" or \"them\" is no target that it has named."),
         (steps.iter().any(|step| harms_whom_it_hears_of(step, home)), "Its trigger does not say which enemy it means."),
+        (home == Home::Status && steps.iter().any(may_mean_its_holder), "It could mean its holder, or a foe of that."),
         (needs_two_aims(steps), "It could mean the unit that it has picked, or a second one."),
         (helps_an_enemy(steps), "It could give that status to an enemy, or to its player."),
         (has_rivals && may_destroy_a_player(steps), "It could destroy a player, or only creatures."),
