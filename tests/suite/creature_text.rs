@@ -68,6 +68,7 @@ fn a_sentence_that_could_reach_the_wrong_unit_is_not_read() {
         (SPELL, "Your opponent discards a card, then draw a card."),
         (SPELL, "If your opponent has 5 or less Health, draw a card."),
         (CREATURE, "Take 2 damage."),
+        (CREATURE, "Whenever this deals damage, destroy it."),
         (CREATURE, "If you are damaged, draw a card."),
         (CREATURE, "Spells cost 1 more."),
         (CREATURE, "At the end of each turn, gain +1/+1."),
@@ -82,6 +83,16 @@ fn a_sentence_that_could_reach_the_wrong_unit_is_not_read() {
     for (_, text) in cases {
         assert!(unread.contains(&format!(": {text}")), "{text}");
     }
+}
+
+#[test]
+fn a_creature_that_destroys_the_creatures_it_damages_spares_a_player() {
+    let project = duel([(CREATURE, "Whenever this damages a creature, destroy it.")].into_iter());
+    let attack = |target: &str, expect: &str| {
+        let table = "player.zones.pool = ['c0'], opponents = [{ zones.pool = ['ray'] }]";
+        format!("{table}, plays = [{{ use = 'attack'{target} }}], expect = {{ {expect} }}")
+    };
+    passes(&project, [attack("", "enemy.hp = 14"), attack(", target = 'ray'", "'size(enemies)' = 1")].into_iter());
 }
 
 #[test]

@@ -112,9 +112,7 @@ impl<'a> Reader<'a> {
     /// Whether phrases cover the whole sentence, which may be unclear all the same.
     pub fn is_covered(&mut self) -> bool {
         self.admits_strangers = true;
-        let is_covered = self.read("sentence", 0, self.tokens.len(), false).is_some();
-        self.known.retain(|_, value| value.is_some());
-        is_covered
+        self.read("sentence", 0, self.tokens.len(), false).is_some()
     }
 
     /// Whether a part of the sentence is no phrase of its kind, and all the rest would be read if it were.

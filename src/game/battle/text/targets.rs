@@ -1,7 +1,7 @@
 //! Texts that are read, and might reach another unit than the one that their writer meant.
 
 use super::unpack::{
-    Home, NEWCOMERS, SAME, is_about_a_friend, is_about_a_unit, is_aimless, is_crowd, is_picked, reads_target,
+    Home, NEWCOMERS, SAME, is_about_a_friend, is_about_a_unit, is_aimless, is_crowd, is_picked, reads_target, words_in,
 };
 use super::usual::is_a_boon;
 use crate::source::Node;
@@ -95,8 +95,10 @@ fn helps_an_enemy(steps: &[Node]) -> bool {
 /// As in "Destroy all enemies", of whom one is the other player.
 fn may_destroy_a_player(steps: &[Node]) -> bool {
     let kills = |step: &Node| step.get("recipient").is_some() && step.at(["set", "hp"]).is_some();
-    let has_players = |target: &Node| {
-        matches!(target.get("from").unwrap_or(target).text(), Some("all" | "random" | "chosen" | "units"))
+    let names_creatures = steps.iter().flat_map(words_in).any(|word| word == "from" || word.contains("is_card"));
+    let has_players = |target: &Node| match target.get("from").unwrap_or(target).text() {
+        Some(SAME) => !names_creatures,
+        word => matches!(word, Some("all" | "random" | "chosen" | "units")),
     };
     unaimed(steps).any(kills) || parts(steps).any(|step| kills(step) && step.get("target").is_some_and(has_players))
 }
@@ -107,7 +109,7 @@ pub fn doubt_about_targets(steps: &[Node], home: Home, has_rivals: bool) -> Opti
         (may_mean_a_targets_neighbours(steps, home), "It could mean the neighbours of its target."),
         (has_a_loose_pronoun(steps, home, false), "Its \"it\" or \"them\" is no target that it has named."),
         (steps.iter().any(|step| harms_whom_it_hears_of(step, home)), "Its trigger does not say which enemy it means."),
-        (home == Home::Status && steps.iter().any(may_mean_its_holder), "It could mean its holder, or a foe of that."),
+        (home == Home::Status && steps.iter().any(may_mean_its_holder), "It could mean its holder, or a foe."),
         (needs_two_aims(steps), "It could mean the unit that it has picked, or a second one."),
         (helps_an_enemy(steps), "It could give that status to an enemy, or to its player."),
         (has_rivals && may_destroy_a_player(steps), "It could destroy a player, or only creatures."),
