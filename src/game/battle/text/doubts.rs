@@ -4,7 +4,7 @@ use super::entry::Entry;
 use super::pack::{amends, is_action};
 use super::reader::Reading;
 use super::targets::doubt_about_targets;
-use super::unpack::{Home, THIS, words_in};
+use super::unpack::{Home, THIS, parts, words_in};
 use crate::game::battle::spec::tree::picking_keys;
 use crate::source::Node;
 
@@ -125,12 +125,14 @@ fn may_hear_itself(step: &Node, entry: &Entry) -> bool {
 
 pub fn doubt_about(steps: &[Node], entry: &Entry) -> Option<&'static str> {
     let Entry { grammar, home, .. } = *entry;
-    let (all, is_a_tally) = (|| steps.iter().flat_map(Node::with_descendants), |id: &str| grammar.is_a_tally(id));
+    let is_a_tally = |id: &str| grammar.is_a_tally(id);
     match home {
-        Home::Permanent if all().filter_map(|step| step.get("gain")).flat_map(Node::keys).any(is_a_tally) => {
+        Home::Permanent if parts(steps).filter_map(|step| step.get("gain")).flat_map(Node::keys).any(is_a_tally) => {
             Some("What it gains could be its own, or its owner's.")
         }
-        Home::Permanent if all().any(has_no_recipient) => Some("It could mean its own HP or block, or its owner's."),
+        Home::Permanent if parts(steps).any(has_no_recipient) => {
+            Some("It could mean its own HP or block, or its owner's.")
+        }
         Home::Permanent if steps.iter().any(|step| may_hear_itself(step, entry)) => {
             Some("Its own play could set it off, or not.")
         }
@@ -139,7 +141,9 @@ pub fn doubt_about(steps: &[Node], entry: &Entry) -> Option<&'static str> {
         _ if may_replace_an_amount(steps) => Some("The larger amount could be instead of the first, or on top of it."),
         _ if steps.iter().any(changes_the_wrong_card) => Some("It could mean this card, or the one that sets it off."),
         _ if asks_what_it_has_settled(steps) => Some("Its condition could be asked before it acts, or after."),
-        _ if grammar.has("market") && all().any(changes_a_cost) => Some("It could mean a card's cost, or its price."),
+        _ if grammar.has("market") && parts(steps).any(changes_a_cost) => {
+            Some("It could mean a card's cost, or its price.")
+        }
         _ if speaks_of_another_card(steps) => Some("It asks about a card that it has not picked."),
         _ if asks_about_another_pick(steps) => Some("Its \"if you do\" can follow only its one pick of cards."),
         _ => has_a_loose_end(steps).then_some("It speaks of the result of something that it does not do."),

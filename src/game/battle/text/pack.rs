@@ -271,7 +271,7 @@ pub fn pack_entry(steps: Vec<Node>, home: Home, place: &Place) -> Option<Node> {
                 return None;
             }
             (Home::Status, _) if is_held => return None,
-            (_, None) if !is_passive(&step) && step.get("lasting").is_none() => actions.push(step),
+            _ if is_action(&step) => actions.push(step),
             (Home::Move, _) | (Home::Status, Some(false)) | (Home::Spell | Home::Permanent, Some(true)) => return None,
             (Home::Spell, _) if step.get("statuses").is_some() => return None,
             (_, None) if is_lasting && !has_any(&step, &["on", "before", "lasting"]) => {

@@ -1,14 +1,11 @@
 //! Texts that are read, and might reach another unit than the one that their writer meant.
 
 use super::unpack::{
-    Home, NEWCOMERS, SAME, is_about_a_friend, is_about_a_unit, is_aimless, is_crowd, is_picked, reads_target, words_in,
+    Home, NEWCOMERS, SAME, is_about_a_friend, is_about_a_unit, is_aimless, is_crowd, is_picked, parts, reads_target,
+    words_in,
 };
 use super::usual::is_a_boon;
 use crate::source::Node;
-
-fn parts(steps: &[Node]) -> impl Iterator<Item = &Node> {
-    steps.iter().flat_map(Node::with_descendants)
-}
 
 fn targets(steps: &[Node]) -> impl Iterator<Item = &Node> {
     parts(steps).filter_map(|step| step.get("target"))

@@ -51,6 +51,11 @@ fn only(node: &Node, keys: &[&str]) -> Node {
     table(node.entries().filter(|(key, _)| keys.contains(key)).map(|(key, value)| (key, value.clone())), &node.place)
 }
 
+/// Some steps, and all that is under them.
+pub fn parts(steps: &[Node]) -> impl Iterator<Item = &Node> {
+    steps.iter().flat_map(Node::with_descendants)
+}
+
 /// Each text and each key, at any depth.
 pub fn words_in(rule: &Node) -> impl Iterator<Item = &str> {
     rule.with_descendants().flat_map(|node| node.text().into_iter().chain(node.keys()))
